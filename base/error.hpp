@@ -1,0 +1,41 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <cerrno>
+#include <expected>
+#include <string>
+#include <system_error>
+#include <utility>
+
+namespace srt {
+
+// A failure, in words for the person who has to fix it.
+struct Error {
+  std::string message;
+};
+
+template <class T = void>
+using Result = std::expected<T, Error>;
+
+template <class... Args>
+[[nodiscard]] std::unexpected<Error> fail(fmt::format_string<Args...> format, Args&&... args) {
+  return std::unexpected(Error{fmt::format(format, std::forward<Args>(args)...)});
+}
+
+[[nodiscard]] inline std::string errno_text(int code) { return std::generic_category().message(code); }
+
+// Like fail(), followed by the meaning of errno.
+template <class... Args>
+[[nodiscard]] std::unexpected<Error> fail_errno(fmt::format_string<Args...> format, Args&&... args) {
+  const int code = errno;
+  return fail("{}: {}", fmt::format(format, std::forward<Args>(args)...), errno_text(code));
+}
+
+// Passes a failure up to a caller that returns another type.
+template <class T, class E>
+[[nodiscard]] std::unexpected<E> failure_of(std::expected<T, E>& result) {
+  return std::unexpected(std::move(result.error()));
+}
+
+}  // namespace srt

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/error.hpp"
+
+namespace srt {
+
+void append_big_endian(std::string& out, std::uint32_t value);
+
+// A frame is a 4-byte big-endian length, then that many bytes.
+void append_frame(std::string& out, std::string_view payload);
+
+// Cuts a byte stream into frames, however it was split on the way.
+class FrameReader {
+ public:
+  explicit FrameReader(std::size_t max_payload) : max_payload_(max_payload) {}
+
+  void feed(std::string_view bytes);
+
+  // The next whole payload, valid until the next feed(). A length over the limit fails as soon as it is known.
+  [[nodiscard]] Result<std::optional<std::string_view>> next();
+
+ private:
+  std::size_t max_payload_;
+  std::string buffer_;
+  std::size_t start_ = 0;
+};
+
+}  // namespace srt

@@ -1,0 +1,83 @@
+#include "base/json.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "base/utf8.hpp"
+
+namespace srt::json {
+namespace {
+
+class Writer {
+ public:
+  explicit Writer(std::string& out) : out_(out) {}
+
+  void operator()(const Value& value) { std::visit(*this, value.data()); }
+  void operator()(std::nullptr_t) { out_ += "null"; }
+  void operator()(bool value) { out_ += value ? "true" : "false"; }
+  void operator()(double value) { out_ += std::isfinite(value) ? fmt::format("{}", value) : "null"; }
+  void operator()(const std::string& value) { append_string(out_, value); }
+  void operator()(const Array& items) { list('[', items, ']'); }
+  void operator()(const Object& members) { list('{', members, '}'); }
+  void operator()(const Member& member) {
+    append_string(out_, member.key);
+    out_ += ':';
+    (*this)(member.value);
+  }
+
+ private:
+  void list(char open, const auto& items, char close) {
+    out_ += open;
+    for (const auto& item : items) {
+      if (&item != &items.front()) out_ += ',';
+      (*this)(item);
+    }
+    out_ += close;
+  }
+
+  std::string& out_;
+};
+
+}  // namespace
+
+Value::Value(Array value) : data_(std::move(value)) {}
+Value::Value(Object value) : data_(std::move(value)) {}
+
+std::optional<std::int64_t> Value::integer() const {
+  const auto* number = get<double>();
+  if (number == nullptr || std::trunc(*number) != *number || std::abs(*number) >= 0x1p53) return std::nullopt;
+  return static_cast<std::int64_t>(*number);
+}
+
+const Value* Value::find(std::string_view key) const {
+  const auto* members = get<Object>();
+  if (members == nullptr) return nullptr;
+  for (const Member& member : *members) {
+    if (member.key == key) return &member.value;
+  }
+  return nullptr;
+}
+
+std::string to_text(const Value& value) {
+  std::string out;
+  Writer{out}(value);
+  return out;
+}
+
+void append_string(std::string& out, std::string_view text) {
+  out += '"';
+  while (!text.empty()) {
+    const char32_t c = take_code_point(text).value_or(replacement_character);
+    if (c == '"' || c == '\\') out += '\\';
+    // Some readers of JSON lines also break lines at U+0085, U+2028 and U+2029.
+    if (c < 0x20 || (c >= 0x7f && c <= 0x9f) || c == 0x2028 || c == 0x2029) {
+      out += fmt::format("\\u{:04x}", static_cast<unsigned>(c));
+    } else {
+      append_utf8(out, c);
+    }
+  }
+  out += '"';
+}
+
+}  // namespace srt::json

@@ -1,0 +1,15 @@
+configure_file(input: 'version.hpp.in', output: 'version.hpp', configuration: {'version': meson.project_version()})
+
+base_library = static_library(
+  'base',
+  'fd.cpp',
+  'fmt_archive.cpp',
+  'frame.cpp',
+  'json.cpp',
+  'json_parse.cpp',
+  'text.cpp',
+  'utf8.cpp',
+  include_directories: root,
+  dependencies: [fmt, nlohmann_json],
+)
+base = declare_dependency(link_with: base_library, include_directories: root, dependencies: fmt)

@@ -1,0 +1,55 @@
+project(
+  'srt',
+  'c',
+  'cpp',
+  version: '0.1.0',
+  license: 'Apache-2.0',
+  meson_version: '>=1.0.0',
+  default_options: ['cpp_std=none', 'optimization=2', 'debug=false', 'warning_level=2', 'b_pie=true'],
+)
+
+cpp = meson.get_compiler('cpp')
+
+hardening = ['-D_GLIBCXX_ASSERTIONS', '-fstack-protector-strong', '-fstack-clash-protection']
+if get_option('optimization') != '0' and get_option('b_sanitize') == 'none'
+  hardening += ['-U_FORTIFY_SOURCE', '-D_FORTIFY_SOURCE=3']
+endif
+if host_machine.cpu_family() == 'x86_64'
+  hardening += '-fcf-protection'
+endif
+add_project_arguments(hardening, '-ffunction-sections', '-fdata-sections', language: ['c', 'cpp'])
+add_project_link_arguments('-Wl,-z,relro,-z,now,-z,noexecstack,--gc-sections', language: ['c', 'cpp'])
+add_project_arguments(
+  '-std=c++23',  # Meson 1.0 has no name for it.
+  '-Wconversion',
+  '-Wno-sign-conversion',
+  '-Wformat=2',
+  '-Wimplicit-fallthrough',
+  '-Wno-missing-field-initializers',
+  cpp.get_supported_arguments('-Wshadow=local', '-Wno-restrict'),  # g++ 12 sees overlaps in std::string that are not there.
+  language: 'cpp',
+)
+
+# What the launcher needs is linked statically, which halves its start-up time.
+fmt = dependency('fmt').partial_dependency(compile_args: true, includes: true)
+nlohmann_json = dependency('nlohmann_json')
+pcre2 = dependency('libpcre2-8', static: true)
+seccomp = dependency('libseccomp', static: true)
+yaml_cpp = dependency('yaml-cpp', static: true)
+
+cares = dependency('libcares')
+libuv = dependency('libuv')
+llhttp = dependency('libllhttp', fallback: ['llhttp', 'llhttp'])
+prometheus = dependency('prometheus-cpp-core')
+threads = dependency('threads')
+
+root = include_directories('.')
+
+subdir('base')
+subdir('policy')
+subdir('proxy')
+subdir('launcher')
+subdir('man')
+if get_option('tests')
+  subdir('test/unit')
+endif

@@ -1,0 +1,85 @@
+#include "policy/host_pattern.hpp"
+
+#include "base/text.hpp"
+#include "policy/host.hpp"
+
+namespace srt {
+namespace {
+
+using Kind = HostPattern::Kind;
+using Form = HostPattern::Form;
+
+Result<HostPattern> parse_ipv6(std::string_view text) {
+  const auto address = IpAddress::parse(text.substr(0, text.find('%')));
+  if (!address) return fail("is not an IPv6 address");
+  return HostPattern{.kind = Kind::exact, .host = address->text()};
+}
+
+bool has_inner_dots_only(std::string_view name) {
+  return name.contains('.') && !name.starts_with('.') && !name.ends_with('.');
+}
+
+Result<HostPattern> parse_name(std::string_view name) {
+  if (!has_inner_dots_only(name) && !equal_ignoring_case(name, "localhost")) {
+    return fail("must be localhost or a name with a dot in it and none at either end, such as example.com");
+  }
+  const auto host = Host::parse(name);
+  if (!host) return HostPattern{.kind = Kind::nothing, .host = lowered(name)};
+  return HostPattern{.kind = Kind::exact, .host = host->text()};
+}
+
+Result<HostPattern> parse_wildcard(std::string_view text, Form form) {
+  if (text == "*") {
+    if (form < Form::denied) return fail("may not be a bare *, which is for deny lists only");
+    return HostPattern{.kind = Kind::everything};
+  }
+  if (const auto domain = text.substr(2); text.starts_with("*.") && !domain.contains('*')) {
+    if (has_inner_dots_only(domain) && !domain.contains("..")) {
+      const auto host = Host::parse(domain);
+      return HostPattern{.kind = host && !host->address() ? Kind::subdomains : Kind::nothing, .host = lowered(domain)};
+    }
+    if (form != Form::denied_glob) return fail("needs two or more labels after *., as in *.example.com");
+  }
+  if (form != Form::denied_glob) return fail("may hold * only at the start, as in *.example.com");
+  if (!std::ranges::all_of(text, [](char c) { return is_alnum(c) || std::string_view("_.-*").contains(c); })) {
+    return fail("may hold only letters, digits, _, . and - beside *");
+  }
+  return HostPattern{.kind = Kind::glob, .host = lowered(text)};
+}
+
+Result<HostPattern> parse_host(std::string_view text, Form form) {
+  if (text.contains(':')) return parse_ipv6(text);
+  return text.contains('*') ? parse_wildcard(text, form) : parse_name(text);
+}
+
+Result<HostPattern> parse_host_and_port(std::string_view text, Form form) {
+  const auto parts = Authority::split(text);
+  if (!parts) return fail("must be HOST or HOST:PORT, with an IPv6 address in brackets");
+  auto pattern = parse_host(parts->host, form);
+  if (!pattern || !parts->port) return pattern;
+  const auto port = parse_port(*parts->port);
+  if (!port || parts->port->starts_with('0')) return fail("needs a port from 1 to 65535, with no leading zero");
+  pattern->port = *port;
+  return pattern;
+}
+
+}  // namespace
+
+Result<HostPattern> HostPattern::parse(std::string_view text, Form form) {
+  if (text.contains('/')) return fail("must be a host, with no scheme and no path");
+  if (form == Form::host && text.contains(':') && !parse_ipv6(text)) {
+    return fail("takes no port here, and an IPv6 address goes without brackets");
+  }
+  auto pattern = form == Form::host ? parse_host(text, form) : parse_host_and_port(text, form);
+  if (pattern) pattern->text = text;
+  return pattern;
+}
+
+bool HostPattern::covers(const HostPattern& other) const {
+  if (kind == Kind::everything) return true;
+  if (kind == Kind::glob || other.kind == Kind::glob) return false;
+  if (kind == other.kind && host == other.host) return true;
+  return kind == Kind::subdomains && other.host.ends_with('.' + host);
+}
+
+}  // namespace srt

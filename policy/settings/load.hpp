@@ -1,0 +1,35 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/error.hpp"
+#include "base/json.hpp"
+#include "base/units.hpp"
+#include "policy/settings/settings.hpp"
+
+namespace srt {
+
+inline constexpr std::size_t max_settings_size = 16 * mib;
+
+// Who reads the settings: the launcher needs all five lists, and the proxy only `network`.
+enum class Program : std::uint8_t { launcher, proxy };
+
+struct LoadedSettings {
+  Settings settings;
+  json::Value document;               // What was read, as JSON whatever its format.
+  std::vector<std::string> warnings;  // One line each, naming the source and the key.
+};
+
+// An error has one line for each problem, naming the source and the dotted key.
+[[nodiscard]] Result<LoadedSettings> read_settings(json::Value document, std::string_view source, Program program);
+
+// The same from the bytes of a file, which is YAML if `file_name` ends in .yaml or .yml, and else JSON.
+[[nodiscard]] Result<LoadedSettings> parse_settings(std::string_view bytes, std::string_view file_name,
+                                                    Program program);
+
+// Reads the file first; the one function in policy/ that does I/O.
+[[nodiscard]] Result<LoadedSettings> load_settings(const std::string& path, Program program);
+
+}  // namespace srt
