@@ -1,15 +1,11 @@
 #pragma once
 
-#include <chrono>
-#include <cstdint>
-#include <functional>
 #include <map>
-#include <optional>
 #include <string>
 #include <vector>
 
-#include "policy/host_pattern.hpp"
-#include "policy/ip_address.hpp"
+#include "policy/settings/credentials.hpp"
+#include "policy/settings/network.hpp"
 
 // The settings file as plain, validated data. srt-settings(5) says what each key means.
 namespace srt {
@@ -29,19 +25,10 @@ struct FilesystemSettings {
   bool disabled = false;
 };
 
-struct NetworkSettings {
-  std::vector<HostPattern> allowed_domains;
-  std::vector<HostPattern> denied_domains;
-  std::map<std::string, std::string, std::less<>> denied_domain_reasons;
-  std::vector<IpRange> denied_resolved_addresses;
-  bool strict_allowlist = false;
-  bool allow_all_unix_sockets = false;
-  std::vector<std::string> allow_unix_sockets;
-};
-
 struct Settings {
   NetworkSettings network;
   FilesystemSettings filesystem;
+  CredentialSettings credentials;
   std::map<std::string, std::vector<std::string>> ignore_violations;
   std::vector<std::string> git_safe_directories;
   int mandatory_deny_search_depth = 3;

@@ -1,0 +1,144 @@
+// The rules that span more than one object. Values that were invalid are blank here, and are passed over.
+#include <algorithm>
+#include <set>
+#include <span>
+
+#include "policy/settings/schema.hpp"
+
+namespace srt::schema {
+namespace {
+
+using Mode = CredentialEntry::Mode;
+
+// Answers HostPattern::covers() for a whole list without scanning it.
+class Coverage {
+ public:
+  explicit Coverage(std::span<const HostPattern> patterns) {
+    for (const HostPattern& pattern : patterns) entries_.emplace(pattern.kind, pattern.host);
+  }
+
+  [[nodiscard]] bool covers(const HostPattern& pattern) const {
+    if (entries_.contains({pattern.kind, pattern.host})) return true;
+    for (std::string_view rest = pattern.host; rest.contains('.');) {
+      rest.remove_prefix(rest.find('.') + 1);
+      if (entries_.contains({HostPattern::Kind::subdomains, rest})) return true;
+    }
+    return false;
+  }
+
+ private:
+  std::set<std::pair<HostPattern::Kind, std::string_view>> entries_;
+};
+
+class InjectionCheck {
+ public:
+  InjectionCheck(const Settings& settings, Findings& errors)
+      : errors_(errors),
+        can_inject_(settings.network.tls_terminate || settings.credentials.allow_plaintext_inject),
+        allowed_(settings.network.allowed_domains),
+        excluded_(excluded_domains(settings.network)) {
+    const auto& allowed = settings.network.allowed_domains;
+    all_excluded_ = !allowed.empty() && std::ranges::all_of(allowed, [&](const HostPattern& pattern) {
+      return !pattern.text.empty() && excluded_.covers(pattern);
+    });
+  }
+
+  void check(std::string_view list, const std::vector<CredentialEntry>& entries) {
+    for (std::size_t at = 0; at < entries.size(); ++at) {
+      const CredentialEntry& entry = entries[at];
+      const auto key = fmt::format("credentials.{}.{}", list, at);
+      if (entry.inject_hosts) check_hosts(key, *entry.inject_hosts, entry.mode);
+      if (entry.mode != Mode::mask) continue;
+      if (!can_inject_) {
+        errors_.add(key + ".mode", "\"mask\" needs network.tlsTerminate or credentials.allowPlaintextInject");
+      }
+      if (!entry.inject_hosts && all_excluded_) {
+        errors_.add(key, "has no injectHosts, and network.tlsTerminate.excludeDomains covers every allowed domain");
+      }
+    }
+  }
+
+ private:
+  static std::span<const HostPattern> excluded_domains(const NetworkSettings& network) {
+    if (!network.tls_terminate) return {};
+    return network.tls_terminate->exclude_domains;
+  }
+
+  void check_hosts(std::string_view key, const std::vector<HostPattern>& hosts, Mode mode) {
+    for (std::size_t at = 0; at < hosts.size(); ++at) {
+      if (hosts[at].text.empty()) continue;
+      const auto refuse = [&](const char* why) { errors_.add(fmt::format("{}.injectHosts.{}", key, at), why); };
+      if (!allowed_.covers(hosts[at])) refuse("is not covered by network.allowedDomains");
+      if (mode == Mode::mask && excluded_.covers(hosts[at])) {
+        refuse("is covered by network.tlsTerminate.excludeDomains, so it would never be sent the secret");
+      }
+    }
+  }
+
+  Findings& errors_;
+  bool can_inject_;
+  Coverage allowed_;
+  Coverage excluded_;
+  bool all_excluded_ = false;
+};
+
+void check_aws_pairs(const CredentialSettings& credentials, Findings& errors) {
+  std::set<std::string_view> masked_whole;
+  for (const CredentialEntry& entry : credentials.env_vars) {
+    if (entry.mode == Mode::mask && !entry.extract && entry.decode == CredentialEntry::Decode::none) {
+      masked_whole.insert(entry.name);
+    }
+  }
+  std::set<std::string_view> used;
+  for (std::size_t at = 0; at < credentials.aws_pairs.size(); ++at) {
+    const auto check = [&](std::string_view member, std::string_view name) {
+      if (name.empty()) return;
+      const auto key = fmt::format("credentials.awsPairs.{}.{}", at, member);
+      if (!masked_whole.contains(name)) {
+        errors.add(key, "must name an item of credentials.envVars in mode \"mask\", with neither extract nor decode");
+      }
+      if (!used.insert(name).second) errors.add(key, "names a variable that awsPairs has already used");
+    };
+    const AwsPair& pair = credentials.aws_pairs[at];
+    check("accessKeyIdVar", pair.access_key_id_var);
+    check("secretAccessKeyVar", pair.secret_access_key_var);
+    if (pair.session_token_var) check("sessionTokenVar", *pair.session_token_var);
+  }
+}
+
+bool is_rooted_pattern_with_final_slash(std::string_view path) {
+  return (path.starts_with('/') || path.starts_with('~')) && path.ends_with('/') &&
+         path.find_first_of("*?[]") != std::string_view::npos;
+}
+
+void check_deny_patterns(const Settings& settings, Findings& errors) {
+  constexpr std::string_view message = "is a pattern that ends in /, which would deny nothing; remove the final /";
+  const auto check = [&](std::string_view list, const std::vector<PathEntry>& entries) {
+    for (std::size_t at = 0; at < entries.size(); ++at) {
+      if (entries[at].literal || !is_rooted_pattern_with_final_slash(entries[at].text)) continue;
+      errors.add(fmt::format("filesystem.{}.{}", list, at), message);
+    }
+  };
+  check("denyRead", settings.filesystem.deny_read);
+  check("denyWrite", settings.filesystem.deny_write);
+
+  const auto& files = settings.credentials.files;
+  for (std::size_t at = 0; at < files.size(); ++at) {
+    if (files[at].mode != Mode::deny || !is_rooted_pattern_with_final_slash(files[at].name)) continue;
+    errors.add(fmt::format("credentials.files.{}.path", at), message);
+  }
+}
+
+}  // namespace
+
+void check_across_keys(const Settings& settings, Report& report) {
+  const CredentialSettings& credentials = settings.credentials;
+  if (!settings.filesystem.disabled) check_deny_patterns(settings, report.errors);
+  check_aws_pairs(credentials, report.errors);
+  if (credentials.files.empty() && credentials.env_vars.empty()) return;  // Spares indexing the host lists.
+  InjectionCheck injection(settings, report.errors);
+  injection.check("files", credentials.files);
+  injection.check("envVars", credentials.env_vars);
+}
+
+}  // namespace srt::schema

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "policy/host_pattern.hpp"
+
+namespace srt {
+
+// A file or a variable that holds a secret.
+struct CredentialEntry {
+  enum class Mode : std::uint8_t { deny, mask };
+  enum class OnNoMatch : std::uint8_t { warn, deny, error };
+  enum class Decode : std::uint8_t { none, jwt };
+
+  std::string name;  // The file's path, or the variable's name.
+  Mode mode = Mode::deny;
+  std::optional<std::string> extract;  // Regex::compile() takes it.
+  OnNoMatch on_extract_no_match = OnNoMatch::warn;
+  Decode decode = Decode::none;
+  std::vector<std::string> mask_claims;
+  std::optional<std::vector<HostPattern>> inject_hosts;  // If absent, the hosts of allowedDomains.
+  bool mask_duplicates = false;                          // Files only.
+};
+
+struct AwsPair {
+  std::string access_key_id_var;
+  std::string secret_access_key_var;
+  std::optional<std::string> session_token_var;
+};
+
+// What becomes of each kind of AWS request that cannot be signed again.
+struct Sigv4Settings {
+  enum class Action : std::uint8_t { deny, passthrough };
+
+  Action streaming = Action::deny;
+  Action presigned = Action::deny;
+  Action sigv4a = Action::deny;
+};
+
+struct CredentialSettings {
+  std::vector<CredentialEntry> files;
+  std::vector<CredentialEntry> env_vars;
+  bool allow_plaintext_inject = false;
+  std::vector<AwsPair> aws_pairs;
+  Sigv4Settings sigv4;
+};
+
+}  // namespace srt

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <expected>
+#include <string>
+#include <string_view>
+
+#include "base/json.hpp"
+
+namespace srt {
+
+// UTF-8 or UTF-16 as an editor saves it, turned into valid UTF-8 with no byte-order mark, LF line ends, and no other
+// control character below U+0020 than tab.
+[[nodiscard]] std::expected<std::string, json::SyntaxError> decode_text(std::string_view bytes);
+
+}  // namespace srt

@@ -1,0 +1,67 @@
+#include "policy/settings/load.hpp"
+
+#include "base/fd.hpp"
+#include "base/text.hpp"
+#include "policy/settings/encoding.hpp"
+#include "policy/settings/schema.hpp"
+#include "policy/settings/yaml.hpp"
+
+namespace srt {
+namespace {
+
+std::unexpected<Error> failure(const schema::Report& report) {
+  std::string message;
+  for (const std::string& line : report.errors.lines()) message += line + '\n';
+  // A misspelt key is often why a required one is missing.
+  for (const std::string& line : report.warnings.lines()) message += line + '\n';
+  message.pop_back();
+  return std::unexpected(Error{std::move(message)});
+}
+
+std::unexpected<Error> failure(std::string_view source, std::string_view message, std::string_view key = "") {
+  schema::Report report(source);
+  report.errors.add(key, message);
+  return failure(report);
+}
+
+std::unexpected<Error> failure(std::string_view source, const json::SyntaxError& error) {
+  return failure(fmt::format("{}: line {}", source, error.line), error.message, error.key);
+}
+
+bool is_yaml(std::string_view file_name) {
+  const auto name = lowered(file_name);
+  return name.ends_with(".yaml") || name.ends_with(".yml");
+}
+
+}  // namespace
+
+Result<LoadedSettings> read_settings(json::Value document, std::string_view source, Program program) {
+  if (document.get<json::Object>() == nullptr) {
+    return failure(source, "the settings must be an object, with keys such as network");
+  }
+  schema::Report report(source);
+  Settings settings = schema::read_document(document, program, report);
+  schema::refuse_unsupported(document, report);
+  if (!report.errors.empty()) return failure(report);
+  return LoadedSettings{std::move(settings), std::move(document), report.warnings.lines()};
+}
+
+Result<LoadedSettings> parse_settings(std::string_view bytes, std::string_view file_name, Program program) {
+  if (bytes.size() > max_settings_size) {
+    return failure(file_name, fmt::format("larger than the limit of {} bytes", max_settings_size));
+  }
+  const auto text = decode_text(bytes);
+  if (!text) return failure(file_name, text.error());
+  if (trimmed(*text, " \t\n").empty()) return failure(file_name, "the file is empty");
+  auto document = is_yaml(file_name) ? parse_yaml(*text) : json::parse(*text);
+  if (!document) return failure(file_name, document.error());
+  return read_settings(std::move(*document), file_name, program);
+}
+
+Result<LoadedSettings> load_settings(const std::string& path, Program program) {
+  const auto bytes = read_file(path, max_settings_size);
+  if (!bytes) return failure(path, bytes.error().message);
+  return parse_settings(*bytes, path, program);
+}
+
+}  // namespace srt

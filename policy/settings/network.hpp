@@ -1,0 +1,95 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/json.hpp"
+#include "policy/host_pattern.hpp"
+#include "policy/ip_address.hpp"
+
+namespace srt {
+
+// `HOST[:PORT][/PATH]`
+struct RuleTarget {
+  HostPattern host;
+  std::string path;  // As written, from the first `/`; empty if there is none.
+};
+
+// An entry of an allow list, or of `unless`.
+struct GrantEntry {
+  std::vector<RuleTarget> targets;  // Empty only in `unless`, for an item without `path`.
+  std::optional<json::Value> when;
+};
+
+// An entry of an ask or deny list.
+struct RuleEntry {
+  enum class YesLasts : std::uint8_t { request, session };
+
+  std::vector<RuleTarget> targets;
+  std::optional<json::Value> when;
+  std::vector<GrantEntry> unless;
+  std::optional<std::string> reason;
+  std::optional<YesLasts> yes_lasts;
+};
+
+struct RequestRuleSettings {
+  std::vector<GrantEntry> allow_read;
+  std::vector<GrantEntry> allow_write;
+  std::vector<RuleEntry> ask_read;
+  std::vector<RuleEntry> ask_write;
+  std::vector<RuleEntry> deny_read;
+  std::vector<RuleEntry> deny_write;
+};
+
+struct TlsTerminateSettings {
+  std::optional<std::string> ca_cert_path;  // Both or neither.
+  std::optional<std::string> ca_key_path;
+  std::vector<HostPattern> exclude_domains;
+  std::vector<std::string> extra_ca_cert_paths;
+  int max_tunnels = 256;
+  std::chrono::milliseconds handshake_timeout{10'000};
+};
+
+// The URLs may hold passwords.
+struct ParentProxySettings {
+  std::optional<std::string> http;
+  std::optional<std::string> https;
+  std::optional<std::string> no_proxy;
+};
+
+struct MitmProxySettings {
+  std::string socket_path;
+  std::vector<HostPattern> domains;
+};
+
+struct NetworkSettings {
+  enum class AmbiguousTarget : std::uint8_t { refuse, as_spelled, normalize };
+
+  std::vector<HostPattern> allowed_domains;
+  std::vector<HostPattern> denied_domains;
+  std::map<std::string, std::string, std::less<>> denied_domain_reasons;
+  std::vector<IpRange> denied_resolved_addresses;
+  bool strict_allowlist = false;
+  bool allow_all_unix_sockets = false;
+  std::vector<std::string> allow_unix_sockets;
+  std::vector<std::uint16_t> allow_local_ports;
+
+  RequestRuleSettings rules;
+  std::vector<std::string> strip_response_headers;
+  bool refuse_opaque_tunnels = false;
+  bool require_host_match = false;
+  AmbiguousTarget ambiguous_request_target = AmbiguousTarget::refuse;
+
+  std::optional<TlsTerminateSettings> tls_terminate;
+  std::optional<MitmProxySettings> mitm_proxy;
+  ParentProxySettings parent_proxy;
+  std::optional<std::uint16_t> http_proxy_port;
+  std::optional<std::uint16_t> socks_proxy_port;
+};
+
+}  // namespace srt

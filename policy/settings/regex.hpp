@@ -1,0 +1,44 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string_view>
+
+#include "base/error.hpp"
+#include "base/units.hpp"
+
+struct pcre2_real_code_8;
+
+namespace srt {
+
+// An ECMAScript regular expression without flags, run by PCRE2 on UTF-8.
+// Unlike ECMAScript, it needs each branch of a lookbehind to have a fixed length.
+class Regex {
+ public:
+  static constexpr std::size_t max_source_size = 8 * kib;
+
+  // Both are views into the subject.
+  struct Match {
+    std::string_view whole;
+    std::optional<std::string_view> first_group;  // Absent if it took no part.
+  };
+
+  // The error does not quote `source`.
+  [[nodiscard]] static Result<Regex> compile(std::string_view source);
+
+  [[nodiscard]] std::size_t group_count() const;
+
+  // The first match at or after `offset`. Fails rather than backtrack without bound.
+  [[nodiscard]] Result<std::optional<Match>> find(std::string_view subject, std::size_t offset = 0) const;
+
+ private:
+  struct Free {
+    void operator()(pcre2_real_code_8* code) const;
+  };
+
+  explicit Regex(pcre2_real_code_8* code) : code_(code) {}
+
+  std::unique_ptr<pcre2_real_code_8, Free> code_;
+};
+
+}  // namespace srt

@@ -1,0 +1,75 @@
+#include "policy/settings/schema.hpp"
+
+namespace srt::schema {
+namespace {
+
+enum class Default : std::uint8_t { deny, allow };
+constexpr auto deny_or_allow = one_of<Default>("deny", "allow");
+
+void describe_literal_entry(Members& keys, PathEntry& entry) {
+  keys.close();
+  keys.required("path", entry.text, path);
+  keys.required("literal", entry.literal, [](const Field& field) {
+    const auto* literal = field.value().get<bool>();
+    if (literal == nullptr || !*literal) field.error("must be true; write a pattern as a plain string");
+    return true;
+  });
+}
+
+constexpr auto path_entries = list_of(string_or_object([](const Field& field) { return PathEntry{path(field)}; },
+                                                       object<PathEntry>(describe_literal_entry)));
+
+void describe_filesystem(Members& keys, FilesystemSettings& filesystem, Program program) {
+  if (program == Program::launcher) {
+    for (const auto* key : {"denyRead", "allowWrite", "denyWrite"}) keys.require(key);
+  }
+  keys.optional("denyRead", filesystem.deny_read, path_entries);
+  keys.optional("allowRead", filesystem.allow_read, path_entries);
+  keys.optional("allowWrite", filesystem.allow_write, path_entries);
+  keys.optional("denyWrite", filesystem.deny_write, path_entries);
+  keys.optional("allowGitConfig", filesystem.allow_git_config, boolean);
+  keys.optional("disabled", filesystem.disabled, boolean);
+
+  Default access = Default::deny;
+  keys.optional("default", access, deny_or_allow);
+  const bool explicitly_enabled = keys.has("disabled") && !filesystem.disabled;
+  filesystem.default_allow = access == Default::allow && !explicitly_enabled;
+}
+
+void describe_git(Members& keys, std::vector<std::string>& safe_directories) {
+  keys.optional("safeDirectories", safe_directories, list_of(c_string));
+}
+
+void describe_top_level(Members& keys, Settings& settings, Program program) {
+  if (program == Program::launcher || !keys.has("workloads")) keys.require("network");
+  if (program == Program::launcher) keys.require("filesystem");
+
+  keys.optional("network", settings.network,
+                object<NetworkSettings>([=](Members& inner, auto& out) { describe_network(inner, out, program); }));
+  keys.optional("filesystem", settings.filesystem, object<FilesystemSettings>([=](Members& inner, auto& out) {
+                  describe_filesystem(inner, out, program);
+                }));
+  keys.optional("credentials", settings.credentials, object<CredentialSettings>(describe_credentials));
+  keys.optional("git", settings.git_safe_directories, object<std::vector<std::string>>(describe_git));
+  keys.optional("ignoreViolations", settings.ignore_violations,
+                map_of<decltype(Settings::ignore_violations)>(list_of(string)));
+  keys.optional("mandatoryDenySearchDepth", settings.mandatory_deny_search_depth, integer<1, 10>);
+  keys.optional("enableWeakerNestedSandbox", settings.enable_weaker_nested_sandbox, boolean);
+  keys.optional("allowNestedUserNamespaces", settings.allow_nested_user_namespaces, boolean);
+  keys.ignored("default", [](const Field& field) {
+    if (deny_or_allow(field) == Default::allow) field.error("may be \"allow\" on macOS only; see filesystem.default");
+  });
+  for (const auto* reserved : {"workloads", "listeners", "limits", "mode"}) keys.ignored(reserved, unchecked);
+  describe_keys_without_effect(keys);
+}
+
+}  // namespace
+
+Settings read_document(const json::Value& document, Program program, Report& report) {
+  const auto reader = object<Settings>([=](Members& keys, Settings& out) { describe_top_level(keys, out, program); });
+  Settings settings = reader(Field(document, report));
+  check_across_keys(settings, report);
+  return settings;
+}
+
+}  // namespace srt::schema

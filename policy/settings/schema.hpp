@@ -1,0 +1,24 @@
+#pragma once
+
+#include "policy/settings/load.hpp"
+#include "policy/settings/reader.hpp"
+
+namespace srt::schema {
+
+// Validates every key and every rule across keys, whether or not the programs enforce the key.
+// The result means nothing if `report` has gained an error.
+[[nodiscard]] Settings read_document(const json::Value& document, Program program, Report& report);
+
+// Refuses the keys that are valid but that the programs do not enforce.
+void refuse_unsupported(const json::Value& document, Report& report);
+
+// The parts of read_document().
+void describe_network(Members& keys, NetworkSettings& network, Program program);
+void describe_credentials(Members& keys, CredentialSettings& credentials);
+void describe_keys_without_effect(Members& keys);
+void check_across_keys(const Settings& settings, Report& report);
+
+// An entry of a list that takes no ports. Its `text` is empty if it was invalid.
+HostPattern host(const Field& field);
+
+}  // namespace srt::schema

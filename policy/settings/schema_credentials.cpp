@@ -1,0 +1,87 @@
+#include "base/text.hpp"
+#include "policy/settings/regex.hpp"
+#include "policy/settings/schema.hpp"
+
+namespace srt::schema {
+namespace {
+
+bool is_variable_name(std::string_view name) {
+  return !name.empty() && !is_digit(name.front()) &&
+         std::ranges::all_of(name, [](char c) { return is_alnum(c) || c == '_'; });
+}
+
+constexpr auto variable_name = string_that(is_variable_name, "must be letters, digits and _, with no digit first");
+
+std::string capturing_regex(const Field& field) {
+  const auto* source = field.as<std::string>("a string");
+  if (source == nullptr) return {};
+  if (const auto regex = Regex::compile(*source); !regex) {
+    field.error("is not a usable regular expression: " + regex.error().message);
+  } else if (regex->group_count() == 0) {
+    field.error("needs a capturing group around the secret");
+  }
+  return *source;
+}
+
+CredentialEntry::Decode decoding(const Field& field) {
+  one_of("jwt")(field);
+  return CredentialEntry::Decode::jwt;
+}
+
+void describe_masking(Members& keys, CredentialEntry& entry) {
+  keys.required("mode", entry.mode, one_of<CredentialEntry::Mode>("deny", "mask"));
+  keys.optional("extract", entry.extract, capturing_regex);
+  keys.optional("onExtractNoMatch", entry.on_extract_no_match,
+                one_of<CredentialEntry::OnNoMatch>("warn", "deny", "error"));
+  keys.optional("decode", entry.decode, decoding);
+  keys.optional("maskClaims", entry.mask_claims, non_empty_list_of(text));
+  if (keys.has("maskClaims") && !keys.has("decode")) keys.error("maskClaims", "needs \"decode\": \"jwt\" beside it");
+  if (entry.mode == CredentialEntry::Mode::mask) {
+    keys.optional("injectHosts", entry.inject_hosts, non_empty_list_of(host));
+  } else {
+    keys.optional("injectHosts", entry.inject_hosts, list_of(host));
+  }
+}
+
+void describe_file(Members& keys, CredentialEntry& file) {
+  keys.required("path", file.name, path);
+  describe_masking(keys, file);
+  keys.optional("maskDuplicates", file.mask_duplicates, boolean);
+  if (file.mode == CredentialEntry::Mode::mask && file.name.ends_with('/')) {
+    keys.error("path", "may not end in /, as only a single file can be masked");
+  }
+}
+
+void describe_variable(Members& keys, CredentialEntry& variable) {
+  keys.required("name", variable.name, variable_name);
+  describe_masking(keys, variable);
+}
+
+void describe_aws_pair(Members& keys, AwsPair& pair) {
+  keys.close();
+  keys.required("accessKeyIdVar", pair.access_key_id_var, variable_name);
+  keys.required("secretAccessKeyVar", pair.secret_access_key_var, variable_name);
+  keys.optional("sessionTokenVar", pair.session_token_var, variable_name);
+}
+
+void describe_sigv4(Members& keys, Sigv4Settings& sigv4) {
+  constexpr auto action = one_of<Sigv4Settings::Action>("deny", "passthrough");
+  keys.close();
+  keys.optional("streaming", sigv4.streaming, action);
+  keys.optional("presigned", sigv4.presigned, action);
+  keys.optional("sigv4a", sigv4.sigv4a, action);
+}
+
+}  // namespace
+
+void describe_credentials(Members& keys, CredentialSettings& credentials) {
+  keys.close();
+  keys.optional("files", credentials.files, list_of(object<CredentialEntry>(describe_file)));
+  keys.optional("envVars", credentials.env_vars, list_of(object<CredentialEntry>(describe_variable)));
+  keys.optional("allowPlaintextInject", credentials.allow_plaintext_inject, boolean);
+  keys.optional("awsPairs", credentials.aws_pairs, list_of(object<AwsPair>(describe_aws_pair)));
+  keys.optional("sigv4", credentials.sigv4, object<Sigv4Settings>(describe_sigv4));
+  keys.ignored("inject", unchecked);
+}
+
+}  // namespace srt::schema

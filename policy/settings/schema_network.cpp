@@ -1,0 +1,181 @@
+#include "base/text.hpp"
+#include "policy/host.hpp"
+#include "policy/settings/schema.hpp"
+
+namespace srt::schema {
+namespace {
+
+using Form = HostPattern::Form;
+
+HostPattern parse_host_pattern(const Field& field, std::string_view text, Form form) {
+  auto pattern = HostPattern::parse(text, form);
+  if (!pattern) {
+    field.error(pattern.error().message);
+    return {};
+  }
+  if (pattern->kind == HostPattern::Kind::nothing) {
+    field.warn("can never match, as no host is spelt this way; write an international name in its xn-- form");
+  }
+  return std::move(*pattern);
+}
+
+template <Form Allowed>
+HostPattern host_pattern(const Field& field) {
+  const auto* text = field.as<std::string>("a string");
+  return text != nullptr ? parse_host_pattern(field, *text, Allowed) : HostPattern{};
+}
+
+IpRange address_range(const Field& field) {
+  const auto* text = field.as<std::string>("a string");
+  if (text == nullptr) return {};
+  const auto range = IpRange::parse(*text);
+  if (!range) field.error("must be an IP address without brackets, with an optional /prefix, such as 10.0.0.0/8");
+  return range.value_or(IpRange{});
+}
+
+template <Form Allowed>
+RuleTarget target(const Field& field) {
+  const auto* text = field.as<std::string>("a string");
+  if (text == nullptr) return {};
+  const auto host = std::string_view(*text).substr(0, text->find('/'));
+  const auto rest = text->substr(host.size());
+  if (host.ends_with(':') && rest.starts_with("//")) {
+    field.error("must be HOST[:PORT][/PATH], with no scheme");
+    return {};
+  }
+  return {parse_host_pattern(field, host, Allowed), rest};
+}
+
+template <Form Allowed>
+std::vector<RuleTarget> targets(const Field& field) {
+  if (field.value().get<json::Array>() != nullptr) return non_empty_list_of(target<Allowed>)(field);
+  return {target<Allowed>(field)};
+}
+
+void describe_exception(Members& keys, GrantEntry& grant) {
+  keys.close();
+  keys.optional("path", grant.targets, targets<Form::host_port>);
+  keys.optional("when", grant.when, any_value);
+}
+
+void describe_grant(Members& keys, GrantEntry& grant) {
+  keys.require("path");
+  describe_exception(keys, grant);
+}
+
+GrantEntry plain_grant(const Field& field) { return {.targets = targets<Form::host_port>(field)}; }
+RuleEntry plain_rule(const Field& field) { return {.targets = targets<Form::denied_glob>(field)}; }
+
+void describe_rule(Members& keys, RuleEntry& rule) {
+  keys.close();
+  keys.required("path", rule.targets, targets<Form::denied_glob>);
+  keys.optional("when", rule.when, any_value);
+  keys.optional("unless", rule.unless, list_of(string_or_object(plain_grant, object<GrantEntry>(describe_exception))));
+  keys.optional("reason", rule.reason, text);
+  keys.optional("yesLasts", rule.yes_lasts, one_of<RuleEntry::YesLasts>("request", "session"));
+}
+
+void describe_request_rules(Members& keys, RequestRuleSettings& lists) {
+  constexpr auto grants = list_of(string_or_object(plain_grant, object<GrantEntry>(describe_grant)));
+  constexpr auto rules = list_of(string_or_object(plain_rule, object<RuleEntry>(describe_rule)));
+  keys.optional("allowRead", lists.allow_read, grants);
+  keys.optional("allowWrite", lists.allow_write, grants);
+  keys.optional("askRead", lists.ask_read, rules);
+  keys.optional("askWrite", lists.ask_write, rules);
+  keys.optional("denyRead", lists.deny_read, rules);
+  keys.optional("denyWrite", lists.deny_write, rules);
+}
+
+void describe_tls_terminate(Members& keys, TlsTerminateSettings& tls) {
+  keys.optional("caCertPath", tls.ca_cert_path, path);
+  keys.optional("caKeyPath", tls.ca_key_path, path);
+  keys.optional("excludeDomains", tls.exclude_domains, list_of(host));
+  keys.optional("extraCaCertPaths", tls.extra_ca_cert_paths, list_of(path));
+  keys.optional("maxTunnels", tls.max_tunnels, integer<1, 65536>);
+  keys.optional("handshakeTimeoutMs", tls.handshake_timeout,
+                [](const Field& field) { return std::chrono::milliseconds(integer<100, 600'000>(field)); });
+  if (tls.ca_cert_path && !tls.ca_key_path) keys.error("caKeyPath", "is required beside caCertPath");
+  if (tls.ca_key_path && !tls.ca_cert_path) keys.error("caCertPath", "is required beside caKeyPath");
+}
+
+void describe_mitm_proxy(Members& keys, MitmProxySettings& mitm) {
+  keys.required("socketPath", mitm.socket_path, path);
+  keys.required("domains", mitm.domains, non_empty_list_of(host));
+}
+
+// What follows `http:` or `https:`.
+bool has_web_authority(std::string_view rest) {
+  rest.remove_prefix(std::min(rest.size(), rest.find_first_not_of("/\\")));
+  const auto authority = rest.substr(0, rest.find_first_of("/\\?#"));
+  const auto parts = Authority::split(authority.substr(authority.rfind('@') + 1));
+  if (!parts || parts->host.empty() || parts->host.find_first_of(" <>[]^|") != std::string_view::npos) return false;
+  return parts->port.value_or("").empty() || parse_unsigned(*parts->port).value_or(UINT64_MAX) <= UINT16_MAX;
+}
+
+bool is_absolute_url(std::string_view url) {
+  url = trimmed(url, " \t\r\n");
+  if (!url.contains(':')) return false;
+  const auto scheme = lowered(take_until(url, ':'));
+  const auto in_scheme = [](char c) { return is_alnum(c) || c == '+' || c == '-' || c == '.'; };
+  if (scheme.empty() || !is_lower(scheme.front()) || !std::ranges::all_of(scheme, in_scheme)) return false;
+  return (scheme != "http" && scheme != "https") || has_web_authority(url);
+}
+
+void describe_parent_proxy(Members& keys, ParentProxySettings& parent) {
+  constexpr auto url = string_that(is_absolute_url, "must be a URL, such as http://proxy.example.com:3128");
+  keys.optional("http", parent.http, url);
+  keys.optional("https", parent.https, url);
+  keys.optional("noProxy", parent.no_proxy, string);
+}
+
+bool is_mach_service(std::string_view name) { return !name.contains('*') || name.find('*') == name.size() - 1; }
+
+void describe_network_keys_without_effect(Members& keys) {
+  keys.ignored("default", one_of("deny"));
+  keys.ignored("allowLocalBinding", boolean);
+  keys.ignored("allowMachLookup", list_of(string_that(is_mach_service, "may hold * only as its last character")));
+  keys.ignored("allowPlaintextHeaderSet", boolean);
+  keys.ignored("filterRequest", [](const Field& field) { field.error("is a function, which a file cannot give"); });
+  keys.ignored("ruleCallbacks", [](const Field& field) {
+    const json::Value& value = field.value();
+    if (value.get<json::Object>() == nullptr && value.get<json::Array>() == nullptr) field.wrong_type("an object");
+  });
+}
+
+}  // namespace
+
+HostPattern host(const Field& field) { return host_pattern<Form::host>(field); }
+
+void describe_network(Members& keys, NetworkSettings& network, Program program) {
+  if (program == Program::launcher) {
+    for (const auto* key : {"allowedDomains", "deniedDomains"}) keys.require(key);
+  }
+  keys.optional("allowedDomains", network.allowed_domains, list_of(host_pattern<Form::host_port>));
+  keys.optional("deniedDomains", network.denied_domains, list_of(host_pattern<Form::denied>));
+  keys.optional("deniedDomainReasons", network.denied_domain_reasons,
+                map_of<decltype(NetworkSettings::denied_domain_reasons)>(text));
+  keys.optional("deniedResolvedAddresses", network.denied_resolved_addresses, list_of(address_range));
+  keys.optional("strictAllowlist", network.strict_allowlist, boolean);
+  keys.optional("allowAllUnixSockets", network.allow_all_unix_sockets, boolean);
+  keys.optional("allowUnixSockets", network.allow_unix_sockets, list_of(c_string));
+  keys.optional("allowLocalPorts", network.allow_local_ports, list_of(port));
+
+  describe_request_rules(keys, network.rules);
+  keys.optional("stripResponseHeaders", network.strip_response_headers, list_of(text));
+  keys.optional("refuseOpaqueTunnels", network.refuse_opaque_tunnels, boolean);
+  keys.optional("requireHostMatch", network.require_host_match, boolean);
+  keys.optional("ambiguousRequestTarget", network.ambiguous_request_target,
+                one_of<NetworkSettings::AmbiguousTarget>("refuse", "asSpelled", "normalize"));
+
+  keys.optional("tlsTerminate", network.tls_terminate, object<TlsTerminateSettings>(describe_tls_terminate));
+  keys.optional("mitmProxy", network.mitm_proxy, object<MitmProxySettings>(describe_mitm_proxy));
+  keys.optional("parentProxy", network.parent_proxy, object<ParentProxySettings>(describe_parent_proxy));
+  keys.optional("httpProxyPort", network.http_proxy_port, port);
+  keys.optional("socksProxyPort", network.socks_proxy_port, port);
+  if (network.tls_terminate && network.mitm_proxy) keys.error("mitmProxy", "cannot be used with network.tlsTerminate");
+
+  for (const auto* reserved : {"transparent", "checkServerName"}) keys.ignored(reserved, unchecked);
+  describe_network_keys_without_effect(keys);
+}
+
+}  // namespace srt::schema

@@ -1,0 +1,228 @@
+#include "policy/settings/yaml.hpp"
+
+#include <fmt/core.h>
+#include <yaml-cpp/eventhandler.h>
+#include <yaml-cpp/exceptions.h>
+#include <yaml-cpp/parser.h>
+
+#include <algorithm>
+#include <istream>
+#include <set>
+#include <utility>
+
+#include "base/text.hpp"
+#include "base/units.hpp"
+#include "base/utf8.hpp"
+
+// yaml-cpp can be stopped only by an exception. None leaves this file.
+namespace srt {
+namespace {
+
+using YAML::Mark;
+
+[[noreturn]] void refuse(const Mark& mark, const std::string& message) { throw YAML::ParserException(mark, message); }
+
+std::string too_deep() { return fmt::format("nested more than {} levels deep", json::max_depth); }
+
+constexpr const char* alias_advice =
+    "put quotes around a value that starts with *, as in \"*.example.com\"; "
+    "YAML aliases are not accepted";
+
+// yaml-cpp may queue every token of a `[...]` or `{...}` before its first event, at a hundred bytes each. This hands it
+// the text in pieces, and stops it when it has read too far without an event.
+class Feed : public std::streambuf {
+ public:
+  explicit Feed(std::string_view text) : rest_(text) {}
+
+  void note_event() { brackets_ = indicators_ = 0; }
+
+ private:
+  static constexpr std::size_t piece_size = 4 * kib;
+  static constexpr std::ptrdiff_t max_brackets = 4 * piece_size;
+  static constexpr std::size_t max_indicators = 1'000'000;
+
+  int_type underflow() override {
+    if (rest_.empty()) return traits_type::eof();
+    piece_ = rest_.substr(0, piece_size);
+    rest_.remove_prefix(piece_.size());
+    for (const char c : piece_) count(c);
+    setg(piece_.data(), piece_.data(), piece_.data() + piece_.size());
+    return traits_type::to_int_type(piece_.front());
+  }
+
+  void count(char c) {
+    if (c == '\n') ++at_.line;
+    if (c == ']' || c == '}') --brackets_;
+    if ((c == '[' || c == '{') && ++brackets_ > max_brackets) refuse(at_, too_deep());
+    if (std::string_view("[]{},:?\"'&*!#").contains(c) && ++indicators_ > max_indicators) {
+      refuse(at_, "too much punctuation in one value; write a long list with one item to a line, or use JSON");
+    }
+  }
+
+  std::string_view rest_;
+  std::string piece_;
+  Mark at_;
+  std::ptrdiff_t brackets_ = 0;
+  std::size_t indicators_ = 0;
+};
+
+json::Value plain_scalar(const std::string& text) {
+  if (text == "true" || text == "True" || text == "TRUE") return true;
+  if (text == "false" || text == "False" || text == "FALSE") return false;
+  const bool may_be_number = !text.empty() && is_digit(text.back()) && std::ranges::count(text, '.') <= 1 &&
+                             text.find_first_not_of("0123456789+-.eE") == std::string::npos;
+  return may_be_number ? json::parse(text).value_or(text) : text;
+}
+
+class Builder : public YAML::EventHandler {
+ public:
+  explicit Builder(std::string_view text) : feed_(text) {}
+
+  std::expected<json::Value, json::SyntaxError> run() {
+    try {
+      std::istream stream(&feed_);
+      YAML::Parser parser(stream);
+      // Never a loop: on some input the parser finds empty documents for ever.
+      if (parser.HandleNextDocument(*this)) parser.HandleNextDocument(*this);
+      return std::move(result_);
+    } catch (const YAML::Exception& error) {
+      return std::unexpected(json::SyntaxError{line_of(error.mark), dotted_key(), error.msg});
+    }
+  }
+
+  [[nodiscard]] std::size_t line_of_last_scalar() const { return line_of(last_scalar_); }
+
+ private:
+  struct Level {
+    json::Value container;
+    std::optional<std::string> key;
+    std::set<std::string> keys;
+  };
+
+  static std::size_t line_of(const Mark& mark) { return std::max(mark.line, 0) + 1; }
+
+  void OnDocumentStart(const Mark& mark) override {
+    if (std::exchange(started_, true)) refuse(mark, "the file goes on after the end of its one YAML document");
+  }
+  void OnDocumentEnd() override {}
+  void OnAlias(const Mark& mark, YAML::anchor_t /*anchor*/) override { refuse(mark, alias_advice); }
+
+  void OnNull(const Mark& mark, YAML::anchor_t /*anchor*/) override {
+    begin_value(mark, "?");
+    add({});
+  }
+
+  void OnScalar(const Mark& mark, const std::string& tag, YAML::anchor_t /*anchor*/, const std::string& text) override {
+    last_scalar_ = mark;
+    if (!is_utf8(text)) refuse(mark, "write \\N as \\u0085 and \\_ as \\u00a0");  // yaml-cpp makes them Latin-1.
+    if (wants_key()) return set_key(mark, text);
+    begin_value(mark, tag == "tag:yaml.org,2002:str" ? "!" : tag);
+    add(tag == "?" ? plain_scalar(text) : text);
+  }
+
+  void OnSequenceStart(const Mark& mark, const std::string& tag, YAML::anchor_t /*anchor*/,
+                       YAML::EmitterStyle::value /*style*/) override {
+    open(mark, tag, json::Array{});
+  }
+  void OnMapStart(const Mark& mark, const std::string& tag, YAML::anchor_t /*anchor*/,
+                  YAML::EmitterStyle::value /*style*/) override {
+    open(mark, tag, json::Object{});
+  }
+  void OnSequenceEnd() override { close(); }
+  void OnMapEnd() override { close(); }
+
+  [[nodiscard]] bool wants_key() const {
+    return !levels_.empty() && levels_.back().container.get<json::Object>() != nullptr && !levels_.back().key;
+  }
+
+  void set_key(const Mark& mark, const std::string& key) {
+    feed_.note_event();
+    levels_.back().key = key;
+    if (key == "<<") refuse(mark, "YAML merge keys are not accepted");
+    if (!levels_.back().keys.insert(key).second) refuse(mark, "the key is repeated");
+  }
+
+  // An untagged value has the tag `!` if it is quoted, and else `?`.
+  void begin_value(const Mark& mark, std::string_view tag) {
+    feed_.note_event();
+    if (wants_key()) refuse(mark, "a key must be a string; put quotes around a value such as \"[::1]:443\" or \"~\"");
+    if (tag != "?" && tag != "!") refuse(mark, "put quotes around a value that starts with !; tags are not accepted");
+  }
+
+  void add(json::Value value) {
+    if (levels_.empty()) {
+      result_ = std::move(value);
+    } else if (Level& level = levels_.back(); level.key) {
+      level.container.get<json::Object>()->push_back({*std::exchange(level.key, std::nullopt), std::move(value)});
+    } else {
+      level.container.get<json::Array>()->push_back(std::move(value));
+    }
+  }
+
+  void open(const Mark& mark, std::string_view tag, json::Value container) {
+    begin_value(mark, tag);
+    if (levels_.size() == json::max_depth) refuse(mark, too_deep());
+    levels_.push_back({std::move(container)});
+  }
+
+  void close() {
+    json::Value container = std::move(levels_.back().container);
+    levels_.pop_back();
+    add(std::move(container));
+  }
+
+  [[nodiscard]] std::string dotted_key() const {
+    std::string dotted;
+    for (const Level& level : levels_) {
+      const auto* items = level.container.get<json::Array>();
+      if (items == nullptr && !level.key) break;
+      if (!dotted.empty()) dotted += '.';
+      dotted += items != nullptr ? std::to_string(items->size()) : *level.key;
+    }
+    return dotted;
+  }
+
+  Feed feed_;
+  std::vector<Level> levels_;
+  json::Value result_;
+  Mark last_scalar_;
+  bool started_ = false;
+};
+
+// yaml-cpp's message in terms that help, and without the input that some of its messages quote.
+std::string reworded(const std::string& message) {
+  namespace said = YAML::ErrorMsg;
+  if (message.starts_with(said::UNKNOWN_ANCHOR) || message == said::ALIAS_NOT_FOUND || message == said::CHAR_IN_ALIAS) {
+    return alias_advice;
+  }
+  if (message.starts_with(said::INVALID_ESCAPE) || message.starts_with(said::INVALID_UNICODE)) {
+    return "invalid escape; between single quotes a backslash stands for itself";
+  }
+  if (message.starts_with(said::YAML_VERSION)) return "invalid %YAML directive";
+  return message;
+}
+
+}  // namespace
+
+std::expected<json::Value, json::SyntaxError> parse_yaml(std::string_view text) {
+  // JSON is YAML too, but yaml-cpp is slow at it and refuses its surrogate pairs.
+  if (auto value = json::parse(text)) return value;
+
+  // yaml-cpp lets an open quote run to the end of the input, but not past an end-of-document mark.
+  const std::string lines = std::string(text) + (text.ends_with('\n') ? "" : "\n");
+  auto value = Builder(lines + "...\n").run();
+  if (value) return value;
+
+  json::SyntaxError& error = value.error();
+  error.line = std::min<std::size_t>(error.line, std::ranges::count(lines, '\n'));
+  if (error.message == YAML::ErrorMsg::DOC_IN_SCALAR) {
+    Builder unmarked(lines);
+    std::ignore = unmarked.run();
+    error.line = unmarked.line_of_last_scalar();
+    error.message = "a quote is never closed";
+  }
+  error.message = reworded(error.message);
+  return value;
+}
+
+}  // namespace srt
