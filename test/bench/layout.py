@@ -1,0 +1,20 @@
+"""Where things are in the benchmark's private world: names, ports, files and cores."""
+
+import os
+from pathlib import Path
+
+SOURCES = Path(__file__).resolve().parent
+WORK_VARIABLE = "SRT_BENCH_WORK"  # Set only for the run inside the namespaces.
+WORK = Path(os.environ.get(WORK_VARIABLE, "."))
+
+HOST = "origin.test"
+ALLOWED = [HOST, "127.0.0.1"]
+HTTP_PORT, TLS_PORT = 8080, 8443
+DYING_HTTP_PORT, DYING_TLS_PORT = 8081, 8444
+FIRST_PEER_PORT = 9000
+
+FILE_SIZES = {"small": 128, "bulk": 16 << 20, "huge": 96 << 20}
+IDLE_TUNNELS = 5000
+
+CPUS = sorted(os.sched_getaffinity(0))
+CLIENT_CPU, PROXY_CPU = CPUS[0], CPUS[-1]

@@ -1,0 +1,84 @@
+#include "job.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define FORMAT(message, ...) ((message).size = snprintf((message).data, sizeof(message).data, __VA_ARGS__))
+
+bool job_set(struct job* job, char* assignment) {
+  const char* key = strsep(&assignment, "=");
+  const char* value = assignment;
+  if (!value) return false;
+
+  const struct {
+    const char* key;
+    char* text;
+    size_t capacity;
+    long* number;
+  } fields[] = {
+      {"via", job->via, sizeof job->via, NULL},
+      {"host", job->host, sizeof job->host, NULL},
+      {"path", job->path, sizeof job->path, NULL},
+      {"user", job->user, sizeof job->user, NULL},
+      {"pass", job->pass, sizeof job->pass, NULL},
+      {"ca", job->ca, sizeof job->ca, NULL},
+      {"dial", .number = &job->dial},
+      {"port", .number = &job->port},
+      {"size", .number = &job->size},
+      {"conns", .number = &job->conns},
+  };
+  for (size_t i = 0; i < sizeof fields / sizeof *fields; i++) {
+    if (strcmp(key, fields[i].key) != 0) continue;
+    if (fields[i].text) snprintf(fields[i].text, fields[i].capacity, "%s", value);
+    if (fields[i].number) *fields[i].number = atol(value);
+    return true;
+  }
+  if (strcmp(key, "secs") != 0) return false;
+  job->secs = atof(value);
+  return true;
+}
+
+bool job_goes_via(const struct job* job, const char* way) { return strcmp(job->via, way) == 0; }
+
+static void write_http_messages(struct job* job) {
+  char authority[280], credentials[800] = "";
+  snprintf(authority, sizeof authority, "%s:%ld", job->host, job->port);
+  if (*job->user) {
+    char plain[520], coded[700];
+    const int size = snprintf(plain, sizeof plain, "%s:%s", job->user, job->pass);
+    EVP_EncodeBlock((unsigned char*)coded, (unsigned char*)plain, size);
+    snprintf(credentials, sizeof credentials, "Proxy-Authorization: Basic %s\r\n", coded);
+  }
+  const bool forward = job_goes_via(job, "forward");
+  FORMAT(job->request, "GET %s%s%s HTTP/1.1\r\nHost: %s\r\nUser-Agent: srt-bench\r\nAccept: */*\r\n%s\r\n",
+         forward ? "http://" : "", forward ? authority : "", job->path, authority, forward ? credentials : "");
+  FORMAT(job->connect_request, "CONNECT %s HTTP/1.1\r\nHost: %s\r\n%s\r\n", authority, authority, credentials);
+}
+
+// RFC 1928 and RFC 1929.
+static void write_socks_messages(struct job* job) {
+  const int port = (int)job->port;
+  FORMAT(job->socks_hello, "\5\1%c", *job->user ? 2 : 0);
+  FORMAT(job->socks_auth, "\1%c%s%c%s", (int)strlen(job->user), job->user, (int)strlen(job->pass), job->pass);
+  FORMAT(job->socks_request, "\5\1%c\3%c%s%c%c", 0, (int)strlen(job->host), job->host, port >> 8, port & 255);
+}
+
+static bool load_authority(struct job* job) {
+  static const unsigned char protocols[] = "\10http/1.1";
+  strcpy(job->loaded_ca, job->ca);
+  SSL_CTX_free(job->tls);
+  job->tls = NULL;
+  if (!*job->ca) return true;
+  job->tls = SSL_CTX_new(TLS_client_method());
+  SSL_CTX_set_verify(job->tls, SSL_VERIFY_PEER, NULL);
+  SSL_CTX_set_read_ahead(job->tls, 1);
+  SSL_CTX_set_alpn_protos(job->tls, protocols, sizeof protocols - 1);
+  return SSL_CTX_load_verify_locations(job->tls, job->ca, NULL) == 1;
+}
+
+bool job_prepare(struct job* job) {
+  write_http_messages(job);
+  write_socks_messages(job);
+  return strcmp(job->loaded_ca, job->ca) == 0 || load_authority(job);
+}

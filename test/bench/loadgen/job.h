@@ -1,0 +1,35 @@
+// What the load generator was asked to do, and the bytes that it will send to do it.
+#pragma once
+
+#include <openssl/ssl.h>
+#include <stdbool.h>
+
+struct message {
+  int size;
+  char data[2048];
+};
+
+struct job {
+  // The keys of a command. Each keeps its value until a later command sets it.
+  char via[16];  // none, forward, connect or socks.
+  char host[256], path[256], user[256], pass[256];
+  char ca[1024];  // The only authority to trust. Empty for no TLS.
+  long dial;      // The port to connect to on 127.0.0.1.
+  long port;      // The origin's port.
+  long size;      // The body size to expect.
+  long conns;
+  double secs;
+
+  // Made from the keys by job_prepare.
+  struct message request, connect_request, socks_hello, socks_auth, socks_request;
+  SSL_CTX* tls;
+  char loaded_ca[1024];
+};
+
+// Applies KEY=VALUE. False if it is not one of the keys.
+bool job_set(struct job* job, char* assignment);
+
+// False if the authority cannot be loaded.
+bool job_prepare(struct job* job);
+
+bool job_goes_via(const struct job* job, const char* way);

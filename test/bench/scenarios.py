@@ -1,0 +1,84 @@
+"""The table of scenarios: what each measures, on which peers, and against whom."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import idle
+import launch
+import stress
+from results import Results, Schedule
+from throughput import Throughput
+
+
+@dataclass(frozen=True)
+class Scenario:
+    title: str
+    measure: Callable[[list[str], Schedule], Results]
+    peers: list[str]
+    baseline: str = ""  # The peer whose headline figure the others' are divided by.
+    headline: str = "cpu_us_per_op"
+
+
+OURS_AND_REFERENCE = ["ref", "ref-sandbox", "srt", "srt-sandbox"]
+DECIDING = ["ref-decider", "srt-decider"]
+TUNNELLING = ["haproxy-tcp", "squid", "tinyproxy", "dante", "microsocks", *OURS_AND_REFERENCE]
+TERMINATING = ["direct", "haproxy-tls", "squid", "ref", "srt", *DECIDING]
+
+SCENARIOS = {
+    "connect": Scenario(
+        "new CONNECT tunnels, one small exchange each",
+        Throughput("connect").measure,
+        ["direct", "haproxy-tcp", "squid", "tinyproxy", *OURS_AND_REFERENCE],
+        baseline="haproxy-tcp",
+    ),
+    "socks": Scenario(
+        "new SOCKS5 tunnels, one small exchange each",
+        Throughput("socks").measure,
+        ["direct", "haproxy-tcp", "dante", "microsocks", *OURS_AND_REFERENCE],
+        baseline="haproxy-tcp",
+    ),
+    "bulk": Scenario(
+        "download through 4 tunnels",
+        Throughput("connect", keep_alive=True, bulk=True).measure,
+        ["direct", *TUNNELLING],
+        baseline="haproxy-tcp",
+        headline="cpu_s_per_gb",
+    ),
+    "http": Scenario(
+        "plain HTTP forwarding, keep-alive",
+        Throughput("forward", keep_alive=True).measure,
+        ["direct", "haproxy-http", "squid", "tinyproxy", *OURS_AND_REFERENCE, *DECIDING],
+        baseline="haproxy-http",
+    ),
+    "tls": Scenario(
+        "TLS-terminated requests, keep-alive",
+        Throughput("connect", keep_alive=True, tls=True).measure,
+        TERMINATING,
+        baseline="haproxy-tls",
+    ),
+    "tls-new": Scenario(
+        "new TLS-terminated connections, one request each",
+        Throughput("connect", tls=True).measure,
+        [*TERMINATING, "haproxy-tls-ec"],
+        baseline="haproxy-tls-ec",
+    ),
+    "idle": Scenario(
+        "memory per idle tunnel",
+        idle.measure,
+        TUNNELLING,
+        baseline="haproxy-tcp",
+        headline="kib_per_tunnel",
+    ),
+    "launch": Scenario(
+        "launching `true`",
+        launch.measure,
+        ["direct", "bwrap", "ref", "srt"],
+        baseline="bwrap",
+        headline="wall_ms",
+    ),
+    "stress": Scenario(
+        "slow reader, 1,000 terminated tunnels, dying origin",
+        stress.measure,
+        ["direct", "ref", "srt", *DECIDING],
+    ),
+}

@@ -1,0 +1,197 @@
+"""How the origin and each proxy are configured and started."""
+
+import itertools
+import json
+import socket
+import subprocess
+from collections.abc import Iterator
+from contextlib import contextmanager
+from urllib.parse import unquote, urlsplit
+
+from fixtures import settings
+from layout import (ALLOWED, CLIENT_CPU, FILE_SIZES, FIRST_PEER_PORT, HOST, HTTP_PORT, IDLE_TUNNELS, PROXY_CPU,
+                    TLS_PORT, WORK)
+from peer import Peer, Via
+from programs import Skip, launcher_of, proxy_of, run, tool
+
+SRT_LACKS_TLS_AND_DECIDER = True
+
+_ports = itertools.count(FIRST_PEER_PORT)
+
+
+@contextmanager
+def running(name: str, via: Via = "connect", tls: bool = False, max_tunnels: int | None = None) -> Iterator[Peer]:
+    """A peer's name is its family, then any variant: `haproxy-tcp`."""
+    family = name.split("-")[0]
+    if SRT_LACKS_TLS_AND_DECIDER and family == "srt" and (tls or name == "srt-decider"):
+        raise Skip("srt-proxy has no TLS termination or decider")
+    peer = Peer(name, next(_ports), via, tls, max_tunnels)
+    try:
+        STARTERS[family](peer)
+        peer.client = peer.client or peer.spawn_loadgen(cpu=CLIENT_CPU)
+        yield peer
+    finally:
+        peer.stop()
+
+
+def _origin(peer: Peer) -> None:
+    peer.port = HTTP_PORT
+    modules = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
+    config = peer.write("conf", f"""
+        daemon off; master_process off; pid {peer.folder}/pid; error_log stderr crit;
+        events {{ worker_connections 12000; }}
+        http {{
+            access_log off; sendfile on; open_file_cache max=16;
+            {' '.join(f'{module}_temp_path {peer.folder};' for module in modules)}
+            keepalive_requests 1000000000; keepalive_timeout 120s;
+            server {{
+                listen 127.0.0.1:{HTTP_PORT} backlog=4096; listen 127.0.0.1:{TLS_PORT} ssl backlog=4096;
+                ssl_protocols TLSv1.2 TLSv1.3;
+                ssl_certificate {WORK}/origin.crt; ssl_certificate_key {WORK}/origin.key;
+                root {WORK}/www;
+                location = /small {{ return 200 "{'x' * FILE_SIZES['small']}"; }}
+            }}
+        }}""")
+    peer.serve(tool("nginx"), "-e", "stderr", "-p", peer.folder, "-c", config, cpu=CLIENT_CPU)
+
+
+def _direct(peer: Peer) -> None:
+    peer.via, peer.port, peer.ca = "none", peer.origin_port, WORK / "origin-ca.crt"
+
+
+def _haproxy(peer: Peer) -> None:
+    peer.via = "none"
+    mode = "mode tcp\noption splice-request\noption splice-response" if peer.name == "haproxy-tcp" else "mode http"
+    front = back = ""
+    if peer.tls:
+        front = f"ssl crt {WORK}/{'leaf-ec' if peer.name.endswith('-ec') else 'leaf-rsa'}.pem"
+        back = f"ssl verify required ca-file {WORK}/origin-ca.crt sni str({HOST}) verifyhost {HOST}"
+    config = peer.write("conf", f"""
+        global
+            nbthread 1
+            maxconn {IDLE_TUNNELS + 200}
+        listen bench
+            {mode}
+            timeout connect 5s
+            timeout client 120s
+            timeout server 120s
+            bind 127.0.0.1:{peer.port} {front}
+            server origin 127.0.0.1:{peer.origin_port} {back}""")
+    peer.serve(tool("haproxy"), "-db", "-f", config)
+
+
+def _squid(peer: Peer) -> None:
+    config = peer.write("conf", f"""
+        http_port 127.0.0.1:{peer.port} {_squid_termination(peer) if peer.tls else ''}
+        acl allowed dstdomain -n {' '.join(ALLOWED)}
+        http_access allow allowed
+        http_access deny all
+        cache deny all
+        cache_mem 0
+        access_log none
+        cache_log {peer.folder}/cache.log
+        pid_filename none
+        netdb_filename none
+        pinger_enable off
+        dns_nameservers 127.0.0.1
+        udp_incoming_address 127.0.0.1
+        visible_hostname bench.test
+        max_filedescriptors {2 * IDLE_TUNNELS + 1000}""")
+    peer.serve(tool("squid"), "-N", "-n", f"bench{peer.port}", "-f", config)
+
+
+def _squid_termination(peer: Peer) -> str:
+    prefix = tool("squid").resolve().parent.parent
+    certgen = next(prefix.glob("lib*/squid/security_file_certgen"), None)
+    if not certgen:
+        raise Skip("squid was built without OpenSSL")
+    run(certgen, "-c", "-s", peer.folder / "certs", "-M", "4MB")
+    run("chmod", "-R", "a+rwX", peer.folder / "certs")
+    return f"""ssl-bump generate-host-certificates=on tls-cert={WORK}/proxy-ca.pem
+        sslcrtd_program {certgen} -s {peer.folder}/certs -M 4MB
+        sslcrtd_children 1 startup=1
+        tls_outgoing_options cafile={WORK}/origin-ca.crt default-ca=off
+        acl step1 at_step SslBump1
+        ssl_bump peek step1
+        ssl_bump bump all"""
+
+
+def _tinyproxy(peer: Peer) -> None:
+    allowed = peer.write("allow", "\n".join("^" + host.replace(".", r"\.") + "$" for host in ALLOWED))
+    config = peer.write("conf", f"""
+        Listen 127.0.0.1
+        Port {peer.port}
+        Timeout 120
+        MaxClients {IDLE_TUNNELS + 200}
+        LogLevel Critical
+        Filter "{allowed}"
+        FilterDefaultDeny Yes""")
+    peer.serve(tool("tinyproxy"), "-d", "-c", config)
+
+
+def _dante(peer: Peer) -> None:
+    peer.via = "socks"
+    config = peer.write("conf", f"""
+        errorlog: stderr
+        internal: 127.0.0.1 port = {peer.port}
+        external: 127.0.0.1
+        clientmethod: none
+        socksmethod: none
+        client pass {{ from: 127.0.0.1/32 to: 127.0.0.1/32 }}
+        socks pass {{ from: 127.0.0.1/32 to: {HOST} }}
+        socks pass {{ from: 127.0.0.1/32 to: 127.0.0.1/32 }}""")
+    peer.serve(tool("danted"), "-N", "1", "-p", peer.folder / "pid", "-f", config)
+
+
+def _microsocks(peer: Peer) -> None:
+    peer.via = "socks"
+    peer.serve(tool("microsocks"), "-i", "127.0.0.1", "-p", peer.port, stderr=subprocess.DEVNULL)
+
+
+def _srt_or_reference(peer: Peer) -> None:
+    family, _, variant = peer.name.partition("-")
+    if variant == "decider":
+        _with_decider(peer, family)
+        return
+    config = settings(allow_write=[])
+    if peer.tls:
+        config["network"]["tlsTerminate"] = {"caCertPath": f"{WORK}/proxy-ca.crt", "caKeyPath": f"{WORK}/proxy-ca.key"}
+        if peer.max_tunnels:
+            config["network"]["tlsTerminate"]["maxTunnels"] = peer.max_tunnels
+    if peer.name == "srt":
+        path = peer.write("settings.json", json.dumps({"network": config["network"]}))
+        peer.serve(proxy_of(family), "--settings", path, "--listen", f"127.0.0.1:{peer.port}", "--workers", 1)
+        return
+    # The launcher tells its child where the proxy is, from inside the sandbox and from outside.
+    path = peer.write("settings.json", json.dumps(config))
+    peer.proxy = peer.spawn_loadgen(launcher_of(family), "--settings", path, "--", cpu=PROXY_CPU)
+    told = peer.ask(peer.proxy, "env", {})
+    url = urlsplit(told["proxy"])
+    peer.user, peer.password = unquote(url.username or ""), unquote(url.password or "")
+    if variant == "sandbox":
+        peer.client, peer.port = peer.proxy, url.port
+    else:
+        peer.port = int(told["host_port"])
+
+
+def _with_decider(peer: Peer, family: str) -> None:
+    proxy = proxy_of(family)
+    hello = json.dumps({"t": "hello", "proto": 1, "allowedDomains": ALLOWED, "deniedDomains": []})
+    decider_end, proxy_end = socket.socketpair()
+    with decider_end, proxy_end, open(WORK / "proxy-ca.pem") as ca:
+        peer.spawn(WORK / "decider", hello, cpu=CLIENT_CPU, stdin=decider_end)
+        peer.serve(proxy, "--listen", f"127.0.0.1:{peer.port}", "--decider-fd", proxy_end.fileno(),
+                   "--ca-fd", ca.fileno(), pass_fds=[proxy_end.fileno(), ca.fileno()])
+
+
+STARTERS = {
+    "origin": _origin,
+    "direct": _direct,
+    "haproxy": _haproxy,
+    "squid": _squid,
+    "tinyproxy": _tinyproxy,
+    "dante": _dante,
+    "microsocks": _microsocks,
+    "ref": _srt_or_reference,
+    "srt": _srt_or_reference,
+}
