@@ -2,10 +2,13 @@ subdir('settings')
 
 policy_library = static_library(
   'policy',
+  'address_guard.cpp',
   'control.cpp',
   'host.cpp',
   'host_pattern.cpp',
+  'host_set.cpp',
   'ip_address.cpp',
+  'network_policy.cpp',
   'violation.cpp',
   settings_sources,
   dependencies: [base, pcre2, yaml_cpp],

@@ -1,0 +1,100 @@
+#include "policy/address_guard.hpp"
+
+#include <algorithm>
+#include <array>
+#include <vector>
+
+namespace srt {
+namespace {
+
+IpSet ip_set(std::initializer_list<std::string_view> texts) {
+  std::vector<IpRange> ranges;
+  for (const std::string_view text : texts) ranges.push_back(IpRange::parse(text).value());
+  return IpSet(std::move(ranges));
+}
+
+const auto& reserved_classes() {
+  static const std::array<std::pair<AddressClass, IpSet>, 6> classes = {{
+      {AddressClass::loopback, ip_set({"127.0.0.0/8", "::1"})},
+      {AddressClass::unspecified, ip_set({"0.0.0.0/8", "::"})},
+      {AddressClass::link_local, ip_set({"169.254.0.0/16", "fe80::/10"})},
+      {AddressClass::multicast, ip_set({"224.0.0.0/4", "ff00::/8"})},
+      {AddressClass::broadcast, ip_set({"255.255.255.255"})},
+      {AddressClass::cloud_metadata,
+       ip_set({"100.100.100.200", "168.63.129.16", "192.0.0.192", "fd00:ec2::/32", "fd20:ce::254", "fd00:c1::a9fe:a9fe",
+               "fd00:42::42", "fd00:a9fe:a9fe::1", "fd00:100::100:200"})},
+  }};
+  return classes;
+}
+
+// The IPv4 address to which a translator or a tunnel would deliver.
+std::optional<IpAddress> embedded_ipv4(const IpAddress& address) {
+  if (address.is_v4()) return std::nullopt;
+  static const IpSet at_the_end = ip_set({"::/96", "::ffff:0:0:0/96", "64:ff9b::/96"});
+  static const IpSet six_to_four = ip_set({"2002::/16"});
+  if (at_the_end.contains(address)) return IpAddress::from_bytes(address.bytes().last(4));
+  if (six_to_four.contains(address)) return IpAddress::from_bytes(address.bytes().subspan(2, 4));
+  return std::nullopt;
+}
+
+bool leads_to(const Endpoint& dialled, const Endpoint& listener, Surroundings& surroundings) {
+  if (dialled.port != listener.port) return false;
+  // The kernel takes a connection to the unspecified address for one to loopback.
+  if (dialled.address == listener.address || dialled.address.is_unspecified()) return true;
+  return listener.address.is_unspecified() &&
+         (dialled.address.is_loopback() || surroundings.is_interface_address(dialled.address));
+}
+
+}  // namespace
+
+std::string AddressClasses::reason() const {
+  constexpr std::array names = {
+      "a deny-listed address",        "a loopback address",
+      "an unspecified address",       "a link-local address",
+      "a multicast address",          "the broadcast address",
+      "a cloud metadata address",     "a listed address",
+      "one of this host's addresses", "one of the proxy's own listeners",
+      "a non-loopback address",
+  };
+  std::string text;
+  for (std::size_t index = 0; index < names.size(); ++index) {
+    if (found_[index]) text.append(text.empty() ? "resolved to " : " / ").append(names[index]);
+  }
+  return text;
+}
+
+std::expected<VettedAddress, AddressClass> AddressGuard::vet(const Destination& destination, const IpAddress& address,
+                                                             Surroundings& surroundings) const {
+  const Endpoint endpoint{address, destination.port};
+  if (!destination.host.address()) {
+    if (const auto found = classify(destination.host, endpoint, surroundings)) return std::unexpected(*found);
+  }
+  for (const Endpoint& listener : surroundings.own_listeners()) {
+    if (leads_to(endpoint, listener, surroundings)) return std::unexpected(AddressClass::own_listener);
+  }
+  return VettedAddress(endpoint);
+}
+
+std::optional<AddressClass> AddressGuard::classify(const Host& name, const Endpoint& endpoint,
+                                                   Surroundings& surroundings) const {
+  const IpAddress& address = endpoint.address;
+  const auto embedded = embedded_ipv4(address);
+  const auto either = [&](const auto& test) { return test(address) || (embedded && test(*embedded)); };
+  const auto listed_in = [&](const HostSet& list, const IpAddress& each) {
+    return list.match({Host(each), endpoint.port}) != nullptr;
+  };
+
+  if (either([&](const IpAddress& each) { return listed_in(denied_, each); })) return AddressClass::deny_listed;
+  if (listed_in(allowed_, address)) return std::nullopt;
+  if (name.is_localhost_name()) return address.is_loopback() ? std::nullopt : std::optional(AddressClass::not_loopback);
+  for (const auto& reserved : reserved_classes()) {
+    if (either([&](const IpAddress& each) { return reserved.second.contains(each); })) return reserved.first;
+  }
+  if (either([&](const IpAddress& each) { return denied_ranges_.contains(each); })) return AddressClass::listed;
+  if (either([&](const IpAddress& each) { return surroundings.is_interface_address(each); })) {
+    return AddressClass::this_host;
+  }
+  return std::nullopt;
+}
+
+}  // namespace srt

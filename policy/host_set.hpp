@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "policy/host.hpp"
+#include "policy/host_pattern.hpp"
+
+namespace srt {
+
+// Calls `visit(kind, text)` for each pattern, globs and ports aside, that would match `host`. There are few, so lists
+// of any length are matched by looking these up.
+void for_each_pattern_of(const Host& host, const auto& visit) {
+  const std::string_view text = host.text();
+  visit(HostPattern::Kind::exact, text);
+  visit(HostPattern::Kind::everything, std::string_view());
+  if (host.address()) return;
+  for (auto dot = text.find('.'); dot != std::string_view::npos; dot = text.find('.', dot + 1)) {
+    visit(HostPattern::Kind::subdomains, text.substr(dot + 1));
+  }
+}
+
+// A host list without globs. A match costs the same whatever its length.
+class HostSet {
+ public:
+  HostSet() = default;
+  explicit HostSet(std::vector<HostPattern> patterns);
+  HostSet(HostSet&&) = default;
+  HostSet& operator=(HostSet&&) = default;
+
+  // The matching entry that comes first in the list, or null.
+  [[nodiscard]] const HostPattern* match(const Destination& destination) const;
+
+ private:
+  struct Key {
+    HostPattern::Kind kind;
+    std::uint16_t port;
+    std::string_view host;
+    bool operator==(const Key&) const = default;
+  };
+  struct KeyHash {
+    std::size_t operator()(const Key& key) const { return std::hash<std::string_view>{}(key.host) + key.port; }
+  };
+
+  std::vector<HostPattern> patterns_;
+  std::unordered_map<Key, const HostPattern*, KeyHash> index_;  // Points into patterns_.
+};
+
+}  // namespace srt

@@ -1,0 +1,150 @@
+#include "proxy/exchange/forwarder.hpp"
+
+#include "proxy/io/timer.hpp"
+
+namespace srt {
+namespace {
+
+using http::Framing;
+using Lack = http::Connection::Lack;
+
+constexpr int max_interim_responses = 32;
+
+bool logs_in_the_connection(const http::Head& head, std::string_view field) {
+  bool found = false;
+  head.for_each_item(field, [&](std::string_view item) {
+    found = found || starts_with_ignoring_case(item, "NTLM") || starts_with_ignoring_case(item, "Negotiate");
+  });
+  return found;
+}
+
+}  // namespace
+
+Sequel prepare_response(http::Head& response, const http::Head& request, bool request_complete) {
+  if (response.framing == Framing::chunked || response.framing == Framing::until_close) {
+    response.framing = request.is_1_0 ? Framing::until_close : Framing::chunked;
+  }
+  if (response.status == 204) response.content_length.reset();
+  const bool keep = request.keep_alive && request_complete && response.framing != Framing::until_close;
+  if (!keep || request.is_1_0) response.fields.push_back({"Connection", keep ? "keep-alive" : "close"});
+  return keep ? Sequel::keep_alive : Sequel::close;
+}
+
+Task<OrRefusal<Sequel>> Forwarder::run() {
+  origin_.expect_message(/*bodyless=*/request_.method == "HEAD");
+  origin_.queue_head(request_);
+  return race(services_.loop, relay_response(), attend_to_client());
+}
+
+// Sends the request's body, then keeps watch. It finishes only if the client ends the exchange.
+Task<OrRefusal<Sequel>> Forwarder::attend_to_client() {
+  const Copied copied = co_await copy_body(client_, origin_);
+  if (copied == Copied::source_malformed && !responding_) {
+    co_return refuse(Cause::unparsable, std::string(client_.error().what));
+  }
+  // An origin that stops reading may still have an answer, unless it has merely stalled.
+  request_sent_ = copied == Copied::whole;
+  if (request_sent_ || (copied == Copied::sink_failed && !origin_.stream().socket().can_send())) {
+    co_await client_departure();
+  }
+  co_return Sequel::drop;
+}
+
+// A client that has gone and one that has half-closed look the same, so the origin is shown what we saw.
+Task<> Forwarder::client_departure() {
+  Stream& stream = client_.stream();
+  Socket& socket = stream.socket();
+  while (!socket.peer_finished()) co_await next(socket.changed());
+
+  const auto [status, pipelined] = stream.read();
+  stream.unread(pipelined);
+  if (status == Stream::Status::ended) {
+    request_sent_ = false;
+    origin_.stream().finish();
+  }
+  Timer patience(services_.loop, services_.limits.abandoned);
+  for (auto seen = pieces_relayed_; socket.can_send();) {
+    if (patience.expired()) {
+      if (std::exchange(seen, pieces_relayed_) == pieces_relayed_ && socket.backlog() == 0) break;
+      patience.start(services_.limits.abandoned);
+    }
+    co_await any_of(socket.changed(), patience);
+  }
+}
+
+Task<OrRefusal<Sequel>> Forwarder::relay_response() {
+  OrRefusal<http::Head> response = co_await read_final_head();
+  if (!response) co_return failure_of(response);
+  origin_is_personal_ =
+      logs_in_the_connection(request_, "authorization") || logs_in_the_connection(*response, "www-authenticate");
+
+  http::remove_hop_by_hop(*response);
+  const Sequel sequel = prepare_response(*response, request_, client_.message_complete());
+  client_.queue_head(*response);
+  responding_ = true;
+
+  // Without framing, only a reset can tell the client that the body was cut.
+  Socket& socket = client_.stream().socket();
+  socket.reset_on_close(response->framing == Framing::until_close);
+  const Copied copied = co_await copy_body(origin_, client_);
+  if (copied == Copied::whole) {
+    origin_reusable_ = response->keep_alive && request_sent_;
+    co_return sequel;
+  }
+  if (copied == Copied::sink_failed) co_return Sequel::drop;
+  if (copied != Copied::source_broken && response->framing != Framing::until_close) co_return Sequel::close;
+  co_await client_.stream().drain(services_.limits.stall);
+  socket.reset_on_close(true);
+  co_return Sequel::drop;
+}
+
+Task<OrRefusal<http::Head>> Forwarder::read_final_head() {
+  for (int interim = 0; interim <= max_interim_responses;) {
+    auto head = origin_.read_head();
+    heard_from_origin_ = heard_from_origin_ || origin_.message_started();
+    if (head && head->status >= 200) co_return std::move(*head);
+    if (head) {
+      if (head->status == 101) co_return refuse(Cause::bad_response, "the origin switched protocols unasked");
+      origin_.expect_message(request_.method == "HEAD");
+      ++interim;
+    } else if (head.error() == Lack::blocked) {
+      co_await next(origin_.stream().changed());
+    } else if (head.error() == Lack::malformed) {
+      heard_from_origin_ = true;
+      co_return refuse(Cause::bad_response, fmt::format("bad response from the origin: {}", origin_.error().what));
+    } else {
+      co_return refuse(Cause::bad_response, "the origin closed the connection without a response");
+    }
+  }
+  co_return refuse(Cause::bad_response, "too many interim responses from the origin");
+}
+
+Task<Forwarder::Copied> Forwarder::copy_body(http::Connection& source, http::Connection& sink) {
+  const bool is_upload = &source == &client_;
+  auto* relayed = is_upload ? services_.metrics.bytes_to_origin : services_.metrics.bytes_to_client;
+  Timer stalled(services_.loop);  // For uploads only: an origin may take as long as it likes.
+
+  for (bool waiting = false; true;) {
+    if (source.message_complete()) sink.queue_end();
+    if (source.message_complete() || !source.stream().has_unread()) {
+      const bool drained = co_await sink.stream().drain(services_.limits.stall);
+      if (!drained) co_return Copied::sink_failed;
+      if (source.message_complete()) co_return Copied::whole;
+    }
+    const auto piece = source.read_body();
+    if (piece) {
+      sink.queue_body(*piece);
+      count_bytes(relayed, piece->size());
+      ++pieces_relayed_;
+      waiting = false;
+      continue;
+    }
+    if (piece.error() == Lack::malformed) co_return Copied::source_malformed;
+    if (piece.error() == Lack::ended) co_return Copied::source_ended;
+    if (is_upload && !std::exchange(waiting, true)) stalled.start(services_.limits.stall);
+    if (piece.error() == Lack::broken || stalled.expired()) co_return Copied::source_broken;
+    co_await any_of(source.stream().changed(), stalled);
+  }
+}
+
+}  // namespace srt

@@ -1,0 +1,55 @@
+#pragma once
+
+#include "policy/decision.hpp"
+#include "proxy/exchange/client.hpp"
+#include "proxy/http/connection.hpp"
+
+namespace srt {
+
+// What is to become of the client's connection after an exchange.
+enum class Sequel : std::uint8_t {
+  keep_alive,
+  close,
+  drop,  // At once: the client is gone, or must not take what it has for a whole response.
+};
+
+// Gives `response` the framing and the Connection field that suit this client, and says what follows it.
+Sequel prepare_response(http::Head& response, const http::Head& request, bool request_complete);
+
+// Carries one allowed request to an origin and its response back, both bodies streaming at once.
+class Forwarder {
+ public:
+  // `request` is the head to send, with `keep_alive` and `is_1_0` still the client's.
+  Forwarder(Services& services, const http::Head& request, http::Connection& client, http::Connection& origin)
+      : services_(services), request_(request), client_(client), origin_(origin) {}
+
+  // A refusal means that the client has been sent nothing.
+  Task<OrRefusal<Sequel>> run();
+
+  [[nodiscard]] bool origin_was_silent() const { return !heard_from_origin_; }
+  [[nodiscard]] bool origin_reusable() const { return origin_reusable_; }
+  // The origin may tie a login to the connection, which must then serve no other client.
+  [[nodiscard]] bool origin_is_personal() const { return origin_is_personal_; }
+
+ private:
+  enum class Copied : std::uint8_t { whole, source_ended, source_broken, source_malformed, sink_failed };
+
+  Task<OrRefusal<Sequel>> attend_to_client();
+  Task<> client_departure();
+  Task<OrRefusal<Sequel>> relay_response();
+  Task<OrRefusal<http::Head>> read_final_head();
+  Task<Copied> copy_body(http::Connection& source, http::Connection& sink);
+
+  Services& services_;
+  const http::Head& request_;
+  http::Connection& client_;
+  http::Connection& origin_;
+  std::uint64_t pieces_relayed_ = 0;
+  bool request_sent_ = false;  // All of it, and nothing since.
+  bool heard_from_origin_ = false;
+  bool responding_ = false;
+  bool origin_reusable_ = false;
+  bool origin_is_personal_ = false;
+};
+
+}  // namespace srt

@@ -1,0 +1,59 @@
+#include "proxy/http/connection.hpp"
+
+#include "proxy/http/serialise.hpp"
+
+namespace srt::http {
+namespace {
+
+std::unexpected<Connection::Lack> lack_of(Stream::Status status) {
+  using enum Connection::Lack;
+  if (status == Stream::Status::blocked) return std::unexpected(blocked);
+  return std::unexpected(status == Stream::Status::ended ? ended : broken);
+}
+
+}  // namespace
+
+std::expected<Head, Connection::Lack> Connection::read_head() {
+  while (true) {
+    auto [status, bytes] = stream_->read();
+    if (status != Stream::Status::data) return lack_of(status);
+    auto head = parser_.read_head(bytes);
+    if (!head) {
+      error_ = head.error();
+      return std::unexpected(Lack::malformed);
+    }
+    stream_->unread(bytes);
+    if (*head) return std::move(**head);
+  }
+}
+
+std::expected<std::string_view, Connection::Lack> Connection::read_body() {
+  auto [status, bytes] = stream_->read();
+  if (status == Stream::Status::ended) parser_.end_of_input();
+  if (status != Stream::Status::data && !parser_.complete()) return lack_of(status);
+  const auto piece = parser_.read_body(bytes);
+  if (!piece) {
+    error_ = piece.error();
+    return std::unexpected(Lack::malformed);
+  }
+  stream_->unread(bytes);
+  return *piece;
+}
+
+void Connection::queue_head(const Head& head) {
+  sending_chunks_ = head.framing == Framing::chunked;
+  stream_->queue(serialise(head));
+}
+
+void Connection::queue_body(std::string_view bytes) {
+  if (bytes.empty()) return;
+  if (sending_chunks_) stream_->queue(fmt::format("{:x}\r\n", bytes.size()));
+  stream_->queue(bytes);
+  if (sending_chunks_) stream_->queue("\r\n");
+}
+
+void Connection::queue_end() {
+  if (std::exchange(sending_chunks_, false)) stream_->queue("0\r\n\r\n");
+}
+
+}  // namespace srt::http

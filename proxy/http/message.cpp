@@ -1,0 +1,66 @@
+#include "proxy/http/message.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace srt::http {
+namespace {
+
+constexpr char fold(char c) { return c == '_' || c == '.' ? '-' : to_lower(c); }
+
+constexpr std::array<std::string_view, 10> hop_by_hop = {
+    "connection",          "content-length",   "keep-alive", "proxy-authenticate",
+    "proxy-authorization", "proxy-connection", "te",         "trailer",
+    "transfer-encoding",   "upgrade"};
+
+}  // namespace
+
+const std::string* Head::find(std::string_view name) const {
+  const auto found = std::ranges::find_if(fields, [&](const Field& f) { return equal_ignoring_case(f.name, name); });
+  return found != fields.end() ? &found->value : nullptr;
+}
+
+std::size_t Head::count(std::string_view name) const {
+  return std::ranges::count_if(fields, [&](const Field& field) { return equal_ignoring_case(field.name, name); });
+}
+
+bool Head::has_item(std::string_view name, std::string_view item) const {
+  bool found = false;
+  for_each_item(name, [&](std::string_view each) { found = found || equal_ignoring_case(each, item); });
+  return found;
+}
+
+bool is_token(std::string_view text) {
+  const auto allowed = [](char c) { return is_alnum(c) || c == '-' || std::string_view("!#$%&'*+.^_`|~").contains(c); };
+  return !text.empty() && std::ranges::all_of(text, allowed);
+}
+
+std::string folded(std::string_view name) {
+  std::string result(name);
+  for (char& c : result) c = fold(c);
+  return result;
+}
+
+void remove_hop_by_hop(Head& head) {
+  // Only a request's names are folded: it is servers that confuse the spellings.
+  const auto normal = head.status == 0 ? fold : to_lower;
+  const auto normalised = [&](std::string_view name) {
+    std::string result(name);
+    std::ranges::transform(result, result.begin(), normal);
+    return result;
+  };
+
+  std::vector<std::string> named;
+  head.for_each_item("connection", [&](std::string_view name) {
+    if (!equal_ignoring_case(name, "keep-alive")) named.push_back(normalised(name));
+  });
+  std::ranges::sort(named);
+
+  std::erase_if(head.fields, [&](const Field& field) {
+    const auto is = [&](std::string_view name) { return std::ranges::equal(field.name, name, {}, normal); };
+    return std::ranges::any_of(hop_by_hop, is) ||
+           (!named.empty() && std::ranges::binary_search(named, normalised(field.name)));
+  });
+}
+
+}  // namespace srt::http

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/text.hpp"
+
+namespace srt::http {
+
+struct Field {
+  std::string name;  // As sent.
+  std::string value;
+};
+using Fields = std::vector<Field>;
+
+// How the end of a body is known.
+enum class Framing : std::uint8_t { no_body, length, chunked, until_close };
+
+// The head of a request or of a response.
+struct Head {
+  std::string method;  // Of a request.
+  std::string target;
+  int status = 0;  // Of a response.
+  std::string phrase;
+
+  bool is_1_0 = false;
+  bool keep_alive = true;
+  Framing framing = Framing::no_body;
+  std::optional<std::uint64_t> content_length;  // As declared, which the answer to HEAD may do without a body.
+  Fields fields;                                // All of them, framing included.
+
+  // The first value under that name, in any letter case.
+  [[nodiscard]] const std::string* find(std::string_view name) const;
+  [[nodiscard]] std::size_t count(std::string_view name) const;
+
+  // Calls `visit` with each item of the comma-separated lists under that name.
+  void for_each_item(std::string_view name, const auto& visit) const {
+    for (const Field& field : fields) {
+      if (!equal_ignoring_case(field.name, name)) continue;
+      for (std::string_view rest = field.value; !rest.empty();) visit(trimmed(take_until(rest, ',')));
+    }
+  }
+  [[nodiscard]] bool has_item(std::string_view name, std::string_view item) const;
+};
+
+[[nodiscard]] bool is_token(std::string_view text);
+
+// Some servers read `-`, `_` and `.` in a name alike, so a name that must not pass is compared in this form.
+[[nodiscard]] std::string folded(std::string_view name);
+
+// Removes what belongs to one connection alone, and the framing fields, which are written afresh.
+void remove_hop_by_hop(Head& head);
+
+}  // namespace srt::http

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <llhttp.h>
+
+#include <cstdint>
+#include <expected>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/units.hpp"
+#include "proxy/http/message.hpp"
+
+namespace srt::http {
+
+struct ParseError {
+  std::string_view what;  // A constant; never the input.
+  bool too_large = false;
+};
+
+// Reads one HTTP/1.x message after another, from bytes that may be split anywhere. Every line must satisfy both our
+// checks and llhttp's, since either alone would pass something that the next server might read differently.
+class Parser {
+ public:
+  enum class Kind : std::uint8_t { request, response };
+
+  static constexpr std::size_t max_fields = 1024;
+  static constexpr std::size_t max_chunk_line = 4 * kib;
+  static constexpr std::size_t max_trailers = 16 * kib;
+
+  Parser(Kind kind, std::size_t max_head);
+
+  // Readies the parser for the next message. The answer to HEAD is `bodyless` whatever it declares.
+  void begin(bool bodyless = false);
+
+  // Both remove what they have used from the front of `input`.
+  [[nodiscard]] std::expected<std::optional<Head>, ParseError> read_head(std::string_view& input);
+  // The next piece of the body, as a view into the input. It is empty if only framing was read.
+  [[nodiscard]] std::expected<std::string_view, ParseError> read_body(std::string_view& input);
+
+  // The peer has ended the stream in good order, which completes a body that has no other framing.
+  void end_of_input();
+
+  [[nodiscard]] bool started() const { return state_ != State::start_line || !partial_line_.empty(); }
+  [[nodiscard]] bool complete() const { return state_ == State::complete; }
+
+ private:
+  enum class State : std::uint8_t {
+    start_line,
+    field,
+    counted_body,
+    endless_body,
+    chunk_size,
+    chunk_data,
+    chunk_end,
+    trailer,
+    complete,
+  };
+  using Checked = std::expected<void, ParseError>;
+
+  [[nodiscard]] bool in_head() const { return state_ <= State::field; }
+  [[nodiscard]] Checked read_line(std::string_view& input);
+  [[nodiscard]] Checked on_line(std::string_view line);
+  [[nodiscard]] Checked on_field(std::string_view line);
+  [[nodiscard]] Checked on_end_of_head();
+  [[nodiscard]] Checked on_chunk_size(std::string_view line);
+  [[nodiscard]] Checked show_llhttp(std::string_view bytes);
+  void enter(State state, std::uint64_t allowance);
+
+  llhttp_t llhttp_{};
+  Head head_;
+  std::string partial_line_;
+  std::uint64_t allowance_ = 0;  // Bytes that the present part of the message has left.
+  std::size_t max_head_;
+  Kind kind_;
+  State state_ = State::start_line;
+  bool bodyless_ = false;
+};
+
+}  // namespace srt::http

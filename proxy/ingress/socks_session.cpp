@@ -1,0 +1,65 @@
+#include "proxy/exchange/attempt.hpp"
+#include "proxy/ingress/session.hpp"
+#include "proxy/ingress/socks5.hpp"
+
+namespace srt {
+namespace {
+
+using socks5::Reply;
+
+constexpr std::uint16_t ssh_port = 22;
+
+Task<std::optional<socks5::Request>> read_request(Stream& stream, Timer& deadline) {
+  socks5::Handshake handshake;
+  while (!deadline.expired()) {
+    auto [status, bytes] = stream.read();
+    if (status == Stream::Status::blocked) {
+      co_await any_of(stream.changed(), deadline);
+      continue;
+    }
+    if (status != Stream::Status::data) break;
+    socks5::Step step = handshake.feed(bytes);
+    stream.unread(bytes);
+    if (auto* request = std::get_if<socks5::Request>(&step)) co_return std::move(*request);
+    if (const auto* send = std::get_if<socks5::Send>(&step)) {
+      stream.write(send->bytes);
+      if (send->then_close) break;
+    }
+  }
+  co_return std::nullopt;
+}
+
+// SOCKS has no room for a reason. A client that offers no login is likely ssh's netcat, and ssh can show one.
+std::string answer_to(const socks5::Request& request, const Refusal& refusal) {
+  if (refusal.cause == Cause::deny_list && request.port == ssh_port && !request.offered_login) {
+    return socks5::encode(Reply::succeeded) + socks5::ssh_refusal(refusal.reason);
+  }
+  return socks5::encode(is_failure(refusal.cause) ? Reply::unreachable : Reply::not_allowed);
+}
+
+Task<Dialer::Dialled> open_origin(Attempt& attempt, const socks5::Request& request) {
+  if (request.port == 0) co_return refuse(Cause::bad_request, "port 0");
+  if (auto judged = attempt.judge(request.host, request.port); !judged) co_return failure_of(judged);
+  co_return co_await attempt.dial();
+}
+
+}  // namespace
+
+Task<std::optional<Tunnel>> serve_socks(Client& client, std::unique_ptr<Stream> stream, Timer& deadline) {
+  const std::optional<socks5::Request> request = co_await read_request(*stream, deadline);
+  if (request) {
+    Attempt attempt(client, Protocol::socks);
+    Dialer::Dialled origin = co_await open_origin(attempt, *request);
+    if (origin) {
+      attempt.record_admission();
+      stream->write(socks5::encode(Reply::succeeded));
+      co_return Tunnel{std::move(stream), std::move(*origin)};
+    }
+    attempt.record(origin.error());
+    stream->write(answer_to(*request, origin.error()));
+  }
+  if (!deadline.expired() || request) co_await stream->close_gently(client.services.limits);
+  co_return std::nullopt;
+}
+
+}  // namespace srt

@@ -1,0 +1,142 @@
+#include "proxy/ingress/tunnel.hpp"
+
+#include <fcntl.h>
+
+#include "proxy/io/timer.hpp"
+
+namespace srt {
+namespace {
+
+// A read of this size makes a flow bulk, and a smaller one ends that: splice() costs more than a small copy does.
+constexpr std::size_t bulk_read = 16 * kib;
+
+// One direction of a tunnel.
+class Flow {
+ public:
+  Flow(Services& services, Stream& source, Stream& sink, prometheus::Counter* relayed)
+      : services_(services), source_(source), sink_(sink), relayed_(relayed) {}
+
+  // Moves what can be moved without waiting. True if that was anything.
+  bool pump() {
+    bool moved = false;
+    while (open() && step()) moved = true;
+    return moved;
+  }
+
+  [[nodiscard]] bool broken() const { return state_ == State::source_broken; }
+  [[nodiscard]] bool open() const { return state_ == State::open; }
+
+  void pass_on_end() {
+    if (state_ == State::ended && !std::exchange(end_passed_, true)) sink_.finish();
+  }
+
+ private:
+  enum class State : std::uint8_t { open, ended, source_broken, sink_gone };
+
+  bool step() {
+    if (!sink_.socket().can_send()) {
+      state_ = State::sink_gone;
+      return false;
+    }
+    if (pipe_) return empty_pipe();
+    if (sink_.socket().backlog() > 0) return false;
+    if (bulk_ && can_splice()) pipe_ = services_.pipes.borrow();
+    return pipe_ ? fill_pipe() : copy();
+  }
+
+  bool copy() {
+    const auto [status, bytes] = source_.read();
+    if (status == Stream::Status::ended) state_ = State::ended;
+    if (status == Stream::Status::broken) state_ = State::source_broken;
+    if (status != Stream::Status::data) return false;
+    sink_.write(bytes);
+    note_read(bytes.size());
+    return true;
+  }
+
+  // splice() stops at urgent data, and would take that for the end.
+  [[nodiscard]] bool can_splice() const {
+    return &source_ == &source_.socket() && &sink_ == &sink_.socket() && !source_.socket().saw_urgent_data();
+  }
+
+  bool fill_pipe() {
+    Socket& source = source_.socket();
+    PipePool::Loan pipe = std::move(pipe_);
+    if (!source.take_read_turn()) return false;
+    const auto count =
+        ::splice(source.fd(), nullptr, pipe->write_end.get(), nullptr, PipePool::pipe_size, splice_flags);
+    if (count < 0 && errno == EAGAIN && !source.peer_finished()) {
+      source.read_blocked();
+      return false;
+    }
+    if (count <= 0) {
+      if (count < 0 && errno != EAGAIN) source.note_receive_error();
+      bulk_ = false;  // A plain read will tell how it ended.
+      return true;
+    }
+    pipe->filled = count;
+    pipe_ = std::move(pipe);
+    note_read(count);
+    count_bytes(services_.metrics.bytes_spliced, count);
+    return true;
+  }
+
+  bool empty_pipe() {
+    Socket& sink = sink_.socket();
+    if (!sink.writable()) return false;
+    const auto count = ::splice(pipe_->read_end.get(), nullptr, sink.fd(), nullptr, pipe_->filled, splice_flags);
+    if (count < 0) {
+      sink.note_send_error();
+      return !sink.can_send();
+    }
+    pipe_->filled -= count;
+    if (pipe_->filled == 0) pipe_.reset();
+    return true;
+  }
+
+  void note_read(std::size_t count) {
+    bulk_ = count >= bulk_read;
+    count_bytes(relayed_, count);
+  }
+
+  static constexpr unsigned splice_flags = SPLICE_F_MOVE | SPLICE_F_NONBLOCK;
+
+  Services& services_;
+  Stream& source_;
+  Stream& sink_;
+  prometheus::Counter* relayed_;
+  PipePool::Loan pipe_;
+  State state_ = State::open;
+  bool bulk_ = false;
+  bool end_passed_ = false;
+};
+
+void reset_on_close(Tunnel& tunnel, bool on) {
+  tunnel.client->socket().reset_on_close(on);
+  tunnel.origin->socket().reset_on_close(on);
+}
+
+}  // namespace
+
+Task<> relay(Services& services, Tunnel& tunnel) {
+  reset_on_close(tunnel, true);  // For every ending but the orderly one below, our own shutdown included.
+  Flow up(services, *tunnel.client, *tunnel.origin, services.metrics.bytes_to_origin);
+  Flow down(services, *tunnel.origin, *tunnel.client, services.metrics.bytes_to_client);
+  Timer idle(services.loop, services.limits.idle_tunnel);
+
+  while (!idle.expired()) {
+    const bool moved_up = up.pump();
+    const bool moved_down = down.pump();
+    if (up.broken() || down.broken()) break;
+    if (!up.open() && !down.open()) {
+      reset_on_close(tunnel, false);
+      break;
+    }
+    up.pass_on_end();
+    down.pass_on_end();
+    if (moved_up || moved_down) idle.start(services.limits.idle_tunnel);
+    co_await any_of(tunnel.client->changed(), tunnel.origin->changed(), idle);
+  }
+}
+
+}  // namespace srt

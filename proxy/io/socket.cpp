@@ -1,0 +1,94 @@
+#include "proxy/io/socket.hpp"
+
+#include <sys/socket.h>
+
+#include <array>
+
+namespace srt {
+
+Socket::~Socket() {
+  if (!reset_on_close_ && backlog() == 0) return;
+  const linger abort{.l_onoff = 1, .l_linger = 0};
+  ::setsockopt(fd(), SOL_SOCKET, SO_LINGER, &abort, sizeof abort);
+}
+
+int Socket::connect_error() {
+  if (!hung_up()) return 0;
+  int error = 0;
+  socklen_t size = sizeof error;
+  ::getsockopt(fd(), SOL_SOCKET, SO_ERROR, &error, &size);
+  // A peer that accepted and left at once may have said something first.
+  was_reset_ = error == ECONNRESET;
+  return error == ECONNRESET || error == EPIPE ? 0 : error;
+}
+
+Stream::Input Socket::receive(std::span<char> buffer) {
+  if (!take_read_turn()) return {Status::blocked};
+  const auto count = ::recv(fd(), buffer.data(), buffer.size(), 0);
+  if (count > 0) {
+    if (std::cmp_less(count, buffer.size())) read_was_short();
+    return {Status::data, std::string_view(buffer.data(), count)};
+  }
+  if (count < 0) note_receive_error();
+  if (was_reset_) return {Status::broken};
+  return {count == 0 ? Status::ended : Status::blocked};
+}
+
+void Socket::note_receive_error() {
+  if (errno == EAGAIN && !hung_up()) {
+    read_blocked();
+  } else {
+    was_reset_ = true;
+  }
+}
+
+void Socket::note_send_error() {
+  if (errno == EAGAIN && !hung_up()) return write_blocked();
+  send_failed_ = true;
+  if (errno != EPIPE) was_reset_ = true;  // EPIPE follows an orderly end of what the peer sent.
+}
+
+std::size_t Socket::send(std::string_view first, std::string_view second) {
+  if (!writable() || send_failed_ || (first.empty() && second.empty())) return 0;
+  long count = 0;
+  if (first.empty() || second.empty()) {
+    const std::string_view only = first.empty() ? second : first;
+    count = ::send(fd(), only.data(), only.size(), MSG_NOSIGNAL);
+  } else {
+    std::array<iovec, 2> parts = {
+        {{const_cast<char*>(first.data()), first.size()}, {const_cast<char*>(second.data()), second.size()}}};
+    const msghdr message{.msg_iov = parts.data(), .msg_iovlen = parts.size()};
+    count = ::sendmsg(fd(), &message, MSG_NOSIGNAL);
+  }
+  if (count < 0) {
+    note_send_error();
+    return 0;
+  }
+  if (std::cmp_less(count, first.size() + second.size())) write_blocked();
+  return count;
+}
+
+void Socket::write(std::string_view bytes) {
+  const std::size_t count = send(std::string_view(backlog_).substr(sent_), bytes);
+  const std::size_t from_backlog = std::min(count, backlog());
+  sent_ += from_backlog;
+  if (send_failed_ || backlog() == 0) {
+    std::string().swap(backlog_);
+    sent_ = 0;
+  }
+  if (!send_failed_) backlog_ += bytes.substr(count - from_backlog);
+  if (backlog() == 0 && std::exchange(finishing_, false)) ::shutdown(fd(), SHUT_WR);
+}
+
+void Socket::finish() {
+  finishing_ = true;
+  flush();
+}
+
+void Socket::on_ready(std::uint32_t events) {
+  const bool was_blocked = !writable();
+  Descriptor::on_ready(events);
+  if (was_blocked) flush();
+}
+
+}  // namespace srt

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <string>
+
+#include "proxy/io/descriptor.hpp"
+#include "proxy/io/stream.hpp"
+
+namespace srt {
+
+// A stream socket, TCP or Unix.
+class Socket final : public Stream, public Descriptor {
+ public:
+  enum class State : std::uint8_t { connected, connecting };
+
+  Socket(Loop& loop, Fd fd, State state = State::connected)
+      : Stream(loop), Descriptor(loop, std::move(fd), state == State::connected) {}
+  ~Socket() override;
+
+  void queue(std::string_view bytes) override { backlog_ += bytes; }
+  void write(std::string_view bytes) override;
+  void finish() override;
+  Socket& socket() override { return *this; }
+  using Descriptor::changed;
+
+  // Once a connecting socket is writable: 0 if it connected, else the errno.
+  [[nodiscard]] int connect_error();
+
+  [[nodiscard]] std::size_t backlog() const { return backlog_.size() - sent_; }
+  [[nodiscard]] bool can_send() const { return !send_failed_ && !hung_up(); }
+  [[nodiscard]] bool lost_output() const { return send_failed_ || backlog() > 0; }
+
+  // While this is on, the peer sees the close as a reset, and cannot mistake it for the end of the data.
+  void reset_on_close(bool on) { reset_on_close_ = on; }
+
+  // For calls made on the descriptor from outside: records what errno says of a failed one.
+  void note_receive_error();
+  void note_send_error();
+
+ private:
+  Input receive(std::span<char> buffer) override;
+  void on_ready(std::uint32_t events) override;
+  std::size_t send(std::string_view first, std::string_view second);
+
+  std::string backlog_;
+  std::size_t sent_ = 0;  // Of backlog_.
+  bool finishing_ = false;
+  bool send_failed_ = false;
+  bool was_reset_ = false;  // The kernel tells only the first call that meets it.
+  bool reset_on_close_ = false;
+};
+
+}  // namespace srt

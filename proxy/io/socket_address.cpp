@@ -1,0 +1,66 @@
+#include "proxy/io/socket_address.hpp"
+
+#include <netinet/in.h>
+#include <sys/un.h>
+
+#include <cstring>
+
+namespace srt {
+
+void SocketAddress::assign(const auto& address) {
+  std::memcpy(&storage_, &address, sizeof address);
+  size_ = sizeof address;
+}
+
+SocketAddress::SocketAddress(const Endpoint& endpoint) {
+  const auto bytes = endpoint.address.bytes();
+  if (endpoint.address.is_v4()) {
+    sockaddr_in address{.sin_family = AF_INET, .sin_port = htons(endpoint.port)};
+    std::memcpy(&address.sin_addr, bytes.data(), sizeof address.sin_addr);
+    assign(address);
+  } else {
+    sockaddr_in6 address{.sin6_family = AF_INET6, .sin6_port = htons(endpoint.port)};
+    std::memcpy(&address.sin6_addr, bytes.data(), sizeof address.sin6_addr);
+    assign(address);
+  }
+}
+
+Result<SocketAddress> SocketAddress::of_path(std::string_view path) {
+  sockaddr_un address{.sun_family = AF_UNIX};
+  if (path.empty() || path.size() >= sizeof address.sun_path || path.contains('\0')) {
+    return fail("the path of a Unix socket must have 1 to {} bytes", sizeof address.sun_path - 1);
+  }
+  path.copy(address.sun_path, path.size());
+  SocketAddress result;
+  result.assign(address);
+  return result;
+}
+
+std::optional<Endpoint> endpoint_of(const sockaddr* address) {
+  const auto make = [](const auto& bytes, in_port_t port) {
+    return Endpoint{IpAddress::from_bytes({reinterpret_cast<const std::uint8_t*>(&bytes), sizeof bytes}), ntohs(port)};
+  };
+  if (address == nullptr) return std::nullopt;
+  if (address->sa_family == AF_INET) {
+    const auto* v4 = reinterpret_cast<const sockaddr_in*>(address);
+    return make(v4->sin_addr, v4->sin_port);
+  }
+  if (address->sa_family == AF_INET6) {
+    const auto* v6 = reinterpret_cast<const sockaddr_in6*>(address);
+    return make(v6->sin6_addr, v6->sin6_port);
+  }
+  return std::nullopt;
+}
+
+std::optional<Endpoint> bound_endpoint(int socket) {
+  sockaddr_storage storage{};
+  socklen_t size = sizeof storage;
+  auto* address = reinterpret_cast<sockaddr*>(&storage);
+  return ::getsockname(socket, address, &size) == 0 ? endpoint_of(address) : std::nullopt;
+}
+
+bool set_option(int socket, int level, int name, int value) {
+  return ::setsockopt(socket, level, name, &value, sizeof value) == 0;
+}
+
+}  // namespace srt

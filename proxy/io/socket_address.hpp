@@ -1,0 +1,37 @@
+#pragma once
+
+#include <sys/socket.h>
+
+#include <optional>
+#include <string_view>
+
+#include "base/error.hpp"
+#include "policy/ip_address.hpp"
+
+namespace srt {
+
+// An address as the kernel takes it.
+class SocketAddress {
+ public:
+  explicit SocketAddress(const Endpoint& endpoint);
+  [[nodiscard]] static Result<SocketAddress> of_path(std::string_view path);
+
+  [[nodiscard]] int family() const { return storage_.ss_family; }
+  [[nodiscard]] const sockaddr* get() const { return reinterpret_cast<const sockaddr*>(&storage_); }
+  [[nodiscard]] socklen_t size() const { return size_; }
+
+ private:
+  explicit SocketAddress() = default;
+  void assign(const auto& address);
+
+  sockaddr_storage storage_{};
+  socklen_t size_ = 0;
+};
+
+// Empty for anything but IPv4 and IPv6.
+[[nodiscard]] std::optional<Endpoint> endpoint_of(const sockaddr* address);
+[[nodiscard]] std::optional<Endpoint> bound_endpoint(int socket);
+
+bool set_option(int socket, int level, int name, int value);
+
+}  // namespace srt

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include "base/fd.hpp"
+#include "policy/violation.hpp"
+#include "proxy/observe/line_writer.hpp"
+
+namespace srt {
+
+// Standard error. Whatever goes into a line, it stays one line of plain text.
+class Log {
+ public:
+  explicit Log(bool debug) : debug_(debug) {}
+
+  // Blocks, so it is for before any client is served.
+  template <class... Args>
+  static void announce(fmt::format_string<Args...> format, Args&&... args) {
+    std::ignore = write_all(STDERR_FILENO, line_of(fmt::format(format, std::forward<Args>(args)...)) + '\n');
+  }
+
+  template <class... Args>
+  void say(fmt::format_string<Args...> format, Args&&... args) {
+    writer_.write(line_of(fmt::format(format, std::forward<Args>(args)...)));
+  }
+
+  template <class... Args>
+  void debug(fmt::format_string<Args...> format, Args&&... args) {
+    if (debug_) say(format, std::forward<Args>(args)...);
+  }
+
+ private:
+  static std::string line_of(std::string_view text) { return "srt proxy: " + without_controls(text); }
+
+  bool debug_;
+  LineWriter writer_{STDERR_FILENO};
+};
+
+}  // namespace srt

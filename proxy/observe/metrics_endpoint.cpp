@@ -1,0 +1,41 @@
+#include "proxy/observe/metrics_endpoint.hpp"
+
+#include "proxy/http/connection.hpp"
+#include "proxy/http/serialise.hpp"
+#include "proxy/io/timer.hpp"
+
+namespace srt {
+namespace {
+
+constexpr Duration patience = 10s;
+
+std::pair<int, std::string> answer_to(const http::Head& request, const Metrics& metrics) {
+  const auto path = std::string_view(request.target).substr(0, request.target.find('?'));
+  if (path != "/metrics" && path != "/healthz") return {404, "Try /metrics or /healthz.\n"};
+  if (request.method != "GET" && request.method != "HEAD") return {405, "Only GET and HEAD.\n"};
+  return {200, path == "/metrics" ? metrics.render() : "ok\n"};
+}
+
+Task<> converse(http::Connection& connection, const Metrics& metrics) {
+  auto request = connection.read_head();
+  for (; !request; request = connection.read_head()) {
+    if (request.error() != http::Connection::Lack::blocked) co_return;
+    co_await next(connection.stream().changed());
+  }
+  const auto [status, body] = answer_to(*request, metrics);
+  http::Head response = http::text_response(status, body.size());
+  response.fields = {{"Content-Type", "text/plain; version=0.0.4; charset=utf-8"}, {"Connection", "close"}};
+  connection.queue_head(response);
+  if (request->method != "HEAD") connection.queue_body(body);
+  const Limits limits;
+  co_await connection.stream().close_gently(limits);
+}
+
+}  // namespace
+
+Task<> serve_metrics(Loop& loop, Fd client, const Metrics& metrics) {
+  http::Connection connection(std::make_unique<Socket>(loop, std::move(client)), http::Parser::Kind::request, 16 * kib);
+  co_await race(loop, converse(connection, metrics), sleep_for(loop, patience));
+}
+
+}  // namespace srt

@@ -1,0 +1,49 @@
+#include "proxy/server/attachment.hpp"
+
+#include "policy/control.hpp"
+#include "policy/settings/load.hpp"
+
+namespace srt {
+
+Attachment::Attachment(Loop& loop, Fd channel)
+    : loop_(loop), channel_(loop, std::move(channel)), frames_(control::max_frame_size) {}
+
+Task<Result<std::string_view>> Attachment::receive() {
+  while (true) {
+    auto frame = frames_.next();
+    if (!frame) co_return failure_of(frame);
+    if (*frame) co_return **frame;
+
+    while (!channel_.take_read_turn()) co_await next(channel_.changed());
+    const auto count = receive_with_fds(channel_.fd(), loop_.scratch(), passed_);
+    if (count == 0) co_return fail("the launcher closed the control channel");
+    if (count < 0 && (errno != EAGAIN || channel_.hung_up())) co_return fail_errno("cannot read the control channel");
+    if (passed_.size() > max_passed_fds) co_return fail("the launcher sent too many descriptors");
+    if (count < 0) channel_.read_blocked();
+    if (count > 0) frames_.feed(std::string_view(loop_.scratch().data(), count));
+  }
+}
+
+Task<Result<Attachment::Sandbox>> Attachment::receive_sandbox() {
+  Result<std::string_view> frame = co_await receive();
+  if (!frame) co_return failure_of(frame);
+  auto message = control::decode_attach(*frame);
+  if (!message) co_return failure_of(message);
+  auto loaded = read_settings(std::move(message->settings), "the launcher's settings", Program::proxy);
+  if (!loaded) co_return failure_of(loaded);
+  if (passed_.size() != control::attached_listeners) co_return fail("the launcher sent {} listeners", passed_.size());
+
+  Sandbox sandbox;
+  sandbox.workload = std::make_shared<Workload>(std::make_shared<NetworkPolicy>(std::move(loaded->settings.network)));
+  for (Fd& socket : std::exchange(passed_, {})) {
+    auto listener = Listener::adopt(std::move(socket));
+    if (!listener) co_return failure_of(listener);
+    sandbox.listeners.push_back(std::move(*listener));
+  }
+  co_return sandbox;
+}
+
+// No message may follow the first, so anything at all is the end.
+Task<> Attachment::end() { co_await receive(); }
+
+}  // namespace srt

@@ -1,0 +1,111 @@
+#include "proxy/server/listener.hpp"
+
+#include <netdb.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/text.hpp"
+#include "policy/host.hpp"
+#include "proxy/io/socket_address.hpp"
+
+namespace srt {
+namespace {
+
+constexpr std::string_view unix_prefix = "unix:";
+
+int option_of(int socket, int name) {
+  int value = 0;
+  socklen_t size = sizeof value;
+  return ::getsockopt(socket, SOL_SOCKET, name, &value, &size) == 0 ? value : -1;
+}
+
+std::uint64_t socket_inode(const std::string& path) {
+  struct stat info{};
+  return ::lstat(path.c_str(), &info) == 0 && S_ISSOCK(info.st_mode) ? info.st_ino : 0;
+}
+
+Fd stream_socket(int family) { return Fd(::socket(family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)); }
+
+Result<Listener> listen_on(const SocketAddress& address) {
+  Fd socket = stream_socket(address.family());
+  set_option(socket.get(), SOL_SOCKET, SO_REUSEADDR, 1);
+  if (address.family() == AF_INET6) set_option(socket.get(), IPPROTO_IPV6, IPV6_V6ONLY, 0);
+  if (!socket || ::bind(socket.get(), address.get(), address.size()) != 0 || ::listen(socket.get(), SOMAXCONN) != 0) {
+    return fail("{}", errno_text(errno));
+  }
+  return Listener::adopt(std::move(socket));
+}
+
+Result<Listener> open_unix(const std::string& path) {
+  auto address = SocketAddress::of_path(path);
+  if (!address) return failure_of(address);
+  const bool left_behind = socket_inode(path) != 0 &&
+                           ::connect(stream_socket(AF_UNIX).get(), address->get(), address->size()) != 0 &&
+                           errno == ECONNREFUSED;
+  if (left_behind) ::unlink(path.c_str());
+  auto listener = listen_on(*address);
+  if (!listener) return listener;
+  listener->name = std::string(unix_prefix) + path;
+  listener->file = std::make_unique<Listener::SocketFile>(path);
+  return listener;
+}
+
+std::optional<IpAddress> resolve(const std::string& name) {
+  const addrinfo hints{.ai_socktype = SOCK_STREAM};
+  addrinfo* found = nullptr;
+  if (::getaddrinfo(name.c_str(), nullptr, &hints, &found) != 0) return std::nullopt;
+  const auto endpoint = endpoint_of(found->ai_addr);
+  ::freeaddrinfo(found);
+  return endpoint ? std::optional(endpoint->address) : std::nullopt;
+}
+
+Result<IpAddress> address_to_bind(std::string_view host, bool any_interface) {
+  const auto literal = IpAddress::parse(equal_ignoring_case(host, "localhost") ? "127.0.0.1" : host);
+  if (!any_interface && !(literal && literal->is_loopback())) {
+    return fail("that is not a loopback address; add --listen-any-interface to serve other machines");
+  }
+  if (literal) return *literal;
+  if (host.empty()) return *IpAddress::parse(stream_socket(AF_INET6) ? "::" : "0.0.0.0");
+  if (const auto address = resolve(std::string(host))) return *address;
+  return fail("the host has no address");
+}
+
+Result<Listener> open_tcp(std::string_view text, bool any_interface) {
+  const auto parts = Authority::split(text);
+  const auto port = parts && parts->port ? parse_unsigned(*parts->port) : std::nullopt;
+  if (!port || *port > 65535) return fail("expected HOST:PORT with a port from 0 to 65535, or unix:PATH");
+  auto address = address_to_bind(parts->host, any_interface);
+  if (!address) return failure_of(address);
+  auto listener = listen_on(SocketAddress(Endpoint{*address, static_cast<std::uint16_t>(*port)}));
+  if (listener) listener->name = fmt::format("{}:{}", address->text(), listener->endpoint->port);
+  return listener;
+}
+
+}  // namespace
+
+Listener::SocketFile::SocketFile(std::string path) : path_(std::move(path)), inode_(socket_inode(path_)) {}
+
+Listener::SocketFile::~SocketFile() {
+  if (inode_ != 0 && socket_inode(path_) == inode_) ::unlink(path_.c_str());
+}
+
+Result<Listener> Listener::open(std::string_view address, bool any_interface) {
+  auto listener = address.starts_with(unix_prefix) ? open_unix(std::string(address.substr(unix_prefix.size())))
+                                                   : open_tcp(address, any_interface);
+  if (!listener) return fail("cannot listen on {}: {}", address, listener.error().message);
+  return listener;
+}
+
+Result<Listener> Listener::adopt(Fd socket) {
+  const int fd = socket.get();
+  if (option_of(fd, SO_TYPE) != SOCK_STREAM || option_of(fd, SO_ACCEPTCONN) != 1 || !set_nonblocking(fd)) {
+    socket.release();  // Whatever it is, it may be in use: standard error, for one.
+    return fail("descriptor {} is not a listening stream socket", fd);
+  }
+  set_option(fd, IPPROTO_TCP, TCP_NODELAY, 1);  // Accepted sockets inherit it, which saves a call on each.
+  return Listener{std::move(socket), fmt::format("fd {}", fd), bound_endpoint(fd)};
+}
+
+}  // namespace srt

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/fd.hpp"
+#include "policy/ip_address.hpp"
+
+namespace srt {
+
+// A listening stream socket.
+struct Listener {
+  // Removes the file of a Unix socket that we made, unless it has been replaced.
+  class SocketFile {
+   public:
+    explicit SocketFile(std::string path);
+    SocketFile(const SocketFile&) = delete;
+    SocketFile& operator=(const SocketFile&) = delete;
+    ~SocketFile();
+
+   private:
+    std::string path_;
+    std::uint64_t inode_;
+  };
+
+  // `address` is HOST:PORT or unix:PATH. HOST must be loopback unless `any_interface`.
+  [[nodiscard]] static Result<Listener> open(std::string_view address, bool any_interface);
+  [[nodiscard]] static Result<Listener> adopt(Fd socket);
+
+  Fd socket;
+  std::string name;  // As in the ready line.
+  std::optional<Endpoint> endpoint;
+  std::unique_ptr<SocketFile> file;
+};
+
+}  // namespace srt

@@ -1,0 +1,146 @@
+#include "proxy/upstream/dialer.hpp"
+
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+
+#include <algorithm>
+#include <list>
+
+#include "proxy/io/socket_address.hpp"
+#include "proxy/io/timer.hpp"
+
+namespace srt {
+namespace {
+
+constexpr Duration wait_for_ipv6 = 50ms;
+constexpr Duration between_attempts = 250ms;
+constexpr std::size_t max_attempts_at_once = 4;
+
+using Attempted = std::expected<std::unique_ptr<Socket>, int>;  // Or an errno.
+
+Task<Attempted> connect_to(Loop& loop, VettedAddress vetted) {
+  const SocketAddress address(vetted.endpoint());
+  Fd fd(::socket(address.family(), SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
+  if (!fd) co_return std::unexpected(errno);
+  set_option(fd.get(), IPPROTO_TCP, TCP_NODELAY, 1);
+  if (::connect(fd.get(), address.get(), address.size()) != 0 && errno != EINPROGRESS) co_return std::unexpected(errno);
+
+  auto socket = std::make_unique<Socket>(loop, std::move(fd), Socket::State::connecting);
+  while (!socket->writable()) co_await next(socket->changed());
+  if (const int error = socket->connect_error(); error != 0) co_return std::unexpected(error);
+  co_return socket;
+}
+
+// The addresses that passed the guard and have not been tried, and what became of the others.
+class Candidates {
+ public:
+  void add(std::expected<VettedAddress, AddressClass> vetted) {
+    if (vetted) {
+      waiting_.push_back(*vetted);
+    } else {
+      refused_.add(vetted.error());
+    }
+  }
+
+  [[nodiscard]] bool empty() const { return waiting_.empty(); }
+  [[nodiscard]] bool any_taken() const { return any_taken_; }
+  [[nodiscard]] const AddressClasses& refused() const { return refused_; }
+
+  // The families take turns, IPv6 first.
+  VettedAddress take() {
+    auto chosen =
+        std::ranges::find(waiting_, want_v4_, [](const auto& each) { return each.endpoint().address.is_v4(); });
+    if (chosen == waiting_.end()) chosen = waiting_.begin();
+    const VettedAddress address = *chosen;
+    waiting_.erase(chosen);
+    want_v4_ = !address.endpoint().address.is_v4();
+    any_taken_ = true;
+    return address;
+  }
+
+ private:
+  std::vector<VettedAddress> waiting_;
+  AddressClasses refused_;
+  bool want_v4_ = false;
+  bool any_taken_ = false;
+};
+
+// The connection attempts that are under way.
+class Attempts {
+ public:
+  explicit Attempts(Loop& loop) : loop_(loop) {}
+
+  void start(VettedAddress address) {
+    if (running_.size() == max_attempts_at_once) running_.pop_front();
+    running_.emplace_back(loop_, connect_to(loop_, address), &one_finished_);
+  }
+
+  // Forgets those that have failed.
+  std::unique_ptr<Socket> take_winner() {
+    for (auto attempt = running_.begin(); attempt != running_.end();) {
+      if (!attempt->done()) {
+        ++attempt;
+        continue;
+      }
+      Attempted result = attempt->take();
+      if (result) return std::move(*result);
+      last_error_ = result.error();
+      attempt = running_.erase(attempt);
+    }
+    return nullptr;
+  }
+
+  [[nodiscard]] bool empty() const { return running_.empty(); }
+  [[nodiscard]] int last_error() const { return last_error_; }
+  [[nodiscard]] Event& one_finished() { return one_finished_; }
+
+ private:
+  Loop& loop_;
+  Event one_finished_;
+  std::list<Job<Attempted>> running_;
+  int last_error_ = 0;
+};
+
+std::unexpected<Refusal> explain(const Destination& destination, const Candidates& candidates, int error) {
+  if (candidates.any_taken()) {
+    return refuse(Cause::dial_failed,
+                  fmt::format("cannot connect to {}: {}", destination.authority(), errno_text(error)));
+  }
+  if (!candidates.refused().empty()) return refuse(Cause::address_check, candidates.refused().reason());
+  return refuse(Cause::lookup_failed, fmt::format("cannot resolve {}", destination.host.text()));
+}
+
+}  // namespace
+
+Task<Dialer::Dialled> Dialer::dial(const Destination& destination, const AddressGuard& guard) {
+  const Stopwatch stopwatch;
+  const std::shared_ptr<Lookup> lookup = resolver_.look_up(destination.host);
+  Timer deadline(loop_, limits_.dial);
+  Timer pause(loop_);
+  Candidates candidates;
+  Attempts attempts(loop_);
+
+  for (std::size_t vetted = 0; !deadline.expired();) {
+    if (vetted == 0 && !lookup->addresses.empty() && lookup->awaiting_v6) pause.start(wait_for_ipv6);
+    while (vetted < lookup->addresses.size())
+      candidates.add(guard.vet(destination, lookup->addresses[vetted++], machine_));
+
+    if (auto socket = attempts.take_winner()) {
+      stopwatch.report_to(metrics_.dial_duration);
+      metrics_.origins_new->Increment();
+      co_return socket;
+    }
+    const bool holding_back = !attempts.empty() || (!candidates.any_taken() && lookup->awaiting_v6);
+    if (!candidates.empty() && (!holding_back || pause.expired())) {
+      attempts.start(candidates.take());
+      if (!candidates.empty() || !lookup->complete()) pause.start(between_attempts);
+    } else if (candidates.empty() && attempts.empty() && lookup->complete()) {
+      co_return explain(destination, candidates, attempts.last_error());
+    } else {
+      co_await any_of(attempts.one_finished(), lookup->changed, pause, deadline);
+    }
+  }
+  co_return explain(destination, candidates, ETIMEDOUT);
+}
+
+}  // namespace srt

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <memory>
+
+#include "policy/address_guard.hpp"
+#include "policy/decision.hpp"
+#include "proxy/io/socket.hpp"
+#include "proxy/upstream/machine.hpp"
+#include "proxy/upstream/resolver.hpp"
+
+namespace srt {
+
+// Resolves once, vets every address, and connects to the first survivor that answers (RFC 8305).
+class Dialer {
+ public:
+  using Dialled = OrRefusal<std::unique_ptr<Socket>>;
+
+  Dialer(Loop& loop, const Limits& limits, Metrics& metrics, std::vector<Endpoint> own_listeners)
+      : loop_(loop), limits_(limits), metrics_(metrics), resolver_(loop, metrics), machine_(std::move(own_listeners)) {}
+
+  Task<Dialled> dial(const Destination& destination, const AddressGuard& guard);
+
+ private:
+  Loop& loop_;
+  const Limits& limits_;
+  Metrics& metrics_;
+  Resolver resolver_;
+  Machine machine_;
+};
+
+}  // namespace srt
