@@ -33,8 +33,13 @@ class Listener:
         self.connections.append(Connection(self.socket.accept()[0]))
         return self.connections[-1]
 
+    def has_waiting_connection(self):
+        poll = select.poll()
+        poll.register(self.socket, select.POLLIN)
+        return bool(poll.poll(0))
+
     def was_dialled(self):
-        return bool(self.connections or select.select([self.socket], [], [], 0)[0])
+        return self.has_waiting_connection() or bool(self.connections)
 
     def close(self):
         self.socket.close()

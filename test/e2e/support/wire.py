@@ -4,6 +4,7 @@ import contextlib
 import select
 import socket
 import struct
+import time
 from dataclasses import dataclass
 
 from .waiting import PATIENCE
@@ -106,6 +107,12 @@ class Connection:
 
     def send(self, data):
         self.socket.sendall(data)
+
+    def trickle(self, data):
+        """Sends a byte at a time, pausing so that the peer is likely to read each one alone."""
+        for byte in data:
+            self.send(bytes([byte]))
+            time.sleep(0.001)
 
     def half_close(self):
         self.socket.shutdown(socket.SHUT_WR)

@@ -1,0 +1,117 @@
+"""Descriptors and memory: what the proxy holds, and what it does when they run out."""
+
+import resource
+
+import pytest
+
+from support.bulk import MIB, blocks, digest, send_all
+from support.waiting import wait_until
+from support.wire import Cut, request
+
+ALLOW = ["127.0.0.1"]
+
+
+def limited(soft, hard):
+    return ["prlimit", f"--nofile={soft}:{hard}"]
+
+
+def connect_status(proxy, listener):
+    """The status of a CONNECT on a connection that stays open, or None if it was closed unanswered."""
+    try:
+        return proxy.client().connect(listener.authority).status
+    except (Cut, ConnectionError):
+        return None
+
+
+def assert_rests(proxy, quiet_connection):
+    before = proxy.cpu_seconds()
+    assert quiet_connection.is_quiet(0.5)
+    assert proxy.cpu_seconds() - before < 0.1
+
+
+def assert_echoes(tunnel):
+    tunnel.send(b"ping")
+    assert tunnel.read(4) == b"ping"
+
+
+def test_the_limit_is_raised_and_the_cap_follows_it(start_proxy):
+    small, large = (start_proxy(prefix=limited(64, hard)) for hard in (256, 2048))
+    assert resource.prlimit(large.process.pid, resource.RLIMIT_NOFILE) == (2048, 2048)
+    assert large.metric("process_max_fds") == 2048
+    assert 0 < small.metric("srt_proxy_connections_limit") <= 128 < large.metric("srt_proxy_connections_limit") <= 1024
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_clients_over_the_cap_are_shed_until_there_is_room(start_proxy, echo, workers):
+    proxy = start_proxy(allow=ALLOW, prefix=limited(200, 200), workers=workers)
+    cap = int(proxy.metric("srt_proxy_connections_limit"))
+    tunnels = [proxy.tunnel(echo.host, echo.port) for _ in range(cap)]
+
+    assert {connect_status(proxy, echo) for _ in range(250)} <= {503, None}
+    assert proxy.metric("srt_proxy_connections_shed_total") == 250
+    assert_rests(proxy, tunnels[0])
+    assert_echoes(tunnels[0])
+
+    tunnels.pop().close()
+    wait_until(lambda: proxy.metric("srt_proxy_connections_open") < cap)
+    assert_echoes(proxy.tunnel(echo.host, echo.port))
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_running_out_of_descriptors_neither_spins_nor_lasts(start_proxy, echo, workers):
+    proxy = start_proxy(allow=ALLOW, workers=workers)
+    tunnel = proxy.tunnel(echo.host, echo.port)
+    _, hard = limits = resource.prlimit(proxy.process.pid, resource.RLIMIT_NOFILE)
+    resource.prlimit(proxy.process.pid, resource.RLIMIT_NOFILE, (proxy.descriptors() + 3, hard))
+
+    crowd = [proxy.client() for _ in range(50)] + [proxy.client(proxy.metrics_address)]
+    assert_rests(proxy, tunnel)
+    assert_echoes(tunnel)
+    wait_until(lambda: sum(not client.is_quiet() for client in crowd) >= 40)
+
+    resource.prlimit(proxy.process.pid, resource.RLIMIT_NOFILE, limits)
+    wait_until(lambda: connect_status(proxy, echo) == 200)
+    assert proxy.scrape("/healthz").status == 200
+
+
+def test_bulk_is_copied_when_no_pipe_can_be_had(proxy, tunnel, background):
+    client, server = tunnel
+    limits = resource.prlimit(proxy.process.pid, resource.RLIMIT_NOFILE)
+    resource.prlimit(proxy.process.pid, resource.RLIMIT_NOFILE, (3, limits[1]))
+    reading = background(digest, iter(client.read_some, b""))
+    send_all(server, blocks(32 * MIB))
+    server.close()
+    assert reading.result() == digest(blocks(32 * MIB))
+    resource.prlimit(proxy.process.pid, resource.RLIMIT_NOFILE, limits)
+    assert proxy.metric("srt_proxy_spliced_bytes_total") == 0
+
+
+def test_every_kind_of_ending_gives_its_descriptors_back(proxy, echo, closed_port):
+    openings = [b"", b"\x05", b"GET http://", b"nonsense\r\n\r\n", request("http://denied.test/"),
+                request(f"http://origin.test:{closed_port}/"), request(echo.url(), "Content-Length: 9", method="PUT"),
+                request(echo.authority, method="CONNECT") + b"ping"]
+    before = proxy.descriptors()
+    for opening in openings * 10:
+        for ending in "close", "reset":
+            client = proxy.client()
+            client.send(opening)
+            client.is_quiet(0.002)
+            getattr(client, ending)()
+    wait_until(lambda: proxy.metric("srt_proxy_connections_total") == len(openings) * 20)
+    wait_until(lambda: proxy.metric("srt_proxy_connections_open") == 0)
+    wait_until(lambda: proxy.descriptors() <= before)
+
+
+def test_an_idle_tunnel_holds_two_descriptors_and_at_most_3_kib(proxy, listener):
+    def open_used_tunnels(count):
+        for _ in range(count):
+            ends = proxy.tunnel("origin.test", listener.port), listener.accept()
+            for sender, receiver in ends, reversed(ends):
+                sender.send(bytes(8192))
+                receiver.read(8192)
+
+    open_used_tunnels(50)
+    memory, descriptors = proxy.memory(), proxy.descriptors()
+    open_used_tunnels(1000)
+    assert proxy.descriptors() - descriptors == 2000
+    assert (proxy.memory() - memory) / 1000 <= 3 << 10
