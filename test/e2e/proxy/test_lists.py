@@ -129,6 +129,7 @@ PHRASES = {
     "not listed": ("unlisted.test", "host is not on the allow list"),
     "denied": ("plain.test", "host is on the deny list"),
     "malformed": ("a!b.test", "malformed host"),
+    "userinfo is no part of a host": ("user@plain.test", "malformed host"),
     "the first entry that matches": ("a.first.test", "the wildcard's reason"),
     "a reason cannot add a header": ("lines.test", "one X-Forged: two"),
     "markup and invisible characters": ("markup.test", "b bold/b"),

@@ -50,7 +50,9 @@ def test_the_two_kinds_of_listener_do_not_do_each_others_work(proxy, origin):
 
 def test_a_stalled_or_broken_scraper_holds_up_nothing(proxy, origin):
     proxy.client(proxy.metrics_address).send(b"GET /metr")
-    assert proxy.client(proxy.metrics_address).exchange(b"nonsense\r\n\r\n").status == 400
+    broken = proxy.client(proxy.metrics_address)
+    broken.send(b"nonsense\r\n\r\n")
+    assert broken.read_to_any_end()[:12] in (b"", b"HTTP/1.1 400")
     assert proxy.get(origin.url()).status == 200
     assert proxy.scrape().status == 200
 

@@ -139,10 +139,22 @@ def test_an_abandoned_upload_never_looks_complete(forward, framing, piece, endin
 def test_a_client_that_half_closes_gets_its_response(forward):
     client, server = forward()
     client.half_close()
-    assert server.is_quiet(0.1)
+    assert client.is_quiet(0.1)
     server.send(response(body=b"late"))
     assert client.read_response().body == b"late"
     assert client.read_to_end() == b""
+
+
+def test_a_client_that_half_closes_is_answered_by_an_origin_that_takes_an_end_for_leaving(proxy, origin):
+    def answer_unless_left(_, connection):  # As nginx and Node.js do.
+        if connection.is_quiet(0.2):
+            connection.send(response(body=b"late"))
+
+    origin.reply("/", answer_unless_left, close=True)
+    client = proxy.client()
+    client.send(request(origin.url()))
+    client.half_close()
+    assert client.read_response().status == 200
 
 
 def test_the_proxy_answers_100_continue_itself(forward):

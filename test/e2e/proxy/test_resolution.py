@@ -4,8 +4,6 @@ import time
 
 import pytest
 
-from support.dns import SERVFAIL
-from support.programs import output_of
 from support.servers import Blackhole, Listener
 from support.waiting import wait_until
 from support.wire import request, response
@@ -99,7 +97,14 @@ def test_a_failure_is_kept_for_a_moment(dns, connect):
     wait_until(lambda: connect() == 200, timeout=4)
 
 
-@pytest.mark.parametrize("entry", [None, {}, {"rcode": SERVFAIL}], ids=["no such name", "no address", "server failure"])
+def test_a_failure_for_one_family_is_not_kept_as_long_as_the_others_answer(dns, connect):
+    dns.set(NAME, "::1", "127.0.0.1", ttl=300, fail=["A"])
+    assert connect() == 502  # The listener has no IPv6 address.
+    dns.set(NAME, "::1", "127.0.0.1", ttl=300)
+    wait_until(lambda: connect() == 200, timeout=4)
+
+
+@pytest.mark.parametrize("entry", [None, {}, {"fail": ["A", "AAAA"]}], ids=["no such name", "no address", "SERVFAIL"])
 def test_a_failed_lookup_is_a_failure_and_tries_no_search_domain(proxy, dns, attempt, entry):
     if entry is not None:
         dns.set(NAME, **entry)
@@ -139,9 +144,24 @@ def test_equal_lookups_share_one_query(proxy, dns, waiting_clients):
 def test_a_shared_lookup_outlives_the_client_that_began_it(proxy, dns, waiting_clients):
     for client in waiting_clients[:-1]:
         client.reset()
-    wait_until(lambda: proxy.metric("srt_proxy_connections_open") == 1)
+    assert waiting_clients[-1].is_quiet(0.1)
     dns.release()
     assert waiting_clients[-1].read_response_head().status == 200
+
+
+def test_the_request_of_a_client_that_reset_during_the_lookup_is_not_sent(proxy, dns, origin):
+    dns.set(NAME, "127.0.0.1")
+    dns.hold()
+    leaving, staying = proxy.client(), proxy.client()
+    leaving.send(request(origin.url("/left", NAME), method="DELETE"))
+    wait_until(lambda: dns.queries)
+    leaving.reset()
+    staying.send(request(origin.url("/stayed", NAME)))
+    assert staying.is_quiet(0.1)
+    dns.release()
+    assert staying.read_response().status == 200
+    wait_until(lambda: proxy.metric("srt_proxy_connections_open") == 1)
+    assert [seen.target for seen in origin.requests] == ["/stayed"]
 
 
 def test_a_slow_lookup_holds_up_nobody_else(waiting_clients, connect):
@@ -157,8 +177,8 @@ def test_a_lost_reply_for_one_family_does_not_hold_back_the_other(proxy, dns, ke
     assert client.connect(f"{NAME}:{listener.port}").status == 200
 
 
-@pytest.mark.parametrize("early", [[], ["::1"]], ids=["is empty", "refuses the dial"])
-def test_a_late_family_is_awaited_when_the_early_one(dns, connect, early):
+@pytest.mark.parametrize("early", [[], ["::1"]], ids=["no address", "a closed port"])
+def test_a_late_family_is_awaited_when_the_early_one_leads_nowhere(dns, connect, early):
     dns.set(NAME, "127.0.0.1", *early, delay={"A": 0.4})
     assert connect() == 200
 
@@ -175,11 +195,10 @@ def test_addresses_that_refuse_are_passed_over(proxy, dns, origin, attempt):
 
 
 def test_addresses_that_stay_silent_are_overtaken(proxy, dns, origin, keep, attempt):
-    for address in "::1", "127.0.0.2":
-        keep(Blackhole(address, origin.port))
+    silent = [keep(Blackhole(address, origin.port)) for address in ("::1", "127.0.0.2")]
     dns.set(NAME, "::1", "127.0.0.2", "127.0.0.1")
     assert attempt(proxy, NAME, origin.port) == "allowed"
-    assert output_of("ss", "--no-header", "--tcp", "state", "syn-sent") == "", "the losing dials are given up"
+    assert not any(address.is_being_dialled() for address in silent), "the losing dials are given up"
 
 
 def test_only_one_address_is_dialled_when_the_first_answers(dns, listener, keep, connect):

@@ -5,6 +5,8 @@ import resource
 import pytest
 
 from support.bulk import MIB, blocks, digest, send_all
+from support.clients import socks_request
+from support.servers import Blackhole
 from support.waiting import wait_until
 from support.wire import Cut, request
 
@@ -100,6 +102,17 @@ def test_every_kind_of_ending_gives_its_descriptors_back(proxy, echo, closed_por
     wait_until(lambda: proxy.metric("srt_proxy_connections_total") == len(openings) * 20)
     wait_until(lambda: proxy.metric("srt_proxy_connections_open") == 0)
     wait_until(lambda: proxy.descriptors() <= before)
+
+
+@pytest.mark.parametrize("opening", ["http", "connect", "socks"])
+def test_a_client_that_resets_during_the_dial_is_let_go(proxy, keep, opening):
+    silent, client = keep(Blackhole()), proxy.client()
+    client.send({"http": request(silent.url()), "connect": request(silent.authority, method="CONNECT"),
+                 "socks": b"\x05\x01\x00" + socks_request(silent.host, silent.port)}[opening])
+    wait_until(silent.is_being_dialled)
+    client.reset()
+    wait_until(lambda: proxy.metric("srt_proxy_connections_open") == 0, timeout=2)
+    assert not silent.is_being_dialled()
 
 
 def test_an_idle_tunnel_holds_two_descriptors_and_at_most_3_kib(proxy, listener):

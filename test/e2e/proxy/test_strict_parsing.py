@@ -88,7 +88,6 @@ BAD_REQUEST_LINES = {
     "stray leading CRs": b"\r\rGET http://AUTHORITY/ HTTP/1.1\r\n",
     "a folded first field": b"GET http://AUTHORITY/ HTTP/1.1\r\n X-Name: value\r\n",
     "CONNECT with a path": b"CONNECT AUTHORITY/path HTTP/1.1\r\n",
-    "CONNECT with userinfo": b"CONNECT denied.test@AUTHORITY HTTP/1.1\r\n",
 }
 
 CONNECT = b"CONNECT AUTHORITY HTTP/1.1\r\n" + HOST

@@ -4,7 +4,7 @@ import ipaddress
 import socket
 import struct
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from .isolation import NAMESERVER
 
@@ -16,12 +16,12 @@ HEADER_SIZE = 12
 
 @dataclass
 class Entry:
-    addresses: tuple
-    ttl: int
-    cname: str
-    delay: dict
-    lose: tuple
-    rcode: int
+    addresses: tuple = ()
+    ttl: int = 60
+    cname: str = ""
+    delay: dict = field(default_factory=dict)  # Seconds, by type.
+    lose: tuple = ()  # Types that are never answered.
+    fail: tuple = ()  # Types that are answered with SERVFAIL.
 
 
 def _encode_name(name):
@@ -66,13 +66,13 @@ class NameServer:
             timer.join()
         self._socket.close()
 
-    def set(self, name, *addresses, ttl=60, cname=None, delay=None, lose=(), rcode=NOERROR):
-        """Defines or replaces a name. `delay` maps a type to seconds; the types in `lose` are never answered."""
-        self._entries[name] = [Entry(addresses, ttl, cname, delay or {}, lose, rcode)]
+    def set(self, name, *addresses, **options):
+        """Defines or replaces a name. The options are the fields of Entry."""
+        self._entries[name] = [Entry(addresses, **options)]
 
     def set_changing(self, name, *addresses, ttl=0):
         """Each A query gets the next of these IPv4 addresses, and the last one stays."""
-        self._entries[name] = [Entry((address,), ttl, None, {}, (), NOERROR) for address in addresses]
+        self._entries[name] = [Entry((address,), ttl) for address in addresses]
 
     def hold(self):
         """Keeps all answers back until `release`."""
@@ -94,12 +94,13 @@ class NameServer:
     def _answer(self, packet, client):
         name, kind, question = _parse_question(packet)
         self.queries.append((name, kind))
-        entries = self._entries.get(name, [Entry((), 0, None, {}, (), NXDOMAIN)])
+        entries = self._entries.get(name, [Entry()])
         entry = entries.pop(0) if kind == "A" and len(entries) > 1 else entries[0]
         if kind in entry.lose:
             return
-        records = self._records(name, entry, kind)
-        header = packet[:2] + struct.pack("!5H", 0x8180 | entry.rcode, 1, len(records), 0, 0)
+        code = SERVFAIL if kind in entry.fail else NOERROR if name in self._entries else NXDOMAIN
+        records = self._records(name, entry, kind) if code == NOERROR else []
+        header = packet[:2] + struct.pack("!5H", 0x8180 | code, 1, len(records), 0, 0)
         answer = header + question + b"".join(records)
         if kind in entry.delay:
             self._timers.append(threading.Timer(entry.delay[kind], self._send, [answer, client]))

@@ -5,6 +5,7 @@ import select
 import socket
 import threading
 
+from .programs import output_of
 from .waiting import PATIENCE
 from .wire import Connection, Cut, response
 
@@ -53,6 +54,9 @@ class Blackhole(Listener):
     def __init__(self, host="127.0.0.1", port=0):
         super().__init__(host, port, backlog=0)
         self.connections.append(Connection(socket.create_connection((host, self.port))))
+
+    def is_being_dialled(self):
+        return bool(output_of("ss", "--no-header", "--tcp", "state", "syn-sent", "dst", self.authority))
 
 
 class Server(Listener):
