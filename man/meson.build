@@ -1,6 +1,8 @@
 scdoc = find_program('scdoc', native: true)
 
 pages = [
+  'srt-metrics.7',
+  'srt-proxy.1',
 ]
 
 foreach page : pages

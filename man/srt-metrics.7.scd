@@ -1,0 +1,48 @@
+srt-metrics(7)
+
+# NAME
+
+srt-metrics - what srt-proxy tells Prometheus
+
+# DESCRIPTION
+
+With *--metrics-listen*, *srt-proxy*(1) serves these at _/metrics_. No label
+takes a value that a client chose. _/healthz_ answers 200 while the proxy runs.
+
+*srt_proxy_connections_total*, *srt_proxy_connections_open*, *srt_proxy_connections_limit*
+	Client connections accepted, open now, and allowed at once.
+
+*srt_proxy_connections_shed_total*
+	Connections turned away at the limit, or for lack of a descriptor.
+
+*srt_proxy_decisions_total*{protocol, outcome, reason}
+	One for each request or tunnel. _protocol_ is http, connect or socks.
+	_outcome_ is allow, with the reason allow_list, or deny, with deny_list,
+	not_listed, malformed_host, address_check or bad_request.
+
+*srt_proxy_upstream_failures_total*{stage}
+	What was allowed and then failed, at lookup, dial or response.
+
+*srt_proxy_upstream_connections_total*{kind}
+	Connections to origins taken into use: new or reused.
+
+*srt_proxy_bytes_total*{direction}
+	Bytes of tunnels and bodies, to_origin or to_client.
+
+*srt_proxy_spliced_bytes_total*
+	Those of them that the kernel moved without a copy.
+
+*srt_proxy_dns_lookups_total*{source}
+	Names resolved from hosts, from the cache, merged with a lookup under way,
+	or by a query.
+
+*srt_proxy_dns_duration_seconds*, *srt_proxy_dial_duration_seconds*, *srt_proxy_request_duration_seconds*
+	Histograms: of a query; of a successful lookup and dial together; from a
+	request's head to the end of its answer.
+
+*process_cpu_seconds_total*, *process_resident_memory_bytes*, *process_virtual_memory_bytes*, *process_open_fds*, *process_max_fds*, *process_start_time_seconds*
+	The usual figures of the process.
+
+# SEE ALSO
+
+*srt-proxy*(1)

@@ -1,0 +1,178 @@
+srt-proxy(1)
+
+# NAME
+
+srt-proxy - an egress proxy that lets through only what its policy allows
+
+# SYNOPSIS
+
+*srt-proxy* *--settings* _file_ *--listen* _address_ [_option_...]
+
+# DESCRIPTION
+
+*srt-proxy* serves HTTP/1.1 (CONNECT and absolute URLs) and SOCKS5 on each of
+its listeners. Clients need no login, and one that they offer is ignored.
+
+A destination's host is made canonical, then compared with *deniedDomains* and
+*allowedDomains* (see *srt-settings*(5)). A refused host is never looked up. An
+admitted name is resolved once, from _/etc/hosts_ or else by the servers of
+_/etc/resolv.conf_, without search domains. Every address must pass the address
+check, and the survivors are tried as RFC 8305 describes.
+
+# OPTIONS
+
+*--settings* _file_
+	The policy, in JSON or YAML. Only *network* is required.
+
+*--listen* _host_:_port_, *--listen* unix:_path_
+	Serve there. Repeatable. _host_ must be loopback, and port 0 means any free
+	port. A socket file that nobody listens on is replaced.
+
+*--listen-fd* _n_
+	Serve an inherited listening socket, TCP or Unix, in place of *--listen*.
+	Repeatable.
+
+*--listen-any-interface*
+	Allow any _host_ in *--listen* and *--metrics-listen*; an empty one means
+	all interfaces. Whoever can reach the listener can use it.
+
+*--metrics-listen* _address_
+	Serve _/metrics_ and _/healthz_ there. See *srt-metrics*(7).
+
+*--workers* _n_
+	Threads that serve clients, from 1 to 256. The default is one for each core.
+
+*--attach-fd* _n_
+	Serve one sandbox, whose listeners and policy arrive on this socket, until
+	it closes. This is how *srt-launch*(1) starts its proxy.
+
+*-d*, *--debug*
+	Log each decision on standard error.
+
+*-h*, *--help*, *--version*
+	Print the options, or the version, and exit.
+
+# THE ADDRESS CHECK
+
+For each address that a name resolves to, the first line that fits decides:
+
+. An address in *deniedDomains* is dropped.
+. An address in *allowedDomains* is kept.
+. For _localhost_ and the names under it, only loopback is kept.
+. Loopback, unspecified, link-local, multicast, broadcast and cloud metadata
+  addresses are dropped, and so are *deniedResolvedAddresses* and the addresses
+  of this machine's interfaces.
+. The rest are kept, private ranges included.
+
+An IPv4 address inside an IPv6 one (_::/96_, _::ffff:0:0:0/96_, _64:ff9b::/96_,
+_2002::/16_) can get it dropped, but never kept. A destination given as an
+address needs only the lists. No destination may be one of the proxy's own
+listeners.
+
+# FORWARDING
+
+A tunnel passes on a half-close as a half-close and a reset as a reset.
+
+A request is parsed strictly and written afresh. *Host* is rebuilt from the URL,
+hop-by-hop fields and trailers are dropped, and nothing is added. The path goes
+as it was spelt. Bodies stream, and one that was cut never looks complete. The
+proxy answers *Expect: 100-continue* itself, and drops interim responses.
+
+Connections to origins are reused. If one proves dead, an idempotent request
+without a body is sent once more on a new one, and any other gets 502.
+
+# REFUSALS
+
+[[ *Cause*
+:[ *Status*
+:[ *X-Proxy-Error*
+:[ *SOCKS*
+|  The host lists
+:  403
+:  blocked-by-allowlist
+:  02
+|  The address check
+:  403
+:  blocked-by-sandbox-runtime
+:  02
+|  A bad target or Host
+:  400
+:  blocked-by-sandbox-runtime
+:  
+|  Unparsable HTTP
+:  400
+:  
+:  
+|  A head too large
+:  431
+:  
+:  
+|  Lookup, dial or origin failed
+:  502
+:  
+:  04
+|  No room for the connection
+:  503
+:  
+:  
+|  BIND, UDP ASSOCIATE
+:  
+:  
+:  07
+
+A refused CONNECT has the reason as its status phrase. A SOCKS client that
+offers no login and is denied port 22 by *deniedDomains* is told the reason in
+an SSH disconnect message.
+
+# LIMITS
+
+[[ A whole head, or SOCKS request
+:[ 10 s
+|  Idle between requests
+:  6 s
+|  Lookup and dial together
+:  30 s
+|  A DNS server's answer
+:  2 s, then 4 s
+|  An upload or unread response that does not move
+:  300 s
+|  A silent origin
+:  no limit; 30 to 60 s once the client has half-closed
+|  An idle tunnel
+:  1 h
+|  An idle connection to an origin
+:  4 s; 1024 for each worker
+|  Discarding input after the last answer
+:  2 s of silence, 10 s in all
+|  A request head; a response head
+:  16 KiB; 64 KiB; 1024 fields each
+|  A chunk's size line; trailers
+:  4 KiB; 16 KiB
+|  Interim responses to one request
+:  32
+|  Cached names, for each worker
+:  4096, for their TTL up to 5 min; failures for 1 s
+|  Lookups under way, for each worker
+:  1024, of at most 64 addresses a family
+|  Metrics connections
+:  16, for 10 s each
+|  Log lines that stderr has not taken
+:  1 MiB; further ones are dropped
+
+The proxy raises its limit on open files to the hard limit, and admits as many
+connections as seven sixteenths of it, less a few for each worker. The rest is
+for origins, idle connections and pipes.
+
+# LIFE CYCLE
+
+Each listener is announced on standard error by a line such as
+_srt proxy: serving 127.0.0.1:3128_. On SIGTERM the proxy stops accepting, gives
+open connections a second, cuts the rest and writes _srt proxy: stopped (WHY)_.
+
+# EXIT STATUS
+
+0 after a stop. 2 if it could not start.
+
+# SEE ALSO
+
+*srt-launch*(1), *srt-settings*(5), *srt-metrics*(7)

@@ -1,0 +1,46 @@
+#include <doctest/doctest.h>
+
+#include "proxy/io/timer.hpp"
+
+using namespace srt;
+
+namespace {
+
+Task<int> after(Loop& loop, Duration delay, [[maybe_unused]] std::shared_ptr<int> held, int value) {
+  co_await sleep_for(loop, delay);
+  co_return value;
+}
+
+Task<int> one() { co_return 1; }
+
+Task<int> count_to(int limit) {
+  int sum = 0;
+  while (sum < limit) sum += co_await one();
+  co_return sum;
+}
+
+Task<Duration> put_off(Loop& loop) {
+  const Duration start = loop.now();
+  Timer timer(loop, 1ms);
+  timer.start(30ms);
+  co_await next(timer);
+  co_return loop.now() - start;
+}
+
+}  // namespace
+
+TEST_CASE("the loser of a race is cancelled, and lets go of what it held") {
+  const auto loop = *Loop::create();
+  const auto held = std::make_shared<int>();
+  CHECK(loop->run_until_done(race(*loop, after(*loop, 1h, held, 1), after(*loop, 1ms, held, 2))) == 2);
+  CHECK(held.use_count() == 1);
+}
+
+TEST_CASE("tasks that never wait do not deepen the stack") {
+  CHECK((*Loop::create())->run_until_done(count_to(1'000'000)) == 1'000'000);
+}
+
+TEST_CASE("a timer that is put off waits for the later time") {
+  const auto loop = *Loop::create();
+  CHECK(loop->run_until_done(put_off(*loop)) >= 30ms);
+}
