@@ -4,6 +4,7 @@
 #include "base/text.hpp"
 #include "policy/settings/encoding.hpp"
 #include "policy/settings/schema.hpp"
+#include "policy/settings/syntax_hint.hpp"
 #include "policy/settings/yaml.hpp"
 
 namespace srt {
@@ -24,13 +25,14 @@ std::unexpected<Error> failure(std::string_view source, std::string_view message
   return failure(report);
 }
 
-std::unexpected<Error> failure(std::string_view source, const json::SyntaxError& error) {
-  return failure(fmt::format("{}: line {}", source, error.line), error.message, error.key);
+std::unexpected<Error> failure(std::string_view source, const json::SyntaxError& error, std::string_view hint = "") {
+  const auto message = hint.empty() ? error.message : fmt::format("{} ({})", error.message, hint);
+  return failure(fmt::format("{}: line {}", source, error.line), message, error.key);
 }
 
-bool is_yaml(std::string_view file_name) {
+Syntax syntax_of(std::string_view file_name) {
   const auto name = lowered(file_name);
-  return name.ends_with(".yaml") || name.ends_with(".yml");
+  return name.ends_with(".yaml") || name.ends_with(".yml") ? Syntax::yaml : Syntax::json;
 }
 
 }  // namespace
@@ -53,8 +55,9 @@ Result<LoadedSettings> parse_settings(std::string_view bytes, std::string_view f
   const auto text = decode_text(bytes);
   if (!text) return failure(file_name, text.error());
   if (trimmed(*text, " \t\n").empty()) return failure(file_name, "the file is empty");
-  auto document = is_yaml(file_name) ? parse_yaml(*text) : json::parse(*text);
-  if (!document) return failure(file_name, document.error());
+  const Syntax syntax = syntax_of(file_name);
+  auto document = syntax == Syntax::yaml ? parse_yaml(*text) : json::parse(*text);
+  if (!document) return failure(file_name, document.error(), syntax_hint(*text, document.error().line, syntax));
   return read_settings(std::move(*document), file_name, program);
 }
 

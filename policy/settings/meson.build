@@ -9,6 +9,7 @@ settings_sources = files(
   'schema_credentials.cpp',
   'schema_network.cpp',
   'schema_no_effect.cpp',
+  'syntax_hint.cpp',
   'unsupported.cpp',
   'yaml.cpp',
 )

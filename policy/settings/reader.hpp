@@ -1,9 +1,8 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <functional>
-#include <map>
+#include <initializer_list>
 #include <string>
 #include <string_view>
 #include <type_traits>

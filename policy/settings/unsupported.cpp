@@ -1,4 +1,6 @@
 // A rule that nothing enforces must not look as if it held, so a file that sets one of these keys is refused.
+#include <array>
+
 #include "base/text.hpp"
 #include "policy/settings/schema.hpp"
 
