@@ -64,6 +64,7 @@ Result<> set_nonblocking(int fd) {
 
 Result<> send_with_fds(int socket, std::string_view bytes, std::span<const int> fds) {
   if (fds.size() > max_passed_fds) return fail("more than {} descriptors in one message", max_passed_fds);
+  if (bytes.empty() && !fds.empty()) return fail("descriptors need at least one byte to travel with");
   while (!bytes.empty()) {
     iovec data{const_cast<char*>(bytes.data()), bytes.size()};
     msghdr message{.msg_iov = &data, .msg_iovlen = 1};
