@@ -3,6 +3,7 @@ scdoc = find_program('scdoc', native: true)
 pages = [
   'srt-metrics.7',
   'srt-proxy.1',
+  'srt-settings.5',
 ]
 
 foreach page : pages

@@ -1,1 +1,5 @@
+policy_tests = files(
+)
 subdir('settings')
+
+unit_tests += {'policy': {'sources': policy_tests, 'dependencies': policy}}

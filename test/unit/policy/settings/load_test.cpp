@@ -1,0 +1,129 @@
+#include "policy/settings/load.hpp"
+
+#include <doctest/doctest.h>
+#include <sys/mman.h>
+
+#include "base/fd.hpp"
+#include "base/text.hpp"
+
+namespace srt {
+namespace {
+
+using Lines = std::vector<std::string>;
+
+std::string errors_of(std::string_view text, Program program = Program::proxy) {
+  const auto loaded = parse_settings(text, "s.json", program);
+  return loaded ? "" : loaded.error().message;
+}
+
+Lines warnings_of(std::string_view text) { return parse_settings(text, "s.json", Program::proxy).value().warnings; }
+
+TEST_CASE("the launcher needs five lists, and the proxy only a network") {
+  CHECK(errors_of(R"({"network": {}})").empty());
+  CHECK(errors_of(R"({"network": {}, "filesystem": {}})").empty());
+  CHECK(errors_of("{}") == "s.json: network: is required");
+  CHECK(errors_of("{}", Program::launcher) == "s.json: network: is required\ns.json: filesystem: is required");
+  CHECK(errors_of(R"({"network": {}, "filesystem": {}})", Program::launcher) ==
+        "s.json: network.allowedDomains: is required\ns.json: network.deniedDomains: is required\n"
+        "s.json: filesystem.denyRead: is required\ns.json: filesystem.allowWrite: is required\n"
+        "s.json: filesystem.denyWrite: is required");
+}
+
+TEST_CASE("all problems are reported at once") {
+  CHECK(errors_of(R"({"network": {"deniedDomains": ["a.com", 7], "tlsTerminate": {}, "strictAllowList": true},
+                      "allowPty": "true"})") ==
+        "s.json: network.deniedDomains.1: must be a string, not a number\n"
+        "s.json: allowPty: must be true or false, not a string\n"
+        "s.json: network.tlsTerminate: is unsupported: this version cannot enforce it\n"
+        "s.json: network.strictAllowList: unknown key, ignored; the nearest known key is strictAllowlist");
+}
+
+TEST_CASE("problems past the first hundred are counted") {
+  const auto loaded = read_settings(json::Object{{"network", json::Object{{"allowedDomains", json::Array(1000)}}}},
+                                    "s.json", Program::proxy);
+  const auto lines = split(loaded.error().message, '\n');
+  CHECK(lines.size() == 101);
+  CHECK(lines.back() == "s.json: and 900 more errors");
+}
+
+TEST_CASE("an unknown key draws a warning that names the nearest known one") {
+  CHECK(warnings_of(R"({"network": {}, "filesystem": {"alowRead": []}})") ==
+        Lines{"s.json: filesystem.alowRead: unknown key, ignored; the nearest known key is allowRead"});
+}
+
+TEST_CASE("a host that can never match draws a warning") {
+  const auto warnings = warnings_of(R"({"network": {"deniedDomains": ["a.com", "b\u00fccher.example"]}})");
+  REQUIRE(warnings.size() == 1);
+  CHECK(warnings[0].starts_with("s.json: network.deniedDomains.1: can never match"));
+  CHECK(warnings[0].contains("xn--"));
+}
+
+TEST_CASE("keys are cleaned and cut before they are printed") {
+  CHECK(
+      warnings_of(R"({"network": {}, "a\n\u001b[2J\u202e": 1})")[0].starts_with(R"(s.json: a\u000a\u001b[2J\u202e: )"));
+  CHECK(errors_of(R"({"a\n": 1, "a\n": 1})") == R"(s.json: line 1: a\u000a: the key is repeated)");
+  CHECK(warnings_of(fmt::format(R"({{"network": {{}}, "{}": 1}})", std::string(mib, 'k')))[0].size() < 200);
+}
+
+TEST_CASE("no message quotes a value") {
+  const auto message = errors_of(R"({"network": {"parentProxy": {"http": "//me:hunter2@proxy"},
+      "allowedDomains": ["http://me:hunter2@a.com", "hunter2@a.com"], "ambiguousRequestTarget": "hunter2"}})");
+  CHECK(message.contains("network.parentProxy.http: "));
+  CHECK_FALSE(message.contains("hunter2"));
+}
+
+TEST_CASE("a valid key that nothing enforces is refused") {
+  struct Row {
+    std::string_view section, key, value;
+  };
+  for (const Row& row : {
+           Row{"network", "allowRead", R"(["a.com"])"},
+           Row{"network", "allowWrite", R"(["a.com"])"},
+           Row{"network", "askRead", R"(["a.com"])"},
+           Row{"network", "askWrite", R"(["a.com"])"},
+           Row{"network", "denyRead", R"(["a.com"])"},
+           Row{"network", "denyWrite", R"(["a.com"])"},
+           Row{"network", "tlsTerminate", "{}"},
+           Row{"network", "parentProxy", "{}"},
+           Row{"network", "mitmProxy", R"({"socketPath": "s", "domains": ["a.com"]})"},
+           Row{"network", "httpProxyPort", "3128"},
+           Row{"network", "socksProxyPort", "1080"},
+           Row{"network", "stripResponseHeaders", R"(["Set-Cookie"])"},
+           Row{"network", "refuseOpaqueTunnels", "true"},
+           Row{"network", "requireHostMatch", "true"},
+           Row{"network", "ambiguousRequestTarget", R"("refuse")"},
+           Row{"network", "allowLocalPorts", "[80]"},
+           Row{"network", "transparent", "true"},
+           Row{"network", "checkServerName", "true"},
+           Row{"credentials", "files", R"([{"path": "a", "mode": "deny"}])"},
+           Row{"credentials", "envVars", R"([{"name": "A", "mode": "deny"}])"},
+           Row{"credentials", "inject", "[{}]"},
+           Row{"", "workloads", "[]"},
+           Row{"", "listeners", "[{}]"},
+           Row{"", "limits", "{}"},
+           Row{"", "mode", R"("report")"},
+       }) {
+    auto member = fmt::format(R"("{}": {})", row.key, row.value);
+    if (!row.section.empty()) member = fmt::format(R"("{}": {{{}}})", row.section, member);
+    if (row.section != "network") member += R"(, "network": {})";
+    CHECK(errors_of('{' + member + '}') == fmt::format("s.json: {}{}{}: is unsupported: this version cannot enforce it",
+                                                       row.section, row.section.empty() ? "" : ".", row.key));
+  }
+}
+
+TEST_CASE("a value that asks for nothing passes") {
+  CHECK(warnings_of(R"({"network": {"denyWrite": [], "allowLocalPorts": [], "requireHostMatch": false},
+                        "credentials": {"files": [], "sigv4": {}}})")
+            .empty());
+}
+
+TEST_CASE("settings are read from a path, which a failure names") {
+  const Fd file(::memfd_create("settings", MFD_CLOEXEC));
+  REQUIRE(write_all(file.get(), R"({"network": {"strictAllowlist": true}})").has_value());
+  const auto loaded = load_settings(fmt::format("/proc/self/fd/{}", file.get()), Program::proxy);
+  CHECK(loaded.value().settings.network.strict_allowlist);
+  CHECK(load_settings("/", Program::proxy).error().message == "/: " + errno_text(EISDIR));
+}
+
+}  // namespace
+}  // namespace srt
