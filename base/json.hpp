@@ -21,12 +21,12 @@ class Value {
 
   Value() = default;
   // NOLINTBEGIN(google-explicit-constructor): literals should read as JSON does.
-  Value(bool value) : data_(value) {}
-  Value(double value) : data_(value) {}
-  Value(std::integral auto value) : data_(static_cast<double>(value)) {}
-  Value(const char* value) : data_(std::string(value)) {}
-  Value(std::string_view value) : data_(std::string(value)) {}
-  Value(std::string value) : data_(std::move(value)) {}
+  Value(bool value);
+  Value(double value);
+  Value(std::integral auto value);
+  Value(const char* value);
+  Value(std::string_view value);
+  Value(std::string value);
   Value(Array value);
   Value(Object value);
   // NOLINTEND(google-explicit-constructor)
@@ -58,6 +58,14 @@ struct Member {
   std::string key;
   Value value;
 };
+
+// These can destroy an Object, so clang needs Member to be complete first.
+inline Value::Value(bool value) : data_(value) {}
+inline Value::Value(double value) : data_(value) {}
+inline Value::Value(std::integral auto value) : data_(static_cast<double>(value)) {}
+inline Value::Value(const char* value) : data_(std::string(value)) {}
+inline Value::Value(std::string_view value) : data_(std::string(value)) {}
+inline Value::Value(std::string value) : data_(std::move(value)) {}
 
 inline constexpr std::size_t max_depth = 64;
 
