@@ -38,7 +38,7 @@ class Feed : public std::streambuf {
 
  private:
   static constexpr std::size_t piece_size = 4 * kib;
-  static constexpr std::ptrdiff_t max_brackets = 16'384;  // More than the pieces read ahead can hold.
+  static constexpr std::ptrdiff_t max_brackets = 16'384;  // Leaves room for the pieces read ahead.
   static constexpr std::size_t max_indicators = 1'000'000;
 
   int_type underflow() override {
