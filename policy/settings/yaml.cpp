@@ -34,7 +34,10 @@ class Feed : public std::streambuf {
  public:
   explicit Feed(std::string_view text) : rest_(text) {}
 
-  void note_event() { brackets_ = indicators_ = 0; }
+  void note_event() {
+    brackets_ = 0;
+    indicators_ = 0;
+  }
 
  private:
   static constexpr std::size_t piece_size = 4 * kib;
