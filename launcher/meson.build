@@ -1,0 +1,42 @@
+# The part that knows nothing of Linux.
+launcher_library = static_library(
+  'launcher',
+  'options.cpp',
+  'plan/entries.cpp',
+  'plan/environment.cpp',
+  'plan/file_plan.cpp',
+  'plan/files.cpp',
+  'plan/glob.cpp',
+  'plan/plan.cpp',
+  'plan/rules.cpp',
+  'plan/search.cpp',
+  dependencies: policy,
+)
+launcher = declare_dependency(link_with: launcher_library, dependencies: policy)
+
+# With no dynamic loader to wait for, a launch is a third faster. The sanitizers need one.
+link_statically = get_option('b_sanitize') == 'none'
+
+executable(
+  'srt-launch',
+  'linux/caller.cpp',
+  'linux/command.cpp',
+  'linux/host_files.cpp',
+  'linux/init.cpp',
+  'linux/landlock.cpp',
+  'linux/mount.cpp',
+  'linux/network.cpp',
+  'linux/private_proxy.cpp',
+  'linux/privileges.cpp',
+  'linux/process.cpp',
+  'linux/root.cpp',
+  'linux/seccomp.cpp',
+  'linux/stand_ins.cpp',
+  'linux/supervisor.cpp',
+  'main.cpp',
+  'relay.cpp',
+  dependencies: [launcher, seccomp],
+  link_args: link_statically ? ['-static-pie'] : [],
+  install: true,
+)
+install_symlink('srt', pointing_to: 'srt-launch', install_dir: get_option('bindir'))

@@ -1,0 +1,82 @@
+#include "launcher/linux/host_files.hpp"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+#include <climits>
+
+#include "base/fd.hpp"
+#include "base/units.hpp"
+#include "launcher/linux/stand_ins.hpp"
+#include "launcher/plan/path.hpp"
+
+namespace srt::launcher {
+namespace {
+
+Kind kind_of(unsigned char type) {
+  if (type == DT_DIR) return Kind::directory;
+  return type == DT_LNK ? Kind::link : Kind::file;
+}
+
+}  // namespace
+
+Kind HostFiles::kind(const std::string& path) const {
+  struct stat status{};
+  if (lstat(path.c_str(), &status) != 0) {
+    const bool cannot_exist = errno == ENAMETOOLONG && path.size() < PATH_MAX;
+    return errno == ENOENT || errno == ENOTDIR || cannot_exist ? Kind::absent : Kind::unknown;
+  }
+  return is_stand_in(AT_FDCWD, path, status) ? Kind::absent : kind_of(IFTODT(status.st_mode));
+}
+
+std::optional<std::string> HostFiles::link_target(const std::string& path) const {
+  std::array<char, PATH_MAX> target;
+  const ssize_t size = readlink(path.c_str(), target.data(), target.size());
+  if (size < 0) return std::nullopt;
+  return std::string(target.data(), size);
+}
+
+std::optional<std::vector<DirectoryEntry>> HostFiles::list(const std::string& directory) const {
+  std::vector<DirectoryEntry> entries;
+  const Fd fd(open(directory.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
+  if (!fd && errno == ENOENT) return entries;
+  auto raw = fd ? read_directory(fd.get()) : std::nullopt;
+  if (!raw) return std::nullopt;
+  entries.reserve(raw->size());
+  for (auto& [name, type] : *raw) {
+    const Kind found = type == DT_UNKNOWN ? kind(join(directory, name)) : kind_of(type);
+    if (found != Kind::absent) entries.push_back({std::move(name), found});
+  }
+  return entries;
+}
+
+Permission HostFiles::may_write(const std::string& path) const {
+  if (faccessat(AT_FDCWD, path.c_str(), W_OK, AT_EACCESS) == 0) return Permission::granted;
+  return errno == EACCES && is_callers(path) ? Permission::after_chmod : Permission::refused;
+}
+
+bool HostFiles::is_callers(const std::string& path) const {
+  struct stat status{};
+  return lstat(path.c_str(), &status) == 0 && status.st_uid == geteuid();
+}
+
+std::optional<std::vector<RawEntry>> read_directory(int directory) {
+  std::vector<RawEntry> entries;
+  alignas(dirent64) std::array<char, 32 * kib> buffer;
+  for (;;) {
+    const ssize_t size = getdents64(directory, buffer.data(), buffer.size());
+    if (size < 0) return std::nullopt;
+    if (size == 0) return entries;
+    for (ssize_t offset = 0; offset < size;) {
+      const auto* entry = reinterpret_cast<const dirent64*>(&buffer[offset]);
+      const std::string_view name = entry->d_name;
+      if (name != "." && name != "..") entries.push_back({std::string(name), entry->d_type});
+      offset += entry->d_reclen;
+    }
+  }
+}
+
+}  // namespace srt::launcher

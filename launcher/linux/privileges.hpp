@@ -1,0 +1,30 @@
+#pragma once
+
+#include <linux/capability.h>
+#include <sys/types.h>
+
+#include <array>
+
+#include "base/error.hpp"
+
+namespace srt::launcher {
+
+// While this lives, file permissions apply to root as they will to the command.
+class LoweredCapabilities {
+ public:
+  LoweredCapabilities();
+  LoweredCapabilities(const LoweredCapabilities&) = delete;
+  LoweredCapabilities& operator=(const LoweredCapabilities&) = delete;
+  ~LoweredCapabilities();
+
+ private:
+  std::array<__user_cap_data_struct, _LINUX_CAPABILITY_U32S_3> saved_{};
+};
+
+// Gives this process, in its new user namespace, the ids that it had outside.
+[[nodiscard]] Result<> keep_identity(uid_t user, gid_t group);
+
+// For good, and for all descendants.
+[[nodiscard]] Result<> drop_privileges();
+
+}  // namespace srt::launcher

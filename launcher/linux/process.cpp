@@ -1,0 +1,75 @@
+#include "launcher/linux/process.hpp"
+
+#include <sched.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+
+namespace srt::launcher {
+
+Result<std::optional<Child>> Child::fork(int flags) {
+  int pidfd = -1;
+  const long pid = syscall(SYS_clone, flags | CLONE_PIDFD | SIGCHLD, nullptr, &pidfd, nullptr, nullptr);
+  if (pid < 0) return fail("{}", errno_text(errno));
+  if (pid == 0) return std::nullopt;
+  return Child(static_cast<pid_t>(pid), Fd(pidfd));
+}
+
+Child::~Child() {
+  if (!pidfd_) return;
+  kill(pid_, SIGKILL);
+  wait();
+}
+
+int Child::wait() {
+  int status = SIGKILL;
+  while (waitpid(pid_, &status, 0) < 0 && errno == EINTR) continue;
+  pidfd_.reset();
+  return status;
+}
+
+int exit_status(int wait_status) {
+  return WIFSIGNALED(wait_status) ? 128 + WTERMSIG(wait_status) : WEXITSTATUS(wait_status);
+}
+
+Result<std::pair<Fd, Fd>> make_channel() {
+  std::array<int, 2> ends{};
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+    return fail_errno("cannot make a socket pair");
+  }
+  return std::pair(Fd(ends[0]), Fd(ends[1]));
+}
+
+void close_all_except(std::vector<int> kept) {
+  const auto close_or_die = [](unsigned first, unsigned last) {
+    if (close_range(first, last, 0) != 0) std::abort();  // Going on would hand out descriptors.
+  };
+  std::ranges::sort(kept);
+  int next = 0;
+  for (const int fd : kept) {
+    if (fd > next) close_or_die(next, fd - 1);
+    next = fd + 1;
+  }
+  close_or_die(next, ~0U);
+}
+
+sigset_t signal_set(std::initializer_list<int> signals) {
+  sigset_t set;
+  sigemptyset(&set);
+  for (const int signal : signals) sigaddset(&set, signal);
+  return set;
+}
+
+std::vector<char*> c_strings(const std::vector<std::string>& words) {
+  std::vector<char*> pointers;
+  pointers.reserve(words.size() + 1);
+  for (const std::string& word : words) pointers.push_back(const_cast<char*>(word.c_str()));
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+}  // namespace srt::launcher

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <csignal>
+#include <initializer_list>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/fd.hpp"
+
+namespace srt::launcher {
+
+// A child process, which is killed and reaped if it is still there when this goes.
+class Child {
+ public:
+  // Like fork(), in the new namespaces that `flags` ask for. The child gets nothing.
+  [[nodiscard]] static Result<std::optional<Child>> fork(int flags = 0);
+
+  Child(Child&&) = default;
+  Child& operator=(Child&&) = delete;
+  ~Child();
+
+  [[nodiscard]] int exit_fd() const { return pidfd_.get(); }  // Readable once the process has ended.
+  int wait();                                                 // As waitpid() gives it.
+
+ private:
+  Child(pid_t pid, Fd pidfd) : pid_(pid), pidfd_(std::move(pidfd)) {}
+
+  pid_t pid_;
+  Fd pidfd_;
+};
+
+[[nodiscard]] int exit_status(int wait_status);  // As a shell reports it.
+
+[[nodiscard]] Result<std::pair<Fd, Fd>> make_channel();
+
+void close_all_except(std::vector<int> kept);
+
+[[nodiscard]] sigset_t signal_set(std::initializer_list<int> signals);
+
+// The array that exec() wants. It borrows from `words`.
+[[nodiscard]] std::vector<char*> c_strings(const std::vector<std::string>& words);
+
+}  // namespace srt::launcher

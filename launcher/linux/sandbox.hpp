@@ -1,0 +1,37 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <csignal>
+#include <string>
+
+#include "launcher/linux/landlock.hpp"
+#include "launcher/plan/plan.hpp"
+
+// The two roles inside the sandbox.
+namespace srt::launcher {
+
+// What they inherit from the supervisor.
+struct Sandbox {
+  const Plan& plan;
+  const std::vector<std::string>& command;
+  LandlockDuties landlock;
+  uid_t user;
+  gid_t group;
+  sigset_t callers_signal_mask;
+  // Staying in the caller's process group is what makes Ctrl-C, Ctrl-Z and /dev/tty work as they do without us.
+  bool shares_process_group;
+};
+
+// The supervisor and init exchange single bytes. Init sends `listeners` with the descriptors, and waits for `proceed`.
+// From then on it gets the numbers of signals to pass on, and at the end sends that of the one that killed the command.
+inline constexpr char message_listeners = 'L';
+inline constexpr char message_proceed = 'P';
+
+// PID 1 of the new namespaces: sets them up, starts the command and reaps. Returns the command's exit status.
+[[nodiscard]] int run_init(const Sandbox& sandbox, int channel);
+
+// Confines this process and executes the command. Returns an exit status if it cannot.
+[[nodiscard]] int run_command(const Sandbox& sandbox);
+
+}  // namespace srt::launcher

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/json.hpp"
+#include "launcher/plan/plan.hpp"
+
+namespace srt::launcher {
+
+struct Launch {
+  Plan plan;
+  std::vector<std::string> command;
+  json::Value proxy_settings;
+  bool debug = false;
+};
+
+// Runs the command in a sandbox, staying outside it. Returns its exit status once all is cleared away.
+[[nodiscard]] Result<int> supervise(Launch launch);
+
+}  // namespace srt::launcher

@@ -1,0 +1,98 @@
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/version.hpp"
+#include "launcher/linux/caller.hpp"
+#include "launcher/linux/host_files.hpp"
+#include "launcher/linux/privileges.hpp"
+#include "launcher/linux/process.hpp"
+#include "launcher/linux/supervisor.hpp"
+#include "launcher/options.hpp"
+#include "launcher/plan/environment.hpp"
+#include "launcher/plan/path.hpp"
+#include "launcher/relay.hpp"
+#include "launcher/report.hpp"
+#include "policy/settings/load.hpp"
+
+namespace srt::launcher {
+namespace {
+
+constexpr std::string_view built_in_settings = R"({
+  "network": {"allowedDomains": [], "deniedDomains": []},
+  "filesystem": {"denyRead": [], "allowWrite": [], "denyWrite": []}
+})";
+
+// Also notes in `caller` the files that a command must not change.
+Result<LoadedSettings> find_settings(const std::optional<std::string>& named, Caller& caller) {
+  const std::string usual = caller.home.empty() ? "" : join(caller.home, ".srt-settings.json");
+  if (!usual.empty()) caller.settings_files.push_back(usual);
+  if (named) {
+    caller.settings_files.push_back(named->starts_with('/') ? *named : join(caller.directory, *named));
+    return load_settings(*named, Program::launcher);
+  }
+  if (!usual.empty() && HostFiles().kind(usual) != Kind::absent) return load_settings(usual, Program::launcher);
+  return parse_settings(built_in_settings, "built-in settings", Program::launcher);
+}
+
+Result<Plan> plan_launch(const Settings& settings, const Caller& caller) {
+  const LoweredCapabilities as_the_command;
+  if (!settings.filesystem.disabled && !settings.filesystem.default_allow &&
+      !chosen_temporary_directory(caller.environment)) {
+    mkdir(std::string(default_temporary_directory).c_str(), S_IRWXU);  // The plan copes with whatever is there then.
+  }
+  return make_plan(settings, caller, HostFiles());
+}
+
+Result<int> launch(Options options) {
+  if (auto checked = check_standard_streams(); !checked) return failure_of(checked);
+  auto caller = observe_caller();
+  if (!caller) return failure_of(caller);
+  const bool debug = options.debug || !find_variable(caller->environment, "SRT_DEBUG").value_or("").empty();
+
+  auto loaded = find_settings(options.settings_file, *caller);
+  if (!loaded) return failure_of(loaded);
+  for (const std::string& warning : loaded->warnings) report_warning(warning);
+
+  auto plan = plan_launch(loaded->settings, *caller);
+  if (!plan) return failure_of(plan);
+  for (const std::string& warning : plan->warnings) report_warning(warning);
+  if (debug) std::ranges::for_each(describe(*plan), report_debug);
+
+  return supervise({.plan = std::move(*plan),
+                    .command = std::move(options.words),
+                    .proxy_settings = json::Object{{"network", *loaded->document.find("network")}},
+                    .debug = debug});
+}
+
+Result<int> become_proxy(std::vector<std::string> words) {
+  auto launcher = own_program();
+  if (!launcher) return failure_of(launcher);
+  const std::string proxy = find_proxy(*launcher);
+  if (proxy.empty()) return fail("there is no srt-proxy beside {}", *launcher);
+  words.insert(words.begin(), proxy);
+  execv(proxy.c_str(), c_strings(words).data());
+  return fail_errno("cannot run {}", proxy);
+}
+
+Result<int> status_of(Result<> outcome) { return outcome ? Result<int>(0) : failure_of(outcome); }
+
+Result<int> run(std::span<char* const> argv) {
+  auto options = parse_options(argv);
+  if (!options) return fail("{} (try --help)", options.error().message);
+  switch (options->action) {
+    case Options::Action::help: return status_of(write_all(STDOUT_FILENO, usage()));
+    case Options::Action::version: return status_of(write_all(STDOUT_FILENO, fmt::format("{}\n", version)));
+    case Options::Action::relay: return status_of(relay_standard_streams(options->words.front()));
+    case Options::Action::proxy: return become_proxy(std::move(options->words));
+    case Options::Action::launch: break;
+  }
+  return launch(std::move(*options));
+}
+
+}  // namespace
+}  // namespace srt::launcher
+
+int main(int argc, char** argv) {
+  const auto status = srt::launcher::run({argv, static_cast<std::size_t>(argc)});
+  return status ? *status : srt::launcher::give_up(status.error());
+}

@@ -1,0 +1,58 @@
+#include "launcher/plan/entries.hpp"
+
+#include <algorithm>
+#include <span>
+
+#include "base/text.hpp"
+#include "launcher/plan/glob.hpp"
+#include "launcher/plan/path.hpp"
+
+namespace srt::launcher {
+namespace {
+
+std::vector<std::string_view> names_in(std::string_view text, bool literal) {
+  auto names = split(text, '/');
+  const bool is_bare = names.front() == "**";  // With no slash before it, it is an ordinary pattern.
+  std::erase_if(names, [](std::string_view name) { return name.empty() || name == "."; });
+  while (!literal && names.size() > (is_bare ? 1 : 0) && names.back() == "**") names.pop_back();
+  return names;
+}
+
+std::string joined(std::span<const std::string_view> names) {
+  std::string text;
+  for (const std::string_view name : names) text.append(text.empty() ? "" : "/").append(name);
+  return text;
+}
+
+}  // namespace
+
+Result<Readings> read_entry(const PathEntry& entry, Effect effect, const Caller& caller, const Files& files) {
+  std::string_view text = entry.text;
+  if (text.contains('\0')) return fail("a path in the settings holds a NUL character");
+  std::string path = text.starts_with('/') ? "/" : caller.directory;
+  if (text == "~" || text.starts_with("~/")) {
+    if (caller.home.empty()) return fail("cannot resolve \"{}\": HOME is not an absolute path", text);
+    path = join(caller.home, ".");  // The dot keeps `~` from counting as an entry that is a link.
+    text.remove_prefix(1);
+  }
+
+  Readings readings;
+  const auto names = names_in(text, entry.literal);
+  for (auto name = names.begin(); name != names.end(); ++name) {
+    const bool is_wild = !entry.literal && has_wildcard(*name);
+    if (is_wild) readings.patterns.push_back({path, joined({name, names.end()})});
+    path = join(path, *name);
+    if (readings.patterns.empty()) continue;
+
+    const Kind kind = files.kind(path);
+    const bool is_missing = is_wild && (kind == Kind::absent || kind == Kind::unknown);
+    if (is_missing && effect == Effect::deny && std::find(name, names.end(), "..") != names.end()) {
+      return fail("cannot enforce \"{}\": \"..\" after a wildcard is not supported", entry.text);
+    }
+    if (is_missing || (effect == Effect::allow && kind == Kind::link)) return readings;
+  }
+  readings.path = std::move(path);
+  return readings;
+}
+
+}  // namespace srt::launcher

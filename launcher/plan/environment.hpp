@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/error.hpp"
+
+namespace srt::launcher {
+
+using Environment = std::vector<std::string>;  // NAME=value
+
+[[nodiscard]] std::optional<std::string_view> find_variable(const Environment& environment, std::string_view name);
+
+// The directory that the caller's variables name for the command's TMPDIR, if they name one.
+[[nodiscard]] std::optional<std::string_view> chosen_temporary_directory(const Environment& environment);
+
+struct EnvironmentChanges {
+  std::optional<std::string> temporary_directory;
+  std::string relay_program;  // Holds nothing that a shell or ssh would interpret.
+  std::span<const std::string> git_safe_directories;
+};
+
+[[nodiscard]] Result<Environment> command_environment(Environment inherited, const EnvironmentChanges& changes);
+
+}  // namespace srt::launcher

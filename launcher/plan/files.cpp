@@ -1,0 +1,51 @@
+#include "launcher/plan/files.hpp"
+
+#include "base/text.hpp"
+#include "launcher/plan/path.hpp"
+
+namespace srt::launcher {
+namespace {
+
+constexpr std::size_t max_links = 40;  // As in the kernel.
+
+void push_names(std::vector<std::string>& stack, std::string_view path) {
+  const auto names = split(path, '/');
+  for (auto name = names.rbegin(); name != names.rend(); ++name) {
+    if (!name->empty()) stack.emplace_back(*name);
+  }
+}
+
+}  // namespace
+
+Resolved resolve(const Files& files, std::string_view absolute_path) {
+  Resolved result{.path = "/"};
+  std::vector<std::string> remaining;
+  push_names(remaining, absolute_path);
+  while (!remaining.empty() && result.kind == Kind::directory) {
+    const std::string name = std::move(remaining.back());
+    remaining.pop_back();
+    if (name == "..") result.path.resize(parent_of(result.path).size());
+    if (name == "." || name == "..") continue;
+
+    std::string next = join(result.path, name);
+    const Kind kind = files.kind(next);
+    if (kind == Kind::unknown) {
+      result.kind = kind;
+    } else if (kind != Kind::link) {
+      result.path = std::move(next);
+      result.kind = kind;
+    } else if (auto target = files.link_target(next); target && result.links.size() < max_links) {
+      result.ends_in_link |= remaining.empty();
+      if (target->starts_with('/')) result.path = "/";
+      push_names(remaining, *target);
+      result.links.push_back({std::move(next), std::move(*target)});
+    } else {  // A loop leads nowhere for as long as its links stay in place.
+      result.path = std::move(next);
+      result.kind = Kind::link;
+    }
+  }
+  result.stopped_short = !remaining.empty();
+  return result;
+}
+
+}  // namespace srt::launcher

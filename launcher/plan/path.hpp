@@ -1,0 +1,50 @@
+#pragma once
+
+#include <algorithm>
+#include <set>
+#include <string>
+#include <string_view>
+
+// Arithmetic on absolute paths that have no doubled or trailing slash.
+namespace srt::launcher {
+
+constexpr bool is_within(std::string_view path, std::string_view tree) {
+  return tree == "/" || (path.starts_with(tree) && (path.size() == tree.size() || path[tree.size()] == '/'));
+}
+
+constexpr bool overlap(std::string_view a, std::string_view b) { return is_within(a, b) || is_within(b, a); }
+
+constexpr std::string_view parent_of(std::string_view path) {
+  return path.substr(0, std::max<std::size_t>(path.rfind('/'), 1));
+}
+
+constexpr std::string_view name_of(std::string_view path) { return path.substr(path.rfind('/') + 1); }
+
+inline std::string join(std::string_view directory, std::string_view name) {
+  return std::string(directory).append(directory == "/" ? "" : "/").append(name);
+}
+
+// The sandbox has its own view of these, which no entry changes.
+constexpr bool is_replaced(std::string_view path) { return is_within(path, "/dev") || is_within(path, "/proc"); }
+
+// Sorts a directory directly before everything in it.
+struct TreeOrder {
+  using is_transparent = void;
+  bool operator()(std::string_view a, std::string_view b) const {
+    const auto [x, y] = std::ranges::mismatch(a, b);
+    if (x == a.end() || y == b.end()) return y != b.end();
+    return *y != '/' && (*x == '/' || *x < *y);
+  }
+};
+
+using PathSet = std::set<std::string, TreeOrder>;
+
+// Whether `path` is at or below a member of `trees`.
+inline bool covers(const PathSet& trees, std::string_view path) {
+  for (; !trees.contains(path); path = parent_of(path)) {
+    if (path == "/") return false;
+  }
+  return true;
+}
+
+}  // namespace srt::launcher

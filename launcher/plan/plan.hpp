@@ -1,0 +1,82 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/error.hpp"
+#include "launcher/plan/files.hpp"
+#include "policy/settings/settings.hpp"
+
+// What a sandbox is to be, as plain data that names no kernel feature.
+namespace srt::launcher {
+
+inline constexpr std::uint16_t http_port = 3128;
+inline constexpr std::uint16_t socks_port = 1080;
+inline constexpr std::string_view default_temporary_directory = "/tmp/claude";
+inline constexpr std::string_view relay_alias = "/dev/srt-launch";
+
+// The circumstances of a launch. All paths are absolute, or empty if there is no such thing.
+struct Caller {
+  std::string directory;
+  std::string home;
+  std::vector<std::string> environment;  // NAME=value
+  bool is_root = false;
+  std::vector<std::string> settings_files;  // The one in use and the default one.
+  std::string launcher_program;
+  std::string proxy_program;
+};
+
+enum class Access : std::uint8_t {
+  hidden,
+  read_only,
+  writable,
+  scratch,  // Writable, empty at first and private to the sandbox.
+};
+
+// A path and all below it, up to the next region.
+struct Region {
+  std::string path;  // Free of links.
+  Access access;
+  bool is_directory;
+};
+
+// Takes the place of a write-denied name that does not exist, so that there is something to guard.
+struct StandIn {
+  enum class Shape : std::uint8_t { socket, file, directory };
+  std::string path;
+  Shape shape;
+};
+
+struct FilePlan {
+  std::vector<Region> regions;    // In tree order, so the first is "/".
+  std::vector<std::string> pins;  // Cannot be renamed or removed, and are otherwise as their region. In tree order.
+  std::vector<Link> links;        // Lie in hidden regions, but are needed to reach something readable.
+  std::vector<StandIn> stand_ins;
+
+  [[nodiscard]] const Region& region_of(std::string_view path) const;
+};
+
+struct Plan {
+  FilePlan files;
+  std::string directory;
+  std::vector<std::string> environment;
+  std::string aliased_relay;  // A program to show at `relay_alias`, when the command could not use its real path.
+
+  bool any_unix_socket = false;
+  std::vector<std::string> unix_sockets;  // The host's sockets at or below these may be reached.
+  bool nested_user_namespaces = false;
+  bool may_show_host_processes = false;
+
+  std::string proxy_program;
+  bool start_proxy_at_once = false;  // Otherwise at the first connection.
+
+  std::vector<std::string> warnings;
+};
+
+[[nodiscard]] Result<Plan> make_plan(const Settings& settings, const Caller& caller, const Files& files);
+
+[[nodiscard]] std::vector<std::string> describe(const Plan& plan);  // One line for each fact.
+
+}  // namespace srt::launcher

@@ -1,0 +1,159 @@
+#include "launcher/plan/rules.hpp"
+
+#include <algorithm>
+
+namespace srt::launcher {
+namespace {
+
+// Git overlooks a socket. But host programs open the dot files of a home directory and the contents of .git, and
+// there a stand-in has to be what they expect.
+StandIn::Shape shape_for(const Resolved& missing, std::string_view home) {
+  const std::string_view name = name_of(missing.path);
+  const std::string_view parent = parent_of(missing.path);
+  if (name_of(parent) == ".git" && name == "hooks") return StandIn::Shape::directory;
+  if (name_of(parent) == ".git" && name == "config") return StandIn::Shape::file;
+  if (parent != home || !name.starts_with('.')) return StandIn::Shape::socket;
+  const bool is_directory = missing.stopped_short || name == ".vscode" || name == ".idea";
+  return is_directory ? StandIn::Shape::directory : StandIn::Shape::file;
+}
+
+}  // namespace
+
+void Rules::allow_write(const std::vector<std::string>& paths) {
+  std::vector<Resolved> roots;
+  PathSet claimed;
+  for (const std::string& path : paths) {
+    Resolved root = resolve(files_, path);
+    if (!root.exists() || root.ends_in_link || is_replaced(root.path)) continue;
+    claimed.insert(root.path);
+    roots.push_back(std::move(root));
+  }
+  for (const Resolved& root : roots) {
+    if (std::ranges::any_of(root.links, [&](const Link& link) { return covers(claimed, link.path); })) continue;
+    add(allow_write_, root);
+    for (const Link& link : root.links) needed_links_.emplace(link.path, link.target);
+  }
+}
+
+void Rules::allow_scratch(const std::string& directory) {
+  const Resolved resolved = resolve(files_, directory);
+  add(allow_write_, resolved);
+  add(scratch_, resolved);
+}
+
+void Rules::allow_read(const std::string& path) {
+  const Resolved resolved = resolve(files_, path);
+  if (!resolved.exists() || passes_writable_link(resolved)) return;
+  for (const Link& link : resolved.links) needed_links_.emplace(link.path, link.target);
+  if (!resolved.ends_in_link) add(allow_read_, resolved);
+}
+
+void Rules::deny_read(const std::string& path) {
+  const Resolved resolved = resolve(files_, path);
+  if (!resolved.exists() && resolved.kind != Kind::unknown) return;
+  if (is_replaced(resolved.path) || (resolved.kind == Kind::unknown && resolved.path == "/")) {
+    warnings_.push_back(fmt::format("the read deny on {} is not enforced: {}", path,
+                                    resolved.path == "/" ? "it cannot be examined" : "it is in /dev or /proc"));
+    return;
+  }
+  add(deny_read_, resolved);
+  hold(resolved);
+}
+
+void Rules::deny_write(const std::string& path) { deny_write(resolve(files_, path)); }
+
+void Rules::deny_write_if_present(const std::string& path) {
+  const Resolved resolved = resolve(files_, path);
+  if (resolved.kind != Kind::absent || resolved.ends_in_link) deny_write(resolved);
+}
+
+void Rules::deny_write(const Resolved& resolved) {
+  if (is_replaced(resolved.path)) return;
+  hold(resolved);  // This is enough where a file or a loop of links blocks the way.
+  if (resolved.kind == Kind::absent) {
+    deny_creation(resolved);
+  } else if (resolved.exists() || resolved.kind == Kind::unknown) {
+    add(deny_write_, resolved);
+  }
+}
+
+void Rules::deny_creation(const Resolved& resolved) {
+  const std::string parent(parent_of(resolved.path));
+  if (!covers(allow_write_, parent)) return;
+  switch (files_.may_write(parent)) {
+    case Permission::granted:
+      add(deny_write_, resolved);
+      absent_.emplace(resolved.path, shape_for(resolved, home_));
+      break;
+    case Permission::after_chmod: add(deny_write_, {.path = parent}); break;  // It has no room for a stand-in.
+    case Permission::refused: break;
+  }
+}
+
+void Rules::add(PathSet& list, const Resolved& resolved) {
+  if (is_replaced(resolved.path)) return;
+  list.insert(resolved.path);
+  is_directory_.emplace(resolved.path, resolved.kind == Kind::directory || resolved.kind == Kind::unknown);
+}
+
+void Rules::hold(const Resolved& resolved) {
+  held_.emplace(resolved.kind == Kind::absent ? parent_of(resolved.path) : std::string_view(resolved.path));
+  for (const Link& link : resolved.links) held_.insert(link.path);
+}
+
+bool Rules::passes_writable_link(const Resolved& resolved) const {
+  return std::ranges::any_of(resolved.links, [&](const Link& link) { return covers(allow_write_, link.path); });
+}
+
+bool Rules::grants_writing_in(std::string_view real_directory) const {
+  return std::ranges::any_of(allow_write_, [&](const std::string& root) { return overlap(root, real_directory); });
+}
+
+// The most specific entry decides.
+bool Rules::is_hidden(std::string_view path) const {
+  for (;; path = parent_of(path)) {
+    if (allow_read_.contains(path)) return false;
+    if (deny_read_.contains(path)) return true;
+    if (allow_write_.contains(path) || path == "/") return false;
+  }
+}
+
+Access Rules::access(std::string_view real_path) const {
+  if (is_hidden(real_path)) return Access::hidden;
+  if (!covers(allow_write_, real_path) || covers(deny_write_, real_path)) return Access::read_only;
+  return scratch_.contains(real_path) ? Access::scratch : Access::writable;
+}
+
+FilePlan Rules::plan() const {
+  FilePlan plan;
+  std::vector<Region> enclosing;
+  for (const auto& [path, is_directory] : is_directory_) {
+    while (!enclosing.empty() && !is_within(path, enclosing.back().path)) enclosing.pop_back();
+    const Region region{path, access(path), is_directory};
+    if (!enclosing.empty() && enclosing.back().access == region.access) continue;
+    if (const auto absent = absent_.find(path); absent != absent_.end()) {
+      if (enclosing.back().access != Access::writable) continue;
+      plan.stand_ins.push_back({path, absent->second});
+    }
+    enclosing.push_back(region);
+    plan.regions.push_back(region);
+  }
+  plan.pins = pins(plan);
+  for (const auto& [path, target] : needed_links_) {
+    if (!is_replaced(path) && is_hidden(path)) plan.links.push_back({path, target});
+  }
+  return plan;
+}
+
+std::vector<std::string> Rules::pins(const FilePlan& plan) const {
+  PathSet pins;
+  for (const std::string& held : held_) {
+    for (std::string_view path = held; path != "/" && !is_replaced(path); path = parent_of(path)) {
+      const Region& region = plan.region_of(path);
+      if (region.access == Access::writable && region.path != path) pins.emplace(path);  // A region's top cannot move.
+    }
+  }
+  return {pins.begin(), pins.end()};
+}
+
+}  // namespace srt::launcher

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "launcher/plan/files.hpp"
+#include "launcher/plan/glob.hpp"
+#include "launcher/plan/path.hpp"
+
+namespace srt::launcher {
+
+// What a pattern is looking for. Each is one bit of GlobSet::Tags.
+enum class Purpose : std::uint8_t {
+  deny_read = 1,
+  deny_write = 2,
+  allow_read = 4,
+  protected_name = 8,
+  repository = 16
+};
+
+struct Match {
+  std::string path;  // Only its last name can be a link.
+  Purpose purpose;
+};
+
+// One walk for all patterns, which enters only the directories where something can still match.
+class Search {
+ public:
+  explicit Search(const Files& files) : files_(files) {}
+
+  // `directory` is free of links.
+  void add(const std::string& directory, std::string_view pattern, Purpose purpose);
+
+  // A directory that cannot be listed matches every deny that needed to look inside.
+  [[nodiscard]] std::vector<Match> run() &&;
+
+ private:
+  struct Visit {
+    std::string directory;
+    GlobSet::State state;
+    auto operator<=>(const Visit&) const = default;
+  };
+
+  void scan(Visit visit, std::string_view origin);
+  void follow(const std::string& link, GlobSet::State state, std::string_view origin);
+  void record(const std::string& path, GlobSet::Tags tags);
+
+  const Files& files_;
+  GlobSet patterns_;
+  std::map<std::string, GlobSet::State, TreeOrder> starts_;
+  std::vector<Visit> queue_;
+  std::set<Visit> followed_;
+  std::vector<Match> matches_;
+};
+
+}  // namespace srt::launcher

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <unistd.h>
+
+#include <string_view>
+#include <tuple>
+
+#include "base/fd.hpp"
+#include "base/text.hpp"
+
+// Everything the launcher says goes to stderr, since stdout is the command's.
+namespace srt::launcher {
+
+inline constexpr int launch_failed = 1;
+
+inline void print_lines(std::string_view prefix, std::string_view text) {
+  for (const std::string_view line : split(text, '\n')) {
+    std::ignore = write_all(STDERR_FILENO, fmt::format("{}{}\n", prefix, line));
+  }
+}
+
+inline void report(std::string_view text) { print_lines("srt-launch: ", text); }
+inline void report_warning(std::string_view text) { print_lines("srt-launch: warning: ", text); }
+inline void report_debug(std::string_view text) { print_lines("[SandboxDebug] ", text); }
+
+// Reports `error`, and returns the exit status that goes with it.
+[[nodiscard]] inline int give_up(const Error& error) {
+  report(error.message);
+  return launch_failed;
+}
+
+}  // namespace srt::launcher
