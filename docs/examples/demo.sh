@@ -9,7 +9,7 @@ unset {http,https,all,no}_proxy {HTTP,HTTPS,ALL,NO}_PROXY
 
 scratch=$(mktemp -d)
 clean_up() {
-  jobs -pr | xargs --no-run-if-empty kill
+  for job in $(jobs -pr); do kill "$job"; done
   wait
   rm -rf "$scratch"
 }
