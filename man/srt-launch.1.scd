@@ -1,0 +1,177 @@
+srt-launch(1)
+
+# NAME
+
+srt-launch - run a command in a sandbox whose only way to the network is srt-proxy
+
+# SYNOPSIS
+
+*srt-launch* [_options_] [--] _command_ [_argument_ ...]
+
+*srt-launch* [_options_] *-c* _script_
+
+*srt proxy* [_argument_ ...]
+
+# DESCRIPTION
+
+*srt-launch* runs one command in new user, mount, PID, IPC and network
+namespaces, under the rules of a settings file (see *srt-settings*(5)). It needs
+Linux 5.12 and user namespaces, and no privilege. If the sandbox cannot be set
+up, the command does not run.
+
+Options end at the first word of the command, and its words reach it unchanged.
+A command that is one word, holds white space and names no file is run as by
+*-c*. Under the name *srt*, *proxy* runs *srt-proxy*(1).
+
+# OPTIONS
+
+*-s*, *--settings* _path_
+	The settings file. The default is _~/.srt-settings.json_; if that does not
+	exist, everything is readable and no host is allowed.
+
+*-c* _script_
+	Run *bash -c* _script_.
+
+*-d*, *--debug*
+	Print the plan and the proxy's diagnostics on stderr. A non-empty
+	*SRT_DEBUG* does the same.
+
+*--control-fd* _n_
+	Not supported: the launch is refused.
+
+*--relay* _host_:_port_
+	Inside a sandbox, join stdin and stdout to a tunnel through its proxy. This
+	is the ProxyCommand of *GIT_SSH_COMMAND*.
+
+*-V*, *--version*; *-h*, *--help*
+	Print the version, or the options.
+
+# THE PROCESS
+
+The command has the caller's directory, user, group, umask, terminal and
+standard streams, and no other descriptor. It holds no capability, so file
+permissions bind root too. It sees and signals only its own sandbox.
+
+SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1 and SIGUSR2 to the launcher reach the
+command once. When the command ends or the launcher is killed, every process in
+the sandbox is killed.
+
+These are refused: user namespaces (unless *allowNestedUserNamespaces*),
+io_uring, kernel keyrings, socket families above AF_PACKET such as AF_VSOCK, and
+the TIOCSTI, TIOCLINUX and TIOCSETD ioctls. A system call of another ABI, as
+from a 32-bit program, kills the process. *enableWeakerNestedSandbox* uses the
+host's _/proc_ where a new one cannot be mounted.
+
+# FILES
+
+Reading is allowed, less *denyRead*. The most specific entry wins, and
+*allowRead* wins a tie. A hidden directory looks empty and a hidden file cannot
+be opened; a write to either fails.
+
+Writing is denied, less *allowWrite*, and *denyWrite* always wins. Also writable
+are _/dev/shm_ (private), _/tmp/claude_, _~/.npm/\_logs_ and _~/.claude/debug_.
+_/tmp/claude_ is created if it is missing, and is private if it is another
+user's. The settings file in use, the default one, *srt-launch*, *srt-proxy* and
+_/sys_ are never writable.
+
+Entries are resolved once, at launch, and a pattern stands for what it matches
+then. A deny holds through symbolic links, and the directories and links that
+lead to it cannot be renamed or removed. An allow grants nothing if it is a
+link, or passes through one in a writable tree. Entries in _/dev_ and _/proc_
+have no effect, and a read deny there draws a warning.
+
+## Protected names
+
+Unless *filesystem.default* is "allow" or *filesystem.disabled* is set, these
+are write-denied in the working directory, whether or not they exist:
+
+- _.bashrc_, _.bash_profile_, _.zshrc_, _.zprofile_, _.profile_, _.gitconfig_,
+  _.gitmodules_, _.ripgreprc_, _.mcp.json_
+- _.vscode_, _.idea_, _.claude/commands_, _.claude/agents_
+- in a repository, _.git/hooks_ and (unless *allowGitConfig*) _.git/config_; or
+  _.git_ itself if it is a file
+
+Below it, those that exist at launch are protected in any letter case: a file
+up to *mandatoryDenySearchDepth* - 1 directories down, a directory one less.
+The search does not enter _node_modules_.
+
+## Stand-ins
+
+While a sandbox runs, a write-denied name that does not exist is taken on the
+host by a stand-in with the sticky bit: a socket, which git overlooks, or a
+harmless file or directory in _~_ and _.git_. If its parent is missing too, the
+parent is what is blocked. The last sandbox to leave a directory removes all
+stand-ins there, even if its launcher was killed. Meanwhile the directory is not
+empty, so *git clone* _url_ *.* fails, and a copy of the tree may include them.
+
+# NETWORK
+
+The sandbox has only a loopback interface of its own. Ports 3128 (HTTP) and 1080
+(SOCKS5) there, on 127.0.0.1 and ::1, belong to a private *srt-proxy*, which is
+looked for beside *srt-launch* and never on *PATH*. It starts at the first
+connection, or before the command if a loader or OpenSSL variable is set or the
+command can write near the programs or in a system directory. Its messages
+appear on stderr. If it ends, connections are refused.
+
+The host's Unix sockets are out of reach, unless *allowAllUnixSockets* is set.
+With Landlock ABI 9 the sandbox's own sockets work, as do those at or below
+*allowUnixSockets*. On older kernels, and with *allowNestedUserNamespaces*, the
+only Unix sockets are stream and sequenced-packet pairs.
+
+# ENVIRONMENT
+
+The command inherits the caller's variables, with these set:
+
+*SANDBOX_RUNTIME*
+	1
+
+*TMPDIR*
+	*CLAUDE_CODE_TMPDIR*, *CLAUDE_TMPDIR* or _/tmp/claude_; _/dev/shm_ if the
+	last is unusable. Left alone when writing is not confined.
+
+*HTTP_PROXY*, *HTTPS_PROXY*, *ALL_PROXY*, *GRPC_PROXY*, *FTP_PROXY*, *NO_PROXY*
+	The proxy, and the local addresses that bypass it; also in lower case.
+
+*DOCKER_HTTP_PROXY*, *DOCKER_HTTPS_PROXY*, *RSYNC_PROXY*, *CLOUDSDK_PROXY\_\**, *GIT_SSH_COMMAND*
+	The same for those programs.
+
+*GIT_CONFIG\_\**
+	The entries of *git.safeDirectories*, after the caller's own.
+
+# EXIT STATUS
+
+The command's status, or 128 + _n_ if it died of signal _n_. If it died of a
+SIGINT that the launcher got too, so does the launcher. Otherwise:
+
+*1*
+	Bad usage or settings, or the sandbox could not be set up.
+
+*126*, *127*
+	The command is not executable, or was not found.
+
+# LIMITS
+
+A path may pass 40 links. Each guarded path is a mount, of which the kernel
+allows *fs.mount-max* (100,000), and each directory with stand-ins takes a
+descriptor. The launcher waits 10 seconds for the proxy to start and 5 for
+another launcher to clear a directory. The relay reads at most 16 KiB of reply
+head. A standard stream may not be a directory.
+
+# CAVEATS
+
+If the host removes or replaces a guarded path during the run, as *git config*
+and *sed -i* do, the new file is not guarded until the next launch.
+
+Without Landlock ABI 2 (Linux 5.19), or with *allowNestedUserNamespaces*, the
+command can write to the host's FIFOs, and can reopen for writing a file that it
+got as standard input. On any kernel it can change that file's mode and times.
+
+Without Landlock ABI 6 (Linux 6.12), *kill 0* fails under a terminal.
+
+The caller's terminal has no name inside, so *tty*(1) fails; _/dev/tty_ works.
+Other users' files appear to belong to user 65534, and so
+_/etc/ssh/ssh_config.d_, which *ssh* would reject, is hidden from all but root.
+
+# SEE ALSO
+
+*srt-proxy*(1), *srt-settings*(5)

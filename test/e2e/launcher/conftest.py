@@ -1,0 +1,146 @@
+"""A project directory and a way to launch in it. Every test runs once as root and once as an ordinary user."""
+
+import contextlib
+import ctypes
+import errno
+import itertools
+import json
+import os
+import shutil
+import signal
+import struct
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+from support import isolation
+from support.programs import SRT_LAUNCH, SRT_PROXY, run
+
+
+def hide_landlock():
+    """Makes this process and its descendants see a kernel without Landlock."""
+    load_number, jump_if_equal, answer = 0x20, 0x15, 0x06
+    create_ruleset, fail_with, allow = 444, 0x50000, 0x7FFF0000
+    steps = [(load_number, 0, 0, 0), (jump_if_equal, 0, 1, create_ruleset),
+             (answer, 0, 0, fail_with | errno.ENOSYS), (answer, 0, 0, allow)]
+    code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *step) for step in steps))
+    set_seccomp, mode_filter = 22, 2
+    assert isolation.libc.prctl(set_seccomp, mode_filter, struct.pack("HP", len(steps), ctypes.addressof(code))) == 0
+
+
+class Box:
+    """Has `project` (the working directory, writable unless said otherwise), `home`, `other` and `bin`."""
+
+    def __init__(self, root, programs, ordinary, stack):
+        self.root, self.bin, self._stack = root, programs, stack
+        self.project, self.home, self.other = root / "project", root / "home", root / "other"
+        self.prefix = isolation.as_ordinary_user() if ordinary else []
+        self.uid = isolation.NOBODY if ordinary else 0
+        self._owner = self.uid if isolation.can_switch_user() else 0
+        self._numbers = itertools.count()
+        self._options = {"cwd": self.project}
+        self.env = {"HOME": str(self.home), "PWD": str(self.project)}
+        for directory in (self.project, self.home, self.other):
+            directory.mkdir()
+        self.adopt(root, self.project, self.home, self.other)
+
+    def adopt(self, *paths):
+        for path in paths:
+            os.chown(path, self._owner, self._owner)
+
+    def without_landlock(self):
+        self._options["preexec_fn"] = hide_landlock
+
+    def argv(self, *words, network=None, top=None, **filesystem):
+        self.settings = self.root / f"settings-{next(self._numbers)}.json"
+        self.settings.write_text(json.dumps({
+            "network": {"allowedDomains": [], "deniedDomains": [], **(network or {})},
+            "filesystem": {"denyRead": [], "allowWrite": ["."], "denyWrite": [], **filesystem}, **(top or {})}))
+        self.adopt(self.settings)
+        return [*self.prefix, str(self.bin / "srt-launch"), "--settings", str(self.settings), *words]
+
+    def execute(self, argv, **options):
+        return run(*argv, env=self.env, **{**self._options, **options})
+
+    def run(self, script, **settings):
+        return self.execute(self.argv("-c", script, **settings))
+
+    def ok(self, script, **settings):
+        """The output of a script in which every command succeeds, and about which the launcher has nothing to say."""
+        result = self.run(f"set -e\n{script}", **settings)
+        assert result.returncode == 0 and "srt-launch:" not in result.stderr, result
+        return result.stdout
+
+    def python(self, source, **settings):
+        result = self.execute(self.argv("python3", "-c", source, **settings))
+        assert result.returncode == 0, result
+        return result.stdout
+
+    def host(self, script):
+        """The same as `ok`, as the same user, with no sandbox."""
+        result = self.execute([*self.prefix, "bash", "-ec", script])
+        assert result.returncode == 0, result
+        return result.stdout
+
+    def spawn(self, argv, **options):
+        streams = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        process = subprocess.Popen(argv, env={**os.environ, **self.env}, start_new_session=True, text=True,
+                                   **{**self._options, **streams, **options})
+        self._stack.enter_context(process)
+        self._stack.callback(process.send_signal, signal.SIGKILL)
+        return process
+
+    def start(self, script, **settings):
+        """A launcher whose script has printed `up`."""
+        process = self.spawn(self.argv("-c", script, **settings))
+        assert process.stdout.readline() == "up\n", process.stderr.read()
+        return process
+
+    @staticmethod
+    def children(pid):
+        """Maps the ids of a process's children to their names."""
+        listing = run("ps", "--no-headers", "-o", "pid,comm", "--ppid", pid).stdout
+        return {int(child): name for child, name in (line.split(None, 1) for line in listing.splitlines())}
+
+
+@contextlib.contextmanager
+def public_directory():
+    with tempfile.TemporaryDirectory(prefix="srt-launch-", dir="/tmp") as name:
+        os.chmod(name, 0o755)
+        yield Path(name)
+
+
+@pytest.fixture(scope="session")
+def programs():
+    """Copies that any user can execute."""
+    with public_directory() as prefix:
+        (prefix / "bin").mkdir()
+        for program in (SRT_LAUNCH, SRT_PROXY):
+            shutil.copy(program, prefix / "bin")
+        yield prefix / "bin"
+
+
+@pytest.fixture(params=["root", "ordinary"])
+def box(request, programs):
+    with public_directory() as root, contextlib.ExitStack() as stack:
+        yield Box(root, programs, request.param == "ordinary", stack)
+
+
+@pytest.fixture(params=["landlock", "no-landlock"])
+def any_kernel(request, box):
+    if request.param == "no-landlock":
+        box.without_landlock()
+
+
+@pytest.fixture(scope="session")
+def landlock_abi():
+    create_ruleset, ask_version = 444, 1
+    return isolation.libc.syscall(create_ruleset, None, 0, ask_version)
+
+
+@pytest.fixture
+def own_programs(box):
+    """Gives the test copies of the programs that it may change."""
+    box.bin = Path(shutil.copytree(box.bin, box.root / "prefix" / "bin"))
+    box.adopt(box.bin, *box.bin.iterdir())

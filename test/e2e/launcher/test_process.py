@@ -1,0 +1,145 @@
+"""The command line, signals, streams and the terminal."""
+
+import fcntl
+import os
+import select
+import signal
+import termios
+from pathlib import Path
+
+import pytest
+from support.waiting import PATIENCE, wait_until
+
+
+@pytest.mark.parametrize("words, status", [
+    (["-c", "exit 7"], 7),
+    (["-c", "kill -KILL $$"], 137),
+    (["exit 5; one word with blanks is a script"], 5),
+    (["no-such-command"], 127),
+    (["/etc/passwd"], 126),
+    (["--control-fd", "3", "true"], 1),
+])
+def test_exit_status(box, words, status):
+    assert box.execute(box.argv(*words)).returncode == status
+
+
+def test_arguments_are_bytes_and_may_be_long(box):
+    words = [os.fsdecode(b"\xff\xfe"), "", "--version", *["x" * 100_000] * 5]
+    result = box.execute(box.argv("printf", "%s\\0", *words), text=False)
+    assert result.stdout.split(b"\0")[:-1] == [os.fsencode(word) for word in words]
+
+
+def test_under_the_name_srt_proxy_runs_the_proxy(box):
+    (box.root / "srt").symlink_to(box.bin / "srt-launch")
+    assert "--listen" in box.execute([box.root / "srt", "proxy", "--help"]).stdout
+
+
+def test_command_has_the_callers_identity_and_no_privilege(box):
+    lines = box.ok("id -u; grep -E '^(Cap|NoNewPrivs)' /proc/$$/status | cut -f2; cat /proc/$$/comm; true").split()
+    assert lines == [str(box.uid), *["0" * 16] * 5, "1", "bash"]
+
+
+def test_only_the_standard_streams_are_inherited(box):
+    with open(box.other / "extra", "w") as extra:
+        result = box.execute(box.argv("ls", "/proc/self/fd"), pass_fds=[extra.fileno()])
+    assert result.stdout.split() == ["0", "1", "2", "3"], "the last is the listing's own"
+
+
+def test_a_directory_as_a_stream_is_refused(box):
+    directory = os.open(box.other, os.O_RDONLY)
+    result = box.execute(box.argv("true"), stdin=directory)
+    os.close(directory)
+    assert result.returncode == 1 and "is a directory" in result.stderr
+
+
+def test_reader_sees_the_end_of_a_stream_that_the_command_closed(box):
+    process = box.start("echo up; exec >&-; read")
+    assert select.select([process.stdout], [], [], PATIENCE)[0] and process.stdout.read() == ""
+    assert process.poll() is None
+
+
+COUNT_SIGNALS = """
+import signal, sys
+signal.pthread_sigmask(signal.SIG_BLOCK, [{0}, signal.SIGUSR2])
+print("up", flush=True)
+while signal.sigwaitinfo([{0}, signal.SIGUSR2]).si_signo == {0}:
+    print("got it", flush=True)
+sys.exit(9)"""
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT])
+@pytest.mark.parametrize("send", [os.kill, os.killpg])
+def test_a_signal_reaches_the_command_once(box, any_kernel, number, send):
+    process = box.spawn(box.argv("python3", "-c", COUNT_SIGNALS.format(int(number))))
+    assert process.stdout.readline() == "up\n"
+    send(process.pid, number)
+    assert process.stdout.readline() == "got it\n"
+    process.send_signal(signal.SIGUSR2)
+    assert (process.stdout.read(), process.wait(PATIENCE)) == ("", 9)
+
+
+def test_signal_to_the_own_group_stays_inside(box, any_kernel):
+    script = '"$@"; echo "outside lives"'
+    process = box.spawn(["bash", "-c", script, "-", *box.argv("-c", "kill -TERM 0; echo survived")])
+    assert process.stdout.read() == "outside lives\n"
+
+
+@pytest.mark.parametrize("send", [os.kill, os.killpg])
+def test_killing_the_launcher_leaves_nothing(box, send):
+    process = box.start("setsid sleep 60 & echo up; wait")
+    children = box.children(process.pid)
+    assert os.listdir(box.project), "there are stand-ins to clear"
+    send(process.pid, signal.SIGKILL)
+    assert process.stdout.read() == "", "nobody holds the pipe any more"
+    wait_until(lambda: not os.listdir(box.project))
+    wait_until(lambda: not any(is_running(pid) for pid in children))
+
+
+def is_running(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] != "Z"
+    except (FileNotFoundError, ProcessLookupError):
+        return False
+
+
+class Terminal:
+    def __init__(self, box, keep, argv):
+        self.master, slave = (keep(open(fd, "r+b", buffering=0)) for fd in os.openpty())
+        self.seen = ""
+        box.spawn(argv, stdin=slave, stdout=slave, stderr=slave,
+                  preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0))
+
+    def answer(self, keys, text):
+        self.master.write(keys.encode())
+        while text not in self.seen:
+            assert select.select([self.master], [], [], PATIENCE)[0], f"no {text!r} in {self.seen!r}"
+            self.seen += self.master.read(4096).decode()
+        self.seen = self.seen.partition(text)[2]
+
+
+def test_terminal_interrupts_resizes_and_prompts(box, keep):
+    terminal = Terminal(box, keep, box.argv("python3", "-c", """
+import getpass, os, signal
+signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT, signal.SIGWINCH])
+print("<" + getpass.getpass("word? ") + ">")
+print(signal.sigwait([signal.SIGINT]).name)
+signal.sigwait([signal.SIGWINCH])
+print(tuple(os.get_terminal_size()))"""))
+    terminal.answer("", "word? ")
+    terminal.answer("secret\n", "<secret>")
+    terminal.answer("\x03", "SIGINT")
+    fcntl.ioctl(terminal.master, termios.TIOCSWINSZ, bytes([31, 0, 97, 0, 0, 0, 0, 0]))
+    terminal.answer("", "(97, 31)")
+
+
+def test_job_can_be_suspended_and_resumed(box, keep):
+    launch = box.argv("-c", 'echo up; read word; echo "<$word>"')
+    terminal = Terminal(box, keep, ["bash", "-mc", '"$@"; echo "stopped $?"; fg', "-", *launch])
+    terminal.answer("", "up")
+    terminal.answer("\x1a", "stopped 148")
+    terminal.answer("again\n", "<again>")
+
+
+def test_command_cannot_type_into_the_terminal(box, keep):
+    terminal = Terminal(box, keep, box.argv("python3", "-c", "import fcntl, termios as t; fcntl.ioctl(0, t.TIOCSTI, b'x')"))
+    terminal.answer("", "Operation not permitted")

@@ -1,0 +1,64 @@
+#include "launcher/options.hpp"
+
+#include <doctest/doctest.h>
+
+namespace srt::launcher {
+namespace {
+
+using Words = std::vector<std::string>;
+
+Result<Options> parse(Words words) {
+  std::vector<char*> argv;
+  for (std::string& word : words) argv.push_back(word.data());
+  argv.push_back(nullptr);
+  return parse_options({argv.data(), words.size()});
+}
+
+TEST_CASE("the command is whatever follows our options") {
+  struct Row {
+    std::string_view why;
+    Words argv, want;
+  };
+  for (const Row& row : {
+           Row{"options end at the first word", {"x", "-d", "ls", "-c", "--version"}, {"ls", "-c", "--version"}},
+           Row{"two dashes end them sooner", {"x", "--", "-d", "--"}, {"-d", "--"}},
+           Row{"words are bytes", {"x", "a", "", "\xff[a,b]"}, {"a", "", "\xff[a,b]"}},
+           Row{"a script is for bash", {"x", "-c", "a; b", "-s", "f"}, {"bash", "-c", "a; b"}},
+           Row{"proxy is a command like any other", {"srt-launch", "proxy", "-d"}, {"proxy", "-d"}},
+       }) {
+    INFO(row.why);
+    const auto options = parse(row.argv);
+    REQUIRE(options);
+    CHECK(options->action == Options::Action::launch);
+    CHECK(options->words == row.want);
+  }
+}
+
+TEST_CASE("bad usage is refused by name") {
+  struct Row {
+    Words argv;
+    std::string_view want;
+  };
+  for (const Row& row : {
+           Row{{"x"}, "no command given"},
+           Row{{"x", "-c", ""}, "no command given"},
+           Row{{"x", "-c", "a", "b"}, "-c takes one script, but \"b\" follows it"},
+           Row{{"x", "-d", "--settings"}, "--settings needs a value"},
+           Row{{"x", "--novel", "a"}, "unknown option --novel"},
+           Row{{"x", "-s", "a", "--settings=b", "c"}, "--settings is given twice, and files are never merged"},
+           Row{{"x", "--control-fd", "3", "a"}, "--control-fd is not supported"},
+       }) {
+    const auto options = parse(row.argv);
+    CHECK((options ? "<accepted>" : options.error().message) == row.want);
+  }
+}
+
+TEST_CASE("under the name srt, proxy takes all later words") {
+  const auto options = parse({"/usr/bin/srt", "proxy", "--help"});
+  REQUIRE(options);
+  CHECK(options->action == Options::Action::proxy);
+  CHECK(options->words == Words{"--help"});
+}
+
+}  // namespace
+}  // namespace srt::launcher
