@@ -55,7 +55,8 @@ std::optional<std::vector<DirectoryEntry>> HostFiles::list(const std::string& di
 
 Permission HostFiles::may_write(const std::string& path) const {
   if (faccessat(AT_FDCWD, path.c_str(), W_OK, AT_EACCESS) == 0) return Permission::granted;
-  return errno == EACCES && is_callers(path) ? Permission::after_chmod : Permission::refused;
+  if (errno == EACCES) return is_callers(path) ? Permission::after_chmod : Permission::refused;
+  return errno == EROFS ? Permission::refused : Permission::granted;  // When in doubt, guard.
 }
 
 bool HostFiles::is_callers(const std::string& path) const {

@@ -69,7 +69,10 @@ class RootBuilder {
     if (mount(nullptr, "/", nullptr, MS_REC | MS_PRIVATE, nullptr) != 0) return false;
     host_ = open_without_links(AT_FDCWD, "/", O_PATH);
     host_dev_ = at(host_, "dev");
-    if (!files_.pins.empty() && !(pin_board_ = copy_tree(host_, read_only))) return false;
+    if (!files_.pins.empty()) {
+      pin_board_ = copy_tree(host_, read_only);
+      if (!pin_board_) return false;
+    }
     // Only what is attached can be copied from, and the host's /dev is the one place that no region needs.
     scaffold_ = new_filesystem("tmpfs", writable);
     return attach(scaffold_, host_dev_) && make("closed", S_IFREG) && make("blank", S_IFREG | 0444) &&
@@ -133,11 +136,12 @@ class RootBuilder {
   [[nodiscard]] Result<> mount_pins() const {
     if (files_.pins.empty()) return {};
     if (!attach(pin_board_, at(root_, "dev")) || !make("pin", S_IFDIR)) return fail_errno("cannot prepare the pins");
-    for (auto path = files_.pins.rbegin(); path != files_.pins.rend(); ++path) {
-      const Fd target = at(pin_board_, *path);
+    // Deepest first, since a pin covers what is below it.
+    for (const std::string& path : std::vector(files_.pins.rbegin(), files_.pins.rend())) {
+      const Fd target = at(pin_board_, path);
       if (!target ||
           !attach(copy_tree(at(scaffold_, type_of(target) == S_IFDIR ? "pin" : "closed"), read_only), target)) {
-        return fail_errno("cannot pin {}", *path);
+        return fail_errno("cannot pin {}", path);
       }
     }
     return {};

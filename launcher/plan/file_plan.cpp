@@ -142,7 +142,7 @@ class Planner {
 
   // What holds whatever the settings say.
   void add_own_rules() {
-    rules_.allow_read("/sys");
+    rules_.allow_read_unless_named("/sys");
     rules_.deny_write_if_present("/sys");
     for (const std::string& path : caller_.settings_files) rules_.deny_write(path);
     for (const std::string& path : {caller_.launcher_program, caller_.proxy_program}) {

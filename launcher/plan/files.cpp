@@ -1,5 +1,7 @@
 #include "launcher/plan/files.hpp"
 
+#include <algorithm>
+
 #include "base/text.hpp"
 #include "launcher/plan/path.hpp"
 
@@ -9,10 +11,11 @@ namespace {
 constexpr std::size_t max_links = 40;  // As in the kernel.
 
 void push_names(std::vector<std::string>& stack, std::string_view path) {
-  const auto names = split(path, '/');
-  for (auto name = names.rbegin(); name != names.rend(); ++name) {
-    if (!name->empty()) stack.emplace_back(*name);
+  const std::size_t below = stack.size();
+  for (const std::string_view name : split(path, '/')) {
+    if (!name.empty()) stack.emplace_back(name);
   }
+  std::reverse(stack.begin() + static_cast<std::ptrdiff_t>(below), stack.end());
 }
 
 }  // namespace

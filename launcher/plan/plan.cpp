@@ -76,6 +76,7 @@ Result<Plan> make_plan(const Settings& settings, const Caller& caller, const Fil
 std::vector<std::string> describe(const Plan& plan) {
   constexpr std::array access_names{"hidden", "read-only", "writable", "scratch"};
   std::vector<std::string> lines;
+  lines.reserve(plan.files.regions.size());
   for (const Region& region : plan.files.regions) {
     lines.push_back(fmt::format("{} {}", access_names.at(std::to_underlying(region.access)), region.path));
   }

@@ -48,6 +48,10 @@ void Rules::allow_read(const std::string& path) {
   if (!resolved.ends_in_link) add(allow_read_, resolved);
 }
 
+void Rules::allow_read_unless_named(const std::string& path) {
+  if (!deny_read_.contains(path)) allow_read(path);
+}
+
 void Rules::deny_read(const std::string& path) {
   const Resolved resolved = resolve(files_, path);
   if (!resolved.exists() && resolved.kind != Kind::unknown) return;
@@ -79,7 +83,6 @@ void Rules::deny_write(const Resolved& resolved) {
 
 void Rules::deny_creation(const Resolved& resolved) {
   const std::string parent(parent_of(resolved.path));
-  if (!covers(allow_write_, parent)) return;
   switch (files_.may_write(parent)) {
     case Permission::granted:
       add(deny_write_, resolved);
@@ -102,7 +105,10 @@ void Rules::hold(const Resolved& resolved) {
 }
 
 bool Rules::passes_writable_link(const Resolved& resolved) const {
-  return std::ranges::any_of(resolved.links, [&](const Link& link) { return covers(allow_write_, link.path); });
+  return std::ranges::any_of(resolved.links, [&](const Link& link) {
+    return covers(allow_write_, link.path) &&
+           files_.may_write(std::string(parent_of(link.path))) != Permission::refused;
+  });
 }
 
 bool Rules::grants_writing_in(std::string_view real_directory) const {

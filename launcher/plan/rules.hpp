@@ -9,7 +9,7 @@
 
 namespace srt::launcher {
 
-// The file rules on real paths, and what follows from them. A rule is judged by the writable roots given before it.
+// The file rules on real paths, and what follows from them. Give it the writable roots before any allow_read().
 class Rules {
  public:
   Rules(const Files& files, std::string home) : files_(files), home_(std::move(home)) {}
@@ -18,6 +18,7 @@ class Rules {
   void allow_write(const std::vector<std::string>& paths);
   void allow_scratch(const std::string& directory);
   void allow_read(const std::string& path);
+  void allow_read_unless_named(const std::string& path);  // Yields to a deny of that very path.
   void deny_read(const std::string& path);
   void deny_write(const std::string& path);
   void deny_write_if_present(const std::string& path);

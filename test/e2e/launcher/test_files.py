@@ -1,6 +1,7 @@
 """What the command can read and change."""
 
 import os
+import shlex
 
 import pytest
 
@@ -33,7 +34,8 @@ def test_hidden_paths_yield_nothing_and_take_no_writes(box, any_kernel):
     box.host("mkdir -p vault/open; echo s | tee vault/a vault/open/b vault/open/c.key file; ln -s vault door")
     refused = ["cat vault/a", "cat door/a", "cat file", "cat vault/open/c.key", "touch vault/new", "chmod 644 file"]
     allowed = ["cat vault/open/b", 'test "$(ls vault)" = open']
-    assert succeeding(box, refused + allowed, denyRead=["vault", "file", "**/*.key"], allowRead=["vault/open"]) == allowed
+    rules = {"denyRead": ["vault", "file", "**/*.key"], "allowRead": ["vault/open"]}
+    assert succeeding(box, refused + allowed, **rules) == allowed
 
 
 def test_everything_can_be_hidden_but_the_system(box):
@@ -94,3 +96,9 @@ def test_stand_ins_in_the_home_directory_are_harmless_to_the_host(box):
     assert box.ok("echo another") == "another\n"
     process.communicate("\n")
     assert sorted(os.listdir(box.project)) == [".gitconfig", ".profile"]
+
+
+def test_overlapping_launches_all_stay_guarded(box):
+    launch = shlex.join(box.argv("-c", "sleep 0.0$((RANDOM % 3)); ! touch .bashrc 2>&-"))
+    result = box.execute(["bash", "-c", f"seq 60 | xargs -P6 -I@ {launch}"])
+    assert (result.returncode, result.stderr, os.listdir(box.project)) == (0, "", [])

@@ -141,5 +141,6 @@ def test_job_can_be_suspended_and_resumed(box, keep):
 
 
 def test_command_cannot_type_into_the_terminal(box, keep):
-    terminal = Terminal(box, keep, box.argv("python3", "-c", "import fcntl, termios as t; fcntl.ioctl(0, t.TIOCSTI, b'x')"))
+    source = "import fcntl, termios; fcntl.ioctl(0, termios.TIOCSTI, b'x')"
+    terminal = Terminal(box, keep, box.argv("python3", "-c", source))
     terminal.answer("", "Operation not permitted")

@@ -31,7 +31,7 @@ Caller caller_in(std::string directory) {
           .proxy_program = "/usr/bin/srt-proxy"};
 }
 
-// All that the plan says about files, less its first line, that "/" is read-only.
+// All that the plan says about files, less its first line, which is about "/".
 std::string summary(const Lists& lists, const Files& files) {
   const auto plan = make_plan(settings_of(lists), caller_in("/cwd"), files);
   if (!plan) return plan.error().message;
@@ -66,6 +66,10 @@ TEST_CASE("write rules become regions, pins and stand-ins") {
       {"nor does a link", {"/w/", "/l -> w"}, {.allow_write = {"/l"}}, ""},
       {"an earlier link is followed", {"/w/a/", "/l -> w"}, {.allow_write = {"/l/a"}}, "writable /w/a"},
       {"unless a command could plant it", {"/x/a/", "/w/l -> /x"}, {.allow_write = {"/w", "/w/l/a"}}, "writable /w"},
+      {"a deny holds in a built-in directory",
+       {"/home/.npm/_logs/"},
+       {.deny_write = {"~/.npm/_logs/x"}},
+       "writable /home/.npm/_logs, read-only /home/.npm/_logs/x, stand-in /home/.npm/_logs/x"},
       {"a deny wins from above", {"/w/a/"}, {.allow_write = {"/w/a"}, .deny_write = {"/w"}}, ""},
       {"ancestors are pinned",
        {"/w/a/b/f"},
@@ -97,6 +101,8 @@ TEST_CASE("the most specific read rule wins") {
        {"/a/b/c/"},
        {.deny_read = {"/a", "/a/b/c"}, .allow_read = {"/a/b"}},
        "hidden /a, read-only /a/b, hidden /a/b/c"},
+      {"/sys outlasts a deny on the root", {"/sys/"}, {.deny_read = {"/"}}, "read-only /sys"},
+      {"but not one on itself", {"/sys/"}, {.deny_read = {"/sys"}}, "hidden /sys"},
       {"a tie is readable", {"/a/"}, {.deny_read = {"/a"}, .allow_read = {"/a"}}, ""},
       {"a sibling that sorts between is no child",
        {"/a/b", "/a.b"},
