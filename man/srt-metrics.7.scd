@@ -18,7 +18,7 @@ takes a value that a client chose. _/healthz_ answers 200 while the proxy runs.
 *srt_proxy_decisions_total*{protocol, outcome, reason}
 	One for each request or tunnel. _protocol_ is http, connect or socks.
 	_outcome_ is allow, with the reason allow_list, or deny, with deny_list,
-	not_listed, malformed_host, address_check or bad_request.
+	not_listed, malformed_host, address_check, bad_request or client_left.
 
 *srt_proxy_upstream_failures_total*{stage}
 	What was allowed and then failed, at lookup, dial or response.

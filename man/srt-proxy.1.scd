@@ -71,7 +71,8 @@ listeners.
 
 # FORWARDING
 
-A tunnel passes on a half-close as a half-close and a reset as a reset.
+A tunnel passes on a half-close as a half-close and a reset as a reset. Unix
+sockets have no reset, so a client on one cannot tell a cut tunnel from its end.
 
 A request is parsed strictly and written afresh. *Host* is rebuilt from the URL,
 hop-by-hop fields and trailers are dropped, and nothing is added. The path goes

@@ -16,6 +16,7 @@ enum class Cause : std::uint8_t {
   head_too_large,
   bad_request,
   unknown_expectation,
+  client_left,
   // The policy.
   malformed_host,
   deny_list,
@@ -37,6 +38,7 @@ inline constexpr std::size_t cause_count = static_cast<std::size_t>(Cause::bad_r
     case Cause::head_too_large:
     case Cause::bad_request:
     case Cause::unknown_expectation: return "bad_request";
+    case Cause::client_left: return "client_left";
     case Cause::malformed_host: return "malformed_host";
     case Cause::deny_list: return "deny_list";
     case Cause::not_listed: return "not_listed";

@@ -75,11 +75,4 @@ Result<HostPattern> HostPattern::parse(std::string_view text, Form form) {
   return pattern;
 }
 
-bool HostPattern::covers(const HostPattern& other) const {
-  if (kind == Kind::everything) return true;
-  if (kind == Kind::glob || other.kind == Kind::glob) return false;
-  if (kind == other.kind && host == other.host) return true;
-  return kind == Kind::subdomains && other.host.ends_with('.' + host);
-}
-
 }  // namespace srt

@@ -29,9 +29,6 @@ struct HostPattern {
   // The error says what is wrong without quoting `text`.
   [[nodiscard]] static Result<HostPattern> parse(std::string_view text, Form form);
 
-  // Whether this matches every host that `other` does, ports aside. Globs cover nothing.
-  [[nodiscard]] bool covers(const HostPattern& other) const;
-
   Kind kind = Kind::nothing;
   std::uint16_t port = 0;  // 0 is every port.
   std::string host;

@@ -10,7 +10,7 @@ namespace {
 
 using Mode = CredentialEntry::Mode;
 
-// Answers HostPattern::covers() for a whole list without scanning it.
+// Tells whether some entry of a list matches every host that a pattern does, ports aside, without scanning the list.
 class Coverage {
  public:
   explicit Coverage(std::span<const HostPattern> patterns) {

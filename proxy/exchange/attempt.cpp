@@ -1,6 +1,14 @@
 #include "proxy/exchange/attempt.hpp"
 
 namespace srt {
+namespace {
+
+Task<Dialer::Dialled> departure_of(Socket& client) {
+  while (client.can_send()) co_await next(client.changed());
+  co_return refuse(Cause::client_left, "the client left");
+}
+
+}  // namespace
 
 OrRefusal<> Attempt::judge(std::string_view host, std::uint16_t port) {
   host_ = host;
@@ -11,7 +19,10 @@ OrRefusal<> Attempt::judge(std::string_view host, std::uint16_t port) {
   return {};
 }
 
-Task<Dialer::Dialled> Attempt::dial() { return client_.services.dialer.dial(destination(), policy_->guard()); }
+Task<Dialer::Dialled> Attempt::dial(Stream& client) {
+  return race(client.loop(), departure_of(client.socket()),
+              client_.services.dialer.dial(destination(), policy_->guard()));
+}
 
 void Attempt::record_admission() {
   if (std::exchange(counted_, true)) return;

@@ -15,8 +15,8 @@ class Attempt {
 
   // `host` is as the client spelt it, and must outlive the attempt.
   [[nodiscard]] OrRefusal<> judge(std::string_view host, std::uint16_t port);
-  // After judge() has agreed. The address check may still refuse.
-  Task<Dialer::Dialled> dial();
+  // After judge() has agreed. The address check may still refuse, and the client may leave.
+  Task<Dialer::Dialled> dial(Stream& client);
 
   void record_admission();
   void record(const Refusal& refusal);

@@ -70,7 +70,7 @@ Task<OrRefusal<Sequel>> Exchange::forward() {
   for (auto origin = take_idle_origin(key); true; origin.reset()) {
     const bool reused = origin != nullptr;
     if (!reused) {
-      Dialer::Dialled socket = co_await attempt_.dial();
+      Dialer::Dialled socket = co_await attempt_.dial(connection_.stream());
       if (!socket) co_return failure_of(socket);
       origin = std::make_unique<http::Connection>(std::move(*socket), http::Parser::Kind::response, max_response_head);
     }

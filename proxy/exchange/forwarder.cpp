@@ -9,6 +9,7 @@ using http::Framing;
 using Lack = http::Connection::Lack;
 
 constexpr int max_interim_responses = 32;
+constexpr Duration silence_before_probe = 500ms;
 
 bool logs_in_the_connection(const http::Head& head, std::string_view field) {
   bool found = false;
@@ -50,26 +51,29 @@ Task<OrRefusal<Sequel>> Forwarder::attend_to_client() {
   co_return Sequel::drop;
 }
 
-// A client that has gone and one that has half-closed look the same, so the origin is shown what we saw.
+// A client that has gone looks like one that has only half-closed, and is waiting, until it is sent something.
 Task<> Forwarder::client_departure() {
-  Stream& stream = client_.stream();
-  Socket& socket = stream.socket();
+  Socket& socket = client_.stream().socket();
   while (!socket.peer_finished()) co_await next(socket.changed());
 
-  const auto [status, pipelined] = stream.read();
-  stream.unread(pipelined);
-  if (status == Stream::Status::ended) {
-    request_sent_ = false;
-    origin_.stream().finish();
-  }
-  Timer patience(services_.loop, services_.limits.abandoned);
+  Timer patience(services_.loop, silence_before_probe);
+  bool probed = false;
   for (auto seen = pieces_relayed_; socket.can_send();) {
     if (patience.expired()) {
-      if (std::exchange(seen, pieces_relayed_) == pieces_relayed_ && socket.backlog() == 0) break;
-      patience.start(services_.limits.abandoned);
+      const bool silent = std::exchange(seen, pieces_relayed_) == pieces_relayed_ && socket.backlog() == 0;
+      if (silent && std::exchange(probed, true)) break;
+      if (silent) probe_client();
+      patience.start(probed ? services_.limits.abandoned : silence_before_probe);
     }
     co_await any_of(socket.changed(), patience);
   }
+}
+
+// In mid-response there is nothing to send. Then the origin is shown what we saw, and left to draw its conclusion.
+void Forwarder::probe_client() {
+  if (!responding_) return client_.send_start_of_response();
+  request_sent_ = false;
+  origin_.stream().finish();
 }
 
 Task<OrRefusal<Sequel>> Forwarder::relay_response() {
@@ -85,7 +89,7 @@ Task<OrRefusal<Sequel>> Forwarder::relay_response() {
 
   // Without framing, only a reset can tell the client that the body was cut.
   Socket& socket = client_.stream().socket();
-  socket.reset_on_close(response->framing == Framing::until_close);
+  if (response->framing == Framing::until_close) socket.reset_on_any_close();
   const Copied copied = co_await copy_body(origin_, client_);
   if (copied == Copied::whole) {
     origin_reusable_ = response->keep_alive && request_sent_;

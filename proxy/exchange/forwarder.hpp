@@ -36,6 +36,7 @@ class Forwarder {
 
   Task<OrRefusal<Sequel>> attend_to_client();
   Task<> client_departure();
+  void probe_client();
   Task<OrRefusal<Sequel>> relay_response();
   Task<OrRefusal<http::Head>> read_final_head();
   Task<Copied> copy_body(http::Connection& source, http::Connection& sink);

@@ -20,6 +20,7 @@ struct Shape {
 
 Shape shape_of(Cause cause) {
   switch (cause) {
+    case Cause::client_left:
     case Cause::unparsable: return {400};
     case Cause::head_too_large: return {431};
     case Cause::bad_request: return {400, by_policy};

@@ -5,6 +5,8 @@
 namespace srt::http {
 namespace {
 
+constexpr std::string_view response_start = "HTTP/1.1 ";
+
 std::unexpected<Connection::Lack> lack_of(Stream::Status status) {
   using enum Connection::Lack;
   if (status == Stream::Status::blocked) return std::unexpected(blocked);
@@ -42,7 +44,12 @@ std::expected<std::string_view, Connection::Lack> Connection::read_body() {
 
 void Connection::queue_head(const Head& head) {
   sending_chunks_ = head.framing == Framing::chunked;
-  stream_->queue(serialise(head));
+  stream_->queue(
+      std::string_view(serialise(head)).substr(std::exchange(start_sent_, false) ? response_start.size() : 0));
+}
+
+void Connection::send_start_of_response() {
+  if (!std::exchange(start_sent_, true)) stream_->write(response_start);
 }
 
 void Connection::queue_body(std::string_view bytes) {

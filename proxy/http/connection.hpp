@@ -35,11 +35,16 @@ class Connection {
   void queue_body(std::string_view bytes);
   void queue_end();
 
+  // A client that has closed and one that has only half-closed look the same until they are sent something. So this
+  // sends the bytes with which every response begins, ahead of the rest of the next one.
+  void send_start_of_response();
+
  private:
   std::unique_ptr<Stream> stream_;
   Parser parser_;
   ParseError error_;
   bool sending_chunks_ = false;
+  bool start_sent_ = false;
 };
 
 }  // namespace srt::http

@@ -62,12 +62,12 @@ class HttpSession {
     co_return Sequel::close;
   }
 
-  static Task<Dialer::Dialled> open_origin(Attempt& attempt, const http::Head& request) {
+  Task<Dialer::Dialled> open_origin(Attempt& attempt, const http::Head& request) {
     const auto target = http::parse_authority_form(request.target);
     if (!target) co_return refuse(Cause::unparsable, "CONNECT needs HOST:PORT, with a port from 1 to 65535");
     if (request.count("host") > 1) co_return refuse(Cause::bad_request, "a request needs one Host field");
     if (auto judged = attempt.judge(target->host, target->port); !judged) co_return failure_of(judged);
-    co_return co_await attempt.dial();
+    co_return co_await attempt.dial(connection_.stream());
   }
 
   Client& client_;

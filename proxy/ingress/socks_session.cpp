@@ -37,10 +37,10 @@ std::string answer_to(const socks5::Request& request, const Refusal& refusal) {
   return socks5::encode(is_failure(refusal.cause) ? Reply::unreachable : Reply::not_allowed);
 }
 
-Task<Dialer::Dialled> open_origin(Attempt& attempt, const socks5::Request& request) {
+Task<Dialer::Dialled> open_origin(Attempt& attempt, Stream& client, const socks5::Request& request) {
   if (request.port == 0) co_return refuse(Cause::bad_request, "port 0");
   if (auto judged = attempt.judge(request.host, request.port); !judged) co_return failure_of(judged);
-  co_return co_await attempt.dial();
+  co_return co_await attempt.dial(client);
 }
 
 }  // namespace
@@ -49,7 +49,7 @@ Task<std::optional<Tunnel>> serve_socks(Client& client, std::unique_ptr<Stream> 
   const std::optional<socks5::Request> request = co_await read_request(*stream, deadline);
   if (request) {
     Attempt attempt(client, Protocol::socks);
-    Dialer::Dialled origin = co_await open_origin(attempt, *request);
+    Dialer::Dialled origin = co_await open_origin(attempt, *stream, *request);
     if (origin) {
       attempt.record_admission();
       stream->write(socks5::encode(Reply::succeeded));

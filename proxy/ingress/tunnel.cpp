@@ -24,6 +24,7 @@ class Flow {
   }
 
   [[nodiscard]] bool broken() const { return state_ == State::source_broken; }
+  [[nodiscard]] bool ended() const { return state_ == State::ended; }
   [[nodiscard]] bool open() const { return state_ == State::open; }
 
   void pass_on_end() {
@@ -119,7 +120,7 @@ void reset_on_close(Tunnel& tunnel, bool on) {
 }  // namespace
 
 Task<> relay(Services& services, Tunnel& tunnel) {
-  reset_on_close(tunnel, true);  // For every ending but the orderly one below, our own shutdown included.
+  reset_on_close(tunnel, true);  // For every ending but the orderly ones below, our own shutdown included.
   Flow up(services, *tunnel.client, *tunnel.origin, services.metrics.bytes_to_origin);
   Flow down(services, *tunnel.origin, *tunnel.client, services.metrics.bytes_to_client);
   Timer idle(services.loop, services.limits.idle_tunnel);
@@ -128,12 +129,15 @@ Task<> relay(Services& services, Tunnel& tunnel) {
     const bool moved_up = up.pump();
     const bool moved_down = down.pump();
     if (up.broken() || down.broken()) break;
-    if (!up.open() && !down.open()) {
-      reset_on_close(tunnel, false);
-      break;
-    }
+    if (up.ended() && down.ended()) co_return reset_on_close(tunnel, false);
     up.pass_on_end();
     down.pass_on_end();
+    if (!up.open() && !down.open()) {
+      // One side has gone, and the other may still be talking while it reads the last of what it was sent.
+      Stream& remaining = up.ended() ? *tunnel.origin : *tunnel.client;
+      co_await remaining.socket().await_delivery(services.limits.stall);
+      co_return reset_on_close(tunnel, false);
+    }
     if (moved_up || moved_down) idle.start(services.limits.idle_tunnel);
     co_await any_of(tunnel.client->changed(), tunnel.origin->changed(), idle);
   }

@@ -25,6 +25,12 @@ class Link {
     previous_ = &link;
   }
 
+  // Takes `link` out of any list that it is in.
+  void push_front(Link& link) {
+    link.unlink();
+    next_->push_back(link);
+  }
+
   template <class T>
   [[nodiscard]] T* pop_front() {
     if (alone()) return nullptr;
@@ -54,6 +60,7 @@ class RunQueue {
     void wake() {
       if (alone()) queue->ready_.push_back(*this);
     }
+    void wake_first() { queue->ready_.push_front(*this); }
   };
 
   void run() {
@@ -69,6 +76,11 @@ class Event {
  public:
   void notify() {
     while (auto* waiter = waiters_.pop_front<Waiter>()) waiter->sleeper->wake();
+  }
+
+  // Puts the waiters ahead of whatever else is ready.
+  void notify_first() {
+    while (auto* waiter = waiters_.pop_front<Waiter>()) waiter->sleeper->wake_first();
   }
 
  private:

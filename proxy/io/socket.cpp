@@ -1,15 +1,40 @@
 #include "proxy/io/socket.hpp"
 
+#include <linux/sockios.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
 
 #include <array>
 
+#include "proxy/io/timer.hpp"
+
 namespace srt {
 
-Socket::~Socket() {
-  if (!reset_on_close_ && backlog() == 0) return;
-  const linger abort{.l_onoff = 1, .l_linger = 0};
-  ::setsockopt(fd(), SOL_SOCKET, SO_LINGER, &abort, sizeof abort);
+Socket::~Socket() { tell_kernel_to_reset(reset_on_close_ || backlog() > 0); }
+
+void Socket::reset_on_close(bool on) {
+  reset_on_close_ = on;
+  if (!on) tell_kernel_to_reset(false);
+}
+
+void Socket::reset_on_any_close() {
+  reset_on_close_ = true;
+  tell_kernel_to_reset(true);
+}
+
+void Socket::tell_kernel_to_reset(bool on) {
+  const linger setting{.l_onoff = on ? 1 : 0, .l_linger = 0};
+  if (std::exchange(kernel_will_reset_, on) != on) ::setsockopt(fd(), SOL_SOCKET, SO_LINGER, &setting, sizeof setting);
+}
+
+Task<> Socket::await_delivery(Duration patience) {
+  constexpr Duration between_looks = 50ms;  // No event tells of it.
+  Timer stalled(loop());
+  for (int left = 0, before = 0; !hung_up() && ::ioctl(fd(), SIOCOUTQ, &left) == 0 && left > 0;) {
+    if (std::exchange(before, left) != left) stalled.start(patience);
+    if (stalled.expired()) break;
+    co_await sleep_for(loop(), between_looks);
+  }
 }
 
 int Socket::connect_error() {

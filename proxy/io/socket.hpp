@@ -30,7 +30,12 @@ class Socket final : public Stream, public Descriptor {
   [[nodiscard]] bool lost_output() const { return send_failed_ || backlog() > 0; }
 
   // While this is on, the peer sees the close as a reset, and cannot mistake it for the end of the data.
-  void reset_on_close(bool on) { reset_on_close_ = on; }
+  void reset_on_close(bool on);
+  // The same, even if we are killed, for the price of two more system calls.
+  void reset_on_any_close();
+
+  // Waits for the peer to acknowledge all that was sent. Before that, closing loses it if the peer sends anything more.
+  Task<> await_delivery(Duration patience);
 
   // For calls made on the descriptor from outside: records what errno says of a failed one.
   void note_receive_error();
@@ -39,6 +44,7 @@ class Socket final : public Stream, public Descriptor {
  private:
   Input receive(std::span<char> buffer) override;
   void on_ready(std::uint32_t events) override;
+  void tell_kernel_to_reset(bool on);
   std::size_t send(std::string_view first, std::string_view second);
 
   std::string backlog_;
@@ -47,6 +53,7 @@ class Socket final : public Stream, public Descriptor {
   bool send_failed_ = false;
   bool was_reset_ = false;  // The kernel tells only the first call that meets it.
   bool reset_on_close_ = false;
+  bool kernel_will_reset_ = false;
 };
 
 }  // namespace srt

@@ -49,10 +49,11 @@ Task<> Stream::close_gently(const Limits& limits) {
   const Duration end = loop_.now() + limits.head;
   while (!quiet.expired() && loop_.now() < end) {
     const Status status = socket().read().status;
-    if (status == Status::ended || status == Status::broken) break;
+    if (status == Status::ended || status == Status::broken) co_return;
     if (status == Status::data) quiet.start(limits.linger);
     if (status == Status::blocked) co_await any_of(changed(), quiet);
   }
+  co_await socket().await_delivery(limits.stall);
 }
 
 }  // namespace srt

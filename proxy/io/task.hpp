@@ -31,7 +31,8 @@ class [[nodiscard]] Task {
   struct promise_type : TaskResult<T> {
     struct Finish : std::suspend_always {
       std::coroutine_handle<> await_suspend(std::coroutine_handle<promise_type> self) noexcept {
-        if (Event* finished = self.promise().finished) finished->notify();
+        // The owner must get to cancel the loser of a race before that runs again.
+        if (Event* finished = self.promise().finished) finished->notify_first();
         return self.promise().caller;
       }
     };
@@ -89,11 +90,11 @@ class Job {
   Task<T> task_;
 };
 
-// Runs both until one finishes, and cancels the other. If both have finished, `preferred` counts.
+// Runs both until one finishes, and cancels the other.
 template <class T>
-Task<T> race(RunQueue& queue, Task<T> preferred, Task<T> other) {
+Task<T> race(RunQueue& queue, Task<T> one, Task<T> other) {
   Event finished;
-  Job<T> first(queue, std::move(preferred), &finished);
+  Job<T> first(queue, std::move(one), &finished);
   if (first.done()) co_return first.take();
   Job<T> second(queue, std::move(other), &finished);
   if (!second.done()) co_await next(finished);

@@ -33,7 +33,9 @@ DnsClient::Answer answer_of(const ares_addrinfo& found) {
 void on_answer(void* argument, int status, int /*timeouts*/, ares_addrinfo* result) {
   const std::unique_ptr<DnsClient::Callback> callback(static_cast<DnsClient::Callback*>(argument));
   const std::unique_ptr<ares_addrinfo, void (*)(ares_addrinfo*)> found(result, ares_freeaddrinfo);
-  if (status != ARES_EDESTRUCTION) (*callback)(status == ARES_SUCCESS ? answer_of(*found) : DnsClient::Answer{});
+  if (status == ARES_EDESTRUCTION) return;
+  const bool failed = status != ARES_ENODATA && status != ARES_ENOTFOUND;
+  (*callback)(status == ARES_SUCCESS ? answer_of(*found) : DnsClient::Answer{.failed = failed});
 }
 
 }  // namespace
@@ -70,6 +72,8 @@ void DnsClient::ask(const std::string& name, int family, Callback callback) {
   ares_getaddrinfo(channel_, name.c_str(), nullptr, &hints, on_answer, new Callback(std::move(callback)));
   arm_timer();
 }
+
+void DnsClient::cancel() { ares_cancel(channel_); }
 
 void DnsClient::watch(int socket, bool readable, bool writable) {
   auto& handle = sockets_[socket];

@@ -19,8 +19,9 @@ namespace srt {
 class DnsClient {
  public:
   struct Answer {
-    std::vector<IpAddress> addresses;  // Empty on any failure.
+    std::vector<IpAddress> addresses;
     Duration lifetime{};
+    bool failed = false;  // As against an answer that there is no such address.
   };
   using Callback = std::move_only_function<void(Answer)>;
 
@@ -29,6 +30,8 @@ class DnsClient {
 
   // `family` is AF_INET or AF_INET6. The callback may run before this returns.
   void ask(const std::string& name, int family, Callback callback);
+  // Fails the open questions.
+  void cancel();
 
  private:
   explicit DnsClient(Loop& loop);

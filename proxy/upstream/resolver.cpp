@@ -24,7 +24,9 @@ void add_answer(Lookup& lookup, int family, const DnsClient::Answer& answer, Dur
   (family == AF_INET ? lookup.awaiting_v4 : lookup.awaiting_v6) = false;
   lookup.addresses.insert(lookup.addresses.end(), answer.addresses.begin(), answer.addresses.end());
   if (!answer.addresses.empty()) lookup.expiry = std::min(lookup.expiry, now + std::min(answer.lifetime, max_lifetime));
-  if (lookup.complete() && lookup.addresses.empty()) lookup.expiry = now + failure_lifetime;
+  if (answer.failed || (lookup.complete() && lookup.addresses.empty())) {
+    lookup.expiry = std::min(lookup.expiry, now + failure_lifetime);
+  }
   lookup.changed.notify();
 }
 
@@ -67,7 +69,8 @@ void Resolver::reload_hosts() {
 }
 
 bool Resolver::prepare_dns() {
-  if (open_questions_ == 0 && dns_settings_.changed(loop_.now())) {
+  if (dns_settings_.changed(loop_.now()) && dns_) {
+    dns_->cancel();
     dns_.reset();
     cache_.clear();
   }

@@ -1,5 +1,7 @@
 """Opaque tunnels: how they open, and that they end as their peers ended them."""
 
+import time
+
 import pytest
 
 from support.bulk import MIB, blocks, digest, send_all
@@ -118,3 +120,13 @@ def test_a_half_closed_tunnel_does_not_spin(proxy, tunnel, order):
     before = proxy.cpu_seconds()
     assert closer.is_quiet(0.5)
     assert proxy.cpu_seconds() - before < 0.1
+
+
+def test_a_slow_client_that_still_talks_gets_all_that_a_departed_origin_sent(tunnel):
+    client, server = tunnel
+    server.send(bytes(1_000_000))
+    server.close()
+    for _ in range(3):  # As window updates would come; the first draws a reset from the origin.
+        time.sleep(0.1)
+        client.send(b"x")
+    assert client.read(1_000_000) == bytes(1_000_000)

@@ -89,16 +89,3 @@ TEST_CASE("each list takes its own forms of entry") {
     CHECK(HostPattern::parse(row.text, row.form).has_value() == row.valid);
   }
 }
-
-TEST_CASE("a wildcard covers the names and the narrower wildcards below it") {
-  const auto covers = [](std::string_view wide, std::string_view narrow) {
-    return HostPattern::parse(wide, HostPattern::Form::host)
-        ->covers(*HostPattern::parse(narrow, HostPattern::Form::host));
-  };
-  CHECK(covers("*.a.test", "x.a.test"));
-  CHECK(covers("*.a.test", "*.a.test"));
-  CHECK(covers("*.a.test", "*.x.a.test"));
-  CHECK_FALSE(covers("*.a.test", "a.test"));
-  CHECK_FALSE(covers("*.a.test", "xa.test"));
-  CHECK_FALSE(covers("a.test", "*.a.test"));
-}

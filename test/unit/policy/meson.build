@@ -1,4 +1,6 @@
 policy_tests = files(
+  'host_test.cpp',
+  'network_policy_test.cpp',
 )
 subdir('settings')
 

@@ -11,6 +11,16 @@ Task<int> after(Loop& loop, Duration delay, [[maybe_unused]] std::shared_ptr<int
   co_return value;
 }
 
+Task<> count_after(Event& event, int& count) {
+  co_await next(event);
+  ++count;
+}
+
+Task<> notify_soon(Loop& loop, Event& event) {
+  co_await sleep_for(loop, 1ms);
+  event.notify();
+}
+
 Task<int> one() { co_return 1; }
 
 Task<int> count_to(int limit) {
@@ -34,6 +44,15 @@ TEST_CASE("the loser of a race is cancelled, and lets go of what it held") {
   const auto held = std::make_shared<int>();
   CHECK(loop->run_until_done(race(*loop, after(*loop, 1h, held, 1), after(*loop, 1ms, held, 2))) == 2);
   CHECK(held.use_count() == 1);
+}
+
+TEST_CASE("the loser of a race does not run again, though it was ready to") {
+  const auto loop = *Loop::create();
+  Event event;
+  int count = 0;
+  const Job<> notifier(*loop, notify_soon(*loop, event));
+  loop->run_until_done(race(*loop, count_after(event, count), count_after(event, count)));
+  CHECK(count == 1);
 }
 
 TEST_CASE("tasks that never wait do not deepen the stack") {
