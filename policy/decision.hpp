@@ -17,14 +17,34 @@ enum class Cause : std::uint8_t {
   bad_request,
   unknown_expectation,
   client_left,
-  // The policy.
+  // The policy, on a connection.
   malformed_host,
   deny_list,
+  connection_rule,
   not_listed,
   address_check,
-  // Nothing forbade it, but it failed.
+  server_name,
+  opaque_tunnel,
+  too_many_tunnels,
+  // The policy, on a request.
+  ambiguous_target,
+  method_refused,
+  misdirected,
+  request_rule,
+  tunnel_required,
+  // The decider, and what came of its verdict.
+  decider,
+  decider_unavailable,
+  bodyless_method_body,
+  unusable_edit,
+  plaintext_header_set,
+  // Nothing here forbade it, but it failed.
   lookup_failed,
   dial_failed,
+  tls_failed,
+  parent_unlisted,
+  parent_refused,
+  parent_unavailable,
   bad_response,
 };
 inline constexpr std::size_t cause_count = static_cast<std::size_t>(Cause::bad_response) + 1;
@@ -32,28 +52,13 @@ inline constexpr std::size_t cause_count = static_cast<std::size_t>(Cause::bad_r
 [[nodiscard]] constexpr bool is_failure(Cause cause) { return cause >= Cause::lookup_failed; }
 
 // As in metric labels.
-[[nodiscard]] constexpr std::string_view name_of(Cause cause) {
-  switch (cause) {
-    case Cause::unparsable:
-    case Cause::head_too_large:
-    case Cause::bad_request:
-    case Cause::unknown_expectation: return "bad_request";
-    case Cause::client_left: return "client_left";
-    case Cause::malformed_host: return "malformed_host";
-    case Cause::deny_list: return "deny_list";
-    case Cause::not_listed: return "not_listed";
-    case Cause::address_check: return "address_check";
-    case Cause::lookup_failed: return "lookup";
-    case Cause::dial_failed: return "dial";
-    case Cause::bad_response: return "response";
-  }
-  return "unknown";
-}
+[[nodiscard]] std::string_view name_of(Cause cause);
 
 struct Refusal {
   Cause cause;
   std::string reason;  // For the client to read.
   std::string rule;    // The settings entry that decided, if one did.
+  int status = 0;      // If the decider chose one.
 };
 
 template <class T = void>

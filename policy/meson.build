@@ -4,6 +4,8 @@ policy_library = static_library(
   'policy',
   'address_guard.cpp',
   'control.cpp',
+  'decision.cpp',
+  'fields.cpp',
   'host.cpp',
   'host_pattern.cpp',
   'host_set.cpp',

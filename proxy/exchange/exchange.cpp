@@ -58,7 +58,7 @@ OrRefusal<http::Target> Exchange::check() {
 
 void Exchange::edit(http::Target& target) {
   http::remove_hop_by_hop(request_);
-  std::erase_if(request_.fields, [](const http::Field& field) {
+  std::erase_if(request_.fields, [](const Field& field) {
     return equal_ignoring_case(field.name, "host") || equal_ignoring_case(field.name, "expect");
   });
   request_.fields.insert(request_.fields.begin(), {"Host", attempt_.destination().authority(target.default_port())});

@@ -28,12 +28,8 @@ Shape shape_of(Cause cause) {
     case Cause::malformed_host:
     case Cause::deny_list:
     case Cause::not_listed: return {403, by_list};
-    case Cause::address_check: return {403, by_policy};
-    case Cause::lookup_failed:
-    case Cause::dial_failed:
-    case Cause::bad_response: return {502};
+    default: return is_failure(cause) ? Shape{502} : Shape{403, by_policy};
   }
-  return {403, by_policy};
 }
 
 std::string in_ascii(std::string_view text) {

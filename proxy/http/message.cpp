@@ -6,8 +6,6 @@
 namespace srt::http {
 namespace {
 
-constexpr char fold(char c) { return c == '_' || c == '.' ? '-' : to_lower(c); }
-
 constexpr std::array<std::string_view, 10> hop_by_hop = {
     "connection",          "content-length",   "keep-alive", "proxy-authenticate",
     "proxy-authorization", "proxy-connection", "te",         "trailer",
@@ -28,17 +26,6 @@ bool Head::has_item(std::string_view name, std::string_view item) const {
   bool found = false;
   for_each_item(name, [&](std::string_view each) { found = found || equal_ignoring_case(each, item); });
   return found;
-}
-
-bool is_token(std::string_view text) {
-  const auto allowed = [](char c) { return is_alnum(c) || c == '-' || std::string_view("!#$%&'*+.^_`|~").contains(c); };
-  return !text.empty() && std::ranges::all_of(text, allowed);
-}
-
-std::string folded(std::string_view name) {
-  std::string result(name);
-  for (char& c : result) c = fold(c);
-  return result;
 }
 
 void remove_hop_by_hop(Head& head) {

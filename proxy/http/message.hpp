@@ -6,15 +6,9 @@
 #include <string_view>
 #include <vector>
 
-#include "base/text.hpp"
+#include "policy/fields.hpp"
 
 namespace srt::http {
-
-struct Field {
-  std::string name;  // As sent.
-  std::string value;
-};
-using Fields = std::vector<Field>;
 
 // How the end of a body is known.
 enum class Framing : std::uint8_t { no_body, length, chunked, until_close };
@@ -45,11 +39,6 @@ struct Head {
   }
   [[nodiscard]] bool has_item(std::string_view name, std::string_view item) const;
 };
-
-[[nodiscard]] bool is_token(std::string_view text);
-
-// Some servers read `-`, `_` and `.` in a name alike, so a name that must not pass is compared in this form.
-[[nodiscard]] std::string folded(std::string_view name);
 
 // Removes what belongs to one connection alone, and the framing fields, which are written afresh.
 void remove_hop_by_hop(Head& head);

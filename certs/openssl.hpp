@@ -1,0 +1,23 @@
+#pragma once
+
+#include <openssl/types.h>
+
+#include <memory>
+#include <string>
+
+namespace srt::certs {
+
+struct Free {
+  void operator()(BIO* bio) const;
+  void operator()(EVP_PKEY* key) const;
+  void operator()(X509* certificate) const;
+  void operator()(X509_STORE* store) const;
+};
+
+template <class T>
+using Owned = std::unique_ptr<T, Free>;
+
+// The cause of this thread's latest OpenSSL failure, in words. Empties the error queue.
+[[nodiscard]] std::string take_error();
+
+}  // namespace srt::certs

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace srt::tls {
+
+// The one host name in the body of a server_name extension. Empty if that is malformed, or has several.
+[[nodiscard]] std::optional<std::string_view> parse_server_name(std::string_view extension);
+
+// Finds the server name in the first bytes that a client sends, in however many reads and records they come.
+class HelloReader {
+ public:
+  enum class Finding : std::uint8_t {
+    need_more,
+    not_tls,
+    no_name,
+    name,
+    malformed,  // It is TLS, and a server might see a name in it that we do not; or it is over the limit.
+  };
+
+  // Call it until the finding is something other than need_more.
+  [[nodiscard]] Finding feed(std::string_view bytes);
+
+  [[nodiscard]] const std::string& server_name() const { return server_name_; }
+  [[nodiscard]] const std::string& bytes_fed() const { return fed_; }
+
+ private:
+  std::string fed_;
+  std::string server_name_;
+};
+
+}  // namespace srt::tls
