@@ -21,6 +21,7 @@ class Roots {
 
  private:
   std::string pem_;
+  bool uses_hashed_directory_ = false;
 };
 
 }  // namespace srt::certs

@@ -1,0 +1,10 @@
+certs_library = static_library(
+  'certs',
+  'authority.cpp',
+  'issue.cpp',
+  'openssl.cpp',
+  'pem.cpp',
+  'trust_store.cpp',
+  dependencies: [policy, openssl],
+)
+certs = declare_dependency(link_with: certs_library, dependencies: [policy, openssl])
