@@ -2,6 +2,7 @@ configure_file(input: 'version.hpp.in', output: 'version.hpp', configuration: {'
 
 base_library = static_library(
   'base',
+  'base64.cpp',
   'fd.cpp',
   'fmt_archive.cpp',
   'frame.cpp',
