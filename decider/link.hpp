@@ -1,13 +1,19 @@
 #pragma once
 
+#include <array>
 #include <chrono>
 #include <cstdint>
+#include <deque>
 #include <optional>
+#include <string>
 #include <string_view>
+#include <unordered_map>
 #include <variant>
 
 #include "base/error.hpp"
+#include "base/frame.hpp"
 #include "decider/messages.hpp"
+#include "decider/parse.hpp"
 
 namespace srt::decider {
 
@@ -17,10 +23,7 @@ class Link {
   using Id = std::uint64_t;
   using Time = std::chrono::milliseconds;  // On any monotonic clock.
 
-  struct Ruling {
-    Id id;
-    Verdict verdict;  // The last for this id, unless it is NeedBody.
-  };
+  using Ruling = decider::Ruling;
   using Event = std::variant<Hello, Ruling>;
 
   Link();  // Queues our hello.
@@ -42,6 +45,49 @@ class Link {
 
   [[nodiscard]] std::string_view output() const;
   void consume_output(std::size_t count);
+
+ private:
+  // An id that has not had its last ruling.
+  struct Open {
+    enum class Stage : std::uint8_t { asked, reading_body, body_shown };
+
+    Stage stage = Stage::asked;
+    Time deadline;
+    std::uint64_t body_size = 0;  // At most.
+    std::size_t reserved = 0;
+  };
+
+  // What the decider may still send about an id that is no longer open. It is dropped.
+  enum class Late : std::uint8_t { nothing, last_verdict, any_verdict };
+  static constexpr std::size_t remembered_ids = 4096;
+
+  struct Timer {
+    Id id;
+    Time deadline;
+  };
+
+  [[nodiscard]] Result<> read_frames();
+  [[nodiscard]] Result<> take(Ruling ruling);
+  [[nodiscard]] Result<> drop_late(const Ruling& ruling);
+  void close(Id id, Late late);
+  void abandon(Id id);
+  void drop_stale_timers();
+  [[nodiscard]] std::size_t begin_frame(std::string_view type, Id id);
+  void end_frame(std::size_t start);
+
+  FrameReader reader_;
+  bool greeted_ = false;
+  std::deque<Event> events_;
+  std::optional<Error> death_;
+
+  Id newest_ = 0;
+  std::unordered_map<Id, Open> open_;
+  std::array<Late, remembered_ids> late_{};  // For the newest ids, each at its remainder.
+  std::deque<Timer> timers_;                 // All run equally long, so they end in order. The first is never stale.
+  std::size_t reserved_ = 0;
+
+  std::string output_;
+  std::size_t sent_ = 0;
 };
 
 }  // namespace srt::decider

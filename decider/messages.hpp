@@ -18,9 +18,9 @@ namespace srt::decider {
 struct Request {
   std::string_view method;
   const Destination& destination;
-  std::string_view server_name;  // Empty if there was none.
-  std::string_view target;       // In origin form.
-  const Fields& fields;          // Host among them.
+  std::string_view server_name;            // Empty if there was none.
+  std::string_view target;                 // In origin form.
+  const Fields& fields;                    // Host among them.
   std::optional<std::uint64_t> body_size;  // Empty if it is not known in advance.
 };
 
