@@ -35,6 +35,7 @@ proxy_library = static_library(
   'server/options.cpp',
   'server/server.cpp',
   'server/worker.cpp',
+  'tls/client_hello.cpp',
   'upstream/dialer.cpp',
   'upstream/dns_client.cpp',
   'upstream/hosts_table.cpp',

@@ -28,7 +28,13 @@ class HelloReader {
   [[nodiscard]] const std::string& bytes_fed() const { return fed_; }
 
  private:
+  [[nodiscard]] Finding read_records();
+  [[nodiscard]] Finding read_message();
+
   std::string fed_;
+  std::size_t position_ = 0;     // In fed_, of the first byte not yet read.
+  std::size_t record_left_ = 0;  // How much of the current record is still to be read.
+  std::string message_;          // The contents of the records so far.
   std::string server_name_;
 };
 
