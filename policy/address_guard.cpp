@@ -63,11 +63,17 @@ std::string AddressClasses::reason() const {
   return text;
 }
 
+const AddressGuard& AddressGuard::for_operators_choice() {
+  static const AddressGuard guard;
+  return guard;
+}
+
 std::expected<VettedAddress, AddressClass> AddressGuard::vet(const Destination& destination, const IpAddress& address,
                                                              Surroundings& surroundings) const {
   const Endpoint endpoint{address, destination.port};
-  if (!destination.host.address()) {
-    if (const auto found = classify(destination.host, endpoint, surroundings)) return std::unexpected(*found);
+  const bool is_checked = allowed_ != nullptr && !destination.host.address();
+  for (const AddressGuard* guard = this; is_checked && guard != nullptr; guard = guard->ceiling_) {
+    if (const auto found = guard->classify(destination.host, endpoint, surroundings)) return std::unexpected(*found);
   }
   for (const Endpoint& listener : surroundings.own_listeners()) {
     if (leads_to(endpoint, listener, surroundings)) return std::unexpected(AddressClass::own_listener);
@@ -84,8 +90,8 @@ std::optional<AddressClass> AddressGuard::classify(const Host& name, const Endpo
     return list.match({Host(each), endpoint.port}) != nullptr;
   };
 
-  if (either([&](const IpAddress& each) { return listed_in(denied_, each); })) return AddressClass::deny_listed;
-  if (listed_in(allowed_, address)) return std::nullopt;
+  if (either([&](const IpAddress& each) { return listed_in(*denied_, each); })) return AddressClass::deny_listed;
+  if (listed_in(*allowed_, address)) return std::nullopt;
   if (name.is_localhost_name()) return address.is_loopback() ? std::nullopt : std::optional(AddressClass::not_loopback);
   for (const auto& reserved : reserved_classes()) {
     if (either([&](const IpAddress& each) { return reserved.second.contains(each); })) return reserved.first;

@@ -60,21 +60,27 @@ class VettedAddress {
 // Keeps an admitted name from leading somewhere that nobody meant to admit.
 class AddressGuard {
  public:
-  // The address entries of the two host lists overrule the classes. The lists must outlive the guard.
-  AddressGuard(const HostSet& allowed, const HostSet& denied, IpSet denied_ranges)
-      : allowed_(allowed), denied_(denied), denied_ranges_(std::move(denied_ranges)) {}
+  // The address entries of the two host lists overrule the classes. An address must pass `ceiling` too, if there is
+  // one. All three must outlive the guard.
+  AddressGuard(const HostSet& allowed, const HostSet& denied, IpSet denied_ranges, const AddressGuard* ceiling)
+      : allowed_(&allowed), denied_(&denied), denied_ranges_(std::move(denied_ranges)), ceiling_(ceiling) {}
+
+  // For a server that the operator named, and no client chose: it refuses only the proxy's own listeners.
+  [[nodiscard]] static const AddressGuard& for_operators_choice();
 
   // `address` is what the host of the admitted `destination` is, or resolved to.
   [[nodiscard]] std::expected<VettedAddress, AddressClass> vet(const Destination& destination, const IpAddress& address,
                                                                Surroundings& surroundings) const;
 
  private:
+  AddressGuard() = default;
   [[nodiscard]] std::optional<AddressClass> classify(const Host& name, const Endpoint& endpoint,
                                                      Surroundings& surroundings) const;
 
-  const HostSet& allowed_;
-  const HostSet& denied_;
+  const HostSet* allowed_ = nullptr;
+  const HostSet* denied_ = nullptr;
   IpSet denied_ranges_;
+  const AddressGuard* ceiling_ = nullptr;
 };
 
 }  // namespace srt

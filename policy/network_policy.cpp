@@ -1,25 +1,56 @@
 #include "policy/network_policy.hpp"
 
+#include <algorithm>
+
 namespace srt {
 
-NetworkPolicy::NetworkPolicy(NetworkSettings settings)
-    : allowed_(std::move(settings.allowed_domains)),
-      denied_(std::move(settings.denied_domains)),
-      denied_reasons_(std::move(settings.denied_domain_reasons)),
-      guard_(allowed_, denied_, IpSet(std::move(settings.denied_resolved_addresses))) {}
+NetworkPolicy::NetworkPolicy(NetworkSettings settings, Parents parents, std::shared_ptr<const NetworkPolicy> ceiling)
+    : settings_(std::move(settings)),
+      ceiling_(std::move(ceiling)),
+      parents_(std::move(parents)),
+      allowed_(std::move(settings_.allowed_domains)),
+      denied_(std::move(settings_.denied_domains)),
+      stripped_(std::move(settings_.strip_response_headers)),
+      rules_(std::exchange(settings_.rules, {})),
+      guard_(allowed_, denied_, IpSet(std::move(settings_.denied_resolved_addresses)),
+             ceiling_ ? &ceiling_->guard_ : nullptr) {
+  if (settings_.tls_terminate) not_terminated_ = HostSet(std::move(settings_.tls_terminate->exclude_domains));
+  if (settings_.mitm_proxy) for_mitm_proxy_ = HostSet(std::move(settings_.mitm_proxy->domains));
+  for (std::string& name : stripped_) name = folded(name);
+  std::ranges::sort(stripped_);
+}
 
-Decision NetworkPolicy::judge(std::string_view host, std::uint16_t port) const {
+Decision NetworkPolicy::judge(std::string_view host, std::uint16_t port, Sight sight) const {
+  if (ceiling_) {
+    if (Decision above = ceiling_->judge(host, port, sight); !above) return above;
+  }
   auto canonical = Host::parse(host);
   if (!canonical) return refuse(Cause::malformed_host, "malformed host");
   Destination destination{std::move(*canonical), port};
 
   if (const HostPattern* entry = denied_.match(destination)) {
-    const auto reason = denied_reasons_.find(entry->text);
-    return refuse(Cause::deny_list, reason != denied_reasons_.end() ? reason->second : "host is on the deny list",
-                  entry->text);
+    const auto& reasons = settings_.denied_domain_reasons;
+    const auto reason = reasons.find(entry->text);
+    return refuse(Cause::deny_list, reason != reasons.end() ? reason->second : "host is on the deny list", entry->text);
   }
+  auto named_by_rule = rules_.judge_connection(destination, terminates(destination), sight);
+  if (!named_by_rule) return failure_of(named_by_rule);
   if (const HostPattern* entry = allowed_.match(destination)) return Admission{std::move(destination), entry->text};
+  if (*named_by_rule) return Admission{std::move(destination), **named_by_rule};
   return refuse(Cause::not_listed, "host is not on the allow list");
+}
+
+bool NetworkPolicy::terminates(const Destination& destination) const {
+  return settings_.tls_terminate && not_terminated_.match(destination) == nullptr;
+}
+
+Route NetworkPolicy::route(const Destination& destination, Parents::Traffic traffic) const {
+  if (for_mitm_proxy_.match(destination) != nullptr) return {.socket_path = &settings_.mitm_proxy->socket_path};
+  return {.parent = parents_.choose(destination, traffic)};
+}
+
+bool NetworkPolicy::strips(std::string_view response_field) const {
+  return !stripped_.empty() && std::ranges::binary_search(stripped_, folded(response_field));
 }
 
 }  // namespace srt

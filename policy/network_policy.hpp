@@ -1,33 +1,59 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
+#include <memory>
 #include <string>
 #include <string_view>
 
 #include "policy/address_guard.hpp"
 #include "policy/decision.hpp"
 #include "policy/host_set.hpp"
-#include "policy/settings/settings.hpp"
+#include "policy/parent_proxy.hpp"
+#include "policy/request_rules.hpp"
+#include "policy/settings/network.hpp"
 
 namespace srt {
+
+// The way to an admitted destination: through one of these proxies, or else direct.
+struct Route {
+  const ParentProxy* parent = nullptr;
+  const std::string* socket_path = nullptr;  // Of `mitmProxy`.
+
+  [[nodiscard]] bool direct() const { return parent == nullptr && socket_path == nullptr; }
+};
 
 // The network settings, compiled for matching. Immutable, so workers share one.
 class NetworkPolicy {
  public:
-  explicit NetworkPolicy(NetworkSettings settings);
+  // Whatever `ceiling` refuses, by its host lists or its address check, is refused here too.
+  explicit NetworkPolicy(NetworkSettings settings, Parents parents = {},
+                         std::shared_ptr<const NetworkPolicy> ceiling = nullptr);
   NetworkPolicy(const NetworkPolicy&) = delete;
   NetworkPolicy& operator=(const NetworkPolicy&) = delete;
 
   // The one gate that every protocol passes. `host` is as the client spelt it, less any brackets.
-  [[nodiscard]] Decision judge(std::string_view host, std::uint16_t port) const;
+  [[nodiscard]] Decision judge(std::string_view host, std::uint16_t port, Sight sight) const;
 
+  // Whether TLS to this destination is terminated.
+  [[nodiscard]] bool terminates(const Destination& destination) const;
+  [[nodiscard]] Route route(const Destination& destination, Parents::Traffic traffic) const;
+  [[nodiscard]] bool strips(std::string_view response_field) const;
+
+  [[nodiscard]] const RequestRules& rules() const { return rules_; }
   [[nodiscard]] const AddressGuard& guard() const { return guard_; }
+  // For the switches and limits. The lists have been moved out.
+  [[nodiscard]] const NetworkSettings& settings() const { return settings_; }
 
  private:
+  NetworkSettings settings_;
+  std::shared_ptr<const NetworkPolicy> ceiling_;
+  Parents parents_;
   HostSet allowed_;
   HostSet denied_;
-  std::map<std::string, std::string, std::less<>> denied_reasons_;
+  HostSet not_terminated_;
+  HostSet for_mitm_proxy_;
+  std::vector<std::string> stripped_;  // Folded and sorted.
+  RequestRules rules_;
   AddressGuard guard_;
 };
 

@@ -83,6 +83,7 @@ struct NetworkSettings {
   std::vector<std::string> strip_response_headers;
   bool refuse_opaque_tunnels = false;
   bool require_host_match = false;
+  bool check_server_name = true;
   AmbiguousTarget ambiguous_request_target = AmbiguousTarget::refuse;
 
   std::optional<TlsTerminateSettings> tls_terminate;

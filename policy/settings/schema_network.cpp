@@ -164,6 +164,7 @@ void describe_network(Members& keys, NetworkSettings& network, Program program) 
   keys.optional("stripResponseHeaders", network.strip_response_headers, list_of(text));
   keys.optional("refuseOpaqueTunnels", network.refuse_opaque_tunnels, boolean);
   keys.optional("requireHostMatch", network.require_host_match, boolean);
+  keys.optional("checkServerName", network.check_server_name, boolean);
   keys.optional("ambiguousRequestTarget", network.ambiguous_request_target,
                 one_of<NetworkSettings::AmbiguousTarget>("refuse", "asSpelled", "normalize"));
 
@@ -174,7 +175,7 @@ void describe_network(Members& keys, NetworkSettings& network, Program program) 
   keys.optional("socksProxyPort", network.socks_proxy_port, port);
   if (network.tls_terminate && network.mitm_proxy) keys.error("mitmProxy", "cannot be used with network.tlsTerminate");
 
-  for (const auto* reserved : {"transparent", "checkServerName"}) keys.ignored(reserved, unchecked);
+  keys.ignored("transparent", unchecked);
   describe_network_keys_without_effect(keys);
 }
 

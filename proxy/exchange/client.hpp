@@ -2,20 +2,28 @@
 
 #include <memory>
 
-#include "policy/network_policy.hpp"
+#include "proxy/exchange/dialect.hpp"
+#include "proxy/exchange/workload.hpp"
 #include "proxy/io/pipe_pool.hpp"
 #include "proxy/observe/log.hpp"
 #include "proxy/observe/metrics.hpp"
-#include "proxy/upstream/dialer.hpp"
+#include "proxy/tls/terminator.hpp"
+#include "proxy/upstream/connector.hpp"
 #include "proxy/upstream/origin_pool.hpp"
 
 namespace srt {
+
+class DeciderLink;
 
 // What all workers share.
 struct Commons {
   const Limits& limits;
   Metrics& metrics;
   Log& log;
+  tls::Terminator& terminator;
+  tls::Verifier& verifier;
+  Dialect dialect;
+  DeciderLink* decider = nullptr;
   std::vector<Endpoint> own_listeners;
 };
 
@@ -25,25 +33,15 @@ struct Services : Commons {
       : Commons(commons),
         loop(worker_loop),
         dialer(loop, limits, metrics, own_listeners),
+        connector(loop, limits, dialer, verifier),
         origins(loop, limits),
         pipes(limits.pipes_per_worker) {}
 
   Loop& loop;
   Dialer dialer;
+  Connector connector;
   OriginPool origins;
   PipePool pipes;
-};
-
-// The clients that one policy governs.
-class Workload {
- public:
-  explicit Workload(std::shared_ptr<const NetworkPolicy> policy) : policy_(std::move(policy)) {}
-
-  // Each request takes a snapshot, and keeps it to its end.
-  [[nodiscard]] std::shared_ptr<const NetworkPolicy> policy() const { return policy_; }
-
- private:
-  std::shared_ptr<const NetworkPolicy> policy_;
 };
 
 // Who is at the other end of an accepted connection.

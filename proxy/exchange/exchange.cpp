@@ -2,104 +2,151 @@
 
 #include <array>
 
+#include "policy/request_target.hpp"
+#include "proxy/exchange/consult.hpp"
 #include "proxy/exchange/refusal_answer.hpp"
+#include "proxy/exchange/request_checks.hpp"
+#include "proxy/upstream/parent_tunnel.hpp"
 
 namespace srt {
 
 constexpr std::size_t max_response_head = 64 * kib;
 
 Task<Sequel> turn_away(Attempt& attempt, const Refusal& refusal, const http::Head& request, http::Connection& client) {
+  const Services& services = attempt.client().services;
   attempt.record(refusal);
   const bool is_connect = request.method == "CONNECT";
-  Answer answer = answer_for(refusal, attempt.host(), /*in_phrase=*/is_connect);
+  Answer answer = answer_for(refusal, attempt.host(), services.dialect, /*in_phrase=*/is_connect);
   // After a request that was odd in itself, what follows it on the connection is not to be trusted.
-  const bool in_step = client.message_complete() && !is_connect && answer.head.status != 400;
-  const Sequel sequel = prepare_response(answer.head, request, in_step);
+  const bool odd = refusal.cause <= Cause::client_left || refusal.cause == Cause::decider_unavailable;
+  const Sequel sequel =
+      prepare_response(answer.head, request, client.message_complete() && !is_connect && !odd, services.dialect);
   client.queue_head(answer.head);
   if (request.method != "HEAD") client.queue_body(answer.body);
-  const bool sent = co_await client.stream().drain(attempt.client().services.limits.stall);
+  const bool sent = co_await client.stream().drain(services.limits.stall);
   co_return sent ? sequel : Sequel::drop;
 }
 
 Task<Sequel> Exchange::run() {
   const Stopwatch stopwatch;
   OrRefusal<Sequel> outcome = co_await pass();
-  if (!outcome) outcome = co_await turn_away(attempt_, outcome.error(), request_, connection_);
+  if (!outcome) {
+    Refusal refusal = std::move(outcome.error());
+    const bool origin_failed = refusal.cause == Cause::tls_failed || refusal.cause == Cause::bad_response;
+    if (origin_failed && has_own_parent()) refusal.cause = Cause::parent_unavailable;
+    origin_.reset();
+    outcome = co_await turn_away(attempt_, refusal, request_.head, request_.client);
+  }
   stopwatch.report_to(services_.metrics.request_duration);
   co_return *outcome;
 }
 
 Task<OrRefusal<Sequel>> Exchange::pass() {
-  auto target = check();
-  if (!target) co_return failure_of(target);
-  if (auto judged = attempt_.judge(target->host, target->port); !judged) co_return failure_of(judged);
-  if (target->secure) co_return refuse(Cause::dial_failed, "an https:// URL must be asked for with CONNECT");
-  edit(*target);
+  if (auto checked = check(); !checked) co_return failure_of(checked);
+  if (auto ruled = apply_rules(); !ruled) co_return failure_of(ruled);
+  OrRefusal<decider::Allow> allow;
+  if (services_.decider != nullptr) allow = co_await consult(services_, request_, attempt_.destination(), target_.path);
+  if (!allow) co_return failure_of(allow);
+  if (auto edited = edit(*allow); !edited) co_return failure_of(edited);
   co_return co_await forward();
 }
 
-OrRefusal<http::Target> Exchange::check() {
-  spelt_target_ = std::move(request_.target);
-  auto target = http::parse_absolute_form(spelt_target_);
-  if (!target) return refuse(Cause::bad_request, "a request to a proxy needs an absolute http:// URL");
+OrRefusal<> Exchange::check() {
+  const Dialect& dialect = services_.dialect;
+  attempt_.describe_request(request_.head.method, request_.head.target, request_.enclosure != nullptr);
+  auto target = read_target(request_, dialect);
+  if (!target) return failure_of(target);
+  target_ = std::move(*target);
+  spelt_host_ = target_.host;
+  if (!policy().rules().empty()) target_.path.resize(std::min(target_.path.size(), target_.path.find('#')));
+  attempt_.aim(spelt_host_, target_.port);
+  attempt_.describe_request(request_.head.method, target_.path, target_.secure);
 
-  const std::size_t hosts = request_.count("host");
-  if (hosts > 1 || (hosts == 0 && !request_.is_1_0))
-    return refuse(Cause::bad_request, "a request needs one Host field");
-
-  bool understood = true;
-  request_.for_each_item("expect", [&](std::string_view item) {
-    understood = understood && equal_ignoring_case(item, "100-continue");
-    owes_continue_ = !request_.is_1_0 && !connection_.message_complete();
-  });
-  if (!understood) return refuse(Cause::unknown_expectation, "the only expectation that can be met is 100-continue");
-  return std::move(*target);
+  if (auto judged = attempt_.judge(Sight::requests); !judged) return judged;
+  route_ =
+      policy().route(attempt_.destination(), target_.secure ? Parents::Traffic::tunnel : Parents::Traffic::plain_http);
+  if (has_own_parent() && request_.enclosure == nullptr) {
+    return refuse(Cause::tunnel_required, "behind a parent proxy, requests must come through CONNECT");
+  }
+  if (auto wishes = read_wishes(request_, policy(), dialect); !wishes) return wishes;
+  return check_request(request_, target_, attempt_.destination(), policy(), dialect);
 }
 
-void Exchange::edit(http::Target& target) {
-  http::remove_hop_by_hop(request_);
-  std::erase_if(request_.fields, [](const Field& field) {
+OrRefusal<> Exchange::apply_rules() const {
+  const http::Head& head = request_.head;
+  return policy().rules().judge_request(attempt_.destination(),
+                                        {head.method, target_.path, head.fields, !request_.upgrade.empty()});
+}
+
+// The decider's edits come after the removal of hop-by-hop fields, so that a Connection field cannot undo them.
+OrRefusal<> Exchange::edit(const decider::Allow& allow) {
+  Fields& fields = request_.head.fields;
+  http::remove_hop_by_hop(request_.head);
+  std::erase_if(fields, [](const Field& field) {
     return equal_ignoring_case(field.name, "host") || equal_ignoring_case(field.name, "expect");
   });
-  request_.fields.insert(request_.fields.begin(), {"Host", attempt_.destination().authority(target.default_port())});
-  request_.target = std::move(target.path);
+  if (services_.decider != nullptr) {
+    const bool may_add = request_.enclosure != nullptr || services_.dialect.edits_plain_requests;
+    if (auto applied = decider::apply(allow, attempt_.destination().host, may_add, fields); !applied) return applied;
+  }
+  if (!request_.upgrade.empty())
+    fields.insert(fields.end(), {{"Connection", "Upgrade"}, {"Upgrade", request_.upgrade}});
+  return address_to_upstream();
+}
+
+OrRefusal<> Exchange::address_to_upstream() {
+  http::Head& head = request_.head;
+  const bool normalises = policy().settings().ambiguous_request_target == NetworkSettings::AmbiguousTarget::normalize &&
+                          !policy().rules().empty() && is_ambiguous(target_.path);
+  head.target = normalises ? normalised(target_.path) : target_.path;
+  head.fields.insert(head.fields.begin(), {"Host", attempt_.destination().authority(target_.default_port())});
+  if (target_.secure || route_.direct()) return {};
+
+  head.target = "http://" + head.fields.front().value + head.target;
+  if (route_.parent == nullptr) return {};
+  auto authorization = authorization_for(*route_.parent);
+  if (!authorization) return failure_of(authorization);
+  if (!authorization->empty()) head.fields.push_back({"Proxy-Authorization", std::move(*authorization)});
+  return {};
 }
 
 Task<OrRefusal<Sequel>> Exchange::forward() {
-  OriginPool::Key key{attempt_.policy(), attempt_.destination()};
-  for (auto origin = take_idle_origin(key); true; origin.reset()) {
-    const bool reused = origin != nullptr;
+  OriginPool::Key key{attempt_.policy(), attempt_.destination(), target_.secure};
+  for (take_idle_origin(key); true; origin_.reset()) {
+    const bool reused = origin_ != nullptr;
     if (!reused) {
-      Dialer::Dialled socket = co_await attempt_.dial(connection_.stream());
-      if (!socket) co_return failure_of(socket);
-      origin = std::make_unique<http::Connection>(std::move(*socket), http::Parser::Kind::response, max_response_head);
+      OrRefusal<> opened = co_await open_origin();
+      if (!opened) co_return failure_of(opened);
     }
     attempt_.record_admission();
-    if (std::exchange(owes_continue_, false)) connection_.stream().write("HTTP/1.1 100 Continue\r\n\r\n");
-
-    Forwarder forwarder(services_, request_, connection_, *origin);
+    Forwarder forwarder(services_, policy(), request_, *origin_);
     OrRefusal<Sequel> outcome = co_await forwarder.run();
-    if (forwarder.origin_is_personal()) key.only_for_client = attempt_.client().id;
-    if (forwarder.origin_reusable()) services_.origins.put(key, std::move(origin));
+    if (forwarder.origin_is_personal() || has_own_parent()) key.only_for_client = attempt_.client().id;
+    if (forwarder.origin_reusable()) services_.origins.put(key, std::move(origin_));
     // The origin may have closed an idle connection just as we took it.
     if (outcome || !reused || !forwarder.origin_was_silent() || !can_repeat()) co_return outcome;
   }
 }
 
-std::unique_ptr<http::Connection> Exchange::take_idle_origin(OriginPool::Key& key) {
+Task<OrRefusal<>> Exchange::open_origin() {
+  Opened stream = co_await attempt_.open_for_requests(request_.client.stream());
+  if (!stream) co_return failure_of(stream);
+  origin_ = std::make_unique<http::Connection>(std::move(*stream), http::Parser::Kind::response, max_response_head);
+  co_return OrRefusal<>();
+}
+
+void Exchange::take_idle_origin(OriginPool::Key& key) {
   for (const std::uint64_t owner : {attempt_.client().id, std::uint64_t{0}}) {
     key.only_for_client = owner;
-    if (auto origin = services_.origins.take(key)) {
-      services_.metrics.origins_reused->Increment();
-      return origin;
-    }
+    origin_ = services_.origins.take(key);
+    if (origin_) return services_.metrics.origins_reused->Increment();
   }
-  return nullptr;
 }
 
 bool Exchange::can_repeat() const {
   constexpr std::array<std::string_view, 6> idempotent = {"GET", "HEAD", "OPTIONS", "TRACE", "PUT", "DELETE"};
-  return request_.framing == http::Framing::no_body && std::ranges::count(idempotent, request_.method) > 0;
+  return services_.dialect.repeats_requests && request_.head.framing == http::Framing::no_body &&
+         std::ranges::count(idempotent, request_.head.method) > 0;
 }
 
 }  // namespace srt

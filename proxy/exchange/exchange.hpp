@@ -1,5 +1,6 @@
 #pragma once
 
+#include "decider/messages.hpp"
 #include "proxy/exchange/attempt.hpp"
 #include "proxy/exchange/forwarder.hpp"
 #include "proxy/http/target.hpp"
@@ -9,31 +10,37 @@ namespace srt {
 // Records a refusal and answers it. `request` is whatever is known of what was asked.
 Task<Sequel> turn_away(Attempt& attempt, const Refusal& refusal, const http::Head& request, http::Connection& client);
 
-// One visible request, through its phases: check, judge, edit, upstream, response, record.
+// One visible request, through its phases: check, rules, decider, edits, upstream, response, record.
 class Exchange {
  public:
-  Exchange(Client& client, http::Connection& connection, http::Head request)
-      : services_(client.services),
-        attempt_(client, Protocol::http),
-        connection_(connection),
-        request_(std::move(request)) {}
+  Exchange(Client& client, Request& request)
+      : services_(client.services), attempt_(client, Protocol::http), request_(request) {}
 
   Task<Sequel> run();
 
+  // After Sequel::tunnel.
+  [[nodiscard]] std::unique_ptr<Stream> release_origin() { return origin_->release_stream(); }
+
  private:
   Task<OrRefusal<Sequel>> pass();
-  [[nodiscard]] OrRefusal<http::Target> check();
-  void edit(http::Target& target);
+  [[nodiscard]] OrRefusal<> check();
+  [[nodiscard]] OrRefusal<> apply_rules() const;
+  [[nodiscard]] OrRefusal<> edit(const decider::Allow& allow);
+  [[nodiscard]] OrRefusal<> address_to_upstream();
   Task<OrRefusal<Sequel>> forward();
-  [[nodiscard]] std::unique_ptr<http::Connection> take_idle_origin(OriginPool::Key& key);
+  Task<OrRefusal<>> open_origin();
+  void take_idle_origin(OriginPool::Key& key);
   [[nodiscard]] bool can_repeat() const;
+  [[nodiscard]] const NetworkPolicy& policy() const { return *attempt_.policy(); }
+  [[nodiscard]] bool has_own_parent() const { return route_.parent != nullptr && !services_.dialect.shares_parent; }
 
   Services& services_;
   Attempt attempt_;
-  http::Connection& connection_;
-  http::Head request_;
-  std::string spelt_target_;
-  bool owes_continue_ = false;
+  Request& request_;
+  http::Target target_;
+  Route route_;
+  std::string spelt_host_;  // For the record; the head that it came from is rewritten.
+  std::unique_ptr<http::Connection> origin_;
 };
 
 }  // namespace srt

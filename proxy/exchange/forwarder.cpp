@@ -1,5 +1,6 @@
 #include "proxy/exchange/forwarder.hpp"
 
+#include "proxy/exchange/refusal_answer.hpp"
 #include "proxy/io/timer.hpp"
 
 namespace srt {
@@ -21,19 +22,24 @@ bool logs_in_the_connection(const http::Head& head, std::string_view field) {
 
 }  // namespace
 
-Sequel prepare_response(http::Head& response, const http::Head& request, bool request_complete) {
+Sequel prepare_response(http::Head& response, const http::Head& request, bool request_complete,
+                        const Dialect& dialect) {
   if (response.framing == Framing::chunked || response.framing == Framing::until_close) {
     response.framing = request.is_1_0 ? Framing::until_close : Framing::chunked;
   }
   if (response.status == 204) response.content_length.reset();
   const bool keep = request.keep_alive && request_complete && response.framing != Framing::until_close;
   if (!keep || request.is_1_0) response.fields.push_back({"Connection", keep ? "keep-alive" : "close"});
+  if (keep && dialect.announces_keep_alive) response.fields.push_back({"Keep-Alive", "timeout=5"});
   return keep ? Sequel::keep_alive : Sequel::close;
 }
 
 Task<OrRefusal<Sequel>> Forwarder::run() {
-  origin_.expect_message(/*bodyless=*/request_.method == "HEAD");
-  origin_.queue_head(request_);
+  origin_.expect_message(/*bodyless=*/request_.head.method == "HEAD");
+  origin_.queue_head(request_.head);
+  origin_.queue_body(request_.body_read_early);
+  count_bytes(services_.metrics.bytes_to_origin, std::exchange(request_.body_read_early, {}).size());
+  request_.invite_body();
   return race(services_.loop, relay_response(), attend_to_client());
 }
 
@@ -79,11 +85,12 @@ void Forwarder::probe_client() {
 Task<OrRefusal<Sequel>> Forwarder::relay_response() {
   OrRefusal<http::Head> response = co_await read_final_head();
   if (!response) co_return failure_of(response);
+  if (response->status == 101) co_return co_await switch_protocols(*response);
   origin_is_personal_ =
-      logs_in_the_connection(request_, "authorization") || logs_in_the_connection(*response, "www-authenticate");
+      logs_in_the_connection(request_.head, "authorization") || logs_in_the_connection(*response, "www-authenticate");
 
-  http::remove_hop_by_hop(*response);
-  const Sequel sequel = prepare_response(*response, request_, client_.message_complete());
+  filter(*response);
+  const Sequel sequel = prepare_response(*response, request_.head, client_.message_complete(), services_.dialect);
   client_.queue_head(*response);
   responding_ = true;
 
@@ -102,14 +109,37 @@ Task<OrRefusal<Sequel>> Forwarder::relay_response() {
   co_return Sequel::drop;
 }
 
+void Forwarder::filter(http::Head& response) const {
+  http::remove_hop_by_hop(response);
+  std::erase_if(response.fields, [&](const Field& field) {
+    return policy_.strips(field.name) || is_reserved_field(field.name, services_.dialect);
+  });
+}
+
+// What came with the 101, or behind the request, is still unread in the streams, and goes into the tunnel.
+Task<OrRefusal<Sequel>> Forwarder::switch_protocols(http::Head& response) {
+  const std::string* chosen = response.find("upgrade");
+  if (chosen == nullptr || !request_.head.has_item("upgrade", *chosen) || !request_sent_) {
+    co_return refuse(Cause::bad_response, "the origin switched to a protocol that was not asked for");
+  }
+  const Field upgrade{"Upgrade", *chosen};
+  filter(response);
+  response.content_length.reset();
+  response.fields.push_back({"Connection", "Upgrade"});
+  response.fields.push_back(upgrade);
+  client_.queue_head(response);
+  responding_ = true;
+  const bool sent = co_await client_.stream().drain(services_.limits.stall);
+  co_return sent ? Sequel::tunnel : Sequel::drop;
+}
+
 Task<OrRefusal<http::Head>> Forwarder::read_final_head() {
   for (int interim = 0; interim <= max_interim_responses;) {
     auto head = origin_.read_head();
     heard_from_origin_ = heard_from_origin_ || origin_.message_started();
-    if (head && head->status >= 200) co_return std::move(*head);
+    if (head && (head->status >= 200 || head->status == 101)) co_return std::move(*head);
     if (head) {
-      if (head->status == 101) co_return refuse(Cause::bad_response, "the origin switched protocols unasked");
-      origin_.expect_message(request_.method == "HEAD");
+      origin_.expect_message(request_.head.method == "HEAD");
       ++interim;
     } else if (head.error() == Lack::blocked) {
       co_await next(origin_.stream().changed());

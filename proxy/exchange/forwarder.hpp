@@ -2,7 +2,7 @@
 
 #include "policy/decision.hpp"
 #include "proxy/exchange/client.hpp"
-#include "proxy/http/connection.hpp"
+#include "proxy/exchange/request.hpp"
 
 namespace srt {
 
@@ -10,18 +10,19 @@ namespace srt {
 enum class Sequel : std::uint8_t {
   keep_alive,
   close,
-  drop,  // At once: the client is gone, or must not take what it has for a whole response.
+  tunnel,  // The origin has switched protocols.
+  drop,    // At once: the client is gone, or must not take what it has for a whole response.
 };
 
 // Gives `response` the framing and the Connection field that suit this client, and says what follows it.
-Sequel prepare_response(http::Head& response, const http::Head& request, bool request_complete);
+Sequel prepare_response(http::Head& response, const http::Head& request, bool request_complete, const Dialect& dialect);
 
 // Carries one allowed request to an origin and its response back, both bodies streaming at once.
 class Forwarder {
  public:
-  // `request` is the head to send, with `keep_alive` and `is_1_0` still the client's.
-  Forwarder(Services& services, const http::Head& request, http::Connection& client, http::Connection& origin)
-      : services_(services), request_(request), client_(client), origin_(origin) {}
+  // The request's head is the one to send, with `keep_alive` and `is_1_0` still the client's.
+  Forwarder(Services& services, const NetworkPolicy& policy, Request& request, http::Connection& origin)
+      : services_(services), policy_(policy), request_(request), client_(request.client), origin_(origin) {}
 
   // A refusal means that the client has been sent nothing.
   Task<OrRefusal<Sequel>> run();
@@ -39,10 +40,13 @@ class Forwarder {
   void probe_client();
   Task<OrRefusal<Sequel>> relay_response();
   Task<OrRefusal<http::Head>> read_final_head();
+  void filter(http::Head& response) const;
+  Task<OrRefusal<Sequel>> switch_protocols(http::Head& response);
   Task<Copied> copy_body(http::Connection& source, http::Connection& sink);
 
   Services& services_;
-  const http::Head& request_;
+  const NetworkPolicy& policy_;
+  Request& request_;
   http::Connection& client_;
   http::Connection& origin_;
   std::uint64_t pieces_relayed_ = 0;

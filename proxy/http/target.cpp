@@ -22,6 +22,7 @@ std::optional<Target> parse_absolute_form(std::string_view text) {
   text.remove_prefix(host_and_port.size());
   // Browsers end the authority at a backslash and other parsers do not, so the two would name different hosts.
   if (host_and_port.contains('\\')) return std::nullopt;
+  target.untidy = host_and_port.contains('@') || host_and_port.ends_with(':');
   host_and_port.remove_prefix(host_and_port.rfind('@') + 1);
 
   const auto authority = Authority::split(host_and_port);

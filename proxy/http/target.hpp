@@ -12,7 +12,8 @@ struct Target {
   std::string_view host;  // As spelt, less the brackets; the policy validates it.
   std::uint16_t port = 0;
   bool secure = false;
-  std::string path;  // In origin form, with the query and without the fragment.
+  bool untidy = false;  // It had user info or an empty port.
+  std::string path;     // In origin form, with the query and without the fragment.
 
   [[nodiscard]] std::uint16_t default_port() const { return secure ? 443 : 80; }
 };

@@ -7,19 +7,43 @@ namespace {
 
 constexpr char socks4_version = 4;
 
-Task<std::optional<Tunnel>> negotiate(Client& client, Fd connection) {
+std::optional<std::uint16_t> external_port(const Client& client, Entrance entrance) {
+  if (entrance == Entrance::either) return std::nullopt;
+  const auto policy = client.workload->policy();
+  return entrance == Entrance::http ? policy->settings().http_proxy_port : policy->settings().socks_proxy_port;
+}
+
+// The other proxy has a policy of its own, and ours does not apply.
+Task<std::optional<Tunnel>> hand_over(Client& client, std::unique_ptr<Stream> stream, std::uint16_t port) {
+  const Destination proxy{*Host::parse("127.0.0.1"), port};
+  Opened other = co_await client.services.dialer.dial(proxy, AddressGuard::for_operators_choice());
+  if (other) co_return Tunnel{std::move(stream), std::move(*other)};
+  client.services.metrics.count_refusal(Protocol::connect, Cause::parent_unavailable);
+  client.services.log.debug("fail external proxy ({})", other.error().reason);
+  co_return std::nullopt;
+}
+
+Task<std::optional<Tunnel>> negotiate(Client& client, Fd connection, Entrance entrance) {
   std::unique_ptr<Stream> stream = std::make_unique<Socket>(client.services.loop, std::move(connection));
+  if (const auto port = external_port(client, entrance)) co_return co_await hand_over(client, std::move(stream), *port);
+
   Timer deadline(client.services.loop, client.services.limits.head);
-  const std::optional<char> first = co_await stream->peek(deadline);
-  if (!first || *first == socks4_version) co_return std::nullopt;
-  const auto serve = *first == socks5::version ? serve_socks : serve_http;
-  co_return co_await serve(client, std::move(stream), deadline);
+  const std::string first = co_await stream->peek(1, deadline);
+  if (first.empty()) co_return std::nullopt;
+  const bool is_socks =
+      client.services.dialect.opaque_tunnels && (first[0] == socks5::version || first[0] == socks4_version);
+  if (const auto port = external_port(client, is_socks ? Entrance::socks : Entrance::http)) {
+    co_return co_await hand_over(client, std::move(stream), *port);
+  }
+  if (!is_socks) co_return co_await serve_http(client, std::move(stream), deadline, nullptr);
+  if (first[0] == socks4_version) co_return std::nullopt;
+  co_return co_await serve_socks(client, std::move(stream), deadline);
 }
 
 }  // namespace
 
-Task<> serve_client(Client& client, Fd connection) {
-  std::optional<Tunnel> tunnel = co_await negotiate(client, std::move(connection));
+Task<> serve_client(Client& client, Fd connection, Entrance entrance) {
+  std::optional<Tunnel> tunnel = co_await negotiate(client, std::move(connection), entrance);
   if (tunnel) co_await relay(client.services, *tunnel);
 }
 

@@ -4,17 +4,23 @@
 
 #include "base/fd.hpp"
 #include "proxy/exchange/client.hpp"
+#include "proxy/exchange/request.hpp"
 #include "proxy/ingress/tunnel.hpp"
 #include "proxy/io/timer.hpp"
 
 namespace srt {
 
+// What a listener is advertised as. It matters only when that protocol belongs to another proxy.
+enum class Entrance : std::uint8_t { either, http, socks };
+
 // Serves an accepted connection, in whichever protocol it opens with, until it closes.
-Task<> serve_client(Client& client, Fd connection);
+Task<> serve_client(Client& client, Fd connection, Entrance entrance);
 
 // Each takes a client as far as a tunnel, if it asks for one and may have it. Returning the tunnel, where they could
 // have run it, frees all that the negotiation needed. `deadline` is running for the first request.
-Task<std::optional<Tunnel>> serve_http(Client& client, std::unique_ptr<Stream> stream, Timer& deadline);
+Task<std::optional<Tunnel>> serve_http(Client& client, std::unique_ptr<Stream> stream, Timer& deadline,
+                                       const Enclosure* enclosure);
+Task<std::optional<Tunnel>> serve_connect(Client& client, http::Connection& connection, const http::Head& request);
 Task<std::optional<Tunnel>> serve_socks(Client& client, std::unique_ptr<Stream> stream, Timer& deadline);
 
 }  // namespace srt

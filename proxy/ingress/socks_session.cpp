@@ -34,13 +34,16 @@ std::string answer_to(const socks5::Request& request, const Refusal& refusal) {
   if (refusal.cause == Cause::deny_list && request.port == ssh_port && !request.offered_login) {
     return socks5::encode(Reply::succeeded) + socks5::ssh_refusal(refusal.reason);
   }
+  if (refusal.cause == Cause::opaque_tunnel) return socks5::encode(Reply::failure);
   return socks5::encode(is_failure(refusal.cause) ? Reply::unreachable : Reply::not_allowed);
 }
 
-Task<Dialer::Dialled> open_origin(Attempt& attempt, Stream& client, const socks5::Request& request) {
+Task<Opened> open_origin(Attempt& attempt, Stream& client, const socks5::Request& request) {
+  attempt.aim(request.host, request.port);
+  if (auto allowed = attempt.judge_opacity(); !allowed) co_return failure_of(allowed);
   if (request.port == 0) co_return refuse(Cause::bad_request, "port 0");
-  if (auto judged = attempt.judge(request.host, request.port); !judged) co_return failure_of(judged);
-  co_return co_await attempt.dial(client);
+  if (auto judged = attempt.judge(Sight::nothing); !judged) co_return failure_of(judged);
+  co_return co_await attempt.open_tunnel(client);
 }
 
 }  // namespace
@@ -49,11 +52,10 @@ Task<std::optional<Tunnel>> serve_socks(Client& client, std::unique_ptr<Stream> 
   const std::optional<socks5::Request> request = co_await read_request(*stream, deadline);
   if (request) {
     Attempt attempt(client, Protocol::socks);
-    Dialer::Dialled origin = co_await open_origin(attempt, *stream, *request);
+    Opened origin = co_await open_origin(attempt, *stream, *request);
     if (origin) {
-      attempt.record_admission();
       stream->write(socks5::encode(Reply::succeeded));
-      co_return Tunnel{std::move(stream), std::move(*origin)};
+      co_return opaque_tunnel(attempt, std::move(stream), std::move(*origin));
     }
     attempt.record(origin.error());
     stream->write(answer_to(*request, origin.error()));

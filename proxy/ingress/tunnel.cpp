@@ -13,8 +13,9 @@ constexpr std::size_t bulk_read = 16 * kib;
 // One direction of a tunnel.
 class Flow {
  public:
-  Flow(Services& services, Stream& source, Stream& sink, prometheus::Counter* relayed)
-      : services_(services), source_(source), sink_(sink), relayed_(relayed) {}
+  Flow(Services& services, Stream& source, Stream& sink, prometheus::Counter* relayed,
+       std::unique_ptr<ServerNameScreen> screen = nullptr)
+      : services_(services), source_(source), sink_(sink), relayed_(relayed), screen_(std::move(screen)) {}
 
   // Moves what can be moved without waiting. True if that was anything.
   bool pump() {
@@ -24,6 +25,8 @@ class Flow {
   }
 
   [[nodiscard]] bool broken() const { return state_ == State::source_broken; }
+  [[nodiscard]] bool refused() const { return state_ == State::refused; }
+  [[nodiscard]] bool is_bare() const { return &source_ == &source_.socket() && &sink_ == &sink_.socket(); }
   [[nodiscard]] bool ended() const { return state_ == State::ended; }
   [[nodiscard]] bool open() const { return state_ == State::open; }
 
@@ -32,7 +35,7 @@ class Flow {
   }
 
  private:
-  enum class State : std::uint8_t { open, ended, source_broken, sink_gone };
+  enum class State : std::uint8_t { open, ended, source_broken, sink_gone, refused };
 
   bool step() {
     if (!sink_.socket().can_send()) {
@@ -41,6 +44,7 @@ class Flow {
     }
     if (pipe_) return empty_pipe();
     if (sink_.socket().backlog() > 0) return false;
+    if (screen_) return screen();
     if (bulk_ && can_splice()) pipe_ = services_.pipes.borrow();
     return pipe_ ? fill_pipe() : copy();
   }
@@ -55,10 +59,22 @@ class Flow {
     return true;
   }
 
-  // splice() stops at urgent data, and would take that for the end.
-  [[nodiscard]] bool can_splice() const {
-    return &source_ == &source_.socket() && &sink_ == &sink_.socket() && !source_.socket().saw_urgent_data();
+  bool screen() {
+    using enum ServerNameScreen::Outcome;
+    const auto [status, bytes] = source_.read();
+    if (status == Stream::Status::blocked) return false;
+    // If the client ends in mid-hello, no server can act on what was held.
+    const auto outcome = status == Stream::Status::data ? screen_->inspect(bytes) : pass;
+    if (outcome == refuse) state_ = State::refused;
+    if (outcome != pass) return true;
+    sink_.write(screen_->held());
+    note_read(screen_->held().size());
+    screen_.reset();
+    return true;
   }
+
+  // splice() stops at urgent data, and would take that for the end.
+  [[nodiscard]] bool can_splice() const { return is_bare() && !source_.socket().saw_urgent_data(); }
 
   bool fill_pipe() {
     Socket& source = source_.socket();
@@ -106,6 +122,7 @@ class Flow {
   Stream& source_;
   Stream& sink_;
   prometheus::Counter* relayed_;
+  std::unique_ptr<ServerNameScreen> screen_;
   PipePool::Loan pipe_;
   State state_ = State::open;
   bool bulk_ = false;
@@ -119,9 +136,15 @@ void reset_on_close(Tunnel& tunnel, bool on) {
 
 }  // namespace
 
+Tunnel opaque_tunnel(Attempt& attempt, std::unique_ptr<Stream> client, std::unique_ptr<Stream> origin) {
+  attempt.record_admission();
+  const bool screened = attempt.policy()->settings().check_server_name && !attempt.destination().host.address();
+  return {std::move(client), std::move(origin), screened ? std::make_unique<ServerNameScreen>(attempt) : nullptr};
+}
+
 Task<> relay(Services& services, Tunnel& tunnel) {
   reset_on_close(tunnel, true);  // For every ending but the orderly ones below, our own shutdown included.
-  Flow up(services, *tunnel.client, *tunnel.origin, services.metrics.bytes_to_origin);
+  Flow up(services, *tunnel.client, *tunnel.origin, services.metrics.bytes_to_origin, std::move(tunnel.screen));
   Flow down(services, *tunnel.origin, *tunnel.client, services.metrics.bytes_to_client);
   Timer idle(services.loop, services.limits.idle_tunnel);
 
@@ -129,13 +152,15 @@ Task<> relay(Services& services, Tunnel& tunnel) {
     const bool moved_up = up.pump();
     const bool moved_down = down.pump();
     if (up.broken() || down.broken()) break;
-    if (up.ended() && down.ended()) co_return reset_on_close(tunnel, false);
+    if (up.refused()) co_return reset_on_close(tunnel, false);
+    // Closing a socket says as much as finishing it does; TLS has a goodbye of its own.
+    if (up.ended() && down.ended() && up.is_bare()) co_return reset_on_close(tunnel, false);
     up.pass_on_end();
     down.pass_on_end();
     if (!up.open() && !down.open()) {
-      // One side has gone, and the other may still be talking while it reads the last of what it was sent.
-      Stream& remaining = up.ended() ? *tunnel.origin : *tunnel.client;
-      co_await remaining.socket().await_delivery(services.limits.stall);
+      // If one side has gone, the other may still be talking while it reads the last of what it was sent.
+      co_await tunnel.client->socket().await_delivery(services.limits.stall);
+      co_await tunnel.origin->socket().await_delivery(services.limits.stall);
       co_return reset_on_close(tunnel, false);
     }
     if (moved_up || moved_down) idle.start(services.limits.idle_tunnel);

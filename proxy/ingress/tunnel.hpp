@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "proxy/exchange/client.hpp"
+#include "proxy/ingress/server_name_screen.hpp"
 #include "proxy/io/stream.hpp"
 
 namespace srt {
@@ -11,7 +11,12 @@ namespace srt {
 struct Tunnel {
   std::unique_ptr<Stream> client;
   std::unique_ptr<Stream> origin;
+  std::unique_ptr<ServerNameScreen> screen;  // For what the client sends first.
+  Quota::Slot slot;                          // Of a terminated tunnel that was upgraded.
 };
+
+// Records the admission, and sets up the screen if the policy wants one.
+[[nodiscard]] Tunnel opaque_tunnel(Attempt& attempt, std::unique_ptr<Stream> client, std::unique_ptr<Stream> origin);
 
 // Relays until both directions have ended. A half-close passes through, and a reset stays a reset.
 Task<> relay(Services& services, Tunnel& tunnel);

@@ -20,6 +20,7 @@ class Descriptor : Poller::Watcher {
 
   // Also false now and then while the descriptor is ready, to make a busy reader give the others a turn.
   [[nodiscard]] bool take_read_turn();
+  [[nodiscard]] bool readable() const { return readable_; }
   [[nodiscard]] bool writable() const { return writable_; }
   void read_blocked() { readable_ = false; }
   void write_blocked();

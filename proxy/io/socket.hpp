@@ -40,9 +40,12 @@ class Socket final : public Stream, public Descriptor {
   // For calls made on the descriptor from outside: records what errno says of a failed one.
   void note_receive_error();
   void note_send_error();
+  // For a layer above that could not produce what it was to send.
+  void fail_output() { send_failed_ = true; }
 
  private:
   Input receive(std::span<char> buffer) override;
+  [[nodiscard]] bool may_receive() const override { return readable(); }
   void on_ready(std::uint32_t events) override;
   void tell_kernel_to_reset(bool on);
   std::size_t send(std::string_view first, std::string_view second);

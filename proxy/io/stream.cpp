@@ -12,6 +12,14 @@ Stream::Input Stream::read() {
   return receive(loop_.scratch());
 }
 
+Stream::Input Stream::read_into(std::span<char> buffer) {
+  if (!has_unread()) return receive(buffer);
+  const std::size_t count = held_.copy(buffer.data(), buffer.size(), held_.size() - unread_size_);
+  unread_size_ -= count;
+  if (!has_unread()) std::string().swap(held_);
+  return {Status::data, std::string_view(buffer.data(), count)};
+}
+
 void Stream::unread(std::string_view rest) {
   if (held_.empty() && !rest.empty()) held_ = rest;
   unread_size_ = rest.size();
@@ -19,14 +27,18 @@ void Stream::unread(std::string_view rest) {
 
 Event& Stream::changed() { return socket().changed(); }
 
-Task<std::optional<char>> Stream::peek(Timer& deadline) {
-  while (true) {
+Task<std::string> Stream::peek(std::size_t count, Timer& deadline) {
+  std::string seen;
+  while (seen.size() < count) {
     const auto [status, bytes] = read();
-    unread(bytes);
-    if (status == Status::data) co_return bytes.front();
-    if (status != Status::blocked || deadline.expired()) co_return std::nullopt;
+    seen += bytes;
+    if (status == Status::data) continue;
+    if (status != Status::blocked || deadline.expired()) break;
     co_await any_of(changed(), deadline);
   }
+  held_ = std::move(seen);
+  unread_size_ = held_.size();
+  co_return held_.substr(0, count);
 }
 
 Task<bool> Stream::drain(Duration patience) {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -32,6 +31,10 @@ class Stream {
 
   // The bytes are valid until any stream of this loop is read again, so not across a wait.
   [[nodiscard]] Input read();
+  // The same into a buffer of the caller's.
+  [[nodiscard]] Input read_into(std::span<char> buffer);
+  // False only if a read would be blocked.
+  [[nodiscard]] bool may_read() const { return has_unread() || may_receive(); }
   // Gives back the end of what read() has just returned.
   void unread(std::string_view rest);
   [[nodiscard]] bool has_unread() const { return unread_size_ > 0; }
@@ -49,8 +52,8 @@ class Stream {
   [[nodiscard]] Event& changed();
   [[nodiscard]] Loop& loop() { return loop_; }
 
-  // Waits for a byte and leaves it unread. Empty if the stream or the time runs out.
-  Task<std::optional<char>> peek(Timer& deadline);
+  // Waits for `count` bytes and leaves them unread. Returns fewer if the stream or the time runs out.
+  Task<std::string> peek(std::size_t count, Timer& deadline);
 
   // False if the peer is gone, or takes nothing for `patience`.
   Task<bool> drain(Duration patience);
@@ -60,6 +63,7 @@ class Stream {
 
  protected:
   [[nodiscard]] virtual Input receive(std::span<char> buffer) = 0;
+  [[nodiscard]] virtual bool may_receive() const = 0;
 
  private:
   Loop& loop_;

@@ -25,6 +25,9 @@ class Log {
     writer_.write(line_of(fmt::format(format, std::forward<Args>(args)...)));
   }
 
+  // For a line in a format of its own, which holds no one else's text.
+  void say_verbatim(std::string_view line) { writer_.write(line); }
+
   template <class... Args>
   void debug(fmt::format_string<Args...> format, Args&&... args) {
     if (debug_) say(format, std::forward<Args>(args)...);

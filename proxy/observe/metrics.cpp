@@ -54,6 +54,16 @@ Metrics::Metrics() : registry_(std::make_unique<prometheus::Registry>()) {
   lookups_merged = &lookups.Add({{"source", "merged"}});
   lookups_queried = &lookups.Add({{"source", "query"}});
 
+  client_handshake_failures =
+      &counters(all, "client_handshake_failures", "Clients whose TLS could not be terminated.").Add({});
+
+  auto& verdicts = counters(all, "decider_verdicts", "Verdicts that came in time.");
+  decider_allows = &verdicts.Add({{"action", "allow"}});
+  decider_denies = &verdicts.Add({{"action", "deny"}});
+  decider_body_requests = &verdicts.Add({{"action", "need_body"}});
+  decider_timeouts = &counters(all, "decider_timeouts", "Verdicts that did not come in time.").Add({});
+  decider_duration = durations(all, "decider", "Time from a question to its verdict.");
+
   dns_duration = durations(all, "dns", "Time that DNS servers took to answer for a name.");
   dial_duration = durations(all, "dial", "Time to resolve a destination and connect to it.");
   request_duration = durations(all, "request", "Time from a request's head to the end of its answer.");

@@ -48,6 +48,12 @@ class Metrics {
   prometheus::Counter* lookups_from_cache;
   prometheus::Counter* lookups_merged;
   prometheus::Counter* lookups_queried;
+  prometheus::Counter* client_handshake_failures;
+  prometheus::Counter* decider_allows;
+  prometheus::Counter* decider_denies;
+  prometheus::Counter* decider_body_requests;
+  prometheus::Counter* decider_timeouts;
+  prometheus::Histogram* decider_duration;
   prometheus::Histogram* dns_duration;
   prometheus::Histogram* dial_duration;
   prometheus::Histogram* request_duration;

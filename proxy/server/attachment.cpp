@@ -33,8 +33,9 @@ Task<Result<Attachment::Sandbox>> Attachment::receive_sandbox() {
   if (!loaded) co_return failure_of(loaded);
   if (passed_.size() != control::attached_listeners) co_return fail("the launcher sent {} listeners", passed_.size());
 
-  Sandbox sandbox;
-  sandbox.workload = std::make_shared<Workload>(std::make_shared<NetworkPolicy>(std::move(loaded->settings.network)));
+  auto workload = Workload::from(std::move(loaded->settings.network));
+  if (!workload) co_return failure_of(workload);
+  Sandbox sandbox{std::move(*workload)};
   for (Fd& socket : std::exchange(passed_, {})) {
     auto listener = Listener::adopt(std::move(socket));
     if (!listener) co_return failure_of(listener);

@@ -81,11 +81,28 @@ constexpr std::array flags = {
     Flag{"listen-any-interface", "", set<&Options::listen_any_interface>, "allow a HOST that is not loopback"},
     Flag{"metrics-listen", "ADDRESS", set<&Options::metrics_listen>, "serve /metrics and /healthz there"},
     Flag{"workers", "N", set_workers, "threads that serve clients (default: one per core)"},
+    Flag{"upstream-ca", "FILE", set<&Options::upstream_cas>, "also trust these roots for origins (repeatable)"},
+    Flag{"lifeline-fd", "N", set<&Options::lifeline_fd>, "stop when this pipe or socket ends"},
     Flag{"attach-fd", "N", set<&Options::attach_fd>, "serve one sandbox, as srt-launch describes it on this socket"},
     Flag{"debug", "", set<&Options::debug>, "log each decision on stderr", 'd'},
     Flag{"help", "", choose<Options::Action::show_help>, "print this and exit", 'h'},
     Flag{"version", "", choose<Options::Action::show_version>, "print the version and exit"},
+    Flag{"decider-command", "COMMAND", set<&Options::decider_command>, "start a decider; see srt-decider(7)"},
+    Flag{"decider-fd", "N", set<&Options::decider_fd>, "ask the decider on this socket"},
+    Flag{"decider-in", "N", set<&Options::decider_in>, "or read from the decider here"},
+    Flag{"decider-out", "N", set<&Options::decider_out>, "and write to it here"},
+    // The rest need a decider.
+    Flag{"ca-fd", "N", set<&Options::ca_fd>, "read the CA that terminates TLS from here"},
+    Flag{"strip-response-header", "NAME...", set<&Options::stripped_headers>, "withhold these response headers"},
+    Flag{"plaintext-header-set", "", set<&Options::plaintext_header_set>, "let the decider add headers to plain HTTP"},
+    Flag{"allow-upgrades", "", set<&Options::allow_upgrades>, "let the decider allow WebSocket"},
+    Flag{"parent-proxy", "URL", set<&Options::parent_proxy>, "send everything through this proxy"},
+    Flag{"parent-proxy-token-file", "PATH", set<&Options::parent_token_file>, "its bearer token"},
 };
+
+bool needs_decider(const Flag& flag) {
+  return &flag >= std::ranges::find(flags, std::string_view("ca-fd"), &Flag::name);
+}
 
 constexpr int first_long_code = 256;
 
@@ -106,10 +123,17 @@ const Flag& flag_for(int code) {
 Result<> check_together(const Options& options) {
   const bool listens = !options.listen.empty() || !options.listen_fds.empty();
   if (options.attach_fd) {
-    if (options.settings || listens) return fail("--attach-fd brings its own settings and listeners");
+    if (options.settings || listens || options.has_decider())
+      return fail("--attach-fd brings its own settings and listeners");
     return {};
   }
-  if (!options.settings) return fail("no policy: give --settings FILE");
+  if (!options.settings && !options.has_decider()) return fail("no policy: give --settings FILE, a decider, or both");
+  if (options.decider_command && (options.decider_fd || options.decider_in || options.decider_out)) {
+    return fail("--decider-command makes its own link, so it takes no --decider-fd, --decider-in or --decider-out");
+  }
+  if (!options.decider_fd && options.decider_in.has_value() != options.decider_out.has_value()) {
+    return fail("--decider-in and --decider-out go together");
+  }
   if (!listens) return fail("nowhere to listen: give --listen 127.0.0.1:PORT, --listen unix:PATH or --listen-fd N");
   return {};
 }
@@ -121,6 +145,7 @@ Result<Options> parse_options(std::span<char*> arguments) {
 
   Options options;
   const std::vector<option> table = getopt_table();
+  std::string_view for_decider;
   optind = 0;
   for (std::size_t at = 1; at < arguments.size(); at = optind) {
     // Only the name is ever quoted: a value may hold a password.
@@ -133,10 +158,17 @@ Result<Options> parse_options(std::span<char*> arguments) {
     if (code == '?' || (code >= first_long_code && name.substr(2) != flag_for(code).name)) {
       return fail("unknown option {}", name);
     }
-    const auto applied = flag_for(code).apply(options, optarg != nullptr ? optarg : "");
+    const Flag& flag = flag_for(code);
+    auto applied = flag.apply(options, optarg != nullptr ? optarg : "");
+    while (applied && flag.argument.ends_with("...") && std::cmp_less(optind, arguments.size()) &&
+           *arguments[optind] != '-') {
+      applied = flag.apply(options, arguments[optind++]);
+    }
     if (!applied) return fail("{} {}", name, applied.error().message);
+    if (needs_decider(flag)) for_decider = name;
   }
   if (options.action != Options::Action::serve) return options;
+  if (!for_decider.empty() && !options.has_decider()) return fail("{} needs a decider", for_decider);
   if (auto consistent = check_together(options); !consistent) return failure_of(consistent);
   return options;
 }
@@ -144,6 +176,8 @@ Result<Options> parse_options(std::span<char*> arguments) {
 std::string usage() {
   std::string text =
       "Usage: srt-proxy --settings FILE --listen ADDRESS [OPTION]...\n"
+      "       srt-proxy --decider-command COMMAND --listen ADDRESS [OPTION]...\n"
+      "       srt-proxy ca --help\n"
       "An HTTP and SOCKS5 proxy that lets through only what its policy allows.\n\n";
   for (const Flag& flag : flags) {
     const std::string letter = flag.letter != 0 ? fmt::format("-{},", flag.letter) : "";

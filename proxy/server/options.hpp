@@ -21,6 +21,21 @@ struct Options {
   std::optional<int> workers;
   bool listen_any_interface = false;
   bool debug = false;
+  std::optional<int> lifeline_fd;
+  std::vector<std::string> upstream_cas;
+
+  std::optional<int> decider_fd;
+  std::optional<int> decider_in;
+  std::optional<int> decider_out;
+  std::optional<std::string> decider_command;
+  std::optional<int> ca_fd;
+  std::vector<std::string> stripped_headers;
+  std::optional<std::string> parent_proxy;
+  std::optional<std::string> parent_token_file;
+  bool plaintext_header_set = false;
+  bool allow_upgrades = false;
+
+  [[nodiscard]] bool has_decider() const { return decider_fd || decider_in || decider_out || decider_command; }
 };
 
 [[nodiscard]] Result<Options> parse_options(std::span<char*> arguments);

@@ -1,88 +1,112 @@
 #include "proxy/server/server.hpp"
 
-#include <sched.h>
-#include <sys/resource.h>
+#include <fcntl.h>
 
+#include <climits>
 #include <csignal>
 
 #include "policy/settings/load.hpp"
 #include "proxy/io/signal.hpp"
-#include "proxy/observe/metrics_endpoint.hpp"
-#include "proxy/server/acceptor.hpp"
+#include "proxy/observe/process_metrics.hpp"
 #include "proxy/server/attachment.hpp"
-#include "proxy/server/worker.hpp"
+#include "proxy/server/decider_mode.hpp"
+#include "proxy/server/engine.hpp"
 
 namespace srt {
 namespace {
 
-constexpr std::size_t max_scrapes = 16;
+using Governed = Result<std::shared_ptr<Workload>>;
 
-std::size_t raise_descriptor_limit() {
-  rlimit limit{};
-  ::getrlimit(RLIMIT_NOFILE, &limit);
-  const rlimit raised{limit.rlim_max, limit.rlim_max};
-  return ::setrlimit(RLIMIT_NOFILE, &raised) == 0 ? raised.rlim_cur : limit.rlim_cur;
-}
-
-std::size_t worker_count(const Options& options) {
-  if (options.workers) return *options.workers;
-  cpu_set_t cores;
-  return options.attach_fd || ::sched_getaffinity(0, sizeof cores, &cores) != 0 ? 1 : CPU_COUNT(&cores);
-}
-
-Result<std::shared_ptr<Workload>> load_workload(const std::string& path) {
+Result<NetworkSettings> read_network_settings(const std::string& path) {
   auto loaded = load_settings(path, Program::proxy);
   if (!loaded) return failure_of(loaded);
   for (const std::string& warning : loaded->warnings) Log::announce("warning: {}", warning);
-  return std::make_shared<Workload>(std::make_shared<NetworkPolicy>(std::move(loaded->settings.network)));
+  return std::move(loaded->settings.network);
 }
 
-// Puts the parts together, and takes them apart again.
+Task<std::string> end_of_lifeline(Loop& loop, Fd fd) {
+  std::ignore = set_nonblocking(fd.get());
+  Descriptor lifeline(loop, std::move(fd));
+  while (true) {
+    while (!lifeline.take_read_turn()) co_await next(lifeline.changed());
+    const auto count = ::read(lifeline.fd(), loop.scratch().data(), loop.scratch().size());
+    if (count == 0 || (count < 0 && errno != EAGAIN)) co_return "the lifeline ended";
+    if (count < 0) lifeline.read_blocked();
+  }
+}
+
+Task<> report_memory(Loop& loop, Log& log) {
+  const char* setting = std::getenv("SRT_PROXY_REPORT_RSS_MS");
+  const auto period =
+      static_cast<int>(std::min<std::uint64_t>(parse_unsigned(setting ? setting : "").value_or(0), INT_MAX));
+  while (period > 0) {
+    co_await sleep_for(loop, Duration(period));
+    log.say_verbatim(fmt::format("srt-proxy rss {:.0f}", resident_bytes().value_or(0)));
+  }
+}
+
+// The life of the process: get a policy, serve, and stop.
 class Server {
  public:
-  Server(Loop& loop, const Options& options, std::vector<Listener> inherited)
+  Server(Loop& loop, const Options& options, Log& log, certs::Roots roots, std::vector<Listener> inherited)
       : loop_(loop),
         options_(options),
-        limits_(Limits::for_descriptors(raise_descriptor_limit(), worker_count(options))),
-        log_(options.debug),
-        listeners_(std::move(inherited)) {}
-
-  Task<Result<>> run() {
-    if (options_.attach_fd) co_return co_await serve_sandbox();
-    auto workload = load_workload(*options_.settings);
-    if (!workload) co_return failure_of(workload);
-    if (auto opened = open_listeners(); !opened) co_return opened;
-    if (auto started = start_workers(); !started) co_return started;
-    for (const Listener& listener : listeners_) Log::announce("serving {}", listener.name);
-    accept_on(listeners_, *workload);
-
-    co_await terminate_.arrival();
-    acceptors_.cancel_all();
-    co_await workers_->wind_down();
-    log_.say("stopped (SIGTERM)");
-    co_return Result<>();
+        listeners_(std::move(inherited)),
+        engine_(loop, options, log, std::move(roots)) {
+    watchers_.spawn(stop_after(termination()));
+    watchers_.spawn(report_memory(loop, log));
+    if (options.lifeline_fd) watchers_.spawn(stop_after(end_of_lifeline(loop, Fd(*options.lifeline_fd))));
   }
 
- private:
-  Task<Result<>> serve_sandbox() {
+  // Says why it stopped.
+  Task<Result<std::string>> run() {
+    Governed workload = co_await race(loop_, stopped_early(), obtain_workload());
+    if (!workload) co_return failure_of(workload);
+    if (auto started = start(*workload); !started) co_return failure_of(started);
+    co_await stop_request();
+    if (decider_) decider_->link().close(*why_stopping_);
+    co_await engine_.stop();
+    co_return *why_stopping_;
+  }
+
+  // For a launcher, until it lets go.
+  Task<Result<std::string>> run_attached() {
     Fd channel(*options_.attach_fd);
-    if (auto usable = set_nonblocking(channel.get()); !usable)
-      co_return fail("--attach-fd: {}", usable.error().message);
+    std::ignore = set_nonblocking(channel.get());
     Attachment attachment(loop_, std::move(channel));
     Result<Attachment::Sandbox> sandbox = co_await attachment.receive_sandbox();
     if (!sandbox) co_return failure_of(sandbox);
-    if (auto started = start_workers(); !started) co_return started;
-    accept_on(sandbox->listeners, sandbox->workload);
-    co_await race(loop_, attachment.end(), terminate_.arrival());
-    co_return Result<>();
+    if (auto started = engine_.start({}, {}, nullptr); !started) co_return failure_of(started);
+    engine_.accept(sandbox->listeners[0], sandbox->workload, Entrance::http);
+    engine_.accept(sandbox->listeners[1], sandbox->workload, Entrance::socks);
+    co_await race(loop_, attachment.end(), stop_request());
+    co_return std::string();
   }
 
-  Result<Listener> open(std::string_view address) const {
-    auto listener = Listener::open(address, options_.listen_any_interface);
-    if (listener && listener->endpoint && !listener->endpoint->address.is_loopback()) {
-      Log::announce("warning: whoever can reach {} can use it, without a login", listener->name);
+ private:
+  Task<Governed> obtain_workload() {
+    std::optional<NetworkSettings> file;
+    if (options_.settings) {
+      auto network = read_network_settings(*options_.settings);
+      if (!network) co_return failure_of(network);
+      file = std::move(*network);
     }
-    return listener;
+    if (!options_.has_decider()) co_return Workload::from(std::move(*file));
+    auto started = DeciderMode::start(loop_, engine_.metrics(), options_, std::move(file));
+    if (!started) co_return failure_of(started);
+    decider_ = std::move(*started);
+    co_return co_await decider_->workload();
+  }
+
+  Result<> start(const std::shared_ptr<Workload>& workload) {
+    if (auto opened = open_listeners(); !opened) return opened;
+    auto started = decider_ ? engine_.start(listeners_, decider_->dialect(), &decider_->link())
+                            : engine_.start(listeners_, {}, nullptr);
+    if (!started) return started;
+    for (const Listener& listener : listeners_) Log::announce("serving {}", listener.name);
+    for (Listener& listener : listeners_) engine_.accept(listener, workload, Entrance::either);
+    if (decider_) watchers_.spawn(stop_after(decider_->link().death()));
+    return {};
   }
 
   Result<> open_listeners() {
@@ -91,84 +115,82 @@ class Server {
       return {};
     }
     for (const std::string& address : options_.listen) {
-      auto listener = open(address);
+      auto listener = engine_.open(address);
       if (!listener) return failure_of(listener);
       listeners_.push_back(std::move(*listener));
     }
     return {};
   }
 
-  Result<> start_workers() {
-    if (auto serving = start_metrics(); !serving) return serving;
-    Commons commons{limits_, metrics_, log_};
-    for (const Listener& listener : listeners_) {
-      if (listener.endpoint) commons.own_listeners.push_back(*listener.endpoint);
-    }
-    if (metrics_listener_.endpoint) commons.own_listeners.push_back(*metrics_listener_.endpoint);
-    auto workers = Workers::start(loop_, commons, worker_count(options_));
-    if (!workers) return failure_of(workers);
-    workers_ = std::move(*workers);
-    return {};
+  Task<std::string> termination() {
+    co_await terminate_.arrival();
+    co_return "SIGTERM";
   }
 
-  Result<> start_metrics() {
-    if (!options_.metrics_listen) return {};
-    auto listener = open(*options_.metrics_listen);
-    if (!listener) return failure_of(listener);
-    metrics_listener_ = std::move(*listener);
-    metrics_.connections_limit->Set(static_cast<double>(limits_.connections));
-    acceptors_.spawn(accept_connections(loop_, std::move(metrics_listener_.socket), metrics_, [this](Fd& socket) {
-      if (auto slot = scrapes_open_.take(max_scrapes)) scrapes_.spawn(scrape(std::move(socket), std::move(slot)));
-    }));
-    Log::announce("metrics on {}", metrics_listener_.name);
-    return {};
+  Task<> stop_after(Task<std::string> cause) {
+    std::string why = co_await std::move(cause);
+    if (!why_stopping_) why_stopping_ = std::move(why);
+    stop_requested_.notify();
   }
 
-  Task<> scrape(Fd socket, [[maybe_unused]] Quota::Slot slot) {
-    metrics_.connections_open->Set(static_cast<double>(connections_.used()));
-    co_await serve_metrics(loop_, std::move(socket), metrics_);
+  Task<> stop_request() {
+    while (!why_stopping_) co_await next(stop_requested_);
   }
 
-  void accept_on(std::vector<Listener>& listeners, const std::shared_ptr<Workload>& workload) {
-    const auto admit = [this, workload](Fd& socket) {
-      Quota::Slot slot = connections_.take(limits_.connections);
-      if (!slot) return;
-      metrics_.connections->Increment();
-      workers_->serve({std::move(socket), workload, std::move(slot)});
-    };
-    for (Listener& each : listeners)
-      acceptors_.spawn(accept_connections(loop_, std::move(each.socket), metrics_, admit));
+  Task<Governed> stopped_early() {
+    co_await stop_request();
+    co_return fail("stopped before serving ({})", *why_stopping_);
   }
 
   Loop& loop_;
   const Options& options_;
-  const Limits limits_;
-  Log log_;
-  Metrics metrics_;
   Signal terminate_{loop_, SIGTERM};
-  Quota connections_;
-  Quota scrapes_open_;
+  std::optional<std::string> why_stopping_;
+  Event stop_requested_;
   std::vector<Listener> listeners_;
-  Listener metrics_listener_;
-  std::unique_ptr<Workers> workers_;
-  JobSet scrapes_{loop_};
-  JobSet acceptors_{loop_};
+  std::unique_ptr<DeciderMode> decider_;
+  Engine engine_;
+  JobSet watchers_{loop_};
 };
+
+// Before we open any descriptor, which could take the number of one that is missing.
+Result<std::vector<Listener>> check_inherited(const Options& options) {
+  for (const auto& fd : {options.attach_fd, options.decider_fd, options.decider_in, options.decider_out,
+                         options.lifeline_fd, options.ca_fd}) {
+    if (fd && ::fcntl(*fd, F_GETFD) < 0) return fail("descriptor {} is not open", *fd);
+  }
+  std::vector<Listener> listeners;
+  for (const int fd : options.listen_fds) {
+    auto listener = Listener::adopt(Fd(fd));
+    if (!listener) return fail("--listen-fd: {}", listener.error().message);
+    listeners.push_back(std::move(*listener));
+  }
+  return listeners;
+}
+
+Result<std::string> serve(const Options& options, Log& log) {
+  auto inherited = check_inherited(options);
+  if (!inherited) return failure_of(inherited);
+  std::vector<std::string> warnings;
+  auto roots = certs::Roots::read(options.upstream_cas, warnings);
+  if (!roots) return fail("--upstream-ca: {}", roots.error().message);
+  for (const std::string& warning : warnings) Log::announce("warning: {}", warning);
+
+  auto loop = Loop::create();
+  if (!loop) return failure_of(loop);
+  Server server(**loop, options, log, std::move(*roots), std::move(*inherited));
+  return (*loop)->run_until_done(options.attach_fd ? server.run_attached() : server.run());
+}
 
 }  // namespace
 
 Result<> run_server(const Options& options) {
   std::signal(SIGPIPE, SIG_IGN);
-  std::vector<Listener> inherited;
-  for (const int fd : options.listen_fds) {
-    auto listener = Listener::adopt(Fd(fd));
-    if (!listener) return fail("--listen-fd: {}", listener.error().message);
-    inherited.push_back(std::move(*listener));
-  }
-  auto loop = Loop::create();
-  if (!loop) return failure_of(loop);
-  Server server(**loop, options, std::move(inherited));
-  return (*loop)->run_until_done(server.run());
+  Log log(options.debug);
+  auto why_stopped = serve(options, log);
+  if (!why_stopped) return failure_of(why_stopped);
+  if (!options.attach_fd) log.say("stopped ({})", *why_stopped);
+  return {};
 }
 
 }  // namespace srt

@@ -2,13 +2,11 @@
 
 #include <thread>
 
-#include "proxy/ingress/session.hpp"
-
 namespace srt {
 
 Task<> Worker::session(Arrival arrival) {
   Client client{services_, std::move(arrival.workload), ++clients_seen_};
-  co_await serve_client(client, std::move(arrival.socket));
+  co_await serve_client(client, std::move(arrival.socket), arrival.entrance);
 }
 
 Task<> Worker::wind_down() {
@@ -30,6 +28,7 @@ class Workers::Thread {
   void stop() {
     loop_->post([this] { stop_.notify(); });
   }
+  void join() { thread_.join(); }
 
  private:
   Task<> work() {
@@ -70,7 +69,7 @@ void Workers::serve(Arrival arrival) {
 Task<> Workers::wind_down() {
   for (const auto& thread : threads_) thread->stop();
   co_await local_.wind_down();
-  threads_.clear();
+  for (const auto& thread : threads_) thread->join();  // Their loops stay, since the decider link may yet post there.
 }
 
 }  // namespace srt

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "proxy/exchange/client.hpp"
+#include "proxy/ingress/session.hpp"
 #include "proxy/io/quota.hpp"
 
 namespace srt {
@@ -11,6 +12,7 @@ namespace srt {
 // An accepted connection, on its way to a worker.
 struct Arrival {
   Fd socket;
+  Entrance entrance;
   std::shared_ptr<Workload> workload;
   Quota::Slot slot;
 };

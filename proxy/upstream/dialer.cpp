@@ -128,7 +128,7 @@ Task<Dialer::Dialled> Dialer::dial(const Destination& destination, const Address
     if (auto socket = attempts.take_winner()) {
       stopwatch.report_to(metrics_.dial_duration);
       metrics_.origins_new->Increment();
-      co_return socket;
+      co_return std::move(socket);
     }
     const bool holding_back = !attempts.empty() || (!candidates.any_taken() && lookup->awaiting_v6);
     if (!candidates.empty() && (!holding_back || pause.expired())) {
@@ -141,6 +141,17 @@ Task<Dialer::Dialled> Dialer::dial(const Destination& destination, const Address
     }
   }
   co_return explain(destination, candidates, ETIMEDOUT);
+}
+
+Dialer::Dialled Dialer::dial_unix(const std::string& path) {
+  const auto address = SocketAddress::of_path(path);
+  if (!address) return refuse(Cause::parent_unavailable, address.error().message);
+  Fd fd(::socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
+  if (!fd || ::connect(fd.get(), address->get(), address->size()) != 0) {
+    return refuse(Cause::parent_unavailable, "cannot reach the upstream proxy: " + errno_text(errno));
+  }
+  metrics_.origins_new->Increment();
+  return std::make_unique<Socket>(loop_, std::move(fd));
 }
 
 }  // namespace srt

@@ -13,12 +13,13 @@ namespace srt {
 // Resolves once, vets every address, and connects to the first survivor that answers (RFC 8305).
 class Dialer {
  public:
-  using Dialled = OrRefusal<std::unique_ptr<Socket>>;
+  using Dialled = OrRefusal<std::unique_ptr<Stream>>;
 
   Dialer(Loop& loop, const Limits& limits, Metrics& metrics, std::vector<Endpoint> own_listeners)
       : loop_(loop), limits_(limits), metrics_(metrics), resolver_(loop, metrics), machine_(std::move(own_listeners)) {}
 
   Task<Dialled> dial(const Destination& destination, const AddressGuard& guard);
+  [[nodiscard]] Dialled dial_unix(const std::string& path);
 
  private:
   Loop& loop_;

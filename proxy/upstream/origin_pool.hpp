@@ -17,6 +17,7 @@ class OriginPool {
   struct Key {
     std::shared_ptr<const void> policy;  // The snapshot that admitted it and vetted its address.
     Destination destination;
+    bool secure = false;
     std::uint64_t only_for_client = 0;
 
     bool operator==(const Key&) const = default;

@@ -14,8 +14,6 @@ from layout import (ALLOWED, CLIENT_CPU, FILE_SIZES, FIRST_PEER_PORT, HOST, HTTP
 from peer import Peer, Via
 from programs import Skip, launcher_of, proxy_of, run, tool
 
-SRT_LACKS_TLS_AND_DECIDER = True
-
 _ports = itertools.count(FIRST_PEER_PORT)
 
 
@@ -23,8 +21,6 @@ _ports = itertools.count(FIRST_PEER_PORT)
 def running(name: str, via: Via = "connect", tls: bool = False, max_tunnels: int | None = None) -> Iterator[Peer]:
     """A peer's name is its family, then any variant: `haproxy-tcp`."""
     family = name.split("-")[0]
-    if SRT_LACKS_TLS_AND_DECIDER and family == "srt" and (tls or name == "srt-decider"):
-        raise Skip("srt-proxy has no TLS termination or decider")
     peer = Peer(name, next(_ports), via, tls, max_tunnels)
     try:
         STARTERS[family](peer)

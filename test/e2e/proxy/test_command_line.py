@@ -127,10 +127,8 @@ def test_settings_that_cannot_be_read_stop_the_start(tmp_path):
 
 
 UNENFORCED = {
-    "tlsTerminate": {},
-    "denyWrite": ["a.test"],
-    "parentProxy": {"http": "http://127.0.0.1:1"},
-    "mitmProxy": {"socketPath": "/absent", "domains": ["a.test"]},
+    "allowLocalPorts": [80],
+    "transparent": True,
 }
 
 

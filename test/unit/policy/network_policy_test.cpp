@@ -16,7 +16,7 @@ NetworkSettings network(std::string_view members) {
 }
 
 std::string verdict(const NetworkPolicy& policy, std::string_view host, std::uint16_t port) {
-  const Decision decision = policy.judge(host, port);
+  const Decision decision = policy.judge(host, port, Sight::nothing);
   return decision ? fmt::format("by {}", decision->rule) : decision.error().reason;
 }
 
@@ -76,8 +76,8 @@ TEST_CASE("a list of 100,000 entries matches each of them and nothing else") {
   const NetworkPolicy policy(std::move(settings));
   int right = 0;
   for (int n = 0; n < 100'000; ++n) {
-    const bool exact = policy.judge(fmt::format("h{}.test", n), 1).has_value();
-    const bool below = policy.judge(fmt::format("x.h{}.test", n), 1).has_value();
+    const bool exact = policy.judge(fmt::format("h{}.test", n), 1, Sight::nothing).has_value();
+    const bool below = policy.judge(fmt::format("x.h{}.test", n), 1, Sight::nothing).has_value();
     right += exact == (n % 2 == 0) && below == (n % 2 != 0) ? 1 : 0;
   }
   CHECK(right == 100'000);

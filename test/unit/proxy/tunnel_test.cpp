@@ -30,8 +30,10 @@ struct Rig {
   Limits limits;
   Metrics metrics;
   Log log{false};
+  tls::Terminator terminator;
+  tls::Verifier verifier{{}};
   std::unique_ptr<Loop> loop = *Loop::create();
-  Services services{*loop, {limits, metrics, log}};
+  Services services{*loop, {limits, metrics, log, terminator, verifier}};
   Fd client;
   Fd origin;
   Tunnel tunnel{pair_with(client), pair_with(origin)};

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+
+#include "base/units.hpp"
+
+namespace srt {
+
+// Where a proxy with a decider differs from one that has only its settings.
+struct Dialect {
+  enum class Markers : std::uint8_t { proxy_error, deny_reason };  // The header that says why a request was refused.
+
+  Markers markers = Markers::proxy_error;
+  std::size_t max_request_head = 16 * kib;
+  bool strict_targets = false;  // No user info, `_` or empty port; no `#`, `*` or `//`; one form for each route.
+  bool opaque_tunnels = true;   // SOCKS among them.
+  bool upgrades = true;
+  bool trace = true;
+  bool insists_on_http_1_1 = false;
+  bool announces_keep_alive = false;
+  bool repeats_requests = true;       // When a reused connection proves dead.
+  bool shares_parent = true;          // Else only tunnels may use the parent, each with connections of its own.
+  bool edits_plain_requests = false;  // Whether a decider may add fields to them.
+
+  [[nodiscard]] static constexpr Dialect for_decider() {
+    return {.markers = Markers::deny_reason,
+            .max_request_head = 2 * mib,
+            .strict_targets = true,
+            .opaque_tunnels = false,
+            .upgrades = false,
+            .trace = false,
+            .insists_on_http_1_1 = true,
+            .announces_keep_alive = true,
+            .repeats_requests = false,
+            .shares_parent = false};
+  }
+};
+
+}  // namespace srt

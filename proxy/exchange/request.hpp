@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "policy/host.hpp"
+#include "proxy/http/connection.hpp"
+
+namespace srt {
+
+// A terminated tunnel, as the requests inside it need to know it.
+struct Enclosure {
+  Destination destination;
+  std::optional<std::string> server_name;
+};
+
+// A request whose head has been read, and whose body may still be coming.
+struct Request {
+  http::Connection& client;
+  const Enclosure* enclosure;  // Null if it came in the clear.
+  http::Head head;
+  std::string body_read_early;  // For the decider to see.
+  std::string upgrade;          // The protocols that it may switch to, as a list.
+  bool owes_continue = false;
+
+  // Call before waiting for the body.
+  void invite_body() {
+    if (!std::exchange(owes_continue, false)) return;
+    client.queue_head({.status = 100, .phrase = "Continue"});
+    client.stream().flush();
+  }
+};
+
+}  // namespace srt

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+
+#include "certs/authority.hpp"
+#include "policy/network_policy.hpp"
+#include "proxy/io/quota.hpp"
+
+namespace srt {
+
+// The clients that one policy governs. Safe to use from any thread.
+class Workload {
+ public:
+  // There is an authority exactly if the policy terminates TLS.
+  Workload(std::shared_ptr<const NetworkPolicy> policy, std::shared_ptr<certs::Authority> authority)
+      : policy_(std::move(policy)), authority_(std::move(authority)) {}
+
+  // With the authority that the settings ask for, and the parent proxies that they or our environment name.
+  [[nodiscard]] static Result<std::shared_ptr<Workload>> from(NetworkSettings settings);
+
+  // Each request takes a snapshot, and keeps it to its end.
+  [[nodiscard]] std::shared_ptr<const NetworkPolicy> policy() const { return policy_; }
+  [[nodiscard]] certs::Authority* authority() const { return authority_.get(); }
+
+  // Null if `limit` terminated tunnels are open.
+  [[nodiscard]] Quota::Slot take_tunnel_slot(std::size_t limit);
+  // True once when the slots have run out, and not again until half have been free.
+  [[nodiscard]] bool newly_out_of_tunnels() { return !out_of_tunnels_.exchange(true); }
+
+ private:
+  std::shared_ptr<const NetworkPolicy> policy_;
+  std::shared_ptr<certs::Authority> authority_;
+  Quota tunnels_;
+  std::atomic<bool> out_of_tunnels_ = false;
+};
+
+}  // namespace srt

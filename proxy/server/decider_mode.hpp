@@ -1,0 +1,42 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "proxy/decider/decider_link.hpp"
+#include "proxy/exchange/dialect.hpp"
+#include "proxy/exchange/workload.hpp"
+#include "proxy/server/decider_process.hpp"
+#include "proxy/server/options.hpp"
+
+namespace srt {
+
+// Turns the decider's flags and its hello into a link and an ordinary policy.
+class DeciderMode {
+ public:
+  // Checks all that can be checked, and only then sends our hello. With a settings `file`, both must allow.
+  [[nodiscard]] static Result<std::unique_ptr<DeciderMode>> start(Loop& loop, Metrics& metrics, const Options& options,
+                                                                  std::optional<NetworkSettings> file);
+
+  // Waits for the decider's hello.
+  Task<Result<std::shared_ptr<Workload>>> workload();
+
+  [[nodiscard]] DeciderLink& link() { return *link_; }
+  [[nodiscard]] const Dialect& dialect() const { return dialect_; }
+
+ private:
+  DeciderMode(const Options& options, std::optional<NetworkSettings> file);
+  [[nodiscard]] Result<> load_authority(const Options& options);
+  [[nodiscard]] Result<> choose_parents(const Options& options);
+  [[nodiscard]] Result<> open_link(Loop& loop, Metrics& metrics, const Options& options);
+
+  bool has_file_;
+  NetworkSettings settings_;
+  Dialect dialect_ = Dialect::for_decider();
+  std::shared_ptr<certs::Authority> authority_;
+  Parents parents_;
+  std::unique_ptr<DeciderProcess> process_;
+  std::unique_ptr<DeciderLink> link_;  // Destroyed first, which tells the process to leave.
+};
+
+}  // namespace srt
