@@ -18,10 +18,21 @@ takes a value that a client chose. _/healthz_ answers 200 while the proxy runs.
 *srt_proxy_decisions_total*{protocol, outcome, reason}
 	One for each request or tunnel. _protocol_ is http, connect or socks.
 	_outcome_ is allow, with the reason allow_list, or deny, with deny_list,
-	not_listed, malformed_host, address_check, bad_request or client_left.
+	not_listed, malformed_host, address_check, server_name, rule,
+	opaque_tunnel, too_many_tunnels, ambiguous_target, method_refused,
+	misdirected, tunnel_required, decider, decider_unavailable,
+	unusable_verdict, bad_request or client_left. A request in a terminated
+	tunnel counts as http. A tunnel closed for its server name was first allowed.
 
 *srt_proxy_upstream_failures_total*{stage}
-	What was allowed and then failed, at lookup, dial or response.
+	What was allowed and then failed, at lookup, dial, tls, parent or response.
+
+*srt_proxy_client_handshake_failures_total*
+	Clients whose TLS could not be terminated: often, they do not trust the CA.
+
+*srt_proxy_decider_verdicts_total*{action}, *srt_proxy_decider_timeouts_total*, *srt_proxy_decider_duration_seconds*
+	Verdicts that came in time (allow, deny or need_body), those that did not,
+	and a histogram of how long the former took.
 
 *srt_proxy_upstream_connections_total*{kind}
 	Connections to origins taken into use: new or reused.

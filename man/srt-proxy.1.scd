@@ -8,6 +8,10 @@ srt-proxy - an egress proxy that lets through only what its policy allows
 
 *srt-proxy* *--settings* _file_ *--listen* _address_ [_option_...]
 
+*srt-proxy* *--decider-command* _command_ *--listen* _address_ [_option_...]
+
+*srt-proxy ca* [_option_...]
+
 # DESCRIPTION
 
 *srt-proxy* serves HTTP/1.1 (CONNECT and absolute URLs) and SOCKS5 on each of
@@ -18,6 +22,10 @@ A destination's host is made canonical, then compared with *deniedDomains* and
 admitted name is resolved once, from _/etc/hosts_ or else by the servers of
 _/etc/resolv.conf_, without search domains. Every address must pass the address
 check, and the survivors are tried as RFC 8305 describes.
+
+With a decider, a second process supplies the host lists and a verdict on each
+request; *srt-decider*(7) has its protocol, and the refusals and limits that
+differ. With a decider and *--settings*, both must allow.
 
 # OPTIONS
 
@@ -42,15 +50,54 @@ check, and the survivors are tried as RFC 8305 describes.
 *--workers* _n_
 	Threads that serve clients, from 1 to 256. The default is one for each core.
 
+*--upstream-ca* _file_
+	Trust the roots in this PEM file for origins and parents, besides the
+	system's and those that *NODE_EXTRA_CA_CERTS* and *SSL_CERT_FILE* name.
+	Repeatable.
+
+*--lifeline-fd* _n_
+	Stop when this pipe or socket ends. Data on it is discarded.
+
 *--attach-fd* _n_
 	Serve one sandbox, whose listeners and policy arrive on this socket, until
 	it closes. This is how *srt-launch*(1) starts its proxy.
 
 *-d*, *--debug*
-	Log each decision on standard error.
+	Log each decision on standard error. A refusal is a line such as
+	_deny network-outbound HOST:PORT (REASON)_; a query is never shown.
 
 *-h*, *--help*, *--version*
 	Print the options, or the version, and exit.
+
+## With a decider
+
+*--decider-command* _command_
+	Run _command_ with _/bin/sh_, with the link as its standard input and
+	output. It is killed if it outlives the link by a second.
+
+*--decider-fd* _n_
+	The link is this stream socket.
+
+*--decider-in* _n_, *--decider-out* _n_
+	The link is two pipes or sockets: from the decider, and to it.
+
+*--ca-fd* _n_
+	Read from here, to its end, the PEM certificate and key that terminate TLS
+	(at most 1 MiB). With neither this nor *tlsTerminate*, CONNECT is refused.
+
+*--strip-response-header* _name_...
+	Withhold these response headers. Takes every word up to the next option.
+
+*--plaintext-header-set*
+	Let a verdict add headers or a credential to a plain HTTP request.
+
+*--allow-upgrades*
+	Let an allowed request switch protocols, as WebSocket does. The decider sees
+	nothing of what follows.
+
+*--parent-proxy* _url_, *--parent-proxy-token-file* _path_
+	Send everything through this proxy, with the bearer token that the file
+	holds at the time of each connection (at most 64 KiB).
 
 # THE ADDRESS CHECK
 
@@ -82,13 +129,31 @@ proxy answers *Expect: 100-continue* itself, and drops interim responses.
 Connections to origins are reused. If one proves dead, an idempotent request
 without a body is sent once more on a new one, and any other gets 502.
 
+A request with *Upgrade* counts as a write, and after a 101 its connection is a
+tunnel. An offer of h2c, HTTP or TLS is removed, since requests sent after such
+a switch could not be judged.
+
+# TLS
+
+With *tlsTerminate*, an admitted CONNECT gets its 200 at once. If the client
+then opens with TLS, the proxy ends that itself (TLS 1.2 and 1.3, HTTP/1.1),
+judges each request, and sends it over TLS of its own. No byte of a request
+leaves before the origin's certificate has been verified. Any other opening
+makes an opaque tunnel, so the client must speak first. Sessions are resumed on
+both sides.
+
+When an opaque tunnel to a name opens with a TLS hello, a server name other than
+that destination must itself be one that the policy admits, or the tunnel is
+closed. This sees only the first hello: neither an encrypted inner name nor the
+Host of the requests inside.
+
 # REFUSALS
 
 [[ *Cause*
 :[ *Status*
 :[ *X-Proxy-Error*
 :[ *SOCKS*
-|  The host lists
+|  The host lists, or a rule on a connection
 :  403
 :  blocked-by-allowlist
 :  02
@@ -96,6 +161,30 @@ without a body is sent once more on a new one, and any other gets 502.
 :  403
 :  blocked-by-sandbox-runtime
 :  02
+|  A rule on a request
+:  403
+:  blocked-by-sandbox-runtime
+:  
+|  refuseOpaqueTunnels
+:  403
+:  blocked-by-sandbox-runtime
+:  01
+|  TRACE, while there are rules
+:  405
+:  blocked-by-sandbox-runtime
+:  
+|  requireHostMatch
+:  421
+:  blocked-by-sandbox-runtime
+:  
+|  maxTunnels
+:  503
+:  too-many-tunnels
+:  
+|  An ambiguous target
+:  400
+:  ambiguous-request-target
+:  
 |  A bad target or Host
 :  400
 :  blocked-by-sandbox-runtime
@@ -108,7 +197,7 @@ without a body is sent once more on a new one, and any other gets 502.
 :  431
 :  
 :  
-|  Lookup, dial or origin failed
+|  Lookup, dial, TLS, parent or origin failed
 :  502
 :  
 :  04
@@ -133,6 +222,12 @@ an SSH disconnect message.
 :  6 s
 |  Lookup and dial together
 :  30 s
+|  A parent's answer; a TLS handshake with a server
+:  30 s each
+|  A held TLS hello
+:  64 KiB
+|  TLS sessions kept for servers, for each worker
+:  1024
 |  A DNS server's answer
 :  2 s, then 4 s
 |  An upload or unread response that does not move
@@ -167,8 +262,17 @@ for origins, idle connections and pipes.
 # LIFE CYCLE
 
 Each listener is announced on standard error by a line such as
-_srt proxy: serving 127.0.0.1:3128_. On SIGTERM the proxy stops accepting, gives
-open connections a second, cuts the rest and writes _srt proxy: stopped (WHY)_.
+_srt proxy: serving 127.0.0.1:3128_. On SIGTERM, the end of the lifeline or the
+death of the decider's link, the proxy stops accepting, gives open connections a
+second, cuts the rest and writes _srt proxy: stopped (WHY)_.
+
+# ENVIRONMENT
+
+*HTTP_PROXY*, *HTTPS_PROXY*, *NO_PROXY*, also in lower case
+	What *parentProxy* leaves out. They have no effect with a decider.
+
+*SRT_PROXY_REPORT_RSS_MS*
+	Write _srt-proxy rss BYTES_ on standard error at this interval.
 
 # EXIT STATUS
 
@@ -176,4 +280,4 @@ open connections a second, cuts the rest and writes _srt proxy: stopped (WHY)_.
 
 # SEE ALSO
 
-*srt-launch*(1), *srt-settings*(5), *srt-metrics*(7)
+*srt-launch*(1), *srt-settings*(5), *srt-decider*(7), *srt-metrics*(7)

@@ -63,8 +63,12 @@ def test_a_target_that_is_no_absolute_url_is_400(proxy, origin, target):
 
 
 def test_an_https_url_is_never_sent_in_the_clear(proxy, listener):
-    assert proxy.get(listener.url(scheme="https")).status == 502
-    assert not listener.was_dialled()
+    client = proxy.client()
+    client.send(request(listener.url(scheme="https")))
+    server = listener.accept()
+    assert server.read(2) == b"\x16\x03"
+    server.close()
+    assert client.read_response().status == 502
 
 
 def test_end_to_end_headers_pass_in_order_and_nothing_is_added(proxy, origin):
