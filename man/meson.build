@@ -1,6 +1,7 @@
 scdoc = find_program('scdoc', native: true)
 
 pages = [
+  'srt-decider.7',
   'srt-launch.1',
   'srt-metrics.7',
   'srt-proxy.1',
