@@ -5,6 +5,7 @@ doctest_main = static_library('doctest_main', 'main.cpp', override_options: 'opt
 unit_tests = {}
 subdir('base')
 subdir('policy')
+subdir('decider')
 subdir('proxy')
 subdir('launcher')
 
