@@ -26,7 +26,7 @@ list empty. Files are never merged.
 
 *srt-launch* needs these five lists. *srt-proxy*(1) needs only *network*, and
 takes a missing list as empty. All other keys are optional; lists default to
-empty and booleans to false.
+empty and booleans, but for *checkServerName*, to false.
 
 # FORMAT
 
@@ -89,6 +89,122 @@ These keys are in *network*.
 *allowAllUnixSockets*: boolean
 	Lifts the restriction on Unix sockets.
 
+*checkServerName*: boolean (default true)
+	If an opaque tunnel to a name opens with a TLS hello for another name, that
+	name too must be admitted for an opaque tunnel, or the tunnel is closed. A
+	hello with no name passes; a malformed one, or one over 64 KiB, does not.
+	Only the opening hello is read, and nothing encrypted is seen.
+
+*refuseOpaqueTunnels*: boolean
+	Refuses what cannot be read: SOCKS, tunnels that are not terminated, and
+	upgrades such as WebSocket.
+
+*requireHostMatch*: boolean
+	Answers 421 unless Host, the TLS server name and the target all name the
+	destination. Otherwise Host is replaced.
+
+*stripResponseHeaders*: list of strings
+	Response headers to remove. Case is ignored, and -, \_ and . are alike.
+
+# TLS TERMINATION
+
+With *network.tlsTerminate*, even as {}, the proxy ends the TLS in a CONNECT
+tunnel, judges each request, and sends it on over TLS of its own. It verifies
+the origin against the system's roots, *NODE_EXTRA_CA_CERTS* and
+*SSL_CERT_FILE*. SOCKS, and tunnels that do not open with TLS, stay opaque.
+
+*caCertPath*, *caKeyPath*: strings
+	The PEM files of the RSA or EC authority that signs for hosts; both or
+	neither. Without them one is made for the run, with its key in memory only.
+
+*excludeDomains*: list of _host_, with no port and no brackets
+	Admitted hosts whose tunnels stay opaque.
+
+*extraCaCertPaths*: list of strings
+	Files of further certificates for the sandbox, not the proxy, to trust.
+
+*maxTunnels*: integer from 1 to 65536 (default 256)
+	How many terminated tunnels may be open. The next gets 503.
+
+*handshakeTimeoutMs*: integer from 100 to 600000 (default 10000)
+	The time from CONNECT to the end of the client's handshake.
+
+# REQUEST RULES
+
+A *read* is a GET or HEAD with no body, no upgrade and no header that overrides
+the method. Any other request is a *write*. Six lists in *network* judge them:
+
+*allowRead* (reads), *allowWrite* (every request)
+	Admit a host, and limit it to the requests that they cover, even if
+	*allowedDomains* lists it.
+
+*denyRead* (every request), *denyWrite* (writes)
+	Refuse what they cover, whatever allows it.
+
+*askRead* (every request), *askWrite* (writes)
+	Refuse too, as there is nobody to ask.
+
+```
+"allowRead": ["github.com"],
+"allowWrite": ["github.com/**/git-upload-pack", "github.com/ours"],
+"denyWrite": [{"path": "*/**/hooks", "reason": "Hooks are managed"}]
+```
+
+An entry is _host_[/_path_], or an object whose *path* is one or a list of
+those. An ask or deny object may have a *reason* to give, and *unless*, a list
+of allow entries that it spares. A request that meets a *when* is refused, and
+*yesLasts* has no effect.
+
+Paths are compared percent-decoded, without case or query, and with each run of
+slashes as one. ? and [a-z] are one character, \* is any run of them, and \*\*/
+zero or more segments; percent-encode these to mean them literally. A path
+covers all below it, and further:
+
+- In allow entries only \*\* crosses a slash, and a pattern covers what is below
+  it only if it ends in / or /\*\*.
+- In ask and deny entries every wildcard crosses slashes, /admin also covers
+  /admin.json and /admin;v=1, and the host may have \* anywhere.
+
+An entry of *allowWrite*, *askRead* or *denyRead* that is only a host decides
+whole connections. Any other rule needs the host's requests to be read (an allow
+entry, only if no other allows the whole host). Such a host is refused if it is
+not subject to termination, and on any opaque tunnel. So is a path on it that
+servers may read in different ways: one with a bad escape, or that decodes to
+hold a dot segment, a backslash, a control character, a ; before a slash, %2e,
+%2f, %5c or anything but UTF-8.
+
+While any list has an entry, on every host TRACE gets 405, a fragment is cut
+off, and this key applies:
+
+*ambiguousRequestTarget*: "refuse" (the default), "asSpelled" or "normalize"
+	Whether a path with a dot segment, a backslash or several leading slashes
+	gets 400, is forwarded as it is, or is forwarded resolved.
+
+# UPSTREAM PROXIES
+
+These keys are in *network*. A route that fails is never replaced by another.
+
+*parentProxy.http*, *parentProxy.https*: URLs
+	The http:// or https:// proxy for admitted plain HTTP, and the one for
+	everything else. They default to *HTTP_PROXY* and *HTTPS_PROXY*, in upper
+	and then lower case, and *https* at last to *http*. In a variable,
+	_host_:_port_ means http://, and another scheme is ignored. A user and
+	password, percent-encoded, are sent as Basic credentials. The parent
+	resolves names, so their addresses are not checked.
+
+*parentProxy.noProxy*: string (default *NO_PROXY*, then *no_proxy*)
+	What is dialled directly, separated by commas: names, each with all below
+	it; addresses and ranges, for hosts given as addresses; or \*. Ports are
+	ignored. *localhost* and loopback addresses always go direct.
+
+*mitmProxy*: object with *socketPath* and *domains*
+	Admitted traffic to *domains*, written as in *excludeDomains*, goes to the
+	HTTP proxy on that Unix socket. It cannot be used with *tlsTerminate*.
+
+*httpProxyPort*, *socksProxyPort*: ports
+	Clients of that protocol are relayed to this port on loopback, byte for
+	byte. *No other network setting applies to them*, not even *deniedDomains*.
+
 # FILESYSTEM
 
 These keys are in *filesystem*.
@@ -141,12 +257,9 @@ and sandbox-runtime: *default* (only "deny"), *allowPty*, *allowAppleEvents*,
 # UNSUPPORTED KEYS
 
 A file is refused if it sets *workloads*, *listeners*, *limits*, *mode*, any key
-in *credentials*, or in *network*: *allowRead*, *allowWrite*, *askRead*,
-*askWrite*, *denyRead*, *denyWrite*, *tlsTerminate*, *parentProxy*, *mitmProxy*,
-*httpProxyPort*, *socksProxyPort*, *stripResponseHeaders*,
-*refuseOpaqueTunnels*, *requireHostMatch*, *ambiguousRequestTarget*,
-*allowLocalPorts*, *transparent*, *checkServerName* or *filterRequest*. An empty
-list (other than *workloads*) or false asks for nothing, and passes.
+in *credentials*, or in *network*: *allowLocalPorts*, *transparent* or
+*filterRequest*. An empty list (other than *workloads*) or false asks for
+nothing, and passes.
 
 # LIMITS
 

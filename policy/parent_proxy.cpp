@@ -1,5 +1,6 @@
 #include "policy/parent_proxy.hpp"
 
+#include "base/base64.hpp"
 #include "base/text.hpp"
 #include "policy/percent.hpp"
 
@@ -7,19 +8,6 @@ namespace srt {
 namespace {
 
 constexpr std::string_view blanks = " \t\r\n";
-
-std::string base64(std::string_view bytes) {
-  constexpr std::string_view digits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-  std::string text;
-  for (std::size_t at = 0; at < bytes.size(); at += 3) {
-    const auto group = bytes.substr(at, 3);
-    std::uint32_t bits = 0;
-    for (std::size_t i = 0; i < 3; ++i)
-      bits = bits << 8 | (i < group.size() ? static_cast<std::uint8_t>(group[i]) : 0U);
-    for (std::size_t i = 0; i < 4; ++i) text += i <= group.size() ? digits[bits >> (18 - 6 * i) & 63] : '=';
-  }
-  return text;
-}
 
 struct Url {
   std::string scheme;  // In lower case; empty if there is none.
@@ -47,7 +35,7 @@ struct Url {
 std::string basic_authorization(std::string_view userinfo) {
   const auto user = take_until(userinfo, ':');
   if (user.empty() && userinfo.empty()) return {};
-  return "Basic " + base64(percent_decoded(user) + ':' + percent_decoded(userinfo));
+  return "Basic " + base64::encode(percent_decoded(user) + ':' + percent_decoded(userinfo));
 }
 
 Result<ParentProxy> parent_at(const Url& url) {

@@ -1,6 +1,9 @@
 policy_tests = files(
   'host_test.cpp',
   'network_policy_test.cpp',
+  'parent_proxy_test.cpp',
+  'request_rules_test.cpp',
+  'rule_glob_test.cpp',
 )
 subdir('settings')
 
