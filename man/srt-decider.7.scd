@@ -250,7 +250,8 @@ judges a WebSocket handshake like any request, and sees nothing that follows.
 With *--settings* too, a request must pass both pairs of host lists, the file's
 request rules, the verdict, and both address checks. The authority comes from
 *--ca-fd* or from the file's *network.tlsTerminate*; to give both is an error. No
-setting lets a tunnel pass unread.
+setting lets a tunnel pass unread. If *network.ambiguousRequestTarget* normalises
+a target, the decider is shown the result, which is what the origin gets.
 
 # PARENT PROXY
 
