@@ -144,8 +144,9 @@ both sides.
 
 When an opaque tunnel to a name opens with a TLS hello, a server name other than
 that destination must itself be one that the policy admits, or the tunnel is
-closed. This sees only the first hello: neither an encrypted inner name nor the
-Host of the requests inside.
+closed. So must the name in a second hello that the server asks for. This cannot
+see an encrypted inner name, a hello after STARTTLS or in a renegotiation, or
+the Host of the requests inside.
 
 # REFUSALS
 

@@ -48,7 +48,8 @@ struct Services : Commons {
 struct Client {
   Services& services;
   std::shared_ptr<Workload> workload;
-  std::uint64_t id;  // Never 0, and never used again by this worker.
+  std::uint64_t id;              // Never 0, and never used again by this worker.
+  bool has_own_origins = false;  // In the pool, for no one else to use.
 };
 
 }  // namespace srt

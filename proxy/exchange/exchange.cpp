@@ -44,6 +44,7 @@ Task<Sequel> Exchange::run() {
 Task<OrRefusal<Sequel>> Exchange::pass() {
   if (auto checked = check(); !checked) co_return failure_of(checked);
   if (auto ruled = apply_rules(); !ruled) co_return failure_of(ruled);
+  settle_path();
   OrRefusal<decider::Allow> allow;
   if (services_.decider != nullptr) allow = co_await consult(services_, request_, attempt_.destination(), target_.path);
   if (!allow) co_return failure_of(allow);
@@ -78,6 +79,14 @@ OrRefusal<> Exchange::apply_rules() const {
                                         {head.method, target_.path, head.fields, !request_.upgrade.empty()});
 }
 
+// After the rules, which judge what the client sent, and before the decider, which must see what the origin will.
+void Exchange::settle_path() {
+  if (policy().settings().ambiguous_request_target != NetworkSettings::AmbiguousTarget::normalize) return;
+  if (policy().rules().empty() || !is_ambiguous(target_.path)) return;
+  target_.path = normalised(target_.path);
+  attempt_.describe_request(request_.head.method, target_.path, target_.secure);
+}
+
 // The decider's edits come after the removal of hop-by-hop fields, so that a Connection field cannot undo them.
 OrRefusal<> Exchange::edit(const decider::Allow& allow) {
   Fields& fields = request_.head.fields;
@@ -96,9 +105,7 @@ OrRefusal<> Exchange::edit(const decider::Allow& allow) {
 
 OrRefusal<> Exchange::address_to_upstream() {
   http::Head& head = request_.head;
-  const bool normalises = policy().settings().ambiguous_request_target == NetworkSettings::AmbiguousTarget::normalize &&
-                          !policy().rules().empty() && is_ambiguous(target_.path);
-  head.target = normalises ? normalised(target_.path) : target_.path;
+  head.target = target_.path;
   head.fields.insert(head.fields.begin(), {"Host", attempt_.destination().authority(target_.default_port())});
   if (target_.secure || route_.direct()) return {};
 
@@ -106,7 +113,9 @@ OrRefusal<> Exchange::address_to_upstream() {
   if (route_.parent == nullptr) return {};
   auto authorization = authorization_for(*route_.parent);
   if (!authorization) return failure_of(authorization);
-  if (!authorization->empty()) head.fields.push_back({"Proxy-Authorization", std::move(*authorization)});
+  if (authorization->empty()) return {};
+  if (head.method == "TRACE") return refuse(Cause::method_refused, "TRACE would show the parent proxy's login");
+  head.fields.push_back({"Proxy-Authorization", std::move(*authorization)});
   return {};
 }
 
@@ -122,6 +131,7 @@ Task<OrRefusal<Sequel>> Exchange::forward() {
     Forwarder forwarder(services_, policy(), request_, *origin_);
     OrRefusal<Sequel> outcome = co_await forwarder.run();
     if (forwarder.origin_is_personal() || has_own_parent()) key.only_for_client = attempt_.client().id;
+    if (key.only_for_client != 0) attempt_.client().has_own_origins = true;
     if (forwarder.origin_reusable()) services_.origins.put(key, std::move(origin_));
     // The origin may have closed an idle connection just as we took it.
     if (outcome || !reused || !forwarder.origin_was_silent() || !can_repeat()) co_return outcome;
@@ -137,6 +147,7 @@ Task<OrRefusal<>> Exchange::open_origin() {
 
 void Exchange::take_idle_origin(OriginPool::Key& key) {
   for (const std::uint64_t owner : {attempt_.client().id, std::uint64_t{0}}) {
+    if (owner != 0 && !attempt_.client().has_own_origins) continue;
     key.only_for_client = owner;
     origin_ = services_.origins.take(key);
     if (origin_) return services_.metrics.origins_reused->Increment();

@@ -25,6 +25,7 @@ class Exchange {
   Task<OrRefusal<Sequel>> pass();
   [[nodiscard]] OrRefusal<> check();
   [[nodiscard]] OrRefusal<> apply_rules() const;
+  void settle_path();
   [[nodiscard]] OrRefusal<> edit(const decider::Allow& allow);
   [[nodiscard]] OrRefusal<> address_to_upstream();
   Task<OrRefusal<Sequel>> forward();

@@ -78,7 +78,7 @@ Task<> Forwarder::client_departure() {
 // In mid-response there is nothing to send. Then the origin is shown what we saw, and left to draw its conclusion.
 void Forwarder::probe_client() {
   if (!responding_) return client_.send_start_of_response();
-  request_sent_ = false;
+  origin_told_of_end_ = true;
   origin_.stream().finish();
 }
 
@@ -89,6 +89,7 @@ Task<OrRefusal<Sequel>> Forwarder::relay_response() {
   origin_is_personal_ =
       logs_in_the_connection(request_.head, "authorization") || logs_in_the_connection(*response, "www-authenticate");
 
+  ends_with_close_ = response->framing == Framing::until_close;
   filter(*response);
   const Sequel sequel = prepare_response(*response, request_.head, client_.message_complete(), services_.dialect);
   client_.queue_head(*response);
@@ -99,7 +100,7 @@ Task<OrRefusal<Sequel>> Forwarder::relay_response() {
   if (response->framing == Framing::until_close) socket.reset_on_any_close();
   const Copied copied = co_await copy_body(origin_, client_);
   if (copied == Copied::whole) {
-    origin_reusable_ = response->keep_alive && request_sent_;
+    origin_reusable_ = response->keep_alive && request_sent_ && !origin_told_of_end_;
     co_return sequel;
   }
   if (copied == Copied::sink_failed) co_return Sequel::drop;
@@ -166,6 +167,8 @@ Task<Forwarder::Copied> Forwarder::copy_body(http::Connection& source, http::Con
       if (source.message_complete()) co_return Copied::whole;
     }
     const auto piece = source.read_body();
+    // An origin that stops because we hinted at it has not said all that it had to.
+    if (piece && piece->empty() && origin_told_of_end_ && ends_with_close_) co_return Copied::source_ended;
     if (piece) {
       sink.queue_body(*piece);
       count_bytes(relayed, piece->size());

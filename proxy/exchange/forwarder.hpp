@@ -50,9 +50,11 @@ class Forwarder {
   http::Connection& client_;
   http::Connection& origin_;
   std::uint64_t pieces_relayed_ = 0;
-  bool request_sent_ = false;  // All of it, and nothing since.
+  bool request_sent_ = false;
   bool heard_from_origin_ = false;
   bool responding_ = false;
+  bool ends_with_close_ = false;
+  bool origin_told_of_end_ = false;
   bool origin_reusable_ = false;
   bool origin_is_personal_ = false;
 };

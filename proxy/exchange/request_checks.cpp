@@ -89,6 +89,7 @@ OrRefusal<http::Target> read_target(const Request& request, const Dialect& diale
     if (!target) return refuse(Cause::bad_request, "a request to a proxy needs an absolute http:// or https:// URL");
     return with_tidy_host(std::move(*target), dialect);
   }
+  if (request.head.method == "CONNECT") return refuse(Cause::bad_request, "CONNECT inside a tunnel");
   auto path = path_in_tunnel(request.head, dialect);
   if (!path) return refuse(Cause::bad_request, "the target of a request in a tunnel must begin with /");
   const Destination& destination = request.enclosure->destination;

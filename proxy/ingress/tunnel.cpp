@@ -13,9 +13,14 @@ constexpr std::size_t bulk_read = 16 * kib;
 // One direction of a tunnel.
 class Flow {
  public:
-  Flow(Services& services, Stream& source, Stream& sink, prometheus::Counter* relayed,
-       std::unique_ptr<ServerNameScreen> screen = nullptr)
-      : services_(services), source_(source), sink_(sink), relayed_(relayed), screen_(std::move(screen)) {}
+  enum class Direction : std::uint8_t { up, down };
+
+  Flow(Services& services, Tunnel& tunnel, Direction direction)
+      : services_(services),
+        source_(direction == Direction::up ? *tunnel.client : *tunnel.origin),
+        sink_(direction == Direction::up ? *tunnel.origin : *tunnel.client),
+        screen_(tunnel.screen),
+        direction_(direction) {}
 
   // Moves what can be moved without waiting. True if that was anything.
   bool pump() {
@@ -44,7 +49,8 @@ class Flow {
     }
     if (pipe_) return empty_pipe();
     if (sink_.socket().backlog() > 0) return false;
-    if (screen_) return screen();
+    if (screen_ && screen_->done()) screen_.reset();
+    if (screen_ && direction_ == Direction::up) return screen();
     if (bulk_ && can_splice()) pipe_ = services_.pipes.borrow();
     return pipe_ ? fill_pipe() : copy();
   }
@@ -54,22 +60,24 @@ class Flow {
     if (status == Stream::Status::ended) state_ = State::ended;
     if (status == Stream::Status::broken) state_ = State::source_broken;
     if (status != Stream::Status::data) return false;
+    if (screen_) screen_->note_answer(bytes);
     sink_.write(bytes);
     note_read(bytes.size());
     return true;
   }
 
   bool screen() {
-    using enum ServerNameScreen::Outcome;
     const auto [status, bytes] = source_.read();
     if (status == Stream::Status::blocked) return false;
-    // If the client ends in mid-hello, no server can act on what was held.
-    const auto outcome = status == Stream::Status::data ? screen_->inspect(bytes) : pass;
-    if (outcome == refuse) state_ = State::refused;
-    if (outcome != pass) return true;
-    sink_.write(screen_->held());
-    note_read(screen_->held().size());
-    screen_.reset();
+    std::string passed;
+    if (status != Stream::Status::data) {
+      passed = screen_->held();  // No server can act on a hello that was never finished.
+      screen_.reset();
+    } else if (!screen_->inspect(bytes, passed)) {
+      state_ = State::refused;
+    }
+    sink_.write(passed);
+    note_read(passed.size());
     return true;
   }
 
@@ -113,7 +121,8 @@ class Flow {
 
   void note_read(std::size_t count) {
     bulk_ = count >= bulk_read;
-    count_bytes(relayed_, count);
+    const Metrics& metrics = services_.metrics;
+    count_bytes(direction_ == Direction::up ? metrics.bytes_to_origin : metrics.bytes_to_client, count);
   }
 
   static constexpr unsigned splice_flags = SPLICE_F_MOVE | SPLICE_F_NONBLOCK;
@@ -121,9 +130,9 @@ class Flow {
   Services& services_;
   Stream& source_;
   Stream& sink_;
-  prometheus::Counter* relayed_;
-  std::unique_ptr<ServerNameScreen> screen_;
+  std::unique_ptr<ServerNameScreen>& screen_;
   PipePool::Loan pipe_;
+  Direction direction_;
   State state_ = State::open;
   bool bulk_ = false;
   bool end_passed_ = false;
@@ -144,11 +153,11 @@ Tunnel opaque_tunnel(Attempt& attempt, std::unique_ptr<Stream> client, std::uniq
 
 Task<> relay(Services& services, Tunnel& tunnel) {
   reset_on_close(tunnel, true);  // For every ending but the orderly ones below, our own shutdown included.
-  Flow up(services, *tunnel.client, *tunnel.origin, services.metrics.bytes_to_origin, std::move(tunnel.screen));
-  Flow down(services, *tunnel.origin, *tunnel.client, services.metrics.bytes_to_client);
+  Flow up(services, tunnel, Flow::Direction::up);
+  Flow down(services, tunnel, Flow::Direction::down);
   Timer idle(services.loop, services.limits.idle_tunnel);
 
-  while (!idle.expired()) {
+  for (bool wasted_slot = false; !idle.expired();) {
     const bool moved_up = up.pump();
     const bool moved_down = down.pump();
     if (up.broken() || down.broken()) break;
@@ -163,7 +172,10 @@ Task<> relay(Services& services, Tunnel& tunnel) {
       co_await tunnel.origin->socket().await_delivery(services.limits.stall);
       co_return reset_on_close(tunnel, false);
     }
-    if (moved_up || moved_down) idle.start(services.limits.idle_tunnel);
+    const bool wastes_slot = tunnel.slot && tunnel.client->socket().backlog() + tunnel.origin->socket().backlog() > 0;
+    if (moved_up || moved_down || wasted_slot != wastes_slot)
+      idle.start(wastes_slot ? services.limits.stall : services.limits.idle_tunnel);
+    wasted_slot = wastes_slot;
     co_await any_of(tunnel.client->changed(), tunnel.origin->changed(), idle);
   }
 }

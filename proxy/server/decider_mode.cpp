@@ -73,6 +73,7 @@ Result<> DeciderMode::load_authority(const Options& options) {
   Result<std::shared_ptr<certs::Authority>> authority;
   if (options.ca_fd) {
     if (settings_.tls_terminate) return fail("give --ca-fd or network.tlsTerminate, not both");
+    if (settings_.mitm_proxy) return fail("--ca-fd cannot be used with network.mitmProxy");
     const Fd source(*options.ca_fd);
     const auto pem = read_all(source.get(), max_ca_size);
     authority = pem ? certs::Authority::from_pem(*pem) : std::unexpected(pem.error());

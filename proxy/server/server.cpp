@@ -103,8 +103,8 @@ class Server {
     auto started = decider_ ? engine_.start(listeners_, decider_->dialect(), &decider_->link())
                             : engine_.start(listeners_, {}, nullptr);
     if (!started) return started;
-    for (const Listener& listener : listeners_) Log::announce("serving {}", listener.name);
     for (Listener& listener : listeners_) engine_.accept(listener, workload, Entrance::either);
+    for (const Listener& listener : listeners_) Log::announce("serving {}", listener.name);
     if (decider_) watchers_.spawn(stop_after(decider_->link().death()));
     return {};
   }

@@ -7,6 +7,7 @@ namespace srt {
 Task<> Worker::session(Arrival arrival) {
   Client client{services_, std::move(arrival.workload), ++clients_seen_};
   co_await serve_client(client, std::move(arrival.socket), arrival.entrance);
+  if (client.has_own_origins) services_.origins.close_those_of(client.id);
 }
 
 Task<> Worker::wind_down() {

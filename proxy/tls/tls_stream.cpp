@@ -10,6 +10,8 @@
 namespace srt::tls {
 
 constexpr std::size_t record_size = 16 * kib;
+// OpenSSL answers some messages by itself, a request to renegotiate among them, and no back-pressure holds that in.
+constexpr std::size_t max_unasked_output = 4 * kib;
 
 void FreeSsl::operator()(SSL* ssl) const { SSL_free(ssl); }
 void FreeSsl::operator()(SSL_CTX* context) const { SSL_CTX_free(context); }
@@ -20,7 +22,9 @@ struct CarrierBio {
 
   static int read(BIO* bio, char* buffer, std::size_t size, std::size_t* count) {
     TlsStream& stream = stream_of(bio);
-    const auto [status, bytes] = stream.carrier_->read_into({buffer, size});
+    const bool provoked = stream.unasked_output_ > max_unasked_output;
+    const auto [status, bytes] =
+        provoked ? Stream::Input{Stream::Status::broken} : stream.carrier_->read_into({buffer, size});
     stream.carrier_status_ = status;
     *count = bytes.size();
     // An ending too is shown as "try again": OpenSSL would refuse to write after it, which would break a half-close.
@@ -30,7 +34,9 @@ struct CarrierBio {
   }
 
   static int write(BIO* bio, const char* bytes, std::size_t size, std::size_t* count) {
-    stream_of(bio).carrier_->queue({bytes, size});
+    TlsStream& stream = stream_of(bio);
+    if (stream.reading_) stream.unasked_output_ += size;
+    stream.carrier_->queue({bytes, size});
     *count = size;
     return 1;
   }
@@ -79,13 +85,17 @@ std::string TlsStream::handshake_failure() {
   return verified == X509_V_OK ? cause : X509_verify_cert_error_string(verified);
 }
 
-bool TlsStream::may_receive() const { return SSL_has_pending(session_.get()) == 1 || carrier_->may_read(); }
+bool TlsStream::may_receive() const {
+  return ending_ != Status::data || SSL_has_pending(session_.get()) == 1 || carrier_->may_read();
+}
 
 Stream::Input TlsStream::receive(std::span<char> buffer) {
   std::size_t filled = 0;
   while (ending_ == Status::data && filled < buffer.size() && may_receive()) {
     std::size_t count = 0;
+    reading_ = true;
     const int result = SSL_read_ex(session_.get(), buffer.data() + filled, buffer.size() - filled, &count);
+    reading_ = false;
     filled += count;
     if (result == 1) continue;
     const Status status = status_after(result);

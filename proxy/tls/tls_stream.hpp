@@ -46,6 +46,8 @@ class TlsStream final : public Stream {
   std::string unencrypted_;  // Small pieces, gathered into one record.
   Status carrier_status_ = Status::blocked;
   Status ending_ = Status::data;  // Becomes ended or broken, and then stays so.
+  std::size_t unasked_output_ = 0;
+  bool reading_ = false;
   bool finished_ = false;
 };
 

@@ -32,6 +32,12 @@ void OriginPool::put(const Key& key, std::unique_ptr<http::Connection> connectio
   filled_.notify();
 }
 
+void OriginPool::close_those_of(std::uint64_t client) {
+  for (auto& [key, list] : idle_) {
+    if (key.only_for_client == client) size_ -= std::exchange(list, {}).size();
+  }
+}
+
 Task<> OriginPool::sweep() {
   while (true) {
     if (idle_.empty()) co_await next(filled_);

@@ -278,3 +278,9 @@ def test_curl_reaches_origins_through_squid(start, squid, origin, keep, ca, sche
     assert stranger.client().connect(f"{REMOTE}:{origin.port}").status == 502
     assert stranger.get(origin.url(host=REMOTE)).status == 407
     assert origin.requests == []
+
+
+def test_trace_cannot_fetch_the_parents_login(start_proxy, listener):
+    proxy = start_proxy(allow=[REMOTE], network={"parentProxy": {"http": with_login(listener.authority)}})
+    assert proxy.client().exchange(request(f"http://{REMOTE}/", "Max-Forwards: 0", method="TRACE")).status == 405
+    assert not listener.was_dialled()

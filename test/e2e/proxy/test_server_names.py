@@ -1,6 +1,7 @@
 """An allowed name must not front for another in a tunnel that the proxy does not read."""
 
 import contextlib
+import hashlib
 import ssl
 
 import pytest
@@ -144,3 +145,37 @@ def test_a_real_handshake_completes(start, keep, ca, tunnel_protocol):
     origin = keep(Origin(tls=ca.server_context(FRONT)))
     client = start().tunnel(FRONT, origin.port, tunnel_protocol).start_tls(ca.client_context(), server_hostname=FRONT)
     assert client.get("/", f"Host: {FRONT}").body == Origin.GREETING
+
+
+def server_hello(random):
+    return b"\x16\x03\x03\x00\x26\x02\x00\x00\x22\x03\x03" + random
+
+
+ASKS_AGAIN = server_hello(hashlib.sha256(b"HelloRetryRequest").digest())
+BETWEEN_HELLOS = b"\x14\x03\x03\x00\x01\x01" + b"\x17\x03\x03\x00\x05early"
+
+
+@pytest.mark.parametrize("waits", [True, False], ids=["when asked", "before it is asked"])
+@pytest.mark.parametrize("name", [FRONT, "unlisted.test"])
+def test_a_second_hello_is_held_to_the_same_rule(start, open_tunnel, name, waits):
+    client, server = open_tunnel(start())
+    first, second = hello(FRONT) + BETWEEN_HELLOS, in_small_records(hello(name))
+    client.send(first)
+    assert server.read(len(first)) == first
+    if waits:
+        server.send(ASKS_AGAIN)
+        client.read(len(ASKS_AGAIN))
+    client.send(second)
+    client.half_close()
+    assert server.read_to_any_end() == (second if name == FRONT else b"")
+
+
+@pytest.mark.parametrize("before", [b"", WARNING_ALERT], ids=["at once", "after a warning"])
+def test_once_the_server_has_agreed_the_rest_of_the_handshake_passes(start, open_tunnel, before):
+    client, server = ends = open_tunnel(start())
+    first, answer = hello(FRONT), before + server_hello(bytes(32))
+    client.send(first)
+    server.read(len(first))
+    server.trickle(answer)
+    client.read(len(answer))
+    assert_relayed(ends, b"\x16\x03\x03\x00\x04\x10\x00\x00\x00")

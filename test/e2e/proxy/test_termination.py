@@ -1,11 +1,13 @@
 """TLS termination: what the client is shown, what the origin must show, and that bytes pass faithfully."""
 
+import hmac
 import itertools
 import socket
 import ssl
 import time
 
 import pytest
+from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
 from support.bulk import MIB, blocks, digest, send_all
 from support.ca import Authority
@@ -271,3 +273,52 @@ def test_an_upgrade_is_a_write_and_an_opaque_tunnel(start, enter, tls_origin, ne
 
 def test_no_path_is_the_proxys_own(proxy, origin):
     assert proxy.get(origin.url("/srt.crl")).body == Origin.GREETING
+
+
+def test_connect_inside_a_tunnel_is_not_forwarded(proxy, enter, tls_origin):
+    assert enter(proxy, tls_origin).exchange(inner("/x", method="CONNECT")).status == 400
+    assert tls_origin.requests == []
+
+
+def test_a_body_that_ends_because_the_client_half_closed_does_not_look_complete(forward):
+    client, server = forward()
+    server.send(response(body=None) + b"half")
+    pieces = client.body_pieces(client.read_response_head())
+    assert next(pieces) == b"half"
+    client.half_close()
+    assert server.read_to_end() == b""
+    server.close()
+    with pytest.raises((Cut, ConnectionResetError)):
+        list(pieces)
+
+
+def client_write_keys(key_log, server_random):
+    """Of TLS 1.2 with AES-128-GCM and SHA-256 (RFC 5246, section 6.3)."""
+    client_random, master = map(bytes.fromhex, key_log.read_text().split()[-2:])
+    chain = seed = b"key expansion" + server_random + client_random
+    block = b""
+    while len(block) < 36:
+        chain = hmac.digest(master, chain, "sha256")
+        block += hmac.digest(master, chain + seed, "sha256")
+    return AESGCM(block[:16]), block[32:36]
+
+
+def test_a_client_that_keeps_asking_to_renegotiate_is_cut_off(proxy, proxy_ca, tls_origin, tmp_path):
+    context, incoming, outgoing = proxy_ca.client_context(), ssl.MemoryBIO(), ssl.MemoryBIO()
+    context.maximum_version, context.keylog_filename = ssl.TLSVersion.TLSv1_2, tmp_path / "keys"
+    context.set_ciphers("ECDHE-ECDSA-AES128-GCM-SHA256")
+    client, tls, heard = proxy.tunnel(HOST, tls_origin.port), context.wrap_bio(incoming, outgoing, False, HOST), b""
+    while tls.version() is None:
+        try:
+            tls.do_handshake()
+        except ssl.SSLWantReadError:
+            client.send(outgoing.read())
+            heard += (data := client.read_some())
+            incoming.write(data)
+
+    cipher, salt = client_write_keys(tmp_path / "keys", heard[11:43])
+    number, kind, hellos = (1).to_bytes(8, "big"), b"\x16\x03\x03", b"\x01\x00\x00\x00" * 4000
+    sealed = number + cipher.encrypt(salt + number, hellos, number + kind + len(hellos).to_bytes(2, "big"))
+    client.send(kind + len(sealed).to_bytes(2, "big") + sealed)
+    client.socket.settimeout(5)  # Less than the time that any tunnel has for its first request.
+    assert len(client.read_to_any_end()) < 200_000
