@@ -32,6 +32,7 @@ add_project_arguments(
 
 # What the launcher needs is linked statically, which halves its start-up time.
 fmt = dependency('fmt').partial_dependency(compile_args: true, includes: true)
+libmd = dependency('libmd', static: true)
 nlohmann_json = dependency('nlohmann_json')
 pcre2 = dependency('libpcre2-8', static: true)
 seccomp = dependency('libseccomp', static: true)

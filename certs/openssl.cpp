@@ -12,6 +12,8 @@ void Free::operator()(EVP_PKEY* key) const { EVP_PKEY_free(key); }
 void Free::operator()(X509* certificate) const { X509_free(certificate); }
 void Free::operator()(X509_STORE* store) const { X509_STORE_free(store); }
 
+void load_configuration() { OPENSSL_init_crypto(OPENSSL_INIT_LOAD_CONFIG, nullptr); }
+
 // The earliest entry is the cause; those after it come from the callers that passed it up.
 std::string take_error() {
   const unsigned long code = ERR_get_error();

@@ -17,6 +17,9 @@ struct Free {
 template <class T>
 using Owned = std::unique_ptr<T, Free>;
 
+// OpenSSL would otherwise read its configuration, and load the modules that it names, when it is first used.
+void load_configuration();
+
 // The cause of this thread's latest OpenSSL failure, in words. Empties the error queue.
 [[nodiscard]] std::string take_error();
 

@@ -60,7 +60,7 @@ Result<int> launch(Options options) {
 
   return supervise({.plan = std::move(*plan),
                     .command = std::move(options.words),
-                    .proxy_settings = json::Object{{"network", *loaded->document.find("network")}},
+                    .network_settings = *loaded->document.find("network"),
                     .debug = debug});
 }
 

@@ -2,15 +2,17 @@
 launcher_library = static_library(
   'launcher',
   'options.cpp',
+  'plan/certificates.cpp',
   'plan/entries.cpp',
   'plan/environment.cpp',
   'plan/file_plan.cpp',
   'plan/files.cpp',
   'plan/glob.cpp',
   'plan/plan.cpp',
+  'plan/proxy_plan.cpp',
   'plan/rules.cpp',
   'plan/search.cpp',
-  dependencies: policy,
+  dependencies: [policy, libmd],
 )
 launcher = declare_dependency(link_with: launcher_library, dependencies: policy)
 
@@ -33,6 +35,7 @@ executable(
   'linux/seccomp.cpp',
   'linux/stand_ins.cpp',
   'linux/supervisor.cpp',
+  'linux/trust.cpp',
   'main.cpp',
   'relay.cpp',
   dependencies: [launcher, seccomp],

@@ -109,14 +109,44 @@ empty, so *git clone* _url_ *.* fails, and a copy of the tree may include them.
 The sandbox has only a loopback interface of its own. Ports 3128 (HTTP) and 1080
 (SOCKS5) there, on 127.0.0.1 and ::1, belong to a private *srt-proxy*, which is
 looked for beside *srt-launch* and never on *PATH*. It starts at the first
-connection, or before the command if a loader or OpenSSL variable is set or the
-command can write near the programs or in a system directory. Its messages
-appear on stderr. If it ends, connections are refused.
+connection, or before the command if it is to speak TLS (*tlsTerminate*, or an
+https parent), a loader or OpenSSL variable is set, or the command can write near
+the programs or in a system directory. The command then runs only once the proxy
+is ready. Its messages appear on stderr. If it ends, connections are refused.
 
 The host's Unix sockets are out of reach, unless *allowAllUnixSockets* is set.
 With Landlock ABI 9 the sandbox's own sockets work, as do those at or below
 *allowUnixSockets*. On older kernels, and with *allowNestedUserNamespaces*, the
 only Unix sockets are stream and sequenced-packet pairs.
+
+## TLS termination
+
+With *tlsTerminate*, _/dev/srt-ca-bundle.pem_ holds the proxy's CA, the system's
+roots, and the CERTIFICATE blocks of *extraCaCertPaths* and of the files that the
+caller's *NODE_EXTRA_CA_CERTS* and *SSL_CERT_FILE* name. Damaged blocks and
+unusable files are left out. _/dev/srt-ca-bundle.jks_ holds the same for Java,
+and opens with no password or with "changeit". Both are read-only, exist only in
+the sandbox, and are readable whatever *denyRead* says.
+
+A generated key stays in the proxy's memory. The file at *caKeyPath* is hidden
+and that at *caCertPath* is write-denied, whatever the file rules say. Whenever
+the proxy speaks TLS, the system's roots and the files of those two variables are
+write-denied too.
+
+Those paths and *mitmProxy.socketPath* may start with _~_, or be relative to the
+working directory.
+
+## Other proxies
+
+The proxy takes its parents from *parentProxy*, or else from the caller's
+variables. A bad one stops the launch. If *parentProxy* holds a login, the
+settings file is hidden.
+
+The command cannot remove or replace the socket of *mitmProxy*. If it lies in a
+writable tree, or its path is over 103 bytes, the proxy dials only the socket
+that was there at launch, so its server must be started first and not restarted.
+If there was none, or the path passes through a link below *allowWrite*, a
+warning says so and its domains get 502.
 
 # ENVIRONMENT
 
@@ -135,8 +165,20 @@ The command inherits the caller's variables, with these set:
 *DOCKER_HTTP_PROXY*, *DOCKER_HTTPS_PROXY*, *RSYNC_PROXY*, *CLOUDSDK_PROXY\_\**, *GIT_SSH_COMMAND*
 	The same for those programs.
 
+*JAVA_TOOL_OPTIONS*
+	Properties that name the proxy and, with *tlsTerminate*, the trust store; then
+	the caller's value. That value and a JVM's own *-D* options win.
+
+*SSL_CERT_FILE*, *NODE_EXTRA_CA_CERTS*, *CURL_CA_BUNDLE*, *REQUESTS_CA_BUNDLE*, *PIP_CERT*, *GIT_SSL_CAINFO*, *AWS_CA_BUNDLE*, *CARGO_HTTP_CAINFO*, *DENO_CERT*, *CLOUDSDK_CORE_CUSTOM_CA_CERTS_FILE*, *NIX_SSL_CERT_FILE*
+	With *tlsTerminate*, the trust bundle.
+
 *GIT_CONFIG\_\**
 	The entries of *git.safeDirectories*, after the caller's own.
+
+Proxy passwords are not inherited. A variable is dropped if it holds a parent's
+_user_:_password_@, if its name holds *PROXY_PASS*, or if its name ends in
+*\_PROXY* and its value has an @; the names count in any letter case. Java's
+*proxyPassword* properties are cut from every variable.
 
 # EXIT STATUS
 
@@ -144,7 +186,8 @@ The command's status, or 128 + _n_ if it died of signal _n_. If it died of a
 SIGINT that the launcher got too, so does the launcher. Otherwise:
 
 *1*
-	Bad usage or settings, or the sandbox could not be set up.
+	Bad usage or settings, a bad CA or parent proxy, or the sandbox could not be
+	set up.
 
 *126*, *127*
 	The command is not executable, or was not found.
@@ -155,12 +198,14 @@ A path may pass 40 links. Each guarded path is a mount, of which the kernel
 allows *fs.mount-max* (100,000), and each directory with stand-ins takes a
 descriptor. The launcher waits 10 seconds for the proxy to start and 5 for
 another launcher to clear a directory. The relay reads at most 16 KiB of reply
-head. A standard stream may not be a directory.
+head. A file of certificates may have 16 MiB. A standard stream may not be a
+directory.
 
 # CAVEATS
 
 If the host removes or replaces a guarded path during the run, as *git config*
 and *sed -i* do, the new file is not guarded until the next launch.
+Hiding a file, the CA key included, does not hide its copies or other hard links.
 
 Without Landlock ABI 2 (Linux 5.19), or with *allowNestedUserNamespaces*, the
 command can write to the host's FIFOs, and can reopen for writing a file that it

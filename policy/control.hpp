@@ -20,7 +20,16 @@ struct Attach {
 };
 inline constexpr std::size_t attached_listeners = 2;
 
-[[nodiscard]] std::string encode(const Attach& message);  // A whole frame.
+// The proxy's answer, once it is serving. It has read its files by then, so the command can no longer affect it.
+struct Ready {
+  std::string ca_certificate;  // PEM; empty unless TLS is terminated.
+};
+
+// Each gives a whole frame.
+[[nodiscard]] std::string encode(const Attach& message);
+[[nodiscard]] std::string encode(const Ready& message);
+
 [[nodiscard]] Result<Attach> decode_attach(std::string_view payload);
+[[nodiscard]] Result<Ready> decode_ready(std::string_view payload);
 
 }  // namespace srt::control

@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "base/version.hpp"
+#include "proxy/commands/ca.hpp"
 #include "proxy/observe/log.hpp"
 #include "proxy/server/options.hpp"
 #include "proxy/server/server.hpp"
@@ -20,6 +21,7 @@ int print(std::string_view text) { return srt::write_all(STDOUT_FILENO, text) ? 
 }  // namespace
 
 int main(int argc, char** argv) {
+  if (argc > 1 && std::string_view(argv[1]) == "ca") return srt::run_ca_command({argv + 1, argv + argc});
   using Action = srt::Options::Action;
   const auto options = srt::parse_options({argv, argv + argc});
   if (!options) return report({options.error().message + "\ntry srt-proxy --help"});

@@ -3,6 +3,7 @@ proxy_dependencies = [policy, certs, decider, cares, libuv, llhttp, prometheus, 
 proxy_library = static_library(
   'proxy',
   'decider/decider_link.cpp',
+  'commands/ca.cpp',
   'exchange/attempt.cpp',
   'exchange/consult.cpp',
   'exchange/exchange.cpp',

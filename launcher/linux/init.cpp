@@ -31,8 +31,11 @@ Result<> set_up(const Sandbox& sandbox, int channel) {
   if (auto done = keep_identity(sandbox.user, sandbox.group); !done) return done;
   if (prctl(PR_SET_DUMPABLE, 0) != 0) return fail_errno("cannot make init untraceable");
   if (auto done = hand_over_listeners(channel); !done) return done;
-  if (char message = 0; read(channel, &message, 1) != 1 || message != message_proceed) _exit(launch_failed);
-  if (auto done = enter_new_root(sandbox.plan); !done) return done;
+  std::vector<Fd> trust_files;
+  if (char message = 0; receive_with_fds(channel, {&message, 1}, trust_files) != 1 || message != message_proceed) {
+    _exit(launch_failed);
+  }
+  if (auto done = enter_new_root(sandbox.plan, trust_files); !done) return done;
   return drop_privileges();
 }
 

@@ -6,14 +6,15 @@
 
 #include "base/json.hpp"
 #include "launcher/linux/process.hpp"
+#include "launcher/plan/plan.hpp"
+#include "policy/control.hpp"
 
 namespace srt::launcher {
 
 // The srt-proxy of one sandbox. We hold the listeners only until it starts, so if it dies, connections are refused.
 class PrivateProxy {
  public:
-  PrivateProxy(std::string program, json::Value settings, bool debug, std::vector<Fd> listeners)
-      : program_(std::move(program)), settings_(std::move(settings)), debug_(debug), listeners_(std::move(listeners)) {}
+  PrivateProxy(const ProxyPlan& plan, json::Value network_settings, bool debug, std::vector<Fd> listeners);
   PrivateProxy(const PrivateProxy&) = delete;
   PrivateProxy& operator=(const PrivateProxy&) = delete;
   ~PrivateProxy();
@@ -22,8 +23,8 @@ class PrivateProxy {
   [[nodiscard]] int listener(std::size_t index) const { return listeners_.empty() ? -1 : listeners_[index].get(); }
   [[nodiscard]] Result<> start();
 
-  // Waits until the program and its libraries are loaded.
-  [[nodiscard]] Result<> await_loading();
+  // Waits until the proxy has read all that it ever will, and accepted it.
+  [[nodiscard]] Result<control::Ready> await_ready();
 
   // The proxy's stderr, which copy_messages() passes on to ours; -1 when it is not running.
   [[nodiscard]] int messages() const { return messages_.get(); }
@@ -32,8 +33,11 @@ class PrivateProxy {
  private:
   [[noreturn]] void execute(int channel, int messages) const;
   bool copy_available_messages();
+  [[nodiscard]] std::string pin_mitm_socket();
+  void copy_last_messages();
 
-  std::string program_;
+  const ProxyPlan& plan_;
+  Fd mitm_socket_;  // Only if it is pinned.
   json::Value settings_;
   bool debug_;
   std::vector<Fd> listeners_;

@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <sys/mount.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -10,6 +11,7 @@
 #include <array>
 
 #include "base/text.hpp"
+#include "base/units.hpp"
 #include "launcher/linux/host_files.hpp"
 #include "launcher/linux/mount.hpp"
 #include "launcher/plan/path.hpp"
@@ -45,7 +47,7 @@ class RootBuilder {
  public:
   explicit RootBuilder(const Plan& plan) : plan_(plan), files_(plan.files) {}
 
-  Result<> build() {
+  Result<> build(std::span<const Fd> trust_files) {
     if (!prepare()) return fail_errno("cannot prepare the sandbox's mounts");
     for (const Region& region : files_.regions) {
       if (!mount_region(region)) return fail_errno("cannot mount {}", region.path);
@@ -56,6 +58,9 @@ class RootBuilder {
     if (!make_room(plan_.directory, true)) return fail_errno("cannot recreate {}", plan_.directory);
     if (auto pinned = mount_pins(); !pinned) return pinned;
     if (!mount_dev()) return fail_errno("cannot set up /dev");
+    for (std::size_t i = 0; i < trust_files.size(); ++i) {
+      if (!copy_to_dev(trust_files[i], trust_paths.at(i))) return fail_errno("cannot write {}", trust_paths.at(i));
+    }
     if (auto mounted = mount_proc(); !mounted) return mounted;
     if (fchdir(root_.get()) != 0 || syscall(SYS_pivot_root, ".", ".") != 0 || umount2(".", MNT_DETACH) != 0) {
       return fail_errno("cannot change to the sandbox's root");
@@ -167,6 +172,14 @@ class RootBuilder {
             mount_file(at(host_, plan_.aliased_relay), std::string(relay_alias.substr(1)), read_only));
   }
 
+  [[nodiscard]] bool copy_to_dev(const Fd& source, std::string_view path) const {
+    const std::string name(path.substr(1));
+    const Fd copy(openat(scaffold_.get(), name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0444));
+    ssize_t copied = copy ? 1 : -1;
+    while (copied > 0) copied = sendfile(copy.get(), source.get(), nullptr, mib);
+    return copied == 0;
+  }
+
   [[nodiscard]] Result<> mount_proc() const {
     Fd proc = new_filesystem("proc", writable | MOUNT_ATTR_NOEXEC);
     if (!proc && !plan_.may_show_host_processes) {
@@ -198,9 +211,9 @@ class RootBuilder {
 
 }  // namespace
 
-Result<> enter_new_root(const Plan& plan) {
+Result<> enter_new_root(const Plan& plan, std::span<const Fd> trust_files) {
   const mode_t callers_mask = umask(0);
-  auto built = RootBuilder(plan).build();
+  auto built = RootBuilder(plan).build(trust_files);
   umask(callers_mask);
   return built;
 }

@@ -23,8 +23,9 @@ struct Sandbox {
   bool shares_process_group;
 };
 
-// The supervisor and init exchange single bytes. Init sends `listeners` with the descriptors, and waits for `proceed`.
-// From then on it gets the numbers of signals to pass on, and at the end sends that of the one that killed the command.
+// The supervisor and init exchange single bytes. Init sends `listeners` with the descriptors, and waits for `proceed`,
+// which brings the trust files. From then on it gets the numbers of signals to pass on, and at the end sends that of
+// the one that killed the command.
 inline constexpr char message_listeners = 'L';
 inline constexpr char message_proceed = 'P';
 

@@ -12,6 +12,7 @@
 #include "launcher/linux/private_proxy.hpp"
 #include "launcher/linux/sandbox.hpp"
 #include "launcher/linux/stand_ins.hpp"
+#include "launcher/linux/trust.hpp"
 #include "launcher/report.hpp"
 #include "policy/control.hpp"
 
@@ -89,6 +90,22 @@ Ending watch(Child& init, int channel, int signals, PrivateProxy& proxy) {
   return {exit_status(init.wait()), got_interrupt && fatal_signal == SIGINT};
 }
 
+// Starts the proxy if it cannot wait for a connection. Returns the trust files, if there are to be any.
+Result<std::vector<Fd>> prepare_proxy(PrivateProxy& proxy, const ProxyPlan& plan) {
+  if (!plan.starts_at_once) return {};
+  if (auto started = proxy.start(); !started) return failure_of(started);
+  auto ready = proxy.await_ready();
+  if (!ready) return failure_of(ready);
+  if (!plan.termination) return {};
+  return make_trust_files(plan, ready->ca_certificate);
+}
+
+Result<> let_init_proceed(int channel, const std::vector<Fd>& trust_files) {
+  std::vector<int> numbers(trust_files.size());
+  std::ranges::transform(trust_files, numbers.begin(), &Fd::get);
+  return send_with_fds(channel, {&message_proceed, 1}, numbers);
+}
+
 Result<Ending> run_sandbox(Launch& launch) {
   const Plan& plan = launch.plan;
   const Terminal terminal;
@@ -117,12 +134,11 @@ Result<Ending> run_sandbox(Launch& launch) {
     return Ending{exit_status(init.wait())};  // Init has said why.
   }
   if (listeners.size() != control::attached_listeners) return fail("cannot receive the sandbox's ports");
-  PrivateProxy proxy(plan.proxy_program, std::move(launch.proxy_settings), launch.debug, std::move(listeners));
-  if (plan.start_proxy_at_once) {
-    if (auto started = proxy.start(); !started) return failure_of(started);
-    if (auto loaded = proxy.await_loading(); !loaded) return failure_of(loaded);
-  }
-  if (auto sent = write_all(channel, {&message_proceed, 1}); !sent) return failure_of(sent);
+  PrivateProxy proxy(plan.proxy, std::move(launch.network_settings), launch.debug, std::move(listeners));
+  auto trust_files = prepare_proxy(proxy, plan.proxy);
+  if (!trust_files) return failure_of(trust_files);
+  if (auto sent = let_init_proceed(channel, *trust_files); !sent) return failure_of(sent);
+  trust_files->clear();
   return watch(init, channel, signals->get(), proxy);
 }
 

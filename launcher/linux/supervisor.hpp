@@ -11,7 +11,7 @@ namespace srt::launcher {
 struct Launch {
   Plan plan;
   std::vector<std::string> command;
-  json::Value proxy_settings;
+  json::Value network_settings;
   bool debug = false;
 };
 

@@ -1,6 +1,7 @@
 #include "launcher/plan/environment.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "base/text.hpp"
 #include "launcher/plan/plan.hpp"
@@ -10,18 +11,25 @@ namespace {
 
 constexpr std::size_t max_listed_safe_directories = 8;
 
+constexpr std::array trust_bundle_variables{"NODE_EXTRA_CA_CERTS",
+                                            "SSL_CERT_FILE",
+                                            "CURL_CA_BUNDLE",
+                                            "REQUESTS_CA_BUNDLE",
+                                            "PIP_CERT",
+                                            "GIT_SSL_CAINFO",
+                                            "AWS_CA_BUNDLE",
+                                            "CARGO_HTTP_CAINFO",
+                                            "DENO_CERT",
+                                            "CLOUDSDK_CORE_CUSTOM_CA_CERTS_FILE",
+                                            "NIX_SSL_CERT_FILE"};
+
 bool is_named(std::string_view variable, std::string_view name) {
   return variable.starts_with(name) && variable.substr(name.size()).starts_with('=');
 }
 
-void set(Environment& environment, std::string_view name, std::string_view value) {
-  std::erase_if(environment, [&](const std::string& variable) { return is_named(variable, name); });
-  environment.push_back(fmt::format("{}={}", name, value));
-}
-
 void set_in_both_cases(Environment& environment, std::string_view name, std::string_view value) {
-  set(environment, name, value);
-  set(environment, lowered(name), value);
+  set_variable(environment, name, value);
+  set_variable(environment, lowered(name), value);
 }
 
 void point_at_proxy(Environment& environment, std::string_view relay_program) {
@@ -29,19 +37,67 @@ void point_at_proxy(Environment& environment, std::string_view relay_program) {
   for (const char* name : {"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "GRPC_PROXY"}) {
     set_in_both_cases(environment, name, http);
   }
-  set(environment, "DOCKER_HTTP_PROXY", http);
-  set(environment, "DOCKER_HTTPS_PROXY", http);
+  set_variable(environment, "DOCKER_HTTP_PROXY", http);
+  set_variable(environment, "DOCKER_HTTPS_PROXY", http);
   set_in_both_cases(environment, "FTP_PROXY", fmt::format("socks5h://localhost:{}", socks_port));
-  set(environment, "RSYNC_PROXY", fmt::format("localhost:{}", socks_port));
+  set_variable(environment, "RSYNC_PROXY", fmt::format("localhost:{}", socks_port));
   set_in_both_cases(environment, "NO_PROXY",
                     "localhost,127.0.0.1,::1,169.254.0.0/16,10.0.0.0/8,172.16.0.0/12,192.168.0.0/16");
-  set(environment, "CLOUDSDK_PROXY_TYPE", "http");
-  set(environment, "CLOUDSDK_PROXY_ADDRESS", "localhost");
-  set(environment, "CLOUDSDK_PROXY_PORT", std::to_string(http_port));
+  set_variable(environment, "CLOUDSDK_PROXY_TYPE", "http");
+  set_variable(environment, "CLOUDSDK_PROXY_ADDRESS", "localhost");
+  set_variable(environment, "CLOUDSDK_PROXY_PORT", std::to_string(http_port));
   // A shared connection would need one of the host's Unix sockets.
-  set(environment, "GIT_SSH_COMMAND",
-      fmt::format(R"(ssh -o ControlMaster=no -o ControlPath=none -o "ProxyCommand={} --relay '%h:%p'")",
-                  relay_program));
+  set_variable(environment, "GIT_SSH_COMMAND",
+               fmt::format(R"(ssh -o ControlMaster=no -o ControlPath=none -o "ProxyCommand={} --relay '%h:%p'")",
+                           relay_program));
+}
+
+// Programs have many names of their own for a proxy, such as npm_config_https_proxy and CLOUDSDK_PROXY_PASSWORD.
+bool holds_proxy_login(std::string_view variable, std::span<const std::string> known_logins) {
+  const std::string name = lowered(take_until(variable, '='));
+  if (name.contains("proxy_pass") || (name.ends_with("_proxy") && variable.contains('@'))) return true;
+  return std::ranges::any_of(known_logins, [&](const std::string& login) { return variable.contains(login); });
+}
+
+// Removes the next option as a JVM reads it, with the blank after it.
+std::string_view take_java_option(std::string_view& options) {
+  std::size_t size = 0;
+  for (char quote = 0; size < options.size();) {
+    const char c = options[size++];
+    if (quote == 0 && (c == ' ' || c == '\t' || c == '\n')) break;
+    if (c == quote) {
+      quote = 0;
+    } else if (quote == 0 && (c == '"' || c == '\'')) {
+      quote = c;
+    }
+  }
+  const std::string_view option = options.substr(0, size);
+  options.remove_prefix(size);
+  return option;
+}
+
+void drop_java_proxy_passwords(std::string& variable) {
+  constexpr std::string_view property = ".proxyPassword=";
+  if (!variable.contains(property)) return;
+  std::string_view options = variable;
+  std::string kept = fmt::format("{}=", take_until(options, '='));
+  while (!options.empty()) {
+    if (const auto option = take_java_option(options); !option.contains(property)) kept += option;
+  }
+  variable = std::move(kept);
+}
+
+// The last setting of a property wins, and the command line comes after this variable. The store's type and password
+// are left unset, since they would apply to a store of the user's too.
+void configure_java(Environment& environment, bool has_trust_bundle) {
+  std::string options = fmt::format(
+      "-Dhttp.proxyHost=localhost -Dhttp.proxyPort={0} -Dhttps.proxyHost=localhost -Dhttps.proxyPort={0} "
+      "-Dhttp.nonProxyHosts=localhost|127.*|[::1]",
+      http_port);
+  if (has_trust_bundle) options += fmt::format(" -Djavax.net.ssl.trustStore={}", java_trust_store_path);
+  const std::string_view inherited = find_variable(environment, "JAVA_TOOL_OPTIONS").value_or("");
+  if (!inherited.empty()) options.append(" ").append(inherited);
+  set_variable(environment, "JAVA_TOOL_OPTIONS", options);
 }
 
 std::vector<std::string> safe_directory_values(std::span<const std::string> directories) {
@@ -63,11 +119,11 @@ Result<> add_safe_directories(Environment& environment, std::span<const std::str
   auto count = parse_unsigned(inherited).value_or(0);
   for (const std::string& value : values) {
     if (value.contains('\0')) return fail("git.safeDirectories holds a NUL character");
-    set(environment, fmt::format("GIT_CONFIG_KEY_{}", count), "safe.directory");
-    set(environment, fmt::format("GIT_CONFIG_VALUE_{}", count), value);
+    set_variable(environment, fmt::format("GIT_CONFIG_KEY_{}", count), "safe.directory");
+    set_variable(environment, fmt::format("GIT_CONFIG_VALUE_{}", count), value);
     ++count;
   }
-  set(environment, "GIT_CONFIG_COUNT", std::to_string(count));
+  set_variable(environment, "GIT_CONFIG_COUNT", std::to_string(count));
   return {};
 }
 
@@ -80,6 +136,15 @@ std::optional<std::string_view> find_variable(const Environment& environment, st
   return std::nullopt;
 }
 
+void set_variable(Environment& environment, std::string_view name, std::string_view value) {
+  unset_variable(environment, name);
+  environment.push_back(fmt::format("{}={}", name, value));
+}
+
+void unset_variable(Environment& environment, std::string_view name) {
+  std::erase_if(environment, [&](const std::string& variable) { return is_named(variable, name); });
+}
+
 std::optional<std::string_view> chosen_temporary_directory(const Environment& environment) {
   for (const char* name : {"CLAUDE_CODE_TMPDIR", "CLAUDE_TMPDIR"}) {
     if (const auto value = find_variable(environment, name); value && !value->empty()) return value;
@@ -88,9 +153,15 @@ std::optional<std::string_view> chosen_temporary_directory(const Environment& en
 }
 
 Result<Environment> command_environment(Environment inherited, const EnvironmentChanges& changes) {
-  set(inherited, "SANDBOX_RUNTIME", "1");
-  if (changes.temporary_directory) set(inherited, "TMPDIR", *changes.temporary_directory);
+  std::ranges::for_each(inherited, drop_java_proxy_passwords);
+  std::erase_if(inherited, [&](const std::string& each) { return holds_proxy_login(each, changes.parent_logins); });
+  set_variable(inherited, "SANDBOX_RUNTIME", "1");
+  if (changes.temporary_directory) set_variable(inherited, "TMPDIR", *changes.temporary_directory);
   point_at_proxy(inherited, changes.relay_program);
+  configure_java(inherited, changes.has_trust_bundle);
+  if (changes.has_trust_bundle) {
+    for (const char* name : trust_bundle_variables) set_variable(inherited, name, trust_bundle_path);
+  }
   if (auto added = add_safe_directories(inherited, changes.git_safe_directories); !added) return failure_of(added);
   return inherited;
 }

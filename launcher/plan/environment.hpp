@@ -13,6 +13,8 @@ namespace srt::launcher {
 using Environment = std::vector<std::string>;  // NAME=value
 
 [[nodiscard]] std::optional<std::string_view> find_variable(const Environment& environment, std::string_view name);
+void set_variable(Environment& environment, std::string_view name, std::string_view value);
+void unset_variable(Environment& environment, std::string_view name);
 
 // The directory that the caller's variables name for the command's TMPDIR, if they name one.
 [[nodiscard]] std::optional<std::string_view> chosen_temporary_directory(const Environment& environment);
@@ -21,6 +23,8 @@ struct EnvironmentChanges {
   std::optional<std::string> temporary_directory;
   std::string relay_program;  // Holds nothing that a shell or ssh would interpret.
   std::span<const std::string> git_safe_directories;
+  bool has_trust_bundle = false;
+  std::vector<std::string> parent_logins;  // No variable that holds one is inherited.
 };
 
 [[nodiscard]] Result<Environment> command_environment(Environment inherited, const EnvironmentChanges& changes);

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "launcher/plan/entries.hpp"
+#include "launcher/plan/proxy_plan.hpp"
 #include "launcher/plan/rules.hpp"
 #include "launcher/plan/search.hpp"
 
@@ -38,6 +39,7 @@ class Planner {
     for (const Match& match : std::move(search_).run()) apply(match.path, match.purpose);
     if (confines_writes()) add_log_directories();
     add_own_rules();
+    guard_proxy_files(plan.proxy, files_, rules_);
     plan.files = rules_.plan();
     plan.warnings.insert(plan.warnings.end(), rules_.warnings().begin(), rules_.warnings().end());
     return add_unix_sockets(plan.unix_sockets);

@@ -8,6 +8,7 @@
 #include "launcher/plan/environment.hpp"
 #include "launcher/plan/file_plan.hpp"
 #include "launcher/plan/path.hpp"
+#include "launcher/plan/proxy_plan.hpp"
 
 namespace srt::launcher {
 namespace {
@@ -26,22 +27,6 @@ bool needs_no_quoting(std::string_view path) {
   return std::ranges::all_of(path, [](char c) { return is_alnum(c) || std::string_view("/._+-").contains(c); });
 }
 
-// Whether a proxy that started after the command could load something of the command's making.
-bool command_could_influence_proxy(const Caller& caller, const FilePlan& plan) {
-  constexpr std::array variables{"LD_", "GLIBC_TUNABLES=", "GCONV_PATH=", "LOCPATH=", "OPENSSL_", "SSL_CERT_"};
-  constexpr std::array system_trees{"/etc", "/lib", "/lib64", "/usr", "/opt", "/nix"};
-  const auto steers_loading = [&](const std::string& variable) {
-    return std::ranges::any_of(variables, [&](const char* prefix) { return variable.starts_with(prefix); });
-  };
-  const auto exposes_proxy = [&](const Region& region) {
-    if (region.access != Access::writable) return false;
-    // Libraries that come with the program are found from the directory above its own.
-    return overlap(region.path, parent_of(parent_of(caller.proxy_program))) ||
-           std::ranges::any_of(system_trees, [&](const char* tree) { return overlap(region.path, tree); });
-  };
-  return std::ranges::any_of(caller.environment, steers_loading) || std::ranges::any_of(plan.regions, exposes_proxy);
-}
-
 }  // namespace
 
 const Region& FilePlan::region_of(std::string_view path) const {
@@ -55,10 +40,12 @@ Result<Plan> make_plan(const Settings& settings, const Caller& caller, const Fil
   Plan plan{.directory = caller.directory,
             .any_unix_socket = settings.network.allow_all_unix_sockets,
             .nested_user_namespaces = settings.allow_nested_user_namespaces,
-            .may_show_host_processes = settings.enable_weaker_nested_sandbox,
-            .proxy_program = caller.proxy_program};
+            .may_show_host_processes = settings.enable_weaker_nested_sandbox};
+  auto proxy = plan_proxy(settings.network, caller, files, plan.warnings);
+  if (!proxy) return failure_of(proxy);
+  plan.proxy = std::move(*proxy);
   if (auto planned = plan_files(plan, settings, caller, files); !planned) return failure_of(planned);
-  plan.start_proxy_at_once = !caller.proxy_program.empty() && command_could_influence_proxy(caller, plan.files);
+  fit_proxy_to_files(plan, settings, caller, files);
 
   const std::string& relay = caller.launcher_program;
   const bool is_usable = needs_no_quoting(relay) && plan.files.region_of(relay).access != Access::hidden;
@@ -67,7 +54,9 @@ Result<Plan> make_plan(const Settings& settings, const Caller& caller, const Fil
   auto environment = command_environment(
       caller.environment, {.temporary_directory = temporary_directory(settings.filesystem, caller, files, plan.files),
                            .relay_program = is_usable ? relay : std::string(relay_alias),
-                           .git_safe_directories = settings.git_safe_directories});
+                           .git_safe_directories = settings.git_safe_directories,
+                           .has_trust_bundle = plan.proxy.termination.has_value(),
+                           .parent_logins = parent_logins(settings.network.parent_proxy, caller)});
   if (!environment) return failure_of(environment);
   plan.environment = std::move(*environment);
   return plan;
@@ -84,7 +73,7 @@ std::vector<std::string> describe(const Plan& plan) {
   for (const Link& link : plan.files.links) lines.push_back(fmt::format("link {} -> {}", link.path, link.target));
   for (const StandIn& stand_in : plan.files.stand_ins) lines.push_back("stand-in " + stand_in.path);
   for (const std::string& path : plan.unix_sockets) lines.push_back("socket " + path);
-  lines.emplace_back(plan.start_proxy_at_once ? "proxy starts at once" : "proxy starts at the first connection");
+  lines.emplace_back(plan.proxy.starts_at_once ? "proxy starts at once" : "proxy starts at the first connection");
   return lines;
 }
 

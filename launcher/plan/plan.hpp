@@ -1,6 +1,8 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -17,13 +19,18 @@ inline constexpr std::uint16_t socks_port = 1080;
 inline constexpr std::string_view default_temporary_directory = "/tmp/claude";
 inline constexpr std::string_view relay_alias = "/dev/srt-launch";
 
+// These are in the sandbox's own /dev, which no rule affects, the command cannot change and no exit leaves behind.
+inline constexpr std::string_view trust_bundle_path = "/dev/srt-ca-bundle.pem";
+inline constexpr std::string_view java_trust_store_path = "/dev/srt-ca-bundle.jks";
+inline constexpr std::array trust_paths{trust_bundle_path, java_trust_store_path};
+
 // The circumstances of a launch. All paths are absolute, or empty if there is no such thing.
 struct Caller {
   std::string directory;
   std::string home;
   std::vector<std::string> environment;  // NAME=value
   bool is_root = false;
-  std::vector<std::string> settings_files;  // The one in use and the default one.
+  std::vector<std::string> settings_files;  // The default one, then the one in use if that is another.
   std::string launcher_program;
   std::string proxy_program;
 };
@@ -58,6 +65,34 @@ struct FilePlan {
   [[nodiscard]] const Region& region_of(std::string_view path) const;
 };
 
+struct Termination {
+  std::string ca_certificate;  // Both empty if the proxy is to make an authority.
+  std::string ca_key;
+  std::vector<std::string> extra_roots;  // For the command alone to trust.
+};
+
+struct MitmSocket {
+  enum class Reach : std::uint8_t {
+    by_name,
+    pinned,  // Only the socket that is there at launch. The path is free of links.
+    never,
+  };
+  std::string path;
+  Reach reach = Reach::by_name;
+};
+
+// The proxy runs in "/", so all these paths are absolute.
+struct ProxyPlan {
+  std::string program;
+  std::vector<std::string> environment;
+  bool speaks_tls = false;
+  bool starts_at_once = false;             // Otherwise at the first connection.
+  std::vector<std::string> trusted_files;  // Roots that the caller's variables add to the system's.
+  std::vector<std::string> secret_files;
+  std::optional<Termination> termination;
+  std::optional<MitmSocket> mitm_socket;
+};
+
 struct Plan {
   FilePlan files;
   std::string directory;
@@ -69,8 +104,7 @@ struct Plan {
   bool nested_user_namespaces = false;
   bool may_show_host_processes = false;
 
-  std::string proxy_program;
-  bool start_proxy_at_once = false;  // Otherwise at the first connection.
+  ProxyPlan proxy;
 
   std::vector<std::string> warnings;
 };

@@ -64,6 +64,12 @@ void Rules::deny_read(const std::string& path) {
   hold(resolved);
 }
 
+void Rules::conceal(const std::string& path) {
+  const Resolved resolved = resolve(files_, path);
+  if (resolved.exists() || resolved.kind == Kind::unknown) allow_read_.erase(resolved.path);
+  deny_read(path);
+}
+
 void Rules::deny_write(const std::string& path) { deny_write(resolve(files_, path)); }
 
 void Rules::deny_write_if_present(const std::string& path) {

@@ -20,6 +20,7 @@ class Rules {
   void allow_read(const std::string& path);
   void allow_read_unless_named(const std::string& path);  // Yields to a deny of that very path.
   void deny_read(const std::string& path);
+  void conceal(const std::string& path);  // A deny that wins over the allows so far.
   void deny_write(const std::string& path);
   void deny_write_if_present(const std::string& path);
 

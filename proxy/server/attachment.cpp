@@ -1,6 +1,8 @@
 #include "proxy/server/attachment.hpp"
 
-#include "policy/control.hpp"
+#include <sys/socket.h>
+
+#include "certs/pem.hpp"
 #include "policy/settings/load.hpp"
 
 namespace srt {
@@ -24,6 +26,17 @@ Task<Result<std::string_view>> Attachment::receive() {
   }
 }
 
+Task<bool> Attachment::send(std::string frame) {
+  for (std::string_view rest = frame; !rest.empty();) {
+    while (!channel_.writable() && !channel_.hung_up()) co_await next(channel_.changed());
+    const auto count = ::send(channel_.fd(), rest.data(), rest.size(), MSG_NOSIGNAL);
+    if (count < 0 && (errno != EAGAIN || channel_.hung_up())) co_return false;
+    if (count < 0) channel_.write_blocked();
+    if (count > 0) rest.remove_prefix(count);
+  }
+  co_return true;
+}
+
 Task<Result<Attachment::Sandbox>> Attachment::receive_sandbox() {
   Result<std::string_view> frame = co_await receive();
   if (!frame) co_return failure_of(frame);
@@ -33,8 +46,14 @@ Task<Result<Attachment::Sandbox>> Attachment::receive_sandbox() {
   if (!loaded) co_return failure_of(loaded);
   if (passed_.size() != control::attached_listeners) co_return fail("the launcher sent {} listeners", passed_.size());
 
+  certs::load_configuration();  // The command may be able to change it later.
   auto workload = Workload::from(std::move(loaded->settings.network));
   if (!workload) co_return failure_of(workload);
+  if (const certs::Authority* authority = (*workload)->authority()) {
+    auto certificate = certs::to_pem(authority->certificate());
+    if (!certificate) co_return failure_of(certificate);
+    ready_.ca_certificate = std::move(*certificate);
+  }
   Sandbox sandbox{std::move(*workload)};
   for (Fd& socket : std::exchange(passed_, {})) {
     auto listener = Listener::adopt(std::move(socket));
@@ -45,6 +64,9 @@ Task<Result<Attachment::Sandbox>> Attachment::receive_sandbox() {
 }
 
 // No message may follow the first, so anything at all is the end.
-Task<> Attachment::end() { co_await receive(); }
+Task<> Attachment::end() {
+  const bool sent = co_await send(control::encode(ready_));
+  if (sent) co_await receive();
+}
 
 }  // namespace srt

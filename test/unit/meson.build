@@ -6,6 +6,7 @@ unit_tests = {}
 subdir('base')
 subdir('policy')
 subdir('decider')
+subdir('certs')
 subdir('proxy')
 subdir('launcher')
 

@@ -33,5 +33,33 @@ TEST_CASE("more than eight safe directories become a star") {
   CHECK(find_variable(with_safe({}, directories), "GIT_CONFIG_VALUE_0") == "*");
 }
 
+TEST_CASE("a JVM gets our options first, so that the caller's win") {
+  const auto environment = command_environment({"JAVA_TOOL_OPTIONS=-Xmx1g"}, {.has_trust_bundle = true}).value();
+  const std::string_view options = find_variable(environment, "JAVA_TOOL_OPTIONS").value();
+  CHECK(options.starts_with("-Dhttp.proxyHost=localhost -Dhttp.proxyPort=3128 "));
+  CHECK(options.ends_with(" -Djavax.net.ssl.trustStore=/dev/srt-ca-bundle.jks -Xmx1g"));
+  CHECK(!find_variable(with_safe({}, {}), "JAVA_TOOL_OPTIONS").value().contains("trustStore"));
+}
+
+TEST_CASE("a proxy's password is not inherited") {
+  struct Row {
+    std::string_view why, variable, kept;
+  };
+  for (const Row& row : {
+           Row{"one that we set", "HTTPS_PROXY=http://u:secret@p", "HTTPS_PROXY=http://localhost:3128"},
+           Row{"a program's own name for it", "npm_config_https_proxy=http://u:secret@p", ""},
+           Row{"the password alone", "CLOUDSDK_PROXY_PASSWORD=secret", ""},
+           Row{"the parent's login under any name", "FLAGS=-x http://me:secret@parent", ""},
+           Row{"a JVM property", "MAVEN_OPTS=-Da=1 -Dhttps.proxyPassword='a secret' -Db", "MAVEN_OPTS=-Da=1 -Db"},
+           Row{"a module mirror is no parent", "GOPROXY=https://u:token@m", "GOPROXY=https://u:token@m"},
+       }) {
+    INFO(row.why);
+    const auto environment =
+        command_environment({std::string(row.variable)}, {.parent_logins = {"me:secret@"}}).value();
+    CHECK(std::ranges::none_of(environment, [](const std::string& each) { return each.contains("secret"); }));
+    CHECK((row.kept.empty() || std::ranges::count(environment, row.kept) == 1));
+  }
+}
+
 }  // namespace
 }  // namespace srt::launcher

@@ -1,6 +1,13 @@
 unit_tests += {
   'launcher': {
-    'sources': files('environment_test.cpp', 'glob_test.cpp', 'options_test.cpp', 'plan_test.cpp'),
+    'sources': files(
+      'certificates_test.cpp',
+      'environment_test.cpp',
+      'glob_test.cpp',
+      'options_test.cpp',
+      'plan_test.cpp',
+      'proxy_plan_test.cpp',
+    ),
     'dependencies': launcher,
   },
 }

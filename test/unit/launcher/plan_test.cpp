@@ -174,7 +174,7 @@ TEST_CASE("the proxy starts first if the command could influence it") {
   const auto starts_at_once = [](const Lists& lists, Lines environment) {
     Caller caller = caller_in("/cwd");
     caller.environment = std::move(environment);
-    return make_plan(settings_of(lists), caller, FakeFiles({"/w/", "/usr/lib/"})).value().start_proxy_at_once;
+    return make_plan(settings_of(lists), caller, FakeFiles({"/w/", "/usr/lib/"})).value().proxy.starts_at_once;
   };
   CHECK(!starts_at_once({.allow_write = {"/w"}}, {"PATH=/w"}));
   CHECK(starts_at_once({.allow_write = {"/w"}}, {"LD_LIBRARY_PATH=/w"}));

@@ -1,0 +1,43 @@
+#include "launcher/linux/trust.hpp"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "launcher/plan/certificates.hpp"
+#include "policy/trust_files.hpp"
+
+namespace srt::launcher {
+namespace {
+
+// Empty if it is unusable, as is a FIFO, which would hold up the launch.
+std::string read_regular_file(const std::string& path) {
+  const Fd file(open(path.c_str(), O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC));
+  struct stat status{};
+  if (!file || fstat(file.get(), &status) != 0 || !S_ISREG(status.st_mode)) return "";
+  return read_all(file.get(), trust_files::max_size).value_or("");
+}
+
+}  // namespace
+
+Result<std::vector<Fd>> make_trust_files(const ProxyPlan& proxy, std::string_view ca_certificate) {
+  TrustBundle bundle;
+  if (bundle.add(ca_certificate) != 1) return fail("srt-proxy did not send its CA certificate");
+  for (const char* path : trust_files::bundles) {
+    if (bundle.add(read_regular_file(path)) > 0) break;
+  }
+  for (const std::string& path : proxy.trusted_files) bundle.add(read_regular_file(path));
+  for (const std::string& path : proxy.termination->extra_roots) bundle.add(read_regular_file(path));
+
+  std::vector<Fd> files;
+  for (const std::string& content : {bundle.pem(), bundle.java_key_store()}) {
+    const Fd& file = files.emplace_back(memfd_create("trust", MFD_CLOEXEC));
+    if (!file || !write_all(file.get(), content) || lseek(file.get(), 0, SEEK_SET) != 0) {
+      return fail_errno("cannot make the trust bundle");
+    }
+  }
+  return files;
+}
+
+}  // namespace srt::launcher

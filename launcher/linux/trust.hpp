@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "base/fd.hpp"
+#include "launcher/plan/plan.hpp"
+
+namespace srt::launcher {
+
+// The contents of `trust_paths`, in that order, as files that exist only in memory.
+[[nodiscard]] Result<std::vector<Fd>> make_trust_files(const ProxyPlan& proxy, std::string_view ca_certificate);
+
+}  // namespace srt::launcher

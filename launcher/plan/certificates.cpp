@@ -1,0 +1,114 @@
+#include "launcher/plan/certificates.hpp"
+
+#include <fmt/core.h>
+#include <sha1.h>
+
+#include <algorithm>
+#include <array>
+#include <optional>
+
+#include "base/base64.hpp"
+#include "base/frame.hpp"
+#include "base/text.hpp"
+
+namespace srt::launcher {
+namespace {
+
+constexpr std::string_view begin_marker = "-----BEGIN CERTIFICATE-----";
+constexpr std::string_view end_marker = "-----END CERTIFICATE-----";
+constexpr std::size_t line_length = 64;
+
+constexpr char der_sequence = 0x30;
+constexpr char der_bit_string = 0x03;
+
+// Removes the DER element at the start of `der`, and returns its content.
+std::optional<std::string_view> take_element(std::string_view& der, char tag) {
+  if (der.size() < 2 || der[0] != tag) return std::nullopt;
+  std::size_t length = static_cast<unsigned char>(der[1]);
+  der.remove_prefix(2);
+  if (length >= 0x80) {
+    const std::size_t digits = std::exchange(length, 0) - 0x80;
+    if (digits == 0 || digits > 3 || digits > der.size()) return std::nullopt;
+    for (const unsigned char digit : der.substr(0, digits)) length = (length << 8) | digit;
+    der.remove_prefix(digits);
+  }
+  if (length > der.size()) return std::nullopt;
+  const std::string_view content = der.substr(0, length);
+  der.remove_prefix(length);
+  return content;
+}
+
+// No format of key has this shape, and neither has a block that was cut short, for which clients would reject them all.
+bool is_shaped_like_certificate(std::string_view der) {
+  auto fields = take_element(der, der_sequence);
+  return fields && der.empty() && take_element(*fields, der_sequence) && take_element(*fields, der_sequence) &&
+         take_element(*fields, der_bit_string) && fields->empty();
+}
+
+std::optional<std::string> decode_block(std::string body) {
+  std::erase_if(body, [](char c) { return c == '\n' || c == '\r' || c == ' ' || c == '\t'; });
+  auto der = base64::decode(body);
+  return der && is_shaped_like_certificate(*der) ? der : std::nullopt;
+}
+
+void append_java_text(std::string& out, std::string_view short_text) {
+  out.append({'\0', static_cast<char>(short_text.size())}).append(short_text);
+}
+
+std::string java_checksum(std::string_view store) {
+  std::string salt;
+  for (const char c : std::string_view("changeit")) salt.append({'\0', c});
+  salt += "Mighty Aphrodite";  // The format says so.
+  SHA1_CTX context;
+  SHA1Init(&context);
+  for (const std::string_view part : {std::string_view(salt), store}) {
+    SHA1Update(&context, reinterpret_cast<const std::uint8_t*>(part.data()), part.size());
+  }
+  std::array<std::uint8_t, SHA1_DIGEST_LENGTH> digest{};
+  SHA1Final(digest.data(), &context);
+  return {digest.begin(), digest.end()};
+}
+
+}  // namespace
+
+std::size_t TrustBundle::add(std::string_view pem) {
+  std::size_t found = 0;
+  for (std::size_t start = 0; (start = pem.find(begin_marker)) != std::string_view::npos;) {
+    pem.remove_prefix(start + begin_marker.size());
+    const std::string_view body = pem.substr(0, pem.find('-'));
+    auto der = pem.substr(body.size()).starts_with(end_marker) ? decode_block(std::string(body)) : std::nullopt;
+    if (!der) continue;
+    ++found;
+    if (std::ranges::find(certificates_, *der) == certificates_.end()) certificates_.push_back(std::move(*der));
+  }
+  return found;
+}
+
+std::string TrustBundle::pem() const {
+  std::string text;
+  for (const std::string& der : certificates_) {
+    const std::string body = base64::encode(der);
+    text.append(begin_marker) += '\n';
+    for (std::size_t at = 0; at < body.size(); at += line_length) text.append(body, at, line_length) += '\n';
+    text.append(end_marker) += '\n';
+  }
+  return text;
+}
+
+std::string TrustBundle::java_key_store() const {
+  constexpr std::uint32_t magic = 0xfeedfeed, version = 2, trusted_certificate = 2;
+  std::string store;
+  for (const auto word : {magic, version, static_cast<std::uint32_t>(certificates_.size())}) {
+    append_big_endian(store, word);
+  }
+  for (std::size_t i = 0; i < certificates_.size(); ++i) {
+    append_big_endian(store, trusted_certificate);
+    append_java_text(store, fmt::format("srt-{}", i));
+    store.append(8, '\0');  // When the entry was made.
+    append_java_text(store, "X.509");
+    append_frame(store, certificates_[i]);
+  }
+  return store + java_checksum(store);
+}
+
+}  // namespace srt::launcher

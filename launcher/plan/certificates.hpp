@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace srt::launcher {
+
+// Certificates for the command to trust, in the order added and without repeats. They are written afresh from their
+// bytes, so nothing else that a source holds can come along.
+class TrustBundle {
+ public:
+  // Takes the CERTIFICATE blocks that hold something shaped like one, and returns how many those were.
+  std::size_t add(std::string_view pem);
+
+  [[nodiscard]] std::string pem() const;
+
+  // A JKS file, which every JVM since 8 reads whatever its default type. It opens with no password, or "changeit".
+  [[nodiscard]] std::string java_key_store() const;
+
+ private:
+  std::vector<std::string> certificates_;  // DER
+};
+
+}  // namespace srt::launcher

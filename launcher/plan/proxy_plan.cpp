@@ -1,0 +1,190 @@
+#include "launcher/plan/proxy_plan.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "base/text.hpp"
+#include "launcher/plan/entries.hpp"
+#include "launcher/plan/environment.hpp"
+#include "policy/parent_proxy.hpp"
+#include "policy/trust_files.hpp"
+
+namespace srt::launcher {
+namespace {
+
+constexpr std::size_t max_socket_path = 103;  // What fits in a socket address on any system.
+
+// Where the links in the directory of roots lead.
+constexpr std::array root_directories{"/usr/share/ca-certificates", "/usr/local/share/ca-certificates",
+                                      "/etc/ca-certificates", "/etc/pki/ca-trust", "/var/lib/ca-certificates"};
+
+std::vector<std::string_view> parent_urls(const ParentProxySettings& settings, const Environment& environment) {
+  std::vector<std::string_view> urls;
+  if (settings.http) urls.emplace_back(*settings.http);
+  if (settings.https) urls.emplace_back(*settings.https);
+  for (const char* name : {"HTTP_PROXY", "http_proxy", "HTTPS_PROXY", "https_proxy"}) {
+    if (const auto url = find_variable(environment, name)) urls.push_back(*url);
+  }
+  return urls;
+}
+
+Result<> check_parents(const ParentProxySettings& settings, const Environment& environment) {
+  auto parents = Parents::from(
+      settings, [&](const char* name) { return std::optional<std::string>(find_variable(environment, name)); });
+  if (!parents) return failure_of(parents);
+  return {};
+}
+
+// Collects paths in absolute form, and remembers the first that has none.
+struct PathReader {
+  const Caller& caller;
+  const Files& files;
+  Result<> outcome;
+
+  std::string operator()(std::string_view text) {
+    auto readings = read_entry({.text = std::string(text), .literal = true}, Effect::deny, caller, files);
+    if (readings) return std::move(*readings->path);
+    if (outcome) outcome = failure_of(readings);
+    return "/";
+  }
+};
+
+void add_trust_variables(ProxyPlan& proxy, PathReader& absolute, std::vector<std::string>& warnings) {
+  for (const char* name : trust_files::variables) {
+    const std::string_view value = find_variable(absolute.caller.environment, name).value_or("");
+    unset_variable(proxy.environment, name);
+    if (value.empty() || !proxy.speaks_tls) continue;
+    const std::string& path = proxy.trusted_files.emplace_back(absolute(value));
+    if (resolve(absolute.files, path).kind == Kind::absent) {
+      warnings.push_back(fmt::format("{} is ignored: there is no {}", name, path));
+    } else {
+      set_variable(proxy.environment, name, path);
+    }
+  }
+}
+
+// Whether a proxy that started after the command could load something of the command's making.
+bool command_could_influence_proxy(const Caller& caller, const FilePlan& plan) {
+  constexpr std::array variables{"LD_", "GLIBC_TUNABLES=", "GCONV_PATH=", "LOCPATH=", "OPENSSL_", "SSL_CERT_"};
+  constexpr std::array system_trees{"/etc", "/lib", "/lib64", "/usr", "/opt", "/nix"};
+  const auto steers_loading = [&](const std::string& variable) {
+    return std::ranges::any_of(variables, [&](const char* prefix) { return variable.starts_with(prefix); });
+  };
+  const auto exposes_proxy = [&](const Region& region) {
+    if (region.access != Access::writable) return false;
+    // Libraries that come with the program are found from the directory above its own.
+    return overlap(region.path, parent_of(parent_of(caller.proxy_program))) ||
+           std::ranges::any_of(system_trees, [&](const char* tree) { return overlap(region.path, tree); });
+  };
+  return std::ranges::any_of(caller.environment, steers_loading) || std::ranges::any_of(plan.regions, exposes_proxy);
+}
+
+bool is_in_writable_tree(const FilePlan& plan, std::string_view path) {
+  return std::ranges::any_of(plan.regions, [&](const Region& region) {
+    return region.access == Access::writable && is_within(path, region.path);
+  });
+}
+
+// A guard on the socket would last only until its server made a new one, so a name that the command could then take
+// is not looked up again.
+void place_mitm_socket(Plan& plan, bool confines_writes, const Files& files) {
+  MitmSocket& socket = *plan.proxy.mitm_socket;
+  const Resolved resolved = resolve(files, socket.path);
+  const bool passes_writable_link =
+      std::ranges::any_of(resolved.links, [&](const Link& link) { return is_in_writable_tree(plan.files, link.path); });
+  if (!passes_writable_link && !is_in_writable_tree(plan.files, resolved.path) &&
+      socket.path.size() <= max_socket_path) {
+    return;
+  }
+  const bool may_be_planted = passes_writable_link && confines_writes;
+  if (resolved.exists() && !may_be_planted) {
+    socket = {resolved.path, MitmSocket::Reach::pinned};
+    return;
+  }
+  socket.reach = MitmSocket::Reach::never;
+  plan.warnings.push_back(fmt::format("the domains of mitmProxy are out of reach: {} {}", socket.path,
+                                      may_be_planted ? "passes through a link in a writable tree" : "does not exist"));
+}
+
+void replace_text(json::Value& network, std::string_view section, std::string_view key, std::string_view text) {
+  for (auto& [name, members] : *network.get<json::Object>()) {
+    if (name != section) continue;
+    for (json::Member& member : *members.get<json::Object>()) {
+      if (member.key == key) member.value = text;
+    }
+  }
+}
+
+}  // namespace
+
+Result<ProxyPlan> plan_proxy(const NetworkSettings& network, const Caller& caller, const Files& files,
+                             std::vector<std::string>& warnings) {
+  const ParentProxySettings& parents = network.parent_proxy;
+  if (auto checked = check_parents(parents, caller.environment); !checked) return failure_of(checked);
+  const auto is_secure = [](std::string_view url) { return starts_with_ignoring_case(trimmed(url), "https:"); };
+  ProxyPlan proxy{
+      .program = caller.proxy_program,
+      .environment = caller.environment,
+      .speaks_tls = network.tls_terminate || std::ranges::any_of(parent_urls(parents, caller.environment), is_secure)};
+
+  PathReader absolute{caller, files};
+  add_trust_variables(proxy, absolute, warnings);
+  if (network.mitm_proxy) proxy.mitm_socket = {absolute(network.mitm_proxy->socket_path)};
+  if (const auto& settings = network.tls_terminate) {
+    Termination& termination = proxy.termination.emplace();
+    if (settings->ca_cert_path) termination.ca_certificate = absolute(*settings->ca_cert_path);
+    if (settings->ca_key_path) termination.ca_key = absolute(*settings->ca_key_path);
+    for (const std::string& path : settings->extra_ca_cert_paths) termination.extra_roots.push_back(absolute(path));
+    if (!termination.ca_key.empty()) proxy.secret_files.push_back(termination.ca_key);
+  }
+  if (!absolute.outcome) return failure_of(absolute.outcome);
+
+  const bool settings_hold_login = parents.http.value_or("").contains('@') || parents.https.value_or("").contains('@');
+  if (settings_hold_login && !caller.settings_files.empty()) proxy.secret_files.push_back(caller.settings_files.back());
+  return proxy;
+}
+
+void guard_proxy_files(const ProxyPlan& proxy, const Files& files, Rules& rules) {
+  for (const std::string& path : proxy.secret_files) {
+    if (!is_replaced(resolve(files, path).path)) rules.conceal(path);
+  }
+  if (proxy.mitm_socket) rules.deny_write_if_present(proxy.mitm_socket->path);
+  if (proxy.termination && !proxy.termination->ca_certificate.empty()) {
+    rules.deny_write_if_present(proxy.termination->ca_certificate);
+  }
+  if (!proxy.speaks_tls) return;
+  for (const std::string& path : proxy.trusted_files) rules.deny_write(path);
+  rules.deny_write_if_present(trust_files::hashed_directory);
+  for (const char* path : trust_files::bundles) rules.deny_write_if_present(path);
+  for (const char* path : root_directories) rules.deny_write_if_present(path);
+}
+
+void fit_proxy_to_files(Plan& plan, const Settings& settings, const Caller& caller, const Files& files) {
+  ProxyPlan& proxy = plan.proxy;
+  proxy.starts_at_once = proxy.termination || (!proxy.program.empty() &&
+                                               (proxy.speaks_tls || command_could_influence_proxy(caller, plan.files)));
+  if (proxy.mitm_socket) {
+    place_mitm_socket(plan, !settings.filesystem.disabled && !settings.filesystem.default_allow, files);
+  }
+}
+
+std::vector<std::string> parent_logins(const ParentProxySettings& settings, const Caller& caller) {
+  std::vector<std::string> logins;
+  for (std::string_view url : parent_urls(settings, caller.environment)) {
+    if (const std::size_t scheme = url.find("://"); scheme != std::string_view::npos) url.remove_prefix(scheme + 3);
+    const std::string_view login = url.substr(0, url.rfind('@') + 1);
+    if (login.contains(':')) logins.emplace_back(login);
+  }
+  return logins;
+}
+
+json::Value proxy_settings(json::Value network, const ProxyPlan& proxy, std::string_view mitm_socket) {
+  if (proxy.termination) {
+    replace_text(network, "tlsTerminate", "caCertPath", proxy.termination->ca_certificate);
+    replace_text(network, "tlsTerminate", "caKeyPath", proxy.termination->ca_key);
+  }
+  if (proxy.mitm_socket) replace_text(network, "mitmProxy", "socketPath", mitm_socket);
+  return json::Object{{"network", std::move(network)}};
+}
+
+}  // namespace srt::launcher

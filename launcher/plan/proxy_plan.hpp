@@ -1,0 +1,26 @@
+#pragma once
+
+#include "base/json.hpp"
+#include "launcher/plan/plan.hpp"
+#include "launcher/plan/rules.hpp"
+
+// The proxy is not confined, so the command must have no say in what it loads, trusts or dials.
+namespace srt::launcher {
+
+// All that does not depend on the file rules. Fails for a parent proxy that the proxy would refuse.
+[[nodiscard]] Result<ProxyPlan> plan_proxy(const NetworkSettings& network, const Caller& caller, const Files& files,
+                                           std::vector<std::string>& warnings);
+
+// Adds the rules that keep the proxy's secrets from the command, and its inputs as they are. Call it last.
+void guard_proxy_files(const ProxyPlan& proxy, const Files& files, Rules& rules);
+
+// Decides when the proxy starts and how it reaches the socket of mitmProxy, given what the command can write.
+void fit_proxy_to_files(Plan& plan, const Settings& settings, const Caller& caller, const Files& files);
+
+// The `user:password@` of each parent proxy that the settings or the variables name.
+[[nodiscard]] std::vector<std::string> parent_logins(const ParentProxySettings& settings, const Caller& caller);
+
+// A settings document with that `network` object, and with paths that mean the same from any directory.
+[[nodiscard]] json::Value proxy_settings(json::Value network, const ProxyPlan& proxy, std::string_view mitm_socket);
+
+}  // namespace srt::launcher

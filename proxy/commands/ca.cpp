@@ -1,0 +1,156 @@
+#include "proxy/commands/ca.hpp"
+
+#include <fcntl.h>
+#include <getopt.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+#include <cstdio>
+
+#include "base/fd.hpp"
+#include "base/text.hpp"
+#include "certs/issue.hpp"
+#include "certs/pem.hpp"
+#include "proxy/observe/log.hpp"
+
+namespace srt {
+namespace {
+
+constexpr int failed = 2;
+constexpr std::uint64_t max_days = 36500;
+constexpr std::ptrdiff_t max_name_length = 64;
+
+constexpr std::string_view help = R"(usage: srt-proxy ca --cert FILE --key FILE [OPTION...]
+
+Creates a certificate authority with a P-256 key, for terminating TLS. Neither file may exist.
+
+  --cert FILE         where to write the certificate
+  --key FILE          where to write the key, with mode 0600
+  --common-name NAME  the authority's name (default: srt-proxy CA)
+  --days N            how long it is valid (default: 3650)
+  --permit ENTRY      limit it to example.com and its subdomains, to *.example.com, or to an address or a
+                      CIDR range; repeatable, and whatever is not listed is then excluded
+  -h, --help          print this
+)";
+
+struct Request {
+  bool wants_help = false;
+  std::string certificate_path;
+  std::string key_path;
+  certs::AuthorityProfile profile;
+};
+
+Result<> set_common_name(certs::AuthorityProfile& profile, std::string_view name) {
+  const auto length = std::ranges::count_if(name, [](char c) { return (c & 0xc0) != 0x80; });
+  const bool has_controls = std::ranges::any_of(name, [](unsigned char c) { return c < ' ' || c == 0x7f; });
+  if (length == 0 || length > max_name_length || has_controls) {
+    return fail("--common-name needs from 1 to {} printable characters", max_name_length);
+  }
+  profile.common_name = name;
+  return {};
+}
+
+Result<> set_lifetime(certs::AuthorityProfile& profile, std::string_view text) {
+  const std::uint64_t days = parse_unsigned(text).value_or(0);
+  if (days == 0 || days > max_days) return fail("--days needs a number from 1 to {}", max_days);
+  profile.lifetime = std::chrono::days(days);
+  return {};
+}
+
+Result<> permit(certs::AuthorityProfile& profile, std::string_view entry) {
+  if (const auto range = IpRange::parse(entry)) {
+    profile.permitted_addresses.push_back(*range);
+    return {};
+  }
+  const std::size_t prefix = entry.starts_with("*.") ? 2 : entry.starts_with('.') ? 1 : 0;
+  const auto host = Host::parse(entry.substr(prefix));
+  if (!host || host->address()) {
+    return fail("--permit {}: this is not a name in ASCII, *.name, an address or a CIDR range", entry);
+  }
+  profile.permitted_names.push_back((prefix > 0 ? "." : "") + host->text());
+  return {};
+}
+
+Result<Request> parse_request(std::span<char*> arguments) {
+  constexpr std::array<option, 7> options{{{"cert", required_argument, nullptr, 'c'},
+                                           {"key", required_argument, nullptr, 'k'},
+                                           {"common-name", required_argument, nullptr, 'n'},
+                                           {"days", required_argument, nullptr, 'd'},
+                                           {"permit", required_argument, nullptr, 'p'},
+                                           {"help", no_argument, nullptr, 'h'}}};
+  Request request;
+  const int count = static_cast<int>(arguments.size());
+  for (int word = optind, flag = 0; (flag = getopt_long(count, arguments.data(), "+:h", options.data(), nullptr)) != -1;
+       word = optind) {
+    Result<> taken;
+    switch (flag) {
+      case 'c': request.certificate_path = optarg; break;
+      case 'k': request.key_path = optarg; break;
+      case 'n': taken = set_common_name(request.profile, optarg); break;
+      case 'd': taken = set_lifetime(request.profile, optarg); break;
+      case 'p': taken = permit(request.profile, optarg); break;
+      case 'h': return Request{.wants_help = true};
+      case ':': return fail("{} needs an argument", arguments[word]);
+      default: return fail("unknown option {}", arguments[word]);
+    }
+    if (!taken) return failure_of(taken);
+  }
+  if (optind < count) return fail("unexpected argument {}", arguments[optind]);
+  if (request.certificate_path.empty() || request.key_path.empty()) return fail("both --cert and --key are needed");
+  if (request.certificate_path == request.key_path) return fail("--cert and --key must name different files");
+  return request;
+}
+
+bool rename_without_replacing(const std::string& from, const std::string& to) {
+  if (renameat2(AT_FDCWD, from.c_str(), AT_FDCWD, to.c_str(), RENAME_NOREPLACE) == 0) return true;
+  return errno == EINVAL && link(from.c_str(), to.c_str()) == 0 && unlink(from.c_str()) == 0;  // As on NFS.
+}
+
+// The file gets its name only once it is whole.
+Result<> create_file(const std::string& path, std::string_view content, mode_t mode) {
+  std::string draft = path.substr(0, path.rfind('/') + 1) + ".srt-ca-XXXXXX";
+  const Fd file(mkostemp(draft.data(), O_CLOEXEC));
+  if (!file) return fail_errno("cannot create {}", path);
+  if (fchmod(file.get(), mode) == 0 && write_all(file.get(), content) && fsync(file.get()) == 0 &&
+      rename_without_replacing(draft, path)) {
+    return {};
+  }
+  const auto failure = errno == EEXIST ? fail("{} exists already", path) : fail_errno("cannot write {}", path);
+  unlink(draft.c_str());
+  return failure;
+}
+
+Result<> create_authority(const Request& request) {
+  auto signer = certs::issue_authority(request.profile, certs::current_time());
+  if (!signer) return failure_of(signer);
+  auto certificate = certs::to_pem(signer->certificate.get());
+  if (!certificate) return failure_of(certificate);
+  auto key = certs::to_pem(signer->key.get());
+  if (!key) return failure_of(key);
+
+  sigset_t all;
+  sigfillset(&all);
+  sigprocmask(SIG_BLOCK, &all, nullptr);  // An interrupt must not leave half of the pair.
+  if (auto created = create_file(request.certificate_path, *certificate, 0644); !created) return created;
+  auto created = create_file(request.key_path, *key, 0600);
+  if (!created) unlink(request.certificate_path.c_str());
+  return created;
+}
+
+}  // namespace
+
+int run_ca_command(std::span<char*> arguments) {
+  const auto request = parse_request(arguments);
+  if (!request) {
+    Log::announce("{}", request.error().message);
+    Log::announce("try srt-proxy ca --help");
+    return failed;
+  }
+  const auto done = request->wants_help ? write_all(STDOUT_FILENO, help) : create_authority(*request);
+  if (!done) Log::announce("{}", done.error().message);
+  return done ? 0 : failed;
+}
+
+}  // namespace srt

@@ -1,0 +1,70 @@
+"""The private proxy uses parents and mitmProxy, and the command can neither steer that nor learn a password."""
+
+import base64
+import socket
+import threading
+
+import pytest
+from support.wire import response
+
+ALLOW = {"allowedDomains": ["remote.test"]}
+MITM = {**ALLOW, "mitmProxy": {"socketPath": "mitm.sock", "domains": ["remote.test"]}}
+PROBE = "curl -sS -m 10 -o /dev/null -w '%{http_code}' http://remote.test/"
+
+
+@pytest.fixture
+def unix_proxy(box, keep):
+    """Starts a proxy in the project directory that answers one request with `status`."""
+
+    def answer(listener, status):
+        with listener.accept()[0] as connection:
+            connection.recv(4096)
+            connection.sendall(response(status=status))
+
+    def start(name, status):
+        listener = keep(socket.socket(socket.AF_UNIX))
+        listener.bind(str(box.project / name))
+        listener.listen()
+        box.adopt(box.project / name)
+        threading.Thread(target=answer, args=[listener, status], daemon=True).start()
+
+    return start
+
+
+@pytest.mark.parametrize("source", ["settings", "environment"])
+def test_the_parent_gets_the_password_and_the_command_does_not(box, origin, source):
+    url = f"http://user:hunter2@{origin.authority}"
+    network = {**ALLOW, "parentProxy": {"http": url}} if source == "settings" else ALLOW
+    if source == "environment":
+        box.env.update(http_proxy=url, npm_config_proxy=url, WGET_FLAGS=f"-e http_proxy={url}")
+    seen = box.ok(f"{PROBE}; cat /proc/*/environ /proc/*/cmdline ../settings-*.json || true", network=network)
+    assert seen.startswith("200") and "SANDBOX_RUNTIME=1" in seen and "hunter2" not in seen
+    assert origin.requests[0].header("Proxy-Authorization") == "Basic " + base64.b64encode(b"user:hunter2").decode()
+
+
+def test_a_bad_parent_stops_the_launch(box):
+    box.env["HTTPS_PROXY"] = "http://user:hunter2@parent.test:99999"
+    result = box.run("echo ran")
+    assert (result.returncode, result.stdout) == (1, "")
+    assert "HTTPS_PROXY" in result.stderr and "hunter2" not in result.stderr
+
+
+def test_the_mitm_socket_cannot_be_replaced(box, unix_proxy):
+    unix_proxy("mitm.sock", "201 Created")
+    unix_proxy("other.sock", "202 Accepted")
+    assert box.ok(f"ln -sf other.sock mitm.sock || {PROBE}", network=MITM) == "201"
+
+
+def test_the_name_of_the_mitm_socket_does_not_count_once_the_host_frees_it(box, unix_proxy):
+    unix_proxy("mitm.sock", "201 Created")
+    unix_proxy("other.sock", "202 Accepted")
+    launcher = box.start(f"echo up; read; ln -s other.sock mitm.sock && {PROBE}", network=MITM)
+    (box.project / "mitm.sock").unlink()
+    assert launcher.communicate("\n", timeout=30)[0] == "201"
+
+
+def test_a_link_that_a_command_made_leads_the_proxy_nowhere(box, unix_proxy):
+    unix_proxy("other.sock", "202 Accepted")
+    for script in f"ln -s other.sock mitm.sock && {PROBE}", PROBE:
+        result = box.run(script, network=MITM)
+        assert result.stdout == "502" and "the domains of mitmProxy are out of reach" in result.stderr

@@ -1,0 +1,1 @@
+unit_tests += {'certs': {'sources': files('authority_test.cpp'), 'dependencies': certs}}
