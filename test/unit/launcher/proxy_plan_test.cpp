@@ -12,8 +12,11 @@ Plan plan_for(NetworkSettings network, Environment environment = {}, FilesystemS
   const FakeFiles files({"/w/ca.pem", "/w/roots.pem", "/w/mitm", "/w/link -> /run/mitm", "/run/mitm", "/home/ca.key",
                          "/etc/ssl/certs/root.0"});
   filesystem.allow_write = {{"/w"}};
-  const Caller caller{
-      .directory = "/w", .home = "/home", .environment = std::move(environment), .proxy_program = "/usr/bin/srt-proxy"};
+  const Caller caller{.directory = "/w",
+                      .home = "/home",
+                      .environment = std::move(environment),
+                      .launcher_program = "/usr/bin/srt-launch",
+                      .proxy_program = "/usr/bin/srt-proxy"};
   return make_plan({.network = std::move(network), .filesystem = std::move(filesystem)}, caller, files).value();
 }
 
