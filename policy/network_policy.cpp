@@ -4,7 +4,7 @@
 
 namespace srt {
 
-NetworkPolicy::NetworkPolicy(NetworkSettings settings, Parents parents, std::shared_ptr<const NetworkPolicy> ceiling)
+NetworkPolicy::NetworkPolicy(NetworkSettings settings, std::shared_ptr<const Parents> parents, std::shared_ptr<const NetworkPolicy> ceiling)
     : settings_(std::move(settings)),
       ceiling_(std::move(ceiling)),
       parents_(std::move(parents)),
@@ -18,6 +18,20 @@ NetworkPolicy::NetworkPolicy(NetworkSettings settings, Parents parents, std::sha
   if (settings_.mitm_proxy) for_mitm_proxy_ = HostSet(std::move(settings_.mitm_proxy->domains));
   for (std::string& name : stripped_) name = folded(name);
   std::ranges::sort(stripped_);
+}
+
+std::shared_ptr<const NetworkPolicy> NetworkPolicy::updated(NetworkSettings next) const {
+  NetworkSettings merged = settings_;
+  merged.strip_response_headers = stripped_;
+  merged.allowed_domains = std::move(next.allowed_domains);
+  merged.denied_domains = std::move(next.denied_domains);
+  merged.denied_domain_reasons = std::move(next.denied_domain_reasons);
+  merged.denied_resolved_addresses = std::move(next.denied_resolved_addresses);
+  merged.strict_allowlist = next.strict_allowlist;
+  merged.rules = std::move(next.rules);
+  merged.mitm_proxy = std::move(next.mitm_proxy);
+  if (merged.tls_terminate) merged.tls_terminate = std::move(next.tls_terminate).value_or(TlsTerminateSettings());
+  return std::make_shared<NetworkPolicy>(std::move(merged), parents_, ceiling_);
 }
 
 Decision NetworkPolicy::judge(std::string_view host, std::uint16_t port, Sight sight) const {
@@ -46,7 +60,7 @@ bool NetworkPolicy::terminates(const Destination& destination) const {
 
 Route NetworkPolicy::route(const Destination& destination, Parents::Traffic traffic) const {
   if (for_mitm_proxy_.match(destination) != nullptr) return {.socket_path = &settings_.mitm_proxy->socket_path};
-  return {.parent = parents_.choose(destination, traffic)};
+  return {.parent = parents_ ? parents_->choose(destination, traffic) : nullptr};
 }
 
 bool NetworkPolicy::strips(std::string_view response_field) const {

@@ -26,10 +26,14 @@ struct Route {
 class NetworkPolicy {
  public:
   // Whatever `ceiling` refuses, by its host lists or its address check, is refused here too.
-  explicit NetworkPolicy(NetworkSettings settings, Parents parents = {},
+  explicit NetworkPolicy(NetworkSettings settings, std::shared_ptr<const Parents> parents = nullptr,
                          std::shared_ptr<const NetworkPolicy> ceiling = nullptr);
   NetworkPolicy(const NetworkPolicy&) = delete;
   NetworkPolicy& operator=(const NetworkPolicy&) = delete;
+
+  // The policy that follows from new settings while a command runs. Its lists, rules and tunnel limits are theirs; the
+  // switches, the upstream proxies other than `mitmProxy`, and whether TLS is terminated stay as they are.
+  [[nodiscard]] std::shared_ptr<const NetworkPolicy> updated(NetworkSettings next) const;
 
   // The one gate that every protocol passes. `host` is as the client spelt it, less any brackets.
   [[nodiscard]] Decision judge(std::string_view host, std::uint16_t port, Sight sight) const;
@@ -47,7 +51,7 @@ class NetworkPolicy {
  private:
   NetworkSettings settings_;
   std::shared_ptr<const NetworkPolicy> ceiling_;
-  Parents parents_;
+  std::shared_ptr<const Parents> parents_;
   HostSet allowed_;
   HostSet denied_;
   HostSet not_terminated_;

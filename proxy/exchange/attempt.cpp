@@ -59,6 +59,7 @@ void Attempt::record(const Refusal& refusal) {
 
   if (const auto violation = violation_for(refusal)) {
     client_.services.log.debug("{}", violation->line());
+    client_.workload->report(*violation);
   } else {
     client_.services.log.debug("fail {} {}:{} ({})", name_of(protocol_), host_, port_, refusal.reason);
   }

@@ -17,7 +17,7 @@ Result<std::shared_ptr<Workload>> Workload::from(NetworkSettings settings) {
   if (!parents) return failure_of(parents);
   auto authority = settings.tls_terminate ? certs::Authority::from_settings(*settings.tls_terminate) : nullptr;
   if (!authority) return failure_of(authority);
-  auto policy = std::make_shared<NetworkPolicy>(std::move(settings), std::move(*parents));
+  auto policy = std::make_shared<NetworkPolicy>(std::move(settings), std::make_shared<Parents>(std::move(*parents)));
   return std::make_shared<Workload>(std::move(policy), std::move(*authority));
 }
 

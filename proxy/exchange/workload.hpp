@@ -1,10 +1,12 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 #include <memory>
 
 #include "certs/authority.hpp"
 #include "policy/network_policy.hpp"
+#include "policy/violation.hpp"
 #include "proxy/io/quota.hpp"
 
 namespace srt {
@@ -12,6 +14,8 @@ namespace srt {
 // The clients that one policy governs. Safe to use from any thread.
 class Workload {
  public:
+  using Listener = std::function<void(const Violation&)>;
+
   // There is an authority exactly if the policy terminates TLS.
   Workload(std::shared_ptr<const NetworkPolicy> policy, std::shared_ptr<certs::Authority> authority)
       : policy_(std::move(policy)), authority_(std::move(authority)) {}
@@ -20,8 +24,16 @@ class Workload {
   [[nodiscard]] static Result<std::shared_ptr<Workload>> from(NetworkSettings settings);
 
   // Each request takes a snapshot, and keeps it to its end.
-  [[nodiscard]] std::shared_ptr<const NetworkPolicy> policy() const { return policy_; }
+  [[nodiscard]] std::shared_ptr<const NetworkPolicy> policy() const { return policy_.load(); }
+  void update(NetworkSettings next) { policy_ = policy()->updated(std::move(next)); }
+
   [[nodiscard]] certs::Authority* authority() const { return authority_.get(); }
+
+  // Set the listener before any client is served. It is called on the thread of the worker that refused.
+  void on_violation(Listener listener) { listener_ = std::move(listener); }
+  void report(const Violation& violation) const {
+    if (listener_) listener_(violation);
+  }
 
   // Null if `limit` terminated tunnels are open.
   [[nodiscard]] Quota::Slot take_tunnel_slot(std::size_t limit);
@@ -29,7 +41,8 @@ class Workload {
   [[nodiscard]] bool newly_out_of_tunnels() { return !out_of_tunnels_.exchange(true); }
 
  private:
-  std::shared_ptr<const NetworkPolicy> policy_;
+  std::atomic<std::shared_ptr<const NetworkPolicy>> policy_;
+  Listener listener_;
   std::shared_ptr<certs::Authority> authority_;
   Quota tunnels_;
   std::atomic<bool> out_of_tunnels_ = false;

@@ -96,7 +96,7 @@ Result<> DeciderMode::choose_parents(const Options& options) {
   const auto no_variables = [](const char* /*name*/) { return std::nullopt; };
   auto parents = options.parent_proxy ? parent_from_flags(options) : Parents::from(in_file, no_variables);
   if (!parents) return failure_of(parents);
-  parents_ = std::move(*parents);
+  parents_ = std::make_shared<Parents>(std::move(*parents));
   return {};
 }
 

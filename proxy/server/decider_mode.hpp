@@ -34,7 +34,7 @@ class DeciderMode {
   NetworkSettings settings_;
   Dialect dialect_ = Dialect::for_decider();
   std::shared_ptr<certs::Authority> authority_;
-  Parents parents_;
+  std::shared_ptr<const Parents> parents_;
   std::unique_ptr<DeciderProcess> process_;
   std::unique_ptr<DeciderLink> link_;  // Destroyed first, which tells the process to leave.
 };
