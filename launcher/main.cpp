@@ -61,7 +61,10 @@ Result<int> launch(Options options) {
   return supervise({.plan = std::move(*plan),
                     .command = std::move(options.words),
                     .network_settings = *loaded->document.find("network"),
-                    .debug = debug});
+                    .debug = debug,
+                    .control_fd = options.control_fd,
+                    .reporting = std::move(options.reporting),
+                    .ignore_violations = std::move(loaded->settings.ignore_violations)});
 }
 
 Result<int> become_proxy(std::vector<std::string> words) {

@@ -11,12 +11,24 @@
 
 namespace srt::launcher {
 
+// Where refusals are reported, and as whose.
+struct Reporting {
+  std::optional<std::string> file;  // `-` is standard error.
+  bool annotate = false;
+  std::optional<std::string> command_id;
+  std::optional<std::string> command_text;
+
+  [[nodiscard]] bool wanted() const { return file || annotate; }
+};
+
 struct Options {
   enum class Action : std::uint8_t { launch, help, version, relay, proxy };
 
   Action action = Action::launch;
   std::optional<std::string> settings_file;
   bool debug = false;
+  std::optional<int> control_fd;
+  Reporting reporting;
   std::vector<std::string> words;  // The command, the arguments for the proxy, or the relay's HOST:PORT.
 };
 

@@ -10,7 +10,7 @@ srt-proxy - an egress proxy that lets through only what its policy allows
 
 *srt-proxy* *--decider-command* _command_ *--listen* _address_ [_option_...]
 
-*srt-proxy ca* [_option_...]
+*srt-proxy ca* *--cert* _file_ *--key* _file_ [_option_...]
 
 # DESCRIPTION
 
@@ -148,6 +148,24 @@ closed. So must the name in a second hello that the server asks for. This cannot
 see an encrypted inner name, a hello after STARTTLS or in a renegotiation, or
 the Host of the requests inside.
 
+# CREATING AN AUTHORITY
+
+*srt-proxy ca* writes a CA certificate (mode 0644) and its P-256 key (mode
+0600). Neither file may exist, and a failure leaves neither behind. The
+authority can sign only server certificates.
+
+*--common-name* _name_
+	Up to 64 characters. The default is "srt-proxy CA".
+
+*--days* _n_
+	How long it is valid, from 1 to 36500. The default is 3650.
+
+*--permit* _entry_
+	Constrain it to _example.com_ and its subdomains, to the subdomains alone
+	(_\*.example.com_), or to an address or CIDR range. Repeatable. Every name
+	and address that is not listed is then excluded. Clients enforce this, and
+	some ignore the constraints of a root.
+
 # REFUSALS
 
 [[ *Cause*
@@ -225,6 +243,10 @@ an SSH disconnect message.
 :  30 s
 |  A parent's answer; a TLS handshake with a server
 :  30 s each
+|  Cached certificates
+:  1024, each for 49 days
+|  A file of certificates
+:  16 MiB
 |  A held TLS hello
 :  64 KiB
 |  TLS sessions kept for servers, for each worker

@@ -4,7 +4,8 @@
 
 namespace srt {
 
-NetworkPolicy::NetworkPolicy(NetworkSettings settings, std::shared_ptr<const Parents> parents, std::shared_ptr<const NetworkPolicy> ceiling)
+NetworkPolicy::NetworkPolicy(NetworkSettings settings, std::shared_ptr<const Parents> parents,
+                             std::shared_ptr<const NetworkPolicy> ceiling)
     : settings_(std::move(settings)),
       ceiling_(std::move(ceiling)),
       parents_(std::move(parents)),

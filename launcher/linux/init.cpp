@@ -76,7 +76,7 @@ int reap_until_exit(pid_t command, int channel, int child_signals) {
 }  // namespace
 
 int run_init(const Sandbox& sandbox, int channel) {
-  close_all_except({STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO, channel});
+  close_all_except({STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO, channel, sandbox.write_watch});
   if (auto done = set_up(sandbox, channel); !done) return give_up(done.error());
 
   const sigset_t child_signal = signal_set({SIGCHLD});

@@ -21,6 +21,7 @@ struct Sandbox {
   sigset_t callers_signal_mask;
   // Staying in the caller's process group is what makes Ctrl-C, Ctrl-Z and /dev/tty work as they do without us.
   bool shares_process_group;
+  int write_watch = -1;  // If refused writes are to be reported: the socket on which the command hands over its watch.
 };
 
 // The supervisor and init exchange single bytes. Init sends `listeners` with the descriptors, and waits for `proceed`,

@@ -1,9 +1,12 @@
 #pragma once
 
+#include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "base/json.hpp"
+#include "launcher/options.hpp"
 #include "launcher/plan/plan.hpp"
 
 namespace srt::launcher {
@@ -13,6 +16,9 @@ struct Launch {
   std::vector<std::string> command;
   json::Value network_settings;
   bool debug = false;
+  std::optional<int> control_fd;
+  Reporting reporting;
+  std::map<std::string, std::vector<std::string>> ignore_violations;
 };
 
 // Runs the command in a sandbox, staying outside it. Returns its exit status once all is cleared away.
