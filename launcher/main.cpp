@@ -44,6 +44,10 @@ Result<Plan> plan_launch(const Settings& settings, const Caller& caller) {
 }
 
 Result<int> launch(Options options) {
+  if (options.action != Options::Action::launch || !options.additions.empty()) return fail("not supported");
+  if (options.control_fd) {
+    if (auto checked = check_control_descriptor(*options.control_fd); !checked) return failure_of(checked);
+  }
   if (auto checked = check_standard_streams(); !checked) return failure_of(checked);
   auto caller = observe_caller();
   if (!caller) return failure_of(caller);
@@ -52,6 +56,12 @@ Result<int> launch(Options options) {
   auto loaded = find_settings(options.settings_file, *caller);
   if (!loaded) return failure_of(loaded);
   for (const std::string& warning : loaded->warnings) report_warning(warning);
+
+  if (const auto& file = options.reporting.file; file && *file != "-") {
+    caller->violations_file = file->starts_with('/') ? *file : join(caller->directory, *file);
+    // Only what exists can be guarded. Whoever opens the file reports a failure.
+    mknod(file->c_str(), S_IFREG | S_IRUSR | S_IWUSR, 0);
+  }
 
   auto plan = plan_launch(loaded->settings, *caller);
   if (!plan) return failure_of(plan);
@@ -87,6 +97,8 @@ Result<int> run(std::span<char* const> argv) {
     case Options::Action::version: return status_of(write_all(STDOUT_FILENO, fmt::format("{}\n", version)));
     case Options::Action::relay: return status_of(relay_standard_streams(options->words.front()));
     case Options::Action::proxy: return become_proxy(std::move(options->words));
+    case Options::Action::doctor:
+    case Options::Action::dry_run:
     case Options::Action::launch: break;
   }
   return launch(std::move(*options));

@@ -21,11 +21,19 @@ struct Reporting {
   [[nodiscard]] bool wanted() const { return file || annotate; }
 };
 
+// One more entry for a list in the settings.
+struct Addition {
+  enum class List : std::uint8_t { allowed_domains, allow_write, deny_read, deny_write };
+  List list;
+  std::string text;
+};
+
 struct Options {
-  enum class Action : std::uint8_t { launch, help, version, relay, proxy };
+  enum class Action : std::uint8_t { launch, dry_run, doctor, help, version, relay, proxy };
 
   Action action = Action::launch;
   std::optional<std::string> settings_file;
+  std::vector<Addition> additions;
   bool debug = false;
   std::optional<int> control_fd;
   Reporting reporting;

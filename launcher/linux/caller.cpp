@@ -73,4 +73,13 @@ Result<> check_standard_streams() {
   return {};
 }
 
+Result<> check_control_descriptor(int fd) {
+  const int flags = fcntl(fd, F_GETFL);
+  if (flags < 0) return fail("--control-fd {} is not open", fd);
+  if ((flags & O_ACCMODE) == O_WRONLY || (flags & O_PATH) != 0) {
+    return fail("--control-fd {} is not open for reading", fd);
+  }
+  return {};
+}
+
 }  // namespace srt::launcher

@@ -16,4 +16,7 @@ namespace srt::launcher {
 // Fills closed streams with /dev/null, lest a descriptor of ours take their place, and refuses a directory.
 [[nodiscard]] Result<> check_standard_streams();
 
+// Call it before anything is opened, or a descriptor of ours could pass for the caller's.
+[[nodiscard]] Result<> check_control_descriptor(int fd);
+
 }  // namespace srt::launcher

@@ -147,7 +147,7 @@ class Planner {
     rules_.allow_read_unless_named("/sys");
     rules_.deny_write_if_present("/sys");
     for (const std::string& path : caller_.settings_files) rules_.deny_write(path);
-    for (const std::string& path : {caller_.launcher_program, caller_.proxy_program}) {
+    for (const std::string& path : {caller_.violations_file, caller_.launcher_program, caller_.proxy_program}) {
       if (!path.empty()) rules_.deny_write_if_present(path);
     }
     // Root's files seem to be nobody's inside, and ssh refuses to run if it includes such a file.

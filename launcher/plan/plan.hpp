@@ -31,6 +31,7 @@ struct Caller {
   std::vector<std::string> environment;  // NAME=value
   bool is_root = false;
   std::vector<std::string> settings_files;  // The default one, then the one in use if that is another.
+  std::string violations_file;
   std::string launcher_program;
   std::string proxy_program;
 };

@@ -46,7 +46,11 @@ TEST_CASE("bad usage is refused by name") {
            Row{{"x", "-d", "--settings"}, "--settings needs a value"},
            Row{{"x", "--novel", "a"}, "unknown option --novel"},
            Row{{"x", "-s", "a", "--settings=b", "c"}, "--settings is given twice, and files are never merged"},
-           Row{{"x", "--control-fd", "3", "a"}, "--control-fd is not supported"},
+           Row{{"x", "--control-fd", "2", "a"}, "--control-fd needs a descriptor of 3 or more, not \"2\""},
+           Row{{"x", "--control-fd=+3", "a"}, "--control-fd needs a descriptor of 3 or more, not \"+3\""},
+           Row{{"x", "--control-fd=4294967299"}, "--control-fd needs a descriptor of 3 or more, not \"4294967299\""},
+           Row{{"x", "--violations=", "a"}, "--violations needs a file, or - for standard error"},
+           Row{{"x", "--command-id=a", "--command-id=b", "c"}, "--command-id is given twice"},
        }) {
     const auto options = parse(row.argv);
     CHECK((options ? "<accepted>" : options.error().message) == row.want);
