@@ -30,11 +30,11 @@ TEST_CASE("the launcher needs five lists, and the proxy only a network") {
 }
 
 TEST_CASE("all problems are reported at once") {
-  CHECK(errors_of(R"({"network": {"deniedDomains": ["a.com", 7], "tlsTerminate": {}, "strictAllowList": true},
+  CHECK(errors_of(R"({"network": {"deniedDomains": ["a.com", 7], "transparent": true, "strictAllowList": true},
                       "allowPty": "true"})") ==
         "s.json: network.deniedDomains.1: must be a string, not a number\n"
         "s.json: allowPty: must be true or false, not a string\n"
-        "s.json: network.tlsTerminate: is unsupported: this version cannot enforce it\n"
+        "s.json: network.transparent: is unsupported: this version cannot enforce it\n"
         "s.json: network.strictAllowList: unknown key, ignored; the nearest known key is strictAllowlist");
 }
 
