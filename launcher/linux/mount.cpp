@@ -13,6 +13,17 @@ Fd open_without_links(int directory, const std::string& path, int flags) {
   return Fd(static_cast<int>(syscall(SYS_openat2, directory, path.c_str(), &how, sizeof how)));
 }
 
+Fd at(const Fd& tree, std::string_view path) {
+  if (path.starts_with('/')) path.remove_prefix(1);
+  return open_without_links(tree.get(), path.empty() ? "." : std::string(path), O_PATH);
+}
+
+struct stat status_of(const Fd& file) {
+  struct stat status{};
+  if (file) fstat(file.get(), &status);
+  return status;
+}
+
 Fd copy_tree(const Fd& source, std::uint64_t attributes) {
   if (!source) return {};
   Fd tree(open_tree(source.get(), "", OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_EMPTY_PATH | AT_RECURSIVE));

@@ -52,7 +52,7 @@ void close_all_except(std::vector<int> kept) {
   int next = 0;
   for (const int fd : kept) {
     if (fd > next) close_or_die(next, fd - 1);
-    next = fd + 1;
+    next = std::max(next, fd + 1);
   }
   close_or_die(next, ~0U);
 }

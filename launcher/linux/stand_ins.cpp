@@ -1,11 +1,13 @@
 #include "launcher/linux/stand_ins.hpp"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
+#include <array>
 #include <chrono>
+#include <ranges>
 #include <thread>
 
 #include "launcher/linux/host_files.hpp"
@@ -17,8 +19,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// A sticky bit that has no effect marks them as ours, from the moment they exist.
-constexpr mode_t socket_mode = S_IFSOCK | S_ISVTX;
 constexpr mode_t file_mode = S_IFREG | S_ISVTX | 0600;
 constexpr mode_t directory_mode = S_IFDIR | S_ISVTX | 0700;
 
@@ -57,7 +57,7 @@ Result<Fd> enter(const std::string& path) {
 
 bool create(int directory, const std::string& name, StandIn::Shape shape) {
   if (shape == StandIn::Shape::directory) return mkdirat(directory, name.c_str(), directory_mode & ALLPERMS) == 0;
-  if (shape == StandIn::Shape::socket) return mknodat(directory, name.c_str(), socket_mode, 0) == 0;
+  if (shape == StandIn::Shape::socket) return mknodat(directory, name.c_str(), socket_stand_in_mode, 0) == 0;
   const Fd file(openat(directory, name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, file_mode & ALLPERMS));
   return file && write_all(file.get(), content_for(name));
 }
@@ -66,8 +66,6 @@ bool create(int directory, const std::string& name, StandIn::Shape shape) {
 void clear(int directory) {
   lseek(directory, 0, SEEK_SET);
   for (const auto& [name, type] : read_directory(directory).value_or(std::vector<RawEntry>())) {
-    if (type != DT_SOCK && type != DT_UNKNOWN && !name.starts_with('.') && name != "hooks" && name != "config")
-      continue;
     struct stat status{};
     if (fstatat(directory, name.c_str(), &status, AT_SYMLINK_NOFOLLOW) == 0 && is_stand_in(directory, name, status)) {
       unlinkat(directory, name.c_str(), S_ISDIR(status.st_mode) ? AT_REMOVEDIR : 0);
@@ -75,10 +73,43 @@ void clear(int directory) {
   }
 }
 
+void leave_directory(int directory) {
+  set_lock(directory, Lock::in_use, F_UNLCK);
+  if (set_lock(directory, Lock::being_cleared, F_RDLCK) && !is_held_by_another(directory, Lock::in_use))
+    clear(directory);
+  set_lock(directory, Lock::being_cleared, F_UNLCK);
+}
+
 }  // namespace
 
+bool create_stand_in(int directory, const std::string& name, StandIn::Shape shape) {
+  const mode_t callers_mask = umask(0);
+  const bool exists = create(directory, name, shape) || errno == EEXIST;
+  umask(callers_mask);
+  return exists;
+}
+
+Result<> tell_janitor(int janitor, const std::string& directory) {
+  auto locked = enter(directory);
+  if (!locked) return failure_of(locked);
+  if (!send_with_fds(janitor, "D", std::array{locked->get()})) return fail("cannot add a stand-in to {}", directory);
+  return {};
+}
+
+int StandIns::open_mailbox(const FilePlan& files) {
+  const auto is_write_denied = [&](const Region& region) {
+    return region.access == Access::read_only && files.region_of(parent_of(region.path)).access == Access::writable;
+  };
+  std::array<int, 2> ends{};
+  if (std::ranges::any_of(files.regions, is_write_denied) &&
+      socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0, ends.data()) == 0) {
+    mailbox_ = {Fd(ends[0]), Fd(ends[1])};
+  }
+  return mailbox_.second.get();
+}
+
 bool is_stand_in(int directory, const std::string& path, const struct stat& status) {
-  if (status.st_mode == socket_mode) return true;
+  if (status.st_mode == socket_stand_in_mode) return true;
   if (status.st_mode == file_mode) return std::cmp_equal(status.st_size, content_for(name_of(path)).size());
   if ((status.st_mode & ~S_ISGID) != directory_mode) return false;
   const Fd inside(openat(directory, path.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
@@ -87,7 +118,7 @@ bool is_stand_in(int directory, const std::string& path, const struct stat& stat
 }
 
 Result<> StandIns::place(std::span<const StandIn> stand_ins, int sandbox_exit) {
-  if (stand_ins.empty()) return {};
+  if (stand_ins.empty() && !mailbox_.first) return {};
   for (const StandIn& stand_in : stand_ins) {
     const std::string path(parent_of(stand_in.path));
     if (directories_.contains(path)) continue;
@@ -98,7 +129,7 @@ Result<> StandIns::place(std::span<const StandIn> stand_ins, int sandbox_exit) {
   if (auto started = start_janitor(sandbox_exit); !started) return started;
   for (const auto& [path, shape] : stand_ins) {
     const int directory = directories_.find(parent_of(path))->second.get();
-    if (!create(directory, std::string(name_of(path)), shape) && errno != EEXIST) {
+    if (!create_stand_in(directory, std::string(name_of(path)), shape)) {
       return fail_errno("cannot keep {} from being created", path);
     }
   }
@@ -116,7 +147,7 @@ Result<> StandIns::start_janitor(int sandbox_exit) {
     return {};
   }
   setsid();  // Out of reach of a signal to the launcher's group.
-  std::vector<int> kept{lifeline->second.get(), sandbox_exit};
+  std::vector<int> kept{lifeline->second.get(), sandbox_exit, mailbox_.first.get()};
   for (const auto& [path, directory] : directories_) kept.push_back(directory.get());
   close_all_except(kept);
   for (const int fd : {lifeline->second.get(), sandbox_exit}) {
@@ -128,12 +159,11 @@ Result<> StandIns::start_janitor(int sandbox_exit) {
 }
 
 void StandIns::leave() {
-  for (const auto& [path, directory] : directories_) {
-    const int fd = directory.get();
-    set_lock(fd, Lock::in_use, F_UNLCK);
-    if (set_lock(fd, Lock::being_cleared, F_RDLCK) && !is_held_by_another(fd, Lock::in_use)) clear(fd);
-    set_lock(fd, Lock::being_cleared, F_UNLCK);
-  }
+  std::vector<Fd> late;
+  for (char message = 0; mailbox_.first && receive_with_fds(mailbox_.first.get(), {&message, 1}, late) == 1;) continue;
+  // One of these may itself be a stand-in in an earlier one, and must be empty by then.
+  for (const Fd& directory : std::views::reverse(late)) leave_directory(directory.get());
+  for (const auto& [path, directory] : directories_) leave_directory(directory.get());
 }
 
 }  // namespace srt::launcher

@@ -1,28 +1,43 @@
 """Ways out of the sandbox. Each is first shown to work without one."""
 
+import errno
+import fcntl
 import os
+import platform
 import shlex
+import signal
 import socket
+import termios
 
 import pytest
+from support.waiting import PATIENCE
 
 PROBE = """
-import ctypes, os, socket
-libc = ctypes.CDLL(None)
+import ctypes, fcntl, os, socket, termios
+libc = ctypes.CDLL(None, use_errno=True)
 def check(result):
     if result < 0:
-        raise OSError
+        raise OSError(ctypes.get_errno(), "")
 try:
     {}
-    print("works")
-except OSError:
-    print("refused")"""
+    print(0)
+except OSError as error:
+    print(error.errno)"""
+
+KEYCTL, ADD_KEY = {"x86_64": (250, 248), "aarch64": (219, 217)}[platform.machine()]
+NESTED = {"allowNestedUserNamespaces": True}
 
 
 def works(box, statement, **settings):
     source = PROBE.format(statement)
-    assert box.host(f"python3 -c {shlex.quote(source)}") == "works\n"
-    return box.python(source, **settings) == "works\n"
+    assert box.host(f"python3 -c {shlex.quote(source)}") == "0\n"
+    return box.python(source, **settings) == "0\n"
+
+
+def errors(box, statement, **options):
+    """The error numbers of a statement without the sandbox, and in it."""
+    words = ["python3", "-c", PROBE.format(statement)]
+    return tuple(int(box.execute(argv, **options).stdout) for argv in ([*box.prefix, *words], box.argv(*words)))
 
 
 @pytest.fixture
@@ -70,15 +85,125 @@ def test_host_loopback_is_out_of_reach(box, listener):
     assert not works(box, f"socket.create_connection(('127.0.0.1', {listener.port}))")
 
 
-def test_init_cannot_be_inspected(box):
-    assert box.run("cat /proc/1/environ || readlink /proc/1/fd/* || ls /proc/1/root/").returncode != 0
+@pytest.mark.parametrize("statement, refusal", [
+    pytest.param("socket.socket(socket.AF_VSOCK)", errno.EAFNOSUPPORT, id="vsock"),
+    pytest.param("check(libc.syscall(425, 1, ctypes.create_string_buffer(120)))", errno.ENOSYS, id="io_uring"),
+    pytest.param(f"check(libc.syscall({KEYCTL}, 0, -2, 1))", errno.ENOSYS, id="keyctl"),
+    pytest.param(f"check(libc.syscall({ADD_KEY}, b'user', b'test', b'x', 1, -2))", errno.ENOSYS, id="add_key"),
+])
+def test_kernel_interfaces_that_lead_out_are_refused(box, statement, refusal):
+    """A kernel that lacks one gives the same error as the filter. The keyring is the probe's own."""
+    assert errors(box, statement) in [(0, refusal), (refusal, refusal), (errno.EPERM, refusal)]
 
 
-def test_landlock_keeps_a_read_only_input_read_only(box, landlock_abi):
-    box.host("echo old > ../other/input")
-    with open(box.other / "input") as source:
-        result = box.execute(box.argv("-c", "echo new > /proc/self/fd/0"), stdin=source)
-    assert (result.returncode != 0) == ((box.other / "input").read_text() == "old\n") == (landlock_abi >= 2)
+def test_the_filter_ignores_the_upper_half_of_an_int(box):
+    statement = f"check(libc.ioctl(os.pipe()[0], ctypes.c_ulong(1 << 32 | {termios.TIOCSTI}), b'x'))"
+    assert errors(box, statement) == (errno.ENOTTY, errno.EPERM)
+
+
+def test_a_call_of_another_abi_kills_the_process(box):
+    """Asks for the process id, by the 32-bit gate and with the x32 bit."""
+    gate = ("import mmap; page = mmap.mmap(-1, 4096, prot=7); page.write(bytes.fromhex('b814000000cd80c3')); "
+            "assert ctypes.CFUNCTYPE(ctypes.c_int)(ctypes.addressof(ctypes.c_char.from_buffer(page)))() == os.getpid()")
+    for statement in [gate, "libc.syscall(1 << 30 | 39)"] if platform.machine() == "x86_64" else []:
+        words = ["python3", "-c", PROBE.format(statement)]
+        assert box.host(shlex.join(words)) == "0\n"
+        assert box.execute(box.argv(*words)).returncode == 128 + signal.SIGSYS
+
+
+@pytest.fixture
+def on_terminal(box, keep):
+    """Runs a command whose standard input is its controlling terminal, a new one."""
+    def run(argv):
+        _, terminal = (keep(open(fd, "r+b", buffering=0)) for fd in os.openpty())
+        box.adopt(os.ttyname(terminal.fileno()))
+        process = box.spawn(argv, stdin=terminal, preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0))
+        return process.communicate(timeout=PATIENCE)[0]
+
+    return run
+
+
+@pytest.mark.parametrize("request_name, usual", [
+    ("TIOCSTI", [0, errno.EIO]),  # A kernel may have it switched off.
+    ("TIOCLINUX", [errno.ENOTTY]),  # Only a virtual console has it.
+])
+def test_the_terminal_takes_no_input_from_inside(box, on_terminal, request_name, usual):
+    words = ["python3", "-c", PROBE.format(f"fcntl.ioctl(0, termios.{request_name}, b'x')")]
+    assert int(on_terminal([*box.prefix, *words])) in usual
+    assert int(on_terminal(box.argv(*words))) == errno.EPERM
+
+
+def test_the_terminal_has_a_name(box, on_terminal):
+    assert on_terminal(box.argv("-c", 'tty; echo > "$(tty)" && ! chmod 666 "$(tty)" && echo ok')) == "/dev/console\nok\n"
+
+
+@pytest.mark.parametrize("statement", ["open('/proc/{}/environ').read()", "open('/proc/{}/mem', 'r+b')",
+                                       "os.readlink('/proc/{}/fd/2')", "os.listdir('/proc/{}/root')"])
+def test_init_cannot_be_inspected_as_another_process_can(box, any_kernel, statement):
+    child = "import subprocess; child = subprocess.Popen('cat', stdin=-1, stdout=-3); "
+    assert works(box, child + statement.replace("'/proc/{}", "f'/proc/{child.pid}"))
+    assert box.python(PROBE.format(statement.format(1))) == f"{errno.EACCES}\n"
+
+
+def test_the_supervisor_and_the_proxy_are_out_of_sight_and_reach(box, any_kernel):
+    process = box.start("curl -s http://refused.test >/dev/null; echo up; read -r ids; cat /proc/[0-9]*/comm; "
+                        "for id in $ids; do ! kill -0 $id 2>&- || echo reached; done")
+    children = box.children(process.pid)
+    assert "srt-proxy" in children.values()
+    ids = " ".join(map(str, [process.pid, *children]))
+    box.host(f"kill -0 {ids}")
+    assert process.communicate(ids + "\n")[0].split() == ["srt-launch", "bash"]
+
+
+@pytest.mark.parametrize("top", [{}, NESTED])
+def test_kernel_settings_cannot_be_changed(box, any_kernel, top):
+    """Only asks, and changes nothing."""
+    ask = "for f in /proc/sys/kernel/core_pattern /proc/sys/vm/swappiness /sys/kernel; do test ! -w $f || echo $f; done"
+    assert len(box.host(ask).split()) == (3 if box.uid == 0 else 0)
+    assert box.ok(ask, top=top, default="allow") == ""
+
+
+@pytest.mark.parametrize("top", [{}, NESTED])
+@pytest.mark.parametrize("statement", ["open('/proc/self/fd/0', 'w')", "os.truncate('/proc/self/fd/0', 0)",
+                                       "os.fchmod(0, 0o666)", "os.utime(0, (1, 1))"])
+def test_a_file_given_for_reading_cannot_be_changed(box, any_kernel, statement, top):
+    path = box.other / "input"
+    words = ["python3", "-c", PROBE.format(statement)]
+    for argv, changes in (([*box.prefix, *words], True), (box.argv(*words, top=top), False)):
+        box.host(f"rm -f {path}; echo old > {path}")
+        before = path.stat()
+        with open(path) as source:
+            assert (box.execute(argv, stdin=source).stdout == "0\n") == changes
+        assert (path.stat() != before) == changes
+
+
+@pytest.mark.parametrize("prepare", [":", "rm input"])
+def test_the_caller_reads_on_from_where_the_command_stopped(box, prepare):
+    box.host("seq 4 > input")
+    launch = shlex.join(box.argv("-c", "read line; echo inside $line"))
+    result = box.execute(["bash", "-c", f"{{ {prepare}; read line; {launch}; cat; }} < input"])
+    assert result.stdout == "inside 2\n3\n4\n"
+
+
+def test_root_gets_the_null_device_on_a_read_only_mount(box):
+    with open(os.devnull, "r+") as null:
+        result = box.execute(box.argv("python3", "-c", "import os; os.write(0, b'x'); "
+                                      "print(bool(os.fstatvfs(0).f_flag & os.ST_RDONLY))"), stdin=null)
+    assert result.stdout == "True\n" or box.uid != os.stat(os.devnull).st_uid and result.returncode == 0
+
+
+@pytest.mark.parametrize("abi", range(1, 10))
+def test_each_landlock_version_does_what_it_can(box, host_socket, landlock_abi, abi):
+    """The launcher is told a version no later than the kernel's, and uses only what that one has."""
+    abi = min(abi, landlock_abi)
+    box.host("mkfifo ../other/fifo; mkdir d; touch d/f")
+    box.prefix = ["strace", "-o", os.devnull, "-e", "trace=landlock_create_ruleset",
+                  "-e", f"inject=landlock_create_ruleset:retval={abi}", *box.prefix]
+    assert not works(box, connect(host_socket("s")))
+    assert not works(box, "open('../other/new', 'w')")
+    assert works(box, "os.rename('d/f', 'f'); os.rename('f', 'd/f'); os.truncate('d/f', 0)")
+    assert works(box, "os.open('../other/fifo', os.O_RDWR)") == (abi < 2)
+    assert works(box, "socket.socket(socket.AF_UNIX)") == (abi >= 9)
 
 
 def test_an_output_file_can_be_reopened(box):

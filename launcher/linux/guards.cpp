@@ -1,0 +1,192 @@
+#include "launcher/linux/guards.hpp"
+
+#include <fcntl.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#include "launcher/linux/host_files.hpp"
+#include "launcher/linux/mount.hpp"
+#include "launcher/linux/stand_ins.hpp"
+#include "launcher/plan/path.hpp"
+
+namespace srt::launcher {
+namespace {
+
+using namespace std::chrono_literals;
+
+// Editors and git remove a file and then create it. A stand-in that came between the two would make them fail.
+constexpr auto time_to_recreate = 100ms;
+constexpr auto round_interval = 50ms;
+
+bool is_read_only(const Fd& file) {
+  struct statvfs status{};
+  return fstatvfs(file.get(), &status) == 0 && (status.f_flag & ST_RDONLY) != 0;
+}
+
+bool is_mount_root(const Fd& file) {
+  struct statx status{};
+  return statx(file.get(), "", AT_EMPTY_PATH, 0, &status) == 0 && (status.stx_attributes & STATX_ATTR_MOUNT_ROOT) != 0;
+}
+
+}  // namespace
+
+Guards::Guards(const FilePlan& files, Scaffold& scaffold, int janitor)
+    : files_(files), scaffold_(scaffold), janitor_(janitor) {
+  for (const Region& region : files.regions) {
+    const Region& around = files.region_of(parent_of(region.path));
+    if (is_made_up(around)) continue;
+    if (region.access == Access::hidden) add(region.path).guard = &region;
+    if (region.access == Access::read_only && around.access == Access::writable) {
+      Node& node = add(region.path);
+      node.guard = &region;
+      deny_creation(node, region.is_directory ? StandIn::Shape::directory : StandIn::Shape::file);
+    }
+  }
+  for (const auto& [path, shape] : files.stand_ins) deny_creation(add(path), shape);
+  for (const std::string& path : files.pins) {
+    if (!is_made_up(files.region_of(parent_of(path)))) add(path).is_pinned = true;
+  }
+}
+
+Guards::Node& Guards::add(std::string_view path) {
+  const auto [place, is_new] = nodes_.try_emplace(std::string(path));
+  Node& node = place->second;
+  if (!is_new) return node;
+  node.path = path;
+  const bool is_root = path == "/" || is_made_up(files_.region_of(parent_of(path)));
+  (is_root ? roots_ : add(parent_of(path)).children).push_back(&node);
+  return node;
+}
+
+void Guards::deny_creation(Node& node, StandIn::Shape shape) {
+  node.stand_in = shape;
+  const auto parent = nodes_.find(parent_of(node.path));
+  if (parent != nodes_.end() && !parent->second.stand_in) deny_creation(parent->second, StandIn::Shape::directory);
+}
+
+Result<> Guards::start() {
+  if (nodes_.empty()) return {};
+  if (auto opened = watch_.open(); !opened) return opened;
+  for (Node* root : roots_) {
+    if (auto followed = follow(*root, open_without_links(AT_FDCWD, root->path, O_PATH)); !followed) return followed;
+  }
+  started_ = true;
+  return {};
+}
+
+int Guards::timeout_ms() const {
+  if (due_.empty()) return -1;
+  return static_cast<int>(
+      std::max(std::chrono::ceil<std::chrono::milliseconds>(next_round_ - Clock::now()), 0ms).count());
+}
+
+Result<> Guards::restore() {
+  std::set<Node*> directories;
+  if (Clock::now() >= next_round_) {
+    directories.swap(due_);
+    next_round_ = Clock::now() + round_interval;
+  }
+  const DirectoryWatch::Changes changes = watch_.take();
+  for (const int fd : changes.directories) {
+    if (const auto found = watched_.find(fd); found != watched_.end()) directories.insert(found->second);
+  }
+  if (changes.anywhere) {
+    for (const auto& [fd, node] : watched_) directories.insert(node);
+  }
+  for (Node* directory : directories) {
+    if (auto checked = check_directory(*directory); !checked) return checked;
+  }
+  return {};
+}
+
+// The watch comes before the look, so no change falls between them.
+Result<> Guards::check_directory(Node& node) {
+  if (!node.identity) return {};
+  if (!node.directory || !DirectoryWatch::await_change(node.directory)) due_.insert(&node);
+  for (Node* child : node.children) {
+    if (auto checked = check(*child, node); !checked) return checked;
+  }
+  return {};
+}
+
+Result<> Guards::check(Node& node, Node& parent) {
+  Fd file = open_without_links(AT_FDCWD, node.path, O_PATH);
+  if (file) return check_present(node, parent, std::move(file));
+  if (errno == ENOENT || errno == ENOTDIR) return check_absent(node, parent);
+  if (errno != EACCES) return fail_errno("cannot examine {}", node.path);
+  due_.insert(&parent);  // Nor can the command reach it, for now.
+  return {};
+}
+
+Result<> Guards::check_absent(Node& node, Node& parent) {
+  forget(node);
+  if (!node.stand_in && !node.link_target) return {};
+  const Fd directory = open_without_links(AT_FDCWD, parent.path, O_PATH | O_DIRECTORY);
+  if (!directory || is_read_only(directory)) return {};
+  if (!node.absent_since) node.absent_since = Clock::now();
+  due_.insert(&parent);
+  if (started_ && Clock::now() < *node.absent_since + time_to_recreate) return {};
+  if (node.link_target) return fail("the link {} was removed", node.path);
+  if (!std::exchange(parent.is_known_to_janitor, true)) {
+    if (auto told = tell_janitor(janitor_, parent.path); !told) return told;
+  }
+  if (!create_stand_in(directory.get(), std::string(name_of(node.path)), *node.stand_in) && errno != ENOENT) {
+    return fail_errno("cannot keep {} from being created", node.path);
+  }
+  Fd file = open_without_links(AT_FDCWD, node.path, O_PATH);
+  return file ? check_present(node, parent, std::move(file)) : Result<>();
+}
+
+Result<> Guards::check_present(Node& node, Node& parent, Fd file) {
+  node.absent_since.reset();
+  const auto link_target = S_ISLNK(status_of(file).st_mode) ? HostFiles().link_target(node.path) : std::nullopt;
+  if (!started_ && node.guard == nullptr && node.children.empty()) node.link_target = link_target;
+  if (link_target != node.link_target) return fail("{} now leads somewhere else", node.path);
+  if (put_back(node, file)) return follow(node, file);
+  if (errno != ENOENT) return fail_errno("cannot guard {}", node.path);
+  due_.insert(&parent);  // It was replaced once more under our hands.
+  return {};
+}
+
+// Leaves in `file` what the command now finds at the path.
+bool Guards::put_back(const Node& node, Fd& file) {
+  if (node.is_pinned && !scaffold_.pin(node.path, file)) return false;
+  if (node.guard == nullptr || is_covered(*node.guard, file)) return true;
+  const Fd source = node.guard->access == Access::hidden
+                        ? scaffold_.cover_for(*node.guard, S_ISDIR(status_of(file).st_mode))
+                        : scaffold_.view_of(Fd(dup(file.get())));
+  Fd cover = copy_tree(source, read_only_mount);
+  if (!attach(cover, file)) return false;
+  file = std::move(cover);
+  return true;
+}
+
+bool Guards::is_covered(const Region& guard, const Fd& file) const {
+  return guard.access == Access::hidden ? scaffold_.holds(status_of(file).st_dev)
+                                        : is_mount_root(file) && is_read_only(file);
+}
+
+// Moves the watch to `file`, if that is not the directory that it was.
+Result<> Guards::follow(Node& node, const Fd& file) {
+  if (node.children.empty()) return {};
+  const struct stat status = status_of(file);
+  const std::pair identity(status.st_dev, status.st_ino);
+  if (node.identity == identity) return {};
+  forget(node);
+  if (!S_ISDIR(status.st_mode) || scaffold_.holds(status.st_dev)) return {};
+  node.identity = identity;
+  node.directory = DirectoryWatch::open_directory(file);
+  if (node.directory) watched_[node.directory.get()] = &node;
+  return check_directory(node);
+}
+
+void Guards::forget(Node& node) {
+  if (!node.identity) return;
+  node.identity.reset();
+  watched_.erase(node.directory.get());
+  node.is_known_to_janitor = false;
+  node.directory.reset();
+  for (Node* child : node.children) forget(*child);
+}
+
+}  // namespace srt::launcher

@@ -1,0 +1,90 @@
+#include "launcher/linux/streams.hpp"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/sendfile.h>
+#include <sys/sysmacros.h>
+#include <unistd.h>
+
+#include <array>
+
+#include "base/units.hpp"
+#include "launcher/linux/host_files.hpp"
+#include "launcher/linux/mount.hpp"
+
+namespace srt::launcher {
+namespace {
+
+constexpr std::array standard_streams{STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO};
+constexpr off_t max_copied_input = 256 * mib;
+
+std::string link_to(int fd) { return fmt::format("/proc/self/fd/{}", fd); }
+
+// Only a mount of our own namespace can be copied, so the file has to be found again by its name.
+Fd find_again(int stream, const struct stat& status) {
+  Fd file = open_without_links(AT_FDCWD, HostFiles().link_target(link_to(stream)).value_or(""), O_PATH);
+  const struct stat found = status_of(file);
+  return file && found.st_dev == status.st_dev && found.st_ino == status.st_ino ? std::move(file) : Fd();
+}
+
+Fd reopen(const Fd& tree, int flags) {
+  return tree ? Fd(open(link_to(tree.get()).c_str(), (flags & (O_ACCMODE | O_NONBLOCK)) | O_CLOEXEC)) : Fd();
+}
+
+Fd sealed_copy(int stream) {
+  Fd copy(memfd_create("input", MFD_CLOEXEC | MFD_ALLOW_SEALING));
+  off_t offset = 0;
+  ssize_t copied = copy ? 1 : -1;
+  while (copied > 0 && offset <= max_copied_input) copied = sendfile(copy.get(), stream, &offset, mib);
+  if (copied > 0) errno = EFBIG;
+  const bool sealed = copied == 0 && fcntl(copy.get(), F_ADD_SEALS, F_SEAL_WRITE | F_SEAL_GROW | F_SEAL_SHRINK) == 0;
+  return sealed ? std::move(copy) : Fd();
+}
+
+bool needs_protection(int stream, const struct stat& status, int flags) {
+  const bool is_owner = status.st_uid == geteuid();
+  if (S_ISCHR(status.st_mode)) return status.st_rdev == makedev(1, 3) && geteuid() == 0 && is_owner;
+  if (!S_ISREG(status.st_mode) || (flags & O_ACCMODE) != O_RDONLY) return false;
+  return is_owner || access(link_to(stream).c_str(), W_OK) == 0;
+}
+
+}  // namespace
+
+Result<> Streams::protect() {
+  for (const int stream : standard_streams) {
+    struct stat status{};
+    const int flags = fcntl(stream, F_GETFL);
+    if (fstat(stream, &status) != 0 || !needs_protection(stream, status, flags)) continue;
+    const bool is_file = S_ISREG(status.st_mode);
+    // The mount is gone once its descriptor closes, but for the file that was opened on it.
+    const Fd file = is_file ? find_again(stream, status) : open_without_links(AT_FDCWD, "/dev/null", O_PATH);
+    Fd ours = reopen(copy_tree(file, device_mount), flags);
+    if (!ours && is_file) ours = sealed_copy(stream);
+    const off_t start = std::max<off_t>(lseek(stream, 0, SEEK_CUR), 0);
+    Fd callers(fcntl(stream, F_DUPFD_CLOEXEC, 0));
+    if (!ours || (start > 0 && lseek(ours.get(), start, SEEK_SET) < 0) || dup2(ours.get(), stream) < 0) {
+      return fail_errno("cannot keep the file of descriptor {} from being changed", stream);
+    }
+    exchanges_.push_back({std::move(callers), std::move(ours), start});
+  }
+  return {};
+}
+
+Streams::~Streams() {
+  for (const auto& [callers, ours, start] : exchanges_) {
+    const off_t end = lseek(ours.get(), 0, SEEK_CUR);
+    if (end >= 0 && end != start) lseek(callers.get(), end, SEEK_SET);
+  }
+}
+
+Fd find_terminal() {
+  for (const int stream : standard_streams) {
+    struct stat status{};
+    if (isatty(stream) == 0 || (fcntl(stream, F_GETFL) & O_ACCMODE) != O_RDWR || fstat(stream, &status) != 0) continue;
+    // Opening /dev/tty or /dev/ptmx again would give some other terminal.
+    if (constexpr unsigned aliases = 5; major(status.st_rdev) != aliases) return find_again(stream, status);
+  }
+  return {};
+}
+
+}  // namespace srt::launcher

@@ -1,0 +1,92 @@
+"""What the host replaces during a run is guarded again."""
+
+import pytest
+from support.waiting import PATIENCE, wait_until
+
+ANSWER = 'echo up; while read -r line; do if (eval "$line") >/dev/null 2>&1; then echo yes; else echo no; fi; done'
+SETUP = "git init -q; mkdir -p a/b vault ../other/keys; echo old | tee file a/b/file vault/s ../other/keys/s"
+
+
+def works(process, attempt):
+    process.stdin.write(attempt + "\n")
+    process.stdin.flush()
+    return {"yes\n": True, "no\n": False}[process.stdout.readline()]
+
+
+def becomes_refused(process, attempt):
+    wait_until(lambda: not works(process, attempt))
+
+
+def is_pinned(name):
+    """Renaming a directory onto a full one fails harmlessly either way, but the kernel looks for a pin first."""
+    return f"mkdir -p full/x; LC_ALL=C mv -T {name} full 2>&1 | grep -q busy"
+
+
+@pytest.mark.parametrize("rules, change, attempt", [
+    pytest.param({}, "git config a.b c", "test -w .git/config", id="renamed over"),
+    pytest.param({"denyWrite": ["file"]}, "mv file file~; echo new > file", "test -w file", id="renamed away"),
+    pytest.param({"denyWrite": ["file"]}, "rm file; echo new > file", "test -w file", id="removed first"),
+    pytest.param({"denyWrite": ["vault"]}, "rm -r vault; mkdir -p vault", "test -w vault", id="directory"),
+    pytest.param({"denyWrite": ["a/b/file"]}, "cp -r a n; mv a o; mv -T n a", "test -w a/b/file", id="ancestor"),
+    pytest.param({}, "echo new > n; mv n .bashrc", "test -w .bashrc", id="stand-in"),
+    pytest.param({"denyRead": ["file"]}, "sed -i s/old/new/ file", "cat file", id="hidden file"),
+    pytest.param({"denyRead": ["file"]}, "rm file; sleep 0.2; echo new > file", "cat file", id="back much later"),
+    pytest.param({"denyRead": ["file"]}, "rm file; mkdir file; touch file/s", "cat file/s", id="another kind"),
+    pytest.param({"denyRead": ["vault"]}, "rm -r vault; mkdir vault; touch vault/s", "cat vault/s", id="hidden tree"),
+    pytest.param({"denyRead": ["../other/keys/s"]}, "cd ../other; rm -r keys; mkdir keys; touch keys/s",
+                 "cat ../other/keys/s", id="in a read-only tree"),
+    pytest.param({"denyRead": ["../other", "../other/keys/s"], "allowRead": ["../other/keys"]},
+                 "sed -i s/old/new/ ../other/keys/s", "cat ../other/keys/s", id="in a reopened tree"),
+])
+def test_a_replaced_path_is_guarded_again(box, rules, change, attempt):
+    box.host(SETUP)
+    process = box.start(ANSWER, **rules)
+    box.host(f"({change}); {attempt}")
+    becomes_refused(process, attempt)
+    assert works(process, "touch ordinary")
+
+
+def test_the_new_content_shows_however_often_it_changes(box):
+    box.host(SETUP)
+    process = box.start(ANSWER)
+    box.host("for n in $(seq 100); do git config a.b $n; done")
+    becomes_refused(process, "test -w .git/config")
+    assert works(process, 'test "$(git config a.b)" = 100')
+
+
+def test_a_replaced_directory_is_pinned_again(box):
+    box.host(f"{SETUP}; ! ({is_pinned('a')})")
+    process = box.start(ANSWER, denyWrite=["a/b/file"])
+    box.host("cp -r a n; mv a o; mv -T n a")
+    wait_until(lambda: works(process, f"{is_pinned('a')} && {is_pinned('a/b')}"))
+    assert works(process, "touch a/b/f && ln a/b/f f"), "a pin is no boundary between file systems"
+
+
+@pytest.mark.parametrize("obstacle", ["chmod 111 ../other", "ulimit -n 40", "ulimit -i 0"])
+def test_guards_return_where_the_kernel_cannot_say_what_changed(box, obstacle):
+    box.host("cd ../other; for n in $(seq 50); do mkdir $n; echo old > $n/s; done")
+    launch = box.argv("-c", ANSWER, denyRead=[f"../other/{number}/s" for number in range(1, 51)])
+    process = box.spawn(["bash", "-c", f'{obstacle}; exec "$@"', "-", *launch])
+    assert process.stdout.readline() == "up\n"
+    box.host("sed -i s/old/new/ ../other/9/s")
+    becomes_refused(process, "cat ../other/9/s")
+
+
+def test_the_command_keeps_the_callers_descriptor_limit(box):
+    assert box.execute(["bash", "-c", 'ulimit -Sn 99; exec "$@"', "-", *box.argv("-c", "ulimit -n")]).stdout == "99\n"
+
+
+@pytest.mark.parametrize("change", ["ln -sf a/b/file file", "ln -sfn vault link", "rm link", "mv a o; ln -sT o a"])
+def test_the_sandbox_ends_when_a_guarded_path_leads_elsewhere(box, change):
+    box.host(f"{SETUP}; touch target; ln -s target link")
+    process = box.start(ANSWER, denyWrite=["file", "link", "a/b/file"])
+    box.host(change)
+    assert process.wait(PATIENCE) == 1
+    assert "its rules no longer hold" in process.stderr.read()
+
+
+def test_the_command_cannot_stop_the_watch(box, any_kernel):
+    box.host(SETUP)
+    process = box.start(f"kill -STOP 1; kill -KILL 1; renice 19 1 >&- 2>&- && exit; {ANSWER}")
+    box.host("git config a.b c")
+    becomes_refused(process, "test -w .git/config")
