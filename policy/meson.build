@@ -20,6 +20,7 @@ policy_library = static_library(
   'rule_glob.cpp',
   'rule_path.cpp',
   'violation.cpp',
+  'violation_store.cpp',
   settings_sources,
   dependencies: [base, pcre2, yaml_cpp],
 )

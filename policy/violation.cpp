@@ -48,7 +48,12 @@ std::string cleaned(std::string_view text, std::size_t max_characters) {
   return without_controls(trimmed(result), max_characters);
 }
 
+Violation Violation::of_write(std::string_view call, std::string path, std::string rule) {
+  return {.kind = "file-write", .target = std::move(path), .rule = std::move(rule), .call = std::string(call)};
+}
+
 std::string Violation::line() const {
+  if (!call.empty()) return cleaned(fmt::format("deny {} {}", call, target));
   return cleaned(reason.empty() ? fmt::format("deny {} {}", kind, target)
                                 : fmt::format("deny {} {} ({})", kind, target, reason));
 }

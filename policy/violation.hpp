@@ -18,7 +18,9 @@ struct Violation {
   std::string target;  // `HOST:PORT`, `METHOD URL`, ...
   std::string reason;
   std::string rule;  // The settings entry that decided, if one did.
+  std::string call;  // Only for a write: the system call, which stands for the kind in the line.
 
+  [[nodiscard]] static Violation of_write(std::string_view call, std::string path, std::string rule);
   [[nodiscard]] std::string line() const;  // `deny KIND TARGET (REASON)`, cleaned.
 };
 

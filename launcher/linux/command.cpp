@@ -4,6 +4,7 @@
 #include "launcher/linux/process.hpp"
 #include "launcher/linux/sandbox.hpp"
 #include "launcher/linux/seccomp.hpp"
+#include "launcher/linux/write_calls.hpp"
 #include "launcher/plan/environment.hpp"
 #include "launcher/report.hpp"
 
@@ -54,6 +55,11 @@ int run_command(const Sandbox& sandbox) {
                                   .namespaces = plan.nested_user_namespaces,
                                   .signal_own_group = sandbox.landlock.signals || !sandbox.shares_process_group};
   if (auto applied = apply_seccomp(allowed); !applied) return give_up(applied.error());
+  if (sandbox.write_watch >= 0) {
+    if (auto watched = submit_to_write_watch(Fd(sandbox.write_watch)); !watched) {
+      report_warning(fmt::format("refused writes will not be reported: {}", watched.error().message));
+    }
+  }
   sigprocmask(SIG_SETMASK, &sandbox.callers_signal_mask, nullptr);
   return execute(sandbox.command, plan.environment);
 }

@@ -9,39 +9,35 @@
 #include <array>
 #include <chrono>
 
-#include "base/frame.hpp"
+#include "launcher/linux/host_files.hpp"
 #include "launcher/linux/mount.hpp"
 #include "launcher/plan/proxy_plan.hpp"
 #include "launcher/report.hpp"
+#include "launcher/updates.hpp"
 
 namespace srt::launcher {
 namespace {
 
 constexpr std::chrono::seconds max_start_time(10);
+constexpr std::chrono::seconds max_finish_time(2);
+constexpr std::string_view nowhere = "/dev/null";
 
 bool keep_across_exec(int fd) { return fcntl(fd, F_SETFD, 0) == 0; }
 
-class Deadline {
- public:
-  // False if the time ran out first.
-  [[nodiscard]] bool poll(std::span<pollfd> watched) const {
-    for (;;) {
-      const auto left = std::chrono::ceil<std::chrono::milliseconds>(end_ - std::chrono::steady_clock::now()).count();
-      if (left <= 0) return false;
-      if (::poll(watched.data(), watched.size(), static_cast<int>(left)) > 0) return true;
-    }
-  }
-
- private:
-  std::chrono::steady_clock::time_point end_ = std::chrono::steady_clock::now() + max_start_time;
-};
+std::optional<std::string> mitm_socket_in(const json::Value& network) {
+  const json::Value* mitm = network.find("mitmProxy");
+  const json::Value* path = mitm != nullptr ? mitm->find("socketPath") : nullptr;
+  return path != nullptr ? std::optional(*path->get<std::string>()) : std::nullopt;
+}
 
 }  // namespace
 
-PrivateProxy::PrivateProxy(const ProxyPlan& plan, json::Value network_settings, bool debug, std::vector<Fd> listeners)
-    : plan_(plan), debug_(debug), listeners_(std::move(listeners)) {
-  settings_ = proxy_settings(std::move(network_settings), plan, pin_mitm_socket());
-}
+PrivateProxy::PrivateProxy(const Launch& launch, Scribe& errors, ViolationReport& violations)
+    : launch_(launch),
+      plan_(launch.plan.proxy),
+      errors_(errors),
+      violations_(violations),
+      mitm_path_(pin_mitm_socket()) {}
 
 // Returns the path by which the proxy is to dial it. That of a descriptor leads to the same socket for ever.
 std::string PrivateProxy::pin_mitm_socket() {
@@ -49,7 +45,24 @@ std::string PrivateProxy::pin_mitm_socket() {
   const auto& [path, reach] = *plan_.mitm_socket;
   if (reach == MitmSocket::Reach::by_name) return path;
   if (reach == MitmSocket::Reach::pinned) mitm_socket_ = open_without_links(AT_FDCWD, path, O_PATH);
-  return mitm_socket_ ? fmt::format("/proc/self/fd/{}", mitm_socket_.get()) : "/dev/null";
+  return mitm_socket_ ? fmt::format("/proc/self/fd/{}", mitm_socket_.get()) : std::string(nowhere);
+}
+
+// The rest of an update holds even if its socket is refused, since it may take permissions away.
+std::string PrivateProxy::mitm_socket_for(const json::Value& network) const {
+  const auto named = mitm_socket_in(network);
+  if (!named || named == mitm_socket_in(launch_.network_settings)) return mitm_path_;
+  auto path = vet_late_socket(*named, launch_.plan, HostFiles());
+  if (path) return std::move(*path);
+  errors_.report(
+      fmt::format("--control-fd: the domains of mitmProxy are out of reach: its socketPath {}", path.error().message));
+  return std::string(nowhere);
+}
+
+void PrivateProxy::update(const json::Value& settings) {
+  const json::Value& network = *settings.find("network");
+  update_ = proxy_settings(network, {.mitm_socket = MitmSocket()}, mitm_socket_for(network));
+  send_available();
 }
 
 PrivateProxy::~PrivateProxy() {
@@ -73,19 +86,24 @@ Result<> PrivateProxy::start() {
   messages_ = std::move(messages->first);
   channel->second.reset();
   messages->second.reset();
-  const timeval patience{.tv_sec = max_start_time.count()};
-  setsockopt(channel_.get(), SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
-  const auto sent = send_with_fds(channel_.get(), control::encode(control::Attach{std::move(settings_)}),
-                                  std::array{listeners[0].get(), listeners[1].get()});
-  if (sent) return {};
-  if (errno != EAGAIN) copy_last_messages();
-  process_.reset();
-  return fail("cannot hand the sandbox's ports to srt-proxy: {}", sent.error().message);
+  const std::string attach =
+      control::encode(control::Attach{proxy_settings(launch_.network_settings, plan_, mitm_path_),
+                                      std::exchange(update_, std::nullopt), launch_.reporting.wanted()});
+  // One byte cannot block. If the proxy has gone already, the end of its messages will tell us.
+  const auto sent =
+      send_with_fds(channel_.get(), attach.substr(0, 1), std::array{listeners[0].get(), listeners[1].get()});
+  if (!sent && errno != EPIPE) {
+    process_.reset();
+    return fail("cannot hand the sandbox's ports to srt-proxy: {}", sent.error().message);
+  }
+  outgoing_.add(std::string_view(attach).substr(1));
+  send_available();
+  return {};
 }
 
 void PrivateProxy::execute(int channel, int messages) const {
   std::vector<std::string> words{plan_.program, "--attach-fd", std::to_string(channel)};
-  if (debug_) words.emplace_back("--debug");
+  if (launch_.debug) words.emplace_back("--debug");
   const int null = open("/dev/null", O_RDWR);
   const sigset_t none = signal_set({});
   if (dup2(messages, STDERR_FILENO) >= 0 && dup2(null, STDIN_FILENO) >= 0 && dup2(null, STDOUT_FILENO) >= 0 &&
@@ -100,48 +118,107 @@ void PrivateProxy::execute(int channel, int messages) const {
 }
 
 Result<control::Ready> PrivateProxy::await_ready() {
-  const Deadline deadline;
-  FrameReader frames(control::max_frame_size);
-  for (;;) {
-    std::array<pollfd, 2> watched{{{channel_.get(), POLLIN}, {messages_.get(), POLLIN}}};
+  const Deadline deadline(max_start_time);
+  while (channel_ && !ready_) {
+    std::array<pollfd, 2> watched{{channel_interest(), {messages_.get(), POLLIN}}};
     if (!deadline.poll(watched)) return fail("srt-proxy did not start in time");
     if (watched[1].revents != 0 && !copy_available_messages()) break;
-    if (watched[0].revents == 0) continue;
-
-    std::array<char, 16 * kib> buffer;
-    const ssize_t size = read(channel_.get(), buffer.data(), buffer.size());
-    if (size <= 0) break;
-    frames.feed({buffer.data(), static_cast<std::size_t>(size)});
-    auto frame = frames.next();
-    if (!frame) return failure_of(frame);
-    if (*frame) return control::decode_ready(**frame);
+    send_available();
+    if (auto received = receive_available(); !received) return failure_of(received);
   }
+  if (ready_) return *ready_;
   copy_last_messages();
   return fail("srt-proxy failed to start");
 }
 
+pollfd PrivateProxy::channel_interest() const {
+  return {channel_.get(), static_cast<short>(outgoing_.size() > 0 ? POLLIN | POLLOUT : POLLIN)};
+}
+
+std::array<pollfd, 4> PrivateProxy::interests() const {
+  const auto listener = [&](std::size_t index) { return listeners_.empty() ? -1 : listeners_[index].get(); };
+  return {{channel_interest(), {messages_.get(), POLLIN}, {listener(0), POLLIN}, {listener(1), POLLIN}}};
+}
+
+void PrivateProxy::attend(std::span<const pollfd, 4> found) {
+  if (found[0].revents != 0) {
+    send_available();
+    if (auto received = receive_available(); !received) abandon(received.error().message);
+  }
+  if (found[1].revents != 0 && messages_ && !copy_available_messages()) abandon("srt-proxy has ended");
+  if (found[2].revents != 0 || found[3].revents != 0) {
+    if (auto started = start(); !started) errors_.report(started.error().message);
+  }
+}
+
+void PrivateProxy::finish() {
+  if (!channel_ || !launch_.reporting.wanted()) return;
+  shutdown(channel_.get(), SHUT_WR);
+  const Deadline deadline(max_finish_time);
+  for (pollfd watched{channel_.get(), POLLIN}; channel_;) {
+    if (deadline.poll({&watched, 1}) && receive_available()) continue;
+    errors_.report("violations may be missing: srt-proxy did not send its last ones");
+    break;
+  }
+}
+
+void PrivateProxy::send_available() {
+  if (!channel_) return;
+  outgoing_.flush(channel_.get());
+  if (outgoing_.size() > 0 || !update_) return;
+  outgoing_.add(control::encode(control::Update{std::move(*update_)}));
+  update_.reset();
+  outgoing_.flush(channel_.get());
+}
+
+Result<> PrivateProxy::receive_available() {
+  std::array<char, 256 * kib> buffer;
+  const ssize_t size = recv(channel_.get(), buffer.data(), buffer.size(), MSG_DONTWAIT);
+  if (size == 0 || (size < 0 && errno != EAGAIN)) channel_.reset();
+  if (size <= 0) return {};
+  incoming_.feed({buffer.data(), static_cast<std::size_t>(size)});
+  for (;;) {
+    auto frame = incoming_.next();
+    if (!frame) return failure_of(frame);
+    if (!*frame) return {};
+    if (auto taken = take(**frame); !taken) return taken;
+  }
+}
+
+Result<> PrivateProxy::take(std::string_view frame) {
+  if (!ready_) {
+    auto ready = control::decode_ready(frame);
+    if (!ready) return failure_of(ready);
+    ready_ = std::move(*ready);
+    return {};
+  }
+  auto report = control::decode_report(frame);
+  if (!report) return failure_of(report);
+  if (auto* violation = std::get_if<Violation>(&*report)) violations_.add(std::move(*violation));
+  if (const auto* lost = std::get_if<control::Lost>(&*report)) violations_.count_lost(lost->count);
+  return {};
+}
+
+void PrivateProxy::abandon(std::string_view why) {
+  process_.reset();
+  channel_.reset();
+  messages_.reset();
+  errors_.report(fmt::format("{}, so the command has no network", why));
+}
+
 // A proxy that gives up closes the channel before it says why.
 void PrivateProxy::copy_last_messages() {
-  const Deadline deadline;
+  const Deadline deadline(max_finish_time);
   pollfd watched{messages_.get(), POLLIN};
   while (deadline.poll({&watched, 1}) && copy_available_messages()) continue;
 }
 
-void PrivateProxy::copy_messages() {
-  if (copy_available_messages()) return;
-  messages_.reset();
-  process_.reset();
-  report("srt-proxy has ended, so the command has no network");
-}
-
 // Returns whether there may be more later.
 bool PrivateProxy::copy_available_messages() {
-  std::array<char, 16 * kib> buffer;
-  ssize_t size = 0;
-  while ((size = recv(messages_.get(), buffer.data(), buffer.size(), MSG_DONTWAIT)) > 0) {
-    std::ignore = write_all(STDERR_FILENO, {buffer.data(), static_cast<std::size_t>(size)});
-  }
-  return size < 0 && errno == EAGAIN;
+  std::array<char, 256 * kib> buffer;
+  const ssize_t size = recv(messages_.get(), buffer.data(), buffer.size(), MSG_DONTWAIT);
+  if (size > 0) errors_.offer({buffer.data(), static_cast<std::size_t>(size)});
+  return size > 0 || (size < 0 && errno == EAGAIN);
 }
 
 }  // namespace srt::launcher

@@ -1,12 +1,14 @@
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "base/json.hpp"
-#include "launcher/linux/process.hpp"
-#include "launcher/plan/plan.hpp"
+#include "base/frame.hpp"
+#include "launcher/linux/outbox.hpp"
+#include "launcher/linux/supervisor.hpp"
+#include "launcher/linux/violation_report.hpp"
 #include "policy/control.hpp"
 
 namespace srt::launcher {
@@ -14,35 +16,52 @@ namespace srt::launcher {
 // The srt-proxy of one sandbox. We hold the listeners only until it starts, so if it dies, connections are refused.
 class PrivateProxy {
  public:
-  PrivateProxy(const ProxyPlan& plan, json::Value network_settings, bool debug, std::vector<Fd> listeners);
+  // Make it before the command runs, since it pins what the proxy is to dial.
+  PrivateProxy(const Launch& launch, Scribe& errors, ViolationReport& violations);
   PrivateProxy(const PrivateProxy&) = delete;
   PrivateProxy& operator=(const PrivateProxy&) = delete;
   ~PrivateProxy();
 
-  // Readable when a connection calls for start(); -1 after that.
-  [[nodiscard]] int listener(std::size_t index) const { return listeners_.empty() ? -1 : listeners_[index].get(); }
+  // The first connection to one of these starts the proxy, unless start() has.
+  void listen_on(std::vector<Fd> listeners) { listeners_ = std::move(listeners); }
   [[nodiscard]] Result<> start();
-
   // Waits until the proxy has read all that it ever will, and accepted it.
   [[nodiscard]] Result<control::Ready> await_ready();
 
-  // The proxy's stderr, which copy_messages() passes on to ours; -1 when it is not running.
-  [[nodiscard]] int messages() const { return messages_.get(); }
-  void copy_messages();
+  // `settings` is a valid document. It replaces any that the proxy has not been sent yet.
+  void update(const json::Value& settings);
+
+  [[nodiscard]] std::array<pollfd, 4> interests() const;
+  void attend(std::span<const pollfd, 4> found);
+
+  // Collects the violations that are still on their way.
+  void finish();
 
  private:
   [[noreturn]] void execute(int channel, int messages) const;
-  bool copy_available_messages();
   [[nodiscard]] std::string pin_mitm_socket();
+  [[nodiscard]] std::string mitm_socket_for(const json::Value& network) const;
+  [[nodiscard]] pollfd channel_interest() const;
+  void send_available();
+  [[nodiscard]] Result<> receive_available();
+  [[nodiscard]] Result<> take(std::string_view frame);
+  bool copy_available_messages();
   void copy_last_messages();
+  void abandon(std::string_view why);
 
+  const Launch& launch_;
   const ProxyPlan& plan_;
+  Scribe& errors_;
+  ViolationReport& violations_;
   Fd mitm_socket_;  // Only if it is pinned.
-  json::Value settings_;
-  bool debug_;
+  std::string mitm_path_;
+  std::optional<json::Value> update_;
   std::vector<Fd> listeners_;
   Fd channel_;
-  Fd messages_;
+  Outbox outgoing_;
+  FrameReader incoming_{control::max_frame_size};
+  std::optional<control::Ready> ready_;
+  Fd messages_;  // The proxy's stderr.
   std::optional<Child> process_;
 };
 

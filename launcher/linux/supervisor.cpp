@@ -9,10 +9,13 @@
 
 #include <array>
 
+#include "launcher/linux/control_input.hpp"
 #include "launcher/linux/private_proxy.hpp"
 #include "launcher/linux/sandbox.hpp"
 #include "launcher/linux/stand_ins.hpp"
 #include "launcher/linux/trust.hpp"
+#include "launcher/linux/violation_report.hpp"
+#include "launcher/linux/write_watch.hpp"
 #include "launcher/report.hpp"
 #include "policy/control.hpp"
 
@@ -20,6 +23,7 @@ namespace srt::launcher {
 namespace {
 
 constexpr int namespaces = CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWIPC | CLONE_NEWNET;
+constexpr std::chrono::seconds time_to_terminate(2);
 
 struct Ending {
   int status;
@@ -64,88 +68,160 @@ void let_go_of_streams() {
   for (const int stream : {STDIN_FILENO, STDOUT_FILENO}) dup2(null.get(), stream);
 }
 
-Ending watch(Child& init, int channel, int signals, PrivateProxy& proxy) {
-  bool got_interrupt = false;
-  for (;;) {
-    std::array<pollfd, 5> ready{{{init.exit_fd(), POLLIN},
-                                 {signals, POLLIN},
-                                 {proxy.messages(), POLLIN},
-                                 {proxy.listener(0), POLLIN},
-                                 {proxy.listener(1), POLLIN}}};
-    poll(ready.data(), ready.size(), -1);
-    const auto& [ended, signalled, proxy_spoke, http, socks] = ready;
-    if (signalfd_siginfo signal; signalled.revents != 0 && read(signals, &signal, sizeof signal) > 0) {
-      got_interrupt |= signal.ssi_signo == SIGINT;
-      const char number = static_cast<char>(signal.ssi_signo);
-      send(channel, &number, 1, MSG_DONTWAIT);
-    }
-    if (ended.revents != 0) break;
-    if (proxy_spoke.revents != 0) proxy.copy_messages();
-    if (http.revents != 0 || socks.revents != 0) {
-      if (const auto started = proxy.start(); !started) report(started.error().message);
-    }
-  }
-  char fatal_signal = 0;
-  recv(channel, &fatal_signal, 1, MSG_DONTWAIT);
-  return {exit_status(init.wait()), got_interrupt && fatal_signal == SIGINT};
-}
-
-// Starts the proxy if it cannot wait for a connection. Returns the trust files, if there are to be any.
-Result<std::vector<Fd>> prepare_proxy(PrivateProxy& proxy, const ProxyPlan& plan) {
-  if (!plan.starts_at_once) return {};
-  if (auto started = proxy.start(); !started) return failure_of(started);
-  auto ready = proxy.await_ready();
-  if (!ready) return failure_of(ready);
-  if (!plan.termination) return {};
-  return make_trust_files(plan, ready->ca_certificate);
-}
-
 Result<> let_init_proceed(int channel, const std::vector<Fd>& trust_files) {
   std::vector<int> numbers(trust_files.size());
   std::ranges::transform(trust_files, numbers.begin(), &Fd::get);
-  return send_with_fds(channel, {&message_proceed, 1}, numbers);
+  auto sent = send_with_fds(channel, {&message_proceed, 1}, numbers);
+  return sent || errno == EPIPE ? Result<>() : sent;  // An init that has gone has said why.
 }
 
-Result<Ending> run_sandbox(Launch& launch) {
-  const Plan& plan = launch.plan;
-  const Terminal terminal;
-  Sandbox sandbox{plan, launch.command, landlock_duties(plan), geteuid(), getegid()};
-  sandbox.shares_process_group = terminal.exists() || sandbox.landlock.signals;
-  if (!plan.unix_sockets.empty() && !plan.any_unix_socket && !sandbox.landlock.unix_sockets) {
-    report_warning("allowUnixSockets has no effect: it needs Landlock ABI 9, and allowNestedUserNamespaces off");
-  }
-  auto signals = take_over_signals(sandbox.callers_signal_mask);
-  if (!signals) return failure_of(signals);
-  auto ends = make_channel();
-  if (!ends) return failure_of(ends);
-  const int channel = ends->first.get();
+// Stands between a sandbox and the caller: signals and settings go in, violations and messages come out.
+class Supervisor {
+ public:
+  Supervisor(const Launch& launch, Fd signals, Scribe& errors, Fd violations_file)
+      : launch_(launch),
+        signals_(std::move(signals)),
+        errors_(errors),
+        violations_(launch, std::move(violations_file), errors),
+        control_(launch.control_fd, errors) {}
 
-  StandIns stand_ins;  // Declared first, since it must outlast init.
-  auto forked = Child::fork(namespaces);
-  if (!forked) return fail("cannot create namespaces (are user namespaces allowed here?): {}", forked.error().message);
-  if (!*forked) _exit(run_init(sandbox, ends->second.get()));
-  Child& init = **forked;
-  ends->second.reset();
-  let_go_of_streams();
-  if (auto placed = stand_ins.place(plan.files.stand_ins, init.exit_fd()); !placed) return failure_of(placed);
-
-  std::vector<Fd> listeners;
-  if (char message = 0; receive_with_fds(channel, {&message, 1}, listeners) == 0) {
-    return Ending{exit_status(init.wait())};  // Init has said why.
+  Result<Ending> run(const sigset_t& callers_signal_mask) {
+    auto ending = run_sandbox(callers_signal_mask);
+    violations_.finish(signals_.get(), got_signal_);
+    std::ignore = errors_.finish(signals_.get(), got_signal_);  // There is nowhere else to complain.
+    return ending;
   }
-  if (listeners.size() != control::attached_listeners) return fail("cannot receive the sandbox's ports");
-  PrivateProxy proxy(plan.proxy, std::move(launch.network_settings), launch.debug, std::move(listeners));
-  auto trust_files = prepare_proxy(proxy, plan.proxy);
-  if (!trust_files) return failure_of(trust_files);
-  if (auto sent = let_init_proceed(channel, *trust_files); !sent) return failure_of(sent);
-  trust_files->clear();
-  return watch(init, channel, signals->get(), proxy);
-}
+
+ private:
+  Result<Ending> run_sandbox(const sigset_t& callers_signal_mask) {
+    const Plan& plan = launch_.plan;
+    const Terminal terminal;
+    Sandbox sandbox{plan, launch_.command, landlock_duties(plan), geteuid(), getegid(), callers_signal_mask};
+    sandbox.shares_process_group = terminal.exists() || sandbox.landlock.signals;
+    if (!plan.unix_sockets.empty() && !plan.any_unix_socket && !sandbox.landlock.unix_sockets) {
+      report_warning("allowUnixSockets has no effect: it needs Landlock ABI 9, and allowNestedUserNamespaces off");
+    }
+    auto ends = make_channel();
+    if (!ends) return failure_of(ends);
+    channel_ = std::move(ends->first);
+    auto handover = launch_.reporting.wanted() ? make_channel() : std::pair<Fd, Fd>();
+    if (!handover) return failure_of(handover);
+    sandbox.write_watch = handover->second.get();
+    WriteWatch writes(plan.files, std::move(handover->first));
+
+    StandIns stand_ins;  // Declared first, since it must outlast init.
+    sandbox.janitor = stand_ins.open_mailbox(plan.files);
+    auto forked = Child::fork(namespaces);
+    if (!forked)
+      return fail("cannot create namespaces (are user namespaces allowed here?): {}", forked.error().message);
+    if (!*forked) _exit(run_init(sandbox, ends->second.get()));
+    Child& init = **forked;
+    ends->second.reset();
+    handover->second.reset();
+    if (auto placed = stand_ins.place(plan.files.stand_ins, init.exit_fd()); !placed) return failure_of(placed);
+
+    PrivateProxy proxy(launch_, errors_, violations_);
+    if (auto started = start_command(proxy); !started) return failure_of(started);
+    let_go_of_streams();
+    const Ending ending = watch(init, proxy, writes);
+    proxy.finish();
+    return ending;
+  }
+
+  // Init is kept waiting only for a proxy that has to start first.
+  Result<> start_command(PrivateProxy& proxy) {
+    const ProxyPlan& plan = launch_.plan.proxy;
+    if (auto taken = take_update(proxy); !taken) return taken;
+    if (!plan.starts_at_once) {
+      if (auto sent = let_init_proceed(channel_.get(), {}); !sent) return sent;
+    }
+    std::vector<Fd> listeners;
+    char message = 0;
+    const long size = receive_with_fds(channel_.get(), {&message, 1}, listeners);
+    if (size == 0 || (size < 0 && errno == ECONNRESET)) return {};  // Init has said why, and watch() gets its status.
+    if (listeners.size() != control::attached_listeners) return fail("cannot receive the sandbox's ports");
+    proxy.listen_on(std::move(listeners));
+    if (!plan.starts_at_once) return {};
+
+    if (auto started = proxy.start(); !started) return started;
+    auto ready = proxy.await_ready();
+    if (!ready) return failure_of(ready);
+    auto trust_files = plan.termination ? make_trust_files(plan, ready->ca_certificate) : std::vector<Fd>();
+    if (!trust_files) return failure_of(trust_files);
+    if (auto taken = take_update(proxy); !taken) return taken;
+    return let_init_proceed(channel_.get(), *trust_files);
+  }
+
+  Result<> take_update(PrivateProxy& proxy) {
+    auto settings = control_.read();
+    if (!settings) return failure_of(settings);
+    if (*settings) proxy.update(**settings);
+    return {};
+  }
+
+  Ending watch(Child& init, PrivateProxy& proxy, WriteWatch& writes) {
+    enum Source : std::uint8_t { ended, signalled, controlled, wrote, error_room, file_room, of_proxy };
+    Deadline last_chance;
+    for (;;) {
+      std::array<pollfd, of_proxy + 4> found{{{init.exit_fd(), POLLIN},
+                                              {signals_.get(), POLLIN},
+                                              control_.interest(),
+                                              writes.interest(),
+                                              errors_.interest(),
+                                              violations_.interest()}};
+      std::ranges::copy(proxy.interests(), found.begin() + of_proxy);
+      if (!last_chance.poll(found)) break;
+      if (found[signalled].revents != 0) pass_on_signal();
+      if (found[ended].revents != 0) break;
+      if (auto taken = found[controlled].revents != 0 ? take_update(proxy) : Result<>(); !taken) {
+        errors_.report(fmt::format("{}; ending the command", taken.error().message));
+        signal_command(SIGTERM);
+        last_chance = Deadline(time_to_terminate);
+      }
+      proxy.attend(std::span(found).subspan<of_proxy>());
+      if (found[wrote].revents != 0) {
+        for (Violation& violation : writes.attend(found[wrote].revents)) violations_.add(std::move(violation));
+      }
+      errors_.flush();
+      violations_.flush();
+    }
+    if (last_chance.is_set()) return {launch_failed};  // Init is killed as it goes out of scope.
+    char fatal_signal = 0;
+    recv(channel_.get(), &fatal_signal, 1, MSG_DONTWAIT);
+    return {exit_status(init.wait()), got_interrupt_ && fatal_signal == SIGINT};
+  }
+
+  void pass_on_signal() {
+    signalfd_siginfo signal;
+    if (read(signals_.get(), &signal, sizeof signal) <= 0) return;
+    got_signal_ = true;
+    got_interrupt_ |= signal.ssi_signo == SIGINT;
+    signal_command(static_cast<char>(signal.ssi_signo));
+  }
+
+  void signal_command(char number) const { send(channel_.get(), &number, 1, MSG_DONTWAIT); }
+
+  const Launch& launch_;
+  Fd signals_;
+  Scribe& errors_;
+  ViolationReport violations_;
+  ControlInput control_;
+  Fd channel_;  // To init.
+  bool got_signal_ = false;
+  bool got_interrupt_ = false;
+};
 
 }  // namespace
 
 Result<int> supervise(Launch launch) {
-  auto ending = run_sandbox(launch);
+  auto violations_file = open_violations_file(launch);  // A named pipe waits for its reader, and Ctrl-C still works.
+  if (!violations_file) return failure_of(violations_file);
+  if (launch.control_fd) hide_control_file(*launch.control_fd, launch.plan.files);
+  sigset_t callers_mask;
+  auto signals = take_over_signals(callers_mask);
+  if (!signals) return failure_of(signals);
+  Scribe errors(STDERR_FILENO);
+  auto ending = Supervisor(launch, std::move(*signals), errors, std::move(*violations_file)).run(callers_mask);
   if (!ending) return failure_of(ending);
   if (ending->interrupted) {  // A shell abandons its script only if its child died of the interrupt.
     const sigset_t interrupt = signal_set({SIGINT});

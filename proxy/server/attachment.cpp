@@ -6,19 +6,34 @@
 #include "policy/settings/load.hpp"
 
 namespace srt {
+namespace {
+
+constexpr std::size_t max_queued_reports = 4 * mib;
+
+Result<NetworkSettings> network_of(json::Value settings) {
+  auto loaded = read_settings(std::move(settings), "the launcher's settings", Program::proxy);
+  if (!loaded) return failure_of(loaded);
+  return std::move(loaded->settings.network);
+}
+
+}  // namespace
 
 Attachment::Attachment(Loop& loop, Fd channel)
     : loop_(loop), channel_(loop, std::move(channel)), frames_(control::max_frame_size) {}
 
-Task<Result<std::string_view>> Attachment::receive() {
+Attachment::~Attachment() {
+  if (workload_) workload_->on_violation(nullptr);
+}
+
+Task<Result<Attachment::Frame>> Attachment::receive() {
   while (true) {
     auto frame = frames_.next();
     if (!frame) co_return failure_of(frame);
-    if (*frame) co_return **frame;
+    if (*frame) co_return *frame;
 
     while (!channel_.take_read_turn()) co_await next(channel_.changed());
     const auto count = receive_with_fds(channel_.fd(), loop_.scratch(), passed_);
-    if (count == 0) co_return fail("the launcher closed the control channel");
+    if (count == 0 || (count < 0 && errno == ECONNRESET)) co_return Frame();
     if (count < 0 && (errno != EAGAIN || channel_.hung_up())) co_return fail_errno("cannot read the control channel");
     if (passed_.size() > max_passed_fds) co_return fail("the launcher sent too many descriptors");
     if (count < 0) channel_.read_blocked();
@@ -26,8 +41,8 @@ Task<Result<std::string_view>> Attachment::receive() {
   }
 }
 
-Task<bool> Attachment::send(std::string frame) {
-  for (std::string_view rest = frame; !rest.empty();) {
+Task<bool> Attachment::send(std::string frames) {
+  for (std::string_view rest = frames; !rest.empty();) {
     while (!channel_.writable() && !channel_.hung_up()) co_await next(channel_.changed());
     const auto count = ::send(channel_.fd(), rest.data(), rest.size(), MSG_NOSIGNAL);
     if (count < 0 && (errno != EAGAIN || channel_.hung_up())) co_return false;
@@ -38,23 +53,29 @@ Task<bool> Attachment::send(std::string frame) {
 }
 
 Task<Result<Attachment::Sandbox>> Attachment::receive_sandbox() {
-  Result<std::string_view> frame = co_await receive();
+  Result<Frame> frame = co_await receive();
   if (!frame) co_return failure_of(frame);
-  auto message = control::decode_attach(*frame);
+  if (!*frame) co_return fail("the launcher closed the control channel");
+  auto message = control::decode_attach(**frame);
   if (!message) co_return failure_of(message);
-  auto loaded = read_settings(std::move(message->settings), "the launcher's settings", Program::proxy);
-  if (!loaded) co_return failure_of(loaded);
+  auto network = network_of(std::move(message->settings));
+  if (!network) co_return failure_of(network);
   if (passed_.size() != control::attached_listeners) co_return fail("the launcher sent {} listeners", passed_.size());
 
   certs::load_configuration();  // The command may be able to change it later.
-  auto workload = Workload::from(std::move(loaded->settings.network));
+  auto workload = Workload::from(std::move(*network));
   if (!workload) co_return failure_of(workload);
-  if (const certs::Authority* authority = (*workload)->authority()) {
+  workload_ = std::move(*workload);
+  if (message->update) {
+    if (auto applied = apply(std::move(*message->update)); !applied) co_return failure_of(applied);
+  }
+  if (message->wants_violations) workload_->on_violation([this](const Violation& violation) { enqueue(violation); });
+  if (const certs::Authority* authority = workload_->authority()) {
     auto certificate = certs::to_pem(authority->certificate());
     if (!certificate) co_return failure_of(certificate);
     ready_.ca_certificate = std::move(*certificate);
   }
-  Sandbox sandbox{std::move(*workload)};
+  Sandbox sandbox{workload_};
   for (Fd& socket : std::exchange(passed_, {})) {
     auto listener = Listener::adopt(std::move(socket));
     if (!listener) co_return failure_of(listener);
@@ -63,10 +84,53 @@ Task<Result<Attachment::Sandbox>> Attachment::receive_sandbox() {
   co_return sandbox;
 }
 
-// No message may follow the first, so anything at all is the end.
-Task<> Attachment::end() {
-  const bool sent = co_await send(control::encode(ready_));
-  if (sent) co_await receive();
+Task<Result<>> Attachment::serve() {
+  reports_.insert(0, control::encode(ready_));
+  Event all_sent;
+  const Job<> sender(loop_, send_reports(), &all_sent);
+  Result<> outcome = co_await take_updates();
+  if (!outcome) co_return outcome;
+  let_go_ = true;
+  reports_changed_.notify();
+  while (!sender.done()) co_await next(all_sent);
+  co_return outcome;
+}
+
+Task<Result<>> Attachment::take_updates() {
+  while (true) {
+    Result<Frame> frame = co_await receive();
+    if (!frame) co_return failure_of(frame);
+    if (!*frame) co_return Result<>();
+    auto update = control::decode_update(**frame);
+    if (!update) co_return failure_of(update);
+    if (auto applied = apply(std::move(update->settings)); !applied) co_return applied;
+  }
+}
+
+Result<> Attachment::apply(json::Value settings) {
+  auto network = network_of(std::move(settings));
+  if (!network) return failure_of(network);
+  workload_->update(std::move(*network));
+  return {};
+}
+
+void Attachment::enqueue(const Violation& violation) {
+  if (reports_.size() < max_queued_reports) {
+    reports_ += control::encode(violation);
+  } else {
+    ++lost_;
+  }
+  reports_changed_.notify();
+}
+
+Task<> Attachment::send_reports() {
+  for (bool heard = true; heard;) {
+    while (reports_.empty() && !let_go_) co_await next(reports_changed_);
+    if (reports_.empty()) break;
+    std::string frames = std::exchange(reports_, {});
+    if (lost_ > 0) frames += control::encode(control::Lost{std::exchange(lost_, 0)});
+    heard = co_await send(std::move(frames));
+  }
 }
 
 }  // namespace srt

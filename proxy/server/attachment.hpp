@@ -11,7 +11,7 @@
 
 namespace srt {
 
-// The proxy's end of a launcher's control channel.
+// The proxy's end of a launcher's control channel. The sandbox's clients must be served on the same loop.
 class Attachment {
  public:
   struct Sandbox {
@@ -20,21 +20,35 @@ class Attachment {
   };
 
   Attachment(Loop& loop, Fd channel);
+  Attachment(const Attachment&) = delete;
+  Attachment& operator=(const Attachment&) = delete;
+  ~Attachment();
 
   Task<Result<Sandbox>> receive_sandbox();
-  // Call it once the sandbox is being served: it tells the launcher so, and then waits for it to let go.
-  Task<> end();
+  // Call it once the sandbox is being served: it tells the launcher so, and then takes updates and reports violations
+  // until the launcher lets go. Fails for an update that cannot be applied, since the old policy may allow too much.
+  Task<Result<>> serve();
 
  private:
-  // Valid until the next call.
-  Task<Result<std::string_view>> receive();
-  Task<bool> send(std::string frame);
+  using Frame = std::optional<std::string_view>;  // Valid until the next is received; nothing at the end.
+
+  Task<Result<Frame>> receive();
+  Task<bool> send(std::string frames);
+  Task<Result<>> take_updates();
+  Result<> apply(json::Value settings);
+  void enqueue(const Violation& violation);
+  Task<> send_reports();
 
   Loop& loop_;
   Descriptor channel_;
   FrameReader frames_;
   std::vector<Fd> passed_;
   control::Ready ready_;
+  std::shared_ptr<Workload> workload_;
+  std::string reports_;  // Frames that wait to be sent.
+  std::uint64_t lost_ = 0;
+  bool let_go_ = false;
+  Event reports_changed_;
 };
 
 }  // namespace srt

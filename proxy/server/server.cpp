@@ -79,11 +79,21 @@ class Server {
     if (auto started = engine_.start({}, {}, nullptr); !started) co_return failure_of(started);
     engine_.accept(sandbox->listeners[0], sandbox->workload, Entrance::http);
     engine_.accept(sandbox->listeners[1], sandbox->workload, Entrance::socks);
-    co_await race(loop_, attachment.end(), stop_request());
-    co_return std::string();
+    co_return co_await race(loop_, until_let_go(attachment), until_stopped());
   }
 
  private:
+  static Task<Result<std::string>> until_let_go(Attachment& attachment) {
+    Result<> served = co_await attachment.serve();
+    if (!served) co_return failure_of(served);
+    co_return "the launcher let go";
+  }
+
+  Task<Result<std::string>> until_stopped() {
+    co_await stop_request();
+    co_return *why_stopping_;
+  }
+
   Task<Governed> obtain_workload() {
     std::optional<NetworkSettings> file;
     if (options_.settings) {

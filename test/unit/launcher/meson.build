@@ -7,6 +7,8 @@ unit_tests += {
       'options_test.cpp',
       'plan_test.cpp',
       'proxy_plan_test.cpp',
+      'refused_write_test.cpp',
+      'updates_test.cpp',
     ),
     'dependencies': launcher,
   },

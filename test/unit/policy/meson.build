@@ -1,9 +1,11 @@
 policy_tests = files(
+  'control_test.cpp',
   'host_test.cpp',
   'network_policy_test.cpp',
   'parent_proxy_test.cpp',
   'request_rules_test.cpp',
   'rule_glob_test.cpp',
+  'violation_test.cpp',
 )
 subdir('settings')
 

@@ -1,0 +1,65 @@
+#include "launcher/linux/control_input.hpp"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+
+#include "base/units.hpp"
+#include "launcher/linux/host_files.hpp"
+#include "launcher/linux/privileges.hpp"
+#include "launcher/plan/path.hpp"
+
+namespace srt::launcher {
+namespace {
+
+constexpr std::chrono::milliseconds max_turn(100);
+
+bool is_regular_file(const Fd& file) {
+  struct stat status{};
+  return fstat(file.get(), &status) == 0 && S_ISREG(status.st_mode);
+}
+
+}  // namespace
+
+void hide_control_file(int fd, FilePlan& plan) {
+  const LoweredCapabilities as_the_command;
+  const HostFiles files;
+  const std::string path = files.link_target(fmt::format("/proc/self/fd/{}", fd)).value_or("");
+  if (!path.starts_with('/') || is_replaced(path) || files.kind(path) != Kind::file) return;
+  const Access access = plan.region_of(path).access;
+  if (access == Access::hidden || access == Access::scratch) return;
+  auto place = std::ranges::lower_bound(plan.regions, path, TreeOrder{}, &Region::path);
+  if (place == plan.regions.end() || place->path != path) place = plan.regions.insert(place, {.path = path});
+  place->access = Access::hidden;
+}
+
+Result<std::optional<json::Value>> ControlInput::read() {
+  if (!fd_) return std::nullopt;
+  // A file is done with in one turn, which comes before the command could add to it.
+  const Deadline turn = is_regular_file(fd_) ? Deadline() : Deadline(max_turn);
+  for (pollfd ready = interest(); fd_ && !turn.has_passed() && poll(&ready, 1, 0) > 0;) {
+    if (auto done = read_once(); !done) {
+      if (!reader_.saw_a_line()) return failure_of(done);
+      errors_.report(fmt::format("{}; the last settings stay", done.error().message));
+    }
+    for (const std::string& notice : reader_.take_notices()) errors_.report(notice);
+  }
+  return reader_.take_update();
+}
+
+Result<> ControlInput::read_once() {
+  std::array<char, 256 * kib> buffer;  // A datagram has to fit.
+  const ssize_t size = ::read(fd_.get(), buffer.data(), buffer.size());
+  if (size < 0 && (errno == EAGAIN || errno == EINTR)) return {};
+  if (size > 0) {
+    reader_.feed({buffer.data(), static_cast<std::size_t>(size)});
+    return {};
+  }
+  fd_.reset();
+  if (size < 0) return fail_errno("cannot read --control-fd");
+  reader_.finish();
+  return {};
+}
+
+}  // namespace srt::launcher

@@ -1,0 +1,70 @@
+#include "policy/violation_store.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/json.hpp"
+#include "base/utf8.hpp"
+
+namespace srt {
+namespace {
+
+constexpr std::size_t max_key_characters = 100;
+
+std::string key_of(std::string_view name) {
+  std::string_view rest = name;
+  for (std::size_t count = 0; count < max_key_characters && !rest.empty(); ++count) take_code_point(rest);
+  return std::string(name.substr(0, name.size() - rest.size()));
+}
+
+// RFC 3339, in UTC.
+std::string time_text(std::chrono::system_clock::time_point time) {
+  using namespace std::chrono;
+  const auto midnight = floor<days>(time);
+  const year_month_day date(midnight);
+  const hh_mm_ss clock(floor<milliseconds>(time - midnight));
+  return fmt::format("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}.{:03}Z", static_cast<int>(date.year()),
+                     static_cast<unsigned>(date.month()), static_cast<unsigned>(date.day()), clock.hours().count(),
+                     clock.minutes().count(), clock.seconds().count(), clock.subseconds().count());
+}
+
+}  // namespace
+
+Attribution Attribution::of(std::string_view command, const std::optional<std::string>& id,
+                            const std::optional<std::string>& text) {
+  return {key_of(id ? *id : command), std::string(text ? *text : command)};
+}
+
+bool is_ignored(const Violation& violation, const Attribution& command, const IgnoreLists& lists) {
+  const std::string subject = violation.call.empty() ? violation.line() : violation.target;
+  return std::ranges::any_of(lists, [&](const auto& list) {
+    return (list.first == "*" || command.text.contains(list.first)) &&
+           std::ranges::any_of(list.second, [&](const std::string& item) { return subject.contains(item); });
+  });
+}
+
+std::string ViolationRecord::json_line() const {
+  const json::Object fields{
+      {"time", time_text(time)},    {"kind", violation.kind},
+      {"target", violation.target}, {"rule", violation.rule.empty() ? json::Value() : json::Value(violation.rule)},
+      {"line", violation.line()},   {"commandId", command.key},
+      {"command", command.text}};
+  return json::to_text(fields) + '\n';
+}
+
+void ViolationStore::add(ViolationRecord record) {
+  if (records_.size() == capacity) records_.pop_front();
+  records_.push_back(std::move(record));
+  ++total_;
+}
+
+std::string ViolationStore::annotation(std::string_view key) const {
+  std::string lines;
+  for (const ViolationRecord& record : records_) {
+    if (record.command.key == key) lines += record.violation.line() + '\n';
+  }
+  return lines.empty() ? "" : fmt::format("\n<sandbox_violations>\n{}</sandbox_violations>", lines);
+}
+
+}  // namespace srt

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "policy/violation.hpp"
+
+// Whose violations they are, which of them count, and how they are shown.
+namespace srt {
+
+struct Attribution {
+  std::string key;   // The first 100 characters of the command's id, or of the command if it has none.
+  std::string text;  // What to call the command.
+
+  [[nodiscard]] static Attribution of(std::string_view command, const std::optional<std::string>& id,
+                                      const std::optional<std::string>& text);
+};
+
+// `ignoreViolations`: from a part of a command's text, or `*`, to parts of the paths and lines to keep quiet about.
+using IgnoreLists = std::map<std::string, std::vector<std::string>>;
+
+[[nodiscard]] bool is_ignored(const Violation& violation, const Attribution& command, const IgnoreLists& lists);
+
+struct ViolationRecord {
+  Violation violation;
+  Attribution command;
+  std::chrono::system_clock::time_point time;
+
+  [[nodiscard]] std::string json_line() const;  // With its newline.
+};
+
+// The latest violations, oldest first.
+class ViolationStore {
+ public:
+  static constexpr std::size_t capacity = 100;
+
+  void add(ViolationRecord record);
+
+  [[nodiscard]] const std::deque<ViolationRecord>& records() const { return records_; }
+  [[nodiscard]] std::uint64_t total() const { return total_; }
+
+  // What is to follow the standard error of the command with that key; empty if it has no violations.
+  [[nodiscard]] std::string annotation(std::string_view key) const;
+
+ private:
+  std::deque<ViolationRecord> records_;
+  std::uint64_t total_ = 0;
+};
+
+}  // namespace srt

@@ -1,0 +1,149 @@
+"""--control-fd replaces the network settings of a running command."""
+
+import json
+import os
+import signal
+import socket
+import threading
+
+import pytest
+from support.waiting import wait_until
+from support.wire import response
+
+FILES = {"denyRead": [], "allowWrite": [], "denyWrite": []}
+
+
+def line(*allowed, **network):
+    document = {"network": {"allowedDomains": allowed, "deniedDomains": [], **network}, "filesystem": FILES}
+    return json.dumps(document).encode() + b"\n"
+
+
+ALLOW = line("origin.test", "127.0.0.1")
+
+
+def probe(url):
+    return f"curl -s -m 10 -o /dev/null -w '%{{http_code}}\\n' {url}"
+
+
+def ask(process):
+    process.stdin.write("\n")
+    process.stdin.flush()
+    return process.stdout.readline().strip()
+
+
+def rest_of(process):
+    """Unlike communicate(), this includes what readline() has buffered."""
+    process.wait(30)
+    return process.stdout.read(), process.stderr.read()
+
+
+@pytest.fixture
+def url(hosts, origin):
+    hosts.set("origin.test", "127.0.0.1")
+    return origin.url(host="origin.test")
+
+
+@pytest.fixture
+def pair(keep):
+    return [keep(end) for end in socket.socketpair()]
+
+
+def start(box, channel, script, *flags, **settings):
+    fd = channel.fileno()
+    process = box.spawn(box.argv("--control-fd", str(fd), *flags, "-c", f"echo up; {script}", **settings),
+                        pass_fds=[fd])
+    assert process.stdout.readline() == "up\n", process.stderr.read()
+    return process
+
+
+@pytest.mark.parametrize("network", [{}, {"tlsTerminate": {}}], ids=["late proxy", "early proxy"])
+@pytest.mark.parametrize("kind", ["pipe", "socket", "file"])
+def test_the_last_line_before_the_command_governs_its_first_request(box, url, pair, keep, kind, network):
+    text = line() + b"\n" + ALLOW
+    if kind == "socket":
+        channel = pair[0]
+        pair[1].sendall(text)
+    elif kind == "pipe":
+        channel, writer = (keep(open(fd, mode, 0)) for fd, mode in zip(os.pipe(), ("rb", "wb")))
+        writer.write(text)
+    else:
+        (box.other / "updates").write_bytes(text.rstrip())
+        channel = keep(open(box.other / "updates"))
+    assert rest_of(start(box, channel, probe(url), network=network)) == ("200\n", "")
+    assert os.get_blocking(channel.fileno())
+
+
+def test_a_line_waits_for_a_late_proxy_and_nothing_carries_over(box, url, pair):
+    process = start(box, pair[0], f"while read; do {probe(url)}; done", "--allow-domain", "origin.test",
+                    network={"allowedDomains": ["127.0.0.1"]})
+    pair[1].sendall(line("127.0.0.1"))
+    assert ask(process) == "403"
+    pair[1].sendall(ALLOW)
+    wait_until(lambda: ask(process) == "200")
+    pair[1].sendall(b'{"hunter2": 1}\n')
+    pair[1].close()
+    notice = process.stderr.readline()
+    assert "line 3 is ignored" in notice and "hunter2" not in notice
+    assert ask(process) == "200"
+
+
+def test_a_stalled_proxy_holds_up_neither_signals_nor_the_latest_line(box, url, pair):
+    process = start(box, pair[0], f"trap 'echo got' USR1; while read || true; do {probe(url)}; done")
+    assert ask(process) == "403"
+    proxy, = (pid for pid, name in box.children(process.pid).items() if name == "srt-proxy")
+    os.kill(proxy, signal.SIGSTOP)
+    pair[1].sendall(line(*(f"host-{n}.test" for n in range(30000))) * 3 + ALLOW)
+    process.send_signal(signal.SIGUSR1)
+    assert process.stdout.readline() == "got\n"
+    os.kill(proxy, signal.SIGCONT)
+    wait_until(lambda: ask(process) == "200")
+
+
+def break_connection(pair):
+    pair[0].sendall(b"unread")
+    pair[1].close()
+
+
+@pytest.mark.parametrize("script, output", [("trap 'echo term; exit 0' TERM", "term\n"), ("trap '' TERM", "")])
+def test_a_read_error_before_the_first_line_ends_the_command(box, pair, script, output):
+    process = start(box, pair[0], f"{script}; echo set; sleep 60 & wait")
+    assert process.stdout.readline() == "set\n"
+    break_connection(pair)
+    out, err = rest_of(process)
+    assert (process.returncode, out) == (1, output) and "cannot read --control-fd" in err
+
+
+def test_a_later_read_error_keeps_the_last_settings(box, url, pair):
+    pair[1].sendall(ALLOW)
+    process = start(box, pair[0], f"read; {probe(url)}")
+    break_connection(pair)
+    assert "the last settings stay" in process.stderr.readline()
+    assert (ask(process), process.wait()) == ("200", 0)
+
+
+def test_the_command_cannot_open_a_named_pipe_that_is_the_channel(box, keep):
+    box.host("mkfifo updates; : <> updates")
+    channel = keep(open(box.project / "updates", "r+b", 0))
+    process = start(box, channel, "(: > updates) || echo no writing; (: <> updates) || (: < updates) || echo none")
+    assert rest_of(process)[0] == "no writing\nnone\n"
+
+
+@pytest.mark.parametrize("place, at_launch, status", [("other", False, "201"), ("project", False, "502"),
+                                                      ("project", True, "201")])
+def test_an_update_names_no_new_mitm_socket_where_the_command_writes(box, pair, keep, place, at_launch, status):
+    def answer():
+        with listener.accept()[0] as connection:
+            connection.recv(4096)
+            connection.sendall(response(status="201 Created"))
+
+    path = getattr(box, place) / "mitm.sock"
+    listener = keep(socket.socket(socket.AF_UNIX))
+    listener.bind(str(path))
+    listener.listen()
+    box.adopt(path)
+    threading.Thread(target=answer, daemon=True).start()
+    mitm = {"mitmProxy": {"socketPath": str(path), "domains": ["remote.test"]}}
+    pair[1].sendall(line("remote.test", **mitm))
+    process = start(box, pair[0], probe("http://remote.test/"), network=mitm if at_launch else {})
+    out, err = rest_of(process)
+    assert out.strip() == status and ("out of reach" in err) == (status == "502")

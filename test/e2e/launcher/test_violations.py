@@ -1,0 +1,171 @@
+"""--violations and --annotate tell what the sandbox refused."""
+
+import datetime
+import json
+import os
+import re
+import signal
+
+import pytest
+
+CURL = "curl -s -m 10 -o /dev/null"
+REFUSE_MANY = """
+import os, sys
+for n in range(int(sys.argv[1])):
+    try:
+        os.mkdir(f"../other/{n}")
+    except OSError:
+        pass
+"""
+
+
+def violations(box, script, *flags, **settings):
+    log = box.home / "violations.jsonl"
+    result = box.execute(box.argv("--violations", str(log), *flags, "-c", script, **settings))
+    assert "srt-launch:" not in result.stderr, result
+    return [json.loads(line) for line in log.read_text().splitlines()]
+
+
+def test_a_record_names_the_refusal_and_the_command_and_is_appended(box):
+    violations(box, "echo > ../other/first")
+    first, second = violations(box, f"{CURL} https://no.test/", "--command-id", "7", "--command-text", "Fetch",
+                               network={"deniedDomains": ["no.test"]})
+    assert first["line"] == f"deny openat {box.other}/first" and first["kind"] == "file-write"
+    assert first["commandId"] == first["command"] == "echo > ../other/first"
+    age = datetime.datetime.now(datetime.timezone.utc) - datetime.datetime.fromisoformat(second.pop("time"))
+    assert abs(age.total_seconds()) < 60
+    assert second == {"kind": "network-outbound", "target": "no.test:443", "rule": "no.test", "commandId": "7",
+                      "line": "deny network-outbound no.test:443 (host is on the deny list)", "command": "Fetch"}
+
+
+def test_a_refused_request_is_shown_without_its_query(box):
+    network = {"allowedDomains": ["no.test"], "denyRead": ["no.test/private"], "tlsTerminate": {}}
+    record, = violations(box, f"{CURL} 'http://no.test/private?key=hunter2'", network=network)
+    assert record["line"].startswith("deny http-request GET http://no.test/private?… (")
+    assert "hunter2" not in record["target"]
+
+
+CHANGES = """
+import contextlib, os, sys
+os.chdir(sys.argv[1])
+here, file = os.open(".", os.O_RDONLY), os.open("file", os.O_RDONLY)
+for change in [
+    lambda: open("new", "w"), lambda: open("file", "r+"), lambda: os.truncate("file", 0),
+    lambda: os.mkdir("made", dir_fd=here), lambda: os.mkfifo("fifo"), lambda: os.symlink("file", "link"),
+    lambda: os.link("file", "twin"), lambda: os.chmod("file", 0o600), lambda: os.fchmod(file, 0o600),
+    lambda: os.chmod(f"/proc/self/fd/{file}", 0o600), lambda: os.chown("file", os.getuid(), -1),
+    lambda: os.utime("file"), lambda: os.utime(file), lambda: os.setxattr("file", "user.a", b""),
+    lambda: os.removexattr(file, "user.a"), lambda: os.rename("old", "dir/../renamed"), lambda: os.rmdir("dir"),
+    lambda: os.unlink("file"),
+]:
+    with contextlib.suppress(OSError):
+        change()
+"""
+
+
+def test_every_kind_of_change_is_reported_only_where_it_is_refused(box, any_kernel):
+    (box.home / "changes.py").write_text(CHANGES)
+    box.host("for place in . ../other; do touch $place/file $place/old; mkdir $place/dir; done")
+    assert violations(box, "python3 ~/changes.py .") == []
+    assert sorted(os.listdir(box.project)) == ["fifo", "link", "made", "new", "renamed", "twin"]
+    names = ["new", "file", "file", "made", "fifo", "link", "file", "twin", *["file"] * 8, "old", "renamed", "dir",
+             "file"]
+    records = violations(box, "python3 ~/changes.py ../other")
+    assert [record["target"] for record in records] == [f"{box.other}/{name}" for name in names]
+    assert all(re.fullmatch(r"deny [a-z0-9]+ /\S+", record["line"]) for record in records)
+
+
+def test_ordinary_work_has_no_violations(box):
+    assert violations(box, """set -e
+        mkdir -p $PWD/a/b; rm -f /etc/absent; echo > /dev/null; echo > /dev/shm/x; mktemp
+        (echo > /dev/fd/1) > out
+        echo name > /proc/self/comm; cat /etc/passwd > a/copy; git init -q a; git -C a add .; touch done""") == []
+    assert (box.project / "done").exists()
+
+
+def test_guarded_hidden_and_linked_paths_are_reported(box):
+    box.host("mkdir -p a secret; touch a/kept; ln -s ../other/far link")
+    records = violations(box, "echo > a/kept; mv a b; mkdir .vscode; echo > .bashrc; echo > secret/x; echo > link",
+                         denyWrite=["a/kept"], denyRead=["secret"])
+    paths = [box.project / name for name in ("a/kept", "a", ".vscode", ".bashrc", "secret/x")] + [box.other / "far"]
+    assert [record["target"] for record in records] == [str(path) for path in paths]
+
+
+def test_ignored_violations_are_still_refused(box):
+    ignore = {"*": ["/quiet"], "curl": ["quiet.test"], "wget": ["/loud"]}
+    records = violations(box, f"echo > ../other/quiet; echo > ../other/loud; {CURL} http://quiet.test/",
+                         top={"ignoreViolations": ignore})
+    assert [record["target"] for record in records] == [f"{box.other}/loud"] and not os.listdir(box.other)
+
+
+def test_the_annotation_ends_standard_error_with_the_latest_hundred(box):
+    result = box.execute(box.argv("--annotate", "python3", "-c", REFUSE_MANY + "sys.exit('failed')", "105"))
+    block = re.sub("mkdirat", "mkdir", result.stderr)
+    lines = "".join(f"deny mkdir {box.other}/{n}\n" for n in range(5, 105))
+    assert (result.returncode, block) == (1, f"failed\n\n<sandbox_violations>\n{lines}</sandbox_violations>")
+    assert box.execute(box.argv("--annotate", "-c", "echo fine >&2")).stderr == "fine\n"
+
+
+def test_all_refused_connections_are_there_at_the_exit(box):
+    result = box.execute(box.argv("--violations", "-", "-c", f"{CURL} 'http://no.test:[1-300]/' > /dev/null"))
+    assert [json.loads(line)["target"] for line in result.stderr.splitlines()] == [
+        f"no.test:{port}" for port in range(1, 301)]
+
+
+def flood(box):
+    """Has refused more than a pipe and the queue hold, with nobody reading."""
+    process = box.spawn(box.argv("--violations", "-", "--command-text", "x" * 100_000, "python3", "-uc",
+                                 REFUSE_MANY + "print('up'); input()", "300"))
+    assert process.stdout.readline() == "up\n"
+    return process
+
+
+def test_a_reader_that_stalls_does_not_hold_up_a_signal(box):
+    process = flood(box)
+    process.terminate()
+    assert process.wait(20) == 128 + signal.SIGTERM
+
+
+def test_what_a_slow_reader_missed_is_counted(box):
+    *records, notice = flood(box).communicate("\n", timeout=30)[1].splitlines()
+    assert len(records) + int(re.match(r"srt-launch: (\d+) violations were lost", notice)[1]) == 300
+
+
+def test_a_proxy_whose_launcher_stalls_counts_what_it_drops(box):
+    script = ("exec 3> /dev/null; curl -s http://no.test/ >&3; echo up; read; "
+              "curl -s 'http://no.test:[2-100]/' >&3; echo done")
+    network = {"deniedDomains": ["no.test"], "deniedDomainReasons": {"no.test": "x" * 200_000}}
+    process = box.spawn(box.argv("--violations", "-", "-c", script, network=network))
+    assert process.stdout.readline() == "up\n"
+    process.send_signal(signal.SIGSTOP)
+    process.stdin.write("\n")
+    process.stdin.flush()
+    assert process.stdout.readline() == "done\n"
+    process.send_signal(signal.SIGCONT)
+    *records, notice = process.communicate(timeout=30)[1].splitlines()
+    assert len(records) + int(re.match(r"srt-launch: (\d+) violations were lost", notice)[1]) == 100
+
+
+def test_writers_that_are_killed_in_the_middle_of_a_call_do_no_harm(box):
+    records = violations(box, """exec 2> /dev/null
+        for i in {1..30}; do (while :; do : > busy; done) & sleep 0.005; kill -9 $!; done; echo > ../other/last""")
+    assert [record["target"] for record in records] == [f"{box.other}/last"]
+
+
+def test_a_full_destination_is_reported_and_the_status_kept(box):
+    result = box.execute(box.argv("--violations", "/dev/full", "-c", "echo > ../other/x; exit 3"))
+    assert result.returncode == 3 and "the file is incomplete: No space left" in result.stderr
+
+
+@pytest.mark.parametrize("path", ["absent/log", "planted"])
+def test_an_unusable_destination_stops_the_launch(box, path):
+    box.host("touch ../other/precious; ln -s ../other/precious planted")
+    result = box.execute(box.argv("--violations", path, "echo", "ran"))
+    assert (result.returncode, result.stdout) == (1, "") and path in result.stderr
+
+
+def test_writes_are_watched_only_when_asked(box):
+    def filters(*flags):
+        return int(box.execute(box.argv(*flags, "grep", "Seccomp_filters", "/proc/self/status")).stdout.split()[1])
+
+    assert filters("--annotate") == filters() + 1
