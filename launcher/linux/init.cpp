@@ -39,7 +39,8 @@ Result<> set_up(const Sandbox& sandbox, int channel, Scaffold& scaffold, Streams
   if (char message = 0; receive_with_fds(channel, {&message, 1}, trust_files) != 1 || message != message_proceed) {
     _exit(launch_failed);
   }
-  return enter_new_root(sandbox.plan, scaffold, trust_files);
+  if (auto done = enter_new_root(sandbox.plan, scaffold, trust_files); !done) return done;
+  return protect_null_streams();
 }
 
 // Each watched directory takes a descriptor. Returns the limit as it was.

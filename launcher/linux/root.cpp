@@ -106,23 +106,29 @@ class RootBuilder {
     if (!proc && !plan_.may_show_host_processes) {
       return fail_errno("cannot mount a new /proc (in a container, try enableWeakerNestedSandbox)");
     }
-    // A nested user namespace is set up by writing there.
-    if (!proc) proc = copy_tree(at(host_, "proc"), plan_.nested_user_namespaces ? writable_mount : read_only_mount);
-    if (!attach(proc, at(root_, "proc")) || (geteuid() == 0 && !guard_kernel_settings(proc))) {
+    const bool takes_writes = proc || plan_.nested_user_namespaces;  // A nested namespace is set up by writing there.
+    if (!proc) proc = copy_tree(at(host_, "proc"), takes_writes ? writable_mount : read_only_mount);
+    if (!attach(proc, at(root_, "proc")) || (takes_writes && geteuid() == 0 && !guard_kernel_settings(proc))) {
       return fail_errno("cannot mount /proc");
     }
     return {};
   }
 
   // Root owns the kernel's files in /proc, and needs no capability to change them or their modes for the whole host.
+  // Nobody can swap these names, so each takes one plain bind mount, which is read-only because its source is.
   static bool guard_kernel_settings(const Fd& proc) {
     const Fd listing = open_without_links(proc.get(), ".", O_RDONLY | O_DIRECTORY);
     const auto entries = listing ? read_directory(listing.get()) : std::nullopt;
-    return entries && std::ranges::all_of(*entries, [&](const RawEntry& entry) {
-             if (entry.type == DT_LNK || is_digit(entry.name.front())) return true;
-             const Fd file = at(proc, entry.name);
-             return attach(copy_tree(file, read_only_mount), file);
-           });
+    const auto guard = [](const RawEntry& entry) {
+      const char* name = entry.name.c_str();
+      return entry.type == DT_LNK || is_digit(*name) || mount(name, name, nullptr, MS_BIND | MS_REC, nullptr) == 0;
+    };
+    mount_attr close{.attr_set = MOUNT_ATTR_RDONLY};
+    mount_attr reopen{.attr_clr = MOUNT_ATTR_RDONLY};
+    return entries && fchdir(proc.get()) == 0 &&
+           mount_setattr(proc.get(), "", AT_EMPTY_PATH | AT_RECURSIVE, &close, sizeof close) == 0 &&
+           std::ranges::all_of(*entries, guard) &&
+           mount_setattr(proc.get(), "", AT_EMPTY_PATH, &reopen, sizeof reopen) == 0;
   }
 
   const Plan& plan_;

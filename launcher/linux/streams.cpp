@@ -27,9 +27,7 @@ Fd find_again(int stream, const struct stat& status) {
   return file && found.st_dev == status.st_dev && found.st_ino == status.st_ino ? std::move(file) : Fd();
 }
 
-Fd reopen(const Fd& tree, int flags) {
-  return tree ? Fd(open(link_to(tree.get()).c_str(), (flags & (O_ACCMODE | O_NONBLOCK)) | O_CLOEXEC)) : Fd();
-}
+Fd reopen(const Fd& tree) { return tree ? Fd(open(link_to(tree.get()).c_str(), O_RDONLY | O_CLOEXEC)) : Fd(); }
 
 Fd sealed_copy(int stream) {
   Fd copy(memfd_create("input", MFD_CLOEXEC | MFD_ALLOW_SEALING));
@@ -42,10 +40,8 @@ Fd sealed_copy(int stream) {
 }
 
 bool needs_protection(int stream, const struct stat& status, int flags) {
-  const bool is_owner = status.st_uid == geteuid();
-  if (S_ISCHR(status.st_mode)) return status.st_rdev == makedev(1, 3) && geteuid() == 0 && is_owner;
-  if (!S_ISREG(status.st_mode) || (flags & O_ACCMODE) != O_RDONLY) return false;
-  return is_owner || access(link_to(stream).c_str(), W_OK) == 0;
+  return S_ISREG(status.st_mode) && (flags & O_ACCMODE) == O_RDONLY &&
+         (status.st_uid == geteuid() || access(link_to(stream).c_str(), W_OK) == 0);
 }
 
 }  // namespace
@@ -55,11 +51,8 @@ Result<> Streams::protect() {
     struct stat status{};
     const int flags = fcntl(stream, F_GETFL);
     if (fstat(stream, &status) != 0 || !needs_protection(stream, status, flags)) continue;
-    const bool is_file = S_ISREG(status.st_mode);
-    // The mount is gone once its descriptor closes, but for the file that was opened on it.
-    const Fd file = is_file ? find_again(stream, status) : open_without_links(AT_FDCWD, "/dev/null", O_PATH);
-    Fd ours = reopen(copy_tree(file, device_mount), flags);
-    if (!ours && is_file) ours = sealed_copy(stream);
+    Fd ours = reopen(copy_tree(find_again(stream, status), read_only_mount));
+    if (!ours) ours = sealed_copy(stream);
     const off_t start = std::max<off_t>(lseek(stream, 0, SEEK_CUR), 0);
     Fd callers(fcntl(stream, F_DUPFD_CLOEXEC, 0));
     if (!ours || (start > 0 && lseek(ours.get(), start, SEEK_SET) < 0) || dup2(ours.get(), stream) < 0) {
@@ -75,6 +68,16 @@ Streams::~Streams() {
     const off_t end = lseek(ours.get(), 0, SEEK_CUR);
     if (end >= 0 && end != start) lseek(callers.get(), end, SEEK_SET);
   }
+}
+
+Result<> protect_null_streams() {
+  for (const int stream : standard_streams) {
+    struct stat status{};
+    if (fstat(stream, &status) != 0 || !S_ISCHR(status.st_mode) || status.st_rdev != makedev(1, 3)) continue;
+    const Fd ours(open("/dev/null", (fcntl(stream, F_GETFL) & O_ACCMODE) | O_CLOEXEC));
+    if (!ours || dup2(ours.get(), stream) < 0) return fail_errno("cannot reopen /dev/null");
+  }
+  return {};
 }
 
 Fd find_terminal() {

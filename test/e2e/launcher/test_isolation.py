@@ -163,6 +163,13 @@ def test_kernel_settings_cannot_be_changed(box, any_kernel, top):
     assert box.ok(ask, top=top, default="allow") == ""
 
 
+def test_root_cannot_change_modes_in_proc_but_a_process_can_write_its_own_files(box):
+    """Asks which mount a file is on, since a change of mode would reach the whole machine."""
+    source = "import os; print(bool(os.statvfs('/proc/meminfo').f_flag & os.ST_RDONLY))"
+    assert box.python(source) == f"{box.uid == 0}\n"
+    assert box.ok("printf renamed > /proc/$$/comm; cat /proc/$$/comm; true") == "renamed\n"
+
+
 @pytest.mark.parametrize("top", [{}, NESTED])
 @pytest.mark.parametrize("statement", ["open('/proc/self/fd/0', 'w')", "os.truncate('/proc/self/fd/0', 0)",
                                        "os.fchmod(0, 0o666)", "os.utime(0, (1, 1))"])
@@ -185,11 +192,11 @@ def test_the_caller_reads_on_from_where_the_command_stopped(box, prepare):
     assert result.stdout == "inside 2\n3\n4\n"
 
 
-def test_root_gets_the_null_device_on_a_read_only_mount(box):
+def test_the_null_device_comes_on_a_read_only_mount(box):
     with open(os.devnull, "r+") as null:
         result = box.execute(box.argv("python3", "-c", "import os; os.write(0, b'x'); "
                                       "print(bool(os.fstatvfs(0).f_flag & os.ST_RDONLY))"), stdin=null)
-    assert result.stdout == "True\n" or box.uid != os.stat(os.devnull).st_uid and result.returncode == 0
+    assert result.stdout == "True\n"
 
 
 @pytest.mark.parametrize("abi", range(1, 10))

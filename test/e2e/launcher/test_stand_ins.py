@@ -1,0 +1,41 @@
+"""What guarding absent names means for the host."""
+
+import pytest
+from support import isolation
+
+GIT = "git -c user.name=test -c user.email=test@example.test"
+
+
+@pytest.mark.parametrize("at_home", [False, True])
+def test_a_later_launch_clears_what_a_power_cut_left(box, at_home):
+    box.host("git init -q --template=; touch mine")
+    if at_home:
+        box.env["HOME"] = str(box.project)
+    before = sorted(box.project.rglob("*"))
+    process = box.start("echo up; read", denyWrite=["absent"])
+    box.host("cp -a . ../other/disk")
+    process.communicate("\n")
+    box.host("cp -a ../other/disk/. .")
+    assert sorted(box.project.rglob("*")) != before
+    assert box.ok("echo x > .bashrc || echo guarded") == "guarded\n"
+    assert sorted(box.project.rglob("*")) == before
+
+
+def test_git_on_the_host_is_quiet_during_a_run(box):
+    box.host(f"git init -q; echo 1 > a; git add -A; {GIT} commit -qm first; git clone -q --bare . ../other/origin")
+    box.start("echo up; read")
+    work = (f"echo 2 > a; touch b; git status; git diff; {GIT} stash -u; git stash pop; git add -A; {GIT} commit -m b; "
+            "git checkout -qb topic; git reset --hard; git clean -fdx; git log -p; git grep 2; git gc -q")
+    result = box.execute([*box.prefix, "bash", "-ec", work])
+    assert (result.returncode, result.stderr) == (0, "")
+    assert box.host("git ls-files") == "a\nb\n"
+
+
+def test_one_users_launch_does_not_break_anothers_temporary_directory(box):
+    """In a /tmp of its own, so that there is no /tmp/claude at first."""
+    ordinary = " ".join(isolation.as_ordinary_user())
+    launch = "/tmp/srt-launch -c 'echo $TMPDIR; rm $(mktemp)'"
+    turns = [launch, f"{ordinary} {launch}"] if box.uid == 0 else [f"{ordinary} {launch}", launch]
+    script = f"cd {box.bin}; mount -t tmpfs none /tmp; cp srt-* /tmp; cd /usr; export HOME=/usr; {'; '.join(turns)}"
+    result = box.execute(["unshare", "--mount", "sh", "-ec", script])
+    assert (result.stdout, result.stderr) == ("/tmp/claude\n" * 2, "")
