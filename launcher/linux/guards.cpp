@@ -33,13 +33,11 @@ bool is_mount_root(const Fd& file) {
 Guards::Guards(const FilePlan& files, Scaffold& scaffold, int janitor)
     : files_(files), scaffold_(scaffold), janitor_(janitor) {
   for (const Region& region : files.regions) {
-    const Region& around = files.region_of(parent_of(region.path));
-    if (is_made_up(around)) continue;
-    if (region.access == Access::hidden) add(region.path).guard = &region;
-    if (region.access == Access::read_only && around.access == Access::writable) {
-      Node& node = add(region.path);
-      node.guard = &region;
-      deny_creation(node, region.is_directory ? StandIn::Shape::directory : StandIn::Shape::file);
+    if (is_made_up(files.region_of(parent_of(region.path)))) continue;
+    const bool is_write_denied = denies_writes_in_writable_tree(files, region);
+    if (is_write_denied || region.access == Access::hidden) add(region.path).guard = &region;
+    if (is_write_denied) {
+      deny_creation(add(region.path), region.is_directory ? StandIn::Shape::directory : StandIn::Shape::file);
     }
   }
   for (const auto& [path, shape] : files.stand_ins) deny_creation(add(path), shape);

@@ -22,7 +22,7 @@ struct Sandbox {
   // Staying in the caller's process group is what makes Ctrl-C, Ctrl-Z and /dev/tty work as they do without us.
   bool shares_process_group;
   int write_watch = -1;  // If refused writes are to be reported: the socket on which the command hands over its watch.
-  int janitor = -1;      // From StandIns::open_mailbox(). Without it, a stand-in that is needed later ends the sandbox.
+  int janitor = -1;      // From StandIns::open_mailbox().
 };
 
 // The supervisor and init exchange single bytes. Init sends `listeners` with the descriptors, and waits for `proceed`,

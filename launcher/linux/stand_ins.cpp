@@ -82,6 +82,11 @@ void leave_directory(int directory) {
 
 }  // namespace
 
+bool denies_writes_in_writable_tree(const FilePlan& files, const Region& region) {
+  return (region.access == Access::read_only || region.access == Access::hidden) &&
+         files.region_of(parent_of(region.path)).access == Access::writable;
+}
+
 bool create_stand_in(int directory, const std::string& name, StandIn::Shape shape) {
   const mode_t callers_mask = umask(0);
   const bool exists = create(directory, name, shape) || errno == EEXIST;
@@ -97,9 +102,7 @@ Result<> tell_janitor(int janitor, const std::string& directory) {
 }
 
 int StandIns::open_mailbox(const FilePlan& files) {
-  const auto is_write_denied = [&](const Region& region) {
-    return region.access == Access::read_only && files.region_of(parent_of(region.path)).access == Access::writable;
-  };
+  const auto is_write_denied = [&](const Region& region) { return denies_writes_in_writable_tree(files, region); };
   std::array<int, 2> ends{};
   if (std::ranges::any_of(files.regions, is_write_denied) &&
       socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0, ends.data()) == 0) {

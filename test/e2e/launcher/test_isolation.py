@@ -134,7 +134,8 @@ def test_the_terminal_takes_no_input_from_inside(box, on_terminal, request_name,
 
 
 def test_the_terminal_has_a_name(box, on_terminal):
-    assert on_terminal(box.argv("-c", 'tty; echo > "$(tty)" && ! chmod 666 "$(tty)" && echo ok')) == "/dev/console\nok\n"
+    script = 'tty; echo > "$(tty)" && ! chmod 666 "$(tty)" && echo ok'
+    assert on_terminal(box.argv("-c", script)) == "/dev/console\nok\n"
 
 
 @pytest.mark.parametrize("statement", ["open('/proc/{}/environ').read()", "open('/proc/{}/mem', 'r+b')",

@@ -8,11 +8,12 @@ from support.waiting import PATIENCE, wait_until
 
 
 @pytest.mark.parametrize("removed, denied", [(".bashrc", ".bashrc"), ("a/b/file", "a/b/file"), ("a", "a/b/file")])
+@pytest.mark.parametrize("rule", ["denyWrite", "denyRead"])
 @pytest.mark.parametrize("killed", [False, True])
-def test_a_removed_name_cannot_be_created_and_leaves_no_trace(box, removed, denied, killed):
+def test_a_removed_name_cannot_be_created_and_leaves_no_trace(box, removed, denied, rule, killed):
     box.host("mkdir -p a/b; touch a/b/file")
     process = box.start(f"echo up; read; while test -w {denied}; do :; done; rm -f {denied} || echo guarded; read",
-                        denyWrite=["a/b/file"])
+                        **{rule: ["a/b/file"]})
     box.host(f"rm -r {removed}")
     wait_until((box.project / denied).exists)
     process.stdin.write("\n")
