@@ -1,8 +1,9 @@
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/version.hpp"
+#include "launcher/additions.hpp"
 #include "launcher/linux/caller.hpp"
+#include "launcher/linux/doctor.hpp"
 #include "launcher/linux/host_files.hpp"
 #include "launcher/linux/privileges.hpp"
 #include "launcher/linux/process.hpp"
@@ -17,34 +18,41 @@
 namespace srt::launcher {
 namespace {
 
-constexpr std::string_view built_in_settings = R"({
-  "network": {"allowedDomains": [], "deniedDomains": []},
-  "filesystem": {"denyRead": [], "allowWrite": [], "denyWrite": []}
-})";
+std::string absolute(const std::string& path, const Caller& caller) {
+  return path.starts_with('/') ? path : join(caller.directory, path);
+}
 
 // Also notes in `caller` the files that a command must not change.
 Result<LoadedSettings> find_settings(const std::optional<std::string>& named, Caller& caller) {
   const std::string usual = caller.home.empty() ? "" : join(caller.home, ".srt-settings.json");
   if (!usual.empty()) caller.settings_files.push_back(usual);
   if (named) {
-    caller.settings_files.push_back(named->starts_with('/') ? *named : join(caller.directory, *named));
+    caller.settings_files.push_back(absolute(*named, caller));
     return load_settings(*named, Program::launcher);
   }
   if (!usual.empty() && HostFiles().kind(usual) != Kind::absent) return load_settings(usual, Program::launcher);
-  return parse_settings(built_in_settings, "built-in settings", Program::launcher);
+  return read_settings(empty_settings(), "built-in settings", Program::launcher);
 }
 
 Result<Plan> plan_launch(const Settings& settings, const Caller& caller) {
   const LoweredCapabilities as_the_command;
-  if (!settings.filesystem.disabled && !settings.filesystem.default_allow &&
-      !chosen_temporary_directory(caller.environment)) {
-    mkdir(std::string(default_temporary_directory).c_str(), S_IRWXU);  // The plan copes with whatever is there then.
-  }
   return make_plan(settings, caller, HostFiles());
 }
 
+Result<int> status_of(Result<> outcome) { return outcome ? Result<int>(0) : failure_of(outcome); }
+
+Result<> print_plan(const Plan& plan, const json::Value& network) {
+  std::string text;
+  for (const std::string& line : describe(plan)) text += line + '\n';
+  for (const auto& [label, key] : {std::pair("allowed", "allowedDomains"), std::pair("denied", "deniedDomains")}) {
+    for (const json::Value& host : *network.find(key)->get<json::Array>()) {
+      text += fmt::format("{:<9} {}\n", label, *host.get<std::string>());
+    }
+  }
+  return write_all(STDOUT_FILENO, text);
+}
+
 Result<int> launch(Options options) {
-  if (options.action != Options::Action::launch || !options.additions.empty()) return fail("not supported");
   if (options.control_fd) {
     if (auto checked = check_control_descriptor(*options.control_fd); !checked) return failure_of(checked);
   }
@@ -54,27 +62,29 @@ Result<int> launch(Options options) {
   const bool debug = options.debug || !find_variable(caller->environment, "SRT_DEBUG").value_or("").empty();
 
   auto loaded = find_settings(options.settings_file, *caller);
+  if (loaded) loaded = with_additions(std::move(*loaded), options.additions);
   if (!loaded) return failure_of(loaded);
   for (const std::string& warning : loaded->warnings) report_warning(warning);
 
   if (const auto& file = options.reporting.file; file && *file != "-") {
-    caller->violations_file = file->starts_with('/') ? *file : join(caller->directory, *file);
-    // Only what exists can be guarded. Whoever opens the file reports a failure.
-    mknod(file->c_str(), S_IFREG | S_IRUSR | S_IWUSR, 0);
+    caller->violations_file = absolute(*file, *caller);
   }
 
   auto plan = plan_launch(loaded->settings, *caller);
   if (!plan) return failure_of(plan);
   for (const std::string& warning : plan->warnings) report_warning(warning);
+  const json::Value& network = *loaded->document.find("network");
+  if (options.action == Options::Action::dry_run) return status_of(print_plan(*plan, network));
   if (debug) std::ranges::for_each(describe(*plan), report_debug);
 
-  return supervise({.plan = std::move(*plan),
-                    .command = std::move(options.words),
-                    .network_settings = *loaded->document.find("network"),
-                    .debug = debug,
-                    .control_fd = options.control_fd,
-                    .reporting = std::move(options.reporting),
-                    .ignore_violations = std::move(loaded->settings.ignore_violations)});
+  const auto status = supervise({.plan = std::move(*plan),
+                                 .command = std::move(options.words),
+                                 .network_settings = network,
+                                 .debug = debug,
+                                 .control_fd = options.control_fd,
+                                 .reporting = std::move(options.reporting),
+                                 .ignore_violations = std::move(loaded->settings.ignore_violations)});
+  return status ? *status : give_up(status.error());
 }
 
 Result<int> become_proxy(std::vector<std::string> words) {
@@ -87,8 +97,6 @@ Result<int> become_proxy(std::vector<std::string> words) {
   return fail_errno("cannot run {}", proxy);
 }
 
-Result<int> status_of(Result<> outcome) { return outcome ? Result<int>(0) : failure_of(outcome); }
-
 Result<int> run(std::span<char* const> argv) {
   auto options = parse_options(argv);
   if (!options) return fail("{} (try --help)", options.error().message);
@@ -97,7 +105,7 @@ Result<int> run(std::span<char* const> argv) {
     case Options::Action::version: return status_of(write_all(STDOUT_FILENO, fmt::format("{}\n", version)));
     case Options::Action::relay: return status_of(relay_standard_streams(options->words.front()));
     case Options::Action::proxy: return become_proxy(std::move(options->words));
-    case Options::Action::doctor:
+    case Options::Action::doctor: return run_doctor();
     case Options::Action::dry_run:
     case Options::Action::launch: break;
   }
@@ -109,5 +117,6 @@ Result<int> run(std::span<char* const> argv) {
 
 int main(int argc, char** argv) {
   const auto status = srt::launcher::run({argv, static_cast<std::size_t>(argc)});
-  return status ? *status : srt::launcher::give_up(status.error());
+  if (!status) srt::launcher::report(status.error().message);
+  return status.value_or(srt::launcher::launch_failed);
 }

@@ -1,6 +1,8 @@
 # The part that knows nothing of Linux.
 launcher_library = static_library(
   'launcher',
+  'additions.cpp',
+  'advice.cpp',
   'options.cpp',
   'plan/certificates.cpp',
   'plan/entries.cpp',
@@ -21,12 +23,13 @@ launcher = declare_dependency(link_with: launcher_library, dependencies: policy)
 # With no dynamic loader to wait for, a launch is a third faster. The sanitizers need one.
 link_statically = get_option('b_sanitize') == 'none'
 
-executable(
+srt_launch = executable(
   'srt-launch',
   'linux/caller.cpp',
   'linux/command.cpp',
   'linux/control_input.cpp',
   'linux/directory_watch.cpp',
+  'linux/doctor.cpp',
   'linux/guards.cpp',
   'linux/host_files.cpp',
   'linux/init.cpp',
@@ -53,4 +56,7 @@ executable(
   link_args: link_statically ? ['-static-pie'] : [],
   install: true,
 )
+
+# The reference's name for it.
+custom_target('srt', output: 'srt', command: ['ln', '-sf', 'srt-launch', '@OUTPUT@'], depends: srt_launch, build_by_default: true)
 install_symlink('srt', pointing_to: 'srt-launch', install_dir: get_option('bindir'))

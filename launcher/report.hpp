@@ -7,6 +7,7 @@
 
 #include "base/fd.hpp"
 #include "base/text.hpp"
+#include "launcher/linux/doctor.hpp"
 
 // Everything the launcher says goes to stderr, since stdout is the command's.
 namespace srt::launcher {
@@ -23,9 +24,10 @@ inline void report(std::string_view text) { print_lines("srt-launch: ", text); }
 inline void report_warning(std::string_view text) { print_lines("srt-launch: warning: ", text); }
 inline void report_debug(std::string_view text) { print_lines("[SandboxDebug] ", text); }
 
-// Reports `error`, and returns the exit status that goes with it.
+// Reports why the sandbox could not be set up and what would help, and returns the exit status that goes with it.
 [[nodiscard]] inline int give_up(const Error& error) {
   report(error.message);
+  if (const std::string advice = diagnose(error); !advice.empty()) report(trimmed(advice, "\n"));
   return launch_failed;
 }
 

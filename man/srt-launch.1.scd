@@ -10,6 +10,10 @@ srt-launch - run a command in a sandbox whose only way to the network is srt-pro
 
 *srt-launch* [_options_] *-c* _script_
 
+*srt-launch* [_options_] *--dry-run*
+
+*srt-launch* *--doctor*
+
 *srt proxy* [_argument_ ...]
 
 # DESCRIPTION
@@ -21,7 +25,8 @@ up, the command does not run.
 
 Options end at the first word of the command, and its words reach it unchanged.
 A command that is one word, holds white space and names no file is run as by
-*-c*. Under the name *srt*, *proxy* runs *srt-proxy*(1).
+*-c*. The program is also installed as *srt*, under which name *proxy* runs
+*srt-proxy*(1).
 
 # OPTIONS
 
@@ -29,8 +34,22 @@ A command that is one word, holds white space and names no file is run as by
 	The settings file. The default is _~/.srt-settings.json_; if that does not
 	exist, everything is readable and no host is allowed.
 
+*--allow-domain* _host_, *--allow-write* _path_, *--deny-read* _path_, *--deny-write* _path_
+	Add an entry to *allowedDomains*, *allowWrite*, *denyRead* or *denyWrite*.
+	Each may be repeated, takes what its list takes and needs no settings file.
+	A deny under *filesystem.disabled* is an error.
+
 *-c* _script_
 	Run *bash -c* _script_.
+
+*--dry-run*
+	Print the plan on stdout, run nothing and change nothing. See *THE PLAN*.
+
+*--doctor*
+	Try each kernel feature, and print _ok_, _missing_ (the sandbox does without)
+	or _FAILED_ with the likely causes and their cures: a sysctl, AppArmor, a
+	container's seccomp profile or masked _/proc_, an old kernel. The status is 1
+	if anything failed. A failed launch gives the same advice.
 
 *-d*, *--debug*
 	Print the plan and the proxy's diagnostics on stderr. A non-empty
@@ -65,20 +84,28 @@ host's _/proc_ where a new one cannot be mounted.
 # FILES
 
 Reading is allowed, less *denyRead*. The most specific entry wins, and
-*allowRead* wins a tie. A hidden directory looks empty and a hidden file cannot
-be opened; a write to either fails.
+*allowRead* wins a tie. *allowWrite* reopens a path below a denied one, but
+loses a tie, with a warning. A hidden directory looks empty and a hidden file
+cannot be opened; a write to either fails.
 
 Writing is denied, less *allowWrite*, and *denyWrite* always wins. Also writable
 are _/dev/shm_ (private), _/tmp/claude_, _~/.npm/\_logs_ and _~/.claude/debug_.
-_/tmp/claude_ is created if it is missing, and is private if it is another
-user's. The settings file in use, the default one, *srt-launch*, *srt-proxy* and
-_/sys_ are never writable.
+_/tmp/claude_ is private and starts empty unless the caller owns the host's; if
+the host has none, a stand-in takes the name meanwhile. The settings file in use,
+the default one, the file of *--violations*, *srt-launch*, *srt-proxy* and _/sys_
+are never writable. Root is warned of an *allowWrite* path that it cannot write
+without its privileges.
 
 Entries are resolved once, at launch, and a pattern stands for what it matches
 then. A deny holds through symbolic links, and the directories and links that
 lead to it cannot be renamed or removed. An allow grants nothing if it is a
 link, or passes through one in a writable tree. Entries in _/dev_ and _/proc_
 have no effect, and a read deny there draws a warning.
+
+In a pattern, *\** is any run of characters in a name, *?* is one, *[a-c]* is one
+of a set and *\*\** crosses slashes. A deny pattern follows links to directories,
+except back up the tree, and denies whole a directory that it cannot list. An
+allow pattern follows no link, and in *allowWrite* grants nothing.
 
 ## Protected names
 
@@ -103,6 +130,26 @@ harmless file or directory in _~_ and _.git_. If its parent is missing too, the
 parent is what is blocked. The last sandbox to leave a directory removes all
 stand-ins there, even if its launcher was killed. Meanwhile the directory is not
 empty, so *git clone* _url_ *.* fails, and a copy of the tree may include them.
+
+# THE PLAN
+
+*--dry-run* prints one fact a line. The first four kinds cover a path and all
+below it, up to a deeper line, and name the entry that decided.
+
+*read-only*, *writable*, *hidden*, *scratch*
+	What the command may do there. Scratch space is writable, private and empty.
+
+*pinned*
+	Cannot be renamed or removed.
+
+*link*
+	Lies in a hidden tree, but is shown since it leads to something readable.
+
+*stand-in*
+	Takes the name on the host during the run.
+
+*socket*, *proxy*, *allowed*, *denied*
+	Host sockets in reach, when the proxy starts, and the two lists of domains.
 
 # NETWORK
 

@@ -21,6 +21,21 @@ Kind kind_of(unsigned char type) {
   return type == DT_LNK ? Kind::link : Kind::file;
 }
 
+// False if the directory could not be read to its end.
+bool visit_entries(int directory, const auto& visit) {
+  alignas(dirent64) std::array<char, 32 * kib> buffer;
+  for (;;) {
+    const ssize_t size = getdents64(directory, buffer.data(), buffer.size());
+    if (size <= 0) return size == 0;
+    for (ssize_t offset = 0; offset < size;) {
+      const auto* entry = reinterpret_cast<const dirent64*>(&buffer[offset]);
+      const std::string_view name = entry->d_name;
+      if (name != "." && name != "..") visit(name, entry->d_type);
+      offset += entry->d_reclen;
+    }
+  }
+}
+
 }  // namespace
 
 Kind HostFiles::kind(const std::string& path) const {
@@ -43,13 +58,11 @@ std::optional<std::vector<DirectoryEntry>> HostFiles::list(const std::string& di
   std::vector<DirectoryEntry> entries;
   const Fd fd(open(directory.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
   if (!fd && errno == ENOENT) return entries;
-  auto raw = fd ? read_directory(fd.get()) : std::nullopt;
-  if (!raw) return std::nullopt;
-  entries.reserve(raw->size());
-  for (auto& [name, type] : *raw) {
+  const auto add = [&](std::string_view name, unsigned char type) {
     const Kind found = type == DT_UNKNOWN ? kind(join(directory, name)) : kind_of(type);
-    if (found != Kind::absent) entries.push_back({std::move(name), found});
-  }
+    if (found != Kind::absent) entries.push_back({std::string(name), found});
+  };
+  if (!fd || !visit_entries(fd.get(), add)) return std::nullopt;
   return entries;
 }
 
@@ -66,18 +79,9 @@ bool HostFiles::is_callers(const std::string& path) const {
 
 std::optional<std::vector<RawEntry>> read_directory(int directory) {
   std::vector<RawEntry> entries;
-  alignas(dirent64) std::array<char, 32 * kib> buffer;
-  for (;;) {
-    const ssize_t size = getdents64(directory, buffer.data(), buffer.size());
-    if (size < 0) return std::nullopt;
-    if (size == 0) return entries;
-    for (ssize_t offset = 0; offset < size;) {
-      const auto* entry = reinterpret_cast<const dirent64*>(&buffer[offset]);
-      const std::string_view name = entry->d_name;
-      if (name != "." && name != "..") entries.push_back({std::string(name), entry->d_type});
-      offset += entry->d_reclen;
-    }
-  }
+  const auto add = [&](std::string_view name, unsigned char type) { entries.push_back({std::string(name), type}); };
+  if (!visit_entries(directory, add)) return std::nullopt;
+  return entries;
 }
 
 }  // namespace srt::launcher

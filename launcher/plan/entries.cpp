@@ -1,6 +1,5 @@
 #include "launcher/plan/entries.hpp"
 
-#include <algorithm>
 #include <span>
 
 #include "base/text.hpp"
@@ -41,14 +40,13 @@ Result<Readings> read_entry(const PathEntry& entry, Effect effect, const Caller&
   for (auto name = names.begin(); name != names.end(); ++name) {
     const bool is_wild = !entry.literal && has_wildcard(*name);
     if (is_wild) readings.patterns.push_back({path, joined({name, names.end()})});
-    path = join(path, *name);
+    // The kernel finds nothing at `absent/../x`, but whoever denies it means `x`.
+    const bool undoes_last = *name == ".." && effect == Effect::deny && files.kind(path) == Kind::absent;
+    path = undoes_last ? std::string(parent_of(path)) : join(path, *name);
     if (readings.patterns.empty()) continue;
 
     const Kind kind = files.kind(path);
     const bool is_missing = is_wild && (kind == Kind::absent || kind == Kind::unknown);
-    if (is_missing && effect == Effect::deny && std::find(name, names.end(), "..") != names.end()) {
-      return fail("cannot enforce \"{}\": \"..\" after a wildcard is not supported", entry.text);
-    }
     if (is_missing || (effect == Effect::allow && kind == Kind::link)) return readings;
   }
   readings.path = std::move(path);

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "launcher/plan/entries.hpp"
+#include "launcher/plan/environment.hpp"
 #include "launcher/plan/proxy_plan.hpp"
 #include "launcher/plan/rules.hpp"
 #include "launcher/plan/search.hpp"
@@ -17,6 +18,10 @@ constexpr std::array protected_directories{".vscode", ".idea", ".claude/commands
 
 constexpr std::array log_directories{".npm/_logs", ".claude/debug"};
 
+constexpr const char* protected_name = "a protected name";
+
+std::string origin_of(std::string_view list, const PathEntry& entry) { return fmt::format("{} {}", list, entry.text); }
+
 // Turns the settings into Rules.
 class Planner {
  public:
@@ -29,106 +34,142 @@ class Planner {
         search_(files) {}
 
   Result<> fill(Plan& plan) && {
-    if (auto done = add_writable_roots(plan.warnings); !done) return done;
+    const auto roots = listed_roots();
+    if (!roots) return std::unexpected(roots.error());
+    add_writable_roots(*roots);
     if (!lists_.disabled) {
-      if (auto done = add_list(lists_.deny_read, Purpose::deny_read); !done) return done;
-      if (auto done = add_list(lists_.allow_read, Purpose::allow_read); !done) return done;
-      if (auto done = add_list(lists_.deny_write, Purpose::deny_write); !done) return done;
+      if (auto done = add_list("denyRead", lists_.deny_read, Purpose::deny_read); !done) return done;
+      if (auto done = add_list("allowRead", lists_.allow_read, Purpose::allow_read); !done) return done;
+      if (auto done = add_list("denyWrite", lists_.deny_write, Purpose::deny_write); !done) return done;
     }
-    if (confines_writes() && rules_.grants_writing_in(caller_.directory)) add_mandatory_denies();
-    for (const Match& match : std::move(search_).run()) apply(match.path, match.purpose);
+    if (confines_writes()) add_mandatory_denies();
+    for (const auto& [path, purpose, origin] : std::move(search_).run()) apply({path, origin}, purpose);
     if (confines_writes()) add_log_directories();
     add_own_rules();
     guard_proxy_files(plan.proxy, files_, rules_);
     plan.files = rules_.plan();
     plan.warnings.insert(plan.warnings.end(), rules_.warnings().begin(), rules_.warnings().end());
+    for (const Rule& root : *roots) warn_if_useless(root, plan.warnings);
     return add_unix_sockets(plan.unix_sockets);
   }
 
  private:
   [[nodiscard]] bool confines_writes() const { return !lists_.disabled && !lists_.default_allow; }
 
-  Result<> add_writable_roots(std::vector<std::string>& warnings) {
-    if (!confines_writes()) {
-      rules_.allow_write({"/"});
-      return {};
-    }
-    std::vector<std::string> roots;
+  [[nodiscard]] Result<std::vector<Rule>> listed_roots() const {
+    std::vector<Rule> roots;
+    if (!confines_writes()) return roots;
     for (const PathEntry& entry : lists_.allow_write) {
       auto readings = read_entry(entry, Effect::allow, caller_, files_);
       if (!readings) return failure_of(readings);
-      if (!readings->path) continue;
-      if (caller_.is_root && files_.kind(*readings->path) != Kind::absent &&
-          files_.may_write(*readings->path) == Permission::refused) {
-        warnings.push_back(
-            fmt::format("allowWrite names {}, which root cannot write without its privileges", entry.text));
-      }
-      roots.push_back(std::move(*readings->path));
+      if (readings->path) roots.push_back({std::move(*readings->path), origin_of("allowWrite", entry)});
     }
-    // Another user's directory is not ours to share, unless the command is to work in it.
-    const std::string temporary(default_temporary_directory);
-    const bool exists = files_.kind(temporary) == Kind::directory;
-    const auto is_inside = [&](const std::string& path) { return is_within(parent_of(path), temporary); };
-    const bool is_shared = exists && (files_.is_callers(temporary) || is_within(caller_.directory, temporary) ||
-                                      std::ranges::any_of(roots, is_inside));
-    if (is_shared) roots.push_back(temporary);
-    rules_.allow_write(roots);
-    if (exists && !is_shared) rules_.allow_scratch(temporary);
-    return {};
+    return roots;
   }
 
-  Result<> add_list(const std::vector<PathEntry>& entries, Purpose purpose) {
+  void add_writable_roots(std::vector<Rule> roots) {
+    if (!confines_writes()) {
+      rules_.allow_write({{"/", lists_.disabled ? "filesystem.disabled" : "filesystem.default"}});
+      return;
+    }
+    const Rule temporary{std::string(default_temporary_directory), "the temporary directory"};
+    const bool exists = files_.kind(temporary.path) == Kind::directory;
+    const bool is_shared = exists && should_share(temporary.path, roots);
+    if (is_shared) roots.push_back(temporary);
+    rules_.allow_write(roots);
+    if (exists ? !is_shared : should_provide(temporary.path)) rules_.allow_scratch(temporary);
+  }
+
+  // Another user's directory is not ours to share, unless the command is to work in it.
+  [[nodiscard]] bool should_share(const std::string& temporary, const std::vector<Rule>& roots) const {
+    const auto needs_it = [&](const Rule& root) {
+      const std::string path = resolve(files_, root.path).path;
+      return is_within(parent_of(path), temporary) ||
+             (is_within(temporary, path) && files_.may_write(temporary) == Permission::granted);
+    };
+    return files_.is_callers(temporary) || is_within(caller_.directory, temporary) ||
+           std::ranges::any_of(roots, needs_it);
+  }
+
+  [[nodiscard]] bool should_provide(const std::string& temporary) const {
+    if (chosen_temporary_directory(caller_.environment).value_or(temporary) != temporary) return false;
+    const Resolved place = resolve(files_, temporary);
+    return place.kind == Kind::absent && !place.stopped_short && !place.ends_in_link &&
+           files_.may_write(std::string(parent_of(place.path))) == Permission::granted;
+  }
+
+  void warn_if_useless(const Rule& root, std::vector<std::string>& warnings) const {
+    const Resolved resolved = resolve(files_, root.path);
+    const bool is_there = resolved.exists() || resolved.kind == Kind::unknown;
+    if (!is_there || resolved.ends_in_link || is_replaced(resolved.path)) return;
+    if (caller_.is_root && files_.may_write(root.path) != Permission::granted) {
+      warnings.push_back(fmt::format("{}: root cannot write there without its privileges", root.origin));
+    } else if (resolved.exists() && rules_.access(resolved.path) == Access::hidden) {
+      warnings.push_back(fmt::format("{}: a read deny on the same path hides it; see allowRead", root.origin));
+    }
+  }
+
+  Result<> add_list(std::string_view name, const std::vector<PathEntry>& entries, Purpose purpose) {
     const Effect effect = purpose == Purpose::allow_read ? Effect::allow : Effect::deny;
     for (const PathEntry& entry : entries) {
       auto readings = read_entry(entry, effect, caller_, files_);
       if (!readings) return failure_of(readings);
-      if (readings->path) apply(*readings->path, purpose);
+      const std::string origin = origin_of(name, entry);
+      if (readings->path) apply({*readings->path, origin}, purpose);
       for (const auto& [directory, pattern] : readings->patterns) {
         const Resolved start = resolve(files_, directory);
         if (effect == Effect::allow && rules_.passes_writable_link(start)) continue;
         if (start.kind == Kind::unknown || is_replaced(start.path)) {
-          apply(directory, purpose);
+          apply({directory, origin}, purpose);
         } else if (start.kind == Kind::directory) {
-          search_.add(start.path, pattern, purpose);
+          search_.add(start.path, pattern, purpose, origin);
         }
       }
     }
     return {};
   }
 
-  void apply(const std::string& path, Purpose purpose) {
+  void apply(const Rule& rule, Purpose purpose) {
     switch (purpose) {
-      case Purpose::deny_read: rules_.deny_read(path); break;
-      case Purpose::allow_read: rules_.allow_read(path); break;
+      case Purpose::deny_read: rules_.deny_read(rule); break;
+      case Purpose::allow_read: rules_.allow_read(rule); break;
       case Purpose::deny_write:
-      case Purpose::protected_name: rules_.deny_write(path); break;
-      case Purpose::repository: protect_repository(path); break;
+      case Purpose::protected_name: rules_.deny_write(rule); break;
+      case Purpose::repository: protect_repository(rule.path); break;
     }
   }
 
+  // Even in a read-only working directory, one of these may be a link to something writable.
   void add_mandatory_denies() {
-    for (const char* name : protected_files) rules_.deny_write(join(caller_.directory, name));
-    for (const char* name : protected_directories) rules_.deny_write(join(caller_.directory, name));
+    for (const char* name : protected_files) rules_.deny_write({join(caller_.directory, name), protected_name});
+    for (const char* name : protected_directories) rules_.deny_write({join(caller_.directory, name), protected_name});
+    protect_repository(join(caller_.directory, ".git"));
+    if (rules_.grants_writing_in(caller_.directory)) search_for_protected_names();
+  }
 
-    const int depth = settings_.mandatory_deny_search_depth;
+  void search_for_protected_names() {
     std::string prefix;
+    const auto seek = [&](const char* name, Purpose purpose = Purpose::protected_name) {
+      search_.add(caller_.directory, prefix + name, purpose, protected_name);
+    };
+    const int depth = settings_.mandatory_deny_search_depth;
     for (int level = 0; level < depth; ++level, prefix += "*/") {
-      for (const char* name : protected_files) search_.add(caller_.directory, prefix + name, Purpose::protected_name);
+      std::ranges::for_each(protected_files, seek);
       if (level > 0 && level == depth - 1) break;
-      for (const char* name : protected_directories) {
-        search_.add(caller_.directory, prefix + name, Purpose::protected_name);
-      }
-      search_.add(caller_.directory, prefix + ".git", Purpose::repository);
+      std::ranges::for_each(protected_directories, seek);
+      seek(".git", Purpose::repository);
+      seek(".git/hooks");  // For the other letter cases.
+      if (!lists_.allow_git_config) seek(".git/config");
     }
   }
 
   void protect_repository(const std::string& dot_git) {
     if (resolve(files_, dot_git).kind != Kind::directory) {
-      rules_.deny_write_if_present(dot_git);
+      rules_.deny_write_if_present({dot_git, protected_name});
       return;
     }
-    rules_.deny_write(join(dot_git, "hooks"));
-    if (!lists_.allow_git_config) rules_.deny_write(join(dot_git, "config"));
+    rules_.deny_write({join(dot_git, "hooks"), protected_name});
+    if (!lists_.allow_git_config) rules_.deny_write({join(dot_git, "config"), protected_name});
   }
 
   // These come last because, unlike allowWrite, they do not reopen what is hidden.
@@ -138,21 +179,23 @@ class Planner {
       const std::string path = join(caller_.home, name);
       const Resolved resolved = resolve(files_, path);
       if (!resolved.exists() || rules_.passes_writable_link(resolved)) continue;
-      if (rules_.access(resolved.path) != Access::hidden) rules_.allow_write({path});
+      if (rules_.access(resolved.path) != Access::hidden) rules_.allow_write({{path, "a log directory"}});
     }
   }
 
   // What holds whatever the settings say.
   void add_own_rules() {
-    rules_.allow_read_unless_named("/sys");
-    rules_.deny_write_if_present("/sys");
-    for (const std::string& path : caller_.settings_files) rules_.deny_write(path);
-    for (const std::string& path : {caller_.violations_file, caller_.launcher_program, caller_.proxy_program}) {
-      if (!path.empty()) rules_.deny_write_if_present(path);
+    const Rule kernel_files{"/sys", "the kernel's files"};
+    rules_.allow_read_unless_named(kernel_files);
+    rules_.deny_write_if_present(kernel_files);
+    for (const std::string& path : caller_.settings_files) rules_.deny_write({path, "a settings file"});
+    if (!caller_.violations_file.empty()) rules_.deny_write_of_own_file({caller_.violations_file, "--violations"});
+    for (const std::string& path : {caller_.launcher_program, caller_.proxy_program}) {
+      if (!path.empty()) rules_.deny_write_if_present({path, "one of srt's programs"});
     }
     // Root's files seem to be nobody's inside, and ssh refuses to run if it includes such a file.
-    const std::string ssh_includes = "/etc/ssh/ssh_config.d";
-    if (!caller_.is_root && files_.kind(ssh_includes) == Kind::directory) rules_.deny_read(ssh_includes);
+    const Rule ssh_includes{"/etc/ssh/ssh_config.d", "ssh would reject its owner"};
+    if (!caller_.is_root && files_.kind(ssh_includes.path) == Kind::directory) rules_.deny_read(ssh_includes);
   }
 
   Result<> add_unix_sockets(std::vector<std::string>& sockets) const {

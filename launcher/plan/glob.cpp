@@ -55,12 +55,19 @@ Ranges take_one_of(std::string_view& text, GlobSet::Case letter_case) {
   if (const auto set = take_set(text)) return without_slash(*set);
   const char first = text.front();
   const char32_t character = take_character(text);
-  if (first == '?') return without_slash({{0, last_character}});
+  if (first == '?') return without_slash({{1, last_character}});
   Ranges ranges{{character, character}};
   if (letter_case == GlobSet::Case::any && is_lower(first)) {
     ranges.emplace_back(character - 'a' + 'A', character - 'a' + 'A');
   }
   return ranges;
+}
+
+std::string with_parents_marked(std::string_view pattern) {
+  std::string marked;
+  for (const std::string_view name : split(pattern, '/')) marked.append(name == ".." ? GlobSet::up : name).append("/");
+  marked.pop_back();
+  return marked;
 }
 
 }  // namespace
@@ -77,7 +84,8 @@ GlobSet::GlobSet() { intern({}); }
 GlobSet::State GlobSet::add(std::string_view pattern, Tags tags, Case letter_case) {
   using enum Token::Type;
   const auto first = static_cast<std::uint32_t>(tokens_.size());
-  while (!pattern.empty()) {
+  const std::string marked = with_parents_marked(pattern);
+  for (pattern = marked; !pattern.empty();) {
     const std::size_t stars = std::min(pattern.find_first_not_of('*'), pattern.size());
     pattern.remove_prefix(stars);
     if (stars > 1 && pattern.starts_with('/')) tokens_.push_back({maybe_directories, tags});
@@ -87,6 +95,7 @@ GlobSet::State GlobSet::add(std::string_view pattern, Tags tags, Case letter_cas
       tokens_.push_back({one_of, tags, take_one_of(pattern, letter_case)});
     }
   }
+  ends_.push_back(static_cast<std::uint32_t>(tokens_.size()));
   tokens_.push_back({end, tags});
   Positions positions;
   reach(positions, first);
@@ -122,12 +131,22 @@ GlobSet::State GlobSet::only(State state, Tags tags) {
   return intern(std::move(positions));
 }
 
+std::size_t GlobSet::pattern_with(State state, Tags tag) const {
+  const bool has_matched = (matched(state) & tag) != 0;
+  const auto position = std::ranges::find_if(nodes_[state].positions, [&](std::uint32_t each) {
+    return (tokens_[each].tags & tag) != 0 && (tokens_[each].type == Token::Type::end) == has_matched;
+  });
+  return std::ranges::lower_bound(ends_, *position) - ends_.begin();
+}
+
 GlobSet::State GlobSet::step(State state, char32_t character) {
   const auto holds = [&](const auto& range) { return range.first <= character && character <= range.second; };
   Positions next;
   for (const std::uint32_t position : nodes_[state].positions) {
     const Token& token = tokens_[position];
-    if (token.type == Token::Type::across_names || (token.type == Token::Type::within_name && character != '/')) {
+    const bool is_run =
+        token.type == Token::Type::across_names || (token.type == Token::Type::within_name && character != '/');
+    if (is_run && character != up.front()) {
       reach(next, position);
     } else if (std::ranges::any_of(token.ranges, holds)) {
       reach(next, position + 1);

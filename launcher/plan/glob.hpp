@@ -21,9 +21,11 @@ class GlobSet {
 
   static constexpr State dead = 0;  // Nothing matches from here on.
 
+  static constexpr std::string_view up{"\0", 1};  // What a `..` in a pattern matches. No wildcard does.
+
   GlobSet();
 
-  // Returns the state in which `pattern` alone has yet to read its first character.
+  // Returns the state in which `pattern` alone has yet to read its first character. Patterns are numbered from 0.
   [[nodiscard]] State add(std::string_view pattern, Tags tags, Case letter_case = Case::exact);
 
   [[nodiscard]] State after(State state, std::string_view text);
@@ -32,6 +34,9 @@ class GlobSet {
 
   [[nodiscard]] Tags matched(State state) const { return nodes_[state].matched; }
   [[nodiscard]] Tags pending(State state) const { return nodes_[state].pending; }  // What more text could match.
+
+  // The number of a pattern with `tag` that has matched, or else of one that is pending. There must be either.
+  [[nodiscard]] std::size_t pattern_with(State state, Tags tag) const;
 
  private:
   using Ranges = std::vector<std::pair<char32_t, char32_t>>;
@@ -57,6 +62,7 @@ class GlobSet {
   State intern(Positions positions);
 
   std::vector<Token> tokens_;
+  Positions ends_;  // Of each pattern.
   std::vector<Node> nodes_;
   std::map<Positions, State> states_;
 };

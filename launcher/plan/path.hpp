@@ -39,12 +39,13 @@ struct TreeOrder {
 
 using PathSet = std::set<std::string, TreeOrder>;
 
-// Whether `path` is at or below a member of `trees`.
-inline bool covers(const PathSet& trees, std::string_view path) {
-  for (; !trees.contains(path); path = parent_of(path)) {
-    if (path == "/") return false;
+// The deepest key of `trees` that `path` is at or below, or the end.
+auto find_cover(const auto& trees, std::string_view path) {
+  for (;; path = parent_of(path)) {
+    if (const auto found = trees.find(path); found != trees.end() || path == "/") return found;
   }
-  return true;
 }
+
+bool covers(const auto& trees, std::string_view path) { return find_cover(trees, path) != trees.end(); }
 
 }  // namespace srt::launcher

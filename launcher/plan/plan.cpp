@@ -9,6 +9,8 @@
 #include "launcher/plan/file_plan.hpp"
 #include "launcher/plan/path.hpp"
 #include "launcher/plan/proxy_plan.hpp"
+#include "launcher/plan/remembered_files.hpp"
+#include "policy/settings/report.hpp"
 
 namespace srt::launcher {
 namespace {
@@ -19,7 +21,7 @@ std::optional<std::string> temporary_directory(const FilesystemSettings& setting
   if (const auto chosen = chosen_temporary_directory(caller.environment)) return std::string(*chosen);
   const Resolved usual = resolve(files, default_temporary_directory);
   const Access access = plan.region_of(usual.path).access;
-  const bool is_usable = usual.kind == Kind::directory && (access == Access::writable || access == Access::scratch);
+  const bool is_usable = access == Access::scratch || (usual.kind == Kind::directory && access == Access::writable);
   return std::string(is_usable ? default_temporary_directory : "/dev/shm");
 }
 
@@ -36,7 +38,8 @@ const Region& FilePlan::region_of(std::string_view path) const {
   }
 }
 
-Result<Plan> make_plan(const Settings& settings, const Caller& caller, const Files& files) {
+Result<Plan> make_plan(const Settings& settings, const Caller& caller, const Files& host) {
+  const RememberedFiles files(host);
   Plan plan{.directory = caller.directory,
             .any_unix_socket = settings.network.allow_all_unix_sockets,
             .nested_user_namespaces = settings.allow_nested_user_namespaces,
@@ -65,15 +68,17 @@ Result<Plan> make_plan(const Settings& settings, const Caller& caller, const Fil
 std::vector<std::string> describe(const Plan& plan) {
   constexpr std::array access_names{"hidden", "read-only", "writable", "scratch"};
   std::vector<std::string> lines;
-  lines.reserve(plan.files.regions.size());
+  const auto add = [&](std::string_view label, std::string_view text) {
+    lines.push_back(fmt::format("{:<9} {}", label, schema::printable(text, text.size())));
+  };
   for (const Region& region : plan.files.regions) {
-    lines.push_back(fmt::format("{} {}", access_names.at(std::to_underlying(region.access)), region.path));
+    add(access_names.at(std::to_underlying(region.access)), fmt::format("{}  ({})", region.path, region.origin));
   }
-  for (const std::string& path : plan.files.pins) lines.push_back("pinned " + path);
-  for (const Link& link : plan.files.links) lines.push_back(fmt::format("link {} -> {}", link.path, link.target));
-  for (const StandIn& stand_in : plan.files.stand_ins) lines.push_back("stand-in " + stand_in.path);
-  for (const std::string& path : plan.unix_sockets) lines.push_back("socket " + path);
-  lines.emplace_back(plan.proxy.starts_at_once ? "proxy starts at once" : "proxy starts at the first connection");
+  for (const std::string& path : plan.files.pins) add("pinned", path);
+  for (const Link& link : plan.files.links) add("link", fmt::format("{} -> {}", link.path, link.target));
+  for (const StandIn& stand_in : plan.files.stand_ins) add("stand-in", stand_in.path);
+  for (const std::string& path : plan.unix_sockets) add("socket", path);
+  add("proxy", plan.proxy.starts_at_once ? "starts at once" : "starts at the first connection");
   return lines;
 }
 

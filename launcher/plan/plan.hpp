@@ -48,9 +48,10 @@ struct Region {
   std::string path;  // Free of links.
   Access access;
   bool is_directory;
+  std::string origin;  // The entry that decides it, or our own reason.
 };
 
-// Takes the place of a write-denied name that does not exist, so that there is something to guard.
+// Takes the place of a name that does not exist, so that there is something to guard or to cover.
 struct StandIn {
   enum class Shape : std::uint8_t { socket, file, directory };
   std::string path;
@@ -110,7 +111,7 @@ struct Plan {
   std::vector<std::string> warnings;
 };
 
-[[nodiscard]] Result<Plan> make_plan(const Settings& settings, const Caller& caller, const Files& files);
+[[nodiscard]] Result<Plan> make_plan(const Settings& settings, const Caller& caller, const Files& host);
 
 [[nodiscard]] std::vector<std::string> describe(const Plan& plan);  // One line for each fact.
 

@@ -146,17 +146,18 @@ Result<ProxyPlan> plan_proxy(const NetworkSettings& network, const Caller& calle
 
 void guard_proxy_files(const ProxyPlan& proxy, const Files& files, Rules& rules) {
   for (const std::string& path : proxy.secret_files) {
-    if (!is_replaced(resolve(files, path).path)) rules.conceal(path);
+    if (!is_replaced(resolve(files, path).path)) rules.conceal({path, "a secret of the proxy"});
   }
-  if (proxy.mitm_socket) rules.deny_write_if_present(proxy.mitm_socket->path);
+  if (proxy.mitm_socket) rules.deny_write_if_present({proxy.mitm_socket->path, "mitmProxy.socketPath"});
   if (proxy.termination && !proxy.termination->ca_certificate.empty()) {
-    rules.deny_write_if_present(proxy.termination->ca_certificate);
+    rules.deny_write_if_present({proxy.termination->ca_certificate, "tlsTerminate.caCertPath"});
   }
   if (!proxy.speaks_tls) return;
-  for (const std::string& path : proxy.trusted_files) rules.deny_write(path);
-  rules.deny_write_if_present(trust_files::hashed_directory);
-  for (const char* path : trust_files::bundles) rules.deny_write_if_present(path);
-  for (const char* path : root_directories) rules.deny_write_if_present(path);
+  const std::string roots = "roots that the proxy trusts";
+  for (const std::string& path : proxy.trusted_files) rules.deny_write({path, roots});
+  rules.deny_write_if_present({trust_files::hashed_directory, roots});
+  for (const char* path : trust_files::bundles) rules.deny_write_if_present({path, roots});
+  for (const char* path : root_directories) rules.deny_write_if_present({path, roots});
 }
 
 void fit_proxy_to_files(Plan& plan, const Settings& settings, const Caller& caller, const Files& files) {

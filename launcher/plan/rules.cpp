@@ -1,6 +1,7 @@
 #include "launcher/plan/rules.hpp"
 
 #include <algorithm>
+#include <climits>
 
 namespace srt::launcher {
 namespace {
@@ -12,6 +13,7 @@ StandIn::Shape shape_for(const Resolved& missing, std::string_view home) {
   const std::string_view parent = parent_of(missing.path);
   if (name_of(parent) == ".git" && name == "hooks") return StandIn::Shape::directory;
   if (name_of(parent) == ".git" && name == "config") return StandIn::Shape::file;
+  if (missing.path == default_temporary_directory) return StandIn::Shape::directory;
   if (parent != home || !name.starts_with('.')) return StandIn::Shape::socket;
   const bool is_directory = missing.stopped_short || name == ".vscode" || name == ".idea";
   return is_directory ? StandIn::Shape::directory : StandIn::Shape::file;
@@ -19,89 +21,96 @@ StandIn::Shape shape_for(const Resolved& missing, std::string_view home) {
 
 }  // namespace
 
-void Rules::allow_write(const std::vector<std::string>& paths) {
-  std::vector<Resolved> roots;
+void Rules::allow_write(const std::vector<Rule>& rules) {
+  std::vector<std::pair<Resolved, std::string>> roots;
   PathSet claimed;
-  for (const std::string& path : paths) {
+  for (const auto& [path, origin] : rules) {
     Resolved root = resolve(files_, path);
     if (!root.exists() || root.ends_in_link || is_replaced(root.path)) continue;
     claimed.insert(root.path);
-    roots.push_back(std::move(root));
+    roots.emplace_back(std::move(root), origin);
   }
-  for (const Resolved& root : roots) {
+  for (const auto& [root, origin] : roots) {
     if (std::ranges::any_of(root.links, [&](const Link& link) { return covers(claimed, link.path); })) continue;
-    add(allow_write_, root);
+    add(allow_write_, root, origin);
     for (const Link& link : root.links) needed_links_.emplace(link.path, link.target);
   }
 }
 
-void Rules::allow_scratch(const std::string& directory) {
-  const Resolved resolved = resolve(files_, directory);
-  add(allow_write_, resolved);
-  add(scratch_, resolved);
+void Rules::allow_scratch(const Rule& rule) {
+  const Resolved directory{.path = resolve(files_, rule.path).path};
+  add(allow_write_, directory, rule.origin);
+  add(scratch_, directory, rule.origin);
 }
 
-void Rules::allow_read(const std::string& path) {
-  const Resolved resolved = resolve(files_, path);
+void Rules::allow_read(const Rule& rule) {
+  const Resolved resolved = resolve(files_, rule.path);
   if (!resolved.exists() || passes_writable_link(resolved)) return;
   for (const Link& link : resolved.links) needed_links_.emplace(link.path, link.target);
-  if (!resolved.ends_in_link) add(allow_read_, resolved);
+  if (!resolved.ends_in_link) add(allow_read_, resolved, rule.origin);
 }
 
-void Rules::allow_read_unless_named(const std::string& path) {
-  if (!deny_read_.contains(path)) allow_read(path);
+void Rules::allow_read_unless_named(const Rule& rule) {
+  if (!deny_read_.contains(rule.path)) allow_read(rule);
 }
 
-void Rules::deny_read(const std::string& path) {
-  const Resolved resolved = resolve(files_, path);
+void Rules::deny_read(const Rule& rule) {
+  const Resolved resolved = resolve(files_, rule.path);
   if (!resolved.exists() && resolved.kind != Kind::unknown) return;
   if (is_replaced(resolved.path) || (resolved.kind == Kind::unknown && resolved.path == "/")) {
-    warnings_.push_back(fmt::format("the read deny on {} is not enforced: {}", path,
+    warnings_.push_back(fmt::format("the read deny on {} is not enforced: {}", rule.path,
                                     resolved.path == "/" ? "it cannot be examined" : "it is in /dev or /proc"));
     return;
   }
-  add(deny_read_, resolved);
+  add(deny_read_, resolved, rule.origin);
   hold(resolved);
 }
 
-void Rules::conceal(const std::string& path) {
-  const Resolved resolved = resolve(files_, path);
+void Rules::conceal(const Rule& rule) {
+  const Resolved resolved = resolve(files_, rule.path);
   if (resolved.exists() || resolved.kind == Kind::unknown) allow_read_.erase(resolved.path);
-  deny_read(path);
+  deny_read(rule);
 }
 
-void Rules::deny_write(const std::string& path) { deny_write(resolve(files_, path)); }
+void Rules::deny_write(const Rule& rule) { deny_write(resolve(files_, rule.path), rule.origin); }
 
-void Rules::deny_write_if_present(const std::string& path) {
-  const Resolved resolved = resolve(files_, path);
-  if (resolved.kind != Kind::absent || resolved.ends_in_link) deny_write(resolved);
+void Rules::deny_write_if_present(const Rule& rule) {
+  const Resolved resolved = resolve(files_, rule.path);
+  if (resolved.kind != Kind::absent || resolved.ends_in_link) deny_write(resolved, rule.origin);
 }
 
-void Rules::deny_write(const Resolved& resolved) {
+void Rules::deny_write_of_own_file(const Rule& rule) {
+  Resolved resolved = resolve(files_, rule.path);
+  if (resolved.kind == Kind::absent && !resolved.stopped_short) resolved.kind = Kind::file;
+  deny_write(resolved, rule.origin);
+}
+
+void Rules::deny_write(const Resolved& resolved, const std::string& origin) {
+  hold(resolved);  // This is enough where a file or a loop of links blocks the way, or a link leads into /dev.
   if (is_replaced(resolved.path)) return;
-  hold(resolved);  // This is enough where a file or a loop of links blocks the way.
   if (resolved.kind == Kind::absent) {
-    deny_creation(resolved);
+    deny_creation(resolved, origin);
   } else if (resolved.exists() || resolved.kind == Kind::unknown) {
-    add(deny_write_, resolved);
+    add(deny_write_, resolved, origin);
   }
 }
 
-void Rules::deny_creation(const Resolved& resolved) {
+void Rules::deny_creation(const Resolved& resolved, const std::string& origin) {
+  if (name_of(resolved.path).size() > NAME_MAX) return;  // Nothing can have such a name.
   const std::string parent(parent_of(resolved.path));
   switch (files_.may_write(parent)) {
     case Permission::granted:
-      add(deny_write_, resolved);
+      add(deny_write_, resolved, origin);
       absent_.emplace(resolved.path, shape_for(resolved, home_));
       break;
-    case Permission::after_chmod: add(deny_write_, {.path = parent}); break;  // It has no room for a stand-in.
+    case Permission::after_chmod: add(deny_write_, {.path = parent}, origin); break;  // It has no room for a stand-in.
     case Permission::refused: break;
   }
 }
 
-void Rules::add(PathSet& list, const Resolved& resolved) {
+void Rules::add(List& list, const Resolved& resolved, const std::string& origin) {
   if (is_replaced(resolved.path)) return;
-  list.insert(resolved.path);
+  list.emplace(resolved.path, origin);
   is_directory_.emplace(resolved.path, resolved.kind == Kind::directory || resolved.kind == Kind::unknown);
 }
 
@@ -118,7 +127,9 @@ bool Rules::passes_writable_link(const Resolved& resolved) const {
 }
 
 bool Rules::grants_writing_in(std::string_view real_directory) const {
-  return std::ranges::any_of(allow_write_, [&](const std::string& root) { return overlap(root, real_directory); });
+  return std::ranges::any_of(allow_write_, [&](const auto& root) {
+    return overlap(root.first, real_directory) && !scratch_.contains(root.first);
+  });
 }
 
 // The most specific entry decides.
@@ -136,17 +147,27 @@ Access Rules::access(std::string_view real_path) const {
   return scratch_.contains(real_path) ? Access::scratch : Access::writable;
 }
 
+std::string Rules::origin_of(std::string_view path, Access access) const {
+  if (access == Access::hidden) return find_cover(deny_read_, path)->second;
+  if (access != Access::read_only) return find_cover(allow_write_, path)->second;
+  if (covers(allow_write_, path)) return find_cover(deny_write_, path)->second;
+  return covers(allow_read_, path) ? find_cover(allow_read_, path)->second : "the default";
+}
+
 FilePlan Rules::plan() const {
   FilePlan plan;
   std::vector<Region> enclosing;
   for (const auto& [path, is_directory] : is_directory_) {
     while (!enclosing.empty() && !is_within(path, enclosing.back().path)) enclosing.pop_back();
-    const Region region{path, access(path), is_directory};
+    Region region{path, access(path), is_directory};
     if (!enclosing.empty() && enclosing.back().access == region.access) continue;
     if (const auto absent = absent_.find(path); absent != absent_.end()) {
       if (enclosing.back().access != Access::writable) continue;
       plan.stand_ins.push_back({path, absent->second});
+    } else if (region.access == Access::scratch && enclosing.back().access != Access::hidden) {
+      plan.stand_ins.push_back({path, StandIn::Shape::directory});  // What is there may be another user's stand-in.
     }
+    region.origin = origin_of(path, region.access);
     enclosing.push_back(region);
     plan.regions.push_back(region);
   }

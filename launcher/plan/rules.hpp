@@ -9,20 +9,25 @@
 
 namespace srt::launcher {
 
+struct Rule {
+  std::string path;    // Absolute, as spelt.
+  std::string origin;  // The entry that asks for it, or our own reason.
+};
+
 // The file rules on real paths, and what follows from them. Give it the writable roots before any allow_read().
 class Rules {
  public:
   Rules(const Files& files, std::string home) : files_(files), home_(std::move(home)) {}
 
-  // Each takes an absolute path as spelt.
-  void allow_write(const std::vector<std::string>& paths);
-  void allow_scratch(const std::string& directory);
-  void allow_read(const std::string& path);
-  void allow_read_unless_named(const std::string& path);  // Yields to a deny of that very path.
-  void deny_read(const std::string& path);
-  void conceal(const std::string& path);  // A deny that wins over the allows so far.
-  void deny_write(const std::string& path);
-  void deny_write_if_present(const std::string& path);
+  void allow_write(const std::vector<Rule>& rules);
+  void allow_scratch(const Rule& rule);  // Its last name may be missing.
+  void allow_read(const Rule& rule);
+  void allow_read_unless_named(const Rule& rule);  // Yields to a deny of that very path.
+  void deny_read(const Rule& rule);
+  void conceal(const Rule& rule);  // A deny that wins over the allows so far.
+  void deny_write(const Rule& rule);
+  void deny_write_if_present(const Rule& rule);
+  void deny_write_of_own_file(const Rule& rule);  // If it is missing, the launcher makes it before the sandbox.
 
   [[nodiscard]] Access access(std::string_view real_path) const;
   [[nodiscard]] bool grants_writing_in(std::string_view real_directory) const;
@@ -34,16 +39,19 @@ class Rules {
   [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
 
  private:
-  void add(PathSet& list, const Resolved& resolved);
-  void deny_write(const Resolved& resolved);
-  void deny_creation(const Resolved& resolved);
+  using List = std::map<std::string, std::string, TreeOrder>;  // Paths and their origins.
+
+  void add(List& list, const Resolved& resolved, const std::string& origin);
+  void deny_write(const Resolved& resolved, const std::string& origin);
+  void deny_creation(const Resolved& resolved, const std::string& origin);
   void hold(const Resolved& resolved);
   [[nodiscard]] bool is_hidden(std::string_view path) const;
+  [[nodiscard]] std::string origin_of(std::string_view path, Access access) const;
   [[nodiscard]] std::vector<std::string> pins(const FilePlan& plan) const;
 
   const Files& files_;
   std::string home_;
-  PathSet allow_write_, deny_write_, allow_read_, deny_read_, scratch_;
+  List allow_write_, deny_write_, allow_read_, deny_read_, scratch_;
   PathSet held_;  // Must stay where they are, or a deny would come to mean something else.
   std::map<std::string, bool, TreeOrder> is_directory_{{"/", true}};  // Every path in the lists.
   std::map<std::string, StandIn::Shape, TreeOrder> absent_;

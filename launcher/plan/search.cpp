@@ -12,7 +12,8 @@ constexpr GlobSet::Tags mandatory = tag(Purpose::protected_name) | tag(Purpose::
 
 }  // namespace
 
-void Search::add(const std::string& directory, std::string_view pattern, Purpose purpose) {
+void Search::add(const std::string& directory, std::string_view pattern, Purpose purpose, std::string_view origin) {
+  origins_.emplace_back(origin);
   const auto letter_case = (tag(purpose) & mandatory) != 0 ? GlobSet::Case::any : GlobSet::Case::exact;
   GlobSet::State& state = starts_[directory];
   state = patterns_.either(state, patterns_.add(pattern, tag(purpose), letter_case));
@@ -20,51 +21,73 @@ void Search::add(const std::string& directory, std::string_view pattern, Purpose
 
 std::vector<Match> Search::run() && {
   while (!starts_.empty()) {
-    const std::string origin = starts_.begin()->first;
-    queue_.push_back({origin, GlobSet::dead});
+    const std::string top = starts_.begin()->first;
+    queue_.push_back({top, GlobSet::dead});
     while (!queue_.empty()) {
       Visit visit = std::move(queue_.back());
       queue_.pop_back();
-      scan(std::move(visit), origin);
+      scan(std::move(visit), top);
     }
   }
   return std::move(matches_);
 }
 
-void Search::scan(Visit visit, std::string_view origin) {
-  if (const auto start = starts_.extract(visit.directory)) visit.state = patterns_.either(visit.state, start.mapped());
+void Search::scan(Visit visit, std::string_view top) {
+  if (is_within(visit.directory, top)) {  // Elsewhere, other links lead back up.
+    if (const auto start = starts_.extract(visit.directory))
+      visit.state = patterns_.either(visit.state, start.mapped());
+  }
   if (is_replaced(visit.directory)) return;
+  climb(visit);
   const auto entries = files_.list(visit.directory);
   if (!entries) {
-    record(visit.directory, patterns_.pending(visit.state) & (listed_denies | tag(Purpose::protected_name)));
+    const auto denies = patterns_.pending(visit.state) & (listed_denies | tag(Purpose::protected_name));
+    record(visit.directory, visit.state, denies);
     return;
   }
   for (const auto& [name, kind] : *entries) {
     const GlobSet::State state = patterns_.after(visit.state, name);
-    if (const auto tags = patterns_.matched(state)) record(join(visit.directory, name), tags);
+    if (const auto tags = patterns_.matched(state)) record(join(visit.directory, name), state, tags);
     if (kind == Kind::file) continue;
     GlobSet::State inside = patterns_.after(state, "/");
     // Packages ship such names, and guarding them would keep a package manager from replacing the package.
     if (name == "node_modules") inside = patterns_.only(inside, ~mandatory);
     if (inside == GlobSet::dead) continue;
     if (kind == Kind::link) {
-      follow(join(visit.directory, name), patterns_.only(inside, listed_denies), origin);
+      follow(join(visit.directory, name), patterns_.only(inside, listed_denies), top);
     } else {
       queue_.push_back({join(visit.directory, name), inside});
     }
   }
 }
 
-void Search::follow(const std::string& link, GlobSet::State state, std::string_view origin) {
+void Search::follow(const std::string& link, GlobSet::State state, std::string_view top) {
   if (state == GlobSet::dead) return;
   const Resolved target = resolve(files_, link);
-  const bool leads_back_up = is_within(link, target.path) || is_within(origin, target.path);
+  const bool leads_back_up = is_within(link, target.path) || is_within(top, target.path);
   if (target.kind == Kind::absent || target.kind == Kind::file || target.kind == Kind::link || leads_back_up) return;
-  if (followed_.insert({target.path, state}).second) queue_.push_back({target.path, state});
+  jump({target.path, state});
 }
 
-void Search::record(const std::string& path, GlobSet::Tags tags) {
-  for (; tags != 0; tags &= tags - 1) matches_.push_back({path, static_cast<Purpose>(tags & -tags)});
+// Serves the patterns that continue with `..`.
+void Search::climb(const Visit& visit) {
+  const GlobSet::State state = patterns_.after(visit.state, GlobSet::up);
+  if (state == GlobSet::dead) return;
+  const std::string parent(parent_of(visit.directory));
+  record(parent, state, patterns_.matched(state));
+  if (const auto inside = patterns_.after(state, "/"); inside != GlobSet::dead) jump({parent, inside});
+}
+
+// Only a move other than down can make the walk go round in circles.
+void Search::jump(const Visit& visit) {
+  if (jumps_.insert(visit).second) queue_.push_back(visit);
+}
+
+void Search::record(const std::string& path, GlobSet::State state, GlobSet::Tags tags) {
+  for (; tags != 0; tags &= tags - 1) {
+    const GlobSet::Tags lowest = tags & -tags;
+    matches_.push_back({path, static_cast<Purpose>(lowest), origins_[patterns_.pattern_with(state, lowest)]});
+  }
 }
 
 }  // namespace srt::launcher

@@ -23,6 +23,7 @@ enum class Purpose : std::uint8_t {
 struct Match {
   std::string path;  // Only its last name can be a link.
   Purpose purpose;
+  std::string origin;  // As given with the pattern.
 };
 
 // One walk for all patterns, which enters only the directories where something can still match.
@@ -31,7 +32,7 @@ class Search {
   explicit Search(const Files& files) : files_(files) {}
 
   // `directory` is free of links.
-  void add(const std::string& directory, std::string_view pattern, Purpose purpose);
+  void add(const std::string& directory, std::string_view pattern, Purpose purpose, std::string_view origin);
 
   // A directory that cannot be listed matches every deny that needed to look inside.
   [[nodiscard]] std::vector<Match> run() &&;
@@ -43,15 +44,19 @@ class Search {
     auto operator<=>(const Visit&) const = default;
   };
 
-  void scan(Visit visit, std::string_view origin);
-  void follow(const std::string& link, GlobSet::State state, std::string_view origin);
-  void record(const std::string& path, GlobSet::Tags tags);
+  // `top` is the directory where this part of the walk began.
+  void scan(Visit visit, std::string_view top);
+  void follow(const std::string& link, GlobSet::State state, std::string_view top);
+  void climb(const Visit& visit);
+  void jump(const Visit& visit);
+  void record(const std::string& path, GlobSet::State state, GlobSet::Tags tags);
 
   const Files& files_;
   GlobSet patterns_;
+  std::vector<std::string> origins_;  // Of each pattern.
   std::map<std::string, GlobSet::State, TreeOrder> starts_;
   std::vector<Visit> queue_;
-  std::set<Visit> followed_;
+  std::set<Visit> jumps_;
   std::vector<Match> matches_;
 };
 

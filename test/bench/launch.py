@@ -1,4 +1,4 @@
-"""The scenario that times a sandboxed `true`, in an empty directory and in a large git tree."""
+"""The scenario that times a sandboxed `true`, in an empty directory, a large git tree and under deny patterns."""
 
 import itertools
 import json
@@ -9,38 +9,67 @@ import subprocess
 import time
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from fixtures import settings
 from layout import CPUS, WORK
 from programs import launcher_of, run, tool
 from results import Results, Row, Schedule
 
+PATTERNS = [f"**/{name}" for name in """*.pem *.key *.p12 *.pfx *.jks *.kdbx .env .env.* .netrc .npmrc id_rsa*
+                                        id_ed25519* credentials.json secrets.y*ml *.tfstate""".split()]
+ONE_PATTERN, ALL_PATTERNS = "srt (50k files, 1 pattern)", f"srt (50k files, {len(PATTERNS)} patterns)"
+
 
 def measure(names: list[str], schedule: Schedule) -> Results:
     os.sched_setaffinity(0, CPUS)  # Unpinned, as users run it.
     (WORK / "empty").mkdir()
     places: list[tuple[str, Path, list[str]]] = [("", WORK / "empty", []), (" (20k files)", _git_tree(), ["."])]
+    cases = [(name + suffix, name, cwd, settings(writable))
+             for (suffix, cwd, writable), name in itertools.product(places, names)]
+    if "srt" in names:
+        tree = _tree("patterns", files_per_folder=125)
+        (tree / "d0/d0/site.pem").write_text("x\n")
+        cases += [(ONE_PATTERN, "srt", tree, _denying(PATTERNS[:1])), (ALL_PATTERNS, "srt", tree, _denying(PATTERNS))]
     results, commands = Results(), {}
-    for (suffix, cwd, writable), name in itertools.product(places, names):
-        with results.row(name + suffix):
-            settings_file = WORK / f"{cwd.name}.json"
-            settings_file.write_text(json.dumps(settings(writable)))
+    for number, (label, name, cwd, document) in enumerate(cases):
+        with results.row(label):
+            settings_file = WORK / f"launch-{number}.json"
+            settings_file.write_text(json.dumps(document))
             argv = _command(name, settings_file)
             run(*argv, cwd=cwd)  # Warms up, and shows that it works.
-            commands[name + suffix] = argv, cwd
-    for name in results.turns(list(commands), schedule, usual_rounds=15):
-        with results.row(name) as row:
-            _turn(row, *commands[name])
+            commands[label] = argv, cwd
+    for label in results.turns(list(commands), schedule, usual_rounds=15):
+        with results.row(label) as row:
+            _turn(row, *commands[label])
+    _compare_patterns(results)
     return results
 
 
-def _git_tree() -> Path:
-    repo = WORK / "repo"
+def _denying(patterns: list[str]) -> dict[str, Any]:
+    document = settings([])
+    document["filesystem"]["denyRead"] = patterns
+    return document
+
+
+def _compare_patterns(results: Results) -> None:
+    one, many = (results.rows.get(label, Row()) for label in (ONE_PATTERN, ALL_PATTERNS))
+    if one.samples and many.samples:
+        ratio = many.medians()["wall_ms"] / one.medians()["wall_ms"]
+        many.notes["vs 1 pattern"] = f"{ratio:.2f} (the bar is 1.5)"
+
+
+def _tree(name: str, files_per_folder: int) -> Path:
     for outer, inner in itertools.product(range(20), repeat=2):
-        folder = repo / f"d{outer}/d{inner}"
+        folder = WORK / name / f"d{outer}/d{inner}"
         folder.mkdir(parents=True)
-        for number in range(50):
+        for number in range(files_per_folder):
             (folder / f"f{number}.txt").write_text("x\n")
+    return WORK / name
+
+
+def _git_tree() -> Path:
+    repo = _tree("repo", files_per_folder=50)
     run("git", "init", cwd=repo)
     run("git", "add", ".", cwd=repo)
     run("git", "-c", "user.name=b", "-c", "user.email=b@bench.test", "commit", "-qm", "files", cwd=repo)

@@ -18,12 +18,14 @@ from support import isolation
 from support.programs import SRT_LAUNCH, SRT_PROXY, run
 
 
-def hide_landlock():
-    """Makes this process and its descendants see a kernel without Landlock."""
+def refuse_calls(numbers, error):
+    """Makes those system calls fail in this process and its descendants."""
     load_number, jump_if_equal, answer = 0x20, 0x15, 0x06
-    create_ruleset, fail_with, allow = 444, 0x50000, 0x7FFF0000
-    steps = [(load_number, 0, 0, 0), (jump_if_equal, 0, 1, create_ruleset),
-             (answer, 0, 0, fail_with | errno.ENOSYS), (answer, 0, 0, allow)]
+    fail_with, allow = 0x50000, 0x7FFF0000
+    steps = [(load_number, 0, 0, 0)]
+    for number in numbers:
+        steps += [(jump_if_equal, 0, 1, number), (answer, 0, 0, fail_with | error)]
+    steps.append((answer, 0, 0, allow))
     code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *step) for step in steps))
     set_seccomp, mode_filter = 22, 2
     assert isolation.libc.prctl(set_seccomp, mode_filter, struct.pack("HP", len(steps), ctypes.addressof(code))) == 0
@@ -49,8 +51,16 @@ class Box:
         for path in paths:
             os.chown(path, self._owner, self._owner)
 
+    def refuse_calls(self, numbers, error):
+        self._options["preexec_fn"] = lambda: refuse_calls(numbers, error)
+
     def without_landlock(self):
-        self._options["preexec_fn"] = hide_landlock
+        create_ruleset = 444
+        self.refuse_calls([create_ruleset], errno.ENOSYS)
+
+    def launch(self, *words):
+        """With no settings file."""
+        return self.execute([*self.prefix, self.bin / "srt-launch", *words])
 
     def argv(self, *words, network=None, top=None, **filesystem):
         self.settings = self.root / f"settings-{next(self._numbers)}.json"

@@ -102,3 +102,48 @@ def test_overlapping_launches_all_stay_guarded(box):
     launch = shlex.join(box.argv("-c", "sleep 0.0$((RANDOM % 3)); ! touch .bashrc 2>&-"))
     result = box.execute(["bash", "-c", f"seq 60 | xargs -P6 -I@ {launch}"])
     assert (result.returncode, result.stderr, os.listdir(box.project)) == (0, "", [])
+
+
+def test_a_write_deny_pattern_protects_what_it_matches(box):
+    box.host("mkdir -p a/b; touch a/b/x.lock x.lock x.txt")
+    attempts = ["echo >> x.lock", "rm a/b/x.lock", "echo >> x.txt"]
+    assert succeeding(box, attempts, denyWrite=["**/*.lock"]) == ["echo >> x.txt"]
+
+
+@pytest.mark.parametrize("target", ["../other/file", "missing", "/dev/null", ".bashrc"])
+def test_a_denied_link_cannot_be_removed_or_replaced(box, target):
+    box.host(f"touch ../other/file; ln -s {target} .bashrc")
+    assert succeeding(box, ["rm .bashrc", "mv .bashrc x", "touch y; mv -T y .bashrc", "touch z"]) == ["touch z"]
+    assert os.readlink(box.project / ".bashrc") == target
+
+
+def test_patterns_that_start_at_the_root_or_climb_are_enforced(box):
+    box.host("mkdir sub; echo s | tee a.pem key open")
+    denied = [f"/t*/{box.root.name}/**/*.pem", "*/../key"]
+    assert succeeding(box, ["cat a.pem", "cat key", "cat open"], denyRead=denied) == ["cat open"]
+
+
+def test_a_writable_root_that_root_cannot_write_draws_a_warning(box):
+    box.other.chmod(0o555)
+    assert ("without its privileges" in box.run("true", allowWrite=["../other"]).stderr) == (box.uid == 0)
+
+
+@pytest.mark.parametrize("temporary", ["missing", "/".join(["long" * 50] * 3)], ids=["missing", "long"])
+def test_odd_paths_do_not_stop_a_launch(box, temporary):
+    box.host("ln -s loop loop; ln -s nowhere dangling; ln -s ../other link; ln -s ../other .claude; touch file")
+    box.env["TMPDIR"] = str(box.root / temporary)
+    odd = ["loop", "loop/x", "dangling", "dangling/*", "link", "link/x", "file/x", "no/such/path", "n" * 300]
+    for name in ("denyRead", "allowRead", "denyWrite", "allowWrite"):
+        assert box.ok("rm $(mktemp); echo ran", **{"allowWrite": ["."], name: odd}) == "ran\n", name
+    assert sorted(os.listdir(box.project)) == [".claude", "dangling", "file", "link", "loop"]
+
+
+def test_temporary_directory_is_private_and_leaves_no_trace_if_the_host_has_none(box):
+    fresh = box.root / "tmp"
+    launch = shlex.join(box.argv("-c", "ls -A $TMPDIR; dirname $(mktemp)"))
+    result = box.execute(["unshare", "--mount", "sh", "-ec", f"""
+        mkdir {fresh}; mount -t tmpfs none {fresh}
+        cd /tmp; for kept in {box.root.name} {box.bin.parent.name}; do mount --mkdir -B $kept {fresh}/$kept; done
+        mount -R {fresh} /tmp; cd {box.project}
+        {launch}; {launch}; ls /tmp | grep -v srt-launch- || echo clean"""])
+    assert (result.stdout.split(), result.stderr) == (["/tmp/claude", "/tmp/claude", "clean"], "")

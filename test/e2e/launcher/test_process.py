@@ -8,6 +8,7 @@ import termios
 from pathlib import Path
 
 import pytest
+from support.programs import SRT_LAUNCH
 from support.waiting import PATIENCE, wait_until
 
 
@@ -30,8 +31,24 @@ def test_arguments_are_bytes_and_may_be_long(box):
 
 
 def test_under_the_name_srt_proxy_runs_the_proxy(box):
-    (box.root / "srt").symlink_to(box.bin / "srt-launch")
-    assert "--listen" in box.execute([box.root / "srt", "proxy", "--help"]).stdout
+    assert "--listen" in box.execute([SRT_LAUNCH.with_name("srt"), "proxy", "--help"]).stdout
+
+
+def test_options_after_the_first_word_are_the_commands(box):
+    words = ["-c", "x", "-d", "-s", "y", "--version", "--", "--doctor"]
+    result = box.execute(box.argv("printf", "%s\\n", *words))
+    assert (result.stdout.split(), result.stderr) == (words, "")
+
+
+def test_one_word_with_blanks_is_a_script_unless_it_names_a_file(box):
+    assert box.execute(box.argv("echo one | tr o O")).stdout == "One\n"
+    box.host("printf '#!/bin/sh\\necho file' > 'my tool'; chmod +x 'my tool'")
+    assert box.execute(box.argv("./my tool")).stdout == "file\n"
+
+
+def test_proc_numbers_processes_as_the_command_does(box):
+    source = "import os; print(os.readlink('/proc/self') == str(os.getpid()), open(f'/proc/{os.getpid()}/comm').read())"
+    assert box.python(source).split() == ["True", "python3"]
 
 
 def test_command_has_the_callers_identity_and_no_privilege(box):
@@ -106,15 +123,16 @@ class Terminal:
     def __init__(self, box, keep, argv):
         self.master, slave = (keep(open(fd, "r+b", buffering=0)) for fd in os.openpty())
         self.seen = ""
-        box.spawn(argv, stdin=slave, stdout=slave, stderr=slave,
-                  preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0))
+        self.process = box.spawn(argv, stdin=slave, stdout=slave, stderr=slave,
+                                 preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0))
 
     def answer(self, keys, text):
         self.master.write(keys.encode())
         while text not in self.seen:
             assert select.select([self.master], [], [], PATIENCE)[0], f"no {text!r} in {self.seen!r}"
             self.seen += self.master.read(4096).decode()
-        self.seen = self.seen.partition(text)[2]
+        before, _, self.seen = self.seen.partition(text)
+        return before
 
 
 def test_terminal_interrupts_resizes_and_prompts(box, keep):
@@ -126,10 +144,17 @@ print(signal.sigwait([signal.SIGINT]).name)
 signal.sigwait([signal.SIGWINCH])
 print(tuple(os.get_terminal_size()))"""))
     terminal.answer("", "word? ")
-    terminal.answer("secret\n", "<secret>")
+    assert "secret" not in terminal.answer("secret\n", "<secret>"), "it is not echoed"
     terminal.answer("\x03", "SIGINT")
     fcntl.ioctl(terminal.master, termios.TIOCSWINSZ, bytes([31, 0, 97, 0, 0, 0, 0, 0]))
     terminal.answer("", "(97, 31)")
+
+
+def test_interrupt_from_the_terminal_that_ends_the_command_ends_the_launcher_alike(box, keep):
+    terminal = Terminal(box, keep, box.argv("-c", "echo up; read"))
+    terminal.answer("", "up")
+    terminal.master.write(b"\x03")
+    assert (terminal.process.wait(PATIENCE), os.listdir(box.project)) == (-signal.SIGINT, [])
 
 
 def test_job_can_be_suspended_and_resumed(box, keep):

@@ -60,8 +60,14 @@ def _raise_loopback():
         fcntl.ioctl(sock, SIOCSIFFLAGS, struct.pack("16sH22x", b"lo", IFF_UP))
 
 
+def callers_path():
+    """PATH as it was before the environment was replaced."""
+    return os.environ.get("CALLERS_PATH", os.environ.get("PATH", os.defpath))
+
+
 def _replace_environment(home, user):
     kept = {name: value for name, value in os.environ.items() if name.startswith(INHERITED)}
+    kept["CALLERS_PATH"] = callers_path()
     os.environ.clear()
     os.environ.update(kept, PATH="/usr/sbin:/usr/bin:/sbin:/bin", HOME=str(home), USER=user, LANG="C.UTF-8",
                       GIT_CONFIG_NOSYSTEM="1", SRT_BUILD=str(BUILD))

@@ -17,6 +17,7 @@ class FakeFiles final : public Files {
   }
 
   [[nodiscard]] Kind kind(const std::string& path) const override {
+    examined.push_back(path);
     if (covers(closed, parent_of(path))) return Kind::unknown;
     return kinds_.contains(path) ? kinds_.at(path) : Kind::absent;
   }
@@ -39,7 +40,7 @@ class FakeFiles final : public Files {
   [[nodiscard]] bool is_callers(const std::string& path) const override { return !foreign.contains(path); }
 
   PathSet closed, unwritable, foreign;
-  mutable std::vector<std::string> listed;
+  mutable std::vector<std::string> listed, examined;
 
  private:
   void add(std::string path) {

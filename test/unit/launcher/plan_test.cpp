@@ -2,6 +2,7 @@
 
 #include <doctest/doctest.h>
 
+#include "base/text.hpp"
 #include "launcher/plan/environment.hpp"
 #include "test/unit/launcher/fake_files.hpp"
 
@@ -31,13 +32,17 @@ Caller caller_in(std::string directory) {
           .proxy_program = "/usr/bin/srt-proxy"};
 }
 
-// All that the plan says about files, less its first line, which is about "/".
+// All that the plan says about files, less the origins and its first line, which is about "/".
 std::string summary(const Lists& lists, const Files& files) {
   const auto plan = make_plan(settings_of(lists), caller_in("/cwd"), files);
   if (!plan) return plan.error().message;
-  const Lines lines = describe(*plan);
   std::string text;
-  for (std::size_t i = 1; i + 1 < lines.size(); ++i) text += (text.empty() ? "" : ", ") + lines[i];
+  const Lines lines = describe(*plan);
+  for (std::size_t i = 1; i + 1 < lines.size(); ++i) {
+    std::string_view line = lines[i];
+    const std::string_view label = take_until(line, ' ');
+    text += fmt::format("{}{} {}", text.empty() ? "" : ", ", label, trimmed(line.substr(0, line.find("  ("))));
+  }
   return text;
 }
 
@@ -88,6 +93,14 @@ TEST_CASE("write rules become regions, pins and stand-ins") {
        {.allow_write = {"/w"}, .deny_write = {"/w/f/x"}},
        "writable /w, pinned /w/f"},
       {"so does a loop", {"/w/l -> l"}, {.allow_write = {"/w"}, .deny_write = {"/w/l"}}, "writable /w, pinned /w/l"},
+      {"and a link into /dev",
+       {"/dev/null", "/w/l -> /dev/null"},
+       {.allow_write = {"/w"}, .deny_write = {"/w/l"}},
+       "writable /w, pinned /w/l"},
+      {"a protected name guards its target from a read-only directory",
+       {"/w/rc", "/cwd/.bashrc -> /w/rc"},
+       {.allow_write = {"/w"}},
+       "writable /w, read-only /w/rc"},
       {"a pattern guards its matches",
        {"/w/a.k", "/w/b"},
        {.allow_write = {"/w"}, .deny_write = {"/w/*.k"}},
@@ -128,10 +141,22 @@ TEST_CASE("the most specific read rule wins") {
        {"/[ab]/x.k", "/a/y.k"},
        {.deny_read = {"/[ab]/*.k"}},
        "hidden /[ab]/x.k, hidden /a/y.k"},
-      {"what cannot be matched is refused",
-       {},
-       {.deny_read = {"/*/../k"}},
-       R"(cannot enforce "/*/../k": ".." after a wildcard is not supported)"},
+      {"dots after a wildcard climb from each match",
+       {"/a/x/", "/a/k", "/a/l -> /b/c", "/b/c/", "/b/k", "/k"},
+       {.deny_read = {"/a/*/../k"}},
+       "hidden /a/k, hidden /b/k"},
+      {"they may come last", {"/a/x/mark/", "/a/y/"}, {.deny_read = {"/a/*/mark/.."}}, "hidden /a/x"},
+      {"no wildcard climbs", {"/a/x", "/k"}, {.deny_read = {"/a/*/k", "/a/?/k", "/a/**/k", "/a/?*/k"}}, ""},
+      {"dots after a missing name undo it", {"/a/k"}, {.deny_read = {"/a/x/y/../../k"}}, "hidden /a/k"},
+      {"a link leads up only for the pattern that began below its target",
+       {"/a/l -> /b", "/a/k", "/b/m -> /a"},
+       {.deny_read = {"/a/*/x", "/b/*/k"}},
+       "hidden /a/k"},
+      {"a tie with a writable root stays hidden", {"/a/"}, {.deny_read = {"/a"}, .allow_write = {"/a"}}, "hidden /a"},
+      {"unless allowRead breaks it",
+       {"/a/"},
+       {.deny_read = {"/a"}, .allow_read = {"/a"}, .allow_write = {"/a"}},
+       "writable /a"},
   });
 }
 
@@ -151,9 +176,11 @@ TEST_CASE("one walk serves all patterns and enters only what can match") {
 }
 
 TEST_CASE("protected names are found to the set depth in any case") {
-  const FakeFiles files({"/p/a/b/.BashRC", "/p/a/b/c/.bashrc", "/p/a/.git/config", "/p/a/b/.vscode/", "/p/.git"});
+  const FakeFiles files(
+      {"/p/a/b/.BashRC", "/p/a/b/c/.bashrc", "/p/a/.git/config", "/p/a/b/.vscode/", "/p/.git", "/p/b/.Git/HOOKS/"});
   const FilePlan plan = make_plan(settings_of({.allow_write = {"."}}), caller_in("/p"), files).value().files;
-  for (const char* path : {"/p/a/b/.BashRC", "/p/a/.git/config", "/p/a/.git/hooks", "/p/.git", "/p/.mcp.json"}) {
+  for (const char* path :
+       {"/p/a/b/.BashRC", "/p/a/.git/config", "/p/a/.git/hooks", "/p/.git", "/p/.mcp.json", "/p/b/.Git/HOOKS"}) {
     CHECK_MESSAGE(plan.region_of(path).access == Access::read_only, std::string(path));
   }
   for (const char* path : {"/p/a/b/c/.bashrc", "/p/a/b/.vscode", "/p/a/.git/index"}) {
@@ -165,9 +192,37 @@ TEST_CASE("the temporary directory is the host's only if it is the caller's") {
   FakeFiles files({"/tmp/claude/"});
   CHECK(summary({}, files) == "writable /tmp/claude");
   files.foreign = {"/tmp/claude"};
-  CHECK(summary({}, files) == "scratch /tmp/claude");
+  CHECK(summary({}, files) == "scratch /tmp/claude, stand-in /tmp/claude");
+  CHECK(summary({}, FakeFiles({"/tmp/"})) == "scratch /tmp/claude, stand-in /tmp/claude");
   const Plan without = make_plan({}, caller_in("/"), FakeFiles({"/tmp/claude -> /etc", "/etc/"})).value();
   CHECK(find_variable(without.environment, "TMPDIR") == "/dev/shm");
+}
+
+TEST_CASE("each region names the entry that decides it") {
+  const FakeFiles files({"/w/a.key", "/w/b.pem", "/w/lock", "/h/open/"});
+  const Lists lists{{"/w/*.pem", "/w/*.key", "/h"}, {"/h/op*"}, {"/w"}, {"/w/l*"}};
+  CHECK(describe(make_plan(settings_of(lists), caller_in("/cwd"), files).value()) ==
+        Lines{"read-only /  (the default)", "hidden    /h  (denyRead /h)", "read-only /h/open  (allowRead /h/op*)",
+              "writable  /w  (allowWrite /w)", "hidden    /w/a.key  (denyRead /w/*.key)",
+              "hidden    /w/b.pem  (denyRead /w/*.pem)", "read-only /w/lock  (denyWrite /w/l*)",
+              "proxy     starts at the first connection"});
+}
+
+TEST_CASE("a writable root that is of no use draws a warning") {
+  FakeFiles files({"/theirs/", "/hidden/", "/fine/"});
+  files.foreign = {"/theirs"};
+  Caller root = caller_in("/cwd");
+  root.is_root = true;
+  const Lists lists{.deny_read = {"/hidden"}, .allow_write = {"/theirs", "/hidden", "/fine", "/absent"}};
+  CHECK(make_plan(settings_of(lists), root, files).value().warnings ==
+        Lines{"allowWrite /theirs: root cannot write there without its privileges",
+              "allowWrite /hidden: a read deny on the same path hides it; see allowRead"});
+}
+
+TEST_CASE("the host is asked about each path once") {
+  const FakeFiles files({"/p/a/b/k", "/p/a/b/l", "/p/.git/config"});
+  REQUIRE(make_plan(settings_of({.deny_read = {"a/b/k", "**/l"}, .allow_write = {"."}}), caller_in("/p"), files));
+  CHECK(files.examined.size() == PathSet(files.examined.begin(), files.examined.end()).size());
 }
 
 TEST_CASE("the proxy starts first if the command could influence it") {

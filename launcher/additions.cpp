@@ -1,0 +1,70 @@
+#include "launcher/additions.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "policy/settings/report.hpp"
+
+namespace srt::launcher {
+namespace {
+
+struct Place {
+  std::string_view option, section, key;
+};
+
+Place place_of(const Addition& addition) {
+  constexpr std::array places{
+      Place{"--allow-domain", "network", "allowedDomains"}, Place{"--allow-write", "filesystem", "allowWrite"},
+      Place{"--deny-read", "filesystem", "denyRead"}, Place{"--deny-write", "filesystem", "denyWrite"}};
+  return places.at(std::to_underlying(addition.list));
+}
+
+template <class T>
+T& member(json::Object& object, std::string_view key) {
+  auto found = std::ranges::find(object, key, &json::Member::key);
+  if (found == object.end()) found = object.insert(found, {std::string(key), T()});
+  return *found->value.get<T>();
+}
+
+// `document` has passed validation, so each member that it has is of the right type.
+json::Value with_entry(json::Value document, const Addition& addition) {
+  const Place place = place_of(addition);
+  auto& section = member<json::Object>(*document.get<json::Object>(), place.section);
+  member<json::Array>(section, place.key).emplace_back(addition.text);
+  return document;
+}
+
+Result<> check_alone(const Addition& addition) {
+  const Place place = place_of(addition);
+  const auto read = read_settings(with_entry(empty_settings(), addition), place.option, Program::launcher);
+  if (read) return {};
+  std::string_view cause = read.error().message;
+  const std::string prefix = fmt::format("{}: {}.{}.0: ", place.option, place.section, place.key);
+  if (cause.starts_with(prefix)) cause.remove_prefix(prefix.size());
+  return fail("{} \"{}\": {}", place.option, schema::printable(addition.text, addition.text.size()), cause);
+}
+
+}  // namespace
+
+Result<LoadedSettings> with_additions(LoadedSettings loaded, std::span<const Addition> additions) {
+  if (additions.empty()) return loaded;
+  for (const Addition& addition : additions) {
+    if (auto checked = check_alone(addition); !checked) return failure_of(checked);
+    const bool is_deny = addition.list == Addition::List::deny_read || addition.list == Addition::List::deny_write;
+    if (is_deny && loaded.settings.filesystem.disabled) {
+      return fail("{} cannot be enforced, since the settings have filesystem.disabled", place_of(addition).option);
+    }
+    loaded.document = with_entry(std::move(loaded.document), addition);
+  }
+  auto merged = read_settings(std::move(loaded.document), "the settings and options", Program::launcher);
+  if (merged) merged->warnings = std::move(loaded.warnings);  // These name the file.
+  return merged;
+}
+
+json::Value empty_settings() {
+  const json::Array none;
+  return json::Object{{"network", json::Object{{"allowedDomains", none}, {"deniedDomains", none}}},
+                      {"filesystem", json::Object{{"denyRead", none}, {"allowWrite", none}, {"denyWrite", none}}}};
+}
+
+}  // namespace srt::launcher

@@ -1,0 +1,176 @@
+#include "launcher/linux/doctor.hpp"
+
+#include <fcntl.h>
+#include <linux/landlock.h>
+#include <sched.h>
+#include <sys/mount.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/utsname.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+
+#include "base/units.hpp"
+#include "launcher/advice.hpp"
+#include "launcher/linux/caller.hpp"
+#include "launcher/linux/mount.hpp"
+#include "launcher/linux/network.hpp"
+#include "launcher/linux/privileges.hpp"
+#include "launcher/linux/process.hpp"
+#include "launcher/linux/seccomp.hpp"
+#include "launcher/report.hpp"
+
+namespace srt::launcher {
+namespace {
+
+std::string kernel_value(const std::string& path) {
+  return std::string(trimmed(read_file(path, 4 * kib).value_or(""), "\n"));
+}
+
+Restrictions observe_restrictions() {
+  utsname system{};
+  uname(&system);
+  const std::string profile = kernel_value("/proc/self/attr/apparmor/current");
+  const bool lacks_profile = profile.empty() || profile == "unconfined" || profile.starts_with("unprivileged_userns");
+  Restrictions host{.kernel_release = system.release,
+                    .user_namespaces_need_root = kernel_value("/proc/sys/kernel/unprivileged_userns_clone") == "0",
+                    .apparmor_restricts =
+                        lacks_profile && kernel_value("/proc/sys/kernel/apparmor_restrict_unprivileged_userns") == "1",
+                    .has_seccomp_filter = prctl(PR_GET_SECCOMP) > 0,
+                    .program = own_program().value_or("/usr/bin/srt-launch")};
+  for (const char* kind : {"user", "mnt", "pid", "ipc", "net"}) {
+    const std::string name = fmt::format("max_{}_namespaces", kind);
+    if (kernel_value("/proc/sys/user/" + name) == "0") host.zero_limits.push_back("user." + name);
+  }
+  return host;
+}
+
+Result<> try_nothing_more() { return {}; }
+
+Result<> try_mounts() {
+  if (mount(nullptr, "/", nullptr, MS_REC | MS_PRIVATE, nullptr) != 0) return fail_errno("cannot make mounts private");
+  const Fd host = open_without_links(AT_FDCWD, "/", O_PATH);
+  const Fd root = copy_tree(host, MOUNT_ATTR_RDONLY);
+  if (!attach(root, host)) return fail_errno("cannot mount a read-only copy of /");
+  for (const char* type : {"tmpfs", "devpts"}) {
+    if (!new_filesystem(type, 0)) return fail_errno("cannot mount a {}", type);
+  }
+  if (fchdir(root.get()) != 0 || syscall(SYS_pivot_root, ".", ".") != 0) {
+    return fail_errno("cannot change to the sandbox's root");
+  }
+  return {};
+}
+
+Result<> try_proc() {
+  if (new_filesystem("proc", MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV | MOUNT_ATTR_NOEXEC)) return {};
+  return fail_errno("cannot mount a new /proc");
+}
+
+Result<> try_network() {
+  auto listeners = open_proxy_ports();
+  if (!listeners) return failure_of(listeners);
+  return {};
+}
+
+Result<> try_filter() {
+  if (auto dropped = drop_privileges(); !dropped) return dropped;
+  return apply_seccomp({});
+}
+
+struct Trial {
+  std::string_view feature;
+  int namespaces;  // Besides the user namespace.
+  Result<> (*attempt)();
+};
+
+constexpr Trial user_namespaces{"user namespaces", 0, try_nothing_more};
+constexpr std::array further_trials{
+    Trial{"PID and IPC namespaces", CLONE_NEWPID | CLONE_NEWIPC, try_nothing_more},
+    Trial{"mounts", CLONE_NEWNS, try_mounts}, Trial{"a private /proc", CLONE_NEWNS | CLONE_NEWPID, try_proc},
+    Trial{"a private network", CLONE_NEWNET, try_network}, Trial{"seccomp filters", 0, try_filter}};
+
+// In a process of its own, which says what went wrong.
+Result<> conduct(const Trial& trial) {
+  const uid_t user = geteuid();
+  const gid_t group = getegid();
+  auto ends = make_channel();
+  if (!ends) return failure_of(ends);
+  auto child = Child::fork(CLONE_NEWUSER | trial.namespaces);
+  if (!child) return fail("cannot create namespaces: {}", child.error().message);
+  if (!*child) {
+    Result<> outcome = keep_identity(user, group);
+    if (outcome) outcome = trial.attempt();
+    if (!outcome) std::ignore = write_all(ends->second.get(), outcome.error().message);
+    _exit(0);
+  }
+  ends->second.reset();
+  std::string complaint = read_all(ends->first.get(), 4 * kib).value_or("no answer");
+  if (const int status = (*child)->wait(); WIFSIGNALED(status)) {
+    return fail("killed by signal {}, as by a seccomp filter", WTERMSIG(status));
+  }
+  if (complaint.empty()) return {};
+  return std::unexpected(Error{std::move(complaint)});
+}
+
+class Findings {
+ public:
+  void require(std::string_view feature, const Result<>& outcome) {
+    if (outcome) return add("ok", feature);
+    has_failure_ = true;
+    add("FAILED", fmt::format("{}: {}", feature, outcome.error().message));
+    const std::string advice = diagnose(outcome.error());
+    for (const std::string_view line : split(advice, '\n')) {
+      if (!line.empty()) add("", line);
+    }
+  }
+
+  void prefer(std::string_view feature, bool is_present, std::string_view otherwise) {
+    add(is_present ? "ok" : "missing", is_present ? std::string(feature) : fmt::format("{}: {}", feature, otherwise));
+  }
+
+  [[nodiscard]] bool has_failure() const { return has_failure_; }
+  [[nodiscard]] const std::string& text() const { return text_; }
+
+ private:
+  void add(std::string_view verdict, std::string_view line) { text_ += fmt::format("{:<8} {}\n", verdict, line); }
+
+  std::string text_;
+  bool has_failure_ = false;
+};
+
+void examine_landlock(Findings& findings) {
+  const long abi = syscall(SYS_landlock_create_ruleset, nullptr, 0, LANDLOCK_CREATE_RULESET_VERSION);
+  findings.prefer("Landlock for files", abi >= 2,
+                  "the mounts alone guard them; it needs Linux 5.19, and landlock in the lsm= boot option");
+  findings.prefer("Landlock for signals", abi >= 6, "kill 0 fails under a terminal; it needs Linux 6.12");
+  findings.prefer("Landlock for Unix sockets", abi >= 9,
+                  "only socket pairs work, and allowUnixSockets has no effect; it needs Landlock ABI 9");
+}
+
+Result<> look_for_proxy() {
+  auto launcher = own_program();
+  if (!launcher) return failure_of(launcher);
+  if (find_proxy(*launcher).empty()) return fail("install it beside {}, or no host can be reached", *launcher);
+  return {};
+}
+
+}  // namespace
+
+Result<int> run_doctor() {
+  std::signal(SIGCHLD, SIG_DFL);  // Were it ignored, exit statuses would be thrown away.
+  Findings findings;
+  findings.require(user_namespaces.feature, conduct(user_namespaces));
+  if (!findings.has_failure()) {
+    for (const Trial& trial : further_trials) findings.require(trial.feature, conduct(trial));
+  }
+  findings.require("srt-proxy", look_for_proxy());
+  examine_landlock(findings);
+  if (auto written = write_all(STDOUT_FILENO, findings.text()); !written) return failure_of(written);
+  return findings.has_failure() ? launch_failed : 0;
+}
+
+std::string diagnose(const Error& failure) { return advice_on(failure, observe_restrictions()); }
+
+}  // namespace srt::launcher
