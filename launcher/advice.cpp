@@ -1,17 +1,11 @@
 #include "launcher/advice.hpp"
 
-#include <algorithm>
-#include <array>
-
 #include "base/text.hpp"
 
 namespace srt::launcher {
 namespace {
 
 constexpr std::pair<std::uint64_t, std::uint64_t> oldest_kernel{5, 12};
-
-// The steps that need something special of the kernel, by a word of their messages.
-constexpr std::array kernel_steps{"namespace", "map the user", "mount", "loopback", "sandbox's root", "filter"};
 
 bool is_too_old(std::string_view release) {
   const auto major = parse_unsigned(take_until(release, '.'));
@@ -74,10 +68,11 @@ std::string advice_on(const Error& failure, const Restrictions& host) {
   const std::string& message = failure.message;
   const auto mentions = [&](const char* words) { return message.contains(words); };
   const auto is = [&](int code) { return message.ends_with(errno_text(code)); };
-  if (!std::ranges::any_of(kernel_steps, mentions)) return "";
   if (is_too_old(host.kernel_release)) return old_kernel(host);
+  if (mentions("/") && !mentions("mount") && !is(ENOSYS)) return "";  // It is about that file.
   if (is(ENOSPC) && mentions("namespace")) return namespace_limits(host);
-  if (is(ENOSPC)) return because("there are too many guarded paths", "deny whole directories, or raise fs.mount-max");
+  if (is(ENOSPC) && mentions("mount"))
+    return because("there are too many guarded paths", "deny whole directories, or raise fs.mount-max");
   if (is(EPERM) && mentions("a new /proc")) return covered_proc();
   if (is(EPERM) || is(EACCES)) return refusal(host);
   if (is(ENOSYS) && host.has_seccomp_filter) return seccomp_profile();
