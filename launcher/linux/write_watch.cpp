@@ -67,7 +67,7 @@ class Thread final : public Files {
     std::array<char, PATH_MAX> buffer;
     const std::string_view bytes = read_memory(address, buffer);
     if (!bytes.contains('\0')) return std::nullopt;
-    return std::string(bytes.data());
+    return std::string(bytes.substr(0, bytes.find('\0')));
   }
 
   [[nodiscard]] std::optional<std::string> path_of(int fd) const {
