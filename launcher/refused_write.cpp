@@ -58,11 +58,6 @@ bool is_held_in_place(const FilePlan& plan, const std::string& path) {
   return plan.region_of(path).path == path || std::ranges::binary_search(plan.pins, path, TreeOrder{});
 }
 
-std::string rule_of(const Region& region) {
-  if (region.access == Access::hidden) return "denyRead";
-  return region.path == "/" ? "" : "denyWrite";
-}
-
 }  // namespace
 
 std::optional<RefusedWrite> judge_write(const WriteAttempt& attempt, const FilePlan& plan, const Files& files) {
@@ -85,7 +80,7 @@ std::optional<RefusedWrite> judge_write(const WriteAttempt& attempt, const FileP
   }
   // Where a link leads out of a writable tree, the name as spelt would explain nothing.
   const bool misleads = takes_writes(plan.region_of(spelt)) && !place.stopped_short;
-  return RefusedWrite{misleads ? place.path : spelt, rule_of(region)};
+  return RefusedWrite{misleads ? place.path : spelt, region.origin};
 }
 
 }  // namespace srt::launcher

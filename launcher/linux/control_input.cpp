@@ -32,6 +32,7 @@ void hide_control_file(int fd, FilePlan& plan) {
   auto place = std::ranges::lower_bound(plan.regions, path, TreeOrder{}, &Region::path);
   if (place == plan.regions.end() || place->path != path) place = plan.regions.insert(place, {.path = path});
   place->access = Access::hidden;
+  place->origin = "--control-fd";
 }
 
 Result<std::optional<json::Value>> ControlInput::read() {

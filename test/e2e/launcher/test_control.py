@@ -4,7 +4,6 @@ import json
 import os
 import signal
 import socket
-import threading
 
 import pytest
 from support.waiting import wait_until
@@ -131,19 +130,18 @@ def test_the_command_cannot_open_a_named_pipe_that_is_the_channel(box, keep):
 @pytest.mark.parametrize("place, at_launch, status", [("other", False, "201"), ("project", False, "502"),
                                                       ("project", True, "201")])
 def test_an_update_names_no_new_mitm_socket_where_the_command_writes(box, pair, keep, place, at_launch, status):
-    def answer():
-        with listener.accept()[0] as connection:
-            connection.recv(4096)
-            connection.sendall(response(status="201 Created"))
-
     path = getattr(box, place) / "mitm.sock"
     listener = keep(socket.socket(socket.AF_UNIX))
     listener.bind(str(path))
     listener.listen()
     box.adopt(path)
-    threading.Thread(target=answer, daemon=True).start()
+    listener.settimeout(20)
     mitm = {"mitmProxy": {"socketPath": str(path), "domains": ["remote.test"]}}
     pair[1].sendall(line("remote.test", **mitm))
     process = start(box, pair[0], probe("http://remote.test/"), network=mitm if at_launch else {})
+    if status == "201":
+        connection = keep(listener.accept()[0])
+        connection.recv(4096)
+        connection.sendall(response(status="201 Created"))
     out, err = rest_of(process)
     assert out.strip() == status and ("out of reach" in err) == (status == "502")

@@ -89,6 +89,7 @@ def test_guarded_hidden_and_linked_paths_are_reported(box):
                          denyWrite=["a/kept"], denyRead=["secret"])
     paths = [box.project / name for name in ("a/kept", "a", ".vscode", ".bashrc", "secret/x")] + [box.other / "far"]
     assert [record["target"] for record in records] == [str(path) for path in paths]
+    assert (records[0]["rule"], records[4]["rule"]) == ("denyWrite a/kept", "denyRead secret")
 
 
 def test_ignored_violations_are_still_refused(box):
