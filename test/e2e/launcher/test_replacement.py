@@ -32,7 +32,8 @@ def is_pinned(name):
     pytest.param({"denyRead": ["file"]}, "sed -i s/old/new/ file", "cat file", id="hidden file"),
     pytest.param({"denyRead": ["file"]}, "rm file; sleep 0.2; echo new > file", "cat file", id="back much later"),
     pytest.param({"denyRead": ["file"]}, "mkdir n; touch n/s; rm file; mv -T n file", "cat file/s", id="new kind"),
-    pytest.param({"denyRead": ["vault"]}, "rm -r vault; mkdir -p vault; touch vault/s", "cat vault/s", id="hidden tree"),
+    pytest.param({"denyRead": ["vault"]}, "rm -r vault; mkdir -p vault; touch vault/s", "cat vault/s",
+                 id="hidden tree"),
     pytest.param({"denyRead": ["../other/keys/s"]}, "cd ../other; rm -r keys; mkdir keys; touch keys/s",
                  "cat ../other/keys/s", id="in a read-only tree"),
     pytest.param({"denyRead": ["../other", "../other/keys/s"], "allowRead": ["../other/keys"]},
@@ -90,3 +91,11 @@ def test_the_command_cannot_stop_the_watch(box, any_kernel):
     process = box.start(f"kill -STOP 1; kill -KILL 1; renice 19 1 >&- 2>&- && exit; {ANSWER}")
     box.host("git config a.b c")
     becomes_refused(process, "test -w .git/config")
+
+
+def test_more_sandboxes_than_a_user_has_inotify_instances_all_guard_again(box):
+    box.host(SETUP)
+    processes = [box.start(ANSWER) for _ in range(200)]
+    box.host("git config a.b c")
+    for process in processes:
+        becomes_refused(process, "test -w .git/config")
