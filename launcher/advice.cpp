@@ -69,7 +69,8 @@ std::string advice_on(const Error& failure, const Restrictions& host) {
   const auto mentions = [&](const char* words) { return message.contains(words); };
   const auto is = [&](int code) { return message.ends_with(errno_text(code)); };
   if (is_too_old(host.kernel_release)) return old_kernel(host);
-  if (mentions("/") && !mentions("mount") && !is(ENOSYS)) return "";  // It is about that file.
+  const bool is_about_a_file = mentions("/") && !mentions("mount") && !mentions("set up") && !is(ENOSYS);
+  if (is_about_a_file) return "";
   if (is(ENOSPC) && mentions("namespace")) return namespace_limits(host);
   if (is(ENOSPC) && mentions("mount"))
     return because("there are too many guarded paths", "deny whole directories, or raise fs.mount-max");

@@ -56,7 +56,19 @@ A command that is one word, holds white space and names no file is run as by
 	*SRT_DEBUG* does the same.
 
 *--control-fd* _n_
-	Not supported: the launch is refused.
+	Read settings updates from descriptor _n_, which is 3 or more and open for
+	reading. See *THE CONTROL CHANNEL*.
+
+*--violations* _file_
+	Append what is refused to _file_ as JSON lines; *-* is stderr. See
+	*VIOLATIONS*.
+
+*--annotate*
+	End stderr with a _<sandbox_violations>_ block of the latest 100 refusals, if
+	there were any.
+
+*--command-id* _id_, *--command-text* _text_
+	What to call the command in those reports. Both default to the command.
 
 *--relay* _host_:_port_
 	Inside a sandbox, join stdin and stdout to a tunnel through its proxy. This
@@ -157,9 +169,10 @@ The sandbox has only a loopback interface of its own. Ports 3128 (HTTP) and 1080
 (SOCKS5) there, on 127.0.0.1 and ::1, belong to a private *srt-proxy*, which is
 looked for beside *srt-launch* and never on *PATH*. It starts at the first
 connection, or before the command if it is to speak TLS (*tlsTerminate*, or an
-https parent), a loader or OpenSSL variable is set, or the command can write near
+https parent), a loader variable is set, or the command can write near
 the programs or in a system directory. The command then runs only once the proxy
-is ready. Its messages appear on stderr. If it ends, connections are refused.
+is ready. Only a proxy that speaks TLS gets the caller's OpenSSL variables.
+Its messages appear on stderr. If it ends, connections are refused.
 
 The host's Unix sockets are out of reach, unless *allowAllUnixSockets* is set.
 With Landlock ABI 9 the sandbox's own sockets work, as do those at or below
@@ -194,6 +207,31 @@ writable tree, or its path is over 103 bytes, the proxy dials only the socket
 that was there at launch, so its server must be started first and not restarted.
 If there was none, or the path passes through a link below *allowWrite*, a
 warning says so and its domains get 502.
+
+# THE CONTROL CHANNEL
+
+Each line of *--control-fd* is a whole settings object in JSON, of at most
+16 MiB. It replaces the network rules for later connections, and nothing carries
+over, not even *--allow-domain*. The file rules, the environment, the parent
+proxy and whether TLS is terminated stay as they were. A line cannot name a new
+*mitmProxy* socket where the command can write.
+
+An invalid line is dropped, with a notice that does not quote it. End of input
+changes nothing. A read error before the first line ends the command (SIGTERM,
+then SIGKILL after 2 seconds) with status 1; after a later one, the last settings
+stay. The command cannot use the channel, by its path either.
+
+# VIOLATIONS
+
+Refused connections, requests and writes are reported, less those that
+*ignoreViolations* matches; refused reads and Unix sockets are not. Writes are
+watched only with *--violations* or *--annotate*, and the watch decides nothing.
+
+Each JSON line has _time_, _kind_, _target_, _rule_ (or null), _line_ (as in
+"deny openat /srv/x"), _commandId_ (its first 100 characters) and _command_. The
+file is created with mode 0600, and its path may pass no link in a writable tree.
+Up to 16 MiB wait for a slow reader; what is lost beyond that is counted on
+stderr.
 
 # ENVIRONMENT
 

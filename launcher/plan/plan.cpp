@@ -48,7 +48,7 @@ Result<Plan> make_plan(const Settings& settings, const Caller& caller, const Fil
   if (!proxy) return failure_of(proxy);
   plan.proxy = std::move(*proxy);
   if (auto planned = plan_files(plan, settings, caller, files); !planned) return failure_of(planned);
-  fit_proxy_to_files(plan, settings, caller, files);
+  fit_proxy_to_files(plan, settings, files);
 
   const std::string& relay = caller.launcher_program;
   const bool is_usable = needs_no_quoting(relay) && plan.files.region_of(relay).access != Access::hidden;

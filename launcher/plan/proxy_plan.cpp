@@ -49,7 +49,12 @@ struct PathReader {
   }
 };
 
+bool steers_openssl(std::string_view variable) {
+  return variable.starts_with("OPENSSL_") || variable.starts_with("SSL_CERT_");
+}
+
 void add_trust_variables(ProxyPlan& proxy, PathReader& absolute, std::vector<std::string>& warnings) {
+  if (!proxy.speaks_tls) std::erase_if(proxy.environment, steers_openssl);  // So they need not hurry its start.
   for (const char* name : trust_files::variables) {
     const std::string_view value = find_variable(absolute.caller.environment, name).value_or("");
     unset_variable(proxy.environment, name);
@@ -64,8 +69,8 @@ void add_trust_variables(ProxyPlan& proxy, PathReader& absolute, std::vector<std
 }
 
 // Whether a proxy that started after the command could load something of the command's making.
-bool command_could_influence_proxy(const Caller& caller, const FilePlan& plan) {
-  constexpr std::array variables{"LD_", "GLIBC_TUNABLES=", "GCONV_PATH=", "LOCPATH=", "OPENSSL_", "SSL_CERT_"};
+bool command_could_influence_proxy(const ProxyPlan& proxy, const FilePlan& plan) {
+  constexpr std::array variables{"LD_", "GLIBC_TUNABLES=", "GCONV_PATH=", "LOCPATH="};
   constexpr std::array system_trees{"/etc", "/lib", "/lib64", "/usr", "/opt", "/nix"};
   const auto steers_loading = [&](const std::string& variable) {
     return std::ranges::any_of(variables, [&](const char* prefix) { return variable.starts_with(prefix); });
@@ -73,10 +78,10 @@ bool command_could_influence_proxy(const Caller& caller, const FilePlan& plan) {
   const auto exposes_proxy = [&](const Region& region) {
     if (region.access != Access::writable) return false;
     // Libraries that come with the program are found from the directory above its own.
-    return overlap(region.path, parent_of(parent_of(caller.proxy_program))) ||
+    return overlap(region.path, parent_of(parent_of(proxy.program))) ||
            std::ranges::any_of(system_trees, [&](const char* tree) { return overlap(region.path, tree); });
   };
-  return std::ranges::any_of(caller.environment, steers_loading) || std::ranges::any_of(plan.regions, exposes_proxy);
+  return std::ranges::any_of(proxy.environment, steers_loading) || std::ranges::any_of(plan.regions, exposes_proxy);
 }
 
 bool is_in_writable_tree(const FilePlan& plan, std::string_view path) {
@@ -160,10 +165,10 @@ void guard_proxy_files(const ProxyPlan& proxy, const Files& files, Rules& rules)
   for (const char* path : root_directories) rules.deny_write_if_present({path, roots});
 }
 
-void fit_proxy_to_files(Plan& plan, const Settings& settings, const Caller& caller, const Files& files) {
+void fit_proxy_to_files(Plan& plan, const Settings& settings, const Files& files) {
   ProxyPlan& proxy = plan.proxy;
   proxy.starts_at_once = proxy.termination || (!proxy.program.empty() &&
-                                               (proxy.speaks_tls || command_could_influence_proxy(caller, plan.files)));
+                                               (proxy.speaks_tls || command_could_influence_proxy(proxy, plan.files)));
   if (proxy.mitm_socket) {
     place_mitm_socket(plan, !settings.filesystem.disabled && !settings.filesystem.default_allow, files);
   }

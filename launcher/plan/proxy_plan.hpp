@@ -15,7 +15,7 @@ namespace srt::launcher {
 void guard_proxy_files(const ProxyPlan& proxy, const Files& files, Rules& rules);
 
 // Decides when the proxy starts and how it reaches the socket of mitmProxy, given what the command can write.
-void fit_proxy_to_files(Plan& plan, const Settings& settings, const Caller& caller, const Files& files);
+void fit_proxy_to_files(Plan& plan, const Settings& settings, const Files& files);
 
 // The `user:password@` of each parent proxy that the settings or the variables name.
 [[nodiscard]] std::vector<std::string> parent_logins(const ParentProxySettings& settings, const Caller& caller);

@@ -64,3 +64,10 @@ def test_control_descriptor_must_be_open_for_reading(box):
     with open(box.other / "output", "w") as output:
         result = box.execute(box.argv("--control-fd", str(output.fileno()), "true"), pass_fds=[output.fileno()])
     assert result.returncode == 1 and "is not open for reading" in result.stderr
+
+
+def test_the_command_cannot_change_the_record_of_its_violations(box):
+    attempts = "echo forged >> log || rm log || mv log moved || echo guarded"
+    for _ in ("new", "existing"):
+        assert box.launch("--allow-write", ".", "--violations", "log", "-c", attempts).stdout == "guarded\n"
+    assert f"deny openat {box.project}/log" in (box.project / "log").read_text()

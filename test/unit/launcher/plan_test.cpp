@@ -225,6 +225,15 @@ TEST_CASE("the host is asked about each path once") {
   CHECK(files.examined.size() == PathSet(files.examined.begin(), files.examined.end()).size());
 }
 
+TEST_CASE("a proxy that speaks no TLS gets none of OpenSSL's variables, and so can wait") {
+  Caller caller = caller_in("/cwd");
+  caller.environment = {"OPENSSL_CONF=/w/x", "SSL_CERT_DIR=/w", "SSL_CERT_FILE=/w/y", "LANG=C"};
+  const Plan plan = make_plan(settings_of({.allow_write = {"/w"}}), caller, FakeFiles({"/w/y"})).value();
+  CHECK(plan.proxy.environment == Lines{"LANG=C"});
+  CHECK(!plan.proxy.starts_at_once);
+  CHECK(find_variable(plan.environment, "OPENSSL_CONF") == "/w/x");
+}
+
 TEST_CASE("the proxy starts first if the command could influence it") {
   const auto starts_at_once = [](const Lists& lists, Lines environment) {
     Caller caller = caller_in("/cwd");
