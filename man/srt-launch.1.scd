@@ -289,16 +289,17 @@ directory.
 # CAVEATS
 
 If the host removes or replaces a guarded path during the run, as *git config*
-and *sed -i* do, the new file is not guarded until the next launch.
+and *sed -i* do, it is guarded again, but the command can reach it for a moment
+first; a name that was removed stays free for 100 ms. If the path now leads
+elsewhere through a link, the sandbox is ended.
+
 Hiding a file, the CA key included, does not hide its copies or other hard links.
 
 Without Landlock ABI 2 (Linux 5.19), or with *allowNestedUserNamespaces*, the
-command can write to the host's FIFOs, and can reopen for writing a file that it
-got as standard input. On any kernel it can change that file's mode and times.
+command can write to the host's FIFOs.
 
 Without Landlock ABI 6 (Linux 6.12), *kill 0* fails under a terminal.
 
-The caller's terminal has no name inside, so *tty*(1) fails; _/dev/tty_ works.
 Other users' files appear to belong to user 65534, and so
 _/etc/ssh/ssh_config.d_, which *ssh* would reject, is hidden from all but root.
 
