@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
@@ -43,6 +44,14 @@ Result<std::string> read_all(int fd, std::size_t limit) {
 Result<std::string> read_file(const std::string& path, std::size_t limit) {
   const Fd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY));
   if (!file) return last_error();
+  return read_all(file.get(), limit);
+}
+
+Result<std::string> read_regular_file(const std::string& path, std::size_t limit) {
+  const Fd file(::open(path.c_str(), O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC));
+  struct stat info{};
+  if (!file || ::fstat(file.get(), &info) != 0) return last_error();
+  if (!S_ISREG(info.st_mode)) return fail("not a regular file");
   return read_all(file.get(), limit);
 }
 

@@ -34,6 +34,8 @@ class Fd {
 // These block. Their errors name the cause alone; the caller knows what was being read or written.
 [[nodiscard]] Result<std::string> read_all(int fd, std::size_t limit);
 [[nodiscard]] Result<std::string> read_file(const std::string& path, std::size_t limit);
+[[nodiscard]] Result<std::string> read_regular_file(const std::string& path,
+                                                    std::size_t limit);  // Never waits on a FIFO.
 [[nodiscard]] Result<> write_all(int fd, std::string_view bytes);
 
 [[nodiscard]] Result<> set_nonblocking(int fd);

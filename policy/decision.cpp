@@ -22,6 +22,9 @@ std::string_view name_of(Cause cause) {
     case Cause::method_refused: return "method_refused";
     case Cause::misdirected: return "misdirected";
     case Cause::tunnel_required: return "tunnel_required";
+    case Cause::credential:
+    case Cause::signature: return "credential";
+    case Cause::over_limit: return "over_limit";
     case Cause::decider: return "decider";
     case Cause::decider_unavailable: return "decider_unavailable";
     case Cause::bodyless_method_body:

@@ -32,6 +32,9 @@ enum class Cause : std::uint8_t {
   misdirected,
   request_rule,
   tunnel_required,
+  credential,
+  signature,
+  over_limit,
   // The decider, and what came of its verdict.
   decider,
   decider_unavailable,

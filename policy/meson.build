@@ -4,6 +4,8 @@ policy_library = static_library(
   'policy',
   'address_guard.cpp',
   'control.cpp',
+  'credentials/mask.cpp',
+  'credentials/replacer.cpp',
   'decision.cpp',
   'fields.cpp',
   'host.cpp',

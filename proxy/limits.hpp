@@ -3,6 +3,8 @@
 #include <chrono>
 #include <cstddef>
 
+#include "base/units.hpp"
+
 namespace srt {
 
 using Duration = std::chrono::milliseconds;
@@ -19,6 +21,8 @@ struct Limits {
   Duration idle_origin = 4s;  // In the pool: less than the 5 s after which common servers hang up.
   Duration linger = 2s;       // For a client to stop sending, after our last answer.
   Duration stop = 1s;         // For open connections to finish when the proxy stops.
+
+  std::size_t buffered_bytes = 256 * mib;  // Of request bodies that are gathered to be measured or signed.
 
   std::size_t connections = 0;
   std::size_t idle_origins_per_worker = 0;

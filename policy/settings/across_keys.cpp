@@ -58,7 +58,20 @@ class InjectionCheck {
     }
   }
 
+  void check(const std::vector<InjectEntry>& entries, bool terminates) {
+    if (!entries.empty() && !terminates) errors_.add("credentials.inject", "needs network.tlsTerminate");
+    for (std::size_t at = 0; at < entries.size(); ++at) {
+      for (std::size_t host = 0; host < entries[at].hosts.size(); ++host) {
+        if (!excluded_.covers(entries[at].hosts[host])) continue;
+        errors_.add(fmt::format("credentials.inject.{}.hosts.{}", at, host), never_sent);
+      }
+    }
+  }
+
  private:
+  static constexpr const char* never_sent =
+      "is covered by network.tlsTerminate.excludeDomains, so it would never be sent the secret";
+
   static std::span<const HostPattern> excluded_domains(const NetworkSettings& network) {
     if (!network.tls_terminate) return {};
     return network.tls_terminate->exclude_domains;
@@ -69,9 +82,7 @@ class InjectionCheck {
       if (hosts[at].text.empty()) continue;
       const auto refuse = [&](const char* why) { errors_.add(fmt::format("{}.injectHosts.{}", key, at), why); };
       if (!allowed_.covers(hosts[at])) refuse("is not covered by network.allowedDomains");
-      if (mode == Mode::mask && excluded_.covers(hosts[at])) {
-        refuse("is covered by network.tlsTerminate.excludeDomains, so it would never be sent the secret");
-      }
+      if (mode == Mode::mask && excluded_.covers(hosts[at])) refuse(never_sent);
     }
   }
 
@@ -135,10 +146,12 @@ void check_across_keys(const Settings& settings, Report& report) {
   const CredentialSettings& credentials = settings.credentials;
   if (!settings.filesystem.disabled) check_deny_patterns(settings, report.errors);
   check_aws_pairs(credentials, report.errors);
-  if (credentials.files.empty() && credentials.env_vars.empty()) return;  // Spares indexing the host lists.
+  // This spares indexing the host lists.
+  if (credentials.files.empty() && credentials.env_vars.empty() && credentials.inject.empty()) return;
   InjectionCheck injection(settings, report.errors);
   injection.check("files", credentials.files);
   injection.check("envVars", credentials.env_vars);
+  injection.check(credentials.inject, settings.network.tls_terminate.has_value());
 }
 
 }  // namespace srt::schema

@@ -40,12 +40,26 @@ struct Sigv4Settings {
   Action sigv4a = Action::deny;
 };
 
+// A secret of the proxy's own, which it adds to requests.
+struct InjectEntry {
+  enum class Placement : std::uint8_t { bearer, basic, header, placeholder };
+
+  std::vector<HostPattern> hosts;
+  std::optional<std::string> file;  // Exactly one of these two.
+  std::optional<std::string> variable;
+  Placement placement = Placement::bearer;
+  std::string user;  // Each of these three only for its own placement.
+  std::string header;
+  std::string placeholder;
+};
+
 struct CredentialSettings {
   std::vector<CredentialEntry> files;
   std::vector<CredentialEntry> env_vars;
   bool allow_plaintext_inject = false;
   std::vector<AwsPair> aws_pairs;
   Sigv4Settings sigv4;
+  std::vector<InjectEntry> inject;
 };
 
 }  // namespace srt

@@ -50,6 +50,9 @@ void describe_top_level(Members& keys, Settings& settings, Program program) {
                   describe_filesystem(inner, out, program);
                 }));
   keys.optional("credentials", settings.credentials, object<CredentialSettings>(describe_credentials));
+  if (program == Program::launcher && !settings.credentials.inject.empty()) {
+    keys.error("credentials.inject", "is for srt-proxy; under srt-launch, mask a file or a variable instead");
+  }
   keys.optional("git", settings.git_safe_directories, object<std::vector<std::string>>(describe_git));
   keys.optional("ignoreViolations", settings.ignore_violations,
                 map_of<decltype(Settings::ignore_violations)>(list_of(string)));

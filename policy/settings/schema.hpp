@@ -20,5 +20,6 @@ void check_across_keys(const Settings& settings, Report& report);
 
 // An entry of a list that takes no ports. Its `text` is empty if it was invalid.
 HostPattern host(const Field& field);
+HostPattern host_with_port(const Field& field);
 
 }  // namespace srt::schema

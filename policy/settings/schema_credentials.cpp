@@ -1,4 +1,5 @@
 #include "base/text.hpp"
+#include "policy/fields.hpp"
 #include "policy/settings/regex.hpp"
 #include "policy/settings/schema.hpp"
 
@@ -72,6 +73,40 @@ void describe_sigv4(Members& keys, Sigv4Settings& sigv4) {
   keys.optional("sigv4a", sigv4.sigv4a, action);
 }
 
+bool is_user_name(std::string_view name) { return !name.contains(':') && !has_control(name); }
+
+bool is_settable_header(std::string_view name) {
+  const std::string plain = folded(name);
+  return is_token(name) && plain != "host" && plain != "expect" && std::ranges::count(hop_by_hop_fields, plain) == 0;
+}
+
+// A short one would turn up in requests by chance, and be replaced there.
+bool is_placeholder(std::string_view text) {
+  return text.size() >= 8 && text.size() <= 256 && std::ranges::all_of(text, is_visible);
+}
+
+void describe_injection(Members& keys, InjectEntry& entry) {
+  using enum InjectEntry::Placement;
+  keys.close();
+  keys.required("hosts", entry.hosts, non_empty_list_of(host_with_port));
+  keys.optional("file", entry.file, path);
+  keys.optional("env", entry.variable, variable_name);
+  if (keys.has("file") == keys.has("env")) keys.error("file", "is needed, or else env, and not both");
+
+  keys.required("as", entry.placement, one_of<InjectEntry::Placement>("bearer", "basic", "header", "placeholder"));
+  const auto detail = [&](InjectEntry::Placement placement, std::string_view key, std::string& out,
+                          const auto& reader) {
+    keys.optional(key, out, reader);
+    if (entry.placement == placement) keys.require(key);
+    if (entry.placement != placement && keys.has(key)) keys.error(key, "does not go with this value of \"as\"");
+  };
+  detail(basic, "user", entry.user, string_that(is_user_name, "may hold no colon and no control character"));
+  detail(header, "header", entry.header,
+         string_that(is_settable_header, "must name an end-to-end header other than Host"));
+  detail(placeholder, "placeholder", entry.placeholder,
+         string_that(is_placeholder, "must be 8 to 256 visible ASCII characters"));
+}
+
 }  // namespace
 
 void describe_credentials(Members& keys, CredentialSettings& credentials) {
@@ -81,7 +116,7 @@ void describe_credentials(Members& keys, CredentialSettings& credentials) {
   keys.optional("allowPlaintextInject", credentials.allow_plaintext_inject, boolean);
   keys.optional("awsPairs", credentials.aws_pairs, list_of(object<AwsPair>(describe_aws_pair)));
   keys.optional("sigv4", credentials.sigv4, object<Sigv4Settings>(describe_sigv4));
-  keys.ignored("inject", unchecked);
+  keys.optional("inject", credentials.inject, list_of(object<InjectEntry>(describe_injection)));
 }
 
 }  // namespace srt::schema

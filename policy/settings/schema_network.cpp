@@ -145,12 +145,13 @@ void describe_network_keys_without_effect(Members& keys) {
 }  // namespace
 
 HostPattern host(const Field& field) { return host_pattern<Form::host>(field); }
+HostPattern host_with_port(const Field& field) { return host_pattern<Form::host_port>(field); }
 
 void describe_network(Members& keys, NetworkSettings& network, Program program) {
   if (program == Program::launcher) {
     for (const auto* key : {"allowedDomains", "deniedDomains"}) keys.require(key);
   }
-  keys.optional("allowedDomains", network.allowed_domains, list_of(host_pattern<Form::host_port>));
+  keys.optional("allowedDomains", network.allowed_domains, list_of(host_with_port));
   keys.optional("deniedDomains", network.denied_domains, list_of(host_pattern<Form::denied>));
   keys.optional("deniedDomainReasons", network.denied_domain_reasons,
                 map_of<decltype(NetworkSettings::denied_domain_reasons)>(text));

@@ -83,6 +83,7 @@ std::optional<Violation> Attempt::violation_for(const Refusal& refusal) const {
     case Cause::unparsable:
     case Cause::head_too_large:
     case Cause::client_left:
+    case Cause::signature:
     case Cause::unknown_expectation: return std::nullopt;
     default:
       if (is_failure(refusal.cause)) return std::nullopt;

@@ -22,6 +22,7 @@ struct Commons {
   Log& log;
   tls::Terminator& terminator;
   tls::Verifier& verifier;
+  Quota& buffered_bytes;
   Dialect dialect;
   DeciderLink* decider = nullptr;
   std::vector<Endpoint> own_listeners;

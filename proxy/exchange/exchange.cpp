@@ -4,6 +4,7 @@
 
 #include "policy/request_target.hpp"
 #include "proxy/exchange/consult.hpp"
+#include "proxy/exchange/credentials.hpp"
 #include "proxy/exchange/refusal_answer.hpp"
 #include "proxy/exchange/request_checks.hpp"
 #include "proxy/upstream/parent_tunnel.hpp"
@@ -49,6 +50,10 @@ Task<OrRefusal<Sequel>> Exchange::pass() {
   if (services_.decider != nullptr) allow = co_await consult(services_, request_, attempt_.destination(), target_.path);
   if (!allow) co_return failure_of(allow);
   if (auto edited = edit(*allow); !edited) co_return failure_of(edited);
+  OrRefusal<> ready;
+  if (Vault* vault = attempt_.client().workload->vault()) ready = co_await unlock(*vault);
+  if (ready) ready = address_to_proxy();
+  if (!ready) co_return failure_of(ready);
   co_return co_await forward();
 }
 
@@ -100,15 +105,24 @@ OrRefusal<> Exchange::edit(const decider::Allow& allow) {
   }
   if (!request_.upgrade.empty())
     fields.insert(fields.end(), {{"Connection", "Upgrade"}, {"Upgrade", request_.upgrade}});
-  return address_to_upstream();
+  fields.insert(fields.begin(), {"Host", attempt_.destination().authority(target_.default_port())});
+  request_.head.target = target_.path;
+  return {};
 }
 
-OrRefusal<> Exchange::address_to_upstream() {
-  http::Head& head = request_.head;
-  head.target = target_.path;
-  head.fields.insert(head.fields.begin(), {"Host", attempt_.destination().authority(target_.default_port())});
-  if (target_.secure || route_.direct()) return {};
+Task<OrRefusal<>> Exchange::unlock(Vault& vault) {
+  using enum Vault::Passage;
+  const auto passage = request_.enclosure != nullptr ? terminated : target_.secure ? plain_to_tls : plain;
+  auto keyring = vault.keyring_for(attempt_.destination(), passage);
+  if (!keyring) co_return failure_of(keyring);
+  if (!*keyring) co_return OrRefusal<>();
+  co_return co_await add_credentials(services_, vault, **keyring, request_);
+}
 
+// A plain request that goes through another proxy is written as our own clients write theirs.
+OrRefusal<> Exchange::address_to_proxy() {
+  if (target_.secure || route_.direct()) return {};
+  http::Head& head = request_.head;
   head.target = "http://" + head.fields.front().value + head.target;
   if (route_.parent == nullptr) return {};
   auto authorization = authorization_for(*route_.parent);

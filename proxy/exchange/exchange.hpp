@@ -10,7 +10,7 @@ namespace srt {
 // Records a refusal and answers it. `request` is whatever is known of what was asked.
 Task<Sequel> turn_away(Attempt& attempt, const Refusal& refusal, const http::Head& request, http::Connection& client);
 
-// One visible request, through its phases: check, rules, decider, edits, upstream, response, record.
+// One visible request, through its phases: check, rules, decider, edits, credentials, upstream, response, record.
 class Exchange {
  public:
   Exchange(Client& client, Request& request)
@@ -27,7 +27,8 @@ class Exchange {
   [[nodiscard]] OrRefusal<> apply_rules() const;
   void settle_path();
   [[nodiscard]] OrRefusal<> edit(const decider::Allow& allow);
-  [[nodiscard]] OrRefusal<> address_to_upstream();
+  Task<OrRefusal<>> unlock(Vault& vault);
+  [[nodiscard]] OrRefusal<> address_to_proxy();
   Task<OrRefusal<Sequel>> forward();
   Task<OrRefusal<>> open_origin();
   void take_idle_origin(OriginPool::Key& key);

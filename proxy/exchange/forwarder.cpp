@@ -1,5 +1,6 @@
 #include "proxy/exchange/forwarder.hpp"
 
+#include "proxy/exchange/credentials.hpp"
 #include "proxy/exchange/refusal_answer.hpp"
 #include "proxy/io/timer.hpp"
 
@@ -9,6 +10,7 @@ namespace {
 using http::Framing;
 using Lack = http::Connection::Lack;
 
+constexpr std::size_t max_queued = 256 * kib;  // Reached only when a filter makes more of a body than was read.
 constexpr int max_interim_responses = 32;
 constexpr Duration silence_before_probe = 500ms;
 
@@ -37,15 +39,15 @@ Sequel prepare_response(http::Head& response, const http::Head& request, bool re
 Task<OrRefusal<Sequel>> Forwarder::run() {
   origin_.expect_message(/*bodyless=*/request_.head.method == "HEAD");
   origin_.queue_head(request_.head);
-  origin_.queue_body(request_.body_read_early);
-  count_bytes(services_.metrics.bytes_to_origin, std::exchange(request_.body_read_early, {}).size());
   request_.invite_body();
   return race(services_.loop, relay_response(), attend_to_client());
 }
 
 // Sends the request's body, then keeps watch. It finishes only if the client ends the exchange.
 Task<OrRefusal<Sequel>> Forwarder::attend_to_client() {
-  const Copied copied = co_await copy_body(client_, origin_);
+  Copied copied = Copied::source_broken;
+  if (queue_piece(client_, origin_, std::exchange(request_.body_read_early, {})))
+    copied = co_await copy_body(client_, origin_);
   if (copied == Copied::source_malformed && !responding_) {
     co_return refuse(Cause::unparsable, std::string(client_.error().what));
   }
@@ -90,9 +92,12 @@ Task<OrRefusal<Sequel>> Forwarder::relay_response() {
       logs_in_the_connection(request_.head, "authorization") || logs_in_the_connection(*response, "www-authenticate");
 
   ends_with_close_ = response->framing == Framing::until_close;
-  filter(*response);
+  if (auto filtered = filter(*response); !filtered) co_return failure_of(filtered);
+  const OrRefusal<std::string> start_of_body = settle_length(*response);
+  if (!start_of_body) co_return std::unexpected(start_of_body.error());
   const Sequel sequel = prepare_response(*response, request_.head, client_.message_complete(), services_.dialect);
   client_.queue_head(*response);
+  client_.queue_body(*start_of_body);
   responding_ = true;
 
   // Without framing, only a reset can tell the client that the body was cut.
@@ -110,11 +115,37 @@ Task<OrRefusal<Sequel>> Forwarder::relay_response() {
   co_return Sequel::drop;
 }
 
-void Forwarder::filter(http::Head& response) const {
+OrRefusal<> Forwarder::filter(http::Head& response) const {
   http::remove_hop_by_hop(response);
   std::erase_if(response.fields, [&](const Field& field) {
     return policy_.strips(field.name) || is_reserved_field(field.name, services_.dialect);
   });
+  return hide_credentials(response, request_.download_filter);
+}
+
+// Stand-ins of another length make the declared one worthless. It is known again if the whole body came with the head;
+// waiting for more would delay a stream. Returns what had to be read to find out, filtered.
+OrRefusal<std::string> Forwarder::settle_length(http::Head& response) {
+  BodyFilter& body_filter = request_.download_filter;
+  if (response.framing != Framing::length || body_filter.keeps_length()) return {};
+  const std::string_view piece = origin_.stream().has_unread() ? origin_.read_body().value_or("") : "";
+  const auto filtered = body_filter.pass(piece, origin_.message_complete());
+  if (!filtered) return refuse(Cause::bad_response, "the response is too large without its credentials");
+  count_bytes(services_.metrics.bytes_to_client, filtered->size());
+  response.content_length = filtered->size();
+  if (!origin_.message_complete()) response.make_chunked();
+  return std::string(*filtered);
+}
+
+bool Forwarder::queue_piece(http::Connection& source, http::Connection& sink, std::string_view piece) {
+  const bool is_upload = &source == &client_;
+  const auto filtered =
+      (is_upload ? request_.upload_filter : request_.download_filter).pass(piece, source.message_complete());
+  if (!filtered) return false;
+  sink.queue_body(*filtered);
+  if (!filtered->empty())
+    count_bytes(is_upload ? services_.metrics.bytes_to_origin : services_.metrics.bytes_to_client, filtered->size());
+  return true;
 }
 
 // What came with the 101, or behind the request, is still unread in the streams, and goes into the tunnel.
@@ -124,7 +155,7 @@ Task<OrRefusal<Sequel>> Forwarder::switch_protocols(http::Head& response) {
     co_return refuse(Cause::bad_response, "the origin switched to a protocol that was not asked for");
   }
   const Field upgrade{"Upgrade", *chosen};
-  filter(response);
+  if (auto filtered = filter(response); !filtered) co_return failure_of(filtered);
   response.content_length.reset();
   response.fields.push_back({"Connection", "Upgrade"});
   response.fields.push_back(upgrade);
@@ -156,12 +187,11 @@ Task<OrRefusal<http::Head>> Forwarder::read_final_head() {
 
 Task<Forwarder::Copied> Forwarder::copy_body(http::Connection& source, http::Connection& sink) {
   const bool is_upload = &source == &client_;
-  auto* relayed = is_upload ? services_.metrics.bytes_to_origin : services_.metrics.bytes_to_client;
   Timer stalled(services_.loop);  // For uploads only: an origin may take as long as it likes.
 
   for (bool waiting = false; true;) {
     if (source.message_complete()) sink.queue_end();
-    if (source.message_complete() || !source.stream().has_unread()) {
+    if (source.message_complete() || !source.stream().has_unread() || sink.stream().socket().backlog() > max_queued) {
       const bool drained = co_await sink.stream().drain(services_.limits.stall);
       if (!drained) co_return Copied::sink_failed;
       if (source.message_complete()) co_return Copied::whole;
@@ -170,8 +200,7 @@ Task<Forwarder::Copied> Forwarder::copy_body(http::Connection& source, http::Con
     // An origin that stops because we hinted at it has not said all that it had to.
     if (piece && piece->empty() && origin_told_of_end_ && ends_with_close_) co_return Copied::source_ended;
     if (piece) {
-      sink.queue_body(*piece);
-      count_bytes(relayed, piece->size());
+      if (!queue_piece(source, sink, *piece)) co_return Copied::source_broken;
       ++pieces_relayed_;
       waiting = false;
       continue;

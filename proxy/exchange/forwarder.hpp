@@ -40,7 +40,9 @@ class Forwarder {
   void probe_client();
   Task<OrRefusal<Sequel>> relay_response();
   Task<OrRefusal<http::Head>> read_final_head();
-  void filter(http::Head& response) const;
+  [[nodiscard]] OrRefusal<> filter(http::Head& response) const;
+  [[nodiscard]] OrRefusal<std::string> settle_length(http::Head& response);
+  [[nodiscard]] bool queue_piece(http::Connection& source, http::Connection& sink, std::string_view piece);
   Task<OrRefusal<Sequel>> switch_protocols(http::Head& response);
   Task<Copied> copy_body(http::Connection& source, http::Connection& sink);
 

@@ -33,6 +33,7 @@ Shape with_proxy_error(Cause cause) {
     case Cause::ambiguous_target: return {400, "ambiguous-request-target"};
     case Cause::method_refused: return {405, by_policy};
     case Cause::misdirected: return {421, by_policy};
+    case Cause::over_limit: return {503, "over-limit"};
     default: return is_failure(cause) ? Shape{502} : Shape{403, by_policy};
   }
 }
@@ -56,6 +57,7 @@ Shape with_deny_reason(const Refusal& refusal) {
     case Cause::method_refused: return {405, "method_refused"};
     case Cause::misdirected: return {421, "misdirected"};
     case Cause::tunnel_required: return {403, "tunnel_required"};
+    case Cause::over_limit: return {503, "over_limit"};
     case Cause::decider: return {refusal.status, "decider"};
     case Cause::decider_unavailable: return {503, "decider_unavailable"};
     case Cause::bodyless_method_body: return {403, "bodyless_method_body"};

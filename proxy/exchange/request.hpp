@@ -4,7 +4,9 @@
 #include <string>
 
 #include "policy/host.hpp"
+#include "proxy/credentials/body_filter.hpp"
 #include "proxy/http/connection.hpp"
+#include "proxy/io/quota.hpp"
 
 namespace srt {
 
@@ -19,13 +21,17 @@ struct Request {
   http::Connection& client;
   const Enclosure* enclosure;  // Null if it came in the clear.
   http::Head head;
-  std::string body_read_early;  // For the decider to see.
+  std::string body_read_early;  // For the decider to see, or to be measured or signed.
   std::string upgrade;          // The protocols that it may switch to, as a list.
-  bool owes_continue = false;
+  BodyFilter upload_filter;
+  BodyFilter download_filter;
+  Quota::Share body_share;
+  bool expects_continue = false;
+  bool invited = false;
 
   // Call before waiting for the body.
   void invite_body() {
-    if (!std::exchange(owes_continue, false)) return;
+    if (!expects_continue || std::exchange(invited, true)) return;
     client.queue_head({.status = 100, .phrase = "Continue"});
     client.stream().flush();
   }

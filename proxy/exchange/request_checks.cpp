@@ -106,7 +106,7 @@ OrRefusal<> read_wishes(Request& request, const NetworkPolicy& policy, const Dia
   bool understood = true;
   head.for_each_item("expect", [&](std::string_view item) {
     understood = understood && equal_ignoring_case(item, "100-continue");
-    request.owes_continue = !head.is_1_0 && head.framing != http::Framing::no_body;
+    request.expects_continue = !head.is_1_0 && head.framing != http::Framing::no_body;
   });
   if (!understood) return refuse(Cause::unknown_expectation, "the only expectation that can be met is 100-continue");
   return read_upgrade(request, policy, dialect);

@@ -7,6 +7,7 @@
 #include "certs/authority.hpp"
 #include "policy/network_policy.hpp"
 #include "policy/violation.hpp"
+#include "proxy/credentials/vault.hpp"
 #include "proxy/io/quota.hpp"
 
 namespace srt {
@@ -29,6 +30,10 @@ class Workload {
 
   [[nodiscard]] certs::Authority* authority() const { return authority_.get(); }
 
+  // Null if there are no secrets. Set it before any client is served.
+  [[nodiscard]] Vault* vault() const { return vault_.get(); }
+  void set_vault(std::unique_ptr<Vault> vault) { vault_ = std::move(vault); }
+
   // Set the listener before any client is served. It is called on the thread of the worker that refused.
   void on_violation(Listener listener) { listener_ = std::move(listener); }
   void report(const Violation& violation) const {
@@ -44,6 +49,7 @@ class Workload {
   std::atomic<std::shared_ptr<const NetworkPolicy>> policy_;
   Listener listener_;
   std::shared_ptr<certs::Authority> authority_;
+  std::unique_ptr<Vault> vault_;
   Quota tunnels_;
   std::atomic<bool> out_of_tunnels_ = false;
 };

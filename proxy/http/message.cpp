@@ -1,17 +1,8 @@
 #include "proxy/http/message.hpp"
 
 #include <algorithm>
-#include <array>
 
 namespace srt::http {
-namespace {
-
-constexpr std::array<std::string_view, 10> hop_by_hop = {
-    "connection",          "content-length",   "keep-alive", "proxy-authenticate",
-    "proxy-authorization", "proxy-connection", "te",         "trailer",
-    "transfer-encoding",   "upgrade"};
-
-}  // namespace
 
 const std::string* Head::find(std::string_view name) const {
   const auto found = std::ranges::find_if(fields, [&](const Field& f) { return equal_ignoring_case(f.name, name); });
@@ -20,6 +11,16 @@ const std::string* Head::find(std::string_view name) const {
 
 std::size_t Head::count(std::string_view name) const {
   return std::ranges::count_if(fields, [&](const Field& field) { return equal_ignoring_case(field.name, name); });
+}
+
+void Head::set(std::string_view name, std::string_view value) {
+  std::erase_if(fields, [&](const Field& field) { return std::ranges::equal(field.name, name, {}, fold, fold); });
+  fields.push_back({std::string(name), std::string(value)});
+}
+
+void Head::make_chunked() {
+  framing = Framing::chunked;
+  content_length.reset();
 }
 
 bool Head::has_item(std::string_view name, std::string_view item) const {
@@ -45,7 +46,7 @@ void remove_hop_by_hop(Head& head) {
 
   std::erase_if(head.fields, [&](const Field& field) {
     const auto is = [&](std::string_view name) { return std::ranges::equal(field.name, name, {}, normal); };
-    return std::ranges::any_of(hop_by_hop, is) ||
+    return std::ranges::any_of(hop_by_hop_fields, is) ||
            (!named.empty() && std::ranges::binary_search(named, normalised(field.name)));
   });
 }

@@ -30,6 +30,10 @@ struct Head {
   [[nodiscard]] const std::string* find(std::string_view name) const;
   [[nodiscard]] std::size_t count(std::string_view name) const;
 
+  // In place of every field whose name folds to the same.
+  void set(std::string_view name, std::string_view value);
+  void make_chunked();
+
   // Calls `visit` with each item of the comma-separated lists under that name.
   void for_each_item(std::string_view name, const auto& visit) const {
     for (const Field& field : fields) {

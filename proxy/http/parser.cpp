@@ -13,11 +13,6 @@ constexpr llhttp_settings_t no_callbacks{};
 
 std::unexpected<ParseError> malformed(std::string_view what) { return std::unexpected(ParseError{what}); }
 
-bool has_control(std::string_view text) {
-  const auto is_control = [](unsigned char c) { return (c < ' ' && c != '\t') || c == 0x7f; };
-  return std::ranges::any_of(text, is_control);
-}
-
 Checked parse_version(std::string_view text, Head& head) {
   head.is_1_0 = text == "HTTP/1.0";
   if (!head.is_1_0 && text != "HTTP/1.1") return malformed("the version is neither HTTP/1.1 nor HTTP/1.0");

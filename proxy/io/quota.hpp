@@ -14,6 +14,28 @@ class Quota {
   };
   using Slot = std::unique_ptr<Quota, Release>;
 
+  // Any amount of one quota, given back when this is destroyed.
+  class Share {
+   public:
+    Share() = default;
+    Share(const Share&) = delete;
+    Share& operator=(const Share&) = delete;
+    ~Share() {
+      if (quota_ != nullptr) quota_->used_.fetch_sub(amount_, std::memory_order_relaxed);
+    }
+
+    // False if that takes the quota over `limit`; then let go of the share.
+    [[nodiscard]] bool grow(Quota& quota, std::size_t amount, std::size_t limit) {
+      quota_ = &quota;
+      amount_ += amount;
+      return quota.used_.fetch_add(amount, std::memory_order_relaxed) + amount <= limit;
+    }
+
+   private:
+    Quota* quota_ = nullptr;
+    std::size_t amount_ = 0;
+  };
+
   // Null if `limit` are in use already.
   [[nodiscard]] Slot take(std::size_t limit) {
     const std::size_t before = used_.fetch_add(1, std::memory_order_relaxed);

@@ -44,7 +44,7 @@ Result<Listener> Engine::open(std::string_view address) const {
 
 Result<> Engine::start(const std::vector<Listener>& own, const Dialect& dialect, DeciderLink* decider) {
   if (auto serving = start_metrics(); !serving) return serving;
-  Commons commons{limits_, metrics_, log_, terminator_, verifier_, dialect, decider};
+  Commons commons{limits_, metrics_, log_, terminator_, verifier_, buffered_bytes_, dialect, decider};
   for (const Listener& listener : own) {
     if (listener.endpoint) commons.own_listeners.push_back(*listener.endpoint);
   }

@@ -39,6 +39,7 @@ class Engine {
   tls::Terminator terminator_;
   tls::Verifier verifier_;
   Quota connections_;
+  Quota buffered_bytes_;
   Quota scrapes_open_;
   Listener metrics_listener_;
   std::unique_ptr<Workers> workers_;

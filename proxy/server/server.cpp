@@ -17,11 +17,23 @@ namespace {
 
 using Governed = Result<std::shared_ptr<Workload>>;
 
-Result<NetworkSettings> read_network_settings(const std::string& path) {
+struct SettingsFile {
+  NetworkSettings network;
+  std::unique_ptr<Vault> vault;
+};
+
+Result<SettingsFile> read_settings_file(const std::string& path) {
   auto loaded = load_settings(path, Program::proxy);
   if (!loaded) return failure_of(loaded);
+  const CredentialSettings& credentials = loaded->settings.credentials;
+  if (!credentials.files.empty() || !credentials.env_vars.empty()) {
+    loaded->warnings.push_back(path +
+                               ": credentials.files and credentials.envVars have an effect only under srt-launch");
+  }
+  auto vault = Vault::create(loaded->settings, {}, loaded->warnings);
   for (const std::string& warning : loaded->warnings) Log::announce("warning: {}", warning);
-  return std::move(loaded->settings.network);
+  if (!vault) return fail("{}: {}", path, vault.error().message);
+  return SettingsFile{std::move(loaded->settings.network), std::move(*vault)};
 }
 
 Task<std::string> end_of_lifeline(Loop& loop, Fd fd) {
@@ -95,12 +107,15 @@ class Server {
   }
 
   Task<Governed> obtain_workload() {
-    std::optional<NetworkSettings> file;
-    if (options_.settings) {
-      auto network = read_network_settings(*options_.settings);
-      if (!network) co_return failure_of(network);
-      file = std::move(*network);
-    }
+    if (!options_.settings) co_return co_await govern_by(std::nullopt);
+    auto file = read_settings_file(*options_.settings);
+    if (!file) co_return failure_of(file);
+    Governed workload = co_await govern_by(std::move(file->network));
+    if (workload) (*workload)->set_vault(std::move(file->vault));
+    co_return workload;
+  }
+
+  Task<Governed> govern_by(std::optional<NetworkSettings> file) {
     if (!options_.has_decider()) co_return Workload::from(std::move(*file));
     auto started = DeciderMode::start(loop_, engine_.metrics(), options_, std::move(file));
     if (!started) co_return failure_of(started);

@@ -1,8 +1,5 @@
 #include "proxy/upstream/parent_tunnel.hpp"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-
 #include "base/fd.hpp"
 #include "policy/violation.hpp"
 #include "proxy/http/connection.hpp"
@@ -40,11 +37,7 @@ std::unexpected<Refusal> refusal_by_parent(const http::Head& answer, std::string
 }  // namespace
 
 Result<std::string> read_token(const std::string& path) {
-  const Fd file(::open(path.c_str(), O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC));
-  struct stat info{};
-  if (!file || ::fstat(file.get(), &info) != 0) return fail_errno("cannot open the parent's token file");
-  if (!S_ISREG(info.st_mode)) return fail("the parent's token file is not a regular file");
-  const auto content = read_all(file.get(), max_token_file);
+  const auto content = read_regular_file(path, max_token_file);
   if (!content) return fail("cannot read the parent's token file: {}", content.error().message);
   const auto token = trimmed(*content, " \t\r\n\f\v");
   if (token.empty() || !std::ranges::all_of(token, is_visible)) {

@@ -11,17 +11,21 @@
 
 namespace srt {
 
-// Notices that a file was edited or replaced, looking at most once a second.
+// Notices that a file was edited or replaced.
 class WatchedFile {
  public:
   explicit WatchedFile(std::string path) : path_(std::move(path)) {}
 
   [[nodiscard]] const std::string& path() const { return path_; }
 
-  // True once for each state of the file, the first included.
+  // True once for each state of the file, the first included. This one looks at most once a second.
   [[nodiscard]] bool changed(Duration now) {
     if (now < next_look_) return false;
     next_look_ = now + 1s;
+    return changed_now();
+  }
+
+  [[nodiscard]] bool changed_now() {
     struct stat info{};
     ::stat(path_.c_str(), &info);
     const Stamp stamp{info.st_dev, info.st_ino, info.st_size, info.st_ctim.tv_sec, info.st_ctim.tv_nsec};

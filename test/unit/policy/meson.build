@@ -1,5 +1,6 @@
 policy_tests = files(
   'control_test.cpp',
+  'credentials_test.cpp',
   'host_test.cpp',
   'network_policy_test.cpp',
   'parent_proxy_test.cpp',

@@ -30,10 +30,11 @@ struct Rig {
   Limits limits;
   Metrics metrics;
   Log log{false};
+  Quota buffered;
   tls::Terminator terminator;
   tls::Verifier verifier{{}};
   std::unique_ptr<Loop> loop = *Loop::create();
-  Services services{*loop, {limits, metrics, log, terminator, verifier}};
+  Services services{*loop, {limits, metrics, log, terminator, verifier, buffered}};
   Fd client;
   Fd origin;
   Tunnel tunnel{pair_with(client), pair_with(origin)};

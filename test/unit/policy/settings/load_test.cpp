@@ -79,9 +79,6 @@ TEST_CASE("a valid key that nothing enforces is refused") {
   for (const Row& row : {
            Row{"network", "allowLocalPorts", "[80]"},
            Row{"network", "transparent", "true"},
-           Row{"credentials", "files", R"([{"path": "a", "mode": "deny"}])"},
-           Row{"credentials", "envVars", R"([{"name": "A", "mode": "deny"}])"},
-           Row{"credentials", "inject", "[{}]"},
            Row{"", "workloads", "[]"},
            Row{"", "listeners", "[{}]"},
            Row{"", "limits", "{}"},

@@ -1,0 +1,176 @@
+#include "policy/credentials/mask.hpp"
+
+#include <algorithm>
+#include <array>
+#include <map>
+
+#include "base/base64.hpp"
+#include "base/json.hpp"
+#include "base/text.hpp"
+#include "base/utf8.hpp"
+#include "policy/settings/regex.hpp"
+
+namespace srt {
+namespace {
+
+constexpr std::string_view jwt_shape = R"((eyJ[\w-]*\.[\w-]+\.[\w-]*))";
+constexpr std::string_view jwt_signature = "c3J0LWZha2U";
+
+std::string new_sentinel(std::size_t least_size, const Random& random) {
+  std::array<std::uint8_t, 16> uuid{};
+  random(uuid);
+  uuid[6] = (uuid[6] & 0x0f) | 0x40;  // Version 4.
+  uuid[8] = (uuid[8] & 0x3f) | 0x80;
+  std::string text = "fake_value_";
+  for (std::size_t at = 0; at < uuid.size(); ++at) {
+    text += fmt::format("{}{:02x}", at == 4 || at == 6 || at == 8 || at == 10 ? "-" : "", uuid[at]);
+  }
+  constexpr std::string_view alphabet = "abcdefghijklmnopqrstuvwxyz0123456789_-";
+  std::vector<std::uint8_t> padding(least_size - std::min(least_size, text.size()));
+  random(padding);
+  for (const std::uint8_t byte : padding) text += alphabet[byte % alphabet.size()];
+  return text;
+}
+
+std::optional<json::Value> read_jwt_part(std::string_view text) {
+  const auto bytes = base64::decode(text.substr(0, text.find_last_not_of('=') + 1), base64::Alphabet::url);
+  if (!bytes) return std::nullopt;
+  auto value = json::parse(*bytes);
+  return value ? std::optional(std::move(*value)) : std::nullopt;
+}
+
+std::string jwt_part(const json::Value& value) { return base64::encode(json::to_text(value), base64::Alphabet::url); }
+
+// Replaces spans of one text, giving equal spans one stand-in.
+class Masker {
+ public:
+  Masker(const CredentialEntry& entry, std::string_view text, const Random& random)
+      : entry_(entry), text_(text), random_(random) {}
+
+  // `span` is a view into the text. False if it overlaps one that is masked already.
+  bool mask(std::string_view span) {
+    const std::size_t start = span.data() - text_.data();
+    const auto after = spans_.lower_bound(start);
+    if (after != spans_.end() && after->first < start + span.size()) return false;
+    if (after != spans_.begin() && std::prev(after)->first + std::prev(after)->second.size() > start) return false;
+    const auto [known, is_new] = stand_ins_.try_emplace(span);
+    if (is_new) known->second = entry_.decode == CredentialEntry::Decode::jwt ? disguise_jwt(span) : disguise(span);
+    if (known->second) spans_.emplace(start, span);
+    return true;
+  }
+
+  Result<> mask_captures(std::string_view pattern) {
+    auto regex = Regex::compile(pattern);
+    if (!regex) return failure_of(regex);
+    for (std::string_view rest = text_, last; true;) {
+      auto match = regex->find(text_, rest.data() - text_.data());
+      if (!match) return fail("extract failed: {}", match.error().message);
+      if (!*match) return {};
+      const auto& [whole, group] = **match;
+      if (!group) return fail("extract matched without its first group");
+      const bool is_repeat = group->data() == last.data() && group->size() == last.size();
+      if (!group->empty() && !is_repeat && !mask(*group)) return fail("the captures of extract overlap");
+      last = *group;
+      rest = std::string_view(whole.end(), text_.end());
+      if (whole.empty() && rest.empty()) return {};
+      if (whole.empty()) take_code_point(rest);
+    }
+  }
+
+  void mask_duplicates() {
+    std::vector<std::string_view> values;
+    for (const auto& [value, stand_in] : stand_ins_) {
+      if (stand_in) values.push_back(value);
+    }
+    std::ranges::stable_sort(values, std::greater(), &std::string_view::size);
+    for (const std::string_view value : values) {
+      for (auto at = text_.find(value); at != std::string_view::npos; at = text_.find(value, at)) {
+        at += mask(text_.substr(at, value.size())) ? value.size() : 1;
+      }
+    }
+  }
+
+  Masked finish() {
+    std::string result;
+    std::size_t done = 0;
+    for (const auto& [start, span] : spans_) {
+      result.append(text_.substr(done, start - done)).append(*stand_ins_.at(span));
+      done = start + span.size();
+    }
+    return {result.append(text_.substr(done)), std::move(secrets_)};
+  }
+
+ private:
+  std::string remember(std::string stand_in, std::string_view real) {
+    return secrets_.emplace_back(std::move(stand_in), std::string(real)).sentinel;
+  }
+
+  std::string disguise(std::string_view real) { return remember(new_sentinel(real.size(), random_), real); }
+
+  // Empty if `token` is not a JWT, or has none of the claims that are to be masked.
+  std::optional<std::string> disguise_jwt(std::string_view token) {
+    const auto parts = split(token, '.');
+    if (parts.size() != 3) return std::nullopt;
+    const auto header = read_jwt_part(parts[0]);
+    auto payload = read_jwt_part(parts[1]);
+    if (!header || header->find("alg") == nullptr || !payload) return std::nullopt;
+
+    std::string first(parts[0]);
+    if (entry_.mask_claims.empty()) {
+      first = jwt_part(json::Object{{"alg", "HS256"}, {"typ", "JWT"}});
+      payload = json::Object{{"sub", new_sentinel(0, random_)}, {"exp", 9'999'999'999}};
+    } else if (!disguise_claims(*payload)) {
+      return std::nullopt;
+    }
+    return remember(fmt::format("{}.{}.{}", first, jwt_part(*payload), jwt_signature), token);
+  }
+
+  bool disguise_claims(json::Value& payload) {
+    auto* claims = payload.get<json::Object>();
+    if (claims == nullptr) return false;
+    const std::size_t before = secrets_.size();
+    for (auto& [name, value] : *claims) {
+      auto* text = value.get<std::string>();
+      if (text != nullptr && std::ranges::count(entry_.mask_claims, name) > 0) *text = disguise(*text);
+    }
+    return secrets_.size() > before;
+  }
+
+  const CredentialEntry& entry_;
+  std::string_view text_;
+  const Random& random_;
+  std::map<std::size_t, std::string_view> spans_;  // By where they start.
+  std::map<std::string_view, std::optional<std::string>> stand_ins_;
+  std::vector<Secret> secrets_;
+};
+
+std::string_view without_line_ending(std::string_view text) {
+  if (text.ends_with('\n')) text.remove_suffix(text.ends_with("\r\n") ? 2 : 1);
+  return text;
+}
+
+}  // namespace
+
+Result<Masked> mask_variable(const CredentialEntry& entry, std::string_view value, const Random& random) {
+  Masker masker(entry, value, random);
+  if (!entry.extract || entry.decode == CredentialEntry::Decode::jwt) {
+    masker.mask(value);
+  } else if (auto masked = masker.mask_captures(*entry.extract); !masked) {
+    return failure_of(masked);
+  }
+  return masker.finish();
+}
+
+Result<Masked> mask_file(const CredentialEntry& entry, std::string_view content, const Random& random) {
+  Masker masker(entry, content, random);
+  if (!entry.extract && entry.decode == CredentialEntry::Decode::none) {
+    masker.mask(without_line_ending(content));
+  } else if (auto masked = masker.mask_captures(entry.extract ? *entry.extract : jwt_shape); !masked) {
+    return failure_of(masked);
+  } else if (entry.mask_duplicates) {
+    masker.mask_duplicates();
+  }
+  return masker.finish();
+}
+
+}  // namespace srt

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace srt {
+
+// Texts to find, and what to put in their place. All are looked for in one pass (Aho and Corasick).
+class Dictionary {
+ public:
+  struct Entry {
+    std::string from;
+    std::string to;
+  };
+
+  // Of two entries with the same `from`, the first counts.
+  explicit Dictionary(std::vector<Entry> entries);
+
+  [[nodiscard]] bool keeps_length() const { return keeps_length_; }
+
+ private:
+  friend class Replacer;
+
+  using State = std::uint32_t;  // Stands for a prefix of some entry; 0 for the empty one.
+  static constexpr std::uint32_t none = UINT32_MAX;
+
+  struct Node {
+    State first_child = 0;
+    State next_sibling = 0;
+    State fallback = 0;          // The longest proper suffix that is also a state.
+    std::uint32_t entry = none;  // The longest one that ends here.
+    std::uint32_t depth = 0;
+    char byte = 0;
+  };
+
+  void insert(std::uint32_t entry);
+  void link_fallbacks();
+  [[nodiscard]] State child(State state, char byte) const;
+  [[nodiscard]] State advance(State state, char byte) const;
+
+  std::vector<Entry> entries_;
+  std::vector<Node> nodes_;
+  std::array<State, 256> first_step_{};
+  bool keeps_length_ = true;
+};
+
+// Applies a dictionary to a stream, however it is split. Where entries overlap, the leftmost wins, then the longest.
+// It holds back only what could still become a match, and never looks at what it has put in.
+class Replacer {
+ public:
+  explicit Replacer(std::shared_ptr<const Dictionary> dictionary) : dictionary_(std::move(dictionary)) {}
+
+  // Appends to `out`; with `last`, all that was held back too. False if `out` would grow beyond `limit`.
+  [[nodiscard]] bool feed(std::string_view bytes, bool last, std::string& out, std::size_t limit);
+
+ private:
+  struct Match {
+    std::size_t start;
+    const Dictionary::Entry* entry;
+  };
+
+  // Scans on until a match is certain, or held_ is used up.
+  [[nodiscard]] std::optional<Match> next_match(bool last);
+
+  std::shared_ptr<const Dictionary> dictionary_;
+  std::string held_;
+  std::size_t scanned_ = 0;  // Of held_.
+  Dictionary::State state_ = 0;
+  std::optional<Match> best_;  // Found, though a better one may be under way.
+};
+
+}  // namespace srt

@@ -1,0 +1,20 @@
+#include "proxy/credentials/body_filter.hpp"
+
+namespace srt {
+
+void BodyFilter::add(const std::shared_ptr<const Dictionary>& dictionary) {
+  if (!dictionary) return;
+  stages_.emplace_back(dictionary);
+  keeps_length_ = keeps_length_ && dictionary->keeps_length();
+}
+
+std::optional<std::string_view> BodyFilter::pass(std::string_view bytes, bool last) {
+  for (Replacer& stage : stages_) {
+    std::string next;
+    if (!stage.feed(bytes, last, next, bytes.size() + max_growth)) return std::nullopt;
+    bytes = output_ = std::move(next);
+  }
+  return bytes;
+}
+
+}  // namespace srt

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/units.hpp"
+#include "policy/credentials/replacer.hpp"
+
+namespace srt {
+
+// Dictionaries applied one after the other, to a body or to a header's value. With none, it costs nothing.
+class BodyFilter {
+ public:
+  // A short stand-in for a long secret could otherwise blow one read up without bound.
+  static constexpr std::size_t max_growth = 16 * mib;
+
+  void add(const std::shared_ptr<const Dictionary>& dictionary);  // Null adds nothing.
+  void clear() { *this = {}; }
+
+  [[nodiscard]] bool empty() const { return stages_.empty(); }
+  [[nodiscard]] bool keeps_length() const { return keeps_length_; }
+
+  // What can be passed on so far, valid until the next call. Empty if it grew too much. After `last`, the filter is
+  // ready for another text.
+  [[nodiscard]] std::optional<std::string_view> pass(std::string_view bytes, bool last);
+
+ private:
+  std::vector<Replacer> stages_;
+  std::string output_;
+  bool keeps_length_ = true;
+};
+
+}  // namespace srt

@@ -1,0 +1,182 @@
+#include "proxy/credentials/vault.hpp"
+
+#include <sys/prctl.h>
+
+#include <algorithm>
+
+#include "base/base64.hpp"
+
+namespace srt {
+namespace {
+
+constexpr std::size_t max_keyrings = 256;
+constexpr std::size_t max_retired = 4;
+
+std::vector<HostPattern> without_ports(std::vector<HostPattern> patterns) {
+  for (HostPattern& pattern : patterns) pattern.port = 0;
+  return patterns;
+}
+
+std::shared_ptr<const Dictionary> dictionary_of(std::vector<Dictionary::Entry> entries) {
+  return entries.empty() ? nullptr : std::make_shared<Dictionary>(std::move(entries));
+}
+
+std::string basic_login(const InjectEntry& entry, std::string_view password) {
+  return base64::encode(fmt::format("{}:{}", entry.user, password));
+}
+
+}  // namespace
+
+struct Vault::Draft {
+  void hide(const std::string& real, std::string stand_in) {
+    if (real.size() >= shortest_hidden) to_stand_in.push_back({real, std::move(stand_in)});
+  }
+  void star(const std::string& real) { hide(real, std::string(real.size(), '*')); }
+
+  std::vector<Dictionary::Entry> to_real;
+  std::vector<Dictionary::Entry> to_stand_in;
+  Keyring keyring;
+};
+
+Vault::Vault(const Settings& settings, Secrets masked)
+    : masked_(std::move(masked)),
+      plaintext_allowed_(settings.credentials.allow_plaintext_inject),
+      sigv4_(settings.credentials.sigv4),
+      keyrings_(max_keyrings) {
+  for (const InjectEntry& entry : settings.credentials.inject) injections_.push_back({entry, Source(entry)});
+
+  std::size_t number = 0;
+  const auto index = [&](const std::vector<HostPattern>& hosts) {
+    for (const HostPattern& pattern : hosts) by_host_.add(pattern, number);
+  };
+  for (const MaskedEntry& entry : masked_.entries) {
+    if (entry.hosts) index(*entry.hosts);
+    if (!entry.hosts) for_default_hosts_.push_back(number);
+    ++number;
+  }
+  for (const Injection& injection : injections_) {
+    index(injection.entry.hosts);
+    ++number;
+  }
+  if (!for_default_hosts_.empty()) default_hosts_ = HostSet(without_ports(settings.network.allowed_domains));
+}
+
+Result<std::unique_ptr<Vault>> Vault::create(const Settings& settings, Secrets masked,
+                                             std::vector<std::string>& warnings) {
+  if (masked.entries.empty() && settings.credentials.inject.empty()) return nullptr;
+  if (::prctl(PR_SET_DUMPABLE, 0) != 0) return fail_errno("cannot keep secrets out of core dumps");
+  std::unique_ptr<Vault> vault(new Vault(settings, std::move(masked)));
+  for (std::size_t at = 0; at < vault->injections_.size(); ++at) {
+    const auto& [entry, source, retired] = vault->injections_[at];
+    if (source.value()) continue;
+    const std::string& cause = source.value().error().message;
+    // A file may yet appear; a variable never will.
+    if (!entry.file) return fail("credentials.inject.{}.env: cannot use the variable: {}", at, cause);
+    warnings.push_back(
+        fmt::format("credentials.inject.{}.file: its hosts are refused until this is mended: {}", at, cause));
+  }
+  return vault;
+}
+
+std::vector<std::size_t> Vault::entries_for(const Destination& destination) const {
+  std::vector<std::size_t> numbers = by_host_.find(destination);
+  if (default_hosts_.match(destination) != nullptr)
+    numbers.insert(numbers.end(), for_default_hosts_.begin(), for_default_hosts_.end());
+  std::ranges::sort(numbers);
+  numbers.erase(std::ranges::unique(numbers).begin(), numbers.end());
+  return numbers;
+}
+
+OrRefusal<std::shared_ptr<const Keyring>> Vault::keyring_for(const Destination& destination, Passage passage) {
+  const std::vector<std::size_t> numbers = entries_for(destination);
+  if (numbers.empty()) return nullptr;
+
+  const std::lock_guard lock(mutex_);
+  const std::size_t first_injection = masked_.entries.size();
+  std::string key = std::to_string(std::to_underlying(passage));
+  for (const std::size_t number : numbers) {
+    key.append(" ").append(std::to_string(number));
+    if (number < first_injection) continue;
+    Injection& injection = injections_[number - first_injection];
+    refresh(injection);
+    if (passage != Passage::plain && !injection.source.value()) {
+      return refuse(Cause::credential, "the proxy cannot read its credential for this host",
+                    fmt::format("credentials.inject.{}", number - first_injection));
+    }
+  }
+  if (const auto* known = keyrings_.find(key)) return *known;
+
+  Draft draft;
+  for (const std::size_t number : numbers) {
+    if (number < first_injection) add_masked(number, passage, draft);
+    if (number >= first_injection) add_injection(injections_[number - first_injection], passage, draft);
+  }
+  draft.keyring.to_real = dictionary_of(std::move(draft.to_real));
+  draft.keyring.to_stand_in = dictionary_of(std::move(draft.to_stand_in));
+  return keyrings_.put(key, std::make_shared<Keyring>(std::move(draft.keyring)));
+}
+
+void Vault::refresh(Injection& injection) {
+  const Result<std::string> before = injection.source.value();
+  if (!injection.source.refresh()) return;
+  keyrings_.clear();
+  if (before) injection.retired.push_back(*before);
+  if (injection.retired.size() > max_retired) injection.retired.erase(injection.retired.begin());
+}
+
+// A host that may get a secret by one passage could repeat it by any, so hiding does not depend on the passage.
+void Vault::add_masked(std::size_t index, Passage passage, Draft& draft) const {
+  for (const auto& [sentinel, real] : masked_.entries[index].secrets) {
+    if (passage == Passage::terminated || plaintext_allowed_) draft.to_real.push_back({sentinel, real});
+    draft.hide(real, sentinel);
+  }
+  const auto secret_at = [&](std::size_t at) -> const Secret& { return masked_.entries[at].secrets.front(); };
+  for (const AwsKey& aws : masked_.aws_keys) {
+    if (aws.id != index) continue;
+    sigv4::Key key{secret_at(aws.id).real, secret_at(aws.secret).real};
+    if (aws.session_token) {
+      const Secret& token = secret_at(*aws.session_token);
+      key.session_token = token.real;
+      draft.hide(token.real, token.sentinel);
+    }
+    if (passage == Passage::terminated) draft.keyring.aws_keys.push_back({secret_at(aws.id).sentinel, key});
+  }
+}
+
+void Vault::add_injection(const Injection& injection, Passage passage, Draft& draft) {
+  using enum InjectEntry::Placement;
+  const InjectEntry& entry = injection.entry;
+  const auto hide = [&](const std::string& real) {
+    if (entry.placement == placeholder) return draft.hide(real, entry.placeholder);
+    draft.star(real);
+    if (entry.placement == basic) draft.star(basic_login(entry, real));
+  };
+  std::ranges::for_each(injection.retired, hide);
+  if (!injection.source.value()) return;
+  const std::string& real = *injection.source.value();
+  hide(real);
+  if (passage == Passage::plain) return;
+
+  Fields& fields = draft.keyring.injected;
+  switch (entry.placement) {
+    case bearer: fields.push_back({"Authorization", "Bearer " + real}); break;
+    case basic: fields.push_back({"Authorization", "Basic " + basic_login(entry, real)}); break;
+    case header: fields.push_back({entry.header, real}); break;
+    case placeholder: draft.to_real.push_back({entry.placeholder, real}); break;
+  }
+}
+
+bool Vault::passes_through(sigv4::Shape shape) {
+  const std::lock_guard lock(mutex_);
+  const auto action = shape == sigv4::Shape::streaming   ? sigv4_.streaming
+                      : shape == sigv4::Shape::presigned ? sigv4_.presigned
+                                                         : sigv4_.sigv4a;
+  return action == Sigv4Settings::Action::passthrough;
+}
+
+void Vault::set_sigv4(const Sigv4Settings& settings) {
+  const std::lock_guard lock(mutex_);
+  sigv4_ = settings;
+}
+
+}  // namespace srt

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "base/lru_cache.hpp"
+#include "policy/credentials/replacer.hpp"
+#include "policy/credentials/secrets.hpp"
+#include "policy/decision.hpp"
+#include "policy/fields.hpp"
+#include "policy/host_index.hpp"
+#include "policy/host_set.hpp"
+#include "policy/settings/settings.hpp"
+#include "proxy/credentials/sigv4.hpp"
+#include "proxy/credentials/source.hpp"
+
+namespace srt {
+
+// All that applies to one destination. A dictionary with nothing in it is null.
+struct Keyring {
+  struct Aws {
+    std::string_view id_sentinel;
+    sigv4::Key key;
+  };
+
+  std::shared_ptr<const Dictionary> to_real;
+  std::shared_ptr<const Dictionary> to_stand_in;
+  Fields injected;
+  std::vector<Aws> aws_keys;  // They point into the vault.
+};
+
+// A workload's secrets. Safe to use from any thread.
+class Vault {
+ public:
+  // How a request came and how it leaves.
+  enum class Passage : std::uint8_t { plain, plain_to_tls, terminated };
+
+  // A secret that is shorter could occur in a response by chance.
+  static constexpr std::size_t shortest_hidden = 16;
+
+  // Null if there is no secret. The error, and each warning, names an entry and never a value.
+  [[nodiscard]] static Result<std::unique_ptr<Vault>> create(const Settings& settings, Secrets masked,
+                                                             std::vector<std::string>& warnings);
+
+  // Null if there is nothing for this destination. Refuses if a source that it needs cannot be read.
+  [[nodiscard]] OrRefusal<std::shared_ptr<const Keyring>> keyring_for(const Destination& destination, Passage passage);
+
+  [[nodiscard]] bool passes_through(sigv4::Shape shape);
+  void set_sigv4(const Sigv4Settings& settings);
+
+ private:
+  struct Injection {
+    InjectEntry entry;
+    Source source;
+    std::vector<std::string> retired;  // Values that it had before, which an origin may still repeat.
+  };
+  struct Draft;
+
+  Vault(const Settings& settings, Secrets masked);
+  [[nodiscard]] std::vector<std::size_t> entries_for(const Destination& destination) const;
+  void refresh(Injection& injection);
+  void add_masked(std::size_t index, Passage passage, Draft& draft) const;
+  static void add_injection(const Injection& injection, Passage passage, Draft& draft);
+
+  // Entries are numbered through: the masked ones, then the injections.
+  Secrets masked_;
+  std::vector<Injection> injections_;
+  HostIndex by_host_;
+  HostSet default_hosts_;
+  std::vector<std::size_t> for_default_hosts_;
+  bool plaintext_allowed_;
+
+  std::mutex mutex_;  // For the sources and all that follows.
+  Sigv4Settings sigv4_;
+  LruCache<std::shared_ptr<const Keyring>> keyrings_;
+};
+
+}  // namespace srt

@@ -1,0 +1,176 @@
+#include "proxy/exchange/credentials.hpp"
+
+#include "base/base64.hpp"
+#include "proxy/io/timer.hpp"
+
+namespace srt {
+namespace {
+
+using Lack = http::Connection::Lack;
+
+constexpr std::size_t max_body_to_measure = 1 * mib;
+constexpr std::size_t max_body_to_sign = 64 * mib;
+constexpr std::size_t max_fields_size = 4 * mib;
+
+std::unexpected<Refusal> too_large() {
+  return refuse(Cause::credential, "the message is too large with its credentials");
+}
+
+std::unexpected<Refusal> unsignable(std::string_view why) {
+  return refuse(Cause::signature, fmt::format("cannot sign this AWS request again: {}", why));
+}
+
+// git and `curl -u` send a token as part of a base64 login. An origin that repeats the login repeats it encoded.
+OrRefusal<> substitute_in_login(Field& field, BodyFilter& to_real, std::vector<Dictionary::Entry>& logins) {
+  constexpr std::string_view scheme = "Basic ";
+  if (!equal_ignoring_case(field.name, "authorization") || !starts_with_ignoring_case(field.value, scheme)) return {};
+  const std::string sent(trimmed(std::string_view(field.value).substr(scheme.size())));
+  const auto login = base64::decode(sent);
+  if (!login) return {};
+  const auto real = to_real.pass(*login, /*last=*/true);
+  if (!real) return too_large();
+  if (*real == *login) return {};
+  logins.push_back({base64::encode(*real), sent});
+  field.value = std::string(scheme) + logins.back().from;
+  return {};
+}
+
+OrRefusal<> substitute_in_fields(const Keyring& keyring, Request& request) {
+  BodyFilter to_real;
+  to_real.add(keyring.to_real);
+  std::vector<Dictionary::Entry> logins;
+  std::size_t size = 0;
+  for (Field& field : std::span(request.head.fields).subspan(1)) {
+    const auto value = to_real.pass(field.value, /*last=*/true);
+    if (!value) return too_large();
+    if (*value != field.value) {
+      field.value = *value;
+    } else if (auto done = substitute_in_login(field, to_real, logins); !done) {
+      return done;
+    }
+    size += field.value.size();
+    if (size > max_fields_size) return too_large();
+  }
+  if (!logins.empty()) request.download_filter.add(std::make_shared<Dictionary>(std::move(logins)));
+  return {};
+}
+
+// Reads all of the body through the filter, after which its length is known.
+Task<OrRefusal<>> gather_body(Services& services, Request& request, Cause if_too_large) {
+  http::Connection& client = request.client;
+  const std::string read_before = std::exchange(request.body_read_early, {});
+  std::string& body = request.body_read_early;
+  Timer stalled(services.loop, services.limits.stall);
+  request.invite_body();
+
+  for (std::expected<std::string_view, Lack> piece = read_before; true; piece = client.read_body()) {
+    if (!piece && (piece.error() != Lack::blocked || stalled.expired())) {
+      co_return refuse(Cause::unparsable, "the body is malformed or incomplete");
+    }
+    if (!piece) {
+      co_await any_of(client.stream().changed(), stalled);
+      continue;
+    }
+    const auto filtered = request.upload_filter.pass(*piece, client.message_complete());
+    if (!filtered || body.size() + filtered->size() > max_body_to_sign)
+      co_return refuse(if_too_large, "the body is over 64 MiB");
+    if (!request.body_share.grow(services.buffered_bytes, filtered->size(), services.limits.buffered_bytes)) {
+      co_return refuse(Cause::over_limit, "the proxy is holding too many request bodies");
+    }
+    body += *filtered;
+    if (client.message_complete()) break;
+    stalled.start(services.limits.stall);
+  }
+  request.upload_filter.clear();
+  request.head.framing = http::Framing::length;
+  request.head.content_length = body.size();
+  co_return OrRefusal<>();
+}
+
+struct Signing {
+  sigv4::Signer signer;
+  sigv4::Key key;
+};
+
+// Empty unless the request is signed with one of our stand-in keys, and is to be signed again.
+OrRefusal<std::optional<Signing>> plan_signing(Vault& vault, const Keyring& keyring, const http::Head& head) {
+  const auto claim = keyring.aws_keys.empty() ? std::nullopt : sigv4::claim_of(head);
+  if (!claim) return std::nullopt;
+  const auto aws = std::ranges::find(keyring.aws_keys, claim->key_id, &Keyring::Aws::id_sentinel);
+  if (aws == keyring.aws_keys.end()) return std::nullopt;
+  if (claim->shape != sigv4::Shape::ordinary) {
+    if (vault.passes_through(claim->shape)) return std::nullopt;
+    return unsignable(fmt::format("it is {0}; see credentials.sigv4.{0}", name_of(claim->shape)));
+  }
+  auto signer = sigv4::Signer::from(head);
+  if (!signer) return unsignable(signer.error().message);
+  return Signing{std::move(*signer), aws->key};
+}
+
+Task<OrRefusal<>> prepare_body(Services& services, const Keyring& keyring, Request& request,
+                               const sigv4::Signer* signer) {
+  http::Head& head = request.head;
+  if (head.framing == http::Framing::no_body) co_return OrRefusal<>();
+  if (head.find("content-encoding") == nullptr) request.upload_filter.add(keyring.to_real);
+
+  const bool length_changes = head.content_length && !request.upload_filter.keeps_length();
+  if (signer != nullptr && (signer->covers_body() || (length_changes && signer->covers("content-length")))) {
+    if (head.content_length > max_body_to_sign) co_return unsignable("the body is over 64 MiB");
+    co_return co_await gather_body(services, request, Cause::signature);
+  }
+  if (length_changes && head.content_length <= max_body_to_measure)
+    co_return co_await gather_body(services, request, Cause::credential);
+  if (length_changes) head.make_chunked();
+  co_return OrRefusal<>();
+}
+
+}  // namespace
+
+Task<OrRefusal<>> add_credentials(Services& services, Vault& vault, const Keyring& keyring, Request& request) {
+  http::Head& head = request.head;
+  auto signing = plan_signing(vault, keyring, head);
+  if (!signing) co_return failure_of(signing);
+  if (auto done = substitute_in_fields(keyring, request); !done) co_return done;
+  for (const Field& field : keyring.injected) head.set(field.name, field.value);
+  request.download_filter.add(keyring.to_stand_in);
+
+  sigv4::Signer* signer = *signing ? &(*signing)->signer : nullptr;
+  OrRefusal<> prepared = co_await prepare_body(services, keyring, request, signer);
+  if (!prepared) co_return prepared;
+  if (signer != nullptr) {
+    if (request.expects_continue && signer->covers("expect")) head.set("Expect", "100-continue");
+    if (auto done = signer->sign(head, request.body_read_early, (*signing)->key); !done)
+      co_return unsignable(done.error().message);
+  }
+  if (std::ranges::any_of(head.fields, has_control, &Field::value)) {
+    co_return refuse(Cause::credential,
+                     "a credential has a line break or a control character, so it cannot go in a header");
+  }
+  co_return OrRefusal<>();
+}
+
+OrRefusal<> hide_credentials(http::Head& response, BodyFilter& filter) {
+  if (filter.empty()) return {};
+  bool fits = true;
+  const auto hide = [&](std::string& text) {
+    const auto hidden = filter.pass(text, /*last=*/true);
+    fits = fits && hidden;
+    if (fits) text = *hidden;
+  };
+  hide(response.phrase);
+  for (Field& field : response.fields) {
+    hide(field.name);
+    hide(field.value);
+  }
+  if (!fits) return refuse(Cause::bad_response, "the response's head is too large without its credentials");
+  std::erase_if(response.fields, [](const Field& field) { return !is_token(field.name); });
+
+  bool coded = false;
+  response.for_each_item("content-encoding", [&](std::string_view coding) {
+    coded = coded || (!coding.empty() && !equal_ignoring_case(coding, "identity"));
+  });
+  if (coded) filter.clear();
+  return {};
+}
+
+}  // namespace srt
