@@ -11,6 +11,7 @@
 #include "launcher/options.hpp"
 #include "launcher/plan/environment.hpp"
 #include "launcher/plan/path.hpp"
+#include "launcher/plan/proxy_plan.hpp"
 #include "launcher/relay.hpp"
 #include "launcher/report.hpp"
 #include "policy/settings/load.hpp"
@@ -34,9 +35,12 @@ Result<LoadedSettings> find_settings(const std::optional<std::string>& named, Ca
   return read_settings(empty_settings(), "built-in settings", Program::launcher);
 }
 
-Result<Plan> plan_launch(const Settings& settings, const Caller& caller) {
+Result<Plan> plan_launch(const LoadedSettings& loaded, const Caller& caller) {
+  if (auto prepared = prepare_for_secrets(loaded.settings.credentials); !prepared) return failure_of(prepared);
   const LoweredCapabilities as_the_command;
-  return make_plan(settings, caller, HostFiles());
+  auto plan = make_plan(loaded.settings, caller, HostFiles(), host_secret_source());
+  if (plan) plan->proxy.credential_options = credential_options(loaded.document);
+  return plan;
 }
 
 Result<int> status_of(Result<> outcome) { return outcome ? Result<int>(0) : failure_of(outcome); }
@@ -70,7 +74,7 @@ Result<int> launch(Options options) {
     caller->violations_file = absolute(*file, *caller);
   }
 
-  auto plan = plan_launch(loaded->settings, *caller);
+  auto plan = plan_launch(*loaded, *caller);
   if (!plan) return failure_of(plan);
   for (const std::string& warning : plan->warnings) report_warning(warning);
   const json::Value& network = *loaded->document.find("network");

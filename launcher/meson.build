@@ -5,6 +5,7 @@ launcher_library = static_library(
   'advice.cpp',
   'options.cpp',
   'plan/certificates.cpp',
+  'plan/credentials.cpp',
   'plan/entries.cpp',
   'plan/environment.cpp',
   'plan/file_plan.cpp',

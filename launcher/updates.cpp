@@ -8,7 +8,6 @@
 namespace srt::launcher {
 namespace {
 
-constexpr std::size_t max_socket_path = 103;
 constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
 
 std::string absolute(std::string_view text, const Plan& plan) {

@@ -226,7 +226,93 @@ These keys are in *filesystem*.
 	denies. It has no effect beside an explicit "disabled": false.
 
 *disabled*: boolean
-	Drops the four lists and the mandatory denies.
+	Drops the four lists, the mandatory denies and the "deny" entries of
+	*credentials.files*. Masks remain.
+
+# CREDENTIALS
+
+The keys in *credentials* let a workload use a secret that it never holds. Only
+what they name is protected. *envVars* and *files* are for *srt-launch*, which
+reads their values once; *inject* is for *srt-proxy*.
+
+```
+"credentials": {
+  "envVars": [{"name": "GH_TOKEN", "mode": "mask",
+               "injectHosts": ["github.com"]}],
+  "files": [{"path": "~/.aws", "mode": "deny"},
+            {"path": "~/.npmrc", "mode": "mask",
+             "extract": "_authToken=(\\\\S+)"}]
+}
+```
+
+*envVars*, *files*: lists of objects with *name* or *path*, and *mode*
+	"deny" unsets the variable, or hides the _path_ so that no allow reopens
+	it. "mask" replaces the secret with a _sentinel_: fake_value\_, a new random
+	UUID, and padding up to the secret's length. It needs *tlsTerminate* or
+	*allowPlaintextInject*.
+
+A masked path is one file, never a pattern, and reads as a read-only copy. Its
+final line ending is no part of the secret. If it is missing it is skipped. If it
+is unreadable or under a read deny it is hidden; so, with a warning, is anything
+but a regular file in UTF-8. A file that the host replaces is covered again, but
+is readable for a moment first. Entries for the same thing apply in turn, and a
+deny wins. A mask may have these keys:
+
+*injectHosts*: list of _host_, with no port and no brackets
+	The hosts that get the real value; *allowedDomains* must cover them. The
+	default is all of *allowedDomains* at launch.
+
+*extract*: regular expression (ECMAScript, no flags)
+	Masks only what group 1 captures, in every match.
+
+*maskDuplicates*: boolean, for files
+	Also masks other copies of what was captured.
+
+*decode*: "jwt", and with it *maskClaims*: list of strings
+	Masks JSON Web Tokens with stand-ins of that shape: a whole variable, or
+	each token in a file or in its captures. *maskClaims* keeps the header and
+	all but these top-level string claims.
+
+*onExtractNoMatch*: "warn" (the default), "deny" or "error"
+	If nothing is found to mask: warn and *show the real value*, deny it, or
+	stop the launch.
+
+On terminated TLS to a verified origin in *injectHosts*, the proxy puts the real
+value wherever the sentinel is in a header value, a Basic login, or a body with
+no Content-Encoding. It does not look in the URL. A value that would break a
+header refuses the request. Anywhere else the sentinel travels as it is.
+
+*allowPlaintextInject*: boolean
+	Also replaces sentinels in plain HTTP.
+
+*awsPairs*: list of objects
+	Each has *accessKeyIdVar*, *secretAccessKeyVar* and perhaps
+	*sessionTokenVar*, which name variables that are masked whole. On terminated
+	TLS to the id's hosts, a request signed with them (Signature Version 4) is
+	signed again with the real key. *AWS_ACCESS_KEY_ID*, *AWS_SECRET_ACCESS_KEY*
+	and *AWS_SESSION_TOKEN* are a pair unless an item names one of them.
+
+*sigv4.streaming*, *sigv4.presigned*, *sigv4.sigv4a*: "deny" or "passthrough"
+	Such requests cannot be signed again. By default they get 403.
+
+*inject*: list of objects with *hosts*, *file* or *env*, and *as*
+	Adds a secret of the proxy's to allowed requests for *hosts*, over verified
+	TLS only, in place of what the client sent there. It needs *tlsTerminate*.
+	The secret is one line, trimmed, from a variable or from a file that is read
+	again when it changes; while that is unreadable, the requests are refused.
+	*as* is "bearer"; "basic", with *user*; "header", with *header*; or
+	"placeholder", with a *placeholder* of 8 to 256 visible ASCII characters
+	that is replaced like a sentinel.
+
+If a host that may get a secret repeats it in a response header or body, the
+client gets the sentinel or placeholder, or else as many \*. Keep the lists of
+hosts narrow all the same, since this does not catch:
+
+- a secret under 16 bytes, or one that a decider supplied;
+- a body with a content coding, or a secret that the origin encoded anew;
+- ranges that split a secret, or WebSocket frames;
+- guessing: what could begin a secret is held back, and an origin that streams
+  a client's guess back lets it see how much.
 
 # OTHER KEYS
 
@@ -256,8 +342,8 @@ and sandbox-runtime: *default* (only "deny"), *allowPty*, *allowAppleEvents*,
 
 # UNSUPPORTED KEYS
 
-A file is refused if it sets *workloads*, *listeners*, *limits*, *mode*, any key
-in *credentials*, or in *network*: *allowLocalPorts*, *transparent* or
+A file is refused if it sets *workloads*, *listeners*, *limits*, *mode*, or in
+*network*: *allowLocalPorts*, *transparent* or
 *filterRequest*. An empty list (other than *workloads*) or false asks for
 nothing, and passes.
 
@@ -267,6 +353,11 @@ A file may have 16 MiB and 64 levels of nesting. In YAML that is not also JSON,
 one value in brackets or braces may hold a million punctuation marks. A regular
 expression may have 8 KiB. The first 100 errors and 100 warnings are printed,
 and the rest are counted.
+
+A masked file may have 1 MiB, and all of them, or their stand-ins, 8 MiB. A body
+in which secrets are replaced keeps an exact length up to 1 MiB, and may be
+chunked beyond that. A body of up to 64 MiB can be signed. The proxy holds
+256 MiB of such bodies in all. Replacing may make one read grow by 16 MiB.
 
 # SEE ALSO
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/base64.hpp"
 #include "base/frame.hpp"
 
 namespace srt::control {
@@ -45,11 +46,99 @@ Result<json::Value> decode(std::string_view payload, std::string_view sender,
   return std::move(*message);
 }
 
+// A value need not be UTF-8, so it travels in base64.
+json::Value to_json(const MaskedEntry& entry) {
+  json::Array secrets;
+  for (const auto& [sentinel, real] : entry.secrets) {
+    secrets.emplace_back(json::Object{{"sentinel", sentinel}, {"real", base64::encode(real)}});
+  }
+  json::Object fields{{"secrets", std::move(secrets)}};
+  if (!entry.hosts) return fields;
+  json::Array hosts;
+  for (const HostPattern& host : *entry.hosts) hosts.emplace_back(host.text);
+  fields.push_back({"hosts", std::move(hosts)});
+  return fields;
+}
+
+json::Value to_json(const AwsKey& key) {
+  json::Object fields{{"id", key.id}, {"secret", key.secret}};
+  if (key.session_token) fields.push_back({"sessionToken", *key.session_token});
+  return fields;
+}
+
+json::Array list_of(const auto& items) {
+  json::Array list;
+  for (const auto& item : items) list.push_back(to_json(item));
+  return list;
+}
+
+// Empty if the member is no list, or `read` refuses an item.
+template <class T>
+std::optional<std::vector<T>> read_list(const json::Value& object, std::string_view key, const auto& read) {
+  const auto* member = object.find(key);
+  if (member == nullptr || member->get<json::Array>() == nullptr) return std::nullopt;
+  std::vector<T> items;
+  for (const json::Value& value : *member->get<json::Array>()) {
+    std::optional<T> item = read(value);
+    if (!item) return std::nullopt;
+    items.push_back(std::move(*item));
+  }
+  return items;
+}
+
+std::optional<Secret> read_secret(const json::Value& value) {
+  std::string sentinel = text_of(value, "sentinel");
+  auto real = base64::decode(text_of(value, "real"));
+  if (sentinel.empty() || !real) return std::nullopt;
+  return Secret{std::move(sentinel), std::move(*real)};
+}
+
+std::optional<HostPattern> read_host(const json::Value& value) {
+  const auto* text = value.get<std::string>();
+  if (text == nullptr) return std::nullopt;
+  auto host = HostPattern::parse(*text, HostPattern::Form::host);
+  return host ? std::optional(std::move(*host)) : std::nullopt;
+}
+
+std::optional<MaskedEntry> read_masked(const json::Value& value) {
+  auto secrets = read_list<Secret>(value, "secrets", read_secret);
+  auto hosts = read_list<HostPattern>(value, "hosts", read_host);
+  if (!secrets || (!hosts && value.find("hosts") != nullptr)) return std::nullopt;
+  return MaskedEntry{std::move(hosts), std::move(*secrets)};
+}
+
+std::optional<AwsKey> read_aws_key(const json::Value& value, const std::vector<MaskedEntry>& entries) {
+  const auto position = [&](std::string_view key) -> std::optional<std::size_t> {
+    const auto* member = value.find(key);
+    const auto at = static_cast<std::size_t>(member != nullptr ? member->integer().value_or(-1) : -1);
+    return at < entries.size() && entries[at].secrets.size() == 1 ? std::optional(at) : std::nullopt;
+  };
+  const auto id = position("id");
+  const auto secret = position("secret");
+  const auto token = position("sessionToken");
+  if (!id || !secret || (!token && value.find("sessionToken") != nullptr)) return std::nullopt;
+  return AwsKey{*id, *secret, token};
+}
+
+std::optional<Secrets> secrets_of(const json::Value& message) {
+  if (message.find("masked") == nullptr) return Secrets();
+  auto entries = read_list<MaskedEntry>(message, "masked", read_masked);
+  if (!entries) return std::nullopt;
+  auto keys =
+      read_list<AwsKey>(message, "awsKeys", [&](const json::Value& key) { return read_aws_key(key, *entries); });
+  if (!keys) return std::nullopt;
+  return Secrets{std::move(*entries), std::move(*keys)};
+}
+
 }  // namespace
 
 std::string encode(const Attach& message) {
   json::Object fields{{"settings", json::to_text(message.settings)}, {"violations", message.wants_violations}};
   if (message.update) fields.push_back({"update", json::to_text(*message.update)});
+  if (!message.secrets.entries.empty()) {
+    fields.push_back({"masked", list_of(message.secrets.entries)});
+    fields.push_back({"awsKeys", list_of(message.secrets.aws_keys)});
+  }
   return frame_of("attach", std::move(fields));
 }
 
@@ -72,7 +161,11 @@ Result<Attach> decode_attach(std::string_view payload) {
   if (!message) return failure_of(message);
   auto settings = settings_of(*message, "settings");
   if (!settings) return failure_of(settings);
-  Attach attach{.settings = std::move(*settings), .wants_violations = is_set(*message, "violations")};
+  auto secrets = secrets_of(*message);
+  if (!secrets) return fail("the launcher's secrets are malformed");
+  Attach attach{.settings = std::move(*settings),
+                .wants_violations = is_set(*message, "violations"),
+                .secrets = std::move(*secrets)};
   if (message->find("update") == nullptr) return attach;
   auto update = settings_of(*message, "update");
   if (!update) return failure_of(update);

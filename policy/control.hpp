@@ -9,6 +9,7 @@
 #include "base/error.hpp"
 #include "base/json.hpp"
 #include "base/units.hpp"
+#include "policy/credentials/secrets.hpp"
 #include "policy/violation.hpp"
 
 // The channel between a launcher and its proxy: frames of JSON on a Unix stream socket. The launcher ends the
@@ -23,6 +24,7 @@ struct Attach {
   json::Value settings;               // As in a file for `srt-proxy --settings`; the proxy validates it again.
   std::optional<json::Value> update;  // As in an Update, but in force before the first connection is accepted.
   bool wants_violations = false;
+  Secrets secrets;
 };
 inline constexpr std::size_t attached_listeners = 2;
 

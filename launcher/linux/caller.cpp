@@ -1,18 +1,23 @@
 #include "launcher/linux/caller.hpp"
 
 #include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
 #include <climits>
+#include <cstring>
 
 #include "base/fd.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "launcher/linux/host_files.hpp"
+#include "launcher/linux/mount.hpp"
 #include "launcher/plan/environment.hpp"
-#include "launcher/plan/path.hpp"
+#include "launcher/plan/proxy_plan.hpp"
+#include "launcher/report.hpp"
 
 namespace srt::launcher {
 namespace {
@@ -33,6 +38,25 @@ std::string home_directory(const Environment& environment) {
   return home.starts_with('/') ? home : "";
 }
 
+std::expected<std::string, ReadFailure> read_secret(const std::string& path, std::size_t limit) {
+  const Fd place = open_without_links(AT_FDCWD, path, O_PATH);  // Opening a device or a FIFO has effects.
+  if (place && !S_ISREG(status_of(place).st_mode)) return std::unexpected(ReadFailure::not_regular);
+  const Fd file = open_without_links(AT_FDCWD, path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
+  if (!file) return std::unexpected(ReadFailure::unreadable);
+  auto content = read_all(file.get(), limit);
+  if (content) return std::move(*content);
+  const bool is_too_large = std::cmp_greater(status_of(file).st_size, limit);
+  return std::unexpected(is_too_large ? ReadFailure::too_large : ReadFailure::unreadable);
+}
+
+void fill_randomly(std::span<std::uint8_t> bytes) {
+  while (!bytes.empty()) {
+    const ssize_t size = getrandom(bytes.data(), bytes.size(), 0);
+    if (size < 0 && errno != EINTR) _exit(give_up(fail_errno("cannot get random bytes").error()));
+    if (size > 0) bytes = bytes.subspan(size);
+  }
+}
+
 }  // namespace
 
 Result<Caller> observe_caller() {
@@ -50,6 +74,20 @@ Result<Caller> observe_caller() {
   return caller;
 }
 
+Result<> prepare_for_secrets(const CredentialSettings& credentials) {
+  if (credentials.env_vars.empty() && credentials.files.empty()) return {};
+  if (prctl(PR_SET_DUMPABLE, 0) != 0) return fail_errno("cannot keep secrets out of core dumps");
+  for (char** variable = environ; *variable != nullptr; ++variable) {
+    std::string_view value = *variable;
+    const std::string_view name = take_until(value, '=');
+    if (value.empty() || std::ranges::count(credentials.env_vars, name, &CredentialEntry::name) == 0) continue;
+    explicit_bzero(*variable + name.size() + 1, value.size());
+  }
+  return {};
+}
+
+SecretSource host_secret_source() { return {read_secret, fill_randomly}; }
+
 Result<std::string> own_program() {
   auto path = HostFiles().link_target("/proc/self/exe");
   if (!path) return fail_errno("cannot read /proc/self/exe");
@@ -57,8 +95,7 @@ Result<std::string> own_program() {
 }
 
 std::string find_proxy(const std::string& launcher_program) {
-  const std::string_view directory = parent_of(launcher_program);
-  for (const std::string& path : {join(directory, "srt-proxy"), join(parent_of(directory), "proxy/srt-proxy")}) {
+  for (const std::string& path : proxy_candidates(launcher_program)) {
     if (access(path.c_str(), X_OK) == 0) return path;
   }
   return "";

@@ -8,6 +8,12 @@ namespace srt::launcher {
 
 [[nodiscard]] Result<Caller> observe_caller();
 
+// Keeps this process and its forks out of core dumps and debuggers, and wipes the variables that the settings name
+// from what /proc shows of it. Call it after observe_caller().
+[[nodiscard]] Result<> prepare_for_secrets(const CredentialSettings& credentials);
+
+[[nodiscard]] SecretSource host_secret_source();
+
 [[nodiscard]] Result<std::string> own_program();
 
 // Beside the launcher, as installed or as built; never on PATH, which a command may have stocked. Empty if absent.

@@ -61,7 +61,8 @@ std::string PrivateProxy::mitm_socket_for(const json::Value& network) const {
 
 void PrivateProxy::update(const json::Value& settings) {
   const json::Value& network = *settings.find("network");
-  update_ = proxy_settings(network, {.mitm_socket = MitmSocket()}, mitm_socket_for(network));
+  const ProxyPlan changes{.mitm_socket = MitmSocket(), .credential_options = credential_options(settings)};
+  update_ = proxy_settings(network, changes, mitm_socket_for(network));
   send_available();
 }
 
@@ -88,7 +89,7 @@ Result<> PrivateProxy::start() {
   messages->second.reset();
   const std::string attach =
       control::encode(control::Attach{proxy_settings(launch_.network_settings, plan_, mitm_path_),
-                                      std::exchange(update_, std::nullopt), launch_.reporting.wanted()});
+                                      std::exchange(update_, std::nullopt), launch_.reporting.wanted(), plan_.secrets});
   // One byte cannot block. If the proxy has gone already, the end of its messages will tell us.
   const auto sent =
       send_with_fds(channel_.get(), attach.substr(0, 1), std::array{listeners[0].get(), listeners[1].get()});

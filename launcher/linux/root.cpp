@@ -65,6 +65,7 @@ class RootBuilder {
   }
 
   bool mount_region(const Region& region) {
+    if (region.mask && !scaffold_.make_file(scaffold_.name_for(region, region.path), *region.mask)) return false;
     const bool takes_writes = region.access == Access::writable || region.access == Access::scratch;
     const Fd source = is_made_up(region) ? scaffold_.cover_for(region, region.is_directory)
                                          : scaffold_.view_of(at(host_, region.path));

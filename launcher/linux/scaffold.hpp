@@ -21,7 +21,7 @@ constexpr bool is_made_up(const Region& region) {
 // stays in the mount namespace, where no path leads to it. Failures leave their cause in errno.
 class Scaffold {
  public:
-  explicit Scaffold(const FilePlan& files) : files_(files) {}
+  explicit Scaffold(const FilePlan& files);
 
   [[nodiscard]] bool create(const Fd& mount_point);
   [[nodiscard]] const Fd& root() const { return root_; }
@@ -29,6 +29,7 @@ class Scaffold {
 
   [[nodiscard]] bool make(const std::string& name, mode_t mode) const;
   [[nodiscard]] bool make_copy(const std::string& name, const Fd& content) const;
+  [[nodiscard]] bool make_file(const std::string& name, std::string_view content) const;
 
   // These take paths of the sandbox. make_room() sees to it that `path` exists, if it lies in a made-up region.
   [[nodiscard]] bool make_room(std::string_view path, bool is_directory) const;

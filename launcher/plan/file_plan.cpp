@@ -33,7 +33,7 @@ class Planner {
         rules_(files, caller.home.empty() ? "" : resolve(files, caller.home).path),
         search_(files) {}
 
-  Result<> fill(Plan& plan) && {
+  Result<> fill(Plan& plan, CredentialPlanner& credentials) && {
     const auto roots = listed_roots();
     if (!roots) return std::unexpected(roots.error());
     add_writable_roots(*roots);
@@ -41,12 +41,14 @@ class Planner {
       if (auto done = add_list("denyRead", lists_.deny_read, Purpose::deny_read); !done) return done;
       if (auto done = add_list("allowRead", lists_.allow_read, Purpose::allow_read); !done) return done;
       if (auto done = add_list("denyWrite", lists_.deny_write, Purpose::deny_write); !done) return done;
+      if (auto done = add_list("credentials.files", denied_credentials(), Purpose::conceal); !done) return done;
     }
     if (confines_writes()) add_mandatory_denies();
     for (const auto& [path, purpose, origin] : std::move(search_).run()) apply({path, origin}, purpose);
     if (confines_writes()) add_log_directories();
     add_own_rules();
     guard_proxy_files(plan.proxy, files_, rules_);
+    if (auto done = credentials.mask_files(caller_, files_, rules_); !done) return done;
     plan.files = rules_.plan();
     plan.warnings.insert(plan.warnings.end(), rules_.warnings().begin(), rules_.warnings().end());
     for (const Rule& root : *roots) warn_if_useless(root, plan.warnings);
@@ -65,6 +67,14 @@ class Planner {
       if (readings->path) roots.push_back({std::move(*readings->path), origin_of("allowWrite", entry)});
     }
     return roots;
+  }
+
+  [[nodiscard]] std::vector<PathEntry> denied_credentials() const {
+    std::vector<PathEntry> entries;
+    for (const CredentialEntry& file : settings_.credentials.files) {
+      if (file.mode == CredentialEntry::Mode::deny) entries.push_back({file.name});
+    }
+    return entries;
   }
 
   void add_writable_roots(std::vector<Rule> roots) {
@@ -132,6 +142,7 @@ class Planner {
   void apply(const Rule& rule, Purpose purpose) {
     switch (purpose) {
       case Purpose::deny_read: rules_.deny_read(rule); break;
+      case Purpose::conceal: rules_.conceal(rule); break;
       case Purpose::allow_read: rules_.allow_read(rule); break;
       case Purpose::deny_write:
       case Purpose::protected_name: rules_.deny_write(rule); break;
@@ -190,12 +201,19 @@ class Planner {
     rules_.deny_write_if_present(kernel_files);
     for (const std::string& path : caller_.settings_files) rules_.deny_write({path, "a settings file"});
     if (!caller_.violations_file.empty()) rules_.deny_write_of_own_file({caller_.violations_file, "--violations"});
-    for (const std::string& path : {caller_.launcher_program, caller_.proxy_program}) {
-      if (!path.empty()) rules_.deny_write_if_present({path, "one of srt's programs"});
-    }
+    if (!caller_.launcher_program.empty()) protect_programs(caller_.launcher_program);
     // Root's files seem to be nobody's inside, and ssh refuses to run if it includes such a file.
     const Rule ssh_includes{"/etc/ssh/ssh_config.d", "ssh would reject its owner"};
     if (!caller_.is_root && files_.kind(ssh_includes.path) == Kind::directory) rules_.deny_read(ssh_includes);
+  }
+
+  // The next launch runs these unconfined.
+  void protect_programs(const std::string& launcher) {
+    const std::string origin = "one of srt's programs";
+    for (const std::string& path : {launcher, join(parent_of(launcher), "srt")}) {
+      rules_.deny_write_if_present({path, origin});
+    }
+    for (const std::string& path : proxy_candidates(launcher)) rules_.deny_write({path, origin});
   }
 
   Result<> add_unix_sockets(std::vector<std::string>& sockets) const {
@@ -220,8 +238,9 @@ class Planner {
 
 }  // namespace
 
-Result<> plan_files(Plan& plan, const Settings& settings, const Caller& caller, const Files& files) {
-  return Planner(settings, caller, files).fill(plan);
+Result<> plan_files(Plan& plan, const Settings& settings, const Caller& caller, const Files& files,
+                    CredentialPlanner& credentials) {
+  return Planner(settings, caller, files).fill(plan, credentials);
 }
 
 }  // namespace srt::launcher

@@ -8,6 +8,8 @@
 // Arithmetic on absolute paths that have no doubled or trailing slash.
 namespace srt::launcher {
 
+inline constexpr std::size_t max_socket_path = 103;  // What fits in a socket address on any system.
+
 constexpr bool is_within(std::string_view path, std::string_view tree) {
   return tree == "/" || (path.starts_with(tree) && (path.size() == tree.size() || path[tree.size()] == '/'));
 }

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/text.hpp"
+#include "launcher/plan/credentials.hpp"
 #include "launcher/plan/environment.hpp"
 #include "launcher/plan/file_plan.hpp"
 #include "launcher/plan/path.hpp"
@@ -29,6 +30,11 @@ bool needs_no_quoting(std::string_view path) {
   return std::ranges::all_of(path, [](char c) { return is_alnum(c) || std::string_view("/._+-").contains(c); });
 }
 
+Result<> check_working_directory(std::string_view path) {
+  if (!is_within(parent_of(path), "/dev") || path == "/dev/shm" || path == "/dev/pts") return {};
+  return fail("cannot work in {}: the sandbox has a /dev and a /dev/shm of its own, without the host's files", path);
+}
+
 }  // namespace
 
 const Region& FilePlan::region_of(std::string_view path) const {
@@ -38,16 +44,20 @@ const Region& FilePlan::region_of(std::string_view path) const {
   }
 }
 
-Result<Plan> make_plan(const Settings& settings, const Caller& caller, const Files& host) {
+Result<Plan> make_plan(const Settings& settings, const Caller& caller, const Files& host, const SecretSource& secrets) {
+  if (auto checked = check_working_directory(caller.directory); !checked) return failure_of(checked);
   const RememberedFiles files(host);
   Plan plan{.directory = caller.directory,
             .any_unix_socket = settings.network.allow_all_unix_sockets,
             .nested_user_namespaces = settings.allow_nested_user_namespaces,
             .may_show_host_processes = settings.enable_weaker_nested_sandbox};
-  auto proxy = plan_proxy(settings.network, caller, files, plan.warnings);
+  auto proxy = plan_proxy(settings, caller, files, plan.warnings);
   if (!proxy) return failure_of(proxy);
   plan.proxy = std::move(*proxy);
-  if (auto planned = plan_files(plan, settings, caller, files); !planned) return failure_of(planned);
+  CredentialPlanner credentials(settings.credentials, secrets, plan);
+  Environment inherited = caller.environment;
+  if (auto done = credentials.protect_variables(inherited); !done) return failure_of(done);
+  if (auto planned = plan_files(plan, settings, caller, files, credentials); !planned) return failure_of(planned);
   fit_proxy_to_files(plan, settings, files);
 
   const std::string& relay = caller.launcher_program;
@@ -55,11 +65,11 @@ Result<Plan> make_plan(const Settings& settings, const Caller& caller, const Fil
   if (!is_usable && files.kind(relay) == Kind::file && !is_replaced(relay)) plan.aliased_relay = relay;
 
   auto environment = command_environment(
-      caller.environment, {.temporary_directory = temporary_directory(settings.filesystem, caller, files, plan.files),
-                           .relay_program = is_usable ? relay : std::string(relay_alias),
-                           .git_safe_directories = settings.git_safe_directories,
-                           .has_trust_bundle = plan.proxy.termination.has_value(),
-                           .parent_logins = parent_logins(settings.network.parent_proxy, caller)});
+      std::move(inherited), {.temporary_directory = temporary_directory(settings.filesystem, caller, files, plan.files),
+                             .relay_program = is_usable ? relay : std::string(relay_alias),
+                             .git_safe_directories = settings.git_safe_directories,
+                             .has_trust_bundle = plan.proxy.termination.has_value(),
+                             .parent_logins = parent_logins(settings.network.parent_proxy, caller)});
   if (!environment) return failure_of(environment);
   plan.environment = std::move(*environment);
   return plan;
@@ -72,7 +82,8 @@ std::vector<std::string> describe(const Plan& plan) {
     lines.push_back(fmt::format("{:<9} {}", label, schema::printable(text, text.size())));
   };
   for (const Region& region : plan.files.regions) {
-    add(access_names.at(std::to_underlying(region.access)), fmt::format("{}  ({})", region.path, region.origin));
+    add(region.mask ? "masked" : access_names.at(std::to_underlying(region.access)),
+        fmt::format("{}  ({})", region.path, region.origin));
   }
   for (const std::string& path : plan.files.pins) add("pinned", path);
   for (const Link& link : plan.files.links) add("link", fmt::format("{} -> {}", link.path, link.target));

@@ -2,13 +2,16 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "base/error.hpp"
+#include "base/json.hpp"
 #include "launcher/plan/files.hpp"
+#include "policy/credentials/mask.hpp"
 #include "policy/settings/settings.hpp"
 
 // What a sandbox is to be, as plain data that names no kernel feature.
@@ -36,6 +39,14 @@ struct Caller {
   std::string proxy_program;
 };
 
+enum class ReadFailure : std::uint8_t { unreadable, not_regular, too_large };
+
+// What masking needs from the host. The path is free of links.
+struct SecretSource {
+  std::function<std::expected<std::string, ReadFailure>(const std::string& path, std::size_t limit)> read;
+  Random random;
+};
+
 enum class Access : std::uint8_t {
   hidden,
   read_only,
@@ -48,7 +59,8 @@ struct Region {
   std::string path;  // Free of links.
   Access access;
   bool is_directory;
-  std::string origin;  // The entry that decides it, or our own reason.
+  std::string origin;               // The entry that decides it, or our own reason.
+  std::optional<std::string> mask;  // What a hidden file reads as. Without one, it cannot be opened.
 };
 
 // Takes the place of a name that does not exist, so that there is something to guard or to cover.
@@ -93,6 +105,8 @@ struct ProxyPlan {
   std::vector<std::string> secret_files;
   std::optional<Termination> termination;
   std::optional<MitmSocket> mitm_socket;
+  json::Object credential_options;
+  Secrets secrets;
 };
 
 struct Plan {
@@ -111,7 +125,8 @@ struct Plan {
   std::vector<std::string> warnings;
 };
 
-[[nodiscard]] Result<Plan> make_plan(const Settings& settings, const Caller& caller, const Files& host);
+[[nodiscard]] Result<Plan> make_plan(const Settings& settings, const Caller& caller, const Files& host,
+                                     const SecretSource& secrets = {});
 
 [[nodiscard]] std::vector<std::string> describe(const Plan& plan);  // One line for each fact.
 

@@ -12,8 +12,6 @@
 namespace srt::launcher {
 namespace {
 
-constexpr std::size_t max_socket_path = 103;  // What fits in a socket address on any system.
-
 // Where the links in the directory of roots lead.
 constexpr std::array root_directories{"/usr/share/ca-certificates", "/usr/local/share/ca-certificates",
                                       "/etc/ca-certificates", "/etc/pki/ca-trust", "/var/lib/ca-certificates"};
@@ -51,6 +49,15 @@ struct PathReader {
 
 bool steers_openssl(std::string_view variable) {
   return variable.starts_with("OPENSSL_") || variable.starts_with("SSL_CERT_");
+}
+
+// Those that name the parent proxy are the proxy's own to use, and without them it would go round the parent.
+Environment without_credentials(Environment environment, const CredentialSettings& credentials) {
+  for (const CredentialEntry& variable : credentials.env_vars) {
+    const std::string name = lowered(variable.name);
+    if (name != "http_proxy" && name != "https_proxy" && name != "no_proxy") unset_variable(environment, variable.name);
+  }
+  return environment;
 }
 
 void add_trust_variables(ProxyPlan& proxy, PathReader& absolute, std::vector<std::string>& warnings) {
@@ -122,24 +129,30 @@ void replace_text(json::Value& network, std::string_view section, std::string_vi
 
 }  // namespace
 
-Result<ProxyPlan> plan_proxy(const NetworkSettings& network, const Caller& caller, const Files& files,
+std::array<std::string, 2> proxy_candidates(std::string_view launcher_program) {
+  const std::string_view directory = parent_of(launcher_program);
+  return {join(directory, "srt-proxy"), join(parent_of(directory), "proxy/srt-proxy")};
+}
+
+Result<ProxyPlan> plan_proxy(const Settings& settings, const Caller& caller, const Files& files,
                              std::vector<std::string>& warnings) {
+  const NetworkSettings& network = settings.network;
   const ParentProxySettings& parents = network.parent_proxy;
   if (auto checked = check_parents(parents, caller.environment); !checked) return failure_of(checked);
   const auto is_secure = [](std::string_view url) { return starts_with_ignoring_case(trimmed(url), "https:"); };
   ProxyPlan proxy{
       .program = caller.proxy_program,
-      .environment = caller.environment,
+      .environment = without_credentials(caller.environment, settings.credentials),
       .speaks_tls = network.tls_terminate || std::ranges::any_of(parent_urls(parents, caller.environment), is_secure)};
 
   PathReader absolute{caller, files};
   add_trust_variables(proxy, absolute, warnings);
   if (network.mitm_proxy) proxy.mitm_socket = {absolute(network.mitm_proxy->socket_path)};
-  if (const auto& settings = network.tls_terminate) {
+  if (const auto& tls = network.tls_terminate) {
     Termination& termination = proxy.termination.emplace();
-    if (settings->ca_cert_path) termination.ca_certificate = absolute(*settings->ca_cert_path);
-    if (settings->ca_key_path) termination.ca_key = absolute(*settings->ca_key_path);
-    for (const std::string& path : settings->extra_ca_cert_paths) termination.extra_roots.push_back(absolute(path));
+    if (tls->ca_cert_path) termination.ca_certificate = absolute(*tls->ca_cert_path);
+    if (tls->ca_key_path) termination.ca_key = absolute(*tls->ca_key_path);
+    for (const std::string& path : tls->extra_ca_cert_paths) termination.extra_roots.push_back(absolute(path));
     if (!termination.ca_key.empty()) proxy.secret_files.push_back(termination.ca_key);
   }
   if (!absolute.outcome) return failure_of(absolute.outcome);
@@ -167,8 +180,9 @@ void guard_proxy_files(const ProxyPlan& proxy, const Files& files, Rules& rules)
 
 void fit_proxy_to_files(Plan& plan, const Settings& settings, const Files& files) {
   ProxyPlan& proxy = plan.proxy;
-  proxy.starts_at_once = proxy.termination || (!proxy.program.empty() &&
-                                               (proxy.speaks_tls || command_could_influence_proxy(proxy, plan.files)));
+  proxy.starts_at_once =
+      proxy.termination || !proxy.secrets.entries.empty() ||
+      (!proxy.program.empty() && (proxy.speaks_tls || command_could_influence_proxy(proxy, plan.files)));
   if (proxy.mitm_socket) {
     place_mitm_socket(plan, !settings.filesystem.disabled && !settings.filesystem.default_allow, files);
   }
@@ -184,13 +198,22 @@ std::vector<std::string> parent_logins(const ParentProxySettings& settings, cons
   return logins;
 }
 
+json::Object credential_options(const json::Value& settings) {
+  json::Object options;
+  const json::Value* credentials = settings.find("credentials");
+  for (const char* key : {"allowPlaintextInject", "sigv4"}) {
+    if (const auto* value = credentials != nullptr ? credentials->find(key) : nullptr) options.push_back({key, *value});
+  }
+  return options;
+}
+
 json::Value proxy_settings(json::Value network, const ProxyPlan& proxy, std::string_view mitm_socket) {
   if (proxy.termination) {
     replace_text(network, "tlsTerminate", "caCertPath", proxy.termination->ca_certificate);
     replace_text(network, "tlsTerminate", "caKeyPath", proxy.termination->ca_key);
   }
   if (proxy.mitm_socket) replace_text(network, "mitmProxy", "socketPath", mitm_socket);
-  return json::Object{{"network", std::move(network)}};
+  return json::Object{{"network", std::move(network)}, {"credentials", proxy.credential_options}};
 }
 
 }  // namespace srt::launcher

@@ -7,11 +7,14 @@
 // The proxy is not confined, so the command must have no say in what it loads, trusts or dials.
 namespace srt::launcher {
 
+// Where the proxy is sought, in order: as installed, and as built.
+[[nodiscard]] std::array<std::string, 2> proxy_candidates(std::string_view launcher_program);
+
 // All that does not depend on the file rules. Fails for a parent proxy that the proxy would refuse.
-[[nodiscard]] Result<ProxyPlan> plan_proxy(const NetworkSettings& network, const Caller& caller, const Files& files,
+[[nodiscard]] Result<ProxyPlan> plan_proxy(const Settings& settings, const Caller& caller, const Files& files,
                                            std::vector<std::string>& warnings);
 
-// Adds the rules that keep the proxy's secrets from the command, and its inputs as they are. Call it last.
+// Adds the rules that keep the proxy's secrets from the command, and its inputs as they are.
 void guard_proxy_files(const ProxyPlan& proxy, const Files& files, Rules& rules);
 
 // Decides when the proxy starts and how it reaches the socket of mitmProxy, given what the command can write.
@@ -19,6 +22,9 @@ void fit_proxy_to_files(Plan& plan, const Settings& settings, const Files& files
 
 // The `user:password@` of each parent proxy that the settings or the variables name.
 [[nodiscard]] std::vector<std::string> parent_logins(const ParentProxySettings& settings, const Caller& caller);
+
+// The members of `credentials` in a valid settings document that are for the proxy.
+[[nodiscard]] json::Object credential_options(const json::Value& settings);
 
 // A settings document with that `network` object, and with paths that mean the same from any directory.
 [[nodiscard]] json::Value proxy_settings(json::Value network, const ProxyPlan& proxy, std::string_view mitm_socket);

@@ -67,9 +67,15 @@ void Rules::deny_read(const Rule& rule) {
 }
 
 void Rules::conceal(const Rule& rule) {
-  const Resolved resolved = resolve(files_, rule.path);
-  if (resolved.exists() || resolved.kind == Kind::unknown) allow_read_.erase(resolved.path);
   deny_read(rule);
+  const Resolved resolved = resolve(files_, rule.path);
+  const bool is_there = resolved.exists() || resolved.kind == Kind::unknown;
+  if (is_there && deny_read_.contains(resolved.path)) concealed_[resolved.path].reset();
+}
+
+void Rules::mask(const Rule& rule, std::string content) {
+  deny_read(rule);
+  concealed_[resolve(files_, rule.path).path] = std::move(content);
 }
 
 void Rules::deny_write(const Rule& rule) { deny_write(resolve(files_, rule.path), rule.origin); }
@@ -126,6 +132,13 @@ bool Rules::passes_writable_link(const Resolved& resolved) const {
   });
 }
 
+bool Rules::hides_all_of(std::string_view real_path) const {
+  const auto shows_part = [&](const auto& known) {
+    return is_within(known.first, real_path) && !is_hidden(known.first);
+  };
+  return is_hidden(real_path) && std::ranges::none_of(is_directory_, shows_part);
+}
+
 bool Rules::grants_writing_in(std::string_view real_directory) const {
   return std::ranges::any_of(allow_write_, [&](const auto& root) {
     return overlap(root.first, real_directory) && !scratch_.contains(root.first);
@@ -134,6 +147,7 @@ bool Rules::grants_writing_in(std::string_view real_directory) const {
 
 // The most specific entry decides.
 bool Rules::is_hidden(std::string_view path) const {
+  if (covers(concealed_, path)) return true;
   for (;; path = parent_of(path)) {
     if (allow_read_.contains(path)) return false;
     if (deny_read_.contains(path)) return true;
@@ -160,7 +174,8 @@ FilePlan Rules::plan() const {
   for (const auto& [path, is_directory] : is_directory_) {
     while (!enclosing.empty() && !is_within(path, enclosing.back().path)) enclosing.pop_back();
     Region region{path, access(path), is_directory};
-    if (!enclosing.empty() && enclosing.back().access == region.access) continue;
+    if (concealed_.contains(path) && !covers(concealed_, parent_of(path))) region.mask = concealed_.at(path);
+    if (!enclosing.empty() && enclosing.back().access == region.access && !region.mask) continue;
     if (const auto absent = absent_.find(path); absent != absent_.end()) {
       if (enclosing.back().access != Access::writable) continue;
       plan.stand_ins.push_back({path, absent->second});
@@ -173,7 +188,7 @@ FilePlan Rules::plan() const {
   }
   plan.pins = pins(plan);
   for (const auto& [path, target] : needed_links_) {
-    if (!is_replaced(path) && is_hidden(path)) plan.links.push_back({path, target});
+    if (!is_replaced(path) && is_hidden(path) && !covers(concealed_, path)) plan.links.push_back({path, target});
   }
   return plan;
 }

@@ -24,12 +24,14 @@ class Rules {
   void allow_read(const Rule& rule);
   void allow_read_unless_named(const Rule& rule);  // Yields to a deny of that very path.
   void deny_read(const Rule& rule);
-  void conceal(const Rule& rule);  // A deny that wins over the allows so far.
+  void conceal(const Rule& rule);                    // A read deny that no allow reopens, wholly or in part.
+  void mask(const Rule& rule, std::string content);  // Conceals a file, and shows `content` in its place.
   void deny_write(const Rule& rule);
   void deny_write_if_present(const Rule& rule);
   void deny_write_of_own_file(const Rule& rule);  // If it is missing, the launcher makes it before the sandbox.
 
   [[nodiscard]] Access access(std::string_view real_path) const;
+  [[nodiscard]] bool hides_all_of(std::string_view real_path) const;
   [[nodiscard]] bool grants_writing_in(std::string_view real_directory) const;
 
   // An earlier command could have made a link in a writable tree, so no grant goes through one.
@@ -52,6 +54,7 @@ class Rules {
   const Files& files_;
   std::string home_;
   List allow_write_, deny_write_, allow_read_, deny_read_, scratch_;
+  std::map<std::string, std::optional<std::string>, TreeOrder> concealed_;  // With the mask, if there is one.
   PathSet held_;  // Must stay where they are, or a deny would come to mean something else.
   std::map<std::string, bool, TreeOrder> is_directory_{{"/", true}};  // Every path in the lists.
   std::map<std::string, StandIn::Shape, TreeOrder> absent_;

@@ -7,7 +7,7 @@ namespace {
 
 constexpr GlobSet::Tags tag(Purpose purpose) { return std::to_underlying(purpose); }
 
-constexpr GlobSet::Tags listed_denies = tag(Purpose::deny_read) | tag(Purpose::deny_write);
+constexpr GlobSet::Tags listed_denies = tag(Purpose::deny_read) | tag(Purpose::deny_write) | tag(Purpose::conceal);
 constexpr GlobSet::Tags mandatory = tag(Purpose::protected_name) | tag(Purpose::repository);
 
 }  // namespace
@@ -41,8 +41,7 @@ void Search::scan(Visit visit, std::string_view top) {
   climb(visit);
   const auto entries = files_.list(visit.directory);
   if (!entries) {
-    const auto denies = patterns_.pending(visit.state) & (listed_denies | tag(Purpose::protected_name));
-    record(visit.directory, visit.state, denies);
+    give_up_on(visit);
     return;
   }
   for (const auto& [name, kind] : *entries) {
@@ -59,6 +58,15 @@ void Search::scan(Visit visit, std::string_view top) {
       queue_.push_back({join(visit.directory, name), inside});
     }
   }
+}
+
+// A deny on what cannot be examined falls on its parent. That is right if the parent is closed, since the command could
+// open it up, but nothing can be planted in a dead mount.
+void Search::give_up_on(const Visit& visit) {
+  const bool is_dead = files_.kind(visit.directory) == Kind::unknown &&
+                       files_.kind(join(parent_of(visit.directory), ".")) != Kind::unknown;
+  const GlobSet::Tags denies = is_dead ? listed_denies : listed_denies | tag(Purpose::protected_name);
+  record(visit.directory, visit.state, patterns_.pending(visit.state) & denies);
 }
 
 void Search::follow(const std::string& link, GlobSet::State state, std::string_view top) {

@@ -17,7 +17,8 @@ enum class Purpose : std::uint8_t {
   deny_write = 2,
   allow_read = 4,
   protected_name = 8,
-  repository = 16
+  repository = 16,
+  conceal = 32,
 };
 
 struct Match {
@@ -46,6 +47,7 @@ class Search {
 
   // `top` is the directory where this part of the walk began.
   void scan(Visit visit, std::string_view top);
+  void give_up_on(const Visit& visit);
   void follow(const std::string& link, GlobSet::State state, std::string_view top);
   void climb(const Visit& visit);
   void jump(const Visit& visit);

@@ -15,8 +15,6 @@ struct Unsupported {
 constexpr std::array unsupported_keys = std::to_array<Unsupported>({
     {"network.allowLocalPorts", "[]"},
     {"network.transparent", "false"},
-    {"credentials.files", "[]"},
-    {"credentials.envVars", "[]"},
     {"workloads", ""},
     {"listeners", "[]"},
     {"limits", ""},

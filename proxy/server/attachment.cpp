@@ -10,10 +10,10 @@ namespace {
 
 constexpr std::size_t max_queued_reports = 4 * mib;
 
-Result<NetworkSettings> network_of(json::Value settings) {
-  auto loaded = read_settings(std::move(settings), "the launcher's settings", Program::proxy);
+Result<Settings> settings_of(json::Value document) {
+  auto loaded = read_settings(std::move(document), "the launcher's settings", Program::proxy);
   if (!loaded) return failure_of(loaded);
-  return std::move(loaded->settings.network);
+  return std::move(loaded->settings);
 }
 
 }  // namespace
@@ -58,14 +58,18 @@ Task<Result<Attachment::Sandbox>> Attachment::receive_sandbox() {
   if (!*frame) co_return fail("the launcher closed the control channel");
   auto message = control::decode_attach(**frame);
   if (!message) co_return failure_of(message);
-  auto network = network_of(std::move(message->settings));
-  if (!network) co_return failure_of(network);
+  auto settings = settings_of(std::move(message->settings));
+  if (!settings) co_return failure_of(settings);
+  std::vector<std::string> warnings;  // Only credentials.inject draws any, and a launcher sends none.
+  auto vault = Vault::create(*settings, std::move(message->secrets), warnings);
+  if (!vault) co_return failure_of(vault);
   if (passed_.size() != control::attached_listeners) co_return fail("the launcher sent {} listeners", passed_.size());
 
   certs::load_configuration();  // The command may be able to change it later.
-  auto workload = Workload::from(std::move(*network));
+  auto workload = Workload::from(std::move(settings->network));
   if (!workload) co_return failure_of(workload);
   workload_ = std::move(*workload);
+  workload_->set_vault(std::move(*vault));
   if (message->update) {
     if (auto applied = apply(std::move(*message->update)); !applied) co_return failure_of(applied);
   }
@@ -107,10 +111,11 @@ Task<Result<>> Attachment::take_updates() {
   }
 }
 
-Result<> Attachment::apply(json::Value settings) {
-  auto network = network_of(std::move(settings));
-  if (!network) return failure_of(network);
-  workload_->update(std::move(*network));
+Result<> Attachment::apply(json::Value document) {
+  auto settings = settings_of(std::move(document));
+  if (!settings) return failure_of(settings);
+  workload_->update(std::move(settings->network));
+  if (Vault* vault = workload_->vault()) vault->set_sigv4(settings->credentials.sigv4);
   return {};
 }
 

@@ -35,7 +35,7 @@ class Attachment {
   Task<Result<Frame>> receive();
   Task<bool> send(std::string frames);
   Task<Result<>> take_updates();
-  Result<> apply(json::Value settings);
+  Result<> apply(json::Value document);
   void enqueue(const Violation& violation);
   Task<> send_reports();
 

@@ -1,0 +1,167 @@
+#include "launcher/plan/credentials.hpp"
+
+#include <algorithm>
+
+#include "base/utf8.hpp"
+#include "launcher/plan/entries.hpp"
+#include "policy/credentials/replacer.hpp"
+#include "policy/settings/report.hpp"
+
+namespace srt::launcher {
+namespace {
+
+using Mode = CredentialEntry::Mode;
+
+std::string label_of(std::string_view list, const CredentialEntry& entry) {
+  return fmt::format("credentials.{} {}", list, schema::printable(entry.name, entry.name.size()));
+}
+
+// The proxy does not look again at what it has put in, so a real value must hold no sentinel.
+void expand_sentinels(std::vector<Secret>& secrets, const std::vector<Secret>& earlier) {
+  if (earlier.empty()) return;
+  std::vector<Dictionary::Entry> entries;
+  entries.reserve(earlier.size());
+  for (const auto& [sentinel, real] : earlier) entries.push_back({sentinel, real});
+  const auto dictionary = std::make_shared<const Dictionary>(std::move(entries));
+  for (Secret& secret : secrets) {
+    std::string real;
+    if (Replacer(dictionary).feed(secret.real, true, real, max_masked_files_size)) secret.real = std::move(real);
+  }
+}
+
+std::vector<AwsPair> with_usual_pair(std::vector<AwsPair> pairs) {
+  const AwsPair usual{"AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"};
+  const auto is_usual = [&](const std::optional<std::string>& name) {
+    return name == usual.access_key_id_var || name == usual.secret_access_key_var || name == usual.session_token_var;
+  };
+  const auto names_one = [&](const AwsPair& pair) {
+    return is_usual(pair.access_key_id_var) || is_usual(pair.secret_access_key_var) || is_usual(pair.session_token_var);
+  };
+  if (std::ranges::none_of(pairs, names_one)) pairs.push_back(usual);
+  return pairs;
+}
+
+}  // namespace
+
+Result<> CredentialPlanner::protect_variables(Environment& environment) {
+  for (const CredentialEntry& entry : settings_.env_vars) {
+    if (entry.mode == Mode::deny) unset_variable(environment, entry.name);
+  }
+  std::map<std::string, Text> texts;
+  std::map<std::string, std::size_t> masked_whole;  // With their positions in `secrets_`.
+  for (const CredentialEntry& entry : settings_.env_vars) {
+    const auto value = find_variable(environment, entry.name);
+    if (!value) continue;
+    Text& text = texts.try_emplace(entry.name, std::string(*value)).first->second;
+    auto taken = take(entry, label_of("envVars", entry), mask_variable(entry, text.shown, source_.random), text);
+    if (!taken) return taken;
+    if (text.is_denied) {
+      unset_variable(environment, entry.name);
+      masked_whole.erase(entry.name);
+      continue;
+    }
+    set_variable(environment, entry.name, text.shown);
+    if (!entry.extract && entry.decode == CredentialEntry::Decode::none) {
+      masked_whole[entry.name] = secrets_.entries.size() - 1;
+    }
+  }
+  pair_aws_keys(masked_whole);
+  return {};
+}
+
+void CredentialPlanner::pair_aws_keys(const std::map<std::string, std::size_t>& masked_whole) {
+  const auto position = [&](const std::optional<std::string>& name) {
+    const auto found = masked_whole.find(name.value_or(""));
+    return found != masked_whole.end() ? std::optional(found->second) : std::nullopt;
+  };
+  for (const AwsPair& pair : with_usual_pair(settings_.aws_pairs)) {
+    const auto id = position(pair.access_key_id_var);
+    const auto secret = position(pair.secret_access_key_var);
+    if (id && secret) {
+      secrets_.aws_keys.push_back({*id, *secret, position(pair.session_token_var)});
+    } else if (secret) {
+      warnings_.push_back(fmt::format("{} is masked but {} is not, so AWS requests cannot be signed again",
+                                      pair.secret_access_key_var, pair.access_key_id_var));
+    }
+  }
+}
+
+Result<> CredentialPlanner::mask_files(const Caller& caller, const Files& files, Rules& rules) {
+  std::map<std::string, Text> texts;
+  std::size_t total_size = 0;
+  for (const CredentialEntry& entry : settings_.files) {
+    if (entry.mode != Mode::mask) continue;
+    auto readings = read_entry({.text = entry.name, .literal = true}, Effect::deny, caller, files);
+    if (!readings) return failure_of(readings);
+    const Rule rule{std::move(*readings->path), label_of("files", entry)};
+    const Resolved file = resolve(files, rule.path);
+    if (is_replaced(file.path)) {
+      warnings_.push_back(fmt::format("{}: is not masked, since it is in /dev or /proc", rule.origin));
+      continue;
+    }
+    // The command could open up a closed directory of the caller's.
+    if (file.kind == Kind::unknown && files.is_callers(file.path)) rules.conceal(rule);
+    if (!file.exists()) continue;
+    if (!texts.contains(file.path)) {
+      auto content = rules.hides_all_of(file.path) ? Text{.is_denied = true} : read(file, rule.origin);
+      if (!content) return failure_of(content);
+      texts.emplace(file.path, std::move(*content));
+    }
+    Text& text = texts.at(file.path);
+    if (!text.is_denied) {
+      const std::size_t size = text.shown.size();
+      if (auto taken = take(entry, rule.origin, mask_file(entry, text.shown, source_.random), text); !taken) {
+        return taken;
+      }
+      total_size += std::max(size, text.shown.size());
+    }
+    if (total_size > max_masked_files_size) {
+      return fail("{}: the masked files are over {} MiB in all", rule.origin, max_masked_files_size / mib);
+    }
+    if (text.is_denied) {
+      rules.conceal(rule);
+    } else if (!text.secrets.empty()) {
+      rules.mask(rule, text.shown);
+    }
+  }
+  return {};
+}
+
+Result<CredentialPlanner::Text> CredentialPlanner::read(const Resolved& file, const std::string& label) {
+  const auto hidden = [&](std::string_view why) {
+    warnings_.push_back(fmt::format("{}: is hidden instead of masked, since it is {}", label, why));
+    return Text{.is_denied = true};
+  };
+  if (file.kind == Kind::directory) return hidden("a directory");
+  auto content = source_.read(file.path, max_masked_file_size);
+  if (content) return is_utf8(*content) ? Text{std::move(*content)} : hidden("not UTF-8");
+  switch (content.error()) {
+    case ReadFailure::too_large: return fail("{}: is over {} MiB, too much to mask", label, max_masked_file_size / mib);
+    case ReadFailure::not_regular: return hidden("not a regular file");
+    case ReadFailure::unreadable: break;
+  }
+  return Text{.is_denied = true};  // The command might change its mode.
+}
+
+Result<> CredentialPlanner::take(const CredentialEntry& entry, const std::string& label, Result<Masked> masked,
+                                 Text& text) {
+  if (!masked) return fail("{}: {}", label, masked.error().message);
+  if (!masked->secrets.empty()) {
+    expand_sentinels(masked->secrets, text.secrets);
+    text.shown = std::move(masked->stand_in);
+    text.secrets.insert(text.secrets.end(), masked->secrets.begin(), masked->secrets.end());
+    secrets_.entries.push_back({entry.inject_hosts, std::move(masked->secrets)});
+    return {};
+  }
+  using enum CredentialEntry::OnNoMatch;
+  const std::string problem =
+      fmt::format("{}: {} matched nothing to mask", label, entry.extract ? "extract" : "decode");
+  switch (entry.on_extract_no_match) {
+    case error: return fail("{}, and onExtractNoMatch is \"error\"", problem);
+    case warn: warnings_.push_back(problem + ", so the command sees it unprotected (see onExtractNoMatch)"); break;
+    case deny: text.is_denied = true; break;
+  }
+  return {};
+}
+
+}  // namespace srt::launcher

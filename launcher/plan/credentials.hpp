@@ -1,0 +1,49 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "base/units.hpp"
+#include "launcher/plan/environment.hpp"
+#include "launcher/plan/plan.hpp"
+#include "launcher/plan/rules.hpp"
+
+namespace srt::launcher {
+
+inline constexpr std::size_t max_masked_file_size = 1 * mib;
+inline constexpr std::size_t max_masked_files_size = 8 * mib;
+
+// Puts stand-ins in the place of the secrets that the settings name, and collects the real values for the proxy.
+// Its errors and warnings name an entry and never a value.
+class CredentialPlanner {
+ public:
+  CredentialPlanner(const CredentialSettings& settings, const SecretSource& source, Plan& plan)
+      : settings_(settings), source_(source), secrets_(plan.proxy.secrets), warnings_(plan.warnings) {}
+
+  // Denies and masks.
+  [[nodiscard]] Result<> protect_variables(Environment& environment);
+
+  // Call it once all else that hides a file is in `rules`, for what is hidden is neither read nor shown.
+  [[nodiscard]] Result<> mask_files(const Caller& caller, const Files& files, Rules& rules);
+
+ private:
+  // A value or a file's content. Each entry that names it masks what the earlier ones left.
+  struct Text {
+    std::string shown;
+    std::vector<Secret> secrets;
+    bool is_denied = false;
+  };
+
+  [[nodiscard]] Result<> take(const CredentialEntry& entry, const std::string& label, Result<Masked> masked,
+                              Text& text);
+  [[nodiscard]] Result<Text> read(const Resolved& file, const std::string& label);
+  void pair_aws_keys(const std::map<std::string, std::size_t>& masked_whole);
+
+  const CredentialSettings& settings_;
+  const SecretSource& source_;
+  Secrets& secrets_;
+  std::vector<std::string>& warnings_;
+};
+
+}  // namespace srt::launcher
