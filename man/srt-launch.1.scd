@@ -87,7 +87,16 @@ SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1 and SIGUSR2 to the launcher reach the
 command once. When the command ends or the launcher is killed, every process in
 the sandbox is killed.
 
-These are refused: user namespaces (unless *allowNestedUserNamespaces*),
+Under a terminal, which is _/dev/console_ inside, the launcher stops when the
+command does and passes SIGCONT on. A script that runs the launcher is not
+stopped with it; Ctrl-Z does that.
+
+The command cannot change what it was given for reading. An input file that
+cannot be opened again by its name is copied, up to 256 MiB. An input pipe is
+passed on through another, a page at a time, and what the command leaves unread
+stays for the caller.
+
+These are refused: *prlimit*(2) on process 1, user namespaces (unless *allowNestedUserNamespaces*),
 io_uring, kernel keyrings, socket families above AF_PACKET such as AF_VSOCK, and
 the TIOCSTI, TIOCLINUX and TIOCSETD ioctls. A system call of another ABI, as
 from a 32-bit program, kills the process. *enableWeakerNestedSandbox* uses the
@@ -137,11 +146,17 @@ The search does not enter _node_modules_.
 ## Stand-ins
 
 While a sandbox runs, a write-denied name that does not exist is taken on the
-host by a stand-in with the sticky bit: a socket, which git overlooks, or a
-harmless file or directory in _~_ and _.git_. If its parent is missing too, the
-parent is what is blocked. The last sandbox to leave a directory removes all
+host by a stand-in: a socket with the sticky bit, which git overlooks, or a
+harmless file or directory dated February 1993 in _~_, in _.git_ and where the
+file system has no sockets. If its parent is missing too, the parent is what is
+blocked. The same goes for a guarded name or link that the host removes during
+the run. The last sandbox to leave a directory removes all
 stand-ins there, even if its launcher was killed. Meanwhile the directory is not
 empty, so *git clone* _url_ *.* fails, and a copy of the tree may include them.
+A stand-in stops a checkout on the host that would add its name. The host
+cannot write to a socket either, and has to rename a file over it; *git fetch*
+there warns that it cannot read _.gitmodules_. If another program holds a record
+lock on the directory, they stay until a later launch.
 
 # THE PLAN
 
@@ -230,8 +245,9 @@ watched only with *--violations* or *--annotate*, and the watch decides nothing.
 Each JSON line has _time_, _kind_, _target_, _rule_ (or null), _line_ (as in
 "deny openat /srv/x"), _commandId_ (its first 100 characters) and _command_. The
 file is created with mode 0600, and its path may pass no link in a writable tree.
-Up to 16 MiB wait for a slow reader; what is lost beyond that is counted on
-stderr.
+Up to 4 MiB of reports wait in the proxy, which has 2 seconds after the command's
+end to send the last. Up to 16 MiB wait for a slow reader of each destination;
+what is lost beyond that is counted on stderr.
 
 # ENVIRONMENT
 
@@ -281,8 +297,8 @@ SIGINT that the launcher got too, so does the launcher. Otherwise:
 
 A path may pass 40 links. Each guarded path is a mount, of which the kernel
 allows *fs.mount-max* (100,000), and each directory with stand-ins takes a
-descriptor. The launcher waits 10 seconds for the proxy to start and 5 for
-another launcher to clear a directory. The relay reads at most 16 KiB of reply
+descriptor. The launcher waits 10 seconds for the proxy to start, and goes
+ahead after 1 if another launcher is clearing a directory. The relay reads at most 16 KiB of reply
 head. A file of certificates may have 16 MiB. A standard stream may not be a
 directory.
 
@@ -292,6 +308,12 @@ If the host removes or replaces a guarded path during the run, as *git config*
 and *sed -i* do, it is guarded again, but the command can reach it for a moment
 first; a name that was removed stays free for 100 ms. If the path now leads
 elsewhere through a link, the sandbox is ended.
+
+A single file in *allowWrite* turns read-only once the host replaces it.
+
+Through _/proc/self/fd_ the command can read a file or pipe that is its stdout or
+stderr, even a hidden file, and it can change that file's mode and times. To
+keep a file from it, send the output through a pipe.
 
 Hiding a file, the CA key included, does not hide its copies or other hard links.
 

@@ -7,6 +7,7 @@
 #include "launcher/linux/host_files.hpp"
 #include "launcher/linux/mount.hpp"
 #include "launcher/linux/stand_ins.hpp"
+#include "launcher/plan/environment.hpp"
 #include "launcher/plan/path.hpp"
 
 namespace srt::launcher {
@@ -28,10 +29,13 @@ bool is_mount_root(const Fd& file) {
   return statx(file.get(), "", AT_EMPTY_PATH, 0, &status) == 0 && (status.stx_attributes & STATX_ATTR_MOUNT_ROOT) != 0;
 }
 
+bool is_missing(int error) { return error == ENOENT || error == ENOTDIR; }
+
 }  // namespace
 
-Guards::Guards(const FilePlan& files, Scaffold& scaffold, int janitor)
-    : files_(files), scaffold_(scaffold), janitor_(janitor) {
+Guards::Guards(const Plan& plan, Scaffold& scaffold, int janitor)
+    : plan_(plan), files_(plan.files), scaffold_(scaffold), janitor_(janitor) {
+  const FilePlan& files = plan.files;
   for (const Region& region : files.regions) {
     if (is_made_up(files.region_of(parent_of(region.path)))) continue;
     const bool is_write_denied = denies_writes_in_writable_tree(files, region);
@@ -66,7 +70,9 @@ Result<> Guards::start() {
   if (nodes_.empty()) return {};
   if (auto opened = watch_.open(); !opened) return opened;
   for (Node* root : roots_) {
-    if (auto followed = follow(*root, open_without_links(AT_FDCWD, root->path, O_PATH)); !followed) return followed;
+    const Fd file = open_without_links(AT_FDCWD, root->path, O_PATH);
+    if (!file && !is_missing(errno) && errno != EACCES) return fail_errno("cannot examine {}", root->path);
+    if (auto followed = follow(*root, file); !followed) return followed;
   }
   started_ = true;
   return {};
@@ -110,7 +116,7 @@ Result<> Guards::check_directory(Node& node) {
 Result<> Guards::check(Node& node, Node& parent) {
   Fd file = open_without_links(AT_FDCWD, node.path, O_PATH);
   if (file) return check_present(node, parent, std::move(file));
-  if (errno == ENOENT || errno == ENOTDIR) return check_absent(node, parent);
+  if (is_missing(errno)) return check_absent(node, parent);
   if (errno != EACCES) return fail_errno("cannot examine {}", node.path);
   due_.insert(&parent);  // Nor can the command reach it, for now.
   return {};
@@ -118,50 +124,71 @@ Result<> Guards::check(Node& node, Node& parent) {
 
 Result<> Guards::check_absent(Node& node, Node& parent) {
   forget(node);
-  if (!node.stand_in && !node.link_target) return {};
+  if (!node.stand_in) return {};
   const Fd directory = open_without_links(AT_FDCWD, parent.path, O_PATH | O_DIRECTORY);
-  if (!directory || is_read_only(directory)) return {};
+  if (!directory) {
+    if (!is_missing(errno) && errno != EACCES) return fail_errno("cannot examine {}", parent.path);
+    due_.insert(&parent);
+    return {};
+  }
+  if (is_read_only(directory)) return {};
   if (!node.absent_since) node.absent_since = Clock::now();
   due_.insert(&parent);
   if (started_ && Clock::now() < *node.absent_since + time_to_recreate) return {};
-  if (node.link_target) return fail("the link {} was removed", node.path);
   if (!std::exchange(parent.is_known_to_janitor, true)) {
     if (auto told = tell_janitor(janitor_, parent.path); !told) return told;
   }
-  if (!create_stand_in(directory.get(), std::string(name_of(node.path)), *node.stand_in) && errno != ENOENT) {
+  if (!create_stand_in(directory.get(), std::string(name_of(node.path)), shape_for(node)) && errno != ENOENT) {
     return fail_errno("cannot keep {} from being created", node.path);
   }
   Fd file = open_without_links(AT_FDCWD, node.path, O_PATH);
   return file ? check_present(node, parent, std::move(file)) : Result<>();
 }
 
+// As at launch: git overlooks a socket, but host programs open some names, and must find what they expect.
+StandIn::Shape Guards::shape_for(const Node& node) const {
+  const std::string_view name = name_of(node.path);
+  const std::string_view parent = parent_of(node.path);
+  const std::string home(find_variable(plan_.environment, "HOME").value_or(""));
+  const bool is_opened = node.path == default_temporary_directory ||
+                         (name_of(parent) == ".git" && (name == "hooks" || name == "config")) ||
+                         (name.starts_with('.') && home.starts_with('/') && parent == resolve(HostFiles(), home).path);
+  return is_opened ? node.stand_in.value_or(StandIn::Shape::socket) : StandIn::Shape::socket;
+}
+
 Result<> Guards::check_present(Node& node, Node& parent, Fd file) {
   node.absent_since.reset();
-  const auto link_target = S_ISLNK(status_of(file).st_mode) ? HostFiles().link_target(node.path) : std::nullopt;
-  if (!started_ && node.guard == nullptr && node.children.empty()) node.link_target = link_target;
-  if (link_target != node.link_target) return fail("{} now leads somewhere else", node.path);
-  if (put_back(node, file)) return follow(node, file);
+  const struct stat status = status_of(file);
+  const auto link_target = S_ISLNK(status.st_mode) ? HostFiles().link_target(node.path) : std::nullopt;
+  if (!started_ && link_target && node.guard == nullptr && node.children.empty()) {
+    node.link_target = link_target;
+    deny_creation(node, StandIn::Shape::file);
+  }
+  // In the place of a link, or of a directory on the way to a guard. It blocks all below it.
+  const bool stands_in =
+      node.guard == nullptr && node.stand_in &&
+      ((scaffold_.holds(status.st_dev) && !S_ISDIR(status.st_mode)) || is_stand_in(AT_FDCWD, node.path, status));
+  if (link_target != node.link_target && !stands_in) return fail("{} now leads somewhere else", node.path);
+  if (put_back(node, file, stands_in)) return follow(node, file);
   if (errno != ENOENT) return fail_errno("cannot guard {}", node.path);
   due_.insert(&parent);  // It was replaced once more under our hands.
   return {};
 }
 
 // Leaves in `file` what the command now finds at the path.
-bool Guards::put_back(const Node& node, Fd& file) {
-  if (node.is_pinned && !scaffold_.pin(node.path, file)) return false;
-  if (node.guard == nullptr || is_covered(*node.guard, file)) return true;
-  const Fd source = node.guard->access == Access::hidden
-                        ? scaffold_.cover_for(*node.guard, S_ISDIR(status_of(file).st_mode))
-                        : scaffold_.view_of(Fd(dup(file.get())));
+bool Guards::put_back(const Node& node, Fd& file, bool is_stand_in) {
+  if (node.is_pinned && !is_stand_in && !scaffold_.pin(node.path, file)) return false;
+  if ((node.guard == nullptr && !is_stand_in) || is_covered(node, file)) return true;
+  const Fd source = node.is_hidden() ? scaffold_.cover_for(*node.guard, S_ISDIR(status_of(file).st_mode))
+                                     : scaffold_.view_of(Fd(dup(file.get())));
   Fd cover = copy_tree(source, read_only_mount);
   if (!attach(cover, file)) return false;
   file = std::move(cover);
   return true;
 }
 
-bool Guards::is_covered(const Region& guard, const Fd& file) const {
-  return guard.access == Access::hidden ? scaffold_.holds(status_of(file).st_dev)
-                                        : is_mount_root(file) && is_read_only(file);
+bool Guards::is_covered(const Node& node, const Fd& file) const {
+  return node.is_hidden() ? scaffold_.holds(status_of(file).st_dev) : is_mount_root(file) && is_read_only(file);
 }
 
 // Moves the watch to `file`, if that is not the directory that it was.

@@ -17,7 +17,7 @@ namespace srt::launcher {
 class Guards {
  public:
   // `janitor` is as for tell_janitor().
-  Guards(const FilePlan& files, Scaffold& scaffold, int janitor);
+  Guards(const Plan& plan, Scaffold& scaffold, int janitor);
   Guards(const Guards&) = delete;
   Guards& operator=(const Guards&) = delete;
 
@@ -43,6 +43,8 @@ class Guards {
     std::optional<std::pair<dev_t, ino_t>> identity;  // Of the directory that is watched,
     Fd directory;                                     // which is open if it can be.
     bool is_known_to_janitor = false;
+
+    [[nodiscard]] bool is_hidden() const { return guard != nullptr && guard->access == Access::hidden; }
   };
 
   Node& add(std::string_view path);
@@ -53,10 +55,12 @@ class Guards {
   [[nodiscard]] Result<> check_absent(Node& node, Node& parent);
   [[nodiscard]] Result<> check_present(Node& node, Node& parent, Fd file);
   [[nodiscard]] Result<> follow(Node& node, const Fd& file);
-  [[nodiscard]] bool put_back(const Node& node, Fd& file);
-  [[nodiscard]] bool is_covered(const Region& guard, const Fd& file) const;
+  [[nodiscard]] bool put_back(const Node& node, Fd& file, bool is_stand_in);
+  [[nodiscard]] StandIn::Shape shape_for(const Node& node) const;
+  [[nodiscard]] bool is_covered(const Node& node, const Fd& file) const;
   void forget(Node& node);
 
+  const Plan& plan_;
   const FilePlan& files_;
   Scaffold& scaffold_;
   int janitor_;

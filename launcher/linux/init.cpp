@@ -2,6 +2,7 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -58,7 +59,28 @@ void pass_on(int signal, pid_t command) {
   const sigset_t just_that = signal_set({signal});
   siginfo_t ours{};
   const bool came_from_outside = sigtimedwait(&just_that, &ours, &no_wait) == signal && ours.si_pid == 0;
-  if (!came_from_outside || getpgid(command) != getpgid(0)) kill(command, signal);
+  const pid_t group = getpgid(command);
+  if (came_from_outside && group == getpgid(0)) return;
+  // A stop may have hit the command's whole group. If that is ours too, it has members outside and no name here.
+  const pid_t all_stopped = group > 1 ? -group : -1;
+  kill(signal == SIGCONT ? all_stopped : command, signal);
+}
+
+void report_if_stopped(pid_t command, int channel) {
+  siginfo_t child{};
+  if (waitid(P_PID, command, &child, WSTOPPED | WNOHANG | WNOWAIT) == 0 && child.si_pid == command) {
+    send(channel, &message_stopped, 1, MSG_DONTWAIT);
+  }
+}
+
+// Returns the command's wait status, if it is among the children that have ended.
+std::optional<int> reap(pid_t command, int child_signals) {
+  if (signalfd_siginfo ignored; read(child_signals, &ignored, sizeof ignored) < 0) return std::nullopt;
+  int status = 0;
+  for (pid_t ended = 0; (ended = waitpid(-1, &status, WNOHANG | __WALL)) > 0;) {
+    if (ended == command && !WIFSTOPPED(status)) return status;
+  }
+  return std::nullopt;
 }
 
 // Those that came before the command did have not reached it.
@@ -79,23 +101,26 @@ int become_command(const Sandbox& sandbox, const rlimit& descriptors) {
 }
 
 // Returns the command's wait status.
-Result<int> reap_until_exit(pid_t command, int channel, int child_signals, Guards& guards) {
-  for (;;) {
-    std::array<pollfd, 3> ready{{{channel, POLLIN}, {child_signals, POLLIN}, {guards.changes(), POLLIN}}};
+Result<int> reap_until_exit(const Sandbox& sandbox, pid_t command, int channel, int child_signals, Guards& guards,
+                            Streams& streams) {
+  enum Source : std::uint8_t { signalled, child_changed, host_changed, of_streams };
+  for (std::vector<pollfd> ready;;) {
+    ready = {{channel, POLLIN}, {child_signals, POLLIN}, {guards.changes(), POLLIN}};
+    streams.add_interests(ready);
     if (poll(ready.data(), ready.size(), guards.timeout_ms()) < 0 && errno != EINTR) return fail_errno("cannot wait");
-    if (ready[2].revents != 0 || guards.timeout_ms() == 0) {
+    if (ready[host_changed].revents != 0 || guards.timeout_ms() == 0) {
       if (auto restored = guards.restore(); !restored) return failure_of(restored);
     }
-    if (ready[0].revents != 0) {
-      char signal = 0;
+    streams.attend(std::span(ready).subspan(of_streams));
+    char signal = 0;
+    if (ready[signalled].revents != 0) {
       if (read(channel, &signal, 1) != 1) return SIGKILL;
       pass_on(signal, command);
+      if (signal == SIGCONT) send(channel, &message_continued, 1, MSG_DONTWAIT);
     }
-    if (signalfd_siginfo ignored; ready[1].revents == 0 || read(child_signals, &ignored, sizeof ignored) < 0) continue;
-    int status = 0;
-    for (pid_t ended = 0; (ended = waitpid(-1, &status, WNOHANG | __WALL)) > 0;) {
-      if (ended == command && !WIFSTOPPED(status)) return status;
-    }
+    const bool has_changed = ready[child_changed].revents != 0;
+    if (const auto status = has_changed ? reap(command, child_signals) : std::nullopt) return *status;
+    if (sandbox.has_terminal && (has_changed || signal == SIGCONT)) report_if_stopped(command, channel);
   }
 }
 
@@ -107,7 +132,7 @@ int run_init(const Sandbox& sandbox, int channel) {
   Scaffold scaffold(sandbox.plan.files);
   Streams streams;
   if (auto done = set_up(sandbox, channel, scaffold, streams); !done) return give_up(done.error());
-  Guards guards(sandbox.plan.files, scaffold, sandbox.janitor);
+  Guards guards(sandbox.plan, scaffold, sandbox.janitor);
   if (auto started = guards.start(); !started) return give_up(started.error());
 
   const sigset_t child_signal = signal_set({SIGCHLD});
@@ -118,7 +143,7 @@ int run_init(const Sandbox& sandbox, int channel) {
   if (command == 0) _exit(become_command(sandbox, descriptors));
 
   for (const int fd : {STDIN_FILENO, STDOUT_FILENO, sandbox.write_watch}) close(fd);  // They end with the command's.
-  const auto status = reap_until_exit(command, channel, child_signals.get(), guards);
+  const auto status = reap_until_exit(sandbox, command, channel, child_signals.get(), guards, streams);
   kill(-1, SIGKILL);  // Before the watch ends, and before a message that may have to wait.
   if (!status)
     return give_up({fmt::format("the sandbox was ended, since its rules no longer hold: {}", status.error().message)});

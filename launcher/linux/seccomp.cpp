@@ -43,6 +43,8 @@ std::vector<Refusal> refusals(const SyscallExceptions& allowed) {
       // And the process group.
       {SCMP_SYS(setpriority), EPERM, argument_is(0, PRIO_PGRP)},
       {SCMP_SYS(ioprio_set), EPERM, argument_is(0, ioprio_who_pgrp)},
+      // Init needs its descriptors and its time to keep the guards up.
+      {SCMP_SYS(prlimit64), EPERM, argument_is(0, 1)},
       // Several of the later families, AF_VSOCK among them, reach past a network namespace.
       {SCMP_SYS(socket), EAFNOSUPPORT, scmp_arg_cmp{0, SCMP_CMP_GT, AF_PACKET}},
   };

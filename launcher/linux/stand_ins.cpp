@@ -1,13 +1,14 @@
 #include "launcher/linux/stand_ins.hpp"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <chrono>
-#include <ranges>
 #include <thread>
 
 #include "launcher/linux/host_files.hpp"
@@ -22,7 +23,10 @@ using namespace std::chrono_literals;
 constexpr mode_t file_mode = S_IFREG | S_ISVTX | 0600;
 constexpr mode_t directory_mode = S_IFDIR | S_ISVTX | 0700;
 
-constexpr auto max_wait_for_clearing = 5s;
+// In February 1993, and even, so that every file system can store it.
+constexpr timespec mark{.tv_sec = 728'986'228};
+
+constexpr auto max_wait_for_clearing = 1s;
 
 // A directory takes only shared record locks, which nobody can block, and they leave flock() to the user. Two of
 // them make a mutual exclusion: each side takes its own and then looks for the other's.
@@ -33,9 +37,18 @@ bool set_lock(int directory, Lock lock, short type) {
   return fcntl(directory, F_OFD_SETLK, &range) == 0;
 }
 
-bool is_held_by_another(int directory, Lock lock) {
+struct flock holder_of(int directory, Lock lock) {
   struct flock range{.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = std::to_underlying(lock), .l_len = 1};
-  return fcntl(directory, F_OFD_GETLK, &range) != 0 || range.l_type != F_UNLCK;
+  fcntl(directory, F_OFD_GETLK, &range);
+  return range;
+}
+
+bool is_in_use(int directory) { return holder_of(directory, Lock::in_use).l_type != F_UNLCK; }
+
+// A wider lock is some other program's.
+bool is_being_cleared(int directory) {
+  const struct flock holder = holder_of(directory, Lock::being_cleared);
+  return holder.l_type != F_UNLCK && holder.l_len == 1;
 }
 
 // Bash reads only the first of its profiles that exists, so an empty one would hide the real one.
@@ -47,36 +60,60 @@ std::string_view content_for(std::string_view name) {
 Result<Fd> enter(const std::string& path) {
   Fd directory = open_without_links(AT_FDCWD, path, O_RDONLY | O_DIRECTORY);
   if (!directory || !set_lock(directory.get(), Lock::in_use, F_RDLCK)) return fail_errno("cannot lock {}", path);
-  const auto deadline = std::chrono::steady_clock::now() + max_wait_for_clearing;
-  while (is_held_by_another(directory.get(), Lock::being_cleared)) {
-    if (std::chrono::steady_clock::now() > deadline) return fail("another process keeps {} locked", path);
-    std::this_thread::sleep_for(200us);
-  }
   return directory;
 }
 
-bool create(int directory, const std::string& name, StandIn::Shape shape) {
-  if (shape == StandIn::Shape::directory) return mkdirat(directory, name.c_str(), directory_mode & ALLPERMS) == 0;
-  if (shape == StandIn::Shape::socket) return mknodat(directory, name.c_str(), socket_stand_in_mode, 0) == 0;
+// Any process can hold the lock, so this gives up in the end. Should a stand-in then be cleared, init puts it back.
+void await_clearing(int directory, std::chrono::steady_clock::time_point deadline) {
+  while (is_being_cleared(directory) && std::chrono::steady_clock::now() < deadline) std::this_thread::sleep_for(200us);
+}
+
+bool create_file(int directory, const std::string& name) {
   const Fd file(openat(directory, name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, file_mode & ALLPERMS));
   return file && write_all(file.get(), content_for(name));
 }
 
-// Takes those of other sandboxes too, and any that a power cut left.
-void clear(int directory) {
+bool create(int directory, const std::string& name, StandIn::Shape shape) {
+  if (shape == StandIn::Shape::socket) {
+    if (mknodat(directory, name.c_str(), socket_stand_in_mode, 0) == 0) return true;
+    if (errno == EEXIST) return false;
+    // Some file systems have no sockets. Git overlooks an empty directory too.
+  }
+  const bool is_made = shape == StandIn::Shape::file ? create_file(directory, name)
+                                                     : mkdirat(directory, name.c_str(), directory_mode & ALLPERMS) == 0;
+  if (is_made) utimensat(directory, name.c_str(), std::array{mark, mark}.data(), AT_SYMLINK_NOFOLLOW);
+  return is_made;
+}
+
+bool has_our_mode(const struct stat& status) {
+  return status.st_mode == file_mode || (status.st_mode & ~S_ISGID) == directory_mode;
+}
+
+bool is_unused(int directory, const std::string& path, const struct stat& status) {
+  if (S_ISREG(status.st_mode)) return std::cmp_equal(status.st_size, content_for(name_of(path)).size());
+  const Fd inside(openat(directory, path.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
+  const auto entries = inside ? read_directory(inside.get()) : std::nullopt;
+  return entries && entries->empty();
+}
+
+// Takes those of other sandboxes too, and any that a power cut left. Under a name that we planned the mode is proof
+// enough, since a touch takes the mark away.
+void clear(int directory, std::string_view path, std::span<const StandIn> planned) {
   lseek(directory, 0, SEEK_SET);
   for (const auto& [name, type] : read_directory(directory).value_or(std::vector<RawEntry>())) {
+    if (type == DT_REG && !name.starts_with('.') && name != "config") continue;  // No other gets that shape.
     struct stat status{};
-    if (fstatat(directory, name.c_str(), &status, AT_SYMLINK_NOFOLLOW) == 0 && is_stand_in(directory, name, status)) {
+    if (fstatat(directory, name.c_str(), &status, AT_SYMLINK_NOFOLLOW) != 0) continue;
+    const bool is_planned = has_our_mode(status) && std::ranges::count(planned, join(path, name), &StandIn::path) > 0;
+    if (is_planned ? is_unused(directory, name, status) : is_stand_in(directory, name, status)) {
       unlinkat(directory, name.c_str(), S_ISDIR(status.st_mode) ? AT_REMOVEDIR : 0);
     }
   }
 }
 
-void leave_directory(int directory) {
+void leave_directory(int directory, std::string_view path = {}, std::span<const StandIn> planned = {}) {
   set_lock(directory, Lock::in_use, F_UNLCK);
-  if (set_lock(directory, Lock::being_cleared, F_RDLCK) && !is_held_by_another(directory, Lock::in_use))
-    clear(directory);
+  if (set_lock(directory, Lock::being_cleared, F_RDLCK) && !is_in_use(directory)) clear(directory, path, planned);
   set_lock(directory, Lock::being_cleared, F_UNLCK);
 }
 
@@ -104,7 +141,7 @@ Result<> tell_janitor(int janitor, const std::string& directory) {
 int StandIns::open_mailbox(const FilePlan& files) {
   const auto is_write_denied = [&](const Region& region) { return denies_writes_in_writable_tree(files, region); };
   std::array<int, 2> ends{};
-  if (std::ranges::any_of(files.regions, is_write_denied) &&
+  if ((!files.pins.empty() || std::ranges::any_of(files.regions, is_write_denied)) &&
       socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0, ends.data()) == 0) {
     mailbox_ = {Fd(ends[0]), Fd(ends[1])};
   }
@@ -113,20 +150,22 @@ int StandIns::open_mailbox(const FilePlan& files) {
 
 bool is_stand_in(int directory, const std::string& path, const struct stat& status) {
   if (status.st_mode == socket_stand_in_mode) return true;
-  if (status.st_mode == file_mode) return std::cmp_equal(status.st_size, content_for(name_of(path)).size());
-  if ((status.st_mode & ~S_ISGID) != directory_mode) return false;
-  const Fd inside(openat(directory, path.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
-  const auto entries = inside ? read_directory(inside.get()) : std::nullopt;
-  return entries && entries->empty();
+  // Launches race to make the temporary directory, and may see it before it has its mark.
+  const bool is_marked =
+      status.st_mtim.tv_sec == mark.tv_sec || (path == default_temporary_directory && has_our_mode(status));
+  return is_marked && is_unused(directory, path, status);
 }
 
 Result<> StandIns::place(std::span<const StandIn> stand_ins, int sandbox_exit) {
   if (stand_ins.empty() && !mailbox_.first) return {};
+  planned_ = stand_ins;
+  const auto deadline = std::chrono::steady_clock::now() + max_wait_for_clearing;
   for (const StandIn& stand_in : stand_ins) {
     const std::string path(parent_of(stand_in.path));
     if (directories_.contains(path)) continue;
     auto directory = enter(path);
     if (!directory) return failure_of(directory);
+    await_clearing(directory->get(), deadline);
     directories_.emplace(path, std::move(*directory));
   }
   if (auto started = start_janitor(sandbox_exit); !started) return started;
@@ -164,9 +203,8 @@ Result<> StandIns::start_janitor(int sandbox_exit) {
 void StandIns::leave() {
   std::vector<Fd> late;
   for (char message = 0; mailbox_.first && receive_with_fds(mailbox_.first.get(), {&message, 1}, late) == 1;) continue;
-  // One of these may itself be a stand-in in an earlier one, and must be empty by then.
-  for (const Fd& directory : std::views::reverse(late)) leave_directory(directory.get());
-  for (const auto& [path, directory] : directories_) leave_directory(directory.get());
+  for (const Fd& directory : late) leave_directory(directory.get());
+  for (const auto& [path, directory] : directories_) leave_directory(directory.get(), path, planned_);
 }
 
 }  // namespace srt::launcher

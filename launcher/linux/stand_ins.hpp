@@ -12,7 +12,7 @@
 
 namespace srt::launcher {
 
-// A sticky bit that has no effect marks stand-ins as ours, from the moment they exist.
+// A sticky bit that has no effect marks a socket as ours. Files and directories are known by a fixed time of change.
 inline constexpr mode_t socket_stand_in_mode = S_IFSOCK | S_ISVTX;
 
 // Whether `path`, whose lstat() is `status`, is a stand-in that nobody has put to real use.
@@ -24,7 +24,7 @@ inline constexpr mode_t socket_stand_in_mode = S_IFSOCK | S_ISVTX;
 // Also succeeds if the name is taken. The directory must be one that StandIns will clear.
 [[nodiscard]] bool create_stand_in(int directory, const std::string& name, StandIn::Shape shape);
 
-// From inside the sandbox, adds a directory to those of the StandIns whose mailbox `janitor` is.
+// From inside the sandbox, adds a directory to those of the StandIns whose mailbox `janitor` is. Never waits.
 [[nodiscard]] Result<> tell_janitor(int janitor, const std::string& directory);
 
 // The stand-ins of one sandbox. Removing one lifts its guard in every sandbox, so all that use a directory hold a
@@ -47,6 +47,7 @@ class StandIns {
   void leave();
 
   std::map<std::string, Fd, std::less<>> directories_;
+  std::span<const StandIn> planned_;
   std::pair<Fd, Fd> mailbox_;     // Locked directories wait in the first until we leave.
   Fd lifeline_;                   // The janitor sees it close.
   std::optional<Child> janitor_;  // Leaves in our place if we are killed.

@@ -6,6 +6,7 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 
 #include "base/units.hpp"
@@ -39,9 +40,8 @@ Fd sealed_copy(int stream) {
   return sealed ? std::move(copy) : Fd();
 }
 
-bool needs_protection(int stream, const struct stat& status, int flags) {
-  return S_ISREG(status.st_mode) && (flags & O_ACCMODE) == O_RDONLY &&
-         (status.st_uid == geteuid() || access(link_to(stream).c_str(), W_OK) == 0);
+bool needs_protection(int stream, const struct stat& status) {
+  return S_ISREG(status.st_mode) && (status.st_uid == geteuid() || access(link_to(stream).c_str(), W_OK) == 0);
 }
 
 }  // namespace
@@ -49,8 +49,11 @@ bool needs_protection(int stream, const struct stat& status, int flags) {
 Result<> Streams::protect() {
   for (const int stream : standard_streams) {
     struct stat status{};
-    const int flags = fcntl(stream, F_GETFL);
-    if (fstat(stream, &status) != 0 || !needs_protection(stream, status, flags)) continue;
+    if ((fcntl(stream, F_GETFL) & O_ACCMODE) != O_RDONLY || fstat(stream, &status) != 0) continue;
+    if (S_ISFIFO(status.st_mode) && !feeds_.emplace_back().take_over(stream)) {
+      return fail_errno("cannot keep the pipe of descriptor {} from being written", stream);
+    }
+    if (!needs_protection(stream, status)) continue;
     Fd ours = reopen(copy_tree(find_again(stream, status), read_only_mount));
     if (!ours) ours = sealed_copy(stream);
     const off_t start = std::max<off_t>(lseek(stream, 0, SEEK_CUR), 0);
@@ -61,6 +64,17 @@ Result<> Streams::protect() {
     exchanges_.push_back({std::move(callers), std::move(ours), start});
   }
   return {};
+}
+
+void Streams::add_interests(std::vector<pollfd>& interests) const {
+  for (const PipeFeed& feed : feeds_) {
+    for (const pollfd& interest : feed.interests()) interests.push_back(interest);
+  }
+}
+
+void Streams::attend(std::span<const pollfd> found) {
+  if (std::ranges::none_of(found, [](const pollfd& one) { return one.revents != 0; })) return;
+  for (PipeFeed& feed : feeds_) feed.attend();
 }
 
 Streams::~Streams() {

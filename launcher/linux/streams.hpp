@@ -1,14 +1,17 @@
 #pragma once
 
+#include <list>
+#include <span>
 #include <vector>
 
 #include "base/fd.hpp"
+#include "launcher/linux/pipe_feed.hpp"
 
 namespace srt::launcher {
 
 // A descriptor leads to its file by way of the host's mount, which is writable: the command could change the file's
 // mode, or reopen it through /proc. So a file that the caller gave for reading is exchanged for the same on
-// a read-only mount.
+// a read-only mount, and a pipe for one of our own.
 class Streams {
  public:
   Streams() = default;
@@ -19,12 +22,17 @@ class Streams {
   // Needs the new mount namespace, with the host's tree still as its root.
   [[nodiscard]] Result<> protect();
 
+  // Pipes have to be fed: poll what this adds, and pass it to attend().
+  void add_interests(std::vector<pollfd>& interests) const;
+  void attend(std::span<const pollfd> found);
+
  private:
   struct Exchange {
     Fd callers, ours;
     off_t start;
   };
   std::vector<Exchange> exchanges_;
+  std::list<PipeFeed> feeds_;
 };
 
 // The same for /dev/null, which root owns. Needs the new root.

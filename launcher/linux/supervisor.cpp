@@ -13,6 +13,7 @@
 #include "launcher/linux/private_proxy.hpp"
 #include "launcher/linux/sandbox.hpp"
 #include "launcher/linux/stand_ins.hpp"
+#include "launcher/linux/terminal.hpp"
 #include "launcher/linux/trust.hpp"
 #include "launcher/linux/violation_report.hpp"
 #include "launcher/linux/write_watch.hpp"
@@ -28,26 +29,6 @@ constexpr std::chrono::seconds time_to_terminate(2);
 struct Ending {
   int status;
   bool interrupted = false;  // The launcher got SIGINT, and the command died of it.
-};
-
-// The controlling terminal, if any. A shell in the sandbox takes the foreground, and cannot name our process group to
-// give it back.
-class Terminal {
- public:
-  Terminal() : fd_(open("/dev/tty", O_RDONLY | O_NONBLOCK | O_CLOEXEC)), was_ours_(fd_ && foreground() == getpgrp()) {}
-  Terminal(const Terminal&) = delete;
-  Terminal& operator=(const Terminal&) = delete;
-  ~Terminal() {
-    if (was_ours_ && kill(-foreground(), 0) != 0 && errno == ESRCH) tcsetpgrp(fd_.get(), getpgrp());
-  }
-
-  [[nodiscard]] bool exists() const { return static_cast<bool>(fd_); }
-
- private:
-  [[nodiscard]] pid_t foreground() const { return tcgetpgrp(fd_.get()); }
-
-  Fd fd_;
-  bool was_ours_;
 };
 
 // Returns a descriptor that yields the signals meant for the command.
@@ -95,8 +76,9 @@ class Supervisor {
  private:
   Result<Ending> run_sandbox(const sigset_t& callers_signal_mask) {
     const Plan& plan = launch_.plan;
-    const Terminal terminal;
+    Terminal terminal;
     Sandbox sandbox{plan, launch_.command, landlock_duties(plan), geteuid(), getegid(), callers_signal_mask};
+    sandbox.has_terminal = terminal.exists();
     sandbox.shares_process_group = terminal.exists() || sandbox.landlock.signals;
     if (!plan.unix_sockets.empty() && !plan.any_unix_socket && !sandbox.landlock.unix_sockets) {
       report_warning("allowUnixSockets has no effect: it needs Landlock ABI 9, and allowNestedUserNamespaces off");
@@ -123,7 +105,7 @@ class Supervisor {
     PrivateProxy proxy(launch_, errors_, violations_);
     if (auto started = start_command(proxy); !started) return failure_of(started);
     let_go_of_streams();
-    const Ending ending = watch(init, proxy, writes);
+    const Ending ending = watch(init, proxy, writes, terminal);
     proxy.finish();
     return ending;
   }
@@ -159,8 +141,18 @@ class Supervisor {
     return {};
   }
 
-  Ending watch(Child& init, PrivateProxy& proxy, WriteWatch& writes) {
-    enum Source : std::uint8_t { ended, signalled, controlled, wrote, error_room, file_room, of_proxy };
+  Ending watch(Child& init, PrivateProxy& proxy, WriteWatch& writes, Terminal& terminal) {
+    enum Source : std::uint8_t {
+      ended,
+      signalled,
+      controlled,
+      wrote,
+      error_room,
+      file_room,
+      continued,
+      told,
+      of_proxy
+    };
     Deadline last_chance;
     for (;;) {
       std::array<pollfd, of_proxy + 4> found{{{init.exit_fd(), POLLIN},
@@ -168,11 +160,15 @@ class Supervisor {
                                               control_.interest(),
                                               writes.interest(),
                                               errors_.interest(),
-                                              violations_.interest()}};
+                                              violations_.interest(),
+                                              terminal.interest(),
+                                              {terminal.exists() && init_talks_ ? channel_.get() : -1, POLLIN}}};
       std::ranges::copy(proxy.interests(), found.begin() + of_proxy);
       if (!last_chance.poll(found)) break;
       if (found[signalled].revents != 0) pass_on_signal();
       if (found[ended].revents != 0) break;
+      if (found[continued].revents != 0) terminal.pass_on_continue(channel_.get());
+      if (found[told].revents != 0) follow_command(terminal);
       if (auto taken = found[controlled].revents != 0 ? take_update(proxy) : Result<>(); !taken) {
         errors_.report(fmt::format("{}; ending the command", taken.error().message));
         signal_command(SIGTERM);
@@ -186,9 +182,26 @@ class Supervisor {
       violations_.flush();
     }
     if (last_chance.is_set()) return {launch_failed};  // Init is killed as it goes out of scope.
-    char fatal_signal = 0;
-    recv(channel_.get(), &fatal_signal, 1, MSG_DONTWAIT);
-    return {exit_status(init.wait()), got_interrupt_ && fatal_signal == SIGINT};
+    while (const char message = next_message()) fatal_signal_ = message;
+    return {exit_status(init.wait()), got_interrupt_ && fatal_signal_ == SIGINT};
+  }
+
+  // Zero if there is none.
+  char next_message() {
+    char message = 0;
+    if (recv(channel_.get(), &message, 1, MSG_DONTWAIT) == 0) init_talks_ = false;
+    return message;
+  }
+
+  void follow_command(Terminal& terminal) {
+    const char message = next_message();
+    if (message == message_stopped) {
+      terminal.command_stopped(channel_.get());
+    } else if (message == message_continued) {
+      terminal.command_continued();
+    } else if (message != 0) {
+      fatal_signal_ = message;
+    }
   }
 
   void pass_on_signal() {
@@ -207,6 +220,8 @@ class Supervisor {
   ViolationReport violations_;
   ControlInput control_;
   Fd channel_;  // To init.
+  bool init_talks_ = true;
+  char fatal_signal_ = 0;
   bool got_signal_ = false;
   bool got_interrupt_ = false;
 };

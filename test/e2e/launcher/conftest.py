@@ -18,11 +18,13 @@ from support import isolation
 from support.programs import SRT_LAUNCH, SRT_PROXY, run
 
 
-def refuse_calls(numbers, error):
+def refuse_calls(numbers, error, third_argument=None):
     """Makes those system calls fail in this process and its descendants."""
     load_number, jump_if_equal, answer = 0x20, 0x15, 0x06
     fail_with, allow = 0x50000, 0x7FFF0000
     steps = [(load_number, 0, 0, 0)]
+    if third_argument is not None:
+        steps[:0] = [(load_number, 0, 0, 32), (jump_if_equal, 1, 0, third_argument), (answer, 0, 0, allow)]
     for number in numbers:
         steps += [(jump_if_equal, 0, 1, number), (answer, 0, 0, fail_with | error)]
     steps.append((answer, 0, 0, allow))
@@ -51,8 +53,8 @@ class Box:
         for path in paths:
             os.chown(path, self._owner, self._owner)
 
-    def refuse_calls(self, numbers, error):
-        self._options["preexec_fn"] = lambda: refuse_calls(numbers, error)
+    def refuse_calls(self, numbers, error, third_argument=None):
+        self._options["preexec_fn"] = lambda: refuse_calls(numbers, error, third_argument)
 
     def without_landlock(self):
         create_ruleset = 444

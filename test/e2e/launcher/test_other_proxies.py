@@ -55,12 +55,12 @@ def test_the_mitm_socket_cannot_be_replaced(box, unix_proxy):
     assert box.ok(f"ln -sf other.sock mitm.sock || {PROBE}", network=MITM) == "201"
 
 
-def test_the_name_of_the_mitm_socket_does_not_count_once_the_host_frees_it(box, unix_proxy):
+def test_the_name_of_the_mitm_socket_does_not_count_once_it_is_anothers(box, unix_proxy):
     unix_proxy("mitm.sock", "201 Created")
     unix_proxy("other.sock", "202 Accepted")
-    launcher = box.start(f"echo up; read; ln -s other.sock mitm.sock && {PROBE}", network=MITM)
-    (box.project / "mitm.sock").unlink()
-    assert launcher.communicate("\n", timeout=30)[0] == "201"
+    launcher = box.start(f"echo up; read; {PROBE}", network=MITM)
+    (box.project / "other.sock").replace(box.project / "mitm.sock")
+    assert launcher.communicate("\n", timeout=30) == ("201", "")
 
 
 def test_a_link_that_a_command_made_leads_the_proxy_nowhere(box, unix_proxy):

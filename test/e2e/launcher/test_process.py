@@ -163,6 +163,18 @@ def test_job_can_be_suspended_and_resumed(box, keep):
     terminal.answer("", "up")
     terminal.answer("\x1a", "stopped 148")
     terminal.answer("again\n", "<again>")
+    assert terminal.process.wait(PATIENCE) == 0, "it does not stop a second time"
+
+
+@pytest.mark.parametrize("stop", ["kill -TSTP 0", "kill -STOP $$"])
+def test_command_can_suspend_itself_again_and_again(box, keep, stop):
+    launch = box.argv("-c", f'{stop}; {stop}; read word; echo "<$word>"')
+    script = '"$@"; echo "first $?"; fg >&2; echo "second $?"; fg; echo "ended $?"'
+    terminal = Terminal(box, keep, ["bash", "-mc", script, "-", *launch])
+    terminal.answer("", "first 148")
+    terminal.answer("", "second 148")
+    terminal.answer("again\n", "<again>")
+    terminal.answer("", "ended 0")
 
 
 def test_command_cannot_type_into_the_terminal(box, keep):

@@ -12,10 +12,10 @@ from support.waiting import PATIENCE, wait_until
 @pytest.mark.parametrize("killed", [False, True])
 def test_a_removed_name_cannot_be_created_and_leaves_no_trace(box, removed, denied, rule, killed):
     box.host("mkdir -p a/b; touch a/b/file")
-    process = box.start(f"echo up; read; while test -w {denied}; do :; done; rm -f {denied} || echo guarded; read",
+    process = box.start(f"echo up; read; while test -w {removed}; do :; done; rm -rf {removed} || echo guarded; read",
                         **{rule: ["a/b/file"]})
     box.host(f"rm -r {removed}")
-    wait_until((box.project / denied).exists)
+    wait_until((box.project / removed).exists)
     process.stdin.write("\n")
     process.stdin.flush()
     assert process.stdout.readline() == "guarded\n"
@@ -23,3 +23,26 @@ def test_a_removed_name_cannot_be_created_and_leaves_no_trace(box, removed, deni
         os.killpg(process.pid, signal.SIGKILL)
     process.communicate("\n", PATIENCE)
     wait_until(lambda: not (box.project / removed).exists())
+
+
+@pytest.mark.parametrize("removed", [".mcp.json", "sub", "link"])
+def test_git_overlooks_what_takes_the_place(box, removed):
+    box.host("git init -q; git init -q sub; touch .mcp.json target; ln -s target link")
+    process = box.start(f"echo up; read; while test -w {removed}; do :; done; rm {removed} || echo guarded",
+                        denyWrite=["link"])
+    box.host(f"rm -rf {removed}")
+    wait_until((box.project / removed).is_socket)
+    assert removed not in box.host("git status --porcelain")
+    assert (process.communicate("\n", PATIENCE)[0], process.returncode) == ("guarded\n", 0)
+    assert not (box.project / removed).exists()
+
+
+@pytest.mark.parametrize("removed, test", [(".bashrc", "is_file"), (".claude", "is_dir")])
+def test_in_the_home_directory_a_name_keeps_its_kind(box, removed, test):
+    box.env["HOME"] = str(box.project)
+    box.host("mkdir -p .claude/commands; touch .bashrc")
+    process = box.start(f"echo up; read; while test -w {removed}; do :; done; echo guarded")
+    box.host(f"rm -r {removed}")
+    wait_until(getattr(box.project / removed, test))
+    assert process.communicate("\n", PATIENCE)[0] == "guarded\n"
+    assert not (box.project / removed).exists()

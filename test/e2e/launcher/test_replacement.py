@@ -30,7 +30,8 @@ def is_pinned(name):
     pytest.param({"denyWrite": ["a/b/file"]}, "cp -r a n; mv a o; mv -T n a", "test -w a/b/file", id="ancestor"),
     pytest.param({}, "echo new > n; mv n .bashrc", "test -w .bashrc", id="stand-in"),
     pytest.param({"denyRead": ["file"]}, "sed -i s/old/new/ file", "cat file", id="hidden file"),
-    pytest.param({"denyRead": ["file"]}, "rm file; sleep 0.2; echo new > file", "cat file", id="back much later"),
+    pytest.param({"denyRead": ["file"]}, "rm file; sleep 0.2; echo new > n; mv n file", "cat file",
+                 id="back much later"),
     pytest.param({"denyRead": ["file"]}, "mkdir n; touch n/s; rm file; mv -T n file", "cat file/s", id="new kind"),
     pytest.param({"denyRead": ["vault"]}, "rm -r vault; mkdir -p vault; touch vault/s", "cat vault/s",
                  id="hidden tree"),
@@ -77,7 +78,9 @@ def test_the_command_keeps_the_callers_descriptor_limit(box):
     assert box.execute(["bash", "-c", 'ulimit -Sn 99; exec "$@"', "-", *box.argv("-c", "ulimit -n")]).stdout == "99\n"
 
 
-@pytest.mark.parametrize("change", ["ln -sf a/b/file file", "ln -sfn vault link", "rm link", "mv a o; ln -sT o a"])
+@pytest.mark.parametrize("change", [
+    "ln -sf a/b/file file", "ln -sfn vault link", "rm link; touch link", "mv a o; ln -sT o a",
+])
 def test_the_sandbox_ends_when_a_guarded_path_leads_elsewhere(box, change):
     box.host(f"{SETUP}; touch target; ln -s target link")
     process = box.start(ANSWER, denyWrite=["file", "link", "a/b/file"])
@@ -91,6 +94,10 @@ def test_the_command_cannot_stop_the_watch(box, any_kernel):
     process = box.start(f"kill -STOP 1; kill -KILL 1; renice 19 1 >&- 2>&- && exit; {ANSWER}")
     box.host("git config a.b c")
     becomes_refused(process, "test -w .git/config")
+
+
+def test_the_command_cannot_take_away_the_watchs_descriptors(box):
+    assert box.ok("prlimit --pid $$ --nofile=50; prlimit --pid 1 --nofile=3 || echo refused") == "refused\n"
 
 
 def test_more_sandboxes_than_a_user_has_inotify_instances_all_guard_again(box):

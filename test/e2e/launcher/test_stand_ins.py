@@ -1,7 +1,13 @@
 """What guarding absent names means for the host."""
 
+import errno
+import os
+import platform
+import stat
+
 import pytest
 from support import isolation
+from support.waiting import wait_until
 
 GIT = "git -c user.name=test -c user.email=test@example.test"
 
@@ -39,3 +45,28 @@ def test_one_users_launch_does_not_break_anothers_temporary_directory(box):
     script = f"cd {box.bin}; mount -t tmpfs none /tmp; cp srt-* /tmp; cd /usr; export HOME=/usr; {'; '.join(turns)}"
     result = box.execute(["unshare", "--mount", "sh", "-ec", script])
     assert (result.stdout, result.stderr) == ("/tmp/claude\n" * 2, "")
+
+
+@pytest.mark.parametrize("extent", [pytest.param("0, 0", id="whole"), pytest.param("1, 0x73727402", id="our byte")])
+def test_a_lock_on_the_directory_stops_neither_a_launch_nor_the_guards(box, extent):
+    box.host("mkdir sub; touch sub/file")
+    lock = f"[fcntl.lockf(os.open(name, 0), fcntl.LOCK_SH, {extent}) for name in ('.', 'sub')]"
+    box.start(f'python3 -uc "import fcntl, os; {lock}; print(\'up\'); input()"', denyWrite=["sub/file"])
+    assert box.ok("echo x > .bashrc || echo guarded") == "guarded\n"
+    box.host("rm sub/file")
+    wait_until((box.project / "sub/file").is_socket)
+
+
+@pytest.mark.parametrize("rules", [{}, {"denyWrite": ["mine", ".mine"]}])
+def test_the_users_own_sticky_files_stay(box, rules):
+    box.host("mkdir -m 1700 mine; touch .mine; chmod 1600 .mine")
+    box.ok("true", **rules)
+    assert sorted(os.listdir(box.project)) == [".mine", "mine"]
+
+
+def test_names_are_guarded_where_the_file_system_has_no_sockets(box):
+    mknodat = {"x86_64": 259, "aarch64": 33}[platform.machine()]
+    box.refuse_calls([mknodat], errno.EPERM, third_argument=stat.S_IFSOCK | stat.S_ISVTX)
+    script = "test -d .bashrc; for name in .bashrc absent; do rmdir $name || touch $name/x || echo guarded; done"
+    assert box.ok(script, denyWrite=["absent"], denyRead=["absent"]) == "guarded\n" * 2
+    assert os.listdir(box.project) == []
