@@ -18,7 +18,7 @@ class FakeFiles final : public Files {
 
   [[nodiscard]] Kind kind(const std::string& path) const override {
     examined.push_back(path);
-    if (covers(closed, parent_of(path))) return Kind::unknown;
+    if (covers(closed, parent_of(path)) || covers(dead, path)) return Kind::unknown;
     return kinds_.contains(path) ? kinds_.at(path) : Kind::absent;
   }
   [[nodiscard]] std::optional<std::string> link_target(const std::string& path) const override {
@@ -26,7 +26,7 @@ class FakeFiles final : public Files {
   }
   [[nodiscard]] std::optional<std::vector<DirectoryEntry>> list(const std::string& directory) const override {
     listed.push_back(directory);
-    if (covers(closed, directory)) return std::nullopt;
+    if (covers(closed, directory) || covers(dead, directory)) return std::nullopt;
     std::vector<DirectoryEntry> entries;
     for (const auto& [path, kind] : kinds_) {
       if (parent_of(path) == directory) entries.push_back({std::string(name_of(path)), kind});
@@ -39,7 +39,7 @@ class FakeFiles final : public Files {
   }
   [[nodiscard]] bool is_callers(const std::string& path) const override { return !foreign.contains(path); }
 
-  PathSet closed, unwritable, foreign;
+  PathSet closed, dead, unwritable, foreign;
   mutable std::vector<std::string> listed, examined;
 
  private:

@@ -2,6 +2,7 @@ unit_tests += {
   'launcher': {
     'sources': files(
       'certificates_test.cpp',
+      'credentials_test.cpp',
       'environment_test.cpp',
       'glob_test.cpp',
       'options_test.cpp',

@@ -245,5 +245,22 @@ TEST_CASE("the proxy starts first if the command could influence it") {
   CHECK(starts_at_once({.allow_write = {"/usr/lib"}}, {}));
 }
 
+TEST_CASE("a dead mount leaves the directory above it writable, unless that is itself closed") {
+  FakeFiles files({"/p/mount/"});
+  files.dead = {"/p/mount"};
+  const auto access = [&] {
+    return make_plan(settings_of({.allow_write = {"."}}), caller_in("/p"), files).value().files.region_of("/p").access;
+  };
+  CHECK(access() == Access::writable);
+  files.closed = {"/p"};
+  CHECK(access() == Access::read_only);
+}
+
+TEST_CASE("a working directory that the sandbox's own /dev would cover is refused with the reason") {
+  const auto plan = make_plan({}, caller_in("/dev/shm/p"), FakeFiles({"/dev/shm/p/"}));
+  REQUIRE(!plan);
+  CHECK(plan.error().message.contains("a /dev/shm of its own"));
+}
+
 }  // namespace
 }  // namespace srt::launcher
