@@ -11,7 +11,7 @@ namespace {
 
 class Writer {
  public:
-  explicit Writer(std::string& out) : out_(out) {}
+  Writer(std::string& out, bool indents) : out_(out), indents_(indents) {}
 
   void operator()(const Value& value) { std::visit(*this, value.data()); }
   void operator()(std::nullptr_t) { out_ += "null"; }
@@ -22,21 +22,31 @@ class Writer {
   void operator()(const Object& members) { list('{', members, '}'); }
   void operator()(const Member& member) {
     append_string(out_, member.key);
-    out_ += ':';
+    out_ += indents_ ? ": " : ":";
     (*this)(member.value);
   }
 
  private:
   void list(char open, const auto& items, char close) {
     out_ += open;
+    ++depth_;
     for (const auto& item : items) {
       if (&item != &items.front()) out_ += ',';
+      new_line();
       (*this)(item);
     }
+    --depth_;
+    if (!items.empty()) new_line();
     out_ += close;
   }
 
+  void new_line() {
+    if (indents_) out_.append("\n").append(2 * depth_, ' ');
+  }
+
   std::string& out_;
+  bool indents_;
+  std::size_t depth_ = 0;
 };
 
 }  // namespace
@@ -61,7 +71,13 @@ const Value* Value::find(std::string_view key) const {
 
 std::string to_text(const Value& value) {
   std::string out;
-  Writer{out}(value);
+  Writer{out, /*indents=*/false}(value);
+  return out;
+}
+
+std::string to_indented_text(const Value& value) {
+  std::string out;
+  Writer{out, /*indents=*/true}(value);
   return out;
 }
 

@@ -80,6 +80,7 @@ struct SyntaxError {
 
 // Compact, on one line. Bytes that are not UTF-8 become U+FFFD.
 [[nodiscard]] std::string to_text(const Value& value);
+[[nodiscard]] std::string to_indented_text(const Value& value);
 void append_string(std::string& out, std::string_view text);
 
 }  // namespace srt::json

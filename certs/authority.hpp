@@ -1,5 +1,6 @@
 #pragma once
 
+#include <ctime>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -24,6 +25,7 @@ class Authority {
   ~Authority();
 
   [[nodiscard]] X509* certificate() const;
+  [[nodiscard]] std::time_t expiry() const;
 
   // From a bounded cache, or minted now. Safe to call from any thread.
   [[nodiscard]] Result<std::shared_ptr<const Leaf>> leaf_for(const Host& host, Time now = current_time());

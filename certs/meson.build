@@ -1,6 +1,7 @@
 certs_library = static_library(
   'certs',
   'authority.cpp',
+  'digest.cpp',
   'issue.cpp',
   'openssl.cpp',
   'pem.cpp',

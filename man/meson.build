@@ -1,6 +1,8 @@
 scdoc = find_program('scdoc', native: true)
 
 pages = [
+  'srt-appliance.5',
+  'srt-audit.5',
   'srt-decider.7',
   'srt-launch.1',
   'srt-metrics.7',

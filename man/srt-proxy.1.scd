@@ -12,10 +12,19 @@ srt-proxy - an egress proxy that lets through only what its policy allows
 
 *srt-proxy ca* *--cert* _file_ *--key* _file_ [_option_...]
 
+*srt-proxy check* _file_
+
+*srt-proxy explain* *--settings* _file_ [_option_...] _target_
+
+*srt-proxy suggest* [*--settings* _file_] _audit-log_
+
+*srt-proxy password*
+
 # DESCRIPTION
 
 *srt-proxy* serves HTTP/1.1 (CONNECT and absolute URLs) and SOCKS5 on each of
-its listeners. Clients need no login, and one that they offer is ignored.
+its listeners. Clients need no login, and one that they offer is ignored, unless
+the settings have workloads (see *srt-appliance*(5)).
 
 A destination's host is made canonical, then compared with *deniedDomains* and
 *allowedDomains* (see *srt-settings*(5)). A refused host is never looked up. An
@@ -30,7 +39,8 @@ differ. With a decider and *--settings*, both must allow.
 # OPTIONS
 
 *--settings* _file_
-	The policy, in JSON or YAML. Only *network* is required.
+	The policy, in JSON or YAML. It needs *network* or *workloads*. SIGHUP reads
+	it again, except with a decider.
 
 *--listen* _host_:_port_, *--listen* unix:_path_
 	Serve there. Repeatable. _host_ must be loopback, and port 0 means any free
@@ -45,7 +55,11 @@ differ. With a decider and *--settings*, both must allow.
 	all interfaces. Whoever can reach the listener can use it.
 
 *--metrics-listen* _address_
-	Serve _/metrics_ and _/healthz_ there. See *srt-metrics*(7).
+	Serve _/metrics_, _/healthz_ and _/readyz_ there. See *srt-metrics*(7).
+
+*--audit-log* _file_
+	Append a line for each decision and each connection; *-* is standard output.
+	See *srt-audit*(5).
 
 *--workers* _n_
 	Threads that serve clients, from 1 to 256. The default is one for each core.
@@ -148,6 +162,27 @@ closed. So must the name in a second hello that the server asks for. This cannot
 see an encrypted inner name, a hello after STARTTLS or in a renegotiation, or
 the Host of the requests inside.
 
+# WORKING ON A POLICY
+
+*srt-proxy check* validates the file and the certificates that it names, and
+exits with 1 if they are bad. It warns of an allow entry under a wider deny, of
+a workload behind one that takes all its clients, and of private ranges that are
+left open on a shared listener.
+
+*srt-proxy explain* prints each step that a URL or _host_:_port_ would meet, and
+the rule that decides. It sends nothing. It exits with 0 for allow, 1 for deny
+and 2 if it cannot tell. *--workload* _name_ and *--method* _method_ say who
+asks and how, each *--address* _ip_ is one that the name resolves to, and
+*--json* prints one object.
+
+*srt-proxy suggest* prints settings whose *allowedDomains* are exactly the hosts
+and ports that an audit log (*-* for standard input) shows were let through, up
+to a million. With *--settings* it keeps the rest of that file, turns report
+mode off, and adds the reported paths of hosts that have allow rules. Without,
+workloads are matched by the addresses seen.
+
+*srt-proxy password* prints a new password and its *passwordHash*.
+
 # CREATING AN AUTHORITY
 
 *srt-proxy ca* writes a CA certificate (mode 0644) and its P-256 key (mode
@@ -235,6 +270,8 @@ an SSH disconnect message.
 
 # LIMITS
 
+*srt-appliance*(5) says which of these the settings can change.
+
 [[ A whole head, or SOCKS request
 :[ 10 s
 |  Idle between requests
@@ -286,8 +323,9 @@ for origins, idle connections and pipes.
 
 Each listener is announced on standard error by a line such as
 _srt proxy: serving 127.0.0.1:3128_. On SIGTERM, the end of the lifeline or the
-death of the decider's link, the proxy stops accepting, gives open connections a
-second, cuts the rest and writes _srt proxy: stopped (WHY)_.
+death of the decider's link, the proxy stops accepting, gives open connections
+*limits.drainTimeoutMs*, cuts the rest and writes _srt proxy: stopped (WHY)_. A
+service manager is told READY, RELOADING and STOPPING.
 
 # ENVIRONMENT
 
@@ -303,4 +341,5 @@ second, cuts the rest and writes _srt proxy: stopped (WHY)_.
 
 # SEE ALSO
 
-*srt-launch*(1), *srt-settings*(5), *srt-decider*(7), *srt-metrics*(7)
+*srt-launch*(1), *srt-settings*(5), *srt-appliance*(5), *srt-audit*(5),
+*srt-decider*(7), *srt-metrics*(7)

@@ -47,7 +47,7 @@ bool leads_to(const Endpoint& dialled, const Endpoint& listener, Surroundings& s
 
 }  // namespace
 
-std::string AddressClasses::reason() const {
+std::string_view name_of(AddressClass found) {
   constexpr std::array names = {
       "a deny-listed address",        "a loopback address",
       "an unspecified address",       "a link-local address",
@@ -56,9 +56,14 @@ std::string AddressClasses::reason() const {
       "one of this host's addresses", "one of the proxy's own listeners",
       "a non-loopback address",
   };
+  return names.at(static_cast<std::size_t>(found));
+}
+
+std::string AddressClasses::reason() const {
   std::string text;
-  for (std::size_t index = 0; index < names.size(); ++index) {
-    if (found_[index]) text.append(text.empty() ? "resolved to " : " / ").append(names[index]);
+  for (std::size_t index = 0; index < found_.size(); ++index) {
+    if (found_[index])
+      text.append(text.empty() ? "resolved to " : " / ").append(name_of(static_cast<AddressClass>(index)));
   }
   return text;
 }
@@ -73,7 +78,7 @@ std::expected<VettedAddress, AddressClass> AddressGuard::vet(const Destination& 
   const Endpoint endpoint{address, destination.port};
   const bool is_checked = allowed_ != nullptr && !destination.host.address();
   for (const AddressGuard* guard = this; is_checked && guard != nullptr; guard = guard->ceiling_) {
-    if (const auto found = guard->classify(destination.host, endpoint, surroundings)) return std::unexpected(*found);
+    if (const auto found = guard->classify(destination, address, surroundings)) return std::unexpected(*found);
   }
   for (const Endpoint& listener : surroundings.own_listeners()) {
     if (leads_to(endpoint, listener, surroundings)) return std::unexpected(AddressClass::own_listener);
@@ -81,22 +86,28 @@ std::expected<VettedAddress, AddressClass> AddressGuard::vet(const Destination& 
   return VettedAddress(endpoint);
 }
 
-std::optional<AddressClass> AddressGuard::classify(const Host& name, const Endpoint& endpoint,
+bool AddressGuard::forbids(const IpAddress& address) const {
+  const auto embedded = embedded_ipv4(address);
+  return ranges_.forbidden.contains(address) || (embedded && ranges_.forbidden.contains(*embedded));
+}
+
+std::optional<AddressClass> AddressGuard::classify(const Destination& destination, const IpAddress& address,
                                                    Surroundings& surroundings) const {
-  const IpAddress& address = endpoint.address;
   const auto embedded = embedded_ipv4(address);
   const auto either = [&](const auto& test) { return test(address) || (embedded && test(*embedded)); };
   const auto listed_in = [&](const HostSet& list, const IpAddress& each) {
-    return list.match({Host(each), endpoint.port}) != nullptr;
+    return list.match({Host(each), destination.port}) != nullptr;
   };
 
   if (either([&](const IpAddress& each) { return listed_in(*denied_, each); })) return AddressClass::deny_listed;
+  if (forbids(address)) return AddressClass::listed;
   if (listed_in(*allowed_, address)) return std::nullopt;
-  if (name.is_localhost_name()) return address.is_loopback() ? std::nullopt : std::optional(AddressClass::not_loopback);
+  if (destination.host.is_localhost_name())
+    return address.is_loopback() ? std::nullopt : std::optional(AddressClass::not_loopback);
   for (const auto& reserved : reserved_classes()) {
     if (either([&](const IpAddress& each) { return reserved.second.contains(each); })) return reserved.first;
   }
-  if (either([&](const IpAddress& each) { return denied_ranges_.contains(each); })) return AddressClass::listed;
+  if (either([&](const IpAddress& each) { return ranges_.denied.contains(each); })) return AddressClass::listed;
   if (either([&](const IpAddress& each) { return surroundings.is_interface_address(each); })) {
     return AddressClass::this_host;
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <bitset>
 #include <cstdint>
 #include <expected>
@@ -25,6 +26,12 @@ enum class AddressClass : std::uint8_t {
   own_listener,
   not_loopback,
 };
+
+[[nodiscard]] std::string_view name_of(AddressClass found);
+
+// They are kept unless the settings or a decider say otherwise.
+inline constexpr std::array<std::string_view, 5> private_ranges = {"10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16",
+                                                                   "100.64.0.0/10", "fc00::/7"};
 
 // The classes that one name's addresses fell into.
 class AddressClasses {
@@ -60,10 +67,14 @@ class VettedAddress {
 // Keeps an admitted name from leading somewhere that nobody meant to admit.
 class AddressGuard {
  public:
-  // The address entries of the two host lists overrule the classes. An address must pass `ceiling` too, if there is
-  // one. All three must outlive the guard.
-  AddressGuard(const HostSet& allowed, const HostSet& denied, IpSet denied_ranges, const AddressGuard* ceiling)
-      : allowed_(&allowed), denied_(&denied), denied_ranges_(std::move(denied_ranges)), ceiling_(ceiling) {}
+  struct Ranges {
+    IpSet denied;     // The address entries of the allow list overrule these, as they do the classes.
+    IpSet forbidden;  // Nothing overrules these.
+  };
+
+  // An address must pass `ceiling` too, if there is one. It and the lists must outlive the guard.
+  AddressGuard(const HostSet& allowed, const HostSet& denied, Ranges ranges, const AddressGuard* ceiling)
+      : allowed_(&allowed), denied_(&denied), ranges_(std::move(ranges)), ceiling_(ceiling) {}
 
   // For a server that the operator named, and no client chose: it refuses only the proxy's own listeners.
   [[nodiscard]] static const AddressGuard& for_operators_choice();
@@ -72,14 +83,17 @@ class AddressGuard {
   [[nodiscard]] std::expected<VettedAddress, AddressClass> vet(const Destination& destination, const IpAddress& address,
                                                                Surroundings& surroundings) const;
 
+  // The check that vet() makes of a name's addresses, whatever the destination's host is.
+  [[nodiscard]] std::optional<AddressClass> classify(const Destination& destination, const IpAddress& address,
+                                                     Surroundings& surroundings) const;
+  [[nodiscard]] bool forbids(const IpAddress& address) const;
+
  private:
   AddressGuard() = default;
-  [[nodiscard]] std::optional<AddressClass> classify(const Host& name, const Endpoint& endpoint,
-                                                     Surroundings& surroundings) const;
 
   const HostSet* allowed_ = nullptr;
   const HostSet* denied_ = nullptr;
-  IpSet denied_ranges_;
+  Ranges ranges_;
   const AddressGuard* ceiling_ = nullptr;
 };
 

@@ -9,10 +9,17 @@ std::string_view name_of(Cause cause) {
     case Cause::bad_request:
     case Cause::unknown_expectation: return "bad_request";
     case Cause::client_left: return "client_left";
+    case Cause::bad_entry: return "listener";
+    case Cause::no_workload: return "no_workload";
+    case Cause::login_required: return "login";
+    case Cause::connection_limit: return "connection_limit";
+    case Cause::rate_limit: return "rate_limit";
+    case Cause::buffer_limit: return "buffer_limit";
     case Cause::malformed_host: return "malformed_host";
     case Cause::deny_list: return "deny_list";
     case Cause::connection_rule:
     case Cause::request_rule: return "rule";
+    case Cause::request_not_listed:
     case Cause::not_listed: return "not_listed";
     case Cause::address_check: return "address_check";
     case Cause::server_name: return "server_name";
@@ -24,7 +31,6 @@ std::string_view name_of(Cause cause) {
     case Cause::tunnel_required: return "tunnel_required";
     case Cause::credential:
     case Cause::signature: return "credential";
-    case Cause::over_limit: return "over_limit";
     case Cause::decider: return "decider";
     case Cause::decider_unavailable: return "decider_unavailable";
     case Cause::bodyless_method_body:

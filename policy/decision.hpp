@@ -17,6 +17,13 @@ enum class Cause : std::uint8_t {
   bad_request,
   unknown_expectation,
   client_left,
+  // Who the client is, and how much it has already.
+  bad_entry,
+  no_workload,
+  login_required,
+  connection_limit,
+  rate_limit,
+  buffer_limit,
   // The policy, on a connection.
   malformed_host,
   deny_list,
@@ -31,10 +38,10 @@ enum class Cause : std::uint8_t {
   method_refused,
   misdirected,
   request_rule,
+  request_not_listed,
   tunnel_required,
   credential,
   signature,
-  over_limit,
   // The decider, and what came of its verdict.
   decider,
   decider_unavailable,
@@ -74,6 +81,7 @@ using OrRefusal = std::expected<T, Refusal>;
 struct Admission {
   Destination destination;
   std::string_view rule;  // Owned by the policy that admitted it.
+  bool unlisted = false;  // Only report mode let it through.
 };
 
 using Decision = OrRefusal<Admission>;

@@ -116,9 +116,11 @@ IpSet::IpSet(std::vector<IpRange> ranges) {
   }
 }
 
-bool IpSet::contains(const IpAddress& address) const {
-  const auto found = std::ranges::lower_bound(ranges_, address, {}, &IpRange::last);
-  return found != ranges_.end() && found->contains(address);
+bool IpSet::contains(const IpAddress& address) const { return contains(IpRange{address, address}); }
+
+bool IpSet::contains(const IpRange& range) const {
+  const auto found = std::ranges::lower_bound(ranges_, range.last, {}, &IpRange::last);
+  return found != ranges_.end() && found->contains(range.first);
 }
 
 }  // namespace srt

@@ -59,6 +59,7 @@ class IpSet {
   explicit IpSet(std::vector<IpRange> ranges);
 
   [[nodiscard]] bool contains(const IpAddress& address) const;
+  [[nodiscard]] bool contains(const IpRange& range) const;  // Within one entry, or entries that overlap.
 
  private:
   std::vector<IpRange> ranges_;  // Sorted and disjoint.

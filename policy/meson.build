@@ -3,6 +3,7 @@ subdir('settings')
 policy_library = static_library(
   'policy',
   'address_guard.cpp',
+  'advice.cpp',
   'control.cpp',
   'credentials/mask.cpp',
   'credentials/replacer.cpp',
@@ -21,8 +22,10 @@ policy_library = static_library(
   'request_target.cpp',
   'rule_glob.cpp',
   'rule_path.cpp',
+  'suggestion.cpp',
   'violation.cpp',
   'violation_store.cpp',
+  'workloads.cpp',
   settings_sources,
   dependencies: [base, pcre2, yaml_cpp],
 )

@@ -13,7 +13,8 @@ NetworkPolicy::NetworkPolicy(NetworkSettings settings, std::shared_ptr<const Par
       denied_(std::move(settings_.denied_domains)),
       stripped_(std::move(settings_.strip_response_headers)),
       rules_(std::exchange(settings_.rules, {})),
-      guard_(allowed_, denied_, IpSet(std::move(settings_.denied_resolved_addresses)),
+      guard_(allowed_, denied_,
+             {IpSet(std::move(settings_.denied_resolved_addresses)), IpSet(settings_.forbidden_addresses)},
              ceiling_ ? &ceiling_->guard_ : nullptr) {
   if (settings_.tls_terminate) not_terminated_ = HostSet(std::move(settings_.tls_terminate->exclude_domains));
   if (settings_.mitm_proxy) for_mitm_proxy_ = HostSet(std::move(settings_.mitm_proxy->domains));
@@ -48,11 +49,37 @@ Decision NetworkPolicy::judge(std::string_view host, std::uint16_t port, Sight s
     const auto reason = reasons.find(entry->text);
     return refuse(Cause::deny_list, reason != reasons.end() ? reason->second : "host is on the deny list", entry->text);
   }
+  if (destination.host.address() && guard_.forbids(*destination.host.address())) {
+    return refuse(Cause::address_check, "it is a listed address", "deniedResolvedAddresses");
+  }
   auto named_by_rule = rules_.judge_connection(destination, terminates(destination), sight);
-  if (!named_by_rule) return failure_of(named_by_rule);
-  if (const HostPattern* entry = allowed_.match(destination)) return Admission{std::move(destination), entry->text};
-  if (*named_by_rule) return Admission{std::move(destination), **named_by_rule};
-  return refuse(Cause::not_listed, "host is not on the allow list");
+  if (named_by_rule) {
+    if (const HostPattern* entry = allowed_.match(destination)) return Admission{std::move(destination), entry->text};
+    if (*named_by_rule) return Admission{std::move(destination), **named_by_rule};
+    named_by_rule = refuse(Cause::not_listed, "host is not on the allow list");
+  }
+  if (!settings_.reports_only || named_by_rule.error().cause != Cause::not_listed) return failure_of(named_by_rule);
+  return Admission{.destination = std::move(destination), .unlisted = true};
+}
+
+OrRefusal<> NetworkPolicy::vet_if_unlisted(const Admission& admission, Surroundings& surroundings) const {
+  const auto& address = admission.destination.host.address();
+  const auto found =
+      admission.unlisted && address ? guard_.classify(admission.destination, *address, surroundings) : std::nullopt;
+  if (!found) return {};
+  return refuse(Cause::address_check, fmt::format("it is {}", name_of(*found)));
+}
+
+OrRefusal<> NetworkPolicy::judge_request(Admission& admission, const RequestView& request) const {
+  OrRefusal<> judged = rules_.judge_request(admission.destination, request);
+  if (judged || judged.error().cause != Cause::request_not_listed || !settings_.reports_only) return judged;
+  admission.unlisted = true;
+  return {};
+}
+
+OrRefusal<> NetworkPolicy::judge_opacity() const {
+  if (!settings_.refuse_opaque_tunnels) return {};
+  return refuse(Cause::opaque_tunnel, "refuseOpaqueTunnels", "refuseOpaqueTunnels");
 }
 
 bool NetworkPolicy::terminates(const Destination& destination) const {

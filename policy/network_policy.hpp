@@ -38,6 +38,13 @@ class NetworkPolicy {
   // The one gate that every protocol passes. `host` is as the client spelt it, less any brackets.
   [[nodiscard]] Decision judge(std::string_view host, std::uint16_t port, Sight sight) const;
 
+  // In report mode no list may vouch for an address, which is then checked as if a name had led to it.
+  [[nodiscard]] OrRefusal<> vet_if_unlisted(const Admission& admission, Surroundings& surroundings) const;
+  // In report mode, a request that only the allow rules refuse marks the admission instead.
+  [[nodiscard]] OrRefusal<> judge_request(Admission& admission, const RequestView& request) const;
+  // Whether bytes that we cannot read may pass at all.
+  [[nodiscard]] OrRefusal<> judge_opacity() const;
+
   // Whether TLS to this destination is terminated.
   [[nodiscard]] bool terminates(const Destination& destination) const;
   [[nodiscard]] Route route(const Destination& destination, Parents::Traffic traffic) const;

@@ -103,10 +103,7 @@ bool makes_a_write(const Field& field) {
   return std::ranges::any_of(overrides, [&](std::string_view model) { return is_spelt_like(field.name, model); });
 }
 
-Methods class_of(const RequestView& request) {
-  const bool safe = (request.method == "GET" || request.method == "HEAD") && !request.upgrades;
-  return safe && std::ranges::none_of(request.fields, makes_a_write) ? Methods::reads : Methods::writes;
-}
+Methods class_of(const RequestView& request) { return is_read(request) ? Methods::reads : Methods::writes; }
 
 std::unexpected<Refusal> deny(Cause cause, const Rule& rule) {
   return refuse(cause, rule.reason.value_or("a network rule denies this"), rule.text);
@@ -118,7 +115,7 @@ std::unexpected<Refusal> ask(Cause cause, const Rule& rule) {
 }
 
 std::unexpected<Refusal> ask_about_unlisted(const Rule& first_allow) {
-  return refuse(Cause::request_rule, "request is not on the allow list", first_allow.text);
+  return refuse(Cause::request_not_listed, "request is not on the allow list", first_allow.text);
 }
 
 std::unexpected<Refusal> judge_condition(const Rule& rule) {
@@ -152,6 +149,11 @@ OrRefusal<> judge_path(const HostRules& host, Methods request_class, const Reque
 }
 
 }  // namespace
+
+bool is_read(const RequestView& request) {
+  const bool safe = (request.method == "GET" || request.method == "HEAD") && !request.upgrades;
+  return safe && std::ranges::none_of(request.fields, makes_a_write);
+}
 
 struct RequestRules::Index {
   std::vector<Rule> rules;
@@ -206,8 +208,8 @@ bool RequestRules::empty() const { return index_ == nullptr; }
 OrRefusal<std::optional<std::string_view>> RequestRules::judge_connection(const Destination& destination, bool readable,
                                                                           Sight sight) const {
   if (empty()) return std::nullopt;
-  constexpr Cause cause = Cause::connection_rule;
   const HostRules host = index_->on(destination);
+  const Cause cause = host.any.deny != nullptr || host.any.ask != nullptr ? Cause::connection_rule : Cause::not_listed;
   const Rule* reader = host.needs_reading();
   const bool blind = reader != nullptr && sight == Sight::nothing;
 

@@ -24,6 +24,9 @@ struct RequestView {
   bool upgrades = false;  // It may turn the connection into a tunnel, which makes it a write.
 };
 
+// Everything else is a write.
+[[nodiscard]] bool is_read(const RequestView& request);
+
 // The six rule lists, compiled.
 class RequestRules {
  public:
@@ -32,12 +35,12 @@ class RequestRules {
 
   [[nodiscard]] bool empty() const;
 
-  // `readable` is whether TLS to this host would be terminated. Unless it refuses (Cause::connection_rule), the
-  // result is the entry of an allow list that names the host, if one does.
+  // `readable` is whether TLS to this host would be terminated. Unless it refuses, the result is the entry of an
+  // allow list that names the host, if one does. The cause is not_listed if the host has only allow rules.
   [[nodiscard]] OrRefusal<std::optional<std::string_view>> judge_connection(const Destination& destination,
                                                                             bool readable, Sight sight) const;
 
-  // For a request on a connection that judge_connection() has just passed. Refuses with Cause::request_rule.
+  // For a request on a connection that judge_connection() has just passed.
   [[nodiscard]] OrRefusal<> judge_request(const Destination& destination, const RequestView& request) const;
 
  private:

@@ -2,13 +2,23 @@
 
 #include <chrono>
 #include <cstddef>
+#include <optional>
 
 #include "base/units.hpp"
+#include "policy/settings/appliance.hpp"
 
 namespace srt {
 
 using Duration = std::chrono::milliseconds;
 using namespace std::chrono_literals;
+
+// The part of the limits that each workload has for itself.
+struct WorkloadLimits {
+  std::size_t connections = 0;
+  std::size_t new_connections_per_second = 0;
+  std::size_t buffered_bytes = 0;
+  Duration idle_tunnel{};
+};
 
 // How long the proxy waits, and how many descriptors it spends on what. srt-proxy(1) states each figure.
 struct Limits {
@@ -20,8 +30,11 @@ struct Limits {
   Duration idle_tunnel = 1h;  // For a tunnel to carry anything.
   Duration idle_origin = 4s;  // In the pool: less than the 5 s after which common servers hang up.
   Duration linger = 2s;       // For a client to stop sending, after our last answer.
-  Duration stop = 1s;         // For open connections to finish when the proxy stops.
+  Duration drain_delay = 0s;  // Between failing /readyz and closing the listeners.
+  Duration drain = 1s;        // For open connections to finish after that.
 
+  std::optional<std::size_t> head_bytes;  // In place of the dialect's.
+  std::size_t new_connections_per_second = 200'000;
   std::size_t buffered_bytes = 256 * mib;  // Of request bodies that are gathered to be measured or signed.
 
   std::size_t connections = 0;
@@ -30,6 +43,10 @@ struct Limits {
 
   // Shares out a budget of open files.
   [[nodiscard]] static Limits for_descriptors(std::size_t descriptors, std::size_t workers);
+
+  [[nodiscard]] Limits with(const LimitSettings& settings) const;
+  // Unless it says otherwise, one workload among several cannot take all there is.
+  [[nodiscard]] WorkloadLimits for_workload(const WorkloadLimitSettings& settings, std::size_t workloads) const;
 };
 
 }  // namespace srt

@@ -1,8 +1,7 @@
 #include <fmt/core.h>
 
-#include "base/text.hpp"
 #include "base/version.hpp"
-#include "proxy/commands/ca.hpp"
+#include "proxy/commands/command.hpp"
 #include "proxy/observe/log.hpp"
 #include "proxy/server/options.hpp"
 #include "proxy/server/server.hpp"
@@ -12,7 +11,7 @@ namespace {
 constexpr int failed_to_start = 2;
 
 int report(const srt::Error& error) {
-  for (const std::string_view line : srt::split(error.message, '\n')) srt::Log::announce("{}", line);
+  srt::Log::announce_error(error);
   return failed_to_start;
 }
 
@@ -21,7 +20,10 @@ int print(std::string_view text) { return srt::write_all(STDOUT_FILENO, text) ? 
 }  // namespace
 
 int main(int argc, char** argv) {
-  if (argc > 1 && std::string_view(argv[1]) == "ca") return srt::run_ca_command({argv + 1, argv + argc});
+  for (const auto& command : {srt::ca_command(), srt::check_command(), srt::explain_command(), srt::suggest_command(),
+                              srt::password_command()}) {
+    if (argc > 1 && argv[1] == command.name) return srt::run_command(command, {argv + 1, argv + argc});
+  }
   using Action = srt::Options::Action;
   const auto options = srt::parse_options({argv, argv + argc});
   if (!options) return report({options.error().message + "\ntry srt-proxy --help"});

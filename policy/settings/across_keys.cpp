@@ -4,6 +4,7 @@
 #include <span>
 
 #include "policy/settings/schema.hpp"
+#include "policy/workloads.hpp"
 
 namespace srt::schema {
 namespace {
@@ -32,8 +33,9 @@ class Coverage {
 
 class InjectionCheck {
  public:
-  InjectionCheck(const Settings& settings, Findings& errors)
+  InjectionCheck(const WorkloadSettings& settings, std::string prefix, Findings& errors)
       : errors_(errors),
+        prefix_(std::move(prefix)),
         can_inject_(settings.network.tls_terminate || settings.credentials.allow_plaintext_inject),
         allowed_(settings.network.allowed_domains),
         excluded_(excluded_domains(settings.network)) {
@@ -46,7 +48,7 @@ class InjectionCheck {
   void check(std::string_view list, const std::vector<CredentialEntry>& entries) {
     for (std::size_t at = 0; at < entries.size(); ++at) {
       const CredentialEntry& entry = entries[at];
-      const auto key = fmt::format("credentials.{}.{}", list, at);
+      const auto key = fmt::format("{}credentials.{}.{}", prefix_, list, at);
       if (entry.inject_hosts) check_hosts(key, *entry.inject_hosts, entry.mode);
       if (entry.mode != Mode::mask) continue;
       if (!can_inject_) {
@@ -59,11 +61,11 @@ class InjectionCheck {
   }
 
   void check(const std::vector<InjectEntry>& entries, bool terminates) {
-    if (!entries.empty() && !terminates) errors_.add("credentials.inject", "needs network.tlsTerminate");
+    if (!entries.empty() && !terminates) errors_.add(prefix_ + "credentials.inject", "needs network.tlsTerminate");
     for (std::size_t at = 0; at < entries.size(); ++at) {
       for (std::size_t host = 0; host < entries[at].hosts.size(); ++host) {
         if (!excluded_.covers(entries[at].hosts[host])) continue;
-        errors_.add(fmt::format("credentials.inject.{}.hosts.{}", at, host), never_sent);
+        errors_.add(fmt::format("{}credentials.inject.{}.hosts.{}", prefix_, at, host), never_sent);
       }
     }
   }
@@ -87,6 +89,7 @@ class InjectionCheck {
   }
 
   Findings& errors_;
+  std::string prefix_;
   bool can_inject_;
   Coverage allowed_;
   Coverage excluded_;
@@ -140,18 +143,31 @@ void check_deny_patterns(const Settings& settings, Findings& errors) {
   }
 }
 
+bool has_secrets(const CredentialSettings& credentials) {
+  return !credentials.files.empty() || !credentials.env_vars.empty() || !credentials.inject.empty();
+}
+
+void check_injection(const WorkloadSettings& workload, std::string prefix, Findings& errors) {
+  InjectionCheck injection(workload, std::move(prefix), errors);
+  injection.check("files", workload.credentials.files);
+  injection.check("envVars", workload.credentials.env_vars);
+  injection.check(workload.credentials.inject, workload.network.tls_terminate.has_value());
+}
+
 }  // namespace
 
 void check_across_keys(const Settings& settings, Report& report) {
   const CredentialSettings& credentials = settings.credentials;
   if (!settings.filesystem.disabled) check_deny_patterns(settings, report.errors);
   check_aws_pairs(credentials, report.errors);
-  // This spares indexing the host lists.
-  if (credentials.files.empty() && credentials.env_vars.empty() && credentials.inject.empty()) return;
-  InjectionCheck injection(settings, report.errors);
-  injection.check("files", credentials.files);
-  injection.check("envVars", credentials.env_vars);
-  injection.check(credentials.inject, settings.network.tls_terminate.has_value());
+  // Asking first spares copying and indexing the host lists.
+  if (has_secrets(credentials))
+    check_injection({.network = settings.network, .credentials = credentials}, "", report.errors);
+  for (std::size_t at = 0; at < settings.workloads.size(); ++at) {
+    if (!has_secrets(settings.workloads[at].credentials)) continue;
+    check_injection(with_inheritance(settings.workloads[at], settings), fmt::format("workloads.{}.", at),
+                    report.errors);
+  }
 }
 
 }  // namespace srt::schema

@@ -6,6 +6,7 @@ settings_sources = files(
   'regex.cpp',
   'report.cpp',
   'schema.cpp',
+  'schema_appliance.cpp',
   'schema_credentials.cpp',
   'schema_network.cpp',
   'schema_no_effect.cpp',

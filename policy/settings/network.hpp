@@ -83,14 +83,18 @@ struct NetworkSettings {
   std::vector<std::string> strip_response_headers;
   bool refuse_opaque_tunnels = false;
   bool require_host_match = false;
-  bool check_server_name = true;
-  AmbiguousTarget ambiguous_request_target = AmbiguousTarget::refuse;
+  std::optional<bool> check_server_name;                    // True unless it is given, here or at the top level.
+  std::optional<AmbiguousTarget> ambiguous_request_target;  // Likewise `refuse`.
 
   std::optional<TlsTerminateSettings> tls_terminate;
   std::optional<MitmProxySettings> mitm_proxy;
   ParentProxySettings parent_proxy;
   std::optional<std::uint16_t> http_proxy_port;
   std::optional<std::uint16_t> socks_proxy_port;
+
+  // These come from outside the `network` object.
+  std::vector<IpRange> forbidden_addresses;  // Like denied_resolved_addresses, but no list exempts from them.
+  bool reports_only = false;
 };
 
 }  // namespace srt

@@ -62,7 +62,7 @@ void describe_top_level(Members& keys, Settings& settings, Program program) {
   keys.ignored("default", [](const Field& field) {
     if (deny_or_allow(field) == Default::allow) field.error("may be \"allow\" on macOS only; see filesystem.default");
   });
-  for (const auto* reserved : {"workloads", "listeners", "limits", "mode"}) keys.ignored(reserved, unchecked);
+  describe_appliance(keys, settings, program);
   describe_keys_without_effect(keys);
 }
 
@@ -72,6 +72,7 @@ Settings read_document(const json::Value& document, Program program, Report& rep
   const auto reader = object<Settings>([=](Members& keys, Settings& out) { describe_top_level(keys, out, program); });
   Settings settings = reader(Field(document, report));
   check_across_keys(settings, report);
+  check_appliance(settings, report.errors);
   return settings;
 }
 

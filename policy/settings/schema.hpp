@@ -15,11 +15,14 @@ void refuse_unsupported(const json::Value& document, Report& report);
 // The parts of read_document().
 void describe_network(Members& keys, NetworkSettings& network, Program program);
 void describe_credentials(Members& keys, CredentialSettings& credentials);
+void describe_appliance(Members& keys, Settings& settings, Program program);
+void check_appliance(const Settings& settings, Findings& errors);
 void describe_keys_without_effect(Members& keys);
 void check_across_keys(const Settings& settings, Report& report);
 
 // An entry of a list that takes no ports. Its `text` is empty if it was invalid.
 HostPattern host(const Field& field);
 HostPattern host_with_port(const Field& field);
+IpRange address_range(const Field& field);
 
 }  // namespace srt::schema

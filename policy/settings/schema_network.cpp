@@ -25,14 +25,6 @@ HostPattern host_pattern(const Field& field) {
   return text != nullptr ? parse_host_pattern(field, *text, Allowed) : HostPattern{};
 }
 
-IpRange address_range(const Field& field) {
-  const auto* text = field.as<std::string>("a string");
-  if (text == nullptr) return {};
-  const auto range = IpRange::parse(*text);
-  if (!range) field.error("must be an IP address without brackets, with an optional /prefix, such as 10.0.0.0/8");
-  return range.value_or(IpRange{});
-}
-
 template <Form Allowed>
 RuleTarget target(const Field& field) {
   const auto* text = field.as<std::string>("a string");
@@ -146,6 +138,14 @@ void describe_network_keys_without_effect(Members& keys) {
 
 HostPattern host(const Field& field) { return host_pattern<Form::host>(field); }
 HostPattern host_with_port(const Field& field) { return host_pattern<Form::host_port>(field); }
+
+IpRange address_range(const Field& field) {
+  const auto* text = field.as<std::string>("a string");
+  if (text == nullptr) return {};
+  const auto range = IpRange::parse(*text);
+  if (!range) field.error("must be an IP address without brackets, with an optional /prefix, such as 10.0.0.0/8");
+  return range.value_or(IpRange{});
+}
 
 void describe_network(Members& keys, NetworkSettings& network, Program program) {
   if (program == Program::launcher) {

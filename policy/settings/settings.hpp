@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "policy/settings/appliance.hpp"
 #include "policy/settings/credentials.hpp"
 #include "policy/settings/network.hpp"
 
@@ -31,6 +32,10 @@ struct Settings {
   CredentialSettings credentials;
   std::map<std::string, std::vector<std::string>> ignore_violations;
   std::vector<std::string> git_safe_directories;
+  std::vector<ListenerSettings> listeners;
+  std::vector<WorkloadSettings> workloads;
+  LimitSettings limits;
+  Enforcement mode = Enforcement::enforce;
   int mandatory_deny_search_depth = 3;
   bool enable_weaker_nested_sandbox = false;
   bool allow_nested_user_namespaces = false;

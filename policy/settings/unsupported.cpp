@@ -15,10 +15,6 @@ struct Unsupported {
 constexpr std::array unsupported_keys = std::to_array<Unsupported>({
     {"network.allowLocalPorts", "[]"},
     {"network.transparent", "false"},
-    {"workloads", ""},
-    {"listeners", "[]"},
-    {"limits", ""},
-    {"mode", ""},
 });
 
 const json::Value* find_dotted(const json::Value& document, std::string_view key) {

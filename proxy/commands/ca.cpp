@@ -1,7 +1,4 @@
-#include "proxy/commands/ca.hpp"
-
 #include <fcntl.h>
-#include <getopt.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -13,16 +10,15 @@
 #include "base/text.hpp"
 #include "certs/issue.hpp"
 #include "certs/pem.hpp"
-#include "proxy/observe/log.hpp"
+#include "proxy/commands/command.hpp"
 
 namespace srt {
 namespace {
 
-constexpr int failed = 2;
 constexpr std::uint64_t max_days = 36500;
 constexpr std::ptrdiff_t max_name_length = 64;
 
-constexpr std::string_view help = R"(usage: srt-proxy ca --cert FILE --key FILE [OPTION...]
+constexpr std::string_view help = R"(Usage: srt-proxy ca --cert FILE --key FILE [OPTION...]
 
 Creates a certificate authority with a P-256 key, for terminating TLS. Neither file may exist.
 
@@ -36,7 +32,6 @@ Creates a certificate authority with a P-256 key, for terminating TLS. Neither f
 )";
 
 struct Request {
-  bool wants_help = false;
   std::string certificate_path;
   std::string key_path;
   certs::AuthorityProfile profile;
@@ -73,31 +68,17 @@ Result<> permit(certs::AuthorityProfile& profile, std::string_view entry) {
   return {};
 }
 
-Result<Request> parse_request(std::span<char*> arguments) {
-  constexpr std::array<option, 7> options{{{"cert", required_argument, nullptr, 'c'},
-                                           {"key", required_argument, nullptr, 'k'},
-                                           {"common-name", required_argument, nullptr, 'n'},
-                                           {"days", required_argument, nullptr, 'd'},
-                                           {"permit", required_argument, nullptr, 'p'},
-                                           {"help", no_argument, nullptr, 'h'}}};
+Result<Request> request_in(const CommandLine& line) {
   Request request;
-  const int count = static_cast<int>(arguments.size());
-  for (int word = optind, flag = 0; (flag = getopt_long(count, arguments.data(), "+:h", options.data(), nullptr)) != -1;
-       word = optind) {
+  for (const auto& [name, value] : line.options) {
     Result<> taken;
-    switch (flag) {
-      case 'c': request.certificate_path = optarg; break;
-      case 'k': request.key_path = optarg; break;
-      case 'n': taken = set_common_name(request.profile, optarg); break;
-      case 'd': taken = set_lifetime(request.profile, optarg); break;
-      case 'p': taken = permit(request.profile, optarg); break;
-      case 'h': return Request{.wants_help = true};
-      case ':': return fail("{} needs an argument", arguments[word]);
-      default: return fail("unknown option {}", arguments[word]);
-    }
+    if (name == "cert") request.certificate_path = value;
+    if (name == "key") request.key_path = value;
+    if (name == "common-name") taken = set_common_name(request.profile, value);
+    if (name == "days") taken = set_lifetime(request.profile, value);
+    if (name == "permit") taken = permit(request.profile, value);
     if (!taken) return failure_of(taken);
   }
-  if (optind < count) return fail("unexpected argument {}", arguments[optind]);
   if (request.certificate_path.empty() || request.key_path.empty()) return fail("both --cert and --key are needed");
   if (request.certificate_path == request.key_path) return fail("--cert and --key must name different files");
   return request;
@@ -139,18 +120,15 @@ Result<> create_authority(const Request& request) {
   return created;
 }
 
+Result<int> run(const CommandLine& line) {
+  auto request = request_in(line);
+  if (!request) return failure_of(request);
+  auto created = create_authority(*request);
+  return created ? Result<int>(0) : failure_of(created);
+}
+
 }  // namespace
 
-int run_ca_command(std::span<char*> arguments) {
-  const auto request = parse_request(arguments);
-  if (!request) {
-    Log::announce("{}", request.error().message);
-    Log::announce("try srt-proxy ca --help");
-    return failed;
-  }
-  const auto done = request->wants_help ? write_all(STDOUT_FILENO, help) : create_authority(*request);
-  if (!done) Log::announce("{}", done.error().message);
-  return done ? 0 : failed;
-}
+Command ca_command() { return {"ca", help, {"cert=", "key=", "common-name=", "days=", "permit=*"}, 0, run}; }
 
 }  // namespace srt

@@ -1,13 +1,11 @@
 #include "proxy/credentials/sigv4.hpp"
 
-#include <openssl/hmac.h>
-#include <openssl/sha.h>
-
 #include <algorithm>
 #include <array>
 #include <span>
 #include <tuple>
 
+#include "certs/digest.hpp"
 #include "policy/percent.hpp"
 
 namespace srt::sigv4 {
@@ -94,28 +92,6 @@ std::string with_blanks_merged(std::string_view text) {
   return result;
 }
 
-const unsigned char* bytes_of(std::string_view text) { return reinterpret_cast<const unsigned char*>(text.data()); }
-
-using Digest = std::array<unsigned char, SHA256_DIGEST_LENGTH>;
-
-std::string hex(const Digest& digest) {
-  std::string text;
-  for (const unsigned char byte : digest) text += fmt::format("{:02x}", byte);
-  return text;
-}
-
-std::string sha256(std::string_view text) {
-  Digest digest{};
-  SHA256(bytes_of(text), text.size(), digest.data());
-  return hex(digest);
-}
-
-Digest hmac(const auto& key, std::string_view text) {
-  Digest digest{};
-  HMAC(EVP_sha256(), key.data(), static_cast<int>(key.size()), bytes_of(text), text.size(), digest.data(), nullptr);
-  return digest;
-}
-
 }  // namespace
 
 std::string_view name_of(Shape shape) {
@@ -179,7 +155,7 @@ Result<std::string> Signer::canonical_headers(const http::Head& request) const {
 }
 
 Result<> Signer::sign(http::Head& request, std::string_view body, const Key& key) {
-  const std::string body_hash = covers_body_ ? sha256(body) : std::string(unsigned_payload);
+  const std::string body_hash = covers_body_ ? certs::sha256_hex(body) : std::string(unsigned_payload);
   if (request.find(body_hash_field) != nullptr) request.set(body_hash_field, body_hash);
   if (!key.session_token.empty()) {
     request.set(token_field, key.session_token);
@@ -195,12 +171,13 @@ Result<> Signer::sign(http::Head& request, std::string_view body, const Key& key
   const std::string canonical = joined({request.method, canonical_path(request.target, scope_[2]),
                                         canonical_query(request.target), *headers, names, body_hash},
                                        '\n');
-  Digest secret = hmac(fmt::format("AWS4{}", key.secret), scope_[0]);
-  for (const std::string& part : std::span(scope_).subspan(1)) secret = hmac(secret, part);
-  const Digest signature =
-      hmac(secret, fmt::format("{}\n{}\n{}\n{}", algorithm, value_of(request, "x-amz-date"), scope, sha256(canonical)));
+  certs::Digest secret = certs::hmac_sha256(fmt::format("AWS4{}", key.secret), scope_[0]);
+  for (const std::string& part : std::span(scope_).subspan(1)) secret = certs::hmac_sha256(secret, part);
+  const certs::Digest signature = certs::hmac_sha256(
+      secret,
+      fmt::format("{}\n{}\n{}\n{}", algorithm, value_of(request, "x-amz-date"), scope, certs::sha256_hex(canonical)));
   request.set("Authorization", fmt::format("{} Credential={}/{}, SignedHeaders={}, Signature={}", algorithm, key.id,
-                                           scope, names, hex(signature)));
+                                           scope, names, certs::hex(signature)));
   return {};
 }
 

@@ -38,12 +38,12 @@ struct Vault::Draft {
   Keyring keyring;
 };
 
-Vault::Vault(const Settings& settings, Secrets masked)
+Vault::Vault(const NetworkSettings& network, const CredentialSettings& credentials, Secrets masked)
     : masked_(std::move(masked)),
-      plaintext_allowed_(settings.credentials.allow_plaintext_inject),
-      sigv4_(settings.credentials.sigv4),
+      plaintext_allowed_(credentials.allow_plaintext_inject),
+      sigv4_(credentials.sigv4),
       keyrings_(max_keyrings) {
-  for (const InjectEntry& entry : settings.credentials.inject) injections_.push_back({entry, Source(entry)});
+  for (const InjectEntry& entry : credentials.inject) injections_.push_back({entry, Source(entry)});
 
   std::size_t number = 0;
   const auto index = [&](const std::vector<HostPattern>& hosts) {
@@ -58,14 +58,14 @@ Vault::Vault(const Settings& settings, Secrets masked)
     index(injection.entry.hosts);
     ++number;
   }
-  if (!for_default_hosts_.empty()) default_hosts_ = HostSet(without_ports(settings.network.allowed_domains));
+  if (!for_default_hosts_.empty()) default_hosts_ = HostSet(without_ports(network.allowed_domains));
 }
 
-Result<std::unique_ptr<Vault>> Vault::create(const Settings& settings, Secrets masked,
-                                             std::vector<std::string>& warnings) {
-  if (masked.entries.empty() && settings.credentials.inject.empty()) return nullptr;
+Result<std::unique_ptr<Vault>> Vault::create(const NetworkSettings& network, const CredentialSettings& credentials,
+                                             Secrets masked, std::vector<std::string>& warnings) {
+  if (masked.entries.empty() && credentials.inject.empty()) return nullptr;
   if (::prctl(PR_SET_DUMPABLE, 0) != 0) return fail_errno("cannot keep secrets out of core dumps");
-  std::unique_ptr<Vault> vault(new Vault(settings, std::move(masked)));
+  std::unique_ptr<Vault> vault(new Vault(network, credentials, std::move(masked)));
   for (std::size_t at = 0; at < vault->injections_.size(); ++at) {
     const auto& [entry, source, retired] = vault->injections_[at];
     if (source.value()) continue;

@@ -41,7 +41,8 @@ class Vault {
   static constexpr std::size_t shortest_hidden = 16;
 
   // Null if there is no secret. The error, and each warning, names an entry and never a value.
-  [[nodiscard]] static Result<std::unique_ptr<Vault>> create(const Settings& settings, Secrets masked,
+  [[nodiscard]] static Result<std::unique_ptr<Vault>> create(const NetworkSettings& network,
+                                                             const CredentialSettings& credentials, Secrets masked,
                                                              std::vector<std::string>& warnings);
 
   // Null if there is nothing for this destination. Refuses if a source that it needs cannot be read.
@@ -58,7 +59,7 @@ class Vault {
   };
   struct Draft;
 
-  Vault(const Settings& settings, Secrets masked);
+  Vault(const NetworkSettings& network, const CredentialSettings& credentials, Secrets masked);
   [[nodiscard]] std::vector<std::size_t> entries_for(const Destination& destination) const;
   void refresh(Injection& injection);
   void add_masked(std::size_t index, Passage passage, Draft& draft) const;

@@ -8,7 +8,29 @@ Task<Opened> departure_of(Socket& client) {
   co_return refuse(Cause::client_left, "the client left");
 }
 
+OrRefusal<> judge_again(Attempt& attempt, const Errand& errand) {
+  if (auto judged = attempt.judge(errand.sight); !judged) return judged;
+  if (errand.sight == Sight::nothing || errand.upgraded) {
+    if (auto allowed = attempt.judge_opacity(); !allowed) return allowed;
+  }
+  if (!errand.address || !errand.direct) return {};
+  const auto vetted =
+      attempt.policy()->guard().vet(errand.destination, errand.address->address, attempt.client().services.machine);
+  if (vetted) return {};
+  return refuse(Cause::address_check, fmt::format("it is connected to {}", name_of(vetted.error())));
+}
+
 }  // namespace
+
+void revoke_if_denied(Client& client) {
+  if (!client.errand || !client.errand->under_way) return;
+  Attempt attempt(client, client.errand->protocol);
+  attempt.aim(client.errand->destination.host.text(), client.errand->destination.port);
+  const OrRefusal<> allowed = judge_again(attempt, *client.errand);
+  if (allowed) return;
+  attempt.record(allowed.error());
+  client.revoke();
+}
 
 void Attempt::aim(std::string_view host, std::uint16_t port) {
   host_ = host;
@@ -25,14 +47,23 @@ OrRefusal<> Attempt::judge(Sight sight) {
   Decision decision = policy_->judge(host_, port_, sight);
   if (!decision) return failure_of(decision);
   admission_ = std::move(*decision);
-  return {};
+  return policy_->vet_if_unlisted(*admission_, client_.services.machine);
+}
+
+OrRefusal<> Attempt::judge_request(const RequestView& request) {
+  if (client_.services.audit != nullptr) access_ = is_read(request) ? "read" : "write";
+  return policy_->judge_request(*admission_, request);
+}
+
+Route Attempt::route() const {
+  const bool is_plain = protocol_ == Protocol::http && !secure_;
+  return policy_->route(destination(), is_plain ? Parents::Traffic::plain_http : Parents::Traffic::tunnel);
 }
 
 OrRefusal<> Attempt::judge_opacity() const {
   if (!client_.services.dialect.opaque_tunnels)
     return refuse(Cause::opaque_tunnel, "only TLS that is terminated may pass");
-  if (!policy_->settings().refuse_opaque_tunnels) return {};
-  return refuse(Cause::opaque_tunnel, "refuseOpaqueTunnels", "refuseOpaqueTunnels");
+  return policy_->judge_opacity();
 }
 
 Task<Opened> Attempt::open_tunnel(Stream& client) {
@@ -46,26 +77,64 @@ Task<Opened> Attempt::open_for_requests(Stream& client) {
               secure_ ? connector.open_secure(policy_, destination()) : connector.open_plain(policy_, destination()));
 }
 
-void Attempt::record_admission() {
+void Attempt::begin_errand(Stream* origin, Sight sight) {
+  const auto address = origin != nullptr ? origin->socket().dialled : std::nullopt;
+  record_admission(address);
+  // A request in a tunnel is part of that tunnel's errand.
+  const Protocol protocol = client_.errand && client_.errand->under_way ? client_.errand->protocol : protocol_;
+  client_.errand = {destination(), address, protocol, sight, route().direct()};
+  if (client_.workload() != workload_) revoke_if_denied(client_);  // The settings were reloaded while we dialled.
+}
+
+void Attempt::record_admission(std::optional<Endpoint> address) {
   if (std::exchange(counted_, true)) return;
-  client_.services.metrics.count_admission(protocol_);
-  client_.services.log.debug("allow {} {}:{} (by {})", name_of(protocol_), host_, port_, admission_->rule);
+  const std::string_view outcome = only_reported() ? "report" : "allow";
+  const std::string_view rule = only_reported() ? "mode: report" : admission_->rule;
+  client_.metrics().count_admission(protocol_, only_reported());
+  client_.services.log.debug("{} {} {}:{} (by {})", outcome, name_of(protocol_), host_, port_, rule);
+  if (client_.services.audit == nullptr) return;
+  AuditRecord line = audit_record();
+  line.address = address;
+  line.via = route().direct() ? "" : "proxy";
+  line.outcome = outcome;
+  line.rule = rule;
+  client_.services.audit->write(line);
 }
 
 void Attempt::record(const Refusal& refusal) {
   const bool failed = is_failure(refusal.cause);
   if (failed) record_admission();
-  if (failed || !std::exchange(counted_, true)) client_.services.metrics.count_refusal(protocol_, refusal.cause);
+  if (failed || !std::exchange(counted_, true)) client_.metrics().count_refusal(protocol_, refusal.cause);
 
   if (const auto violation = violation_for(refusal)) {
     client_.services.log.debug("{}", violation->line());
-    client_.workload->report(*violation);
+    workload_->report(*violation);
   } else {
     client_.services.log.debug("fail {} {}:{} ({})", name_of(protocol_), host_, port_, refusal.reason);
   }
+  if (client_.services.audit == nullptr) return;
+  AuditRecord line = audit_record();
+  line.outcome = failed ? "fail" : "deny";
+  line.cause = name_of(refusal.cause);
+  line.reason = refusal.reason;
+  line.rule = refusal.rule;
+  client_.services.audit->write(line);
+}
+
+AuditRecord Attempt::audit_record() const {
+  AuditRecord line = client_.audit_record("decision");
+  line.protocol = name_of(protocol_);
+  line.host = admission_ ? destination().host.text() : host_;
+  line.port = port_;
+  line.method = method_;
+  // A target that could not be read may hold a password.
+  if (!host_.empty()) line.path = target_.substr(0, target_.find_first_of("?#"));
+  line.access = access_;
+  return line;
 }
 
 std::optional<Violation> Attempt::violation_for(const Refusal& refusal) const {
+  if (!workload_) return std::nullopt;
   const auto as = [&](std::string kind, std::string target) {
     return Violation{std::move(kind), std::move(target), refusal.reason, refusal.rule};
   };
@@ -78,12 +147,16 @@ std::optional<Violation> Attempt::violation_for(const Refusal& refusal) const {
     case Cause::address_check:
     case Cause::server_name: return as("network-outbound", address);
     case Cause::too_many_tunnels:
-      if (!client_.workload->newly_out_of_tunnels()) return std::nullopt;
+      if (!workload_->newly_out_of_tunnels()) return std::nullopt;
       break;
     case Cause::unparsable:
     case Cause::head_too_large:
     case Cause::client_left:
     case Cause::signature:
+    case Cause::no_workload:
+    case Cause::login_required:
+    case Cause::connection_limit:
+    case Cause::rate_limit:
     case Cause::unknown_expectation: return std::nullopt;
     default:
       if (is_failure(refusal.cause)) return std::nullopt;

@@ -10,14 +10,19 @@ namespace srt {
 // One request or tunnel on its way through the gate. However it goes, it is recorded here, once.
 class Attempt {
  public:
+  // For a client that has no workload, it can only record a refusal.
   Attempt(Client& client, Protocol protocol)
-      : client_(client), policy_(client.workload->policy()), protocol_(protocol) {}
+      : client_(client),
+        workload_(client.workload()),
+        policy_(workload_ ? workload_->policy() : nullptr),
+        protocol_(protocol) {}
 
   // What the client asks for, as it spelt it. The text must outlive the attempt.
   void aim(std::string_view host, std::uint16_t port);
   void describe_request(std::string_view method, std::string_view target, bool secure);
 
   [[nodiscard]] OrRefusal<> judge(Sight sight);
+  [[nodiscard]] OrRefusal<> judge_request(const RequestView& request);
   // Whether bytes that we cannot read may pass at all.
   [[nodiscard]] OrRefusal<> judge_opacity() const;
 
@@ -25,29 +30,40 @@ class Attempt {
   Task<Opened> open_tunnel(Stream& client);
   Task<Opened> open_for_requests(Stream& client);
 
-  void record_admission();
+  // Records the admission, and that this is what the client is now doing. `origin` is null if none is open yet.
+  void begin_errand(Stream* origin, Sight sight);
+  void record_admission(std::optional<Endpoint> address = std::nullopt);
   void record(const Refusal& refusal);
 
   [[nodiscard]] Client& client() const { return client_; }
+  [[nodiscard]] Workload& workload() const { return *workload_; }
   [[nodiscard]] const std::shared_ptr<const NetworkPolicy>& policy() const { return policy_; }
   [[nodiscard]] const Destination& destination() const { return admission_->destination; }  // Once judge() agrees.
+  [[nodiscard]] bool only_reported() const { return admission_->unlisted; }
   [[nodiscard]] Protocol protocol() const { return protocol_; }
   [[nodiscard]] std::string_view host() const { return host_; }
+  [[nodiscard]] Route route() const;
 
  private:
   [[nodiscard]] std::optional<Violation> violation_for(const Refusal& refusal) const;
   [[nodiscard]] std::string request_line() const;
+  [[nodiscard]] AuditRecord audit_record() const;
 
   Client& client_;
+  std::shared_ptr<Workload> workload_;
   std::shared_ptr<const NetworkPolicy> policy_;
   std::optional<Admission> admission_;
   std::string_view host_;
   std::string_view method_;
   std::string_view target_;
+  std::string_view access_;
   std::uint16_t port_ = 0;
   Protocol protocol_;
   bool secure_ = false;
   bool counted_ = false;
 };
+
+// Cuts the client off, and records why, if its workload's present policy refuses what it is in the middle of.
+void revoke_if_denied(Client& client);
 
 }  // namespace srt

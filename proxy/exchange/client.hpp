@@ -1,56 +1,85 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 
-#include "proxy/exchange/dialect.hpp"
-#include "proxy/exchange/workload.hpp"
-#include "proxy/io/pipe_pool.hpp"
-#include "proxy/observe/log.hpp"
-#include "proxy/observe/metrics.hpp"
-#include "proxy/tls/terminator.hpp"
-#include "proxy/upstream/connector.hpp"
-#include "proxy/upstream/origin_pool.hpp"
+#include "proxy/exchange/directory.hpp"
+#include "proxy/exchange/services.hpp"
 
 namespace srt {
 
-class DeciderLink;
+enum class Direction : std::uint8_t { to_origin, to_client };
 
-// What all workers share.
-struct Commons {
-  const Limits& limits;
-  Metrics& metrics;
-  Log& log;
-  tls::Terminator& terminator;
-  tls::Verifier& verifier;
-  Quota& buffered_bytes;
-  Dialect dialect;
-  DeciderLink* decider = nullptr;
-  std::vector<Endpoint> own_listeners;
+// Where a client has been let through to.
+struct Errand {
+  Destination destination;
+  std::optional<Endpoint> address;  // Of the origin, or of the parent proxy.
+  Protocol protocol;
+  Sight sight;
+  bool direct = true;
+  bool upgraded = false;
+  bool under_way = true;
 };
 
-// What one worker lends to its connections.
-struct Services : Commons {
-  Services(Loop& worker_loop, const Commons& commons)
-      : Commons(commons),
-        loop(worker_loop),
-        dialer(loop, limits, metrics, own_listeners),
-        connector(loop, limits, dialer, verifier),
-        origins(loop, limits),
-        pipes(limits.pipes_per_worker) {}
+[[nodiscard]] Login make_login(std::string_view user, std::string_view password);
 
-  Loop& loop;
-  Dialer dialer;
-  Connector connector;
-  OriginPool origins;
-  PipePool pipes;
-};
+// Whoever is at the other end of an accepted connection.
+class Client {
+ public:
+  Client(Services& lent, std::uint64_t number, std::shared_ptr<const Directory> directory,
+         std::optional<std::size_t> door, std::optional<Endpoint> peer)
+      : services(lent),
+        id(number),
+        address(peer),
+        directory_(std::move(directory)),
+        door_(door),
+        opened_(lent.loop.now()) {}
+  Client(const Client&) = delete;
+  Client& operator=(const Client&) = delete;
+  ~Client();
 
-// Who is at the other end of an accepted connection.
-struct Client {
+  // Null for a listener that the settings do not name.
+  [[nodiscard]] std::shared_ptr<const Door> door() const;
+  void prove_names(std::vector<std::string> names);
+
+  // Whether to wait for a login, or its absence, before calling admit().
+  [[nodiscard]] bool heeds_login() const { return directory_->heeds_login(identity()); }
+  // Settles the workload and takes a place among its connections. It stays the same for the connection's life.
+  [[nodiscard]] OrRefusal<> admit(std::optional<Login> login);
+  // Moves on to new settings. False if they do not give this client the workload that it has.
+  [[nodiscard]] bool follow(std::shared_ptr<const Directory> directory);
+
+  // Null until the client has been identified.
+  [[nodiscard]] const std::shared_ptr<Workload>& workload() const { return workload_; }
+  [[nodiscard]] const WorkloadMetrics& metrics() const;
+
+  void count(Direction direction, std::size_t bytes);
+  [[nodiscard]] AuditRecord audit_record(std::string_view event) const;
+
+  // Has the worker cut the connection.
+  void revoke();
+  [[nodiscard]] bool revoked() const { return revoked_; }
+  [[nodiscard]] Event& ending() { return ending_; }
+
   Services& services;
-  std::shared_ptr<Workload> workload;
-  std::uint64_t id;              // Never 0, and never used again by this worker.
-  bool has_own_origins = false;  // In the pool, for no one else to use.
+  const std::uint64_t id;           // Never 0, and never used again.
+  std::optional<Endpoint> address;  // As a trusted balancer gives it, if there is one.
+  std::optional<Errand> errand;     // The latest.
+  bool has_own_origins = false;     // In the pool, for no one else to use.
+
+ private:
+  [[nodiscard]] Identity identity() const;
+  [[nodiscard]] Identity::Proofs& proofs();
+
+  bool revoked_ = false;
+  std::shared_ptr<const Directory> directory_;
+  std::optional<std::size_t> door_;
+  std::unique_ptr<Identity::Proofs> proofs_;  // Most clients have none.
+  std::shared_ptr<Workload> workload_;
+  Quota::Slot slot_;
+  Event ending_;
+  Duration opened_;
+  std::array<std::uint64_t, 2> bytes_{};  // By direction.
 };
 
 }  // namespace srt

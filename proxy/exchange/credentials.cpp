@@ -55,8 +55,18 @@ OrRefusal<> substitute_in_fields(const Keyring& keyring, Request& request) {
   return {};
 }
 
+OrRefusal<> reserve(Client& client, Request& request, std::size_t bytes) {
+  const Workload& workload = *client.workload();
+  if (request.workload_share.grow(workload.account().buffered_bytes, bytes, workload.limits().buffered_bytes) &&
+      request.overall_share.grow(client.services.buffered_bytes, bytes, client.services.limits.buffered_bytes)) {
+    return {};
+  }
+  return refuse(Cause::buffer_limit, "the proxy is holding too many request bodies", "limits.bufferedBytes");
+}
+
 // Reads all of the body through the filter, after which its length is known.
-Task<OrRefusal<>> gather_body(Services& services, Request& request, Cause if_too_large) {
+Task<OrRefusal<>> gather_body(Client& owner, Request& request, Cause if_too_large) {
+  Services& services = owner.services;
   http::Connection& client = request.client;
   const std::string read_before = std::exchange(request.body_read_early, {});
   std::string& body = request.body_read_early;
@@ -74,9 +84,7 @@ Task<OrRefusal<>> gather_body(Services& services, Request& request, Cause if_too
     const auto filtered = request.upload_filter.pass(*piece, client.message_complete());
     if (!filtered || body.size() + filtered->size() > max_body_to_sign)
       co_return refuse(if_too_large, "the body is over 64 MiB");
-    if (!request.body_share.grow(services.buffered_bytes, filtered->size(), services.limits.buffered_bytes)) {
-      co_return refuse(Cause::over_limit, "the proxy is holding too many request bodies");
-    }
+    if (auto room = reserve(owner, request, filtered->size()); !room) co_return room;
     body += *filtered;
     if (client.message_complete()) break;
     stalled.start(services.limits.stall);
@@ -107,8 +115,7 @@ OrRefusal<std::optional<Signing>> plan_signing(Vault& vault, const Keyring& keyr
   return Signing{std::move(*signer), aws->key};
 }
 
-Task<OrRefusal<>> prepare_body(Services& services, const Keyring& keyring, Request& request,
-                               const sigv4::Signer* signer) {
+Task<OrRefusal<>> prepare_body(Client& owner, const Keyring& keyring, Request& request, const sigv4::Signer* signer) {
   http::Head& head = request.head;
   if (head.framing == http::Framing::no_body) co_return OrRefusal<>();
   if (head.find("content-encoding") == nullptr) request.upload_filter.add(keyring.to_real);
@@ -116,17 +123,17 @@ Task<OrRefusal<>> prepare_body(Services& services, const Keyring& keyring, Reque
   const bool length_changes = head.content_length && !request.upload_filter.keeps_length();
   if (signer != nullptr && (signer->covers_body() || (length_changes && signer->covers("content-length")))) {
     if (head.content_length > max_body_to_sign) co_return unsignable("the body is over 64 MiB");
-    co_return co_await gather_body(services, request, Cause::signature);
+    co_return co_await gather_body(owner, request, Cause::signature);
   }
   if (length_changes && head.content_length <= max_body_to_measure)
-    co_return co_await gather_body(services, request, Cause::credential);
+    co_return co_await gather_body(owner, request, Cause::credential);
   if (length_changes) head.make_chunked();
   co_return OrRefusal<>();
 }
 
 }  // namespace
 
-Task<OrRefusal<>> add_credentials(Services& services, Vault& vault, const Keyring& keyring, Request& request) {
+Task<OrRefusal<>> add_credentials(Client& owner, Vault& vault, const Keyring& keyring, Request& request) {
   http::Head& head = request.head;
   auto signing = plan_signing(vault, keyring, head);
   if (!signing) co_return failure_of(signing);
@@ -135,7 +142,7 @@ Task<OrRefusal<>> add_credentials(Services& services, Vault& vault, const Keyrin
   request.download_filter.add(keyring.to_stand_in);
 
   sigv4::Signer* signer = *signing ? &(*signing)->signer : nullptr;
-  OrRefusal<> prepared = co_await prepare_body(services, keyring, request, signer);
+  OrRefusal<> prepared = co_await prepare_body(owner, keyring, request, signer);
   if (!prepared) co_return prepared;
   if (signer != nullptr) {
     if (request.expects_continue && signer->covers("expect")) head.set("Expect", "100-continue");

@@ -8,7 +8,7 @@ namespace srt {
 
 // Puts the real values into a request that every rule has allowed, and sets its filters so that the rest of its body
 // gets them too and its response does not bring them back. The head is in origin form, with Host first.
-Task<OrRefusal<>> add_credentials(Services& services, Vault& vault, const Keyring& keyring, Request& request);
+Task<OrRefusal<>> add_credentials(Client& owner, Vault& vault, const Keyring& keyring, Request& request);
 
 // Puts stand-ins into a response's head, and settles whether its body is to be filtered.
 [[nodiscard]] OrRefusal<> hide_credentials(http::Head& response, BodyFilter& filter);

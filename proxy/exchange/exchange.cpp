@@ -21,7 +21,7 @@ Task<Sequel> turn_away(Attempt& attempt, const Refusal& refusal, const http::Hea
   // After a request that was odd in itself, what follows it on the connection is not to be trusted.
   const bool odd = refusal.cause <= Cause::client_left || refusal.cause == Cause::decider_unavailable;
   const Sequel sequel =
-      prepare_response(answer.head, request, client.message_complete() && !is_connect && !odd, services.dialect);
+      prepare_response(answer.head, request, client.message_complete() && !is_connect && !odd, services);
   client.queue_head(answer.head);
   if (request.method != "HEAD") client.queue_body(answer.body);
   const bool sent = co_await client.stream().drain(services.limits.stall);
@@ -38,6 +38,10 @@ Task<Sequel> Exchange::run() {
     origin_.reset();
     outcome = co_await turn_away(attempt_, refusal, request_.head, request_.client);
   }
+  if (auto& errand = attempt_.client().errand) {
+    errand->upgraded = *outcome == Sequel::tunnel;
+    errand->under_way = errand->upgraded || request_.enclosure != nullptr;
+  }
   stopwatch.report_to(services_.metrics.request_duration);
   co_return *outcome;
 }
@@ -51,7 +55,7 @@ Task<OrRefusal<Sequel>> Exchange::pass() {
   if (!allow) co_return failure_of(allow);
   if (auto edited = edit(*allow); !edited) co_return failure_of(edited);
   OrRefusal<> ready;
-  if (Vault* vault = attempt_.client().workload->vault()) ready = co_await unlock(*vault);
+  if (Vault* vault = attempt_.workload().vault()) ready = co_await unlock(*vault);
   if (ready) ready = address_to_proxy();
   if (!ready) co_return failure_of(ready);
   co_return co_await forward();
@@ -69,19 +73,17 @@ OrRefusal<> Exchange::check() {
   attempt_.describe_request(request_.head.method, target_.path, target_.secure);
 
   if (auto judged = attempt_.judge(Sight::requests); !judged) return judged;
-  route_ =
-      policy().route(attempt_.destination(), target_.secure ? Parents::Traffic::tunnel : Parents::Traffic::plain_http);
+  route_ = attempt_.route();
   if (has_own_parent() && request_.enclosure == nullptr) {
     return refuse(Cause::tunnel_required, "behind a parent proxy, requests must come through CONNECT");
   }
   if (auto wishes = read_wishes(request_, policy(), dialect); !wishes) return wishes;
-  return check_request(request_, target_, attempt_.destination(), policy(), dialect);
+  return check_request(request_.head, request_.enclosure, target_, attempt_.destination(), policy(), dialect);
 }
 
-OrRefusal<> Exchange::apply_rules() const {
+OrRefusal<> Exchange::apply_rules() {
   const http::Head& head = request_.head;
-  return policy().rules().judge_request(attempt_.destination(),
-                                        {head.method, target_.path, head.fields, !request_.upgrade.empty()});
+  return attempt_.judge_request({head.method, target_.path, head.fields, !request_.upgrade.empty()});
 }
 
 // After the rules, which judge what the client sent, and before the decider, which must see what the origin will.
@@ -116,7 +118,7 @@ Task<OrRefusal<>> Exchange::unlock(Vault& vault) {
   auto keyring = vault.keyring_for(attempt_.destination(), passage);
   if (!keyring) co_return failure_of(keyring);
   if (!*keyring) co_return OrRefusal<>();
-  co_return co_await add_credentials(services_, vault, **keyring, request_);
+  co_return co_await add_credentials(attempt_.client(), vault, **keyring, request_);
 }
 
 // A plain request that goes through another proxy is written as our own clients write theirs.
@@ -141,8 +143,9 @@ Task<OrRefusal<Sequel>> Exchange::forward() {
       OrRefusal<> opened = co_await open_origin();
       if (!opened) co_return failure_of(opened);
     }
-    attempt_.record_admission();
-    Forwarder forwarder(services_, policy(), request_, *origin_);
+    attempt_.begin_errand(&origin_->stream(), Sight::requests);
+    if (attempt_.client().revoked()) co_return Sequel::drop;
+    Forwarder forwarder(attempt_.client(), policy(), request_, *origin_);
     OrRefusal<Sequel> outcome = co_await forwarder.run();
     if (forwarder.origin_is_personal() || has_own_parent()) key.only_for_client = attempt_.client().id;
     if (key.only_for_client != 0) attempt_.client().has_own_origins = true;

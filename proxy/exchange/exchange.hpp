@@ -24,7 +24,7 @@ class Exchange {
  private:
   Task<OrRefusal<Sequel>> pass();
   [[nodiscard]] OrRefusal<> check();
-  [[nodiscard]] OrRefusal<> apply_rules() const;
+  [[nodiscard]] OrRefusal<> apply_rules();
   void settle_path();
   [[nodiscard]] OrRefusal<> edit(const decider::Allow& allow);
   Task<OrRefusal<>> unlock(Vault& vault);

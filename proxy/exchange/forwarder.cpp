@@ -25,14 +25,15 @@ bool logs_in_the_connection(const http::Head& head, std::string_view field) {
 }  // namespace
 
 Sequel prepare_response(http::Head& response, const http::Head& request, bool request_complete,
-                        const Dialect& dialect) {
+                        const Services& services) {
   if (response.framing == Framing::chunked || response.framing == Framing::until_close) {
     response.framing = request.is_1_0 ? Framing::until_close : Framing::chunked;
   }
   if (response.status == 204) response.content_length.reset();
-  const bool keep = request.keep_alive && request_complete && response.framing != Framing::until_close;
+  const bool keep =
+      request.keep_alive && request_complete && !services.draining && response.framing != Framing::until_close;
   if (!keep || request.is_1_0) response.fields.push_back({"Connection", keep ? "keep-alive" : "close"});
-  if (keep && dialect.announces_keep_alive) response.fields.push_back({"Keep-Alive", "timeout=5"});
+  if (keep && services.dialect.announces_keep_alive) response.fields.push_back({"Keep-Alive", "timeout=5"});
   return keep ? Sequel::keep_alive : Sequel::close;
 }
 
@@ -95,7 +96,7 @@ Task<OrRefusal<Sequel>> Forwarder::relay_response() {
   if (auto filtered = filter(*response); !filtered) co_return failure_of(filtered);
   const OrRefusal<std::string> start_of_body = settle_length(*response);
   if (!start_of_body) co_return std::unexpected(start_of_body.error());
-  const Sequel sequel = prepare_response(*response, request_.head, client_.message_complete(), services_.dialect);
+  const Sequel sequel = prepare_response(*response, request_.head, client_.message_complete(), services_);
   client_.queue_head(*response);
   client_.queue_body(*start_of_body);
   responding_ = true;
@@ -131,7 +132,7 @@ OrRefusal<std::string> Forwarder::settle_length(http::Head& response) {
   const std::string_view piece = origin_.stream().has_unread() ? origin_.read_body().value_or("") : "";
   const auto filtered = body_filter.pass(piece, origin_.message_complete());
   if (!filtered) return refuse(Cause::bad_response, "the response is too large without its credentials");
-  count_bytes(services_.metrics.bytes_to_client, filtered->size());
+  owner_.count(Direction::to_client, filtered->size());
   response.content_length = filtered->size();
   if (!origin_.message_complete()) response.make_chunked();
   return std::string(*filtered);
@@ -143,8 +144,7 @@ bool Forwarder::queue_piece(http::Connection& source, http::Connection& sink, st
       (is_upload ? request_.upload_filter : request_.download_filter).pass(piece, source.message_complete());
   if (!filtered) return false;
   sink.queue_body(*filtered);
-  if (!filtered->empty())
-    count_bytes(is_upload ? services_.metrics.bytes_to_origin : services_.metrics.bytes_to_client, filtered->size());
+  owner_.count(is_upload ? Direction::to_origin : Direction::to_client, filtered->size());
   return true;
 }
 

@@ -15,14 +15,20 @@ enum class Sequel : std::uint8_t {
 };
 
 // Gives `response` the framing and the Connection field that suit this client, and says what follows it.
-Sequel prepare_response(http::Head& response, const http::Head& request, bool request_complete, const Dialect& dialect);
+Sequel prepare_response(http::Head& response, const http::Head& request, bool request_complete,
+                        const Services& services);
 
 // Carries one allowed request to an origin and its response back, both bodies streaming at once.
 class Forwarder {
  public:
   // The request's head is the one to send, with `keep_alive` and `is_1_0` still the client's.
-  Forwarder(Services& services, const NetworkPolicy& policy, Request& request, http::Connection& origin)
-      : services_(services), policy_(policy), request_(request), client_(request.client), origin_(origin) {}
+  Forwarder(Client& owner, const NetworkPolicy& policy, Request& request, http::Connection& origin)
+      : owner_(owner),
+        services_(owner.services),
+        policy_(policy),
+        request_(request),
+        client_(request.client),
+        origin_(origin) {}
 
   // A refusal means that the client has been sent nothing.
   Task<OrRefusal<Sequel>> run();
@@ -46,6 +52,7 @@ class Forwarder {
   Task<OrRefusal<Sequel>> switch_protocols(http::Head& response);
   Task<Copied> copy_body(http::Connection& source, http::Connection& sink);
 
+  Client& owner_;
   Services& services_;
   const NetworkPolicy& policy_;
   Request& request_;

@@ -33,7 +33,11 @@ Shape with_proxy_error(Cause cause) {
     case Cause::ambiguous_target: return {400, "ambiguous-request-target"};
     case Cause::method_refused: return {405, by_policy};
     case Cause::misdirected: return {421, by_policy};
-    case Cause::over_limit: return {503, "over-limit"};
+    case Cause::login_required: return {407, "login-required"};
+    case Cause::no_workload: return {403, "no-workload"};
+    case Cause::rate_limit: return {429, "over-limit"};
+    case Cause::connection_limit:
+    case Cause::buffer_limit: return {503, "over-limit"};
     default: return is_failure(cause) ? Shape{502} : Shape{403, by_policy};
   }
 }
@@ -57,7 +61,9 @@ Shape with_deny_reason(const Refusal& refusal) {
     case Cause::method_refused: return {405, "method_refused"};
     case Cause::misdirected: return {421, "misdirected"};
     case Cause::tunnel_required: return {403, "tunnel_required"};
-    case Cause::over_limit: return {503, "over_limit"};
+    case Cause::rate_limit: return {429, "over_limit"};
+    case Cause::connection_limit:
+    case Cause::buffer_limit: return {503, "over_limit"};
     case Cause::decider: return {refusal.status, "decider"};
     case Cause::decider_unavailable: return {503, "decider_unavailable"};
     case Cause::bodyless_method_body: return {403, "bodyless_method_body"};
@@ -93,6 +99,8 @@ Answer answer_for(const Refusal& refusal, std::string_view host, const Dialect& 
   if (!shape.marker.empty()) {
     head.fields.push_back({deny_reason ? "X-Deny-Reason" : "X-Proxy-Error", std::string(shape.marker)});
   }
+  if (refusal.cause == Cause::login_required)
+    head.fields.push_back({"Proxy-Authenticate", R"(Basic realm="srt-proxy")"});
   if (in_phrase && shape.status == 403 && !reason.empty()) head.phrase = in_ascii(reason);
   return {std::move(head), std::move(body)};
 }

@@ -25,7 +25,8 @@ struct Request {
   std::string upgrade;          // The protocols that it may switch to, as a list.
   BodyFilter upload_filter;
   BodyFilter download_filter;
-  Quota::Share body_share;
+  Quota::Share workload_share;  // Of the bytes that may be buffered.
+  Quota::Share overall_share;
   bool expects_continue = false;
   bool invited = false;
 

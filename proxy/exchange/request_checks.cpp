@@ -41,8 +41,7 @@ OrRefusal<> read_upgrade(Request& request, const NetworkPolicy& policy, const Di
   head.for_each_item("upgrade", [&](std::string_view protocol) {
     if (!carries_http(protocol)) request.upgrade.append(request.upgrade.empty() ? "" : ", ").append(protocol);
   });
-  if (request.upgrade.empty() || !policy.settings().refuse_opaque_tunnels) return {};
-  return refuse(Cause::opaque_tunnel, "refuseOpaqueTunnels", "refuseOpaqueTunnels");
+  return request.upgrade.empty() ? OrRefusal<>() : policy.judge_opacity();
 }
 
 // The spelling must be the canonical one: that is the only one which every server reads as we do.
@@ -51,22 +50,23 @@ bool names(std::string_view authority, const Destination& destination, std::uint
          equal_ignoring_case(authority, destination.authority());
 }
 
-OrRefusal<> check_names(const Request& request, const http::Target& target, const Destination& destination) {
+OrRefusal<> check_names(const http::Head& head, const Enclosure* enclosure, const http::Target& target,
+                        const Destination& destination) {
   const auto misdirected = [&](std::string_view what) {
     return refuse(Cause::misdirected, fmt::format("{} does not name {}", what, destination.authority()),
                   "requireHostMatch");
   };
-  const std::string* host = request.head.find("host");
-  if (request.head.count("host") > 1 || (host != nullptr && !names(*host, destination, target.default_port()))) {
+  const std::string* host = head.find("host");
+  if (head.count("host") > 1 || (host != nullptr && !names(*host, destination, target.default_port()))) {
     return misdirected("the Host field");
   }
-  if (request.enclosure == nullptr) return {};
+  if (enclosure == nullptr) return {};
 
-  const auto& server_name = request.enclosure->server_name;
+  const auto& server_name = enclosure->server_name;
   if (server_name && (destination.host.address() || !equal_ignoring_case(*server_name, destination.host.text()))) {
     return misdirected("the TLS server name");
   }
-  const auto absolute = http::parse_absolute_form(request.head.target);
+  const auto absolute = http::parse_absolute_form(head.target);
   if (absolute &&
       (absolute->port != destination.port || !equal_ignoring_case(absolute->host, destination.host.text()))) {
     return misdirected("the URL");
@@ -112,21 +112,22 @@ OrRefusal<> read_wishes(Request& request, const NetworkPolicy& policy, const Dia
   return read_upgrade(request, policy, dialect);
 }
 
-OrRefusal<> check_request(const Request& request, const http::Target& target, const Destination& destination,
-                          const NetworkPolicy& policy, const Dialect& dialect) {
+OrRefusal<> check_request(const http::Head& head, const Enclosure* enclosure, const http::Target& target,
+                          const Destination& destination, const NetworkPolicy& policy, const Dialect& dialect) {
   const std::string& path = target.path;
-  if (dialect.strict_targets &&
-      (request.head.target.contains('#') || path.starts_with("//") || path.starts_with("/\\"))) {
+  if (dialect.strict_targets && (head.target.contains('#') || path.starts_with("//") || path.starts_with("/\\"))) {
     return refuse(Cause::bad_request, "the target may not hold #, or begin with // or /\\");
   }
   if (policy.settings().require_host_match) {
-    if (auto named = check_names(request, target, destination); !named) return named;
+    if (auto named = check_names(head, enclosure, target, destination); !named) return named;
   }
   const bool has_rules = !policy.rules().empty();
-  if (request.head.method == "TRACE" && (has_rules || !dialect.trace)) {
+  if (head.method == "TRACE" && (has_rules || !dialect.trace)) {
     return refuse(Cause::method_refused, "TRACE is not forwarded");
   }
-  const bool refuses_ambiguity = policy.settings().ambiguous_request_target == NetworkSettings::AmbiguousTarget::refuse;
+  const bool refuses_ambiguity =
+      policy.settings().ambiguous_request_target.value_or(NetworkSettings::AmbiguousTarget::refuse) ==
+      NetworkSettings::AmbiguousTarget::refuse;
   if (has_rules && refuses_ambiguity && is_ambiguous(path)) {
     return refuse(Cause::ambiguous_target, "the path has a dot segment, a backslash or more than one leading slash",
                   "ambiguousRequestTarget");

@@ -18,7 +18,7 @@ namespace srt {
 [[nodiscard]] OrRefusal<> read_wishes(Request& request, const NetworkPolicy& policy, const Dialect& dialect);
 
 // The target's shape, every name that the request gives its destination, and the method.
-[[nodiscard]] OrRefusal<> check_request(const Request& request, const http::Target& target,
+[[nodiscard]] OrRefusal<> check_request(const http::Head& head, const Enclosure* enclosure, const http::Target& target,
                                         const Destination& destination, const NetworkPolicy& policy,
                                         const Dialect& dialect);
 

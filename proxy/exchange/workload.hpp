@@ -9,10 +9,28 @@
 #include "policy/violation.hpp"
 #include "proxy/credentials/vault.hpp"
 #include "proxy/io/quota.hpp"
+#include "proxy/io/rate_limit.hpp"
+#include "proxy/limits.hpp"
+#include "proxy/observe/metrics.hpp"
 
 namespace srt {
 
-// The clients that one policy governs. Safe to use from any thread.
+// With the parent proxies that the settings or our environment name.
+[[nodiscard]] Result<std::shared_ptr<const NetworkPolicy>> policy_from(NetworkSettings settings);
+
+// What a workload is using. It goes with the name, and so outlasts a reload.
+struct Account {
+  std::string name;
+  WorkloadMetrics metrics;
+  Quota connections;
+  Quota tunnels;
+  Quota buffered_bytes;
+  RateLimit new_connections;
+  std::atomic<bool> out_of_tunnels = false;
+  std::shared_ptr<certs::Authority> generated_authority;
+};
+
+// The clients that one policy governs. Once it has been set up, it is safe to use from any thread.
 class Workload {
  public:
   using Listener = std::function<void(const Violation&)>;
@@ -21,37 +39,41 @@ class Workload {
   Workload(std::shared_ptr<const NetworkPolicy> policy, std::shared_ptr<certs::Authority> authority)
       : policy_(std::move(policy)), authority_(std::move(authority)) {}
 
-  // With the authority that the settings ask for, and the parent proxies that they or our environment name.
-  [[nodiscard]] static Result<std::shared_ptr<Workload>> from(NetworkSettings settings);
+  // If the settings ask for an authority to be generated, `generated` is used, or else set.
+  [[nodiscard]] static Result<std::shared_ptr<Workload>> from(NetworkSettings settings,
+                                                              std::shared_ptr<certs::Authority>* generated = nullptr);
+
+  // These set it up, before any client is served.
+  void enrol(std::shared_ptr<Account> account, const WorkloadLimits& limits);
+  void set_vault(std::unique_ptr<Vault> vault) { vault_ = std::move(vault); }
+  void on_violation(Listener listener) { listener_ = std::move(listener); }  // Called on the worker that refused.
 
   // Each request takes a snapshot, and keeps it to its end.
   [[nodiscard]] std::shared_ptr<const NetworkPolicy> policy() const { return policy_.load(); }
   void update(NetworkSettings next) { policy_ = policy()->updated(std::move(next)); }
 
   [[nodiscard]] certs::Authority* authority() const { return authority_.get(); }
+  [[nodiscard]] Vault* vault() const { return vault_.get(); }  // Null if there are no secrets.
+  [[nodiscard]] Account& account() const { return *account_; }
+  [[nodiscard]] const WorkloadLimits& limits() const { return limits_; }
 
-  // Null if there are no secrets. Set it before any client is served.
-  [[nodiscard]] Vault* vault() const { return vault_.get(); }
-  void set_vault(std::unique_ptr<Vault> vault) { vault_ = std::move(vault); }
-
-  // Set the listener before any client is served. It is called on the thread of the worker that refused.
-  void on_violation(Listener listener) { listener_ = std::move(listener); }
   void report(const Violation& violation) const {
     if (listener_) listener_(violation);
   }
 
+  [[nodiscard]] OrRefusal<Quota::Slot> take_connection_slot(Duration now);
   // Null if `limit` terminated tunnels are open.
   [[nodiscard]] Quota::Slot take_tunnel_slot(std::size_t limit);
   // True once when the slots have run out, and not again until half have been free.
-  [[nodiscard]] bool newly_out_of_tunnels() { return !out_of_tunnels_.exchange(true); }
+  [[nodiscard]] bool newly_out_of_tunnels() { return !account_->out_of_tunnels.exchange(true); }
 
  private:
   std::atomic<std::shared_ptr<const NetworkPolicy>> policy_;
-  Listener listener_;
   std::shared_ptr<certs::Authority> authority_;
   std::unique_ptr<Vault> vault_;
-  Quota tunnels_;
-  std::atomic<bool> out_of_tunnels_ = false;
+  std::shared_ptr<Account> account_;
+  WorkloadLimits limits_;
+  Listener listener_;
 };
 
 }  // namespace srt

@@ -24,7 +24,7 @@ Task<std::optional<Tunnel>> serve_terminated(Attempt& attempt, std::unique_ptr<S
   Client& client = attempt.client();
   Services& services = client.services;
   const tls::Terminator::Terms terms{
-      .authority = *client.workload->authority(),
+      .authority = *attempt.workload().authority(),
       .host = attempt.destination().host,
       .leaf_follows_server_name = !attempt.policy()->settings().require_host_match,
       .insist_on_http_1_1 = services.dialect.insists_on_http_1_1,
@@ -61,7 +61,7 @@ Task<std::optional<Tunnel>> intercept(Attempt& attempt, std::unique_ptr<Stream> 
     slot.reset();
     co_return co_await serve_unreadable(attempt, std::move(stream));
   }
-  attempt.record_admission();
+  attempt.begin_errand(nullptr, Sight::requests);
   if (opening == Opening::nothing) co_return std::nullopt;
   std::optional<Tunnel> upgraded = co_await serve_terminated(attempt, std::move(stream), deadline);
   if (upgraded) upgraded->slot = std::move(slot);
@@ -79,7 +79,7 @@ OrRefusal<Quota::Slot> admit(Attempt& attempt, const http::Head& request) {
     return nullptr;
   }
   const int limit = attempt.policy()->settings().tls_terminate->max_tunnels;
-  if (Quota::Slot slot = attempt.client().workload->take_tunnel_slot(limit)) return slot;
+  if (Quota::Slot slot = attempt.workload().take_tunnel_slot(limit)) return slot;
   return refuse(Cause::too_many_tunnels, fmt::format("{} terminated tunnels are open already", limit), "maxTunnels");
 }
 

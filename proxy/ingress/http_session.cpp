@@ -1,3 +1,4 @@
+#include "base/base64.hpp"
 #include "proxy/exchange/exchange.hpp"
 #include "proxy/ingress/session.hpp"
 
@@ -16,12 +17,27 @@ Task<std::expected<http::Head, Lack>> read_request(http::Connection& connection,
   }
 }
 
+Task<Sequel> turn_away_and_close(Client& client, http::Connection& connection, Refusal refusal, std::string method) {
+  Attempt attempt(client, method == "CONNECT" ? Protocol::connect : Protocol::http);
+  const http::Head request{.method = std::move(method), .keep_alive = false};
+  co_return co_await turn_away(attempt, refusal, request, connection);
+}
+
 Task<Sequel> turn_away_unparsable(Client& client, http::Connection& connection) {
-  Attempt attempt(client, Protocol::http);
   const http::ParseError& error = connection.error();
-  const Refusal refusal{error.too_large ? Cause::head_too_large : Cause::unparsable, std::string(error.what)};
-  const http::Head unknown{.keep_alive = false};
-  co_return co_await turn_away(attempt, refusal, unknown, connection);
+  const Cause cause = error.too_large ? Cause::head_too_large : Cause::unparsable;
+  return turn_away_and_close(client, connection, {cause, std::string(error.what)}, "");
+}
+
+std::optional<Login> login_in(const http::Head& head) {
+  constexpr std::string_view scheme = "Basic ";
+  const std::string* value = head.find("proxy-authorization");
+  if (value == nullptr || !starts_with_ignoring_case(*value, scheme)) return std::nullopt;
+  const auto decoded = base64::decode(trimmed(std::string_view(*value).substr(scheme.size())));
+  if (!decoded) return std::nullopt;
+  std::string_view password = *decoded;
+  const std::string_view user = take_until(password, ':');
+  return make_login(user, password);
 }
 
 // Leaves the origin in `upgraded` if the sequel is a tunnel.
@@ -37,7 +53,8 @@ Task<Sequel> serve_request(Client& client, Request& request, std::unique_ptr<Str
 Task<std::optional<Tunnel>> serve_http(Client& client, std::unique_ptr<Stream> stream, Timer& deadline,
                                        const Enclosure* enclosure) {
   const Limits& limits = client.services.limits;
-  http::Connection connection(std::move(stream), http::Parser::Kind::request, client.services.dialect.max_request_head);
+  http::Connection connection(std::move(stream), http::Parser::Kind::request,
+                              limits.head_bytes.value_or(client.services.dialect.max_request_head));
   std::unique_ptr<Stream> upgraded;
   Sequel sequel = Sequel::keep_alive;
 
@@ -45,9 +62,13 @@ Task<std::optional<Tunnel>> serve_http(Client& client, std::unique_ptr<Stream> s
     if (idle) deadline.start(limits.keep_alive);
     connection.expect_message();
     auto head = co_await read_request(connection, limits, deadline, idle);
-    if (head && head->method == "CONNECT" && enclosure == nullptr)
+    OrRefusal<> admitted;
+    if (head && enclosure == nullptr) admitted = client.admit(client.heeds_login() ? login_in(*head) : std::nullopt);
+    if (!admitted) {
+      sequel = co_await turn_away_and_close(client, connection, admitted.error(), head->method);
+    } else if (head && head->method == "CONNECT" && enclosure == nullptr) {
       co_return co_await serve_connect(client, connection, *head);
-    if (head) {
+    } else if (head) {
       Request request{connection, enclosure, std::move(*head)};
       sequel = co_await serve_request(client, request, upgraded);
     } else if (head.error() == Lack::malformed) {

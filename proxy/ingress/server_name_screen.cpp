@@ -45,7 +45,10 @@ std::string_view ServerNameScreen::take_from_record(std::string_view& bytes) {
   bytes.remove_prefix(part.size());
   if (record_left_ > 0) {
     record_left_ -= part.size();
-  } else if ((record_header_ += part).size() == record_header_size) {
+    return part;
+  }
+  record_header_ += part;
+  if (record_header_.size() == record_header_size) {
     record_left_ = static_cast<unsigned char>(record_header_[3]) << 8 | static_cast<unsigned char>(record_header_[4]);
     record_header_.clear();
   }
@@ -72,6 +75,7 @@ bool ServerNameScreen::accepts(Finding finding) {
   std::string reason = "the TLS hello is malformed";
   if (named) {
     const OrRefusal<> judged = attempt.judge(Sight::nothing);
+    if (judged && attempt.only_reported()) attempt.record_admission();
     if (judged) return true;
     reason = fmt::format("TLS server name in a tunnel to {}: {}", destination_.host.text(), judged.error().reason);
   }

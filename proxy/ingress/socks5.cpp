@@ -35,6 +35,8 @@ Send farewell(std::string bytes = {}) { return {std::move(bytes), /*then_close=*
 
 std::string encode(Reply reply) { return {version, std::to_underlying(reply), 0, ipv4, 0, 0, 0, 0, 0, 0}; }
 
+std::string login_answer(bool accepted) { return {login_version, static_cast<char>(accepted ? 0 : 1)}; }
+
 // The least that the message can be, going by what has come of it.
 std::size_t Handshake::size_needed() const {
   if (due_ == Due::request) return request_size(message_);
@@ -54,14 +56,15 @@ Step Handshake::feed(std::string_view& input) {
   if (due_ == Due::greeting) return on_greeting(message);
   if (due_ == Due::request) return on_request(message);
   due_ = Due::request;
-  return Send{{login_version, 0}};
+  const std::size_t user_size = byte_at(message, 1);
+  return Credentials{message.substr(2, user_size), message.substr(2 + user_size + 1)};
 }
 
 Step Handshake::on_greeting(std::string_view message) {
   const auto methods = message.substr(2);
   offered_login_ = methods.contains(password);
   if (!methods.contains(no_login) && !offered_login_) return farewell({version, none_acceptable});
-  due_ = methods.contains(no_login) ? Due::request : Due::login;
+  due_ = offered_login_ && (want_login_ || !methods.contains(no_login)) ? Due::login : Due::request;
   return Send{{version, due_ == Due::login ? password : no_login}};
 }
 

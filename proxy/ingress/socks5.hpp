@@ -31,11 +31,20 @@ struct Request {
   std::uint16_t port = 0;
   bool offered_login = false;
 };
-using Step = std::variant<NeedMore, Send, Request>;
+struct Credentials {  // To be answered with login_answer().
+  std::string user;
+  std::string password;
+};
+using Step = std::variant<NeedMore, Send, Credentials, Request>;
 
-// Takes a client as far as its CONNECT request. A login is never needed, and any will do.
+[[nodiscard]] std::string login_answer(bool accepted);
+
+// Takes a client as far as its CONNECT request.
 class Handshake {
  public:
+  // A client that offers a login is asked for it if we `want_login`, or if it offers nothing else.
+  explicit Handshake(bool want_login) : want_login_(want_login) {}
+
   // Removes from the front of `input` what belongs to the message that is due, and no more.
   [[nodiscard]] Step feed(std::string_view& input);
 
@@ -48,6 +57,7 @@ class Handshake {
 
   std::string message_;
   Due due_ = Due::greeting;
+  bool want_login_;
   bool offered_login_ = false;
 };
 

@@ -9,8 +9,15 @@ using socks5::Reply;
 
 constexpr std::uint16_t ssh_port = 22;
 
-Task<std::optional<socks5::Request>> read_request(Stream& stream, Timer& deadline) {
-  socks5::Handshake handshake;
+bool admit(Client& client, std::optional<Login> login) {
+  const OrRefusal<> admitted = client.admit(std::move(login));
+  if (!admitted) Attempt(client, Protocol::socks).record(admitted.error());
+  return admitted.has_value();
+}
+
+Task<std::optional<socks5::Request>> read_request(Client& client, Stream& stream, Timer& deadline) {
+  socks5::Handshake handshake(client.heeds_login());
+  std::optional<Login> login;
   while (!deadline.expired()) {
     auto [status, bytes] = stream.read();
     if (status == Stream::Status::blocked) {
@@ -20,7 +27,17 @@ Task<std::optional<socks5::Request>> read_request(Stream& stream, Timer& deadlin
     if (status != Stream::Status::data) break;
     socks5::Step step = handshake.feed(bytes);
     stream.unread(bytes);
-    if (auto* request = std::get_if<socks5::Request>(&step)) co_return std::move(*request);
+    if (auto* request = std::get_if<socks5::Request>(&step)) {
+      if (admit(client, std::move(login))) co_return std::move(*request);
+      stream.write(socks5::encode(client.workload() ? Reply::failure : Reply::not_allowed));
+      break;
+    }
+    if (const auto* given = std::get_if<socks5::Credentials>(&step)) {
+      if (client.heeds_login()) login = make_login(given->user, given->password);
+      const bool accepted = !login || admit(client, login);
+      stream.write(socks5::login_answer(accepted));
+      if (!accepted) break;
+    }
     if (const auto* send = std::get_if<socks5::Send>(&step)) {
       stream.write(send->bytes);
       if (send->then_close) break;
@@ -49,7 +66,7 @@ Task<Opened> open_origin(Attempt& attempt, Stream& client, const socks5::Request
 }  // namespace
 
 Task<std::optional<Tunnel>> serve_socks(Client& client, std::unique_ptr<Stream> stream, Timer& deadline) {
-  const std::optional<socks5::Request> request = co_await read_request(*stream, deadline);
+  const std::optional<socks5::Request> request = co_await read_request(client, *stream, deadline);
   if (request) {
     Attempt attempt(client, Protocol::socks);
     Opened origin = co_await open_origin(attempt, *stream, *request);

@@ -13,12 +13,10 @@ constexpr std::size_t bulk_read = 16 * kib;
 // One direction of a tunnel.
 class Flow {
  public:
-  enum class Direction : std::uint8_t { up, down };
-
-  Flow(Services& services, Tunnel& tunnel, Direction direction)
-      : services_(services),
-        source_(direction == Direction::up ? *tunnel.client : *tunnel.origin),
-        sink_(direction == Direction::up ? *tunnel.origin : *tunnel.client),
+  Flow(Client& client, Tunnel& tunnel, Direction direction)
+      : client_(client),
+        source_(direction == Direction::to_origin ? *tunnel.client : *tunnel.origin),
+        sink_(direction == Direction::to_origin ? *tunnel.origin : *tunnel.client),
         screen_(tunnel.screen),
         direction_(direction) {}
 
@@ -50,8 +48,8 @@ class Flow {
     if (pipe_) return empty_pipe();
     if (sink_.socket().backlog() > 0) return false;
     if (screen_ && screen_->done()) screen_.reset();
-    if (screen_ && direction_ == Direction::up) return screen();
-    if (bulk_ && can_splice()) pipe_ = services_.pipes.borrow();
+    if (screen_ && direction_ == Direction::to_origin) return screen();
+    if (bulk_ && can_splice()) pipe_ = client_.services.pipes.borrow();
     return pipe_ ? fill_pipe() : copy();
   }
 
@@ -102,7 +100,7 @@ class Flow {
     pipe->filled = count;
     pipe_ = std::move(pipe);
     note_read(count);
-    count_bytes(services_.metrics.bytes_spliced, count);
+    count_bytes(client_.services.metrics.bytes_spliced, count);
     return true;
   }
 
@@ -121,13 +119,12 @@ class Flow {
 
   void note_read(std::size_t count) {
     bulk_ = count >= bulk_read;
-    const Metrics& metrics = services_.metrics;
-    count_bytes(direction_ == Direction::up ? metrics.bytes_to_origin : metrics.bytes_to_client, count);
+    client_.count(direction_, count);
   }
 
   static constexpr unsigned splice_flags = SPLICE_F_MOVE | SPLICE_F_NONBLOCK;
 
-  Services& services_;
+  Client& client_;
   Stream& source_;
   Stream& sink_;
   std::unique_ptr<ServerNameScreen>& screen_;
@@ -146,18 +143,20 @@ void reset_on_close(Tunnel& tunnel, bool on) {
 }  // namespace
 
 Tunnel opaque_tunnel(Attempt& attempt, std::unique_ptr<Stream> client, std::unique_ptr<Stream> origin) {
-  attempt.record_admission();
-  const bool screened = attempt.policy()->settings().check_server_name && !attempt.destination().host.address();
+  attempt.begin_errand(origin.get(), Sight::nothing);
+  const bool screened =
+      attempt.policy()->settings().check_server_name.value_or(true) && !attempt.destination().host.address();
   return {std::move(client), std::move(origin), screened ? std::make_unique<ServerNameScreen>(attempt) : nullptr};
 }
 
-Task<> relay(Services& services, Tunnel& tunnel) {
+Task<> relay(Client& client, Tunnel& tunnel) {
+  const Services& services = client.services;
   reset_on_close(tunnel, true);  // For every ending but the orderly ones below, our own shutdown included.
-  Flow up(services, tunnel, Flow::Direction::up);
-  Flow down(services, tunnel, Flow::Direction::down);
-  Timer idle(services.loop, services.limits.idle_tunnel);
+  Flow up(client, tunnel, Direction::to_origin);
+  Flow down(client, tunnel, Direction::to_client);
+  Timer idle(services.loop, client.workload()->limits().idle_tunnel);
 
-  for (bool wasted_slot = false; !idle.expired();) {
+  for (bool wasted_slot = false; !idle.expired() && !client.revoked();) {
     const bool moved_up = up.pump();
     const bool moved_down = down.pump();
     if (up.broken() || down.broken()) break;
@@ -174,7 +173,7 @@ Task<> relay(Services& services, Tunnel& tunnel) {
     }
     const bool wastes_slot = tunnel.slot && tunnel.client->socket().backlog() + tunnel.origin->socket().backlog() > 0;
     if (moved_up || moved_down || wasted_slot != wastes_slot)
-      idle.start(wastes_slot ? services.limits.stall : services.limits.idle_tunnel);
+      idle.start(wastes_slot ? services.limits.stall : client.workload()->limits().idle_tunnel);
     wasted_slot = wastes_slot;
     co_await any_of(tunnel.client->changed(), tunnel.origin->changed(), idle);
   }

@@ -19,6 +19,6 @@ struct Tunnel {
 [[nodiscard]] Tunnel opaque_tunnel(Attempt& attempt, std::unique_ptr<Stream> client, std::unique_ptr<Stream> origin);
 
 // Relays until both directions have ended. A half-close passes through, and a reset stays a reset.
-Task<> relay(Services& services, Tunnel& tunnel);
+Task<> relay(Client& client, Tunnel& tunnel);
 
 }  // namespace srt

@@ -31,6 +31,12 @@ class Link {
     next_->push_back(link);
   }
 
+  // `visit` must leave the list as it is.
+  template <class T>
+  void for_each(const auto& visit) {
+    for (Link* link = next_; link != this; link = link->next_) visit(*static_cast<T*>(link));
+  }
+
   template <class T>
   [[nodiscard]] T* pop_front() {
     if (alone()) return nullptr;

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "policy/ip_address.hpp"
 #include "proxy/io/descriptor.hpp"
 #include "proxy/io/stream.hpp"
 
@@ -42,6 +43,8 @@ class Socket final : public Stream, public Descriptor {
   void note_send_error();
   // For a layer above that could not produce what it was to send.
   void fail_output() { send_failed_ = true; }
+
+  std::optional<Endpoint> dialled;  // If we made this connection, over TCP.
 
  private:
   Input receive(std::span<char> buffer) override;

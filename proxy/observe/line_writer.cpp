@@ -1,12 +1,50 @@
 #include "proxy/observe/line_writer.hpp"
 
+#include <poll.h>
+#include <unistd.h>
+
+#include <algorithm>
 #include <thread>
 
-#include "base/fd.hpp"
-
 namespace srt {
+namespace {
 
-LineWriter::LineWriter(int fd) : fd_(fd), queue_(std::make_shared<Queue>()) {}
+// A file, and whether a failure has left half a line in it.
+class Output {
+ public:
+  explicit Output(int fd) : fd_(fd) {}
+  explicit Output(Fd file) : fd_(file.get()), file_(std::move(file)) {}
+
+  // Returns how many of the lines did not go out whole.
+  std::size_t write(std::string_view lines) {
+    std::string_view line_end = "\n";
+    if (mid_line_) send(line_end);
+    if (!mid_line_) send(lines);
+    return std::ranges::count(lines, '\n');
+  }
+
+ private:
+  void send(std::string_view& bytes) {
+    while (!bytes.empty()) {
+      const auto count = ::write(fd_, bytes.data(), bytes.size());
+      pollfd room{fd_, POLLOUT};
+      if (count < 0 && errno == EAGAIN) ::poll(&room, 1, -1);
+      if (count < 0 && (errno == EAGAIN || errno == EINTR)) continue;
+      if (count <= 0) return;
+      mid_line_ = bytes[count - 1] != '\n';
+      bytes.remove_prefix(count);
+    }
+  }
+
+  int fd_;
+  Fd file_;
+  bool mid_line_ = false;
+};
+
+}  // namespace
+
+LineWriter::LineWriter(int fd, std::size_t max_queued)
+    : fd_(fd), max_queued_(max_queued), queue_(std::make_shared<Queue>()) {}
 
 LineWriter::~LineWriter() {
   std::unique_lock lock(queue_->mutex);
@@ -15,26 +53,44 @@ LineWriter::~LineWriter() {
   queue_->changed.wait_for(lock, std::chrono::seconds(1), [&] { return queue_->lines.empty() && !queue_->writing; });
 }
 
-bool LineWriter::write(std::string_view line) {
+void LineWriter::write(std::string_view line) {
   // Started late, because every system call on a descriptor costs more once a process has a second thread.
   std::call_once(started_, [&] { std::thread(pour, queue_, fd_).detach(); });
   const std::lock_guard lock(queue_->mutex);
-  if (queue_->lines.size() + line.size() >= max_queued) return false;
+  if (queue_->lines.size() + line.size() >= max_queued_) {
+    ++queue_->lost;
+    return;
+  }
   queue_->lines.append(line).push_back('\n');
+  if (!queue_->writing) queue_->changed.notify_all();
+}
+
+void LineWriter::switch_to(Fd file) {
+  const std::lock_guard lock(queue_->mutex);
+  queue_->next_file = std::move(file);
   queue_->changed.notify_all();
-  return true;
+}
+
+std::uint64_t LineWriter::lost() const {
+  const std::lock_guard lock(queue_->mutex);
+  return queue_->lost;
 }
 
 void LineWriter::pour(const std::shared_ptr<Queue>& queue, int fd) {
+  constexpr std::chrono::milliseconds rest(1);  // Under load, lines then gather into few writes and few wake-ups.
+  Output output(fd);
   std::unique_lock lock(queue->mutex);
-  while (true) {
-    queue->changed.wait(lock, [&] { return !queue->lines.empty() || queue->closed; });
-    if (queue->lines.empty()) return;
+  while (!queue->closed || !queue->lines.empty()) {
+    queue->changed.wait(lock, [&] { return !queue->lines.empty() || queue->next_file || queue->closed; });
     const std::string lines = std::exchange(queue->lines, {});
+    Fd next_file = std::move(queue->next_file);
     queue->writing = true;
     lock.unlock();
-    std::ignore = write_all(fd, lines);  // There is nowhere else to complain.
+    if (next_file) output = Output(std::move(next_file));
+    const std::size_t lost = output.write(lines);
+    std::this_thread::sleep_for(rest);
     lock.lock();
+    queue->lost += lost;
     queue->writing = false;
     queue->changed.notify_all();
   }

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/fd.hpp"
 #include "base/units.hpp"
 
 namespace srt {
@@ -13,13 +14,15 @@ namespace srt {
 // Writes lines from a thread of its own, so that a reader who stalls holds up nobody. Safe to use from any thread.
 class LineWriter {
  public:
-  static constexpr std::size_t max_queued = 1 * mib;
-
-  explicit LineWriter(int fd);
+  LineWriter(int fd, std::size_t max_queued);
   ~LineWriter();  // Waits a second at most for what is queued.
 
-  // False if the line was dropped because too much is queued.
-  bool write(std::string_view line);
+  void write(std::string_view line);
+  // Takes effect between two lines. The writer keeps the file open.
+  void switch_to(Fd file);
+
+  // Lines dropped because too much was queued, or because they could not be written.
+  [[nodiscard]] std::uint64_t lost() const;
 
  private:
   // Shared with the thread, which outlives us if it is stuck in a write.
@@ -27,6 +30,8 @@ class LineWriter {
     std::mutex mutex;
     std::condition_variable changed;
     std::string lines;
+    Fd next_file;
+    std::uint64_t lost = 0;
     bool writing = false;
     bool closed = false;
   };
@@ -34,6 +39,7 @@ class LineWriter {
   static void pour(const std::shared_ptr<Queue>& queue, int fd);
 
   int fd_;
+  std::size_t max_queued_;
   std::shared_ptr<Queue> queue_;
   std::once_flag started_;
 };

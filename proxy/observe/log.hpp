@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/fd.hpp"
+#include "base/text.hpp"
 #include "policy/violation.hpp"
 #include "proxy/observe/line_writer.hpp"
 
@@ -18,6 +19,10 @@ class Log {
   template <class... Args>
   static void announce(fmt::format_string<Args...> format, Args&&... args) {
     std::ignore = write_all(STDERR_FILENO, line_of(fmt::format(format, std::forward<Args>(args)...)) + '\n');
+  }
+
+  static void announce_error(const Error& error) {
+    for (const std::string_view line : split(error.message, '\n')) announce("{}", line);
   }
 
   template <class... Args>
@@ -37,7 +42,7 @@ class Log {
   static std::string line_of(std::string_view text) { return "srt proxy: " + without_controls(text); }
 
   bool debug_;
-  LineWriter writer_{STDERR_FILENO};
+  LineWriter writer_{STDERR_FILENO, 1 * mib};
 };
 
 }  // namespace srt

@@ -6,6 +6,7 @@
 
 #include <array>
 #include <chrono>
+#include <map>
 #include <memory>
 #include <string>
 
@@ -20,8 +21,31 @@ namespace srt {
 enum class Protocol : std::uint8_t { http, connect, socks };
 [[nodiscard]] std::string_view name_of(Protocol protocol);
 
-// Every series exists from the start, so no label can take a client's text and no request pays for a lookup. Safe to
-// use from any thread.
+// The series that carry one workload's name.
+class WorkloadMetrics {
+ public:
+  void count_admission(Protocol protocol, bool only_reported) const;
+  void count_refusal(Protocol protocol, Cause cause) const;
+
+  prometheus::Counter* bytes_to_origin = nullptr;
+  prometheus::Counter* bytes_to_client = nullptr;
+  prometheus::Gauge* connections_open = nullptr;
+  prometheus::Gauge* connections_limit = nullptr;
+
+ private:
+  friend class Metrics;
+
+  struct Decisions {
+    prometheus::Counter* admitted;
+    prometheus::Counter* reported;
+    std::array<prometheus::Counter*, cause_count> refused;
+  };
+
+  std::array<Decisions, 3> decisions_{};  // By protocol.
+};
+
+// Every series exists before it is needed, so no label can take a client's text and no request pays for a lookup. Safe
+// to use from any thread.
 class Metrics {
   std::unique_ptr<prometheus::Registry> registry_;
 
@@ -29,20 +53,23 @@ class Metrics {
   Metrics();
   ~Metrics();
 
-  void count_admission(Protocol protocol);
-  void count_refusal(Protocol protocol, Cause cause);
+  [[nodiscard]] WorkloadMetrics for_workload(const std::string& name);
+  [[nodiscard]] const WorkloadMetrics& unmatched() const { return unmatched_; }  // For clients that have none.
+
+  // These two are for the main loop alone.
+  void set_ca_expiries(const std::map<std::string, double>& by_workload);
+  void count_reload(bool succeeded);
 
   // In the Prometheus text format, with the process's own figures.
   [[nodiscard]] std::string render() const;
 
   prometheus::Counter* connections;
   prometheus::Counter* connections_shed;
+  prometheus::Counter* connections_revoked;
   prometheus::Gauge* connections_open;
   prometheus::Gauge* connections_limit;
   prometheus::Counter* origins_new;
   prometheus::Counter* origins_reused;
-  prometheus::Counter* bytes_to_origin;
-  prometheus::Counter* bytes_to_client;
   prometheus::Counter* bytes_spliced;
   prometheus::Counter* lookups_from_hosts;
   prometheus::Counter* lookups_from_cache;
@@ -57,16 +84,17 @@ class Metrics {
   prometheus::Histogram* dns_duration;
   prometheus::Histogram* dial_duration;
   prometheus::Histogram* request_duration;
+  prometheus::Gauge* settings_loaded_at;
+  prometheus::Counter* audit_lines_lost;
 
  private:
-  struct Decisions {
-    prometheus::Counter* admitted;
-    std::array<prometheus::Counter*, cause_count> refused;
-  };
+  struct Families;
 
-  void add_decisions();
+  void add_traffic_series();
+  void add_service_series();
 
-  std::array<Decisions, 3> decisions_{};  // By protocol.
+  std::unique_ptr<Families> families_;
+  WorkloadMetrics unmatched_;
 };
 
 inline void count_bytes(prometheus::Counter* counter, std::size_t bytes) {

@@ -9,20 +9,22 @@ namespace {
 
 constexpr Duration patience = 10s;
 
-std::pair<int, std::string> answer_to(const http::Head& request, const Metrics& metrics) {
+std::pair<int, std::string> answer_to(const http::Head& request, const StatusPages& pages) {
   const auto path = std::string_view(request.target).substr(0, request.target.find('?'));
-  if (path != "/metrics" && path != "/healthz") return {404, "Try /metrics or /healthz.\n"};
+  if (path != "/metrics" && path != "/healthz" && path != "/readyz")
+    return {404, "Try /metrics, /healthz or /readyz.\n"};
   if (request.method != "GET" && request.method != "HEAD") return {405, "Only GET and HEAD.\n"};
-  return {200, path == "/metrics" ? metrics.render() : "ok\n"};
+  if (path == "/readyz" && !pages.ready) return {503, "draining\n"};
+  return {200, path == "/metrics" ? pages.metrics() : "ok\n"};
 }
 
-Task<> converse(http::Connection& connection, const Metrics& metrics) {
+Task<> converse(http::Connection& connection, const StatusPages& pages) {
   auto request = connection.read_head();
   for (; !request; request = connection.read_head()) {
     if (request.error() != http::Connection::Lack::blocked) co_return;
     co_await next(connection.stream().changed());
   }
-  const auto [status, body] = answer_to(*request, metrics);
+  const auto [status, body] = answer_to(*request, pages);
   http::Head response = http::text_response(status, body.size());
   response.fields = {{"Content-Type", "text/plain; version=0.0.4; charset=utf-8"}, {"Connection", "close"}};
   connection.queue_head(response);
@@ -33,9 +35,9 @@ Task<> converse(http::Connection& connection, const Metrics& metrics) {
 
 }  // namespace
 
-Task<> serve_metrics(Loop& loop, Fd client, const Metrics& metrics) {
+Task<> serve_metrics(Loop& loop, Fd client, const StatusPages& pages) {
   http::Connection connection(std::make_unique<Socket>(loop, std::move(client)), http::Parser::Kind::request, 16 * kib);
-  co_await race(loop, converse(connection, metrics), sleep_for(loop, patience));
+  co_await race(loop, converse(connection, pages), sleep_for(loop, patience));
 }
 
 }  // namespace srt

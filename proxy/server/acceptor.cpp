@@ -3,7 +3,7 @@
 #include <sys/eventfd.h>
 #include <sys/socket.h>
 
-#include "proxy/io/descriptor.hpp"
+#include "proxy/io/socket_address.hpp"
 #include "proxy/io/timer.hpp"
 
 namespace srt {
@@ -11,41 +11,58 @@ namespace {
 
 constexpr Duration pause_after_error = 100ms;
 
-Fd accept_from(const Descriptor& listener) {
-  return Fd(::accept4(listener.fd(), nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC));
-}
-
 Fd any_descriptor() { return Fd(::eventfd(0, EFD_CLOEXEC)); }
-
-void shed(Loop& loop, Fd connection, Metrics& metrics) {
-  constexpr std::string_view answer =
-      "HTTP/1.1 503 Service Unavailable\r\nConnection: close\r\nContent-Length: 0\r\n\r\n";
-  ::recv(connection.get(), loop.scratch().data(), loop.scratch().size(), 0);  // Unread input would cause a reset.
-  ::send(connection.get(), answer.data(), answer.size(), MSG_NOSIGNAL);
-  metrics.connections_shed->Increment();
-}
 
 }  // namespace
 
-Task<> accept_connections(Loop& loop, Fd listener, Metrics& metrics, std::function<void(Fd&)> take) {
-  Descriptor socket(loop, std::move(listener));
-  Fd reserve = any_descriptor();  // Given up when descriptors run out, so that a client can still be told.
-  while (true) {
-    while (!socket.take_read_turn()) co_await next(socket.changed());
-    Fd connection = accept_from(socket);
-    const bool exhausted = !connection && (errno == EMFILE || errno == ENFILE);
-    if (exhausted) {
-      reserve.reset();
-      connection = accept_from(socket);
-    }
-    const int error = connection ? 0 : errno;
-    if (connection && !exhausted) take(connection);
-    if (connection) shed(loop, std::move(connection), metrics);
-    if (!reserve) reserve = any_descriptor();
+Acceptor::Acceptor(Loop& loop, Fd listener, Metrics& metrics, Taker take)
+    : loop_(loop),
+      metrics_(metrics),
+      take_(std::move(take)),
+      listener_(loop, std::move(listener)),
+      reserve_(any_descriptor()),
+      runner_(loop, run()) {}
 
-    if (error == EAGAIN) socket.read_blocked();
-    if (error != 0 && error != EAGAIN && error != ECONNABORTED) co_await sleep_for(loop, pause_after_error);
+Task<> Acceptor::run() {
+  while (true) {
+    while (!listener_.take_read_turn()) co_await next(listener_.changed());
+    const int error = accept_one();
+    if (error == EAGAIN) listener_.read_blocked();
+    if (error != 0 && error != EAGAIN && error != ECONNABORTED) co_await sleep_for(loop_, pause_after_error);
   }
+}
+
+void Acceptor::take_waiting() {
+  for (int taken = 0; taken < SOMAXCONN && accept_one() == 0;) ++taken;
+}
+
+int Acceptor::accept_one() {
+  sockaddr_storage storage{};
+  auto* const peer = reinterpret_cast<sockaddr*>(&storage);
+  const auto accept = [&] {
+    socklen_t size = sizeof storage;
+    return Fd(::accept4(listener_.fd(), peer, &size, SOCK_NONBLOCK | SOCK_CLOEXEC));
+  };
+  Fd connection = accept();
+  const bool exhausted = !connection && (errno == EMFILE || errno == ENFILE);
+  if (exhausted) {
+    reserve_.reset();
+    connection = accept();
+  }
+  const int error = connection ? 0 : errno;
+  if (connection && !exhausted) take_(connection, endpoint_of(peer));
+  if (connection) shed(connection);
+  connection.reset();
+  if (!reserve_) reserve_ = any_descriptor();
+  return error;
+}
+
+void Acceptor::shed(const Fd& connection) {
+  constexpr std::string_view answer =
+      "HTTP/1.1 503 Service Unavailable\r\nConnection: close\r\nContent-Length: 0\r\n\r\n";
+  ::recv(connection.get(), loop_.scratch().data(), loop_.scratch().size(), 0);  // Unread input would cause a reset.
+  ::send(connection.get(), answer.data(), answer.size(), MSG_NOSIGNAL);
+  metrics_.connections_shed->Increment();
 }
 
 }  // namespace srt

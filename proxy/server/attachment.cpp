@@ -61,7 +61,7 @@ Task<Result<Attachment::Sandbox>> Attachment::receive_sandbox() {
   auto settings = settings_of(std::move(message->settings));
   if (!settings) co_return failure_of(settings);
   std::vector<std::string> warnings;  // Only credentials.inject draws any, and a launcher sends none.
-  auto vault = Vault::create(*settings, std::move(message->secrets), warnings);
+  auto vault = Vault::create(settings->network, settings->credentials, std::move(message->secrets), warnings);
   if (!vault) co_return failure_of(vault);
   if (passed_.size() != control::attached_listeners) co_return fail("the launcher sent {} listeners", passed_.size());
 

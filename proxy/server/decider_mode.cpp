@@ -16,7 +16,7 @@ constexpr std::size_t max_ca_size = 1 * mib;
 void add_lists(NetworkSettings& settings, decider::Hello hello) {
   settings.allowed_domains = std::move(hello.allowed);
   settings.denied_domains = std::move(hello.denied);
-  for (const char* range : {"10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "100.64.0.0/10", "fc00::/7"}) {
+  for (const std::string_view range : private_ranges) {
     settings.denied_resolved_addresses.push_back(*IpRange::parse(range));
   }
 }
@@ -47,8 +47,8 @@ Result<Fd> link_end(int fd, int unusable_mode, std::string_view purpose) {
 
 }  // namespace
 
-DeciderMode::DeciderMode(const Options& options, std::optional<NetworkSettings> file)
-    : has_file_(file), settings_(std::move(file).value_or(NetworkSettings())) {
+DeciderMode::DeciderMode(const Options& options, const Settings* file)
+    : has_file_(file != nullptr), settings_(has_file_ ? file->network : NetworkSettings()) {
   settings_.require_host_match = true;
   auto& stripped = settings_.strip_response_headers;
   stripped.insert(stripped.end(), options.stripped_headers.begin(), options.stripped_headers.end());
@@ -57,11 +57,14 @@ DeciderMode::DeciderMode(const Options& options, std::optional<NetworkSettings> 
 }
 
 Result<std::unique_ptr<DeciderMode>> DeciderMode::start(Loop& loop, Metrics& metrics, const Options& options,
-                                                        std::optional<NetworkSettings> file) {
-  if (file && (file->http_proxy_port || file->socks_proxy_port)) {
+                                                        const Settings* file) {
+  if (file != nullptr && (!file->workloads.empty() || file->mode == Enforcement::report)) {
+    return fail("workloads and mode: report cannot be used with a decider");
+  }
+  if (file != nullptr && (file->network.http_proxy_port || file->network.socks_proxy_port)) {
     return fail("network.httpProxyPort and network.socksProxyPort would go round the decider");
   }
-  std::unique_ptr<DeciderMode> mode(new DeciderMode(options, std::move(file)));
+  std::unique_ptr<DeciderMode> mode(new DeciderMode(options, file));
   Result<> ready = mode->load_authority(options);
   if (ready) ready = mode->choose_parents(options);
   if (ready) ready = mode->open_link(loop, metrics, options);

@@ -3,6 +3,7 @@
 #include <memory>
 #include <optional>
 
+#include "policy/settings/settings.hpp"
 #include "proxy/decider/decider_link.hpp"
 #include "proxy/exchange/dialect.hpp"
 #include "proxy/exchange/workload.hpp"
@@ -16,7 +17,7 @@ class DeciderMode {
  public:
   // Checks all that can be checked, and only then sends our hello. With a settings `file`, both must allow.
   [[nodiscard]] static Result<std::unique_ptr<DeciderMode>> start(Loop& loop, Metrics& metrics, const Options& options,
-                                                                  std::optional<NetworkSettings> file);
+                                                                  const Settings* file);
 
   // Waits for the decider's hello.
   Task<Result<std::shared_ptr<Workload>>> workload();
@@ -25,7 +26,7 @@ class DeciderMode {
   [[nodiscard]] const Dialect& dialect() const { return dialect_; }
 
  private:
-  DeciderMode(const Options& options, std::optional<NetworkSettings> file);
+  DeciderMode(const Options& options, const Settings* file);
   [[nodiscard]] Result<> load_authority(const Options& options);
   [[nodiscard]] Result<> choose_parents(const Options& options);
   [[nodiscard]] Result<> open_link(Loop& loop, Metrics& metrics, const Options& options);

@@ -1,10 +1,8 @@
 #include "proxy/server/engine.hpp"
 
-#include <sched.h>
 #include <sys/resource.h>
 
 #include "proxy/observe/metrics_endpoint.hpp"
-#include "proxy/server/acceptor.hpp"
 
 namespace srt {
 namespace {
@@ -18,74 +16,98 @@ std::size_t raise_descriptor_limit() {
   return ::setrlimit(RLIMIT_NOFILE, &raised) == 0 ? raised.rlim_cur : limit.rlim_cur;
 }
 
-std::size_t worker_count(const Options& options) {
-  if (options.workers) return *options.workers;
-  cpu_set_t cores;
-  return options.attach_fd || ::sched_getaffinity(0, sizeof cores, &cores) != 0 ? 1 : CPU_COUNT(&cores);
-}
+void set(prometheus::Gauge* gauge, std::size_t value) { gauge->Set(static_cast<double>(value)); }
 
 }  // namespace
 
-Engine::Engine(Loop& loop, const Options& options, Log& log, certs::Roots roots)
+Engine::Engine(Loop& loop, std::size_t workers, Log& log, AuditLog* audit, certs::Roots roots)
     : loop_(loop),
-      options_(options),
       log_(log),
-      worker_count_(worker_count(options)),
-      limits_(Limits::for_descriptors(raise_descriptor_limit(), worker_count_)),
+      audit_(audit),
+      worker_count_(workers),
+      default_limits_(Limits::for_descriptors(raise_descriptor_limit(), workers)),
       verifier_(std::move(roots)) {}
 
-Result<Listener> Engine::open(std::string_view address) const {
-  auto listener = Listener::open(address, options_.listen_any_interface);
-  if (listener && listener->endpoint && !listener->endpoint->address.is_loopback()) {
-    Log::announce("warning: whoever can reach {} can use it, without a login", listener->name);
-  }
-  return listener;
-}
-
-Result<> Engine::start(const std::vector<Listener>& own, const Dialect& dialect, DeciderLink* decider) {
-  if (auto serving = start_metrics(); !serving) return serving;
-  Commons commons{limits_, metrics_, log_, terminator_, verifier_, buffered_bytes_, dialect, decider};
-  for (const Listener& listener : own) {
-    if (listener.endpoint) commons.own_listeners.push_back(*listener.endpoint);
-  }
-  if (metrics_listener_.endpoint) commons.own_listeners.push_back(*metrics_listener_.endpoint);
+Result<> Engine::start(Arrangement arrangement) {
+  adopt(std::move(arrangement.directory));
+  const Commons commons{directory_->limits(),
+                        metrics_,
+                        log_,
+                        terminator_,
+                        verifier_,
+                        buffered_bytes_,
+                        arrangement.dialect,
+                        arrangement.decider,
+                        audit_,
+                        std::move(arrangement.own_listeners)};
   auto workers = Workers::start(loop_, commons, worker_count_);
   if (!workers) return failure_of(workers);
   workers_ = std::move(*workers);
+  ready_ = true;
   return {};
 }
 
-Result<> Engine::start_metrics() {
-  if (!options_.metrics_listen) return {};
-  auto listener = open(*options_.metrics_listen);
-  if (!listener) return failure_of(listener);
-  metrics_listener_ = std::move(*listener);
-  metrics_.connections_limit->Set(static_cast<double>(limits_.connections));
-  acceptors_.spawn(accept_connections(loop_, std::move(metrics_listener_.socket), metrics_, [this](Fd& socket) {
+void Engine::adopt(std::shared_ptr<const Directory> directory) {
+  directory_ = std::move(directory);
+  std::map<std::string, double> expiries;
+  for (const auto& workload : directory_->workloads()) {
+    if (const certs::Authority* authority = workload->authority()) {
+      expiries[workload->account().name] = static_cast<double>(authority->expiry());
+    }
+  }
+  metrics_.set_ca_expiries(expiries);
+  metrics_.settings_loaded_at->SetToCurrentTime();
+}
+
+Task<> Engine::follow(std::shared_ptr<const Directory> directory) {
+  if (!ready_) co_return;  // Workers that are draining may have gone.
+  adopt(directory);
+  co_await workers_->follow(std::move(directory));
+}
+
+void Engine::accept(Listener& listener, Entrance entrance, std::optional<std::size_t> door) {
+  const auto admit = [this, entrance, door](Fd& socket, std::optional<Endpoint> peer) {
+    const Limits& limits = directory_->limits();
+    Quota::Slot slot = connections_.take(limits.connections);
+    if (!slot || !new_connections_.admit(loop_.now(), limits.new_connections_per_second)) return;
+    metrics_.connections->Increment();
+    workers_->serve({std::move(socket), entrance, ++connections_seen_, peer, door, directory_, std::move(slot)});
+  };
+  for_clients_.emplace_back(loop_, std::move(listener.socket), metrics_, admit);
+}
+
+void Engine::serve_metrics_on(Listener& listener) {
+  const auto admit = [this](Fd& socket, std::optional<Endpoint> /*peer*/) {
     if (auto slot = scrapes_open_.take(max_scrapes)) scrapes_.spawn(scrape(std::move(socket), std::move(slot)));
-  }));
-  Log::announce("metrics on {}", metrics_listener_.name);
-  return {};
+  };
+  for_metrics_.emplace_back(loop_, std::move(listener.socket), metrics_, admit);
 }
 
 Task<> Engine::scrape(Fd socket, [[maybe_unused]] Quota::Slot slot) {
-  metrics_.connections_open->Set(static_cast<double>(connections_.used()));
-  co_await serve_metrics(loop_, std::move(socket), metrics_);
+  const StatusPages pages{[this] { return render_metrics(); }, ready_};
+  co_await serve_metrics(loop_, std::move(socket), pages);
 }
 
-void Engine::accept(Listener& listener, const std::shared_ptr<Workload>& workload, Entrance entrance) {
-  const auto admit = [this, workload, entrance](Fd& socket) {
-    Quota::Slot slot = connections_.take(limits_.connections);
-    if (!slot) return;
-    metrics_.connections->Increment();
-    workers_->serve({std::move(socket), entrance, workload, std::move(slot)});
-  };
-  acceptors_.spawn(accept_connections(loop_, std::move(listener.socket), metrics_, admit));
+// What is counted elsewhere for other reasons is only copied here, when somebody asks.
+std::string Engine::render_metrics() {
+  set(metrics_.connections_open, connections_.used());
+  set(metrics_.connections_limit, directory_->limits().connections);
+  for (const auto& workload : directory_->workloads()) {
+    const Account& account = workload->account();
+    set(account.metrics.connections_open, account.connections.used());
+    set(account.metrics.connections_limit, workload->limits().connections);
+  }
+  if (audit_ != nullptr)
+    metrics_.audit_lines_lost->Increment(static_cast<double>(audit_->lost()) - metrics_.audit_lines_lost->Value());
+  return metrics_.render();
 }
 
-Task<> Engine::stop() {
-  acceptors_.cancel_all();
-  return workers_->wind_down();
+Task<> Engine::drain() {
+  ready_ = false;
+  const Duration delay = directory_->limits().drain_delay;
+  if (delay > 0ms) co_await sleep_for(loop_, delay);
+  for (; !for_clients_.empty(); for_clients_.pop_front()) for_clients_.front().take_waiting();
+  co_await workers_->wind_down();
 }
 
 }  // namespace srt

@@ -1,10 +1,11 @@
 #pragma once
 
+#include <list>
 #include <memory>
 #include <vector>
 
+#include "proxy/server/acceptor.hpp"
 #include "proxy/server/listener.hpp"
-#include "proxy/server/options.hpp"
 #include "proxy/server/worker.hpp"
 
 namespace srt {
@@ -12,39 +13,54 @@ namespace srt {
 // All that serving takes, wherever the policy and the listeners come from: acceptors, workers and metrics.
 class Engine {
  public:
-  Engine(Loop& loop, const Options& options, Log& log, certs::Roots roots);
+  struct Arrangement {
+    std::shared_ptr<const Directory> directory;
+    std::vector<Endpoint> own_listeners;  // Those in our network namespace, to which no destination may lead.
+    Dialect dialect;
+    DeciderLink* decider = nullptr;
+  };
+
+  // `audit` may be null.
+  Engine(Loop& loop, std::size_t workers, Log& log, AuditLog* audit, certs::Roots roots);
 
   [[nodiscard]] Metrics& metrics() { return metrics_; }
+  // For building a directory that follows the present one, if there is one.
+  [[nodiscard]] Directory::Materials materials() { return {metrics_, default_limits_, directory_.get()}; }
 
-  // Opens an address that was given on the command line.
-  [[nodiscard]] Result<Listener> open(std::string_view address) const;
+  [[nodiscard]] Result<> start(Arrangement arrangement);
+  void accept(Listener& listener, Entrance entrance, std::optional<std::size_t> door = std::nullopt);
+  void serve_metrics_on(Listener& listener);
 
-  // `own` are the listeners in our own network namespace, which no destination may lead to.
-  [[nodiscard]] Result<> start(const std::vector<Listener>& own, const Dialect& dialect, DeciderLink* decider);
-  void accept(Listener& listener, const std::shared_ptr<Workload>& workload, Entrance entrance);
+  // Finishes when every request that follows will meet the new settings.
+  Task<> follow(std::shared_ptr<const Directory> directory);
 
-  // Stops accepting, gives open connections a moment, and cuts the rest.
-  Task<> stop();
+  // Fails /readyz, stops accepting, gives open connections their time, and cuts the rest.
+  Task<> drain();
 
  private:
-  [[nodiscard]] Result<> start_metrics();
+  void adopt(std::shared_ptr<const Directory> directory);
   Task<> scrape(Fd socket, Quota::Slot slot);
+  [[nodiscard]] std::string render_metrics();
 
   Loop& loop_;
-  const Options& options_;
   Log& log_;
+  AuditLog* audit_;
   const std::size_t worker_count_;
-  const Limits limits_;
+  const Limits default_limits_;
   Metrics metrics_;
   tls::Terminator terminator_;
   tls::Verifier verifier_;
   Quota connections_;
   Quota buffered_bytes_;
   Quota scrapes_open_;
-  Listener metrics_listener_;
+  RateLimit new_connections_;
+  std::uint64_t connections_seen_ = 0;
+  bool ready_ = false;
+  std::shared_ptr<const Directory> directory_;
   std::unique_ptr<Workers> workers_;
   JobSet scrapes_{loop_};
-  JobSet acceptors_{loop_};
+  std::list<Acceptor> for_metrics_;
+  std::list<Acceptor> for_clients_;
 };
 
 }  // namespace srt

@@ -72,13 +72,19 @@ Result<IpAddress> address_to_bind(std::string_view host, bool any_interface) {
   return fail("the host has no address");
 }
 
-Result<Listener> open_tcp(std::string_view text, bool any_interface) {
+Result<std::pair<std::string_view, std::uint16_t>> host_and_port(std::string_view text) {
   const auto parts = Authority::split(text);
   const auto port = parts && parts->port ? parse_unsigned(*parts->port) : std::nullopt;
   if (!port || *port > 65535) return fail("expected HOST:PORT with a port from 0 to 65535, or unix:PATH");
-  auto address = address_to_bind(parts->host, any_interface);
+  return std::pair(parts->host, static_cast<std::uint16_t>(*port));
+}
+
+Result<Listener> open_tcp(std::string_view text, bool any_interface) {
+  auto parts = host_and_port(text);
+  if (!parts) return failure_of(parts);
+  auto address = address_to_bind(parts->first, any_interface);
   if (!address) return failure_of(address);
-  auto listener = listen_on(SocketAddress(Endpoint{*address, static_cast<std::uint16_t>(*port)}));
+  auto listener = listen_on(SocketAddress(Endpoint{*address, parts->second}));
   if (listener) listener->name = fmt::format("{}:{}", address->text(), listener->endpoint->port);
   return listener;
 }
@@ -96,6 +102,16 @@ Result<Listener> Listener::open(std::string_view address, bool any_interface) {
                                                    : open_tcp(address, any_interface);
   if (!listener) return fail("cannot listen on {}: {}", address, listener.error().message);
   return listener;
+}
+
+Result<> Listener::check(std::string_view address) {
+  if (address.starts_with("systemd:")) return {};
+  if (address.starts_with(unix_prefix)) {
+    auto path = SocketAddress::of_path(address.substr(unix_prefix.size()));
+    return path ? Result<>() : failure_of(path);
+  }
+  auto parts = host_and_port(address);
+  return parts ? Result<>() : failure_of(parts);
 }
 
 Result<Listener> Listener::adopt(Fd socket) {

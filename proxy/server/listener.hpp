@@ -27,6 +27,8 @@ struct Listener {
 
   // `address` is HOST:PORT or unix:PATH. HOST must be loopback unless `any_interface`.
   [[nodiscard]] static Result<Listener> open(std::string_view address, bool any_interface);
+  // Whether `address` is spelt as open() or systemd: needs it.
+  [[nodiscard]] static Result<> check(std::string_view address);
   [[nodiscard]] static Result<Listener> adopt(Fd socket);
 
   Fd socket;

@@ -79,7 +79,8 @@ constexpr std::array flags = {
     Flag{"listen", "ADDRESS", set<&Options::listen>, "serve HTTP and SOCKS5 on HOST:PORT or unix:PATH (repeatable)"},
     Flag{"listen-fd", "N", set<&Options::listen_fds>, "serve an inherited listening socket instead (repeatable)"},
     Flag{"listen-any-interface", "", set<&Options::listen_any_interface>, "allow a HOST that is not loopback"},
-    Flag{"metrics-listen", "ADDRESS", set<&Options::metrics_listen>, "serve /metrics and /healthz there"},
+    Flag{"metrics-listen", "ADDRESS", set<&Options::metrics_listen>, "serve /metrics, /healthz and /readyz there"},
+    Flag{"audit-log", "FILE", set<&Options::audit_log>, "record every decision there, or on stdout for -"},
     Flag{"workers", "N", set_workers, "threads that serve clients (default: one per core)"},
     Flag{"upstream-ca", "FILE", set<&Options::upstream_cas>, "also trust these roots for origins (repeatable)"},
     Flag{"lifeline-fd", "N", set<&Options::lifeline_fd>, "stop when this pipe or socket ends"},
@@ -134,7 +135,9 @@ Result<> check_together(const Options& options) {
   if (!options.decider_fd && options.decider_in.has_value() != options.decider_out.has_value()) {
     return fail("--decider-in and --decider-out go together");
   }
-  if (!listens) return fail("nowhere to listen: give --listen 127.0.0.1:PORT, --listen unix:PATH or --listen-fd N");
+  const bool may_listen_elsewhere = options.settings || std::getenv("LISTEN_FDS") != nullptr;
+  if (!listens && !may_listen_elsewhere)
+    return fail("nowhere to listen: give --listen 127.0.0.1:PORT, --listen unix:PATH or --listen-fd N");
   return {};
 }
 
@@ -177,7 +180,7 @@ std::string usage() {
   std::string text =
       "Usage: srt-proxy --settings FILE --listen ADDRESS [OPTION]...\n"
       "       srt-proxy --decider-command COMMAND --listen ADDRESS [OPTION]...\n"
-      "       srt-proxy ca --help\n"
+      "       srt-proxy ca|check|explain|suggest|password --help\n"
       "An HTTP and SOCKS5 proxy that lets through only what its policy allows.\n\n";
   for (const Flag& flag : flags) {
     const std::string letter = flag.letter != 0 ? fmt::format("-{},", flag.letter) : "";

@@ -17,6 +17,7 @@ struct Options {
   std::vector<std::string> listen;
   std::vector<int> listen_fds;
   std::optional<std::string> metrics_listen;
+  std::optional<std::string> audit_log;
   std::optional<int> attach_fd;
   std::optional<int> workers;
   bool listen_any_interface = false;

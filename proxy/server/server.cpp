@@ -1,39 +1,33 @@
 #include "proxy/server/server.hpp"
 
 #include <fcntl.h>
+#include <sched.h>
 
 #include <climits>
 #include <csignal>
 
-#include "policy/settings/load.hpp"
 #include "proxy/io/signal.hpp"
 #include "proxy/observe/process_metrics.hpp"
 #include "proxy/server/attachment.hpp"
 #include "proxy/server/decider_mode.hpp"
-#include "proxy/server/engine.hpp"
+#include "proxy/server/listener_set.hpp"
+#include "proxy/server/reloader.hpp"
 
 namespace srt {
 namespace {
 
-using Governed = Result<std::shared_ptr<Workload>>;
+using Governed = Result<std::shared_ptr<const Directory>>;
+using Stopped = Result<std::string>;  // Says why.
 
-struct SettingsFile {
-  NetworkSettings network;
-  std::unique_ptr<Vault> vault;
-};
+void announce_warnings(std::vector<std::string>& warnings) {
+  for (const std::string& warning : std::exchange(warnings, {})) Log::announce("warning: {}", warning);
+}
 
-Result<SettingsFile> read_settings_file(const std::string& path) {
-  auto loaded = load_settings(path, Program::proxy);
-  if (!loaded) return failure_of(loaded);
-  const CredentialSettings& credentials = loaded->settings.credentials;
-  if (!credentials.files.empty() || !credentials.env_vars.empty()) {
-    loaded->warnings.push_back(path +
-                               ": credentials.files and credentials.envVars have an effect only under srt-launch");
-  }
-  auto vault = Vault::create(loaded->settings, {}, loaded->warnings);
-  for (const std::string& warning : loaded->warnings) Log::announce("warning: {}", warning);
-  if (!vault) return fail("{}: {}", path, vault.error().message);
-  return SettingsFile{std::move(loaded->settings.network), std::move(*vault)};
+std::size_t worker_count(const Options& options) {
+  if (options.attach_fd) return 1;
+  if (options.workers) return *options.workers;
+  cpu_set_t cores;
+  return ::sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
 }
 
 Task<std::string> end_of_lifeline(Loop& loop, Fd fd) {
@@ -49,10 +43,11 @@ Task<std::string> end_of_lifeline(Loop& loop, Fd fd) {
 
 Task<> report_memory(Loop& loop, Log& log) {
   const char* setting = std::getenv("SRT_PROXY_REPORT_RSS_MS");
-  const auto period =
-      static_cast<int>(std::min<std::uint64_t>(parse_unsigned(setting ? setting : "").value_or(0), INT_MAX));
-  while (period > 0) {
-    co_await sleep_for(loop, Duration(period));
+  const Duration period(
+      std::min<std::uint64_t>(parse_unsigned(setting != nullptr ? setting : "").value_or(0), INT_MAX));
+  if (period == 0ms) co_return;
+  while (true) {
+    co_await sleep_for(loop, period);
     log.say_verbatim(fmt::format("srt-proxy rss {:.0f}", resident_bytes().value_or(0)));
   }
 }
@@ -60,91 +55,98 @@ Task<> report_memory(Loop& loop, Log& log) {
 // The life of the process: get a policy, serve, and stop.
 class Server {
  public:
-  Server(Loop& loop, const Options& options, Log& log, certs::Roots roots, std::vector<Listener> inherited)
+  Server(Loop& loop, const Options& options, Log& log, AuditLog* audit, certs::Roots roots, ListenerSet inherited)
       : loop_(loop),
         options_(options),
+        log_(log),
+        audit_(audit),
         listeners_(std::move(inherited)),
-        engine_(loop, options, log, std::move(roots)) {
+        engine_(loop, worker_count(options), log, audit, std::move(roots)) {
     watchers_.spawn(stop_after(termination()));
     watchers_.spawn(report_memory(loop, log));
     if (options.lifeline_fd) watchers_.spawn(stop_after(end_of_lifeline(loop, Fd(*options.lifeline_fd))));
+    if (!options.has_decider() && !options.attach_fd) hang_up_.emplace(loop, SIGHUP);
   }
 
-  // Says why it stopped.
-  Task<Result<std::string>> run() {
-    Governed workload = co_await race(loop_, stopped_early(), obtain_workload());
-    if (!workload) co_return failure_of(workload);
-    if (auto started = start(*workload); !started) co_return failure_of(started);
+  Task<Stopped> run() {
+    Governed directory = co_await race(loop_, stopped_early(), obtain_directory());
+    if (!directory) co_return failure_of(directory);
+    if (auto started = start(std::move(*directory)); !started) co_return failure_of(started);
+    systemd::notify_ready();
     co_await stop_request();
+    systemd::notify_stopping();
     if (decider_) decider_->link().close(*why_stopping_);
-    co_await engine_.stop();
+    co_await engine_.drain();
     co_return *why_stopping_;
   }
 
   // For a launcher, until it lets go.
-  Task<Result<std::string>> run_attached() {
+  Task<Stopped> run_attached() {
     Fd channel(*options_.attach_fd);
     std::ignore = set_nonblocking(channel.get());
     Attachment attachment(loop_, std::move(channel));
     Result<Attachment::Sandbox> sandbox = co_await attachment.receive_sandbox();
     if (!sandbox) co_return failure_of(sandbox);
-    if (auto started = engine_.start({}, {}, nullptr); !started) co_return failure_of(started);
-    engine_.accept(sandbox->listeners[0], sandbox->workload, Entrance::http);
-    engine_.accept(sandbox->listeners[1], sandbox->workload, Entrance::socks);
+    Governed directory = directory_from({}, sandbox->workload);
+    if (!directory) co_return failure_of(directory);
+    if (auto started = engine_.start({*directory}); !started) co_return failure_of(started);
+    engine_.accept(sandbox->listeners[0], Entrance::http);
+    engine_.accept(sandbox->listeners[1], Entrance::socks);
     co_return co_await race(loop_, until_let_go(attachment), until_stopped());
   }
 
  private:
-  static Task<Result<std::string>> until_let_go(Attachment& attachment) {
-    Result<> served = co_await attachment.serve();
-    if (!served) co_return failure_of(served);
-    co_return "the launcher let go";
-  }
-
-  Task<Result<std::string>> until_stopped() {
-    co_await stop_request();
-    co_return *why_stopping_;
-  }
-
-  Task<Governed> obtain_workload() {
-    if (!options_.settings) co_return co_await govern_by(std::nullopt);
-    auto file = read_settings_file(*options_.settings);
-    if (!file) co_return failure_of(file);
-    Governed workload = co_await govern_by(std::move(file->network));
-    if (workload) (*workload)->set_vault(std::move(file->vault));
-    co_return workload;
-  }
-
-  Task<Governed> govern_by(std::optional<NetworkSettings> file) {
-    if (!options_.has_decider()) co_return Workload::from(std::move(*file));
-    auto started = DeciderMode::start(loop_, engine_.metrics(), options_, std::move(file));
+  Task<Governed> obtain_directory() {
+    std::vector<std::string> warnings;
+    Result<Settings> settings = options_.settings ? read_settings_file(*options_.settings, warnings) : Settings();
+    announce_warnings(warnings);
+    if (!settings) co_return failure_of(settings);
+    named_listeners_ = settings->listeners;
+    has_workloads_ = !settings->workloads.empty();
+    if (!options_.has_decider()) {
+      reloader_.emplace(loop_, engine_, log_, *options_.settings, *settings);
+      co_return directory_from(*settings, nullptr);
+    }
+    auto started = DeciderMode::start(loop_, engine_.metrics(), options_, options_.settings ? &*settings : nullptr);
     if (!started) co_return failure_of(started);
     decider_ = std::move(*started);
-    co_return co_await decider_->workload();
+    Result<std::shared_ptr<Workload>> workload = co_await decider_->workload();
+    if (!workload) co_return failure_of(workload);
+    co_return directory_from(*settings, *workload);
   }
 
-  Result<> start(const std::shared_ptr<Workload>& workload) {
-    if (auto opened = open_listeners(); !opened) return opened;
-    auto started = decider_ ? engine_.start(listeners_, decider_->dialect(), &decider_->link())
-                            : engine_.start(listeners_, {}, nullptr);
+  Governed directory_from(const Settings& settings, std::shared_ptr<Workload> ready_made) {
+    Directory::Materials materials = engine_.materials();
+    materials.ready_made = std::move(ready_made);
+    std::vector<std::string> warnings;
+    Governed directory = build_directory(options_.settings.value_or(""), settings, materials, warnings);
+    announce_warnings(warnings);
+    return directory;
+  }
+
+  Result<> start(std::shared_ptr<const Directory> directory) {
+    if (auto opened = listeners_.open(options_, named_listeners_, has_workloads_); !opened) return opened;
+    auto started = engine_.start({std::move(directory), listeners_.endpoints(),
+                                  decider_ ? decider_->dialect() : Dialect(), decider_ ? &decider_->link() : nullptr});
     if (!started) return started;
-    for (Listener& listener : listeners_) engine_.accept(listener, workload, Entrance::either);
-    for (const Listener& listener : listeners_) Log::announce("serving {}", listener.name);
-    if (decider_) watchers_.spawn(stop_after(decider_->link().death()));
+    for (Listener& listener : listeners_.for_metrics()) engine_.serve_metrics_on(listener);
+    for (auto& [listener, door] : listeners_.for_clients()) engine_.accept(listener, Entrance::either, door);
+    for (const Listener& listener : listeners_.for_metrics()) Log::announce("metrics on {}", listener.name);
+    for (const auto& [listener, door] : listeners_.for_clients()) Log::announce("serving {}", listener.name);
+    watchers_.spawn(decider_ ? stop_after(decider_->link().death()) : answer_hang_ups());
     return {};
   }
 
-  Result<> open_listeners() {
-    if (!listeners_.empty()) {
-      if (!options_.listen.empty()) Log::announce("warning: --listen has no effect beside --listen-fd");
-      return {};
+  Task<> answer_hang_ups() {
+    while (true) {
+      co_await hang_up_->arrival();
+      if (why_stopping_) co_return;
+      systemd::notify_reloading();
+      const Result<> reopened = audit_ != nullptr ? audit_->reopen() : Result<>();
+      if (!reopened) log_.say("{}", reopened.error().message);
+      co_await reloader_->reload();
+      if (!why_stopping_) systemd::notify_ready();
     }
-    for (const std::string& address : options_.listen) {
-      auto listener = engine_.open(address);
-      if (!listener) return failure_of(listener);
-      listeners_.push_back(std::move(*listener));
-    }
-    return {};
   }
 
   Task<std::string> termination() {
@@ -167,43 +169,53 @@ class Server {
     co_return fail("stopped before serving ({})", *why_stopping_);
   }
 
+  Task<Stopped> until_stopped() {
+    co_await stop_request();
+    co_return *why_stopping_;
+  }
+
+  static Task<Stopped> until_let_go(Attachment& attachment) {
+    Result<> served = co_await attachment.serve();
+    if (!served) co_return failure_of(served);
+    co_return "the launcher let go";
+  }
+
   Loop& loop_;
   const Options& options_;
+  Log& log_;
+  AuditLog* audit_;
   Signal terminate_{loop_, SIGTERM};
+  std::optional<Signal> hang_up_;
   std::optional<std::string> why_stopping_;
   Event stop_requested_;
-  std::vector<Listener> listeners_;
+  std::vector<ListenerSettings> named_listeners_;
+  bool has_workloads_ = false;
+  ListenerSet listeners_;
   std::unique_ptr<DeciderMode> decider_;
   Engine engine_;
+  std::optional<Reloader> reloader_;
   JobSet watchers_{loop_};
 };
 
-// Before we open any descriptor, which could take the number of one that is missing.
-Result<std::vector<Listener>> check_inherited(const Options& options) {
+Stopped serve(const Options& options, Log& log) {
+  // Before we open any descriptor, which could take the number of one that is missing.
   for (const auto& fd : {options.attach_fd, options.decider_fd, options.decider_in, options.decider_out,
                          options.lifeline_fd, options.ca_fd}) {
     if (fd && ::fcntl(*fd, F_GETFD) < 0) return fail("descriptor {} is not open", *fd);
   }
-  std::vector<Listener> listeners;
-  for (const int fd : options.listen_fds) {
-    auto listener = Listener::adopt(Fd(fd));
-    if (!listener) return fail("--listen-fd: {}", listener.error().message);
-    listeners.push_back(std::move(*listener));
-  }
-  return listeners;
-}
-
-Result<std::string> serve(const Options& options, Log& log) {
-  auto inherited = check_inherited(options);
+  auto inherited = ListenerSet::inherit(options);
   if (!inherited) return failure_of(inherited);
+
   std::vector<std::string> warnings;
   auto roots = certs::Roots::read(options.upstream_cas, warnings);
   if (!roots) return fail("--upstream-ca: {}", roots.error().message);
-  for (const std::string& warning : warnings) Log::announce("warning: {}", warning);
+  announce_warnings(warnings);
+  auto audit = options.audit_log ? AuditLog::open(*options.audit_log) : nullptr;
+  if (!audit) return failure_of(audit);
 
   auto loop = Loop::create();
   if (!loop) return failure_of(loop);
-  Server server(**loop, options, log, std::move(*roots), std::move(*inherited));
+  Server server(**loop, options, log, audit->get(), std::move(*roots), std::move(*inherited));
   return (*loop)->run_until_done(options.attach_fd ? server.run_attached() : server.run());
 }
 
@@ -211,6 +223,7 @@ Result<std::string> serve(const Options& options, Log& log) {
 
 Result<> run_server(const Options& options) {
   std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);  // An audit log at its size limit is only another write that fails.
   Log log(options.debug);
   auto why_stopped = serve(options, log);
   if (!why_stopped) return failure_of(why_stopped);

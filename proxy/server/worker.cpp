@@ -2,48 +2,74 @@
 
 #include <thread>
 
+#include "proxy/exchange/attempt.hpp"
+
 namespace srt {
 
 Task<> Worker::session(Arrival arrival) {
-  Client client{services_, std::move(arrival.workload), ++clients_seen_};
-  co_await serve_client(client, std::move(arrival.socket), arrival.entrance);
-  if (client.has_own_origins) services_.origins.close_those_of(client.id);
+  Client client(services_, arrival.id, std::move(arrival.directory), arrival.door, arrival.peer);
+  Listed listed{{}, client};
+  clients_.push_back(listed);
+  const Job<> serving(services_.loop, serve_client(client, std::move(arrival.socket), arrival.entrance),
+                      &client.ending());
+  if (!serving.done() && !client.revoked()) co_await next(client.ending());
+}
+
+void Worker::follow(const std::shared_ptr<const Directory>& directory) {
+  services_.limits = directory->limits();
+  services_.origins.close_all();
+  clients_.for_each<Listed>([&](Listed& listed) {
+    if (!listed.client.follow(directory)) return listed.client.revoke();
+    revoke_if_denied(listed.client);
+  });
 }
 
 Task<> Worker::wind_down() {
-  Timer deadline(services_.loop, services_.limits.stop);
+  services_.draining = true;
+  Timer deadline(services_.loop, services_.limits.drain);
   while (!sessions_.empty() && !deadline.expired()) co_await any_of(sessions_.one_finished(), deadline);
   sessions_.cancel_all();
 }
 
 class Workers::Thread {
  public:
-  Thread(std::unique_ptr<Loop> loop, const Commons& commons)
-      : loop_(std::move(loop)), worker_(*loop_, commons), thread_([this] { loop_->run_until_done(work()); }) {}
+  Thread(std::unique_ptr<Loop> loop, const Commons& commons, Workers& owner)
+      : loop_(std::move(loop)),
+        worker_(*loop_, commons),
+        owner_(owner),
+        thread_([this] { loop_->run_until_done(work()); }) {}
   ~Thread() { stop(); }
 
   void serve(Arrival arrival) {
     loop_->post([this, arrival = std::move(arrival)]() mutable { worker_.serve(std::move(arrival)); });
   }
 
+  void follow(std::shared_ptr<const Directory> directory) {
+    loop_->post([this, directory = std::move(directory)] {
+      worker_.follow(directory);
+      owner_.report_back();
+    });
+  }
+
   void stop() {
     loop_->post([this] { stop_.notify(); });
   }
-  void join() { thread_.join(); }
 
  private:
   Task<> work() {
     co_await next(stop_);
     co_await worker_.wind_down();
+    owner_.report_back();
   }
 
   std::unique_ptr<Loop> loop_;
   Worker worker_;
+  Workers& owner_;
   Event stop_;
   std::jthread thread_;
 };
 
-Workers::Workers(Loop& loop, const Commons& commons) : local_(loop, commons) {}
+Workers::Workers(Loop& loop, const Commons& commons) : loop_(loop), local_(loop, commons) {}
 
 Workers::~Workers() = default;
 
@@ -53,7 +79,7 @@ Result<std::unique_ptr<Workers>> Workers::start(Loop& loop, const Commons& commo
     auto own_loop = Loop::create();
     if (!own_loop) return failure_of(own_loop);
     try {
-      workers->threads_.push_back(std::make_unique<Thread>(std::move(*own_loop), commons));
+      workers->threads_.push_back(std::make_unique<Thread>(std::move(*own_loop), commons, *workers));
     } catch (const std::system_error& error) {
       return fail("cannot start {} workers: {}", count, error.what());
     }
@@ -67,10 +93,30 @@ void Workers::serve(Arrival arrival) {
   threads_[index - 1]->serve(std::move(arrival));
 }
 
+Task<> Workers::follow(std::shared_ptr<const Directory> directory) {
+  reports_due_ += threads_.size();
+  for (const auto& thread : threads_) thread->follow(directory);
+  local_.follow(directory);
+  co_await all_reports();
+}
+
 Task<> Workers::wind_down() {
+  reports_due_ += threads_.size();
   for (const auto& thread : threads_) thread->stop();
   co_await local_.wind_down();
-  for (const auto& thread : threads_) thread->join();  // Their loops stay, since the decider link may yet post there.
+  co_await all_reports();
+}
+
+// From a worker's thread.
+void Workers::report_back() {
+  loop_.post([this] {
+    --reports_due_;
+    reported_.notify();
+  });
+}
+
+Task<> Workers::all_reports() {
+  while (reports_due_ > 0) co_await next(reported_);
 }
 
 }  // namespace srt

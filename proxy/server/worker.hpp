@@ -13,7 +13,10 @@ namespace srt {
 struct Arrival {
   Fd socket;
   Entrance entrance;
-  std::shared_ptr<Workload> workload;
+  std::uint64_t id;
+  std::optional<Endpoint> peer;
+  std::optional<std::size_t> door;
+  std::shared_ptr<const Directory> directory;
   Quota::Slot slot;
 };
 
@@ -24,15 +27,22 @@ class Worker {
 
   void serve(Arrival arrival) { sessions_.spawn(session(std::move(arrival))); }
 
-  // Gives open connections a moment to finish, and cuts the rest.
+  // Moves every client on to new settings, and cuts off those that they do not allow to go on.
+  void follow(const std::shared_ptr<const Directory>& directory);
+
+  // Gives open connections their time to finish, and cuts the rest.
   Task<> wind_down();
 
  private:
+  struct Listed : Link {
+    Client& client;
+  };
+
   Task<> session(Arrival arrival);
 
   Services services_;
+  Link clients_;
   JobSet sessions_;
-  std::uint64_t clients_seen_ = 0;
 };
 
 // Deals connections out in turn. The first worker shares the caller's loop, and each other has a thread.
@@ -42,16 +52,23 @@ class Workers {
   ~Workers();
 
   void serve(Arrival arrival);
+  // Finishes when all have.
+  Task<> follow(std::shared_ptr<const Directory> directory);
   Task<> wind_down();
 
  private:
   class Thread;
 
   Workers(Loop& loop, const Commons& commons);
+  void report_back();
+  Task<> all_reports();
 
+  Loop& loop_;
   Worker local_;
-  std::vector<std::unique_ptr<Thread>> threads_;
   std::size_t turn_ = 0;
+  std::size_t reports_due_ = 0;
+  Event reported_;
+  std::vector<std::unique_ptr<Thread>> threads_;
 };
 
 }  // namespace srt

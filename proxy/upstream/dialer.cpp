@@ -26,6 +26,7 @@ Task<Attempted> connect_to(Loop& loop, VettedAddress vetted) {
   if (::connect(fd.get(), address.get(), address.size()) != 0 && errno != EINPROGRESS) co_return std::unexpected(errno);
 
   auto socket = std::make_unique<Socket>(loop, std::move(fd), Socket::State::connecting);
+  socket->dialled = vetted.endpoint();
   while (!socket->writable()) co_await next(socket->changed());
   if (const int error = socket->connect_error(); error != 0) co_return std::unexpected(error);
   co_return socket;

@@ -15,8 +15,8 @@ class Dialer {
  public:
   using Dialled = OrRefusal<std::unique_ptr<Stream>>;
 
-  Dialer(Loop& loop, const Limits& limits, Metrics& metrics, std::vector<Endpoint> own_listeners)
-      : loop_(loop), limits_(limits), metrics_(metrics), resolver_(loop, metrics), machine_(std::move(own_listeners)) {}
+  Dialer(Loop& loop, const Limits& limits, Metrics& metrics, Machine& machine)
+      : loop_(loop), limits_(limits), metrics_(metrics), resolver_(loop, metrics), machine_(machine) {}
 
   Task<Dialled> dial(const Destination& destination, const AddressGuard& guard);
   [[nodiscard]] Dialled dial_unix(const std::string& path);
@@ -26,7 +26,7 @@ class Dialer {
   const Limits& limits_;
   Metrics& metrics_;
   Resolver resolver_;
-  Machine machine_;
+  Machine& machine_;
 };
 
 }  // namespace srt

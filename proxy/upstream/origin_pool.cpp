@@ -32,6 +32,11 @@ void OriginPool::put(const Key& key, std::unique_ptr<http::Connection> connectio
   filled_.notify();
 }
 
+void OriginPool::close_all() {
+  idle_.clear();
+  size_ = 0;
+}
+
 void OriginPool::close_those_of(std::uint64_t client) {
   for (auto& [key, list] : idle_) {
     if (key.only_for_client == client) size_ -= std::exchange(list, {}).size();

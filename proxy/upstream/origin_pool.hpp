@@ -28,6 +28,7 @@ class OriginPool {
   // The most recently used, as the likeliest to be alive; null if there is none.
   [[nodiscard]] std::unique_ptr<http::Connection> take(const Key& key);
   void put(const Key& key, std::unique_ptr<http::Connection> connection);
+  void close_all();
   void close_those_of(std::uint64_t client);
 
  private:

@@ -85,4 +85,4 @@ def test_bad_usage_names_the_cause_and_leaves_nothing(create, tmp_path, words, c
 
 def test_it_has_its_own_help(create):
     result = create("--help")
-    assert result.returncode == 0 and result.stdout.startswith("usage: srt-proxy ca")
+    assert result.returncode == 0 and result.stdout.startswith("Usage: srt-proxy ca")

@@ -110,7 +110,7 @@ def test_a_placeholder_is_found_at_every_offset_across_reads(start, enter, tls_o
 
 @pytest.mark.parametrize("entry, stand_in", [(BEARER, STARS), (IN_PLACE, PLACEHOLDER)])
 @pytest.mark.parametrize("padding", [0, 3 * MIB])
-def test_a_secret_that_the_origin_repeats_comes_back_as_its_stand_in(start, enter, tls_origin, entry, stand_in, padding):
+def test_a_repeated_secret_comes_back_as_its_stand_in(start, enter, tls_origin, entry, stand_in, padding):
     def body(text):
         return f"<{text}>".encode() + bytes(padding) + text.encode()
 
@@ -129,15 +129,15 @@ def test_an_encoded_login_and_a_retired_value_do_not_come_back_either(start, ent
     assert client.exchange(inner()).body == b"*" * len(LOGIN)
 
 
-def test_hiding_delays_no_event_and_spans_chunks(start, enter, tls_origin):
-    origins = []
-    head = response("Transfer-Encoding: chunked", body=None)
-    tls_origin.reply("/", lambda _, connection: (origins.append(connection), connection.send(head)))
-    client = enter(start(BEARER))
+def test_hiding_delays_no_event_and_spans_chunks(start, listener, ca):
+    client = start(BEARER).tunnel(HOST, listener.port).start_tls(ca.client_context(), server_hostname=HOST)
     client.send(inner())
+    server = listener.accept().start_tls(ca.server_context(HOST), server_side=True)
+    server.send(response("Transfer-Encoding: chunked", body=None))
     events = client.body_pieces(client.read_response_head())
-    for sent, seen in ("data: 1\n\n", "data: 1\n\n"), ("data: " + SECRET[:9], "data: "), (SECRET[9:] + "\n", STARS + "\n"):
-        origins[0].send(chunk(sent.encode()))
+    for sent, seen in [("data: 1\n\n", "data: 1\n\n"), ("data: " + SECRET[:9], "data: "),
+                       (SECRET[9:] + "\n", STARS + "\n")]:
+        server.send(chunk(sent.encode()))
         assert next(events).decode() == seen
 
 

@@ -184,6 +184,5 @@ def test_a_stop_during_a_lookup_is_clean(start_proxy, dns):
     assert proxy.stop() == 0
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGHUP], ids=["SIGINT", "SIGHUP"])
-def test_other_signals_keep_their_default_action(start_proxy, number):
-    assert start_proxy(prefix=["env", "--default-signal"]).stop(number) == -number
+def test_an_interrupt_keeps_its_default_action(start_proxy):
+    assert start_proxy(prefix=["env", "--default-signal"]).stop(signal.SIGINT) == -signal.SIGINT

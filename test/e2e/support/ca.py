@@ -42,11 +42,11 @@ class Authority:
         self.cert_path.write_bytes(self._sign(self.NAME, self._key, extensions))
         self.key_path.write_bytes(_key_pem(self._key))
 
-    def issue(self, *hosts):
+    def issue(self, *hosts, usage=x509.ExtendedKeyUsageOID.SERVER_AUTH):
         """The path of a PEM file with a key and a server certificate for these names and addresses."""
         key = ec.generate_private_key(ec.SECP256R1())
         extensions = [(x509.SubjectAlternativeName([_alternative_name(host) for host in hosts]), False),
-                      (x509.ExtendedKeyUsage([x509.ExtendedKeyUsageOID.SERVER_AUTH]), False)]
+                      (x509.ExtendedKeyUsage([usage]), False)]
         path = self._directory / f"{hosts[0]}.leaf.pem"
         path.write_bytes(self._sign(hosts[0], key, extensions) + _key_pem(key))
         return path

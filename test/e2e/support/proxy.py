@@ -27,10 +27,10 @@ class Proxy:
     """Starts the proxy and waits for its ready lines. Leaving the `with` block fails if the proxy crashed.
 
     `listening` has the text of each ready line, `addresses` what to connect to, and `log` all of stderr.
-    `prefix` is a command to run it under, and `options` go to Popen.
+    `prefix` is a command to run it under, and `options` go to Popen. `more_listeners` are those in its settings.
     """
 
-    def __init__(self, *flags, prefix=(), env=None, **options):
+    def __init__(self, *flags, prefix=(), env=None, more_listeners=0, **options):
         flags = [str(flag) for flag in flags]
         self.log = []
         self._clients = []
@@ -43,7 +43,7 @@ class Proxy:
         self._reader = threading.Thread(target=self._read_log, daemon=True)
         self._reader.start()
         try:
-            self._await_listeners([flag.partition("=")[0] for flag in flags])
+            self._await_listeners([flag.partition("=")[0] for flag in flags] + ["--listen"] * more_listeners)
         except BaseException:
             self.process.kill()
             self.wait()
@@ -133,8 +133,8 @@ class Proxy:
 
     def wait(self):
         """Returns the exit status, which is then the caller's to judge."""
-        self._judged = True
         status = self.process.wait(PATIENCE)
+        self._judged = True
         self._reader.join(PATIENCE)
         return status
 

@@ -12,7 +12,7 @@ using namespace std::string_literals;
 namespace {
 
 std::string converse(std::string_view bytes, std::size_t piece_size) {
-  socks5::Handshake handshake;
+  socks5::Handshake handshake(/*want_login=*/false);
   std::string transcript;
   while (!bytes.empty()) {
     std::string_view piece = bytes.substr(0, piece_size);
@@ -22,6 +22,7 @@ std::string converse(std::string_view bytes, std::size_t piece_size) {
     if (const auto* request = std::get_if<socks5::Request>(&step)) {
       return fmt::format("{}<{} {}>{}", transcript, request->host, request->port, bytes);
     }
+    if (const auto* given = std::get_if<socks5::Credentials>(&step)) transcript += given->user + ':' + given->password;
     if (const auto* send = std::get_if<socks5::Send>(&step)) {
       transcript += send->bytes;
       if (send->then_close) return transcript + "<close>";
@@ -41,7 +42,7 @@ TEST_CASE("a SOCKS5 handshake goes the same way however it is split") {
            {"IPv4", "\5\1\0\5\1\0\1\177\0\0\2\0P"s, "\5\0<127.0.0.2 80>"s},
            {"IPv6", "\5\1\0\5\1\0\4"s + std::string(15, '\0') + "\1\0P"s, "\5\0<::1 80>"s},
            {"no login is asked for", "\5\2\2\0"s, "\5\0"s},
-           {"any login will do", "\5\1\2\1\1u\2pw\5\1\0\3\1x\0P"s, "\5\2\1\0<x 80>"s},
+           {"a login, if nothing else is offered", "\5\1\2\1\1u\2pw\5\1\0\3\1x\0P"s, "\5\2u:pw<x 80>"s},
            {"no method in common", "\5\1\1"s, "\5\377<close>"s},
            {"BIND", "\5\1\0\5\2\0\3\1x\0P"s, "\5\0\5\7\0\1\0\0\0\0\0\0<close>"s},
            {"an unknown address type", "\5\1\0\5\1\0\2"s, "\5\0\5\10\0\1\0\0\0\0\0\0<close>"s},

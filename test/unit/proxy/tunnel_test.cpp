@@ -22,8 +22,14 @@ struct Rig {
     return std::make_unique<Socket>(*loop, Fd(ends[0]));
   }
 
+  std::shared_ptr<const Directory> directory() {
+    std::vector<std::string> warnings;
+    return *Directory::build({}, {metrics, limits}, warnings);
+  }
+
   void run() {
-    loop->run_until_done(relay(services, tunnel));
+    REQUIRE(owner.admit(std::nullopt));
+    loop->run_until_done(relay(owner, tunnel));
     tunnel = {};
   }
 
@@ -35,6 +41,7 @@ struct Rig {
   tls::Verifier verifier{{}};
   std::unique_ptr<Loop> loop = *Loop::create();
   Services services{*loop, {limits, metrics, log, terminator, verifier, buffered}};
+  Client owner{services, 1, directory(), std::nullopt, std::nullopt};
   Fd client;
   Fd origin;
   Tunnel tunnel{pair_with(client), pair_with(origin)};
@@ -52,7 +59,7 @@ std::string noise(std::size_t size) {
 TEST_CASE("bulk passes whole across a half-close, spliced when there are pipes and copied when not") {
   const std::string sent = noise(4 * mib);
   for (const std::size_t pipes : {0, 2}) {
-    Rig rig({.pipes_per_worker = pipes});
+    Rig rig({.connections = 1, .pipes_per_worker = pipes});
     std::string returned;
     std::thread client([&] {
       std::ignore = write_all(rig.client.get(), sent);
@@ -72,7 +79,7 @@ TEST_CASE("bulk passes whole across a half-close, spliced when there are pipes a
 }
 
 TEST_CASE("a tunnel that carries nothing is closed at its deadline") {
-  Rig rig({.idle_tunnel = 20ms});
+  Rig rig({.idle_tunnel = 20ms, .connections = 1});
   const Duration start = rig.loop->now();
   rig.run();
   CHECK(rig.loop->now() - start >= 20ms);

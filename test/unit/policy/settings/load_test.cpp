@@ -79,10 +79,6 @@ TEST_CASE("a valid key that nothing enforces is refused") {
   for (const Row& row : {
            Row{"network", "allowLocalPorts", "[80]"},
            Row{"network", "transparent", "true"},
-           Row{"", "workloads", "[]"},
-           Row{"", "listeners", "[{}]"},
-           Row{"", "limits", "{}"},
-           Row{"", "mode", R"("report")"},
        }) {
     auto member = fmt::format(R"("{}": {})", row.key, row.value);
     if (!row.section.empty()) member = fmt::format(R"("{}": {{{}}})", row.section, member);

@@ -1,0 +1,120 @@
+srt-appliance(5)
+
+# NAME
+
+srt-appliance - the settings for serving many workloads from one srt-proxy
+
+# DESCRIPTION
+
+These keys stand at the top level of the file of *srt-settings*(5). Only
+*srt-proxy*(1) takes them, and an unknown key inside them is an error. A name is
+1 to 64 letters, digits, -, \_ and dots.
+
+# LISTENERS
+
+*listeners* is a list of up to 64 objects. They are served beside any that the
+command line gives.
+
+*name*, *address*
+	Both required. The address is _host_:_port_, unix:_path_, or systemd:_name_
+	for the activated sockets with that *FileDescriptorName=*. Without
+	*listeners*, all activated sockets are served.
+
+*tls*.*certPath*, *tls*.*keyPath*
+	Clients speak TLS to the proxy, and HTTP or SOCKS5 inside it.
+
+*tls*.*clientCaPath*, *tls*.*requireClientCert*
+	Ask for a client certificate from these authorities. One that does not
+	verify ends the connection, and so does none if it is required.
+
+*proxyProtocol*.*from*
+	Addresses and ranges. Only these peers may connect, and each connection must
+	begin with a PROXY header, version 1 or 2, of at most 4 KiB. The source that
+	it gives is the client's; a header without one leaves the client with none.
+
+# WORKLOADS
+
+*workloads* is a list of 1 to 256 objects. A client belongs to the first whose
+*match* it meets, for the life of its connection. A client that meets none gets
+403 (SOCKS 02), or 407 if a login could help. With workloads, listeners may be
+open to other machines without *--listen-any-interface*. They cannot be used
+with a decider.
+
+*name*, *match*
+	Both required. An empty *match* is met by every client.
+
+*match*.*listeners*, *match*.*sources*
+	Names of listeners; addresses and ranges.
+
+*match*.*clientNames*
+	One of these must be a DNS or URI name in the client's certificate, exactly,
+	or its common name if it has no alternative name.
+
+*match*.*passwordHash*, *match*.*user*
+	_sha256:_ and the password's SHA-256 in hexadecimal, as from *srt-proxy
+	password*. The user defaults to the workload's name. The login comes by
+	Basic on each request, or by SOCKS5. A wrong password for that user is
+	refused even if a later workload would take the client.
+
+*network*, *credentials*, *limits*, *mode*
+	The workload's own. Of *credentials*, only *inject* has an effect.
+
+With workloads, the top-level *network* may allow nothing. Its *deniedDomains*,
+deny and ask rules, *stripResponseHeaders*, *refuseOpaqueTunnels* and
+*requireHostMatch* bind every workload. So do its *deniedResolvedAddresses*,
+even if a workload lists the address itself. Its *tlsTerminate*, *mitmProxy*,
+*parentProxy*, *checkServerName* and *ambiguousRequestTarget* are defaults.
+
+# MODE
+
+*mode* is _enforce_, the default, or _report_. In report mode, what only the
+allow lists would refuse is let through, with the outcome _report_. Denies, ask
+rules and the address check hold, and an address that no list names must pass
+that check too.
+
+# LIMITS
+
+The first four can also be given for a workload. If there are several, each has
+by default half of the overall connections, rate and bytes. A workload at its
+limit gets 503, or 429 for the rate (SOCKS 01), with _X-Proxy-Error:
+over-limit_. At an overall limit a connection gets 503 and is closed.
+
+*connections*
+	Open at once. The default, and the most, follows from the limit on open
+	files; see *srt-proxy*(1).
+
+*newConnectionsPerSecond*
+	Default 200000, of which a second's worth may come at once.
+
+*bufferedBytes*
+	Of request bodies that are gathered to be given credentials. Default 256 MiB.
+
+*idleTimeoutMs*
+	For a tunnel that carries nothing. Default one hour.
+
+*headBytes*, *headTimeoutMs*
+	For a request's head; the time also covers a PROXY header and a listener's
+	TLS handshake. Default 16384 and 10000. A client that is to be refused has
+	one second.
+
+*keepAliveTimeoutMs*
+	Between requests. Default 6000.
+
+*drainDelayMs*, *drainTimeoutMs*
+	After SIGTERM: how long to go on accepting while _/readyz_ fails, and how
+	long open work then has. Default 0 and 1000.
+
+# RELOADING
+
+On SIGHUP the file, and the certificates that it names, are read again. All of
+it takes effect, or none, which the log and a metric report. Every later request
+meets the new policy. A connection is cut if it now belongs to another workload
+or to none, or if the host, port or address that it is using is refused. A
+request under way is not judged again by its path, and lower limits cut nothing.
+
+The names, addresses and order of *listeners* cannot change in a reload, and
+*workloads* cannot be removed altogether.
+
+# SEE ALSO
+
+*srt-proxy*(1), *srt-settings*(5), *srt-audit*(5)

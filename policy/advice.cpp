@@ -1,0 +1,115 @@
+#include "policy/advice.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "policy/address_guard.hpp"
+#include "policy/workloads.hpp"
+
+namespace srt {
+namespace {
+
+// A destination that `pattern` matches, and that only an entry at least as wide can match too.
+std::optional<Destination> specimen_of(const HostPattern& pattern) {
+  const bool is_wildcard = pattern.kind == HostPattern::Kind::subdomains;
+  const auto host = Host::parse(is_wildcard ? "_." + pattern.host : pattern.host);
+  return host ? std::optional(Destination{*host, pattern.port}) : std::nullopt;
+}
+
+std::vector<HostPattern> wholly_denied(const NetworkSettings& network) {
+  std::vector<HostPattern> patterns = network.denied_domains;
+  for (const RuleEntry& rule : network.rules.deny_read) {
+    for (const RuleTarget& target : rule.targets) {
+      if (target.path.empty() && !rule.when && rule.unless.empty()) patterns.push_back(target.host);
+    }
+  }
+  return patterns;
+}
+
+void find_dead_allows(const NetworkSettings& network, const std::string& key, std::vector<std::string>& advice) {
+  const HostSet denied(wholly_denied(network));
+  const IpSet forbidden(network.forbidden_addresses);
+  const auto check = [&](const HostPattern& allow, std::string_view list, std::size_t at) {
+    const auto specimen = specimen_of(allow);
+    if (!specimen) return;
+    const HostPattern* deny = denied.match(*specimen);
+    if (deny == nullptr && !(specimen->host.address() && forbidden.contains(*specimen->host.address()))) return;
+    advice.push_back(fmt::format("{}.{}.{}: {} can never apply, since {} denies it", key, list, at, allow.text,
+                                 deny != nullptr ? deny->text : "network.deniedResolvedAddresses"));
+  };
+  for (std::size_t at = 0; at < network.allowed_domains.size(); ++at)
+    check(network.allowed_domains[at], "allowedDomains", at);
+  for (const auto& [list, grants] :
+       {std::pair("allowRead", &network.rules.allow_read), std::pair("allowWrite", &network.rules.allow_write)}) {
+    for (std::size_t at = 0; at < grants->size(); ++at) {
+      for (const RuleTarget& target : (*grants)[at].targets) check(target.host, list, at);
+    }
+  }
+}
+
+void find_open_ranges(const NetworkSettings& network, const std::string& key, std::vector<std::string>& advice) {
+  std::vector<IpRange> ranges = network.denied_resolved_addresses;
+  ranges.insert(ranges.end(), network.forbidden_addresses.begin(), network.forbidden_addresses.end());
+  const IpSet denied(std::move(ranges));
+  std::string open;
+  for (const std::string_view range : private_ranges) {
+    if (!denied.contains(*IpRange::parse(range))) open.append(open.empty() ? "" : ", ").append(range);
+  }
+  if (open.empty()) return;
+  advice.push_back(
+      fmt::format("{}.deniedResolvedAddresses: an allowed name may lead to the private ranges {}", key, open));
+}
+
+// Whether every client that meets `narrow` meets `wide`.
+bool includes(const MatchSettings& wide, const MatchSettings& narrow) {
+  const auto lists_all = [](const auto& wider, const auto& narrower, const auto& has) {
+    return wider.empty() || (!narrower.empty() && std::ranges::all_of(narrower, has));
+  };
+  const IpSet sources(wide.sources);
+  return !wide.password_hash && lists_all(wide.listeners, narrow.listeners, [&](const auto& name) {
+    return std::ranges::count(wide.listeners, name) > 0;
+  }) && lists_all(wide.client_names, narrow.client_names, [&](const auto& name) {
+    return std::ranges::count(wide.client_names, name) > 0;
+  }) && lists_all(wide.sources, narrow.sources, [&](const IpRange& range) { return sources.contains(range); });
+}
+
+bool is_shared(const ListenerSettings& listener) {
+  const auto endpoint = listening_endpoint(listener.address);
+  return listener.proxy_protocol_from ||
+         (endpoint ? !endpoint->address.is_loopback() : !listener.address.starts_with("unix:"));
+}
+
+}  // namespace
+
+std::optional<Endpoint> listening_endpoint(std::string_view address) {
+  const auto parts = Authority::split(address);
+  if (!parts || !parts->port) return std::nullopt;
+  const auto host = IpAddress::parse(parts->host.empty()          ? "::"
+                                     : parts->host == "localhost" ? "127.0.0.1"
+                                                                  : parts->host);
+  return host ? std::optional(Endpoint{*host, parse_port(*parts->port).value_or(0)}) : std::nullopt;
+}
+
+std::vector<std::string> advise_on(const Settings& settings) {
+  std::vector<std::string> advice;
+  // Workloads without listeners of their own get theirs from the command line, and are there to be shared.
+  const bool shared =
+      settings.listeners.empty() ? !settings.workloads.empty() : std::ranges::any_of(settings.listeners, is_shared);
+  const std::vector<WorkloadSettings> workloads = effective_workloads(settings);
+  for (std::size_t at = 0; at < workloads.size(); ++at) {
+    const std::string key = settings.workloads.empty() ? "network" : fmt::format("workloads.{}.network", at);
+    find_dead_allows(workloads[at].network, key, advice);
+    if (shared) find_open_ranges(workloads[at].network, key, advice);
+    for (std::size_t earlier = 0; earlier < at; ++earlier) {
+      if (!includes(workloads[earlier].match, workloads[at].match)) continue;
+      advice.push_back(
+          fmt::format("workloads.{}.match: can never apply, since {} comes first and matches all its clients", at,
+                      workloads[earlier].name));
+      break;
+    }
+  }
+  return advice;
+}
+
+}  // namespace srt

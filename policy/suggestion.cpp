@@ -1,0 +1,174 @@
+#include "policy/suggestion.hpp"
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "policy/network_policy.hpp"
+#include "policy/workloads.hpp"
+
+namespace srt {
+namespace {
+
+constexpr int audit_format = 1;
+
+std::string_view text_at(const json::Value& record, std::string_view key) {
+  const json::Value* value = record.find(key);
+  return value != nullptr && value->get<std::string>() != nullptr ? *value->get<std::string>() : std::string_view();
+}
+
+std::optional<std::int64_t> number_at(const json::Value& record, std::string_view key) {
+  const json::Value* value = record.find(key);
+  return value != nullptr ? value->integer() : std::nullopt;
+}
+
+std::optional<Destination> destination_of(std::string_view authority) {
+  const auto parts = Authority::split(authority);
+  const auto host = parts && parts->port ? Host::parse(parts->host) : std::nullopt;
+  const auto port = host ? parse_port(*parts->port) : std::nullopt;
+  return port ? std::optional(Destination{*host, *port}) : std::nullopt;
+}
+
+bool needs_exemption(const Destination& destination, const IpAddress& address) {
+  struct Nowhere : Surroundings {
+    bool is_interface_address(const IpAddress& /*address*/) override { return false; }
+    [[nodiscard]] std::span<const Endpoint> own_listeners() const override { return {}; }
+  } nowhere;
+  const HostSet no_entries;
+  return AddressGuard(no_entries, no_entries, {}, nullptr).classify(destination, address, nowhere).has_value();
+}
+
+// A client chose the path, and must not be able to write a wildcard into the policy.
+std::string as_literal(std::string_view path) {
+  std::string text;
+  for (const char c : path)
+    text += std::string_view("*?[]").contains(c) ? fmt::format("%{:02X}", int{c}) : std::string(1, c);
+  return text;
+}
+
+json::Value& member(json::Value& object, std::string_view key, json::Value if_absent) {
+  auto& members = *object.get<json::Object>();
+  const auto found = std::ranges::find(members, key, &json::Member::key);
+  return found != members.end() ? found->value : members.emplace_back(std::string(key), std::move(if_absent)).value;
+}
+
+void remove_mode(json::Value& object) {
+  std::erase_if(*object.get<json::Object>(), [](const json::Member& each) { return each.key == "mode"; });
+}
+
+}  // namespace
+
+Result<> Suggestion::note(std::string_view line) {
+  if (trimmed(line, " \t\r").empty()) return {};
+  const auto record = json::parse(line);
+  const auto version = record ? number_at(*record, "v") : std::nullopt;
+  ++(version ? records_ : unreadable_);
+  if (!version) return {};
+  if (*version != audit_format)
+    return fail("it has lines in format {}, and this version reads format {}", *version, audit_format);
+
+  const std::string_view outcome = text_at(*record, "outcome");
+  if (text_at(*record, "event") != "decision" || (outcome != "allow" && outcome != "report")) return {};
+  const auto host = Host::parse(text_at(*record, "host"));
+  const auto port = parse_port(std::to_string(number_at(*record, "port").value_or(0)));
+  if (host && port) note_admission(*record, {*host, *port});
+  if (!host || !port) ++unreadable_;
+  if (entries_ > max_entries)
+    return fail("it holds more than {} distinct destinations, paths and clients", max_entries);
+  return {};
+}
+
+void Suggestion::note_admission(const json::Value& record, const Destination& destination) {
+  Seen& seen = by_workload_[std::string(text_at(record, "workload"))];
+  const auto add = [&](std::set<std::string>& set, std::string entry) {
+    entries_ += set.insert(std::move(entry)).second ? 1 : 0;
+  };
+  add(seen.destinations, destination.authority());
+  if (const auto client = destination_of(text_at(record, "client"))) add(seen.sources, client->host.text());
+
+  const auto dialled = text_at(record, "via").empty() ? destination_of(text_at(record, "address")) : std::nullopt;
+  if (dialled && dialled->host.address() && !destination.host.address() &&
+      needs_exemption(destination, *dialled->host.address())) {
+    add(seen.exemptions, dialled->authority());
+  }
+  const std::string_view path = text_at(record, "path");
+  if (text_at(record, "outcome") == "report" && path.starts_with('/')) {
+    add(text_at(record, "access") == "read" ? seen.reads : seen.writes, destination.authority() + as_literal(path));
+  }
+}
+
+Result<json::Value> Suggestion::settings(const LoadedSettings* base, std::vector<std::string>& warnings) const {
+  if (records_ == 0) return fail("it holds no line of an audit log");
+  if (unreadable_ > 0) warnings.push_back(fmt::format("{} line(s) could not be read, and were left out", unreadable_));
+  if (base == nullptr) return from_nothing(warnings);
+
+  json::Value document = base->document;
+  remove_mode(document);
+  const std::vector<WorkloadSettings> workloads = effective_workloads(base->settings);
+  for (std::size_t at = 0; at < workloads.size(); ++at) {
+    json::Value& owner =
+        base->settings.workloads.empty() ? document : member(document, "workloads", {}).get<json::Array>()->at(at);
+    remove_mode(owner);
+    fill_in(owner, workloads[at], warnings);
+  }
+  for (const auto& [name, seen] : by_workload_) {
+    if (std::ranges::count(workloads, name, &WorkloadSettings::name) == 0)
+      warnings.push_back("the settings have no workload " + name + ", so its traffic was left out");
+  }
+  return document;
+}
+
+Result<json::Value> Suggestion::from_nothing(std::vector<std::string>& warnings) const {
+  json::Value document = json::Object{};
+  if (by_workload_.empty() || (by_workload_.size() == 1 && by_workload_.contains(default_workload))) {
+    fill_in(document, {.name = std::string(default_workload)}, warnings);
+    return document;
+  }
+  json::Array workloads;
+  std::set<std::string> taken;
+  for (const auto& [name, seen] : by_workload_) {
+    const auto is_new = [&](const std::string& source) { return taken.insert(source).second; };
+    if (seen.sources.empty() || !std::ranges::all_of(seen.sources, is_new)) {
+      return fail("its workloads cannot be told apart by their addresses; give --settings FILE");
+    }
+    const json::Object match = {{"sources", json::Array(seen.sources.begin(), seen.sources.end())}};
+    fill_in(workloads.emplace_back(json::Object{{"name", name}, {"match", match}}), {.name = name}, warnings);
+  }
+  warnings.emplace_back(
+      "each workload is matched by the addresses seen; give --settings FILE to keep your own matches");
+  member(document, "workloads", std::move(workloads));
+  return document;
+}
+
+void Suggestion::fill_in(json::Value& owner, const WorkloadSettings& workload,
+                         std::vector<std::string>& warnings) const {
+  const auto found = by_workload_.find(workload.name);
+  const Seen seen = found != by_workload_.end() ? found->second : Seen();
+  json::Array allowed;
+  for (const std::string& entry : seen.destinations) {
+    if (HostPattern::parse(entry, HostPattern::Form::host_port)) {
+      allowed.emplace_back(entry);
+    } else {
+      warnings.push_back(entry + " was left out: a name needs a dot to be listed");
+    }
+  }
+  for (const std::string& entry : seen.exemptions) {
+    if (seen.destinations.contains(entry)) continue;
+    allowed.emplace_back(entry);
+    warnings.push_back(entry + " is listed because a name led there, which the address check would otherwise refuse");
+  }
+  json::Value& network = member(owner, "network", json::Object{});
+  member(network, "allowedDomains", {}) = std::move(allowed);
+  member(network, "deniedDomains", json::Array{});
+
+  // Where a host has allow rules, allowedDomains does not admit its requests.
+  const RequestRules rules(workload.network.rules);
+  for (const auto& [key, entries] : {std::pair("allowRead", &seen.reads), std::pair("allowWrite", &seen.writes)}) {
+    for (const std::string& entry : *entries) {
+      const auto named =
+          rules.judge_connection(*destination_of(entry.substr(0, entry.find('/'))), true, Sight::requests);
+      if (named && *named) member(network, key, json::Array{}).get<json::Array>()->emplace_back(entry);
+    }
+  }
+}
+
+}  // namespace srt

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/error.hpp"
+#include "base/json.hpp"
+#include "policy/host.hpp"
+#include "policy/settings/load.hpp"
+
+namespace srt {
+
+// Makes allow lists from the lines of an audit log.
+class Suggestion {
+ public:
+  static constexpr std::size_t max_entries = 1'000'000;
+
+  // A line that cannot be read, as a full disk leaves one, is only counted.
+  [[nodiscard]] Result<> note(std::string_view line);
+
+  // `base`, if there is one, with its allowedDomains replaced and its mode removed.
+  [[nodiscard]] Result<json::Value> settings(const LoadedSettings* base, std::vector<std::string>& warnings) const;
+
+ private:
+  // What one workload was let through to.
+  struct Seen {
+    std::set<std::string> destinations;  // As `host:port`.
+    std::set<std::string> exemptions;    // Addresses, likewise, to which a name may lead only if they are listed.
+    std::set<std::string> reads;         // `host:port/path`, of requests that were only reported.
+    std::set<std::string> writes;
+    std::set<std::string> sources;
+  };
+
+  void note_admission(const json::Value& record, const Destination& destination);
+  [[nodiscard]] Result<json::Value> from_nothing(std::vector<std::string>& warnings) const;
+  void fill_in(json::Value& owner, const WorkloadSettings& workload, std::vector<std::string>& warnings) const;
+
+  std::map<std::string, Seen, std::less<>> by_workload_;
+  std::size_t entries_ = 0;
+  std::size_t records_ = 0;
+  std::size_t unreadable_ = 0;
+};
+
+}  // namespace srt

@@ -1,0 +1,102 @@
+#include "policy/workloads.hpp"
+
+#include <algorithm>
+
+namespace srt {
+namespace {
+
+void prepend(auto& list, const auto& first) { list.insert(list.begin(), first.begin(), first.end()); }
+
+void inherit_denies(NetworkSettings& own, const NetworkSettings& top) {
+  prepend(own.denied_domains, top.denied_domains);
+  for (const auto& [entry, reason] : top.denied_domain_reasons)
+    own.denied_domain_reasons.insert_or_assign(entry, reason);
+  own.forbidden_addresses = top.denied_resolved_addresses;
+  prepend(own.rules.deny_read, top.rules.deny_read);
+  prepend(own.rules.deny_write, top.rules.deny_write);
+  prepend(own.rules.ask_read, top.rules.ask_read);
+  prepend(own.rules.ask_write, top.rules.ask_write);
+  prepend(own.strip_response_headers, top.strip_response_headers);
+  own.refuse_opaque_tunnels = own.refuse_opaque_tunnels || top.refuse_opaque_tunnels;
+  own.require_host_match = own.require_host_match || top.require_host_match;
+}
+
+void inherit_defaults(NetworkSettings& own, const NetworkSettings& top) {
+  if (!own.tls_terminate && !own.mitm_proxy) {
+    own.tls_terminate = top.tls_terminate;
+    own.mitm_proxy = top.mitm_proxy;
+  }
+  for (const auto key : {&ParentProxySettings::http, &ParentProxySettings::https, &ParentProxySettings::no_proxy}) {
+    if (!(own.parent_proxy.*key)) own.parent_proxy.*key = top.parent_proxy.*key;
+  }
+  if (!own.check_server_name) own.check_server_name = top.check_server_name;
+  if (!own.ambiguous_request_target) own.ambiguous_request_target = top.ambiguous_request_target;
+}
+
+}  // namespace
+
+WorkloadSettings with_inheritance(WorkloadSettings workload, const Settings& top) {
+  inherit_denies(workload.network, top.network);
+  inherit_defaults(workload.network, top.network);
+  workload.mode = workload.mode.value_or(top.mode);
+  workload.network.reports_only = workload.mode == Enforcement::report;
+  return workload;
+}
+
+std::vector<WorkloadSettings> effective_workloads(const Settings& settings) {
+  std::vector<WorkloadSettings> all;
+  all.reserve(settings.workloads.size());
+  for (const WorkloadSettings& workload : settings.workloads) all.push_back(with_inheritance(workload, settings));
+  if (!all.empty()) return all;
+  all.push_back({.name = std::string(default_workload),
+                 .network = settings.network,
+                 .credentials = settings.credentials,
+                 .mode = settings.mode});
+  all.back().network.reports_only = settings.mode == Enforcement::report;
+  return all;
+}
+
+void WorkloadMatcher::add(const WorkloadSettings& workload) {
+  const MatchSettings& match = workload.match;
+  workloads_.push_back({match.listeners, match.sources.empty() ? std::nullopt : std::optional(IpSet(match.sources)),
+                        match.client_names, match.user.value_or(workload.name), match.password_hash});
+}
+
+bool WorkloadMatcher::Conditions::met_apart_from_login(const Identity& client) const {
+  if (!listeners.empty() && std::ranges::count(listeners, client.listener) == 0) return false;
+  if (sources && !(client.source && sources->contains(*client.source))) return false;
+  if (client_names.empty()) return true;
+  if (client.proofs == nullptr) return false;
+  const auto& proven = client.proofs->certificate_names;
+  return std::ranges::find_first_of(proven, client_names) != proven.end();
+}
+
+OrRefusal<std::size_t> WorkloadMatcher::find(const Identity& client) const {
+  const Login* login = client.proofs != nullptr && client.proofs->login ? &*client.proofs->login : nullptr;
+  bool login_would_help = false;
+  bool password_was_wrong = false;
+  for (std::size_t at = 0; at < workloads_.size(); ++at) {
+    const Conditions& conditions = workloads_[at];
+    if (!conditions.met_apart_from_login(client)) continue;
+    if (!conditions.password_hash) {
+      if (password_was_wrong) break;
+      return at;
+    }
+    login_would_help = true;
+    if (login == nullptr || login->user != conditions.user) continue;
+    // The time that this takes can tell only of a hash, which is no help in finding the password.
+    if (login->password_hash == *conditions.password_hash) return at;
+    password_was_wrong = true;
+  }
+  if (login_would_help)
+    return refuse(Cause::login_required, login != nullptr ? "wrong user or password" : "a login is required");
+  return refuse(Cause::no_workload, "no workload matches this client");
+}
+
+bool WorkloadMatcher::heeds_login(const Identity& client) const {
+  const auto first =
+      std::ranges::find_if(workloads_, [&](const Conditions& each) { return each.met_apart_from_login(client); });
+  return first != workloads_.end() && first->password_hash;
+}
+
+}  // namespace srt

@@ -1,0 +1,52 @@
+#include "policy/advice.hpp"
+#include "proxy/commands/command.hpp"
+#include "proxy/observe/log.hpp"
+#include "proxy/server/listener.hpp"
+#include "proxy/server/settings_file.hpp"
+
+namespace srt {
+namespace {
+
+constexpr std::string_view usage = R"(Usage: srt-proxy check FILE
+Validates a settings file and the files that it names, and warns of entries that can never apply
+and of private ranges that are left open on a shared listener.
+Exits with 0 if the file is valid, warnings or not, and with 1 if it is not.
+)";
+
+// The service's variables are not those of whoever runs the check.
+void assume_variables(const CredentialSettings& credentials) {
+  for (const InjectEntry& entry : credentials.inject) {
+    if (entry.variable) ::setenv(entry.variable->c_str(), "unknown", /*replace=*/0);
+  }
+}
+
+Result<> check(const std::string& path, std::vector<std::string>& warnings) {
+  auto settings = read_settings_file(path, warnings);
+  if (!settings) return failure_of(settings);
+  for (const std::string& advice : advise_on(*settings)) warnings.push_back(fmt::format("{}: {}", path, advice));
+  for (std::size_t at = 0; at < settings->listeners.size(); ++at) {
+    const auto valid = Listener::check(settings->listeners[at].address);
+    if (!valid) return fail("{}: listeners.{}.address: {}", path, at, valid.error().message);
+  }
+  assume_variables(settings->credentials);
+  for (const WorkloadSettings& workload : settings->workloads) assume_variables(workload.credentials);
+  Metrics metrics;
+  auto directory = build_directory(path, *settings, {metrics, {.connections = SIZE_MAX}}, warnings);
+  if (!directory) return failure_of(directory);
+  return {};
+}
+
+Result<int> run(const CommandLine& line) {
+  std::vector<std::string> warnings;
+  const Result<> valid = check(line.operands[0], warnings);
+  print_warnings(warnings);
+  if (valid) return print_and_exit(fmt::format("{} is valid\n", without_controls(line.operands[0])), 0);
+  Log::announce_error(valid.error());
+  return 1;
+}
+
+}  // namespace
+
+Command check_command() { return {"check", usage, {}, 1, run}; }
+
+}  // namespace srt

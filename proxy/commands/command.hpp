@@ -1,0 +1,41 @@
+#pragma once
+
+#include <map>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/error.hpp"
+
+// What the subcommands of srt-proxy have in common.
+namespace srt {
+
+struct CommandLine {
+  std::multimap<std::string, std::string, std::less<>> options;  // By name, without the dashes.
+  std::vector<std::string> operands;
+
+  [[nodiscard]] const std::string* option(std::string_view name) const;
+};
+
+struct Command {
+  std::string_view name;
+  std::string_view usage;
+  std::vector<std::string_view> options;  // One that takes a value ends in `=`; one that may be repeated, in `=*`.
+  std::size_t operands = 0;
+  Result<int> (*run)(const CommandLine&) = nullptr;  // Gives the exit status. An error exits with 2.
+};
+
+// `arguments` starts with the command's name.
+[[nodiscard]] int run_command(const Command& command, std::span<char*> arguments);
+
+void print_warnings(const std::vector<std::string>& warnings);
+[[nodiscard]] Result<int> print_and_exit(std::string_view text, int status);
+
+[[nodiscard]] Command ca_command();
+[[nodiscard]] Command check_command();
+[[nodiscard]] Command explain_command();
+[[nodiscard]] Command password_command();
+[[nodiscard]] Command suggest_command();
+
+}  // namespace srt

@@ -1,0 +1,67 @@
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <array>
+
+#include "base/fd.hpp"
+#include "base/text.hpp"
+#include "policy/settings/load.hpp"
+#include "policy/suggestion.hpp"
+#include "proxy/commands/command.hpp"
+
+namespace srt {
+namespace {
+
+constexpr std::string_view usage = R"(Usage: srt-proxy suggest [--settings FILE] AUDIT_LOG
+Prints a settings file whose allow lists are the narrowest that cover what the log shows was let through.
+AUDIT_LOG may be - for standard input.
+
+  --settings FILE    keep everything else from this file, and turn mode: report off
+)";
+
+constexpr std::size_t max_line = 1 * mib;
+
+// The log may be far larger than memory.
+Result<> read_log(int fd, Suggestion& suggestion) {
+  std::string pending;
+  std::array<char, 64 * kib> buffer;
+  while (true) {
+    const auto count = ::read(fd, buffer.data(), buffer.size());
+    if (count < 0) return fail("{}", errno_text(errno));
+    pending.append(count > 0 ? std::string_view(buffer.data(), count) : "\n");
+    std::string_view rest = pending;
+    while (rest.contains('\n')) {
+      if (auto noted = suggestion.note(take_until(rest, '\n')); !noted) return noted;
+    }
+    if (count == 0) return {};
+    if (rest.size() > max_line) return fail("a line is over {} bytes, so this is not an audit log", max_line);
+    pending = std::string(rest);
+  }
+}
+
+Result<int> run(const CommandLine& line) {
+  std::optional<LoadedSettings> base;
+  if (const std::string* path = line.option("settings")) {
+    auto loaded = load_settings(*path, Program::proxy);
+    if (!loaded) return failure_of(loaded);
+    print_warnings(loaded->warnings);
+    base = std::move(*loaded);
+  }
+  const std::string& path = line.operands[0];
+  const Fd file(path == "-" ? ::dup(STDIN_FILENO) : ::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file) return fail_errno("cannot open {}", path);
+  Suggestion suggestion;
+  if (const auto read = read_log(file.get(), suggestion); !read) return fail("{}: {}", path, read.error().message);
+
+  std::vector<std::string> warnings;
+  const auto document = suggestion.settings(base ? &*base : nullptr, warnings);
+  print_warnings(warnings);
+  if (!document) return fail("{}: {}", path, document.error().message);
+  return print_and_exit(json::to_indented_text(*document) + '\n', 0);
+}
+
+}  // namespace
+
+Command suggest_command() { return {"suggest", usage, {"settings="}, 1, run}; }
+
+}  // namespace srt

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <memory>
+
+#include "proxy/exchange/dialect.hpp"
+#include "proxy/io/pipe_pool.hpp"
+#include "proxy/io/quota.hpp"
+#include "proxy/observe/audit_log.hpp"
+#include "proxy/observe/log.hpp"
+#include "proxy/observe/metrics.hpp"
+#include "proxy/tls/terminator.hpp"
+#include "proxy/upstream/connector.hpp"
+#include "proxy/upstream/origin_pool.hpp"
+
+namespace srt {
+
+class DeciderLink;
+
+// What every worker is given.
+struct Commons {
+  Limits limits;
+  Metrics& metrics;
+  Log& log;
+  tls::Terminator& terminator;
+  tls::Verifier& verifier;
+  Quota& buffered_bytes;
+  Dialect dialect;
+  DeciderLink* decider = nullptr;
+  AuditLog* audit = nullptr;
+  std::vector<Endpoint> own_listeners;
+};
+
+// What one worker lends to its connections.
+struct Services : Commons {
+  Services(Loop& worker_loop, const Commons& commons)
+      : Commons(commons),
+        loop(worker_loop),
+        machine(own_listeners),
+        dialer(loop, limits, metrics, machine),
+        connector(loop, limits, dialer, verifier),
+        origins(loop, limits),
+        pipes(limits.pipes_per_worker) {}
+
+  Loop& loop;
+  Machine machine;
+  Dialer dialer;
+  Connector connector;
+  OriginPool origins;
+  PipePool pipes;
+  bool draining = false;  // Each response is the last on its connection.
+};
+
+}  // namespace srt

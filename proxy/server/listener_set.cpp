@@ -1,0 +1,89 @@
+#include "proxy/server/listener_set.hpp"
+
+#include "proxy/observe/log.hpp"
+
+namespace srt {
+
+constexpr std::string_view systemd_prefix = "systemd:";
+
+Result<ListenerSet> ListenerSet::inherit(const Options& options) {
+  ListenerSet set;
+  for (const int fd : options.listen_fds) {
+    auto listener = Listener::adopt(Fd(fd));
+    if (!listener) return fail("--listen-fd: {}", listener.error().message);
+    set.for_clients_.push_back({std::move(*listener)});
+  }
+  if (!set.for_clients_.empty()) return set;
+  auto activated = systemd::take_sockets();
+  if (!activated) return failure_of(activated);
+  set.activated_ = std::move(*activated);
+  return set;
+}
+
+Result<> ListenerSet::open(const Options& options, const std::vector<ListenerSettings>& named, bool has_workloads) {
+  const bool any_interface = options.listen_any_interface || has_workloads;
+  if (!options.listen_fds.empty() && !options.listen.empty())
+    Log::announce("warning: --listen has no effect beside --listen-fd");
+  for (const std::string& address : options.listen_fds.empty() ? options.listen : std::vector<std::string>()) {
+    if (auto opened = open_for_clients(address, any_interface, std::nullopt); !opened) return opened;
+  }
+  for (std::size_t door = 0; door < named.size(); ++door) {
+    const auto opened = open_for_clients(named[door].address, any_interface, door);
+    if (!opened) return fail("listeners.{}.address: {}", door, opened.error().message);
+  }
+  if (options.metrics_listen) {
+    auto opened = open_address(*options.metrics_listen, any_interface);
+    if (!opened) return failure_of(opened);
+    for_metrics_ = std::move(*opened);
+  }
+  // Such a socket would have none of the TLS or the PROXY protocol that the settings give the others.
+  if (!named.empty() && !activated_.empty()) {
+    return fail("no entry of listeners has the address {}{}", systemd_prefix, activated_.front().name);
+  }
+  for (auto& socket : std::exchange(activated_, {})) for_clients_.push_back({std::move(socket.listener)});
+  if (for_clients_.empty()) {
+    return fail(
+        "nowhere to listen: give --listen 127.0.0.1:PORT, --listen unix:PATH or --listen-fd N, or set listeners");
+  }
+  for (const auto& [listener, door] : for_clients_) {
+    if (has_workloads || !listener.endpoint || listener.endpoint->address.is_loopback()) continue;
+    Log::announce("warning: whoever can reach {} can use it, without a login", listener.name);
+  }
+  return {};
+}
+
+Result<> ListenerSet::open_for_clients(std::string_view address, bool any_interface, std::optional<std::size_t> door) {
+  auto opened = open_address(address, any_interface);
+  if (!opened) return failure_of(opened);
+  for (Listener& listener : *opened) for_clients_.push_back({std::move(listener), door});
+  return {};
+}
+
+// One name of systemd's may stand for several sockets.
+Result<std::vector<Listener>> ListenerSet::open_address(std::string_view address, bool any_interface) {
+  std::vector<Listener> listeners;
+  if (!address.starts_with(systemd_prefix)) {
+    auto listener = Listener::open(address, any_interface);
+    if (!listener) return failure_of(listener);
+    listeners.push_back(std::move(*listener));
+    return listeners;
+  }
+  for (auto& socket : activated_) {
+    if (socket.name == address.substr(systemd_prefix.size())) listeners.push_back(std::move(socket.listener));
+  }
+  std::erase_if(activated_, [](const auto& socket) { return !socket.listener.socket; });
+  if (listeners.empty()) return fail("cannot listen on {}: systemd passed no socket of that name", address);
+  return listeners;
+}
+
+std::vector<Endpoint> ListenerSet::endpoints() const {
+  std::vector<Endpoint> all;
+  const auto add = [&](const Listener& listener) {
+    if (listener.endpoint) all.push_back(*listener.endpoint);
+  };
+  for (const Entry& entry : for_clients_) add(entry.listener);
+  for (const Listener& listener : for_metrics_) add(listener);
+  return all;
+}
+
+}  // namespace srt

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "policy/settings/settings.hpp"
+#include "proxy/server/listener.hpp"
+#include "proxy/server/options.hpp"
+#include "proxy/server/systemd.hpp"
+
+namespace srt {
+
+// Every socket that the proxy listens on, from its flags, its settings and its service manager.
+class ListenerSet {
+ public:
+  struct Entry {
+    Listener listener;
+    std::optional<std::size_t> door;  // Its position in the settings' `listeners`, if it comes from there.
+  };
+
+  // Takes over the inherited sockets. Call it before opening any descriptor, which could take the number of one.
+  [[nodiscard]] static Result<ListenerSet> inherit(const Options& options);
+
+  // Opens the rest. Only with workloads, or with the flag for it, may they be open to other machines.
+  [[nodiscard]] Result<> open(const Options& options, const std::vector<ListenerSettings>& named, bool has_workloads);
+
+  [[nodiscard]] std::vector<Entry>& for_clients() { return for_clients_; }
+  [[nodiscard]] std::vector<Listener>& for_metrics() { return for_metrics_; }
+  [[nodiscard]] std::vector<Endpoint> endpoints() const;
+
+ private:
+  [[nodiscard]] Result<std::vector<Listener>> open_address(std::string_view address, bool any_interface);
+  [[nodiscard]] Result<> open_for_clients(std::string_view address, bool any_interface,
+                                          std::optional<std::size_t> door);
+
+  std::vector<systemd::ActivatedSocket> activated_;  // Those that no address has claimed yet.
+  std::vector<Entry> for_clients_;
+  std::vector<Listener> for_metrics_;
+};
+
+}  // namespace srt

@@ -1,0 +1,91 @@
+"""Fixtures for a proxy whose listeners and workloads come from its settings."""
+
+import contextlib
+import itertools
+import json
+import signal
+import subprocess
+import threading
+
+import pytest
+
+from support.proxy import Proxy
+
+
+class Appliance(Proxy):
+    def __init__(self, directory, settings, *flags, workers=2, audit=None, **options):
+        directory.mkdir()
+        self.settings, self.audit_path = directory / "settings.json", audit or directory / "audit.log"
+        settings = {"listeners": [{"name": "main", "address": "127.0.0.1:0"}], **settings}
+        self.settings.write_text(json.dumps(settings))
+        self.first_settings, self._reloads = settings, itertools.count(1)
+        super().__init__("--settings", self.settings, "--metrics-listen", "127.0.0.1:0", "--audit-log", self.audit_path,
+                         "--workers", workers, *flags, more_listeners=len(settings["listeners"]), **options)
+
+    def reload(self, text=None, **changes):
+        """Returns whether the proxy took the new settings."""
+        self.settings.write_text(text or json.dumps({**self.first_settings, **changes}))
+        self.process.send_signal(signal.SIGHUP)
+        return "reloaded" in self.wait_for_log("srt proxy: reload", next(self._reloads))[-1]
+
+    def audit(self, event):
+        """Stops the proxy, so that the log is whole."""
+        assert self.stop() == 0
+        return [line for line in map(json.loads, self.audit_path.read_text().splitlines()) if line["event"] == event]
+
+
+class Load:
+    """Calls `request` from several threads until the `with` block ends, and keeps what failed."""
+
+    def __init__(self, request):
+        self.done, self.failures, self._stop = 0, [], threading.Event()
+        self._threads = [threading.Thread(target=self._run, args=[request]) for _ in range(3)]
+
+    def __enter__(self):
+        for thread in self._threads:
+            thread.start()
+        return self
+
+    def __exit__(self, *_):
+        self._stop.set()
+        for thread in self._threads:
+            thread.join()
+
+    def _run(self, request):
+        while not self._stop.wait(0.002) and len(self.failures) < 10:
+            try:
+                request()
+                self.done += 1
+            except Exception as error:
+                self.failures.append(repr(error))
+
+
+@pytest.fixture
+def appliance(keep, tmp_path, hosts):
+    for name in "a.test", "b.test":
+        hosts.set(name, "127.0.0.1")
+    numbers = itertools.count()
+    return lambda *flags, options={}, **settings: keep(
+        Appliance(tmp_path / f"proxy{next(numbers)}", settings, *flags, **options))
+
+
+@pytest.fixture
+def workload():
+    """workload(name, hosts, **match) is an entry that allows those names, which lead to 127.0.0.1."""
+    return lambda name, *hosts, limits={}, **match: {
+        "name": name, "match": match, "limits": limits, "network": {"allowedDomains": [*hosts, "127.0.0.1"]}}
+
+
+@pytest.fixture
+def load():
+    return Load
+
+
+@pytest.fixture
+def spawn(keep):
+    """Starts a program that is killed when the test ends."""
+    def spawn(*argv):
+        process = keep(subprocess.Popen([str(word) for word in argv], stdin=subprocess.DEVNULL))
+        keep(contextlib.ExitStack()).callback(process.kill)
+        return process
+    return spawn
