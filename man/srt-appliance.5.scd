@@ -70,14 +70,16 @@ even if a workload lists the address itself. Its *tlsTerminate*, *mitmProxy*,
 *mode* is _enforce_, the default, or _report_. In report mode, what only the
 allow lists would refuse is let through, with the outcome _report_. Denies, ask
 rules and the address check hold, and an address that no list names must pass
-that check too.
+that check too. What is only reported is given no credential.
 
 # LIMITS
 
 The first four can also be given for a workload. If there are several, each has
 by default half of the overall connections, rate and bytes. A workload at its
 limit gets 503, or 429 for the rate (SOCKS 01), with _X-Proxy-Error:
-over-limit_. At an overall limit a connection gets 503 and is closed.
+over-limit_. The overall rate gives 429 too, and at the overall limit on
+connections a new one gets 503 and is closed. Until a client has sent its login,
+PROXY header or TLS handshake, only that limit and *headTimeoutMs* bound it.
 
 *connections*
 	Open at once. The default, and the most, follows from the limit on open
@@ -95,7 +97,7 @@ over-limit_. At an overall limit a connection gets 503 and is closed.
 *headBytes*, *headTimeoutMs*
 	For a request's head; the time also covers a PROXY header and a listener's
 	TLS handshake. Default 16384 and 10000. A client that is to be refused has
-	one second.
+	a second to ask, and another to leave.
 
 *keepAliveTimeoutMs*
 	Between requests. Default 6000.
@@ -111,6 +113,10 @@ it takes effect, or none, which the log and a metric report. Every later request
 meets the new policy. A connection is cut if it now belongs to another workload
 or to none, or if the host, port or address that it is using is refused. A
 request under way is not judged again by its path, and lower limits cut nothing.
+
+Taking an authority out of *clientCaPath*, beginning to require a certificate, or
+turning *tls* or *proxyProtocol* on or off cuts every connection of that
+listener. A balancer that is no longer listed loses its own.
 
 The names, addresses and order of *listeners* cannot change in a reload, and
 *workloads* cannot be removed altogether.

@@ -82,7 +82,7 @@ class Masker {
     for (const auto& [value, stand_in] : stand_ins_) {
       if (stand_in) values.push_back(value);
     }
-    std::ranges::stable_sort(values, std::greater(), &std::string_view::size);
+    std::ranges::sort(values, std::greater(), &std::string_view::size);
     for (const std::string_view value : values) {
       for (auto at = text_.find(value); at != std::string_view::npos; at = text_.find(value, at)) {
         at += mask(text_.substr(at, value.size())) ? value.size() : 1;

@@ -120,8 +120,25 @@ void Vault::refresh(Injection& injection) {
   const Result<std::string> before = injection.source.value();
   if (!injection.source.refresh()) return;
   keyrings_.clear();
-  if (before) injection.retired.push_back(*before);
+  if (before) retire(injection, *before);
+}
+
+void Vault::retire(Injection& injection, const std::string& value) {
+  if (injection.source.value() == value) return;
+  std::erase(injection.retired, value);
+  injection.retired.push_back(value);
   if (injection.retired.size() > max_retired) injection.retired.erase(injection.retired.begin());
+}
+
+void Vault::remember(Vault& previous) {
+  const std::lock_guard lock(previous.mutex_);
+  for (Injection& injection : injections_) {
+    for (const Injection& old : previous.injections_) {
+      if (old.entry.file != injection.entry.file || old.entry.variable != injection.entry.variable) continue;
+      for (const std::string& value : old.retired) retire(injection, value);
+      if (old.source.value()) retire(injection, *old.source.value());
+    }
+  }
 }
 
 // A host that may get a secret by one passage could repeat it by any, so hiding does not depend on the passage.

@@ -48,6 +48,9 @@ class Vault {
   // Null if there is nothing for this destination. Refuses if a source that it needs cannot be read.
   [[nodiscard]] OrRefusal<std::shared_ptr<const Keyring>> keyring_for(const Destination& destination, Passage passage);
 
+  // Goes on hiding what the same sources held before a reload. Call it before the vault is shared.
+  void remember(Vault& previous);
+
   [[nodiscard]] bool passes_through(sigv4::Shape shape);
   void set_sigv4(const Sigv4Settings& settings);
 
@@ -62,6 +65,7 @@ class Vault {
   Vault(const NetworkSettings& network, const CredentialSettings& credentials, Secrets masked);
   [[nodiscard]] std::vector<std::size_t> entries_for(const Destination& destination) const;
   void refresh(Injection& injection);
+  static void retire(Injection& injection, const std::string& value);
   void add_masked(std::size_t index, Passage passage, Draft& draft) const;
   static void add_injection(const Injection& injection, Passage passage, Draft& draft);
 

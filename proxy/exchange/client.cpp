@@ -51,12 +51,25 @@ OrRefusal<> Client::admit(std::optional<Login> login) {
   if (slot_) return {};
   auto slot = workload_->take_connection_slot(services.loop.now());
   if (!slot) return failure_of(slot);
+  // Only now, so that what a workload is refused does not come out of the others' share.
+  if (!services.new_connections.admit(services.loop.now(), services.limits.new_connections_per_second)) {
+    return refuse(Cause::rate_limit, "connections are coming too fast", "limits.newConnectionsPerSecond");
+  }
   slot_ = std::move(*slot);
   return {};
 }
 
+bool Client::door_still_trusts(const Door& next) const {
+  const Door& before = directory_->door(*door_);
+  if (before.proxy_protocol_from.has_value() != next.proxy_protocol_from.has_value()) return false;
+  if (next.proxy_protocol_from && !(peer_ && next.proxy_protocol_from->contains(*peer_))) return false;
+  return before.tls && next.tls ? next.tls->accepts_all_of(*before.tls) : !before.tls && !next.tls;
+}
+
 bool Client::follow(std::shared_ptr<const Directory> directory) {
+  const bool still_trusted = !door_ || door_still_trusts(directory->door(*door_));
   directory_ = std::move(directory);
+  if (!still_trusted) return false;
   if (!workload_) return true;
   auto found = directory_->identify(identity());
   if (!found || &(*found)->account() != &workload_->account()) return false;

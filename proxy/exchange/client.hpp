@@ -31,6 +31,7 @@ class Client {
       : services(lent),
         id(number),
         address(peer),
+        peer_(peer ? std::optional(peer->address) : std::nullopt),
         directory_(std::move(directory)),
         door_(door),
         opened_(lent.loop.now()) {}
@@ -46,7 +47,7 @@ class Client {
   [[nodiscard]] bool heeds_login() const { return directory_->heeds_login(identity()); }
   // Settles the workload and takes a place among its connections. It stays the same for the connection's life.
   [[nodiscard]] OrRefusal<> admit(std::optional<Login> login);
-  // Moves on to new settings. False if they do not give this client the workload that it has.
+  // Moves on to new settings. False if they would not let this client in, or not under the workload that it has.
   [[nodiscard]] bool follow(std::shared_ptr<const Directory> directory);
 
   // Null until the client has been identified.
@@ -68,10 +69,12 @@ class Client {
   bool has_own_origins = false;     // In the pool, for no one else to use.
 
  private:
+  [[nodiscard]] bool door_still_trusts(const Door& next) const;
   [[nodiscard]] Identity identity() const;
   [[nodiscard]] Identity::Proofs& proofs();
 
   bool revoked_ = false;
+  std::optional<IpAddress> peer_;  // The client, or its balancer.
   std::shared_ptr<const Directory> directory_;
   std::optional<std::size_t> door_;
   std::unique_ptr<Identity::Proofs> proofs_;  // Most clients have none.

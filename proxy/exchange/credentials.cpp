@@ -11,6 +11,7 @@ using Lack = http::Connection::Lack;
 constexpr std::size_t max_body_to_measure = 1 * mib;
 constexpr std::size_t max_body_to_sign = 64 * mib;
 constexpr std::size_t max_fields_size = 4 * mib;
+constexpr std::size_t max_login_size = 32 * kib;
 
 std::unexpected<Refusal> too_large() {
   return refuse(Cause::credential, "the message is too large with its credentials");
@@ -28,7 +29,7 @@ OrRefusal<> substitute_in_login(Field& field, BodyFilter& to_real, std::vector<D
   const auto login = base64::decode(sent);
   if (!login) return {};
   const auto real = to_real.pass(*login, /*last=*/true);
-  if (!real) return too_large();
+  if (!real || (*real != *login && real->size() > max_login_size)) return too_large();
   if (*real == *login) return {};
   logins.push_back({base64::encode(*real), sent});
   field.value = std::string(scheme) + logins.back().from;
@@ -41,6 +42,7 @@ OrRefusal<> substitute_in_fields(const Keyring& keyring, Request& request) {
   std::vector<Dictionary::Entry> logins;
   std::size_t size = 0;
   for (Field& field : std::span(request.head.fields).subspan(1)) {
+    if (field.name == "Upgrade") continue;  // The origin repeats it, and we pass that on as it is.
     const auto value = to_real.pass(field.value, /*last=*/true);
     if (!value) return too_large();
     if (*value != field.value) {
@@ -135,6 +137,9 @@ Task<OrRefusal<>> prepare_body(Client& owner, const Keyring& keyring, Request& r
 
 Task<OrRefusal<>> add_credentials(Client& owner, Vault& vault, const Keyring& keyring, Request& request) {
   http::Head& head = request.head;
+  if (head.method == "TRACE" && (keyring.to_real || !keyring.injected.empty())) {
+    co_return refuse(Cause::method_refused, "TRACE would bring a credential back");
+  }
   auto signing = plan_signing(vault, keyring, head);
   if (!signing) co_return failure_of(signing);
   if (auto done = substitute_in_fields(keyring, request); !done) co_return done;

@@ -39,13 +39,10 @@ Result<> Directory::add_door(const ListenerSettings& settings) {
 
 Result<> Directory::add_workload(WorkloadSettings settings, std::size_t count, const Materials& materials,
                                  std::vector<std::string>& warnings) {
-  std::shared_ptr<Account> account;
-  if (materials.previous != nullptr) {
-    const auto& before = materials.previous->accounts_;
-    if (const auto same = std::ranges::find(before, settings.name, &Account::name); same != before.end())
-      account = *same;
-  }
-  if (!account) account = std::make_shared<Account>(settings.name, materials.metrics.for_workload(settings.name));
+  const Workload* before = materials.previous != nullptr ? materials.previous->find(settings.name) : nullptr;
+  const auto account = before != nullptr
+                           ? before->shared_account()
+                           : std::make_shared<Account>(settings.name, materials.metrics.for_workload(settings.name));
   matcher_.add(settings);
 
   if (!settings.credentials.files.empty() || !settings.credentials.env_vars.empty()) {
@@ -56,11 +53,17 @@ Result<> Directory::add_workload(WorkloadSettings settings, std::size_t count, c
   auto workload = materials.ready_made ? materials.ready_made
                                        : Workload::from(std::move(settings.network), &account->generated_authority);
   if (!workload) return failure_of(workload);
+  if (*vault && before != nullptr && before->vault() != nullptr) (*vault)->remember(*before->vault());
   if (*vault) (*workload)->set_vault(std::move(*vault));
   (*workload)->enrol(account, limits_.for_workload(settings.limits, count));
   workloads_.push_back(std::move(*workload));
-  accounts_.push_back(std::move(account));
   return {};
+}
+
+const Workload* Directory::find(std::string_view name) const {
+  const auto found =
+      std::ranges::find(workloads_, name, [](const auto& each) -> std::string_view { return each->account().name; });
+  return found != workloads_.end() ? found->get() : nullptr;
 }
 
 OrRefusal<std::shared_ptr<Workload>> Directory::identify(const Identity& client) const {

@@ -41,6 +41,7 @@ class Directory {
   [[nodiscard]] const Limits& limits() const { return limits_; }
 
  private:
+  [[nodiscard]] const Workload* find(std::string_view name) const;
   [[nodiscard]] Result<> add_door(const ListenerSettings& settings);
   [[nodiscard]] Result<> add_workload(WorkloadSettings settings, std::size_t count, const Materials& materials,
                                       std::vector<std::string>& warnings);
@@ -49,7 +50,6 @@ class Directory {
   std::vector<Door> doors_;
   WorkloadMatcher matcher_;
   std::vector<std::shared_ptr<Workload>> workloads_;
-  std::vector<std::shared_ptr<Account>> accounts_;
 };
 
 }  // namespace srt

@@ -41,6 +41,7 @@ Task<Sequel> Exchange::run() {
   if (auto& errand = attempt_.client().errand) {
     errand->upgraded = *outcome == Sequel::tunnel;
     errand->under_way = errand->upgraded || request_.enclosure != nullptr;
+    if (errand->upgraded) revoke_if_denied(attempt_.client());  // A reload may have come before the switch.
   }
   stopwatch.report_to(services_.metrics.request_duration);
   co_return *outcome;
@@ -115,7 +116,8 @@ OrRefusal<> Exchange::edit(const decider::Allow& allow) {
 Task<OrRefusal<>> Exchange::unlock(Vault& vault) {
   using enum Vault::Passage;
   const auto passage = request_.enclosure != nullptr ? terminated : target_.secure ? plain_to_tls : plain;
-  auto keyring = vault.keyring_for(attempt_.destination(), passage);
+  // What only report mode let through gets no real value.
+  auto keyring = vault.keyring_for(attempt_.destination(), attempt_.only_reported() ? plain : passage);
   if (!keyring) co_return failure_of(keyring);
   if (!*keyring) co_return OrRefusal<>();
   co_return co_await add_credentials(attempt_.client(), vault, **keyring, request_);

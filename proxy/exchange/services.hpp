@@ -5,6 +5,7 @@
 #include "proxy/exchange/dialect.hpp"
 #include "proxy/io/pipe_pool.hpp"
 #include "proxy/io/quota.hpp"
+#include "proxy/io/rate_limit.hpp"
 #include "proxy/observe/audit_log.hpp"
 #include "proxy/observe/log.hpp"
 #include "proxy/observe/metrics.hpp"
@@ -24,6 +25,7 @@ struct Commons {
   tls::Terminator& terminator;
   tls::Verifier& verifier;
   Quota& buffered_bytes;
+  RateLimit& new_connections;
   Dialect dialect;
   DeciderLink* decider = nullptr;
   AuditLog* audit = nullptr;

@@ -55,6 +55,7 @@ class Workload {
   [[nodiscard]] certs::Authority* authority() const { return authority_.get(); }
   [[nodiscard]] Vault* vault() const { return vault_.get(); }  // Null if there are no secrets.
   [[nodiscard]] Account& account() const { return *account_; }
+  [[nodiscard]] const std::shared_ptr<Account>& shared_account() const { return account_; }
   [[nodiscard]] const WorkloadLimits& limits() const { return limits_; }
 
   void report(const Violation& violation) const {

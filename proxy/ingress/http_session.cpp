@@ -63,9 +63,11 @@ Task<std::optional<Tunnel>> serve_http(Client& client, std::unique_ptr<Stream> s
     connection.expect_message();
     auto head = co_await read_request(connection, limits, deadline, idle);
     OrRefusal<> admitted;
-    if (head && enclosure == nullptr) admitted = client.admit(client.heeds_login() ? login_in(*head) : std::nullopt);
+    if (head && enclosure == nullptr) admitted = client.admit(login_in(*head));
     if (!admitted) {
-      sequel = co_await turn_away_and_close(client, connection, admitted.error(), head->method);
+      co_await turn_away_and_close(client, connection, admitted.error(), head->method);
+      co_await dismiss(client, connection.stream());
+      co_return std::nullopt;
     } else if (head && head->method == "CONNECT" && enclosure == nullptr) {
       co_return co_await serve_connect(client, connection, *head);
     } else if (head) {

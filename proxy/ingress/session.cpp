@@ -53,6 +53,11 @@ Task<std::optional<Tunnel>> negotiate(Client& client, Fd connection, Entrance en
 
 }  // namespace
 
+Task<> dismiss(Client& client, Stream& stream) {
+  Loop& loop = client.services.loop;
+  return race(loop, stream.close_gently(client.services.limits), sleep_for(loop, patience_with_the_refused));
+}
+
 Task<> serve_client(Client& client, Fd connection, Entrance entrance) {
   std::optional<Tunnel> tunnel = co_await negotiate(client, std::move(connection), entrance);
   if (tunnel) co_await relay(client, *tunnel);

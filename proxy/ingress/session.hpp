@@ -16,6 +16,10 @@ enum class Entrance : std::uint8_t { either, http, socks };
 // Serves an accepted connection, in whichever protocol it opens with, until it closes.
 Task<> serve_client(Client& client, Fd connection, Entrance entrance);
 
+// Closes the connection of a client that was not admitted, soon, since it holds a place that no workload is charged
+// for.
+Task<> dismiss(Client& client, Stream& stream);
+
 // Each takes a client as far as a tunnel, if it asks for one and may have it. Returning the tunnel, where they could
 // have run it, frees all that the negotiation needed. `deadline` is running for the first request.
 Task<std::optional<Tunnel>> serve_http(Client& client, std::unique_ptr<Stream> stream, Timer& deadline,

@@ -33,8 +33,11 @@ Task<std::optional<socks5::Request>> read_request(Client& client, Stream& stream
       break;
     }
     if (const auto* given = std::get_if<socks5::Credentials>(&step)) {
-      if (client.heeds_login()) login = make_login(given->user, given->password);
-      const bool accepted = !login || admit(client, login);
+      login = make_login(given->user, given->password);
+      // Any other refusal waits for the request, which can be given a reply that says so.
+      const OrRefusal<> admitted = client.admit(login);
+      const bool accepted = admitted || admitted.error().cause != Cause::login_required;
+      if (!accepted) Attempt(client, Protocol::socks).record(admitted.error());
       stream.write(socks5::login_answer(accepted));
       if (!accepted) break;
     }
@@ -77,7 +80,8 @@ Task<std::optional<Tunnel>> serve_socks(Client& client, std::unique_ptr<Stream> 
     attempt.record(origin.error());
     stream->write(answer_to(*request, origin.error()));
   }
-  if (!deadline.expired() || request) co_await stream->close_gently(client.services.limits);
+  if (request) co_await stream->close_gently(client.services.limits);
+  if (!request && !deadline.expired()) co_await dismiss(client, *stream);
   co_return std::nullopt;
 }
 

@@ -1,9 +1,11 @@
 #include "proxy/observe/line_writer.hpp"
 
 #include <poll.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <functional>
 #include <thread>
 
 namespace srt {
@@ -12,8 +14,18 @@ namespace {
 // A file, and whether a failure has left half a line in it.
 class Output {
  public:
-  explicit Output(int fd) : fd_(fd) {}
-  explicit Output(Fd file) : fd_(file.get()), file_(std::move(file)) {}
+  // A write that is held up is abandoned once `superseded` says so.
+  Output(int fd, std::function<bool()> superseded) : fd_(fd), superseded_(std::move(superseded)) {}
+
+  void switch_to(Fd file) {
+    struct stat before{};
+    struct stat after{};
+    const bool is_same = ::fstat(fd_, &before) == 0 && ::fstat(file.get(), &after) == 0 &&
+                         before.st_dev == after.st_dev && before.st_ino == after.st_ino;
+    mid_line_ = mid_line_ && is_same;
+    fd_ = file.get();
+    file_ = std::move(file);
+  }
 
   // Returns how many of the lines did not go out whole.
   std::size_t write(std::string_view lines) {
@@ -27,16 +39,21 @@ class Output {
   void send(std::string_view& bytes) {
     while (!bytes.empty()) {
       const auto count = ::write(fd_, bytes.data(), bytes.size());
-      pollfd room{fd_, POLLOUT};
-      if (count < 0 && errno == EAGAIN) ::poll(&room, 1, -1);
-      if (count < 0 && (errno == EAGAIN || errno == EINTR)) continue;
+      if (count < 0 && (errno == EINTR || (errno == EAGAIN && await_room()))) continue;
       if (count <= 0) return;
       mid_line_ = bytes[count - 1] != '\n';
       bytes.remove_prefix(count);
     }
   }
 
+  [[nodiscard]] bool await_room() const {
+    constexpr int between_looks_ms = 100;
+    pollfd room{fd_, POLLOUT};
+    return ::poll(&room, 1, between_looks_ms) != 0 || !superseded_();
+  }
+
   int fd_;
+  std::function<bool()> superseded_;
   Fd file_;
   bool mid_line_ = false;
 };
@@ -78,7 +95,10 @@ std::uint64_t LineWriter::lost() const {
 
 void LineWriter::pour(const std::shared_ptr<Queue>& queue, int fd) {
   constexpr std::chrono::milliseconds rest(1);  // Under load, lines then gather into few writes and few wake-ups.
-  Output output(fd);
+  Output output(fd, [&] {
+    const std::lock_guard lock(queue->mutex);
+    return static_cast<bool>(queue->next_file);
+  });
   std::unique_lock lock(queue->mutex);
   while (!queue->closed || !queue->lines.empty()) {
     queue->changed.wait(lock, [&] { return !queue->lines.empty() || queue->next_file || queue->closed; });
@@ -86,7 +106,7 @@ void LineWriter::pour(const std::shared_ptr<Queue>& queue, int fd) {
     Fd next_file = std::move(queue->next_file);
     queue->writing = true;
     lock.unlock();
-    if (next_file) output = Output(std::move(next_file));
+    if (next_file) output.switch_to(std::move(next_file));
     const std::size_t lost = output.write(lines);
     std::this_thread::sleep_for(rest);
     lock.lock();

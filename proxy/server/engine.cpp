@@ -36,6 +36,7 @@ Result<> Engine::start(Arrangement arrangement) {
                         terminator_,
                         verifier_,
                         buffered_bytes_,
+                        new_connections_,
                         arrangement.dialect,
                         arrangement.decider,
                         audit_,
@@ -67,9 +68,16 @@ Task<> Engine::follow(std::shared_ptr<const Directory> directory) {
 
 void Engine::accept(Listener& listener, Entrance entrance, std::optional<std::size_t> door) {
   const auto admit = [this, entrance, door](Fd& socket, std::optional<Endpoint> peer) {
-    const Limits& limits = directory_->limits();
-    Quota::Slot slot = connections_.take(limits.connections);
-    if (!slot || !new_connections_.admit(loop_.now(), limits.new_connections_per_second)) return;
+    Quota::Slot slot = connections_.take(directory_->limits().connections);
+    if (!slot && audit_ != nullptr) {
+      audit_->write({.event = "decision",
+                     .connection = ++connections_seen_,
+                     .client = peer,
+                     .outcome = "deny",
+                     .cause = name_of(Cause::connection_limit),
+                     .rule = "limits.connections"});
+    }
+    if (!slot) return;
     metrics_.connections->Increment();
     workers_->serve({std::move(socket), entrance, ++connections_seen_, peer, door, directory_, std::move(slot)});
   };

@@ -3,6 +3,8 @@
 #include <openssl/ssl.h>
 #include <openssl/x509v3.h>
 
+#include <algorithm>
+
 #include "base/fd.hpp"
 #include "certs/pem.hpp"
 #include "proxy/tls/contexts.hpp"
@@ -34,19 +36,6 @@ Result<> use_identity(SSL_CTX* context, const ListenerTlsSettings& settings) {
   return {};
 }
 
-// The system's roots are never among these.
-Result<> verify_clients(SSL_CTX* context, const ListenerTlsSettings& settings) {
-  auto authorities = certificates_in(*settings.client_ca_path, "clientCaPath");
-  if (!authorities) return failure_of(authorities);
-  for (const auto& authority : *authorities) {
-    X509_STORE_add_cert(SSL_CTX_get_cert_store(context), authority.get());
-    SSL_CTX_add_client_CA(context, authority.get());
-  }
-  const int if_absent = settings.require_client_cert ? SSL_VERIFY_FAIL_IF_NO_PEER_CERT : 0;
-  SSL_CTX_set_verify(context, SSL_VERIFY_PEER | if_absent, nullptr);
-  return {};
-}
-
 std::string text_of(const ASN1_STRING* string) {
   return {reinterpret_cast<const char*>(ASN1_STRING_get0_data(string)),
           static_cast<std::size_t>(ASN1_STRING_length(string))};
@@ -71,16 +60,42 @@ std::vector<std::string> names_of(const X509* certificate) {
 }  // namespace
 
 Result<Front> Front::load(const ListenerTlsSettings& settings) {
-  Context context = make_context(TLS_server_method());
-  if (!context) return fail("certPath: cannot set up TLS: {}", certs::take_error());
-  Result<> ready = use_identity(context.get(), settings);
-  if (ready && settings.client_ca_path) ready = verify_clients(context.get(), settings);
+  Front front;
+  front.context_ = make_context(TLS_server_method());
+  SSL_CTX* const context = front.context_.get();
+  if (context == nullptr) return fail("certPath: cannot set up TLS: {}", certs::take_error());
+  Result<> ready = use_identity(context, settings);
+  if (ready && settings.client_ca_path) ready = front.verify_clients(settings);
   if (!ready) return failure_of(ready);
   // Without resumption, every connection proves its certificate afresh, expiry included.
-  SSL_CTX_set_session_cache_mode(context.get(), SSL_SESS_CACHE_OFF);
-  SSL_CTX_set_options(context.get(), SSL_OP_NO_TICKET);
-  SSL_CTX_set_num_tickets(context.get(), 0);
-  return Front(std::move(context));
+  SSL_CTX_set_session_cache_mode(context, SSL_SESS_CACHE_OFF);
+  SSL_CTX_set_options(context, SSL_OP_NO_TICKET);
+  SSL_CTX_set_num_tickets(context, 0);
+  return front;
+}
+
+// The system's roots are never among the authorities.
+Result<> Front::verify_clients(const ListenerTlsSettings& settings) {
+  auto authorities = certificates_in(*settings.client_ca_path, "clientCaPath");
+  if (!authorities) return failure_of(authorities);
+  client_authorities_ = std::move(*authorities);
+  requires_certificate_ = settings.require_client_cert;
+  for (const auto& authority : client_authorities_) {
+    X509_STORE_add_cert(SSL_CTX_get_cert_store(context_.get()), authority.get());
+    SSL_CTX_add_client_CA(context_.get(), authority.get());
+  }
+  SSL_CTX_set_verify(context_.get(), SSL_VERIFY_PEER | (requires_certificate_ ? SSL_VERIFY_FAIL_IF_NO_PEER_CERT : 0),
+                     nullptr);
+  return {};
+}
+
+bool Front::accepts_all_of(const Front& other) const {
+  const auto is_ours = [&](const auto& theirs) {
+    return std::ranges::any_of(client_authorities_,
+                               [&](const auto& ours) { return X509_cmp(ours.get(), theirs.get()) == 0; });
+  };
+  return (!requires_certificate_ || other.requires_certificate_) &&
+         std::ranges::all_of(other.client_authorities_, is_ours);
 }
 
 Task<Result<Front::Accepted>> Front::accept(std::unique_ptr<Stream> client, Timer& deadline) const {

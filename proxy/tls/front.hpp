@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "certs/openssl.hpp"
 #include "policy/settings/appliance.hpp"
 #include "proxy/tls/tls_stream.hpp"
 
@@ -23,10 +24,16 @@ class Front {
 
   Task<Result<Accepted>> accept(std::unique_ptr<Stream> client, Timer& deadline) const;
 
+  // Whether every client that `other` let in would get in here, with the same names.
+  [[nodiscard]] bool accepts_all_of(const Front& other) const;
+
  private:
-  explicit Front(Context context) : context_(std::move(context)) {}
+  Front() = default;
+  [[nodiscard]] Result<> verify_clients(const ListenerTlsSettings& settings);
 
   Context context_;
+  std::vector<certs::Owned<X509>> client_authorities_;
+  bool requires_certificate_ = false;
 };
 
 }  // namespace srt::tls

@@ -66,6 +66,18 @@ def test_a_log_that_cannot_be_written_holds_up_nothing_and_is_counted(appliance,
     wait_until(lambda: proxy.metric("srt_proxy_audit_lines_lost_total") > 0)
 
 
+def test_a_hang_up_frees_the_log_from_a_stalled_reader(appliance, origin, tmp_path, keep):
+    os.mkfifo(path := tmp_path / "log")
+    keep(open(os.open(path, os.O_RDONLY | os.O_NONBLOCK)))
+    proxy = appliance(options={"audit": path}, network=LOOPBACK)
+    for _ in range(100):
+        proxy.get("http://unlisted.test/" + "x" * 2000)
+    path.unlink()
+    proxy.reload()
+    proxy.get(origin.url("/after"))
+    wait_until(lambda: "/after" in path.read_text())
+
+
 def test_report_mode_admits_only_what_the_allow_lists_alone_refuse(appliance, origin, hosts):
     hosts.set("inner.test", "127.0.0.3")
     proxy = appliance(mode="report", network={**LOOPBACK, "deniedDomains": ["b.test"]})

@@ -14,7 +14,7 @@ from support.clients import LOGIN, NO_LOGIN, Client, socks_request
 from support.programs import SRT_PROXY, output_of, run
 from support.servers import Origin
 from support.waiting import wait_until
-from support.wire import request
+from support.wire import request, response
 
 
 @pytest.fixture
@@ -105,6 +105,46 @@ def test_nothing_of_one_workload_serves_another(appliance, workload, login, orig
     assert client.get(origin.url(), logged_in).status == proxy.get(origin.url()).status == 200
     assert [seen.connection for seen in origin.requests] == [1, 2]
     assert client.get(origin.url()).status == 403
+
+
+def test_a_login_that_was_not_needed_still_counts_once_a_reload_needs_it(appliance, workload, login, echo):
+    proxy = appliance(workloads=[workload("one")])
+    tunnel = proxy.client()
+    tunnel.connect(echo.authority, basic("one", login["password"]))
+    assert proxy.reload(workloads=[workload("one", passwordHash=login["passwordHash"])])
+    tunnel.send(b"ping")
+    assert tunnel.read(4) == b"ping"
+
+
+def test_a_reload_cuts_the_clients_of_a_balancer_or_an_authority_that_it_drops(appliance, echo, ca, tmp_path_factory):
+    def listeners(peer, authority):
+        tls = {"certPath": identity, "keyPath": identity, "clientCaPath": str(authority.cert_path)}
+        return [{"name": "lb", "address": "127.0.0.1:0", "proxyProtocol": {"from": [peer]}},
+                {"name": "tls", "address": "127.0.0.1:0", "tls": tls}]
+
+    identity = str(ca.issue("localhost"))
+    proxy = appliance(network={"allowedDomains": ["127.0.0.1"]}, listeners=listeners("127.0.0.1", ca))
+    balanced, secure = map(proxy.client, proxy.addresses)
+    balanced.send(b"PROXY UNKNOWN\r\n")
+    secure.start_tls(ca.client_context(), server_hostname="localhost")
+    assert [client.connect(echo.authority).status for client in (balanced, secure)] == [200, 200]
+    assert proxy.reload() and proxy.metric("srt_proxy_connections_revoked_total") == 0
+    assert proxy.reload(listeners=listeners("127.0.0.9", Authority(tmp_path_factory.mktemp("other"))))
+    assert proxy.metric("srt_proxy_connections_revoked_total") == 2
+
+
+def test_a_secret_stays_out_of_reported_requests_and_stays_hidden_over_a_reload(appliance, ca, keep, tmp_path):
+    origin, token = keep(Origin(tls=ca.server_context("a.test", "b.test"))), tmp_path / "token"
+    token.write_text("the-first-made-up-token")
+    origin.reply("/", response(body=token.read_bytes()))
+    proxy = appliance("--upstream-ca", ca.cert_path, mode="report",
+                      network={"allowedDomains": ["a.test", "127.0.0.1"], "tlsTerminate": {}},
+                      credentials={"inject": [{"hosts": ["a.test", "b.test"], "file": str(token), "as": "bearer"}]})
+    token.write_text("second")
+    assert proxy.reload()
+    assert {proxy.get(origin.url(host=host)).body for host in ("a.test", "b.test")} == {b"*" * 23}
+    assert [seen.header("Authorization") for seen in origin.requests] == ["Bearer second", None]
+    assert proxy.client().exchange(request(origin.url(host="a.test"), method="TRACE")).status == 405
 
 
 def test_a_secret_goes_only_with_its_own_workload(appliance, workload, login, ca, keep):

@@ -37,10 +37,11 @@ struct Rig {
   Metrics metrics;
   Log log{false};
   Quota buffered;
+  RateLimit rate;
   tls::Terminator terminator;
   tls::Verifier verifier{{}};
   std::unique_ptr<Loop> loop = *Loop::create();
-  Services services{*loop, {limits, metrics, log, terminator, verifier, buffered}};
+  Services services{*loop, {limits, metrics, log, terminator, verifier, buffered, rate}};
   Client owner{services, 1, directory(), std::nullopt, std::nullopt};
   Fd client;
   Fd origin;
