@@ -279,8 +279,9 @@ deny wins. A mask may have these keys:
 
 On terminated TLS to a verified origin in *injectHosts*, the proxy puts the real
 value wherever the sentinel is in a header value, a Basic login, or a body with
-no Content-Encoding. It does not look in the URL. A value that would break a
-header refuses the request. Anywhere else the sentinel travels as it is.
+no Content-Encoding. It does not look in the URL or in Upgrade. A value that
+would break a header refuses the request, and so does the method TRACE. Anywhere
+else the sentinel travels as it is.
 
 *allowPlaintextInject*: boolean
 	Also replaces sentinels in plain HTTP.
@@ -310,11 +311,15 @@ hosts narrow all the same, since this does not catch:
 
 - a secret under 16 bytes, or one that a decider supplied;
 - a body with a content coding, or a secret that the origin encoded anew;
+- a Basic login that the proxy encoded, in the response to another request;
 - ranges that split a secret, or WebSocket frames;
 - guessing: what could begin a secret is held back, and an origin that streams
   a client's guess back lets it see how much.
 
 # OTHER KEYS
+
+*listeners*, *workloads*, *limits*, *mode*
+	For a proxy that serves remote workloads. See *srt-appliance*(5).
 
 *mandatoryDenySearchDepth*: integer from 1 to 10 (default 3)
 	How many levels of the working directory are searched for mandatory denies.
@@ -342,10 +347,8 @@ and sandbox-runtime: *default* (only "deny"), *allowPty*, *allowAppleEvents*,
 
 # UNSUPPORTED KEYS
 
-A file is refused if it sets *workloads*, *listeners*, *limits*, *mode*, or in
-*network*: *allowLocalPorts*, *transparent* or
-*filterRequest*. An empty list (other than *workloads*) or false asks for
-nothing, and passes.
+A file is refused if it sets *allowLocalPorts*, *transparent* or *filterRequest*
+in *network*. An empty list or false asks for nothing, and passes.
 
 # LIMITS
 
@@ -361,4 +364,4 @@ chunked beyond that. A body of up to 64 MiB can be signed. The proxy holds
 
 # SEE ALSO
 
-*srt-launch*(1), *srt-proxy*(1)
+*srt-launch*(1), *srt-proxy*(1), *srt-appliance*(5)
