@@ -63,6 +63,10 @@ OrRefusal<> reserve(Client& client, Request& request, std::size_t bytes) {
       request.overall_share.grow(client.services.buffered_bytes, bytes, client.services.limits.buffered_bytes)) {
     return {};
   }
+  // The connection lingers after a refusal, and other requests should not have to wait for that.
+  std::string().swap(request.body_read_early);
+  request.workload_share.give_back();
+  request.overall_share.give_back();
   return refuse(Cause::buffer_limit, "the proxy is holding too many request bodies", "limits.bufferedBytes");
 }
 

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstddef>
 #include <memory>
+#include <utility>
 
 namespace srt {
 
@@ -20,11 +21,13 @@ class Quota {
     Share() = default;
     Share(const Share&) = delete;
     Share& operator=(const Share&) = delete;
-    ~Share() {
-      if (quota_ != nullptr) quota_->used_.fetch_sub(amount_, std::memory_order_relaxed);
+    ~Share() { give_back(); }
+
+    void give_back() {
+      if (quota_ != nullptr) quota_->used_.fetch_sub(std::exchange(amount_, 0), std::memory_order_relaxed);
     }
 
-    // False if that takes the quota over `limit`; then let go of the share.
+    // False if that takes the quota over `limit`; then give the share back.
     [[nodiscard]] bool grow(Quota& quota, std::size_t amount, std::size_t limit) {
       quota_ = &quota;
       amount_ += amount;
