@@ -123,6 +123,10 @@ the origin against the system's roots, *NODE_EXTRA_CA_CERTS* and
 *extraCaCertPaths*: list of strings
 	Files of further certificates for the sandbox, not the proxy, to trust.
 
+*preferHttp2*: boolean
+	A client that offers both HTTP/2 and HTTP/1.1 gets HTTP/2. Otherwise only a
+	client that offers no HTTP/1.1 does, as gRPC's do. See *srt-proxy*(1).
+
 *maxTunnels*: integer from 1 to 65536 (default 256)
 	How many terminated tunnels may be open. The next gets 503.
 

@@ -1,85 +1,18 @@
-proxy_dependencies = [policy, certs, decider, cares, libuv, llhttp, prometheus, threads]
+proxy_sources = files('limits.cpp')
+subdir('commands')
+subdir('credentials')
+subdir('decider')
+subdir('exchange')
+subdir('http')
+subdir('ingress')
+subdir('io')
+subdir('observe')
+subdir('server')
+subdir('tls')
+subdir('upstream')
 
-proxy_library = static_library(
-  'proxy',
-  'commands/ca.cpp',
-  'commands/check.cpp',
-  'commands/command.cpp',
-  'commands/explain.cpp',
-  'commands/password.cpp',
-  'commands/suggest.cpp',
-  'credentials/body_filter.cpp',
-  'credentials/sigv4.cpp',
-  'credentials/source.cpp',
-  'credentials/vault.cpp',
-  'decider/decider_link.cpp',
-  'exchange/attempt.cpp',
-  'exchange/client.cpp',
-  'exchange/consult.cpp',
-  'exchange/credentials.cpp',
-  'exchange/directory.cpp',
-  'exchange/exchange.cpp',
-  'exchange/forwarder.cpp',
-  'exchange/refusal_answer.cpp',
-  'exchange/request_checks.cpp',
-  'exchange/workload.cpp',
-  'http/connection.cpp',
-  'http/message.cpp',
-  'http/parser.cpp',
-  'http/serialise.cpp',
-  'http/target.cpp',
-  'ingress/connect.cpp',
-  'ingress/door.cpp',
-  'ingress/http_session.cpp',
-  'ingress/proxy_protocol.cpp',
-  'ingress/server_name_screen.cpp',
-  'ingress/session.cpp',
-  'ingress/socks5.cpp',
-  'ingress/socks_session.cpp',
-  'ingress/tunnel.cpp',
-  'io/descriptor.cpp',
-  'io/loop.cpp',
-  'io/pipe_pool.cpp',
-  'io/poller.cpp',
-  'io/socket.cpp',
-  'io/socket_address.cpp',
-  'io/stream.cpp',
-  'io/timer.cpp',
-  'limits.cpp',
-  'observe/audit_log.cpp',
-  'observe/line_writer.cpp',
-  'observe/metrics.cpp',
-  'observe/metrics_endpoint.cpp',
-  'observe/process_metrics.cpp',
-  'server/acceptor.cpp',
-  'server/attachment.cpp',
-  'server/decider_mode.cpp',
-  'server/decider_process.cpp',
-  'server/engine.cpp',
-  'server/listener.cpp',
-  'server/listener_set.cpp',
-  'server/options.cpp',
-  'server/reloader.cpp',
-  'server/server.cpp',
-  'server/settings_file.cpp',
-  'server/systemd.cpp',
-  'server/worker.cpp',
-  'tls/client_hello.cpp',
-  'tls/contexts.cpp',
-  'tls/front.cpp',
-  'tls/terminator.cpp',
-  'tls/tls_stream.cpp',
-  'tls/verifier.cpp',
-  'upstream/connector.cpp',
-  'upstream/dialer.cpp',
-  'upstream/dns_client.cpp',
-  'upstream/hosts_table.cpp',
-  'upstream/machine.cpp',
-  'upstream/origin_pool.cpp',
-  'upstream/parent_tunnel.cpp',
-  'upstream/resolver.cpp',
-  dependencies: proxy_dependencies,
-)
+proxy_dependencies = [policy, certs, decider, cares, libuv, llhttp, nghttp2, prometheus, threads]
+proxy_library = static_library('proxy', proxy_sources, dependencies: proxy_dependencies)
 proxy = declare_dependency(link_with: proxy_library, dependencies: proxy_dependencies)
 
 executable('srt-proxy', 'main.cpp', dependencies: proxy, install: true)

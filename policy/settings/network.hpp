@@ -51,6 +51,7 @@ struct TlsTerminateSettings {
   std::optional<std::string> ca_key_path;
   std::vector<HostPattern> exclude_domains;
   std::vector<std::string> extra_ca_cert_paths;
+  bool prefer_http2 = false;
   int max_tunnels = 256;
   std::chrono::milliseconds handshake_timeout{10'000};
 };
@@ -78,6 +79,7 @@ struct NetworkSettings {
   bool allow_all_unix_sockets = false;
   std::vector<std::string> allow_unix_sockets;
   std::vector<std::uint16_t> allow_local_ports;
+  std::optional<bool> transparent;  // Unless it is given, on where the kernel can do it.
 
   RequestRuleSettings rules;
   std::vector<std::string> strip_response_headers;

@@ -83,6 +83,7 @@ void describe_tls_terminate(Members& keys, TlsTerminateSettings& tls) {
   keys.optional("caKeyPath", tls.ca_key_path, path);
   keys.optional("excludeDomains", tls.exclude_domains, list_of(host));
   keys.optional("extraCaCertPaths", tls.extra_ca_cert_paths, list_of(path));
+  keys.optional("preferHttp2", tls.prefer_http2, boolean);
   keys.optional("maxTunnels", tls.max_tunnels, integer<1, 65536>);
   keys.optional("handshakeTimeoutMs", tls.handshake_timeout,
                 [](const Field& field) { return std::chrono::milliseconds(integer<100, 600'000>(field)); });
@@ -160,6 +161,7 @@ void describe_network(Members& keys, NetworkSettings& network, Program program) 
   keys.optional("allowAllUnixSockets", network.allow_all_unix_sockets, boolean);
   keys.optional("allowUnixSockets", network.allow_unix_sockets, list_of(c_string));
   keys.optional("allowLocalPorts", network.allow_local_ports, list_of(port));
+  keys.optional("transparent", network.transparent, boolean);
 
   describe_request_rules(keys, network.rules);
   keys.optional("stripResponseHeaders", network.strip_response_headers, list_of(text));
@@ -176,7 +178,6 @@ void describe_network(Members& keys, NetworkSettings& network, Program program) 
   keys.optional("socksProxyPort", network.socks_proxy_port, port);
   if (network.tls_terminate && network.mitm_proxy) keys.error("mitmProxy", "cannot be used with network.tlsTerminate");
 
-  keys.ignored("transparent", unchecked);
   describe_network_keys_without_effect(keys);
 }
 

@@ -15,8 +15,9 @@ struct Dialect {
   bool strict_targets = false;  // No user info, `_` or empty port; no `#`, `*` or `//`; one form for each route.
   bool opaque_tunnels = true;   // SOCKS among them.
   bool upgrades = true;
+  bool http2 = true;
   bool trace = true;
-  bool insists_on_http_1_1 = false;
+  bool insists_on_protocol = false;  // Fail a handshake whose ALPN lists none of ours.
   bool announces_keep_alive = false;
   bool repeats_requests = true;       // When a reused connection proves dead.
   bool shares_parent = true;          // Else only tunnels may use the parent, each with connections of its own.
@@ -28,8 +29,9 @@ struct Dialect {
             .strict_targets = true,
             .opaque_tunnels = false,
             .upgrades = false,
+            .http2 = false,
             .trace = false,
-            .insists_on_http_1_1 = true,
+            .insists_on_protocol = true,
             .announces_keep_alive = true,
             .repeats_requests = false,
             .shares_parent = false};

@@ -27,7 +27,7 @@ Task<std::optional<Tunnel>> serve_terminated(Attempt& attempt, std::unique_ptr<S
       .authority = *attempt.workload().authority(),
       .host = attempt.destination().host,
       .leaf_follows_server_name = !attempt.policy()->settings().require_host_match,
-      .insist_on_http_1_1 = services.dialect.insists_on_http_1_1,
+      .insist_on_http_1_1 = services.dialect.insists_on_protocol,
   };
   auto terminated = co_await services.terminator.accept(std::move(stream), terms, deadline);
   if (!terminated) {

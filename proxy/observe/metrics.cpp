@@ -33,7 +33,7 @@ prometheus::Histogram* durations(prometheus::Registry& registry, const std::stri
 }  // namespace
 
 std::string_view name_of(Protocol protocol) {
-  constexpr std::array<std::string_view, 3> names = {"http", "connect", "socks"};
+  constexpr std::array<std::string_view, protocol_count> names = {"http", "connect", "socks", "transparent"};
   return names[std::to_underlying(protocol)];
 }
 
@@ -118,7 +118,7 @@ WorkloadMetrics Metrics::for_workload(const std::string& name) {
     series.connections_open = &families_->open.Add({{"workload", name}});
     series.connections_limit = &families_->limit.Add({{"workload", name}});
   }
-  for (const Protocol protocol : {Protocol::http, Protocol::connect, Protocol::socks}) {
+  for (const Protocol protocol : {Protocol::http, Protocol::connect, Protocol::socks, Protocol::transparent}) {
     const auto decisions = [&](const std::string& outcome, const std::string& reason) {
       return &families_->decisions.Add(
           {{"workload", name}, {"protocol", std::string(name_of(protocol))}, {"outcome", outcome}, {"reason", reason}});

@@ -18,7 +18,8 @@ class Registry;
 
 namespace srt {
 
-enum class Protocol : std::uint8_t { http, connect, socks };
+enum class Protocol : std::uint8_t { http, connect, socks, transparent };
+inline constexpr std::size_t protocol_count = 4;
 [[nodiscard]] std::string_view name_of(Protocol protocol);
 
 // The series that carry one workload's name.
@@ -41,7 +42,7 @@ class WorkloadMetrics {
     std::array<prometheus::Counter*, cause_count> refused;
   };
 
-  std::array<Decisions, 3> decisions_{};  // By protocol.
+  std::array<Decisions, protocol_count> decisions_{};  // By protocol.
 };
 
 // Every series exists before it is needed, so no label can take a client's text and no request pays for a lookup. Safe

@@ -53,6 +53,7 @@ DeciderMode::DeciderMode(const Options& options, const Settings* file)
   auto& stripped = settings_.strip_response_headers;
   stripped.insert(stripped.end(), options.stripped_headers.begin(), options.stripped_headers.end());
   dialect_.upgrades = options.allow_upgrades;
+  dialect_.http2 = options.http2;
   dialect_.edits_plain_requests = options.plaintext_header_set;
 }
 
@@ -60,6 +61,9 @@ Result<std::unique_ptr<DeciderMode>> DeciderMode::start(Loop& loop, Metrics& met
                                                         const Settings* file) {
   if (file != nullptr && (!file->workloads.empty() || file->mode == Enforcement::report)) {
     return fail("workloads and mode: report cannot be used with a decider");
+  }
+  if (file != nullptr && file->network.tls_terminate && file->network.tls_terminate->prefer_http2 && !options.http2) {
+    return fail("with a decider, network.tlsTerminate.preferHttp2 needs --http2");
   }
   if (file != nullptr && (file->network.http_proxy_port || file->network.socks_proxy_port)) {
     return fail("network.httpProxyPort and network.socksProxyPort would go round the decider");

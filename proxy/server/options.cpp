@@ -97,6 +97,7 @@ constexpr std::array flags = {
     Flag{"strip-response-header", "NAME...", set<&Options::stripped_headers>, "withhold these response headers"},
     Flag{"plaintext-header-set", "", set<&Options::plaintext_header_set>, "let the decider add headers to plain HTTP"},
     Flag{"allow-upgrades", "", set<&Options::allow_upgrades>, "let the decider allow WebSocket"},
+    Flag{"http2", "", set<&Options::http2>, "serve HTTP/2 in terminated tunnels"},
     Flag{"parent-proxy", "URL", set<&Options::parent_proxy>, "send everything through this proxy"},
     Flag{"parent-proxy-token-file", "PATH", set<&Options::parent_token_file>, "its bearer token"},
 };

@@ -35,6 +35,7 @@ struct Options {
   std::optional<std::string> parent_token_file;
   bool plaintext_header_set = false;
   bool allow_upgrades = false;
+  bool http2 = false;
 
   [[nodiscard]] bool has_decider() const { return decider_fd || decider_in || decider_out || decider_command; }
 };

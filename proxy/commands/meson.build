@@ -1,0 +1,1 @@
+proxy_sources += files('ca.cpp', 'check.cpp', 'command.cpp', 'explain.cpp', 'password.cpp', 'suggest.cpp')

@@ -1,0 +1,11 @@
+proxy_sources += files(
+  'connect.cpp',
+  'door.cpp',
+  'http_session.cpp',
+  'proxy_protocol.cpp',
+  'server_name_screen.cpp',
+  'session.cpp',
+  'socks5.cpp',
+  'socks_session.cpp',
+  'tunnel.cpp',
+)

@@ -1,0 +1,10 @@
+proxy_sources += files(
+  'descriptor.cpp',
+  'loop.cpp',
+  'pipe_pool.cpp',
+  'poller.cpp',
+  'socket.cpp',
+  'socket_address.cpp',
+  'stream.cpp',
+  'timer.cpp',
+)

@@ -1,0 +1,15 @@
+proxy_sources += files(
+  'acceptor.cpp',
+  'attachment.cpp',
+  'decider_mode.cpp',
+  'decider_process.cpp',
+  'engine.cpp',
+  'listener.cpp',
+  'listener_set.cpp',
+  'options.cpp',
+  'reloader.cpp',
+  'server.cpp',
+  'settings_file.cpp',
+  'systemd.cpp',
+  'worker.cpp',
+)

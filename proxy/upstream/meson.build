@@ -1,0 +1,10 @@
+proxy_sources += files(
+  'connector.cpp',
+  'dialer.cpp',
+  'dns_client.cpp',
+  'hosts_table.cpp',
+  'machine.cpp',
+  'origin_pool.cpp',
+  'parent_tunnel.cpp',
+  'resolver.cpp',
+)
