@@ -66,6 +66,11 @@ OrRefusal<> Attempt::judge_opacity() const {
   return policy_->judge_opacity();
 }
 
+OrRefusal<> Attempt::judge_as_opaque() {
+  if (auto judged = judge(Sight::nothing); !judged) return judged;
+  return judge_opacity();
+}
+
 Task<Opened> Attempt::open_tunnel(Stream& client) {
   return race(client.loop(), departure_of(client.socket()),
               client_.services.connector.open_tunnel(policy_, destination()));
@@ -162,6 +167,7 @@ std::optional<Violation> Attempt::violation_for(const Refusal& refusal) const {
       if (is_failure(refusal.cause)) return std::nullopt;
   }
   if (protocol_ == Protocol::socks) return as("socks-tunnel", address);
+  if (protocol_ == Protocol::transparent) return as("network-outbound", address);
   return as("http-request", protocol_ == Protocol::connect ? "CONNECT " + address : request_line());
 }
 

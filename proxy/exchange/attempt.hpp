@@ -25,6 +25,8 @@ class Attempt {
   [[nodiscard]] OrRefusal<> judge_request(const RequestView& request);
   // Whether bytes that we cannot read may pass at all.
   [[nodiscard]] OrRefusal<> judge_opacity() const;
+  // Both of those, for a tunnel in which nothing can be read.
+  [[nodiscard]] OrRefusal<> judge_as_opaque();
 
   // After judge() has agreed. The address check may still refuse, and the client may leave.
   Task<Opened> open_tunnel(Stream& client);

@@ -64,7 +64,7 @@ Task<OrRefusal<Sequel>> Exchange::pass() {
 
 OrRefusal<> Exchange::check() {
   const Dialect& dialect = services_.dialect;
-  attempt_.describe_request(request_.head.method, request_.head.target, request_.enclosure != nullptr);
+  attempt_.describe_request(request_.head.method, request_.head.target, request_.terminated());
   auto target = read_target(request_, dialect);
   if (!target) return failure_of(target);
   target_ = std::move(*target);
@@ -75,7 +75,7 @@ OrRefusal<> Exchange::check() {
 
   if (auto judged = attempt_.judge(Sight::requests); !judged) return judged;
   route_ = attempt_.route();
-  if (has_own_parent() && request_.enclosure == nullptr) {
+  if (has_own_parent() && !request_.terminated()) {
     return refuse(Cause::tunnel_required, "behind a parent proxy, requests must come through CONNECT");
   }
   if (auto wishes = read_wishes(request_, policy(), dialect); !wishes) return wishes;
@@ -103,7 +103,7 @@ OrRefusal<> Exchange::edit(const decider::Allow& allow) {
     return equal_ignoring_case(field.name, "host") || equal_ignoring_case(field.name, "expect");
   });
   if (services_.decider != nullptr) {
-    const bool may_add = request_.enclosure != nullptr || services_.dialect.edits_plain_requests;
+    const bool may_add = request_.terminated() || services_.dialect.edits_plain_requests;
     if (auto applied = decider::apply(allow, attempt_.destination().host, may_add, fields); !applied) return applied;
   }
   if (!request_.upgrade.empty())
@@ -115,7 +115,7 @@ OrRefusal<> Exchange::edit(const decider::Allow& allow) {
 
 Task<OrRefusal<>> Exchange::unlock(Vault& vault) {
   using enum Vault::Passage;
-  const auto passage = request_.enclosure != nullptr ? terminated : target_.secure ? plain_to_tls : plain;
+  const auto passage = request_.terminated() ? terminated : target_.secure ? plain_to_tls : plain;
   // What only report mode let through gets no real value.
   auto keyring = vault.keyring_for(attempt_.destination(), attempt_.only_reported() ? plain : passage);
   if (!keyring) co_return failure_of(keyring);

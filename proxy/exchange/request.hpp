@@ -10,16 +10,17 @@
 
 namespace srt {
 
-// A terminated tunnel, as the requests inside it need to know it.
+// A connection that is bound for one destination, as the requests inside it need to know it.
 struct Enclosure {
   Destination destination;
+  bool secure;  // A terminated tunnel. Else the client thinks that it speaks plain HTTP to the origin.
   std::optional<std::string> server_name;
 };
 
 // A request whose head has been read, and whose body may still be coming.
 struct Request {
   http::Connection& client;
-  const Enclosure* enclosure;  // Null if it came in the clear.
+  const Enclosure* enclosure;  // Null if it was addressed to us as a proxy.
   http::Head head;
   std::string body_read_early;  // For the decider to see, or to be measured or signed.
   std::string upgrade;          // The protocols that it may switch to, as a list.
@@ -29,6 +30,8 @@ struct Request {
   Quota::Share overall_share;
   bool expects_continue = false;
   bool invited = false;
+
+  [[nodiscard]] bool terminated() const { return enclosure != nullptr && enclosure->secure; }
 
   // Call before waiting for the body.
   void invite_body() {

@@ -93,8 +93,10 @@ OrRefusal<http::Target> read_target(const Request& request, const Dialect& diale
   auto path = path_in_tunnel(request.head, dialect);
   if (!path) return refuse(Cause::bad_request, "the target of a request in a tunnel must begin with /");
   const Destination& destination = request.enclosure->destination;
-  return http::Target{
-      .host = destination.host.text(), .port = destination.port, .secure = true, .path = std::move(*path)};
+  return http::Target{.host = destination.host.text(),
+                      .port = destination.port,
+                      .secure = request.terminated(),
+                      .path = std::move(*path)};
 }
 
 OrRefusal<> read_wishes(Request& request, const NetworkPolicy& policy, const Dialect& dialect) {
