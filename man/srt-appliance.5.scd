@@ -89,7 +89,9 @@ PROXY header or TLS handshake, only that limit and *headTimeoutMs* bound it.
 	Default 200000, of which a second's worth may come at once.
 
 *bufferedBytes*
-	Of request bodies that are gathered to be given credentials. Default 256 MiB.
+	Of request bodies that are gathered to be given credentials, and of what
+	HTTP/2 streams hold beyond 16 KiB each. A stream that would exceed it is
+	reset. Default 256 MiB.
 
 *idleTimeoutMs*
 	For a tunnel that carries nothing. Default one hour.

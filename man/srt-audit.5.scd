@@ -27,7 +27,8 @@ SIGHUP opens the file again, except with a decider. A new file has mode 0640.
 	Whose connection it is, where it came in, and from which address.
 
 *protocol*, *host*, *port*
-	_http_, _connect_ or _socks_, and the destination. A connection has its last.
+	_http_, _connect_, _socks_ or _transparent_, and the destination. A
+	connection has its last.
 
 *address*, *via*
 	What was dialled. With _via: proxy_, that is an upstream proxy.

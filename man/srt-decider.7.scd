@@ -241,6 +241,10 @@ connection proves dead, the client gets 502.
 Responses pass as they arrive, less their trailers, their hop-by-hop headers, any
 X-Deny-Reason, and the headers named by *--strip-response-header*.
 
+Without *--http2* only HTTP/1.1 is offered, and the handshake of a client that
+lists only other protocols fails. With it, each stream is a request of its own,
+with *:authority* as its _hostHeader_, and its response keeps its trailers.
+
 Without *--allow-upgrades* no connection changes protocol: a plain request loses
 its Upgrade header, and one in a tunnel closes the tunnel. With it, the decider
 judges a WebSocket handshake like any request, and sees nothing that follows.

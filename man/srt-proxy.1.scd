@@ -105,6 +105,10 @@ differ. With a decider and *--settings*, both must allow.
 *--plaintext-header-set*
 	Let a verdict add headers or a credential to a plain HTTP request.
 
+*--http2*
+	Serve HTTP/2 in terminated tunnels, as the proxy always does without a
+	decider.
+
 *--allow-upgrades*
 	Let an allowed request switch protocols, as WebSocket does. The decider sees
 	nothing of what follows.
@@ -150,8 +154,8 @@ a switch could not be judged.
 # TLS
 
 With *tlsTerminate*, an admitted CONNECT gets its 200 at once. If the client
-then opens with TLS, the proxy ends that itself (TLS 1.2 and 1.3, HTTP/1.1),
-judges each request, and sends it over TLS of its own. No byte of a request
+then opens with TLS, the proxy ends that itself (TLS 1.2 and 1.3), judges each
+request, and sends it over TLS of its own. No byte of a request
 leaves before the origin's certificate has been verified. Any other opening
 makes an opaque tunnel, so the client must speak first. Sessions are resumed on
 both sides.
@@ -161,6 +165,39 @@ that destination must itself be one that the policy admits, or the tunnel is
 closed. So must the name in a second hello that the server asks for. This cannot
 see an encrypted inner name, a hello after STARTTLS or in a renegotiation, or
 the Host of the requests inside.
+
+# HTTP/2
+
+In a terminated tunnel, a client that offers *h2* and not *http/1.1* gets
+HTTP/2, and with *tlsTerminate.preferHttp2* so does any that offers it. Its
+origin is offered both versions and spoken to in the one that it selects. A
+client that has HTTP/1.1 is forwarded in HTTP/1.1, so an origin that speaks only
+HTTP/2 needs *preferHttp2*.
+
+Each stream is judged as a request of its own, with *:authority* as its Host,
+and a refusal answers only that stream. A method that is not in upper case, a
+scheme other than https, and any field that HTTP/1.1 could not carry get 400 or
+a reset. Bodies stream both ways at once. *te: trailers* and the trailers of a
+response pass; those of a request are dropped. There is no server push and no
+CONNECT, so WebSocket needs HTTP/1.1.
+
+Streams share HTTP/2 connections to the origin that belong to their tunnel. Each
+connection that a tunnel needs beyond its first, as it does for every concurrent
+stream to an HTTP/1.1 origin, counts towards its workload's *limits.connections*.
+A stream that the origin declines is sent again if it has no body, and is
+otherwise declined to the client.
+
+# TRANSPARENT CONNECTIONS
+
+A connection that a command under *srt-launch*(1) makes without the proxy
+variables is judged like a CONNECT to its destination, and a refusal resets it.
+What happens next depends on its first bytes. An HTTP/1.x request line makes it
+a series of plain requests. TLS is terminated if a CONNECT would be. Anything
+else is an opaque tunnel, where one is allowed.
+
+Where one is allowed, the proxy also dials for a client that has been silent for
+20 ms, so that the server can speak first, and holds an unfinished line back for
+at most 250 ms. Elsewhere the client has the time for a request head.
 
 # WORKING ON A POLICY
 
@@ -304,6 +341,18 @@ an SSH disconnect message.
 :  16 KiB; 64 KiB; 1024 fields each
 |  A chunk's size line; trailers
 :  4 KiB; 16 KiB
+|  HTTP/2 streams on a connection; resets a second
+:  128; 500
+|  An HTTP/2 head; its CONTINUATION frames
+:  as for HTTP/1.1, and at most 64 KiB; 8
+|  An HTTP/2 stream's window
+:  64 KiB, growing to 4 MiB; 8 MiB of growth for each connection
+|  HTTP/2 frames that a peer has not taken
+:  4096
+|  An upload to an HTTP/2 origin, with nothing moving either way
+:  as an idle tunnel
+|  Sending a declined stream again
+:  7 times
 |  Interim responses to one request
 :  32
 |  Cached names, for each worker

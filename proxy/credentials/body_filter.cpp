@@ -9,6 +9,7 @@ void BodyFilter::add(const std::shared_ptr<const Dictionary>& dictionary) {
 }
 
 std::optional<std::string_view> BodyFilter::pass(std::string_view bytes, bool last) {
+  if (messages_ && messages_->feed(bytes)) last = true;
   for (Replacer& stage : stages_) {
     std::string next;
     if (!stage.feed(bytes, last, next, bytes.size() + max_growth)) return std::nullopt;

@@ -8,6 +8,7 @@
 
 #include "base/units.hpp"
 #include "policy/credentials/replacer.hpp"
+#include "proxy/credentials/grpc_messages.hpp"
 
 namespace srt {
 
@@ -18,6 +19,8 @@ class BodyFilter {
   static constexpr std::size_t max_growth = 16 * mib;
 
   void add(const std::shared_ptr<const Dictionary>& dictionary);  // Null adds nothing.
+  // From now on nothing is held back at the end of a message, since the peer may answer it before another comes.
+  void follow_grpc_messages() { messages_.emplace(); }
   void clear() { *this = {}; }
 
   [[nodiscard]] bool empty() const { return stages_.empty(); }
@@ -30,6 +33,7 @@ class BodyFilter {
  private:
   std::vector<Replacer> stages_;
   std::string output_;
+  std::optional<GrpcMessages> messages_;
   bool keeps_length_ = true;
 };
 

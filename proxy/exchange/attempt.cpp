@@ -3,7 +3,7 @@
 namespace srt {
 namespace {
 
-Task<Opened> departure_of(Socket& client) {
+Task<Opened> departure_of(auto& client) {
   while (client.can_send()) co_await next(client.changed());
   co_return refuse(Cause::client_left, "the client left");
 }
@@ -11,7 +11,7 @@ Task<Opened> departure_of(Socket& client) {
 OrRefusal<> judge_again(Attempt& attempt, const Errand& errand) {
   if (auto judged = attempt.judge(errand.sight); !judged) return judged;
   if (errand.sight == Sight::nothing || errand.upgraded) {
-    if (auto allowed = attempt.judge_opacity(); !allowed) return allowed;
+    if (auto allowed = attempt.policy()->judge_opacity(); !allowed) return allowed;
   }
   if (!errand.address || !errand.direct) return {};
   const auto vetted =
@@ -76,10 +76,11 @@ Task<Opened> Attempt::open_tunnel(Stream& client) {
               client_.services.connector.open_tunnel(policy_, destination()));
 }
 
-Task<Opened> Attempt::open_for_requests(Stream& client) {
+Task<Opened> Attempt::open_for_requests(http::Channel& client, tls::Versions versions) {
   Connector& connector = client_.services.connector;
-  return race(client.loop(), departure_of(client.socket()),
-              secure_ ? connector.open_secure(policy_, destination()) : connector.open_plain(policy_, destination()));
+  return race(
+      client_.services.loop, departure_of(client),
+      secure_ ? connector.open_secure(policy_, destination(), versions) : connector.open_plain(policy_, destination()));
 }
 
 void Attempt::begin_errand(Stream* origin, Sight sight) {

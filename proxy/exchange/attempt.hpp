@@ -30,7 +30,7 @@ class Attempt {
 
   // After judge() has agreed. The address check may still refuse, and the client may leave.
   Task<Opened> open_tunnel(Stream& client);
-  Task<Opened> open_for_requests(Stream& client);
+  Task<Opened> open_for_requests(http::Channel& client, tls::Versions versions);
 
   // Records the admission, and that this is what the client is now doing. `origin` is null if none is open yet.
   void begin_errand(Stream* origin, Sight sight);

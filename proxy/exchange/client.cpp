@@ -81,6 +81,11 @@ const WorkloadMetrics& Client::metrics() const {
   return workload_ ? workload_->account().metrics : services.metrics.unmatched();
 }
 
+BufferBudget Client::buffer_budget() const {
+  return {workload_->account().buffered_bytes, workload_->limits().buffered_bytes, services.buffered_bytes,
+          services.limits.buffered_bytes};
+}
+
 void Client::count(Direction direction, std::size_t bytes) {
   if (bytes == 0) return;
   bytes_[std::to_underlying(direction)] += bytes;

@@ -5,6 +5,7 @@
 
 #include "proxy/exchange/directory.hpp"
 #include "proxy/exchange/services.hpp"
+#include "proxy/io/buffer_budget.hpp"
 
 namespace srt {
 
@@ -53,6 +54,8 @@ class Client {
   // Null until the client has been identified.
   [[nodiscard]] const std::shared_ptr<Workload>& workload() const { return workload_; }
   [[nodiscard]] const WorkloadMetrics& metrics() const;
+
+  [[nodiscard]] BufferBudget buffer_budget() const;
 
   void count(Direction direction, std::size_t bytes);
   [[nodiscard]] AuditRecord audit_record(std::string_view event) const;

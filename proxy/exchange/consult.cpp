@@ -5,7 +5,7 @@
 namespace srt {
 namespace {
 
-using Lack = http::Connection::Lack;
+using Lack = http::Channel::Lack;
 
 // Long enough for a reset to come back from a nearby client.
 constexpr Duration wait_for_reset = 50ms;
@@ -42,7 +42,7 @@ Task<OrRefusal<>> read_body(Services& services, Request& request, std::size_t ma
       body += *piece;
       stalled.start(services.limits.stall);
     } else if (piece.error() == Lack::blocked && !stalled.expired()) {
-      co_await any_of(request.client.stream().changed(), consultation.verdict_arrived(), stalled);
+      co_await any_of(request.client.changed(), consultation.verdict_arrived(), stalled);
     } else {
       co_return refuse(Cause::unparsable, "the body is malformed or incomplete");
     }
@@ -60,7 +60,7 @@ OrRefusal<decider::Allow> outcome_of(decider::Verdict verdict) {
 }
 
 Task<bool> has_left(Loop& loop, http::Connection& client) {
-  Socket& socket = client.stream().socket();
+  Socket& socket = client.socket();
   client.send_start_of_response();
   Timer timer(loop, wait_for_reset);
   while (socket.can_send() && !timer.expired()) co_await any_of(socket.changed(), timer);
@@ -84,10 +84,12 @@ Task<OrRefusal<decider::Allow>> consult(Services& services, Request& request, co
     verdict = co_await consultation.next_verdict();
   }
   OrRefusal<decider::Allow> outcome = outcome_of(std::move(verdict));
-  if (outcome && request.client.stream().socket().peer_finished()) {
-    const bool left = co_await has_left(services.loop, request.client);
-    if (left) co_return refuse(Cause::client_left, "the client left before the verdict");
+  http::Connection* connection = request.client.connection();
+  bool left = !request.client.can_send();
+  if (outcome && connection != nullptr && connection->socket().peer_finished()) {
+    left = co_await has_left(services.loop, *connection);
   }
+  if (outcome && left) co_return refuse(Cause::client_left, "the client left before the verdict");
   co_return outcome;
 }
 

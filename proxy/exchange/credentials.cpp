@@ -6,7 +6,7 @@
 namespace srt {
 namespace {
 
-using Lack = http::Connection::Lack;
+using Lack = http::Channel::Lack;
 
 constexpr std::size_t max_body_to_measure = 1 * mib;
 constexpr std::size_t max_body_to_sign = 64 * mib;
@@ -19,6 +19,11 @@ std::unexpected<Refusal> too_large() {
 
 std::unexpected<Refusal> unsignable(std::string_view why) {
   return refuse(Cause::signature, fmt::format("cannot sign this AWS request again: {}", why));
+}
+
+bool is_grpc(const http::Head& head) {
+  const std::string* type = head.find("content-type");
+  return type != nullptr && starts_with_ignoring_case(*type, "application/grpc");
 }
 
 // git and `curl -u` send a token as part of a base64 login. An origin that repeats the login repeats it encoded.
@@ -58,22 +63,17 @@ OrRefusal<> substitute_in_fields(const Keyring& keyring, Request& request) {
 }
 
 OrRefusal<> reserve(Client& client, Request& request, std::size_t bytes) {
-  const Workload& workload = *client.workload();
-  if (request.workload_share.grow(workload.account().buffered_bytes, bytes, workload.limits().buffered_bytes) &&
-      request.overall_share.grow(client.services.buffered_bytes, bytes, client.services.limits.buffered_bytes)) {
-    return {};
-  }
+  if (request.loan.grow(client.buffer_budget(), bytes)) return {};
   // The connection lingers after a refusal, and other requests should not have to wait for that.
   std::string().swap(request.body_read_early);
-  request.workload_share.give_back();
-  request.overall_share.give_back();
+  request.loan.give_back();
   return refuse(Cause::buffer_limit, "the proxy is holding too many request bodies", "limits.bufferedBytes");
 }
 
 // Reads all of the body through the filter, after which its length is known.
 Task<OrRefusal<>> gather_body(Client& owner, Request& request, Cause if_too_large) {
   Services& services = owner.services;
-  http::Connection& client = request.client;
+  http::Channel& client = request.client;
   const std::string read_before = std::exchange(request.body_read_early, {});
   std::string& body = request.body_read_early;
   Timer stalled(services.loop, services.limits.stall);
@@ -84,7 +84,7 @@ Task<OrRefusal<>> gather_body(Client& owner, Request& request, Cause if_too_larg
       co_return refuse(Cause::unparsable, "the body is malformed or incomplete");
     }
     if (!piece) {
-      co_await any_of(client.stream().changed(), stalled);
+      co_await any_of(client.changed(), stalled);
       continue;
     }
     const auto filtered = request.upload_filter.pass(*piece, client.message_complete());
@@ -125,6 +125,10 @@ Task<OrRefusal<>> prepare_body(Client& owner, const Keyring& keyring, Request& r
   http::Head& head = request.head;
   if (head.framing == http::Framing::no_body) co_return OrRefusal<>();
   if (head.find("content-encoding") == nullptr) request.upload_filter.add(keyring.to_real);
+  if (request.client.is_stream() && is_grpc(head)) {
+    if (!request.upload_filter.keeps_length()) request.upload_filter.clear();  // Its messages state their lengths.
+    request.upload_filter.follow_grpc_messages();
+  }
 
   const bool length_changes = head.content_length && !request.upload_filter.keeps_length();
   if (signer != nullptr && (signer->covers_body() || (length_changes && signer->covers("content-length")))) {
@@ -180,13 +184,17 @@ OrRefusal<> hide_credentials(http::Head& response, BodyFilter& filter) {
   }
   if (!fits) return refuse(Cause::bad_response, "the response's head is too large without its credentials");
   std::erase_if(response.fields, [](const Field& field) { return !is_token(field.name); });
+  return {};
+}
 
+void suit_filter_to_body(const http::Head& response, bool from_stream, BodyFilter& filter) {
+  if (filter.empty()) return;
+  if (from_stream && is_grpc(response)) filter.follow_grpc_messages();
   bool coded = false;
   response.for_each_item("content-encoding", [&](std::string_view coding) {
     coded = coded || (!coding.empty() && !equal_ignoring_case(coding, "identity"));
   });
   if (coded) filter.clear();
-  return {};
 }
 
 }  // namespace srt

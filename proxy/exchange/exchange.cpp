@@ -1,32 +1,12 @@
 #include "proxy/exchange/exchange.hpp"
 
-#include <array>
-
 #include "policy/request_target.hpp"
 #include "proxy/exchange/consult.hpp"
 #include "proxy/exchange/credentials.hpp"
-#include "proxy/exchange/refusal_answer.hpp"
 #include "proxy/exchange/request_checks.hpp"
 #include "proxy/upstream/parent_tunnel.hpp"
 
 namespace srt {
-
-constexpr std::size_t max_response_head = 64 * kib;
-
-Task<Sequel> turn_away(Attempt& attempt, const Refusal& refusal, const http::Head& request, http::Connection& client) {
-  const Services& services = attempt.client().services;
-  attempt.record(refusal);
-  const bool is_connect = request.method == "CONNECT";
-  Answer answer = answer_for(refusal, attempt.host(), services.dialect, /*in_phrase=*/is_connect);
-  // After a request that was odd in itself, what follows it on the connection is not to be trusted.
-  const bool odd = refusal.cause <= Cause::client_left || refusal.cause == Cause::decider_unavailable;
-  const Sequel sequel =
-      prepare_response(answer.head, request, client.message_complete() && !is_connect && !odd, services);
-  client.queue_head(answer.head);
-  if (request.method != "HEAD") client.queue_body(answer.body);
-  const bool sent = co_await client.stream().drain(services.limits.stall);
-  co_return sent ? sequel : Sequel::drop;
-}
 
 Task<Sequel> Exchange::run() {
   const Stopwatch stopwatch;
@@ -35,7 +15,7 @@ Task<Sequel> Exchange::run() {
     Refusal refusal = std::move(outcome.error());
     const bool origin_failed = refusal.cause == Cause::tls_failed || refusal.cause == Cause::bad_response;
     if (origin_failed && has_own_parent()) refusal.cause = Cause::parent_unavailable;
-    origin_.reset();
+    upstream_.hang_up();
     outcome = co_await turn_away(attempt_, refusal, request_.head, request_.client);
   }
   if (auto& errand = attempt_.client().errand) {
@@ -59,7 +39,7 @@ Task<OrRefusal<Sequel>> Exchange::pass() {
   if (Vault* vault = attempt_.workload().vault()) ready = co_await unlock(*vault);
   if (ready) ready = address_to_proxy();
   if (!ready) co_return failure_of(ready);
-  co_return co_await forward();
+  co_return co_await upstream_.forward(target_.secure, has_own_parent());
 }
 
 OrRefusal<> Exchange::check() {
@@ -98,6 +78,7 @@ void Exchange::settle_path() {
 // The decider's edits come after the removal of hop-by-hop fields, so that a Connection field cannot undo them.
 OrRefusal<> Exchange::edit(const decider::Allow& allow) {
   Fields& fields = request_.head.fields;
+  const bool takes_trailers = request_.client.is_stream() && request_.head.find("te") != nullptr;
   http::remove_hop_by_hop(request_.head);
   std::erase_if(fields, [](const Field& field) {
     return equal_ignoring_case(field.name, "host") || equal_ignoring_case(field.name, "expect");
@@ -108,6 +89,7 @@ OrRefusal<> Exchange::edit(const decider::Allow& allow) {
   }
   if (!request_.upgrade.empty())
     fields.insert(fields.end(), {{"Connection", "Upgrade"}, {"Upgrade", request_.upgrade}});
+  if (takes_trailers) fields.insert(fields.end(), {{"Connection", "TE"}, {"TE", "trailers"}});
   fields.insert(fields.begin(), {"Host", attempt_.destination().authority(target_.default_port())});
   request_.head.target = target_.path;
   return {};
@@ -135,48 +117,6 @@ OrRefusal<> Exchange::address_to_proxy() {
   if (head.method == "TRACE") return refuse(Cause::method_refused, "TRACE would show the parent proxy's login");
   head.fields.push_back({"Proxy-Authorization", std::move(*authorization)});
   return {};
-}
-
-Task<OrRefusal<Sequel>> Exchange::forward() {
-  OriginPool::Key key{attempt_.policy(), attempt_.destination(), target_.secure};
-  for (take_idle_origin(key); true; origin_.reset()) {
-    const bool reused = origin_ != nullptr;
-    if (!reused) {
-      OrRefusal<> opened = co_await open_origin();
-      if (!opened) co_return failure_of(opened);
-    }
-    attempt_.begin_errand(&origin_->stream(), Sight::requests);
-    if (attempt_.client().revoked()) co_return Sequel::drop;
-    Forwarder forwarder(attempt_.client(), policy(), request_, *origin_);
-    OrRefusal<Sequel> outcome = co_await forwarder.run();
-    if (forwarder.origin_is_personal() || has_own_parent()) key.only_for_client = attempt_.client().id;
-    if (key.only_for_client != 0) attempt_.client().has_own_origins = true;
-    if (forwarder.origin_reusable()) services_.origins.put(key, std::move(origin_));
-    // The origin may have closed an idle connection just as we took it.
-    if (outcome || !reused || !forwarder.origin_was_silent() || !can_repeat()) co_return outcome;
-  }
-}
-
-Task<OrRefusal<>> Exchange::open_origin() {
-  Opened stream = co_await attempt_.open_for_requests(request_.client.stream());
-  if (!stream) co_return failure_of(stream);
-  origin_ = std::make_unique<http::Connection>(std::move(*stream), http::Parser::Kind::response, max_response_head);
-  co_return OrRefusal<>();
-}
-
-void Exchange::take_idle_origin(OriginPool::Key& key) {
-  for (const std::uint64_t owner : {attempt_.client().id, std::uint64_t{0}}) {
-    if (owner != 0 && !attempt_.client().has_own_origins) continue;
-    key.only_for_client = owner;
-    origin_ = services_.origins.take(key);
-    if (origin_) return services_.metrics.origins_reused->Increment();
-  }
-}
-
-bool Exchange::can_repeat() const {
-  constexpr std::array<std::string_view, 6> idempotent = {"GET", "HEAD", "OPTIONS", "TRACE", "PUT", "DELETE"};
-  return services_.dialect.repeats_requests && request_.head.framing == http::Framing::no_body &&
-         std::ranges::count(idempotent, request_.head.method) > 0;
 }
 
 }  // namespace srt

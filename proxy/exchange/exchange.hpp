@@ -1,25 +1,22 @@
 #pragma once
 
 #include "decider/messages.hpp"
-#include "proxy/exchange/attempt.hpp"
-#include "proxy/exchange/forwarder.hpp"
+#include "proxy/exchange/turn_away.hpp"
+#include "proxy/exchange/upstream.hpp"
 #include "proxy/http/target.hpp"
 
 namespace srt {
-
-// Records a refusal and answers it. `request` is whatever is known of what was asked.
-Task<Sequel> turn_away(Attempt& attempt, const Refusal& refusal, const http::Head& request, http::Connection& client);
 
 // One visible request, through its phases: check, rules, decider, edits, credentials, upstream, response, record.
 class Exchange {
  public:
   Exchange(Client& client, Request& request)
-      : services_(client.services), attempt_(client, Protocol::http), request_(request) {}
+      : services_(client.services), attempt_(client, Protocol::http), request_(request), upstream_(attempt_, request) {}
 
   Task<Sequel> run();
 
   // After Sequel::tunnel.
-  [[nodiscard]] std::unique_ptr<Stream> release_origin() { return origin_->release_stream(); }
+  [[nodiscard]] std::unique_ptr<Stream> release_origin() { return upstream_.release_stream(); }
 
  private:
   Task<OrRefusal<Sequel>> pass();
@@ -29,10 +26,6 @@ class Exchange {
   [[nodiscard]] OrRefusal<> edit(const decider::Allow& allow);
   Task<OrRefusal<>> unlock(Vault& vault);
   [[nodiscard]] OrRefusal<> address_to_proxy();
-  Task<OrRefusal<Sequel>> forward();
-  Task<OrRefusal<>> open_origin();
-  void take_idle_origin(OriginPool::Key& key);
-  [[nodiscard]] bool can_repeat() const;
   [[nodiscard]] const NetworkPolicy& policy() const { return *attempt_.policy(); }
   [[nodiscard]] bool has_own_parent() const { return route_.parent != nullptr && !services_.dialect.shares_parent; }
 
@@ -42,7 +35,7 @@ class Exchange {
   http::Target target_;
   Route route_;
   std::string spelt_host_;  // For the record; the head that it came from is rewritten.
-  std::unique_ptr<http::Connection> origin_;
+  Upstream upstream_;
 };
 
 }  // namespace srt

@@ -8,10 +8,9 @@ namespace srt {
 namespace {
 
 using http::Framing;
-using Lack = http::Connection::Lack;
+using Lack = http::Channel::Lack;
 
 constexpr std::size_t max_queued = 256 * kib;  // Reached only when a filter makes more of a body than was read.
-constexpr int max_interim_responses = 32;
 constexpr Duration silence_before_probe = 500ms;
 
 bool logs_in_the_connection(const http::Head& head, std::string_view field) {
@@ -41,7 +40,14 @@ Task<OrRefusal<Sequel>> Forwarder::run() {
   origin_.expect_message(/*bodyless=*/request_.head.method == "HEAD");
   origin_.queue_head(request_.head);
   request_.invite_body();
-  return race(services_.loop, relay_response(), attend_to_client());
+  if (!client_.is_stream()) return race(services_.loop, relay_response(), attend_to_client());
+  return race(services_.loop, relay_response(), race(services_.loop, attend_to_client(), await_reset()));
+}
+
+// A stream that is cancelled says so, even while its upload is held up.
+Task<OrRefusal<Sequel>> Forwarder::await_reset() {
+  while (client_.can_send()) co_await next(client_.changed());
+  co_return Sequel::drop;
 }
 
 // Sends the request's body, then keeps watch. It finishes only if the client ends the exchange.
@@ -54,7 +60,8 @@ Task<OrRefusal<Sequel>> Forwarder::attend_to_client() {
   }
   // An origin that stops reading may still have an answer, unless it has merely stalled.
   request_sent_ = copied == Copied::whole;
-  if (request_sent_ || (copied == Copied::sink_failed && !origin_.stream().socket().can_send())) {
+  if (request_sent_ || (copied == Copied::sink_failed && !origin_.can_send())) {
+    if (client_.is_stream()) co_return co_await await_reset();
     co_await client_departure();
   }
   co_return Sequel::drop;
@@ -62,7 +69,7 @@ Task<OrRefusal<Sequel>> Forwarder::attend_to_client() {
 
 // A client that has gone looks like one that has only half-closed, and is waiting, until it is sent something.
 Task<> Forwarder::client_departure() {
-  Socket& socket = client_.stream().socket();
+  Socket& socket = client_.socket();
   while (!socket.peer_finished()) co_await next(socket.changed());
 
   Timer patience(services_.loop, silence_before_probe);
@@ -80,9 +87,9 @@ Task<> Forwarder::client_departure() {
 
 // In mid-response there is nothing to send. Then the origin is shown what we saw, and left to draw its conclusion.
 void Forwarder::probe_client() {
-  if (!responding_) return client_.send_start_of_response();
+  if (!responding_) return client_.connection()->send_start_of_response();
   origin_told_of_end_ = true;
-  origin_.stream().finish();
+  origin_.connection()->stream().finish();
 }
 
 Task<OrRefusal<Sequel>> Forwarder::relay_response() {
@@ -94,6 +101,7 @@ Task<OrRefusal<Sequel>> Forwarder::relay_response() {
 
   ends_with_close_ = response->framing == Framing::until_close;
   if (auto filtered = filter(*response); !filtered) co_return failure_of(filtered);
+  suit_filter_to_body(*response, origin_.is_stream(), request_.download_filter);
   const OrRefusal<std::string> start_of_body = settle_length(*response);
   if (!start_of_body) co_return std::unexpected(start_of_body.error());
   const Sequel sequel = prepare_response(*response, request_.head, client_.message_complete(), services_);
@@ -102,7 +110,7 @@ Task<OrRefusal<Sequel>> Forwarder::relay_response() {
   responding_ = true;
 
   // Without framing, only a reset can tell the client that the body was cut.
-  Socket& socket = client_.stream().socket();
+  Socket& socket = client_.socket();
   if (response->framing == Framing::until_close) socket.reset_on_any_close();
   const Copied copied = co_await copy_body(origin_, client_);
   if (copied == Copied::whole) {
@@ -110,18 +118,19 @@ Task<OrRefusal<Sequel>> Forwarder::relay_response() {
     co_return sequel;
   }
   if (copied == Copied::sink_failed) co_return Sequel::drop;
-  if (copied != Copied::source_broken && response->framing != Framing::until_close) co_return Sequel::close;
-  co_await client_.stream().drain(services_.limits.stall);
-  socket.reset_on_close(true);
+  const bool cut_shows = copied != Copied::source_broken && response->framing != Framing::until_close;
+  if (cut_shows && !client_.is_stream()) co_return Sequel::close;
+  co_await client_.drain(services_.limits.stall);
+  if (!client_.is_stream()) socket.reset_on_close(true);
   co_return Sequel::drop;
 }
 
-OrRefusal<> Forwarder::filter(http::Head& response) const {
+OrRefusal<> Forwarder::filter(http::Head& response) {
   http::remove_hop_by_hop(response);
   std::erase_if(response.fields, [&](const Field& field) {
     return policy_.strips(field.name) || is_reserved_field(field.name, services_.dialect);
   });
-  return hide_credentials(response, request_.download_filter);
+  return hide_credentials(response, field_filter_);
 }
 
 // Stand-ins of another length make the declared one worthless. It is known again if the whole body came with the head;
@@ -129,7 +138,7 @@ OrRefusal<> Forwarder::filter(http::Head& response) const {
 OrRefusal<std::string> Forwarder::settle_length(http::Head& response) {
   BodyFilter& body_filter = request_.download_filter;
   if (response.framing != Framing::length || body_filter.keeps_length()) return {};
-  const std::string_view piece = origin_.stream().has_unread() ? origin_.read_body().value_or("") : "";
+  const std::string_view piece = origin_.has_unread() ? origin_.read_body().value_or("") : "";
   const auto filtered = body_filter.pass(piece, origin_.message_complete());
   if (!filtered) return refuse(Cause::bad_response, "the response is too large without its credentials");
   owner_.count(Direction::to_client, filtered->size());
@@ -138,7 +147,7 @@ OrRefusal<std::string> Forwarder::settle_length(http::Head& response) {
   return std::string(*filtered);
 }
 
-bool Forwarder::queue_piece(http::Connection& source, http::Connection& sink, std::string_view piece) {
+bool Forwarder::queue_piece(http::Channel& source, http::Channel& sink, std::string_view piece) {
   const bool is_upload = &source == &client_;
   const auto filtered =
       (is_upload ? request_.upload_filter : request_.download_filter).pass(piece, source.message_complete());
@@ -146,6 +155,20 @@ bool Forwarder::queue_piece(http::Connection& source, http::Connection& sink, st
   sink.queue_body(*filtered);
   owner_.count(is_upload ? Direction::to_origin : Direction::to_client, filtered->size());
   return true;
+}
+
+// A request's trailers stay behind: no rule has seen them.
+bool Forwarder::queue_end(http::Channel& source, http::Channel& sink) {
+  http::Head trailers{.status = 200};
+  if (&sink == &client_ && client_.is_stream()) trailers.fields = source.take_trailers();
+  if (!trailers.fields.empty() && !filter(trailers)) return false;
+  sink.queue_end(trailers.fields);
+  return true;
+}
+
+// A stream may stay open both ways, like a tunnel, with nothing to say for a long time.
+Duration Forwarder::patience_with_upload() {
+  return origin_.is_stream() ? owner_.workload()->limits().idle_tunnel : services_.limits.stall;
 }
 
 // What came with the 101, or behind the request, is still unread in the streams, and goes into the tunnel.
@@ -161,12 +184,12 @@ Task<OrRefusal<Sequel>> Forwarder::switch_protocols(http::Head& response) {
   response.fields.push_back(upgrade);
   client_.queue_head(response);
   responding_ = true;
-  const bool sent = co_await client_.stream().drain(services_.limits.stall);
+  const bool sent = co_await client_.drain(services_.limits.stall);
   co_return sent ? Sequel::tunnel : Sequel::drop;
 }
 
 Task<OrRefusal<http::Head>> Forwarder::read_final_head() {
-  for (int interim = 0; interim <= max_interim_responses;) {
+  for (int interim = 0; interim <= http::max_interim_responses;) {
     auto head = origin_.read_head();
     heard_from_origin_ = heard_from_origin_ || origin_.message_started();
     if (head && (head->status >= 200 || head->status == 101)) co_return std::move(*head);
@@ -174,7 +197,7 @@ Task<OrRefusal<http::Head>> Forwarder::read_final_head() {
       origin_.expect_message(request_.head.method == "HEAD");
       ++interim;
     } else if (head.error() == Lack::blocked) {
-      co_await next(origin_.stream().changed());
+      co_await next(origin_.changed());
     } else if (head.error() == Lack::malformed) {
       heard_from_origin_ = true;
       co_return refuse(Cause::bad_response, fmt::format("bad response from the origin: {}", origin_.error().what));
@@ -185,14 +208,15 @@ Task<OrRefusal<http::Head>> Forwarder::read_final_head() {
   co_return refuse(Cause::bad_response, "too many interim responses from the origin");
 }
 
-Task<Forwarder::Copied> Forwarder::copy_body(http::Connection& source, http::Connection& sink) {
+Task<Forwarder::Copied> Forwarder::copy_body(http::Channel& source, http::Channel& sink) {
   const bool is_upload = &source == &client_;
   Timer stalled(services_.loop);  // For uploads only: an origin may take as long as it likes.
 
+  std::uint64_t seen = 0;
   for (bool waiting = false; true;) {
-    if (source.message_complete()) sink.queue_end();
-    if (source.message_complete() || !source.stream().has_unread() || sink.stream().socket().backlog() > max_queued) {
-      const bool drained = co_await sink.stream().drain(services_.limits.stall);
+    if (source.message_complete() && !queue_end(source, sink)) co_return Copied::source_broken;
+    if (source.message_complete() || !source.has_unread() || sink.backlog() > max_queued) {
+      const bool drained = co_await sink.drain(services_.limits.stall);
       if (!drained) co_return Copied::sink_failed;
       if (source.message_complete()) co_return Copied::whole;
     }
@@ -207,9 +231,13 @@ Task<Forwarder::Copied> Forwarder::copy_body(http::Connection& source, http::Con
     }
     if (piece.error() == Lack::malformed) co_return Copied::source_malformed;
     if (piece.error() == Lack::ended) co_return Copied::source_ended;
-    if (is_upload && !std::exchange(waiting, true)) stalled.start(services_.limits.stall);
+    const bool response_moves = stalled.expired() && origin_.is_stream() && seen != pieces_relayed_;
+    if (is_upload && (!std::exchange(waiting, true) || response_moves)) {
+      stalled.start(patience_with_upload());
+      seen = pieces_relayed_;
+    }
     if (piece.error() == Lack::broken || stalled.expired()) co_return Copied::source_broken;
-    co_await any_of(source.stream().changed(), stalled);
+    co_await any_of(source.changed(), stalled);
   }
 }
 

@@ -10,8 +10,9 @@ namespace srt {
 enum class Sequel : std::uint8_t {
   keep_alive,
   close,
-  tunnel,  // The origin has switched protocols.
-  drop,    // At once: the client is gone, or must not take what it has for a whole response.
+  tunnel,   // The origin has switched protocols.
+  drop,     // At once: the client is gone, or must not take what it has for a whole response.
+  decline,  // The origin did nothing with an HTTP/2 stream, and the client may send it again.
 };
 
 // Gives `response` the framing and the Connection field that suit this client, and says what follows it.
@@ -22,13 +23,14 @@ Sequel prepare_response(http::Head& response, const http::Head& request, bool re
 class Forwarder {
  public:
   // The request's head is the one to send, with `keep_alive` and `is_1_0` still the client's.
-  Forwarder(Client& owner, const NetworkPolicy& policy, Request& request, http::Connection& origin)
+  Forwarder(Client& owner, const NetworkPolicy& policy, Request& request, http::Channel& origin)
       : owner_(owner),
         services_(owner.services),
         policy_(policy),
         request_(request),
         client_(request.client),
-        origin_(origin) {}
+        origin_(origin),
+        field_filter_(request.download_filter) {}
 
   // A refusal means that the client has been sent nothing.
   Task<OrRefusal<Sequel>> run();
@@ -42,22 +44,26 @@ class Forwarder {
   enum class Copied : std::uint8_t { whole, source_ended, source_broken, source_malformed, sink_failed };
 
   Task<OrRefusal<Sequel>> attend_to_client();
+  Task<OrRefusal<Sequel>> await_reset();
   Task<> client_departure();
   void probe_client();
   Task<OrRefusal<Sequel>> relay_response();
   Task<OrRefusal<http::Head>> read_final_head();
-  [[nodiscard]] OrRefusal<> filter(http::Head& response) const;
+  [[nodiscard]] OrRefusal<> filter(http::Head& response);
+  [[nodiscard]] bool queue_end(http::Channel& source, http::Channel& sink);
+  [[nodiscard]] Duration patience_with_upload();
   [[nodiscard]] OrRefusal<std::string> settle_length(http::Head& response);
-  [[nodiscard]] bool queue_piece(http::Connection& source, http::Connection& sink, std::string_view piece);
+  [[nodiscard]] bool queue_piece(http::Channel& source, http::Channel& sink, std::string_view piece);
   Task<OrRefusal<Sequel>> switch_protocols(http::Head& response);
-  Task<Copied> copy_body(http::Connection& source, http::Connection& sink);
+  Task<Copied> copy_body(http::Channel& source, http::Channel& sink);
 
   Client& owner_;
   Services& services_;
   const NetworkPolicy& policy_;
   Request& request_;
-  http::Connection& client_;
-  http::Connection& origin_;
+  http::Channel& client_;
+  http::Channel& origin_;
+  BodyFilter field_filter_;  // Unlike the filter of the body, it applies whatever the coding.
   std::uint64_t pieces_relayed_ = 0;
   bool request_sent_ = false;
   bool heard_from_origin_ = false;

@@ -6,7 +6,10 @@ proxy_sources += files(
   'directory.cpp',
   'exchange.cpp',
   'forwarder.cpp',
+  'origin_sessions.cpp',
   'refusal_answer.cpp',
   'request_checks.cpp',
+  'turn_away.cpp',
+  'upstream.cpp',
   'workload.cpp',
 )

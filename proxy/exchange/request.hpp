@@ -6,9 +6,11 @@
 #include "policy/host.hpp"
 #include "proxy/credentials/body_filter.hpp"
 #include "proxy/http/connection.hpp"
-#include "proxy/io/quota.hpp"
+#include "proxy/io/buffer_budget.hpp"
 
 namespace srt {
+
+class OriginSessions;
 
 // A connection that is bound for one destination, as the requests inside it need to know it.
 struct Enclosure {
@@ -19,15 +21,15 @@ struct Enclosure {
 
 // A request whose head has been read, and whose body may still be coming.
 struct Request {
-  http::Connection& client;
+  http::Channel& client;
   const Enclosure* enclosure;  // Null if it was addressed to us as a proxy.
   http::Head head;
   std::string body_read_early;  // For the decider to see, or to be measured or signed.
   std::string upgrade;          // The protocols that it may switch to, as a list.
   BodyFilter upload_filter;
   BodyFilter download_filter;
-  Quota::Share workload_share;  // Of the bytes that may be buffered.
-  Quota::Share overall_share;
+  BufferLoan loan;
+  OriginSessions* origin_sessions = nullptr;  // If the client speaks HTTP/2, so that the origin may too.
   bool expects_continue = false;
   bool invited = false;
 
@@ -37,7 +39,7 @@ struct Request {
   void invite_body() {
     if (!expects_continue || std::exchange(invited, true)) return;
     client.queue_head({.status = 100, .phrase = "Continue"});
-    client.stream().flush();
+    client.flush();
   }
 };
 

@@ -43,6 +43,8 @@ struct Services : Commons {
         origins(loop, limits),
         pipes(limits.pipes_per_worker) {}
 
+  [[nodiscard]] std::size_t max_request_head() const { return limits.head_bytes.value_or(dialect.max_request_head); }
+
   Loop& loop;
   Machine machine;
   Dialer dialer;

@@ -59,7 +59,7 @@ void Connection::queue_body(std::string_view bytes) {
   if (sending_chunks_) stream_->queue("\r\n");
 }
 
-void Connection::queue_end() {
+void Connection::queue_end(const Fields& /*trailers*/) {
   if (std::exchange(sending_chunks_, false)) stream_->queue("0\r\n\r\n");
 }
 

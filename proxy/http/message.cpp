@@ -29,6 +29,11 @@ bool Head::has_item(std::string_view name, std::string_view item) const {
   return found;
 }
 
+bool may_be_trailer(std::string_view name) {
+  const auto is = [&](std::string_view other) { return equal_ignoring_case(name, other); };
+  return !is("content-length") && !is("host") && !is("transfer-encoding");
+}
+
 void remove_hop_by_hop(Head& head) {
   // Only a request's names are folded: it is servers that confuse the spellings.
   const auto normal = head.status == 0 ? fold : to_lower;

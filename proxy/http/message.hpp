@@ -6,9 +6,13 @@
 #include <string_view>
 #include <vector>
 
+#include "base/units.hpp"
 #include "policy/fields.hpp"
 
 namespace srt::http {
+
+inline constexpr int max_interim_responses = 32;
+inline constexpr std::size_t max_response_head = 64 * kib;
 
 // How the end of a body is known.
 enum class Framing : std::uint8_t { no_body, length, chunked, until_close };
@@ -43,6 +47,8 @@ struct Head {
   }
   [[nodiscard]] bool has_item(std::string_view name, std::string_view item) const;
 };
+
+[[nodiscard]] bool may_be_trailer(std::string_view name);
 
 // Removes what belongs to one connection alone, and the framing fields, which are written afresh.
 void remove_hop_by_hop(Head& head);

@@ -43,15 +43,6 @@ std::expected<Field, ParseError> parse_field(std::string_view line) {
   return Field{std::string(line.substr(0, colon)), std::string(trimmed(line.substr(colon + 1)))};
 }
 
-Checked check_trailer(std::string_view line) {
-  auto field = parse_field(line);
-  if (!field) return failure_of(field);
-  for (const std::string_view name : {"content-length", "host", "transfer-encoding"}) {
-    if (equal_ignoring_case(field->name, name)) return malformed("a framing field or Host as a trailer");
-  }
-  return {};
-}
-
 // Sets the framing that the fields declare, if they declare exactly one.
 Checked read_framing(Head& head) {
   const std::size_t declarations = head.count("content-length") + head.count("transfer-encoding");
@@ -83,6 +74,7 @@ Parser::Parser(Kind kind, std::size_t max_head) : max_head_(max_head), kind_(kin
 void Parser::begin(bool bodyless) {
   llhttp_init(&llhttp_, kind_ == Kind::request ? HTTP_REQUEST : HTTP_RESPONSE, &no_callbacks);
   bodyless_ = bodyless;
+  trailers_.clear();
   enter(State::start_line, max_head_);
 }
 
@@ -158,7 +150,7 @@ Checked Parser::on_line(std::string_view line) {
       enter(State::chunk_size, max_chunk_line);
       return {};
     case State::trailer:
-      if (!line.empty()) return check_trailer(line);
+      if (!line.empty()) return on_trailer(line);
       state_ = State::complete;
       return {};
     default: return malformed("a line where none belongs");
@@ -189,6 +181,14 @@ Checked Parser::on_end_of_head() {
     case Framing::chunked: enter(State::chunk_size, max_chunk_line); break;
     case Framing::until_close: enter(State::endless_body, 0); break;
   }
+  return {};
+}
+
+Checked Parser::on_trailer(std::string_view line) {
+  auto field = parse_field(line);
+  if (!field) return failure_of(field);
+  if (!may_be_trailer(field->name)) return malformed("a framing field or Host as a trailer");
+  trailers_.push_back(std::move(*field));
   return {};
 }
 

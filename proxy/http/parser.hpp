@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "base/units.hpp"
 #include "proxy/http/message.hpp"
@@ -41,6 +42,7 @@ class Parser {
   // The peer has ended the stream in good order, which completes a body that has no other framing.
   void end_of_input();
 
+  [[nodiscard]] Fields take_trailers() { return std::exchange(trailers_, {}); }
   [[nodiscard]] bool started() const { return state_ != State::start_line || !partial_line_.empty(); }
   [[nodiscard]] bool complete() const { return state_ == State::complete; }
 
@@ -63,12 +65,14 @@ class Parser {
   [[nodiscard]] Checked on_line(std::string_view line);
   [[nodiscard]] Checked on_field(std::string_view line);
   [[nodiscard]] Checked on_end_of_head();
+  [[nodiscard]] Checked on_trailer(std::string_view line);
   [[nodiscard]] Checked on_chunk_size(std::string_view line);
   [[nodiscard]] Checked show_llhttp(std::string_view bytes);
   void enter(State state, std::uint64_t allowance);
 
   llhttp_t llhttp_{};
   Head head_;
+  Fields trailers_;
   std::string partial_line_;
   std::uint64_t allowance_ = 0;  // Bytes that the present part of the message has left.
   std::size_t max_head_;

@@ -17,18 +17,6 @@ Task<std::expected<http::Head, Lack>> read_request(http::Connection& connection,
   }
 }
 
-Task<Sequel> turn_away_and_close(Client& client, http::Connection& connection, Refusal refusal, std::string method) {
-  Attempt attempt(client, method == "CONNECT" ? Protocol::connect : Protocol::http);
-  const http::Head request{.method = std::move(method), .keep_alive = false};
-  co_return co_await turn_away(attempt, refusal, request, connection);
-}
-
-Task<Sequel> turn_away_unparsable(Client& client, http::Connection& connection) {
-  const http::ParseError& error = connection.error();
-  const Cause cause = error.too_large ? Cause::head_too_large : Cause::unparsable;
-  return turn_away_and_close(client, connection, {cause, std::string(error.what)}, "");
-}
-
 std::optional<Login> login_in(const http::Head& head) {
   constexpr std::string_view scheme = "Basic ";
   const std::string* value = head.find("proxy-authorization");
@@ -53,14 +41,13 @@ Task<Sequel> serve_request(Client& client, Request& request, std::unique_ptr<Str
 Task<std::optional<Tunnel>> serve_http(Client& client, std::unique_ptr<Stream> stream, Timer& deadline,
                                        const Enclosure* enclosure) {
   const Limits& limits = client.services.limits;
-  http::Connection connection(std::move(stream), http::Parser::Kind::request,
-                              limits.head_bytes.value_or(client.services.dialect.max_request_head));
+  http::Connection connection(std::move(stream), http::Parser::Kind::request, client.services.max_request_head());
   std::unique_ptr<Stream> upgraded;
   Sequel sequel = Sequel::keep_alive;
 
   for (bool idle = false; sequel == Sequel::keep_alive; idle = true) {
     if (idle) deadline.start(limits.keep_alive);
-    connection.expect_message();
+    connection.expect_message(/*bodyless=*/false);
     auto head = co_await read_request(connection, limits, deadline, idle);
     OrRefusal<> admitted;
     if (head && enclosure == nullptr) admitted = client.admit(login_in(*head));

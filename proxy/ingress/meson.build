@@ -1,6 +1,7 @@
 proxy_sources += files(
   'connect.cpp',
   'door.cpp',
+  'http2_session.cpp',
   'http_session.cpp',
   'opening.cpp',
   'proxy_protocol.cpp',

@@ -1,6 +1,17 @@
 #include "proxy/ingress/termination.hpp"
 
+#include "proxy/ingress/http2_session.hpp"
+
 namespace srt {
+namespace {
+
+tls::Versions versions_for(const Attempt& attempt) {
+  using enum tls::Versions;
+  if (!attempt.client().services.dialect.http2) return http1;
+  return attempt.policy()->settings().tls_terminate->prefer_http2 ? http2_or_1 : http1_or_2;
+}
+
+}  // namespace
 
 OrRefusal<Quota::Slot> take_tunnel_slot(const Attempt& attempt) {
   const int limit = attempt.policy()->settings().tls_terminate->max_tunnels;
@@ -17,7 +28,8 @@ Task<std::optional<Tunnel>> serve_terminated(Attempt& attempt, std::unique_ptr<S
       .authority = *attempt.workload().authority(),
       .host = attempt.destination().host,
       .leaf_follows_server_name = !attempt.policy()->settings().require_host_match,
-      .insist_on_http_1_1 = services.dialect.insists_on_protocol,
+      .versions = versions_for(attempt),
+      .insist_on_protocol = services.dialect.insists_on_protocol,
   };
   auto terminated = co_await services.terminator.accept(std::move(stream), terms, deadline);
   if (!terminated) {
@@ -26,7 +38,11 @@ Task<std::optional<Tunnel>> serve_terminated(Attempt& attempt, std::unique_ptr<S
                        terminated.error().message);
     co_return std::nullopt;
   }
-  Enclosure enclosure{attempt.destination(), /*secure=*/true, std::move(terminated->server_name)};
+  const Enclosure enclosure{attempt.destination(), /*secure=*/true, std::move(terminated->server_name)};
+  if (terminated->stream->agreed_on_http2()) {
+    co_await serve_http2(client, std::move(terminated->stream), enclosure);
+    co_return std::nullopt;
+  }
   deadline.start(services.limits.head);
   std::optional<Tunnel> upgraded = co_await serve_http(client, std::move(terminated->stream), deadline, &enclosure);
   if (upgraded) upgraded->slot = std::move(slot);

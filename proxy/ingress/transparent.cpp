@@ -18,7 +18,7 @@ class Interception {
       : services_(client.services),
         attempt_(client, Protocol::transparent),
         stream_(std::move(stream)),
-        reader_(services_.dialect.max_request_head),
+        reader_(services_.max_request_head()),
         deadline_(services_.loop) {}
 
   Task<std::optional<Tunnel>> serve(std::string_view host, std::uint16_t port) {
@@ -77,7 +77,7 @@ class Interception {
   Task<std::optional<Tunnel>> serve_plain() {
     origin_.reset();
     attempt_.begin_errand(nullptr, Sight::requests);
-    Enclosure enclosure{attempt_.destination(), /*secure=*/false};
+    const Enclosure enclosure{attempt_.destination(), /*secure=*/false};
     deadline_.start(services_.limits.head);
     co_return co_await serve_http(attempt_.client(), std::move(stream_), deadline_, &enclosure);
   }

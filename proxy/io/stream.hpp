@@ -48,7 +48,8 @@ class Stream {
   // Tells the peer, after all that was written, that no more will come.
   virtual void finish() = 0;
 
-  [[nodiscard]] virtual Socket& socket() = 0;  // The one at the bottom.
+  [[nodiscard]] virtual Socket& socket() = 0;                           // The one at the bottom.
+  [[nodiscard]] virtual bool agreed_on_http2() const { return false; }  // In a TLS handshake.
   [[nodiscard]] Event& changed();
   [[nodiscard]] Loop& loop() { return loop_; }
 

@@ -16,6 +16,12 @@ Context make_context(const SSL_METHOD* method) {
   return context;
 }
 
+std::span<const unsigned char> protocol_list(Versions versions) {
+  constexpr std::array<std::string_view, 3> lists = {"\x08http/1.1", "\x08http/1.1\x02h2", "\x02h2\x08http/1.1"};
+  const std::string_view list = lists[std::to_underlying(versions)];
+  return {reinterpret_cast<const unsigned char*>(list.data()), list.size()};
+}
+
 Session LazyContext::session_in(SSL_CTX* context) { return Session(context != nullptr ? SSL_new(context) : nullptr); }
 
 }  // namespace srt::tls

@@ -26,7 +26,10 @@ class LazyContext {
   Context context_;
 };
 
-// The protocols that we speak inside TLS, as ALPN lists them.
-inline constexpr std::string_view http_1_1 = "\x08http/1.1";
+// The versions of HTTP that we are willing to speak inside TLS, the one that we would rather first.
+enum class Versions : std::uint8_t { http1, http1_or_2, http2_or_1 };
+
+// As ALPN lists them.
+[[nodiscard]] std::span<const unsigned char> protocol_list(Versions versions);
 
 }  // namespace srt::tls

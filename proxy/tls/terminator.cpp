@@ -51,11 +51,12 @@ int on_client_hello(SSL* ssl, int* alert, void* /*argument*/) {
 
 int choose_protocol(SSL* ssl, const unsigned char** chosen, unsigned char* chosen_size, const unsigned char* offered,
                     unsigned offered_size, void* /*argument*/) {
-  const int found = SSL_select_next_proto(const_cast<unsigned char**>(chosen), chosen_size,
-                                          reinterpret_cast<const unsigned char*>(http_1_1.data()), http_1_1.size(),
-                                          offered, offered_size);
+  const Terminator::Terms& terms = greeting_of(ssl).terms;
+  const auto ours = protocol_list(terms.versions);
+  const int found = SSL_select_next_proto(const_cast<unsigned char**>(chosen), chosen_size, ours.data(),
+                                          static_cast<unsigned>(ours.size()), offered, offered_size);
   if (found == OPENSSL_NPN_NEGOTIATED) return SSL_TLSEXT_ERR_OK;
-  return greeting_of(ssl).terms.insist_on_http_1_1 ? SSL_TLSEXT_ERR_ALERT_FATAL : SSL_TLSEXT_ERR_NOACK;
+  return terms.insist_on_protocol ? SSL_TLSEXT_ERR_ALERT_FATAL : SSL_TLSEXT_ERR_NOACK;
 }
 
 Context make_server_context() {

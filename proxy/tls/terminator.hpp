@@ -15,7 +15,8 @@ class Terminator {
     certs::Authority& authority;
     const Host& host;
     bool leaf_follows_server_name;  // Else the leaf always names `host`.
-    bool insist_on_http_1_1;        // Fail a client whose ALPN lists only other protocols.
+    Versions versions;
+    bool insist_on_protocol;  // Fail a client whose ALPN lists only other protocols.
   };
   struct Terminated {
     std::unique_ptr<Stream> stream;

@@ -85,6 +85,13 @@ std::string TlsStream::handshake_failure() {
   return verified == X509_V_OK ? cause : X509_verify_cert_error_string(verified);
 }
 
+bool TlsStream::agreed_on_http2() const {
+  const unsigned char* name = nullptr;
+  unsigned size = 0;
+  SSL_get0_alpn_selected(session_.get(), &name, &size);
+  return std::string_view(reinterpret_cast<const char*>(name), size) == "h2";
+}
+
 bool TlsStream::may_receive() const {
   return ending_ != Status::data || SSL_has_pending(session_.get()) == 1 || carrier_->may_read();
 }

@@ -31,6 +31,7 @@ class TlsStream final : public Stream {
   void write(std::string_view bytes) override;
   void finish() override;
   Socket& socket() override { return carrier_->socket(); }
+  bool agreed_on_http2() const override;
 
  private:
   friend struct CarrierBio;

@@ -28,7 +28,6 @@ Context make_client_context(const certs::Roots& roots) {
   if (!context || !store) return nullptr;
   SSL_CTX_set_cert_store(context.get(), store.release());
   SSL_CTX_set_verify(context.get(), SSL_VERIFY_PEER, nullptr);
-  SSL_CTX_set_alpn_protos(context.get(), reinterpret_cast<const unsigned char*>(http_1_1.data()), http_1_1.size());
   SSL_CTX_set_session_cache_mode(context.get(), SSL_SESS_CACHE_CLIENT | SSL_SESS_CACHE_NO_INTERNAL);
   SSL_CTX_sess_set_new_cb(context.get(), keep_session);
   return context;
@@ -46,9 +45,11 @@ bool expect_name(SSL* ssl, const Host& host) {
 
 }  // namespace
 
-Session Verifier::session_for(const Host& host, std::shared_ptr<Resumption> resumption) {
+Session Verifier::session_for(const Host& host, Versions versions, std::shared_ptr<Resumption> resumption) {
   Session session = context_.new_session([this] { return make_client_context(roots_); });
   if (!session || !expect_name(session.get(), host)) return nullptr;
+  const auto offer = protocol_list(versions);
+  if (SSL_set_alpn_protos(session.get(), offer.data(), static_cast<unsigned>(offer.size())) != 0) return nullptr;
   if (resumption->session) SSL_set_session(session.get(), resumption->session.get());
   SSL_set_ex_data(session.get(), resumption_slot(), new HeldResumption(std::move(resumption)));
   SSL_set_connect_state(session.get());
@@ -56,8 +57,9 @@ Session Verifier::session_for(const Host& host, std::shared_ptr<Resumption> resu
 }
 
 Task<Result<std::unique_ptr<Stream>>> Verifier::connect(std::unique_ptr<Stream> carrier, const Host& host,
-                                                        std::shared_ptr<Resumption> resumption, Timer& deadline) {
-  Session session = session_for(host, std::move(resumption));
+                                                        Versions versions, std::shared_ptr<Resumption> resumption,
+                                                        Timer& deadline) {
+  Session session = session_for(host, versions, std::move(resumption));
   if (!session) co_return fail("cannot set up TLS: {}", certs::take_error());
   auto stream = std::make_unique<TlsStream>(std::move(carrier), std::move(session));
   Result<> shaken = co_await stream->handshake(deadline);

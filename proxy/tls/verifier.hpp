@@ -21,11 +21,11 @@ class Verifier {
   explicit Verifier(certs::Roots roots) : roots_(std::move(roots)) {}
 
   // Nothing can be sent until the certificate has been verified for `host`.
-  Task<Result<std::unique_ptr<Stream>>> connect(std::unique_ptr<Stream> carrier, const Host& host,
+  Task<Result<std::unique_ptr<Stream>>> connect(std::unique_ptr<Stream> carrier, const Host& host, Versions versions,
                                                 std::shared_ptr<Resumption> resumption, Timer& deadline);
 
  private:
-  [[nodiscard]] Session session_for(const Host& host, std::shared_ptr<Resumption> resumption);
+  [[nodiscard]] Session session_for(const Host& host, Versions versions, std::shared_ptr<Resumption> resumption);
 
   certs::Roots roots_;
   LazyContext context_;

@@ -20,16 +20,18 @@ Task<Opened> Connector::open_plain(const Policy& policy, const Destination& dest
   return route.direct() ? dialer_.dial(destination, policy->guard()) : open_proxy(policy, route);
 }
 
-Task<Opened> Connector::open_secure(const Policy& policy, const Destination& destination) {
+Task<Opened> Connector::open_secure(const Policy& policy, const Destination& destination, tls::Versions versions) {
   Opened carrier = co_await open_tunnel(policy, destination);
   if (!carrier) co_return carrier;
-  co_return co_await secure(policy, destination, std::move(*carrier));
+  co_return co_await secure(policy, destination, versions, std::move(*carrier));
 }
 
 Task<Opened> Connector::open_proxy(const Policy& policy, Route route) {
   if (route.socket_path != nullptr) co_return dialer_.dial_unix(*route.socket_path);
   Opened stream = co_await dialer_.dial(route.parent->address, AddressGuard::for_operators_choice());
-  if (stream && route.parent->secure) stream = co_await secure(policy, route.parent->address, std::move(*stream));
+  if (stream && route.parent->secure) {
+    stream = co_await secure(policy, route.parent->address, tls::Versions::http1, std::move(*stream));
+  }
   if (stream) co_return stream;
   co_return refuse(Cause::parent_unavailable, "cannot reach the parent proxy: " + stream.error().reason);
 }
@@ -43,9 +45,11 @@ Task<Opened> Connector::open_through(const Policy& policy, Route route, const De
   co_return co_await ask_for_tunnel(std::move(*proxy), destination, *authorization, deadline);
 }
 
-Task<Opened> Connector::secure(const Policy& policy, const Destination& server, std::unique_ptr<Stream> carrier) {
+Task<Opened> Connector::secure(const Policy& policy, const Destination& server, tls::Versions versions,
+                               std::unique_ptr<Stream> carrier) {
   Timer deadline(loop_, limits_.dial);
-  auto stream = co_await verifier_.connect(std::move(carrier), server.host, resumption_for(policy, server), deadline);
+  auto stream =
+      co_await verifier_.connect(std::move(carrier), server.host, versions, resumption_for(policy, server), deadline);
   if (stream) co_return std::move(*stream);
   co_return refuse(Cause::tls_failed, fmt::format("TLS to {} failed: {}", server.authority(), stream.error().message));
 }

@@ -21,7 +21,7 @@ class Connector {
   // For bytes that are to reach the destination as they are.
   Task<Opened> open_tunnel(const Policy& policy, const Destination& destination);
   // For requests over TLS, which is verified for the destination.
-  Task<Opened> open_secure(const Policy& policy, const Destination& destination);
+  Task<Opened> open_secure(const Policy& policy, const Destination& destination, tls::Versions versions);
   // For plain requests: to the origin, or to the proxy that is to get them in absolute form.
   Task<Opened> open_plain(const Policy& policy, const Destination& destination);
 
@@ -33,7 +33,8 @@ class Connector {
 
   Task<Opened> open_proxy(const Policy& policy, Route route);
   Task<Opened> open_through(const Policy& policy, Route route, const Destination& destination);
-  Task<Opened> secure(const Policy& policy, const Destination& server, std::unique_ptr<Stream> carrier);
+  Task<Opened> secure(const Policy& policy, const Destination& server, tls::Versions versions,
+                      std::unique_ptr<Stream> carrier);
   [[nodiscard]] std::shared_ptr<tls::Resumption> resumption_for(const Policy& policy, const Destination& server);
 
   Loop& loop_;

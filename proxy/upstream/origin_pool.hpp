@@ -18,6 +18,7 @@ class OriginPool {
     std::shared_ptr<const void> policy;  // The snapshot that admitted it and vetted its address.
     Destination destination;
     bool secure = false;
+    bool offered_http2 = false;  // An origin that was not asked might have preferred it, and gRPC needs it.
     std::uint64_t only_for_client = 0;
 
     bool operator==(const Key&) const = default;

@@ -1,0 +1,65 @@
+#include "proxy/exchange/origin_sessions.hpp"
+
+#include "proxy/exchange/attempt.hpp"
+#include "proxy/io/timer.hpp"
+
+namespace srt {
+
+http2::Session::Terms http2_terms(Client& client, std::size_t max_head) {
+  const auto record = [&client] {
+    Attempt attempt(client, Protocol::http);
+    attempt.aim(client.errand->destination.host.text(), client.errand->destination.port);
+    attempt.record({Cause::buffer_limit, "the proxy is holding too many bodies", "limits.bufferedBytes"});
+  };
+  return {max_head, client.buffer_budget(), record};
+}
+
+OriginSessions::Dialling::Dialling(OriginSessions* sessions) : sessions_(sessions) {
+  if (sessions_ != nullptr) ++sessions_->dials_;
+}
+
+OriginSessions::Dialling::~Dialling() {
+  if (sessions_ == nullptr) return;
+  --sessions_->dials_;
+  sessions_->dial_ended_.notify();
+}
+
+Task<std::unique_ptr<http2::Substream>> OriginSessions::take_stream(const Policy& policy, http::Channel& asker) {
+  while (asker.can_send()) {
+    if (auto stream = open_stream(policy)) co_return stream;
+    if (dials_ == 0 || !sharing_likely_) break;
+    co_await any_of(dial_ended_, asker.changed());
+  }
+  co_return nullptr;
+}
+
+std::unique_ptr<http2::Substream> OriginSessions::open_stream(const Policy& policy) {
+  std::erase_if(held_, [&](const Held& held) {
+    return held.session->idle() && (held.policy != policy || !held.session->has_room());
+  });
+  for (const Held& held : held_) {
+    if (held.policy == policy && held.session->has_room()) return held.session->open();
+  }
+  return nullptr;
+}
+
+Quota::Slot OriginSessions::take_place() {
+  if (Quota::Slot place = own_place_.take(1)) return place;
+  const Workload& workload = *client_.workload();
+  return workload.account().connections.take(workload.limits().connections);
+}
+
+Task<OrRefusal<std::unique_ptr<http2::Substream>>> OriginSessions::adopt(const Policy& policy,
+                                                                         std::unique_ptr<Stream> transport,
+                                                                         Quota::Slot place) {
+  auto session = std::make_unique<http2::Session>(std::move(transport), http2::Session::Peer::origin,
+                                                  http2_terms(client_, http::max_response_head));
+  Timer deadline(client_.services.loop, client_.services.limits.dial);
+  while (!session->greeted() && !session->ended() && !deadline.expired()) co_await any_of(session->changed(), deadline);
+  sharing_likely_ = session->greeted() && session->has_room();
+  if (!sharing_likely_) co_return refuse(Cause::bad_response, "the origin chose HTTP/2, but takes no request in it");
+  held_.push_back({policy, std::move(place), std::move(session)});
+  co_return held_.back().session->open();
+}
+
+}  // namespace srt

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <list>
+
+#include "proxy/exchange/client.hpp"
+#include "proxy/http2/session.hpp"
+
+namespace srt {
+
+// What an HTTP/2 session that carries this client's exchanges may hold.
+[[nodiscard]] http2::Session::Terms http2_terms(Client& client, std::size_t max_head);
+
+// The HTTP/2 connections to the origin of one tunnel. They serve its streams alone, and end with it.
+class OriginSessions {
+ public:
+  using Policy = std::shared_ptr<const NetworkPolicy>;
+
+  // While one of these exists, other streams wait to see whether they can share the connection. Null does nothing.
+  class Dialling {
+   public:
+    explicit Dialling(OriginSessions* sessions);
+    Dialling(const Dialling&) = delete;
+    Dialling& operator=(const Dialling&) = delete;
+    ~Dialling();
+
+   private:
+    OriginSessions* sessions_;
+  };
+
+  explicit OriginSessions(Client& client) : client_(client) {}
+
+  // Of a session that `policy` admitted. Null if the caller is to dial, or `asker` has gone.
+  Task<std::unique_ptr<http2::Substream>> take_stream(const Policy& policy, http::Channel& asker);
+
+  // The tunnel may have one connection to its origin. Each further one counts among its workload's.
+  [[nodiscard]] Quota::Slot take_place();
+
+  // Waits for the origin's settings, and returns the first stream.
+  Task<OrRefusal<std::unique_ptr<http2::Substream>>> adopt(const Policy& policy, std::unique_ptr<Stream> transport,
+                                                           Quota::Slot place);
+  // A dial gave no session, so waiting for the next one would be no use either.
+  void expect_no_sharing() { sharing_likely_ = false; }
+
+ private:
+  struct Held {
+    Policy policy;
+    Quota::Slot place;
+    std::unique_ptr<http2::Session> session;
+  };
+
+  [[nodiscard]] std::unique_ptr<http2::Substream> open_stream(const Policy& policy);
+
+  Client& client_;
+  Quota own_place_;
+  std::list<Held> held_;
+  std::size_t dials_ = 0;
+  bool sharing_likely_ = true;
+  Event dial_ended_;
+};
+
+}  // namespace srt

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "proxy/exchange/attempt.hpp"
+#include "proxy/exchange/forwarder.hpp"
+
+namespace srt {
+
+// Records a refusal and answers it. `request` is whatever is known of what was asked.
+Task<Sequel> turn_away(Attempt& attempt, const Refusal& refusal, const http::Head& request, http::Channel& client);
+
+// The same for a request of which no more than the method is known, and for one that the channel could not read.
+Task<Sequel> turn_away_and_close(Client& client, http::Channel& channel, Refusal refusal, std::string method);
+Task<Sequel> turn_away_unparsable(Client& client, http::Channel& channel);
+
+}  // namespace srt

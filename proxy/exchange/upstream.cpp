@@ -1,0 +1,105 @@
+#include "proxy/exchange/upstream.hpp"
+
+#include <array>
+
+#include "proxy/exchange/origin_sessions.hpp"
+
+namespace srt {
+
+constexpr int max_times_declined = 8;
+
+Task<OrRefusal<Sequel>> Upstream::forward(bool secure, bool personal) {
+  Client& client = attempt_.client();
+  OriginPool::Key key{attempt_.policy(), attempt_.destination(), secure, request_.origin_sessions != nullptr};
+  if (!key.offered_http2) take_idle(key);
+
+  for (int declined = 0; true; hang_up()) {
+    OrRefusal<> ready;
+    if (key.offered_http2) ready = co_await share(key);
+    if (ready && channel() == nullptr) ready = co_await dial();
+    if (!ready) co_return failure_of(ready);
+    attempt_.begin_errand(&channel()->socket(), Sight::requests);
+    if (client.revoked()) co_return Sequel::drop;
+
+    Forwarder forwarder(client, *attempt_.policy(), request_, *channel());
+    OrRefusal<Sequel> outcome = co_await forwarder.run();
+    if (forwarder.origin_is_personal() || personal) key.only_for_client = client.id;
+    if (key.only_for_client != 0) client.has_own_origins = true;
+    if (connection_ && forwarder.origin_reusable()) services_.origins.put(key, std::move(connection_));
+    if (outcome) co_return outcome;
+
+    if (stream_ && stream_->was_declined()) {
+      // Only the client still has the body.
+      if (request_.head.framing != http::Framing::no_body || ++declined == max_times_declined)
+        co_return Sequel::decline;
+      continue;
+    }
+    // The origin may have closed an idle connection just as we took it.
+    if (!reused_ || !forwarder.origin_was_silent() || !can_repeat()) co_return outcome;
+    repeating_ = true;
+  }
+}
+
+void Upstream::hang_up() {
+  connection_.reset();
+  stream_.reset();
+  place_.reset();
+}
+
+http::Channel* Upstream::channel() const {
+  if (stream_) return stream_.get();
+  return connection_.get();
+}
+
+void Upstream::take_idle(OriginPool::Key& key) {
+  for (const std::uint64_t owner : {attempt_.client().id, std::uint64_t{0}}) {
+    if (owner != 0 && !attempt_.client().has_own_origins) continue;
+    key.only_for_client = owner;
+    connection_ = services_.origins.take(key);
+    reused_ = connection_ != nullptr;
+    if (reused_) return services_.metrics.origins_reused->Increment();
+  }
+}
+
+// Finds a stream or an idle connection. Failing that, it takes the place that a new connection needs.
+Task<OrRefusal<>> Upstream::share(OriginPool::Key& key) {
+  OriginSessions& sessions = *request_.origin_sessions;
+  if (!repeating_) stream_ = co_await sessions.take_stream(attempt_.policy(), request_.client);
+  if (!request_.client.can_send()) co_return refuse(Cause::client_left, "the client left");
+  reused_ = stream_ != nullptr;
+  if (stream_) {
+    services_.metrics.origins_reused->Increment();
+    co_return OrRefusal<>();
+  }
+  place_ = sessions.take_place();
+  if (!place_) co_return refuse(Cause::connection_limit, "too many connections are open", "limits.connections");
+  if (!repeating_) take_idle(key);
+  co_return OrRefusal<>();
+}
+
+Task<OrRefusal<>> Upstream::dial() {
+  reused_ = false;
+  OriginSessions* sessions = request_.origin_sessions;
+  const OriginSessions::Dialling dialling(sessions);
+  const tls::Versions versions = sessions != nullptr ? tls::Versions::http2_or_1 : tls::Versions::http1;
+  Opened stream = co_await attempt_.open_for_requests(request_.client, versions);
+  if (sessions != nullptr && stream && (*stream)->agreed_on_http2()) {
+    auto first = co_await sessions->adopt(attempt_.policy(), std::move(*stream), std::move(place_));
+    if (!first) co_return failure_of(first);
+    stream_ = std::move(*first);
+    co_return OrRefusal<>();
+  }
+  if (sessions != nullptr) sessions->expect_no_sharing();
+  if (!stream) co_return failure_of(stream);
+  connection_ =
+      std::make_unique<http::Connection>(std::move(*stream), http::Parser::Kind::response, http::max_response_head);
+  co_return OrRefusal<>();
+}
+
+bool Upstream::can_repeat() const {
+  constexpr std::array<std::string_view, 6> idempotent = {"GET", "HEAD", "OPTIONS", "TRACE", "PUT", "DELETE"};
+  return services_.dialect.repeats_requests && request_.head.framing == http::Framing::no_body &&
+         std::ranges::count(idempotent, request_.head.method) > 0;
+}
+
+}  // namespace srt

@@ -1,0 +1,1 @@
+proxy_sources += files('callbacks.cpp', 'session.cpp', 'substream.cpp', 'translate.cpp')
