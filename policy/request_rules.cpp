@@ -151,7 +151,7 @@ OrRefusal<> judge_path(const HostRules& host, Methods request_class, const Reque
 }  // namespace
 
 bool is_read(const RequestView& request) {
-  const bool safe = (request.method == "GET" || request.method == "HEAD") && !request.upgrades;
+  const bool safe = (request.method == "GET" || request.method == "HEAD") && !request.sends_more;
   return safe && std::ranges::none_of(request.fields, makes_a_write);
 }
 

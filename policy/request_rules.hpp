@@ -21,7 +21,7 @@ struct RequestView {
   std::string_view method;
   std::string_view target;  // In origin form, or `*`; no fragment.
   const Fields& fields;
-  bool upgrades = false;  // It may turn the connection into a tunnel, which makes it a write.
+  bool sends_more = false;  // A body, whatever the fields say, or a tunnel after an upgrade. Either makes it a write.
 };
 
 // Everything else is a write.

@@ -64,7 +64,8 @@ OrRefusal<> Exchange::check() {
 
 OrRefusal<> Exchange::apply_rules() {
   const http::Head& head = request_.head;
-  return attempt_.judge_request({head.method, target_.path, head.fields, !request_.upgrade.empty()});
+  const bool sends_more = head.framing == http::Framing::chunked || !request_.upgrade.empty();
+  return attempt_.judge_request({head.method, target_.path, head.fields, sends_more});
 }
 
 // After the rules, which judge what the client sent, and before the decider, which must see what the origin will.

@@ -3,6 +3,7 @@
 import pytest
 
 from support.clients import NOT_ALLOWED
+from support.http2 import Peer, offering
 from support.servers import Origin
 from support.wire import request, response
 
@@ -253,3 +254,14 @@ def test_opaque_tunnels_are_refused_on_request(start, listener):
     assert client.read_to_any_end() == b""
     proxy.wait_for_log(f"srt proxy: deny http-request CONNECT {APP}:{port} (")
     assert not listener.was_dialled()
+
+
+def test_an_http2_get_that_streams_a_body_is_a_write(start_proxy, hosts, ca, tls_origin):
+    hosts.set("origin.test", "127.0.0.1")
+    terminate = {"caCertPath": str(ca.cert_path), "caKeyPath": str(ca.key_path)}
+    proxy = start_proxy("--upstream-ca", ca.cert_path, allow=["127.0.0.1"],
+                        network={"tlsTerminate": terminate, "allowRead": ["origin.test"]})
+    client = Peer(proxy.tunnel("origin.test", tls_origin.port).start_tls(
+        offering(ca.client_context(), "h2"), server_hostname="origin.test"))
+    assert client.whole(client.request(end=False)).status == 403
+    assert client.get().status == 200
