@@ -184,8 +184,13 @@ CONNECT, so WebSocket needs HTTP/1.1.
 Streams share HTTP/2 connections to the origin that belong to their tunnel. Each
 connection that a tunnel needs beyond its first, as it does for every concurrent
 stream to an HTTP/1.1 origin, counts towards its workload's *limits.connections*.
-A stream that the origin declines is sent again if it has no body, and is
-otherwise declined to the client.
+A stream that the origin declines is sent again, unless more than 16 KiB of its
+body has gone; then it is declined to the client.
+
+A gRPC message states its length, so a credential is put into one only if every
+stand-in for that host is as long as its secret. If hiding a secret changes the
+length of a message from the origin, the stream is reset. Neither is done in a
+compressed message.
 
 # TRANSPARENT CONNECTIONS
 
@@ -341,7 +346,7 @@ an SSH disconnect message.
 :  16 KiB; 64 KiB; 1024 fields each
 |  A chunk's size line; trailers
 :  4 KiB; 16 KiB
-|  HTTP/2 streams on a connection; resets a second
+|  HTTP/2 streams on a connection; resets of unanswered ones, a second
 :  128; 500
 |  An HTTP/2 head; its CONTINUATION frames
 :  as for HTTP/1.1, and at most 64 KiB; 8

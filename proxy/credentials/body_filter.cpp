@@ -9,12 +9,17 @@ void BodyFilter::add(const std::shared_ptr<const Dictionary>& dictionary) {
 }
 
 std::optional<std::string_view> BodyFilter::pass(std::string_view bytes, bool last) {
-  if (messages_ && messages_->feed(bytes)) last = true;
+  const bool ends_message = messages_ && messages_->feed(bytes);
+  last = last || ends_message;
+  surplus_ -= std::ssize(bytes);
   for (Replacer& stage : stages_) {
     std::string next;
     if (!stage.feed(bytes, last, next, bytes.size() + max_growth)) return std::nullopt;
     bytes = output_ = std::move(next);
   }
+  surplus_ += std::ssize(bytes);
+  // The message's stated length is now wrong, and its reader would wait for the rest or misread what follows.
+  if (ends_message && surplus_ != 0) return std::nullopt;
   return bytes;
 }
 

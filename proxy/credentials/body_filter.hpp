@@ -26,14 +26,15 @@ class BodyFilter {
   [[nodiscard]] bool empty() const { return stages_.empty(); }
   [[nodiscard]] bool keeps_length() const { return keeps_length_; }
 
-  // What can be passed on so far, valid until the next call. Empty if it grew too much. After `last`, the filter is
-  // ready for another text.
+  // What can be passed on so far, valid until the next call. Empty if it grew too much, or changed the length of a
+  // gRPC message. After `last`, the filter is ready for another text.
   [[nodiscard]] std::optional<std::string_view> pass(std::string_view bytes, bool last);
 
  private:
   std::vector<Replacer> stages_;
   std::string output_;
   std::optional<GrpcMessages> messages_;
+  std::int64_t surplus_ = 0;  // Bytes passed on, less those taken in.
   bool keeps_length_ = true;
 };
 

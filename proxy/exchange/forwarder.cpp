@@ -39,6 +39,7 @@ Sequel prepare_response(http::Head& response, const http::Head& request, bool re
 Task<OrRefusal<Sequel>> Forwarder::run() {
   origin_.expect_message(/*bodyless=*/request_.head.method == "HEAD");
   origin_.queue_head(request_.head);
+  origin_.queue_body(sent_.bytes());
   request_.invite_body();
   if (!client_.is_stream()) return race(services_.loop, relay_response(), attend_to_client());
   return race(services_.loop, relay_response(), race(services_.loop, attend_to_client(), await_reset()));
@@ -153,6 +154,7 @@ bool Forwarder::queue_piece(http::Channel& source, http::Channel& sink, std::str
       (is_upload ? request_.upload_filter : request_.download_filter).pass(piece, source.message_complete());
   if (!filtered) return false;
   sink.queue_body(*filtered);
+  if (is_upload && sink.is_stream()) sent_.add(*filtered);
   owner_.count(is_upload ? Direction::to_origin : Direction::to_client, filtered->size());
   return true;
 }

@@ -19,17 +19,36 @@ enum class Sequel : std::uint8_t {
 Sequel prepare_response(http::Head& response, const http::Head& request, bool request_complete,
                         const Services& services);
 
+// What an origin has been sent of a short body, so that another can have it if the first declines the request.
+class SentBody {
+ public:
+  static constexpr std::size_t max_size = 16 * kib;
+
+  void add(std::string_view piece) {
+    size_ += piece.size();
+    if (is_whole()) bytes_ += piece;
+  }
+  [[nodiscard]] bool is_whole() const { return size_ <= max_size; }
+  [[nodiscard]] std::string_view bytes() const { return bytes_; }
+
+ private:
+  std::string bytes_;
+  std::uint64_t size_ = 0;
+};
+
 // Carries one allowed request to an origin and its response back, both bodies streaming at once.
 class Forwarder {
  public:
-  // The request's head is the one to send, with `keep_alive` and `is_1_0` still the client's.
-  Forwarder(Client& owner, const NetworkPolicy& policy, Request& request, http::Channel& origin)
+  // The request's head is the one to send, with `keep_alive` and `is_1_0` still the client's. Its body begins
+  // with `sent`.
+  Forwarder(Client& owner, const NetworkPolicy& policy, Request& request, http::Channel& origin, SentBody& sent)
       : owner_(owner),
         services_(owner.services),
         policy_(policy),
         request_(request),
         client_(request.client),
         origin_(origin),
+        sent_(sent),
         field_filter_(request.download_filter) {}
 
   // A refusal means that the client has been sent nothing.
@@ -63,6 +82,7 @@ class Forwarder {
   Request& request_;
   http::Channel& client_;
   http::Channel& origin_;
+  SentBody& sent_;
   BodyFilter field_filter_;  // Unlike the filter of the body, it applies whatever the coding.
   std::uint64_t pieces_relayed_ = 0;
   bool request_sent_ = false;

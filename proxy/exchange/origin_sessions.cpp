@@ -11,7 +11,7 @@ http2::Session::Terms http2_terms(Client& client, std::size_t max_head) {
     attempt.aim(client.errand->destination.host.text(), client.errand->destination.port);
     attempt.record({Cause::buffer_limit, "the proxy is holding too many bodies", "limits.bufferedBytes"});
   };
-  return {max_head, client.buffer_budget(), record};
+  return {max_head, [&client] { return client.buffer_budget(); }, record};
 }
 
 OriginSessions::Dialling::Dialling(OriginSessions* sessions) : sessions_(sessions) {
@@ -35,12 +35,22 @@ Task<std::unique_ptr<http2::Substream>> OriginSessions::take_stream(const Policy
 
 std::unique_ptr<http2::Substream> OriginSessions::open_stream(const Policy& policy) {
   std::erase_if(held_, [&](const Held& held) {
-    return held.session->idle() && (held.policy != policy || !held.session->has_room());
+    return !held.session || (held.session->idle() && (held.policy != policy || !held.session->has_room()));
   });
   for (const Held& held : held_) {
     if (held.policy == policy && held.session->has_room()) return held.session->open();
   }
   return nullptr;
+}
+
+Task<> OriginSessions::retire_when_unused(Held& held) {
+  Timer unused(client_.services.loop);
+  while (!held.session->idle() || (held.session->has_room() && !unused.expired())) {
+    unused.start(client_.services.limits.idle_origin);
+    co_await any_of(held.session->changed(), unused);
+  }
+  held.session.reset();
+  held.place.reset();
 }
 
 Quota::Slot OriginSessions::take_place() {
@@ -58,8 +68,10 @@ Task<OrRefusal<std::unique_ptr<http2::Substream>>> OriginSessions::adopt(const P
   while (!session->greeted() && !session->ended() && !deadline.expired()) co_await any_of(session->changed(), deadline);
   sharing_likely_ = session->greeted() && session->has_room();
   if (!sharing_likely_) co_return refuse(Cause::bad_response, "the origin chose HTTP/2, but takes no request in it");
-  held_.push_back({policy, std::move(place), std::move(session)});
-  co_return held_.back().session->open();
+  std::unique_ptr<http2::Substream> first = session->open();
+  Held& held = held_.emplace_back(policy, std::move(place), std::move(session));
+  held.retirement.emplace(client_.services.loop, retire_when_unused(held));
+  co_return first;
 }
 
 }  // namespace srt

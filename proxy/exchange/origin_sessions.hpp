@@ -10,7 +10,7 @@ namespace srt {
 // What an HTTP/2 session that carries this client's exchanges may hold.
 [[nodiscard]] http2::Session::Terms http2_terms(Client& client, std::size_t max_head);
 
-// The HTTP/2 connections to the origin of one tunnel. They serve its streams alone, and end with it.
+// The HTTP/2 connections to the origin of one tunnel. They serve its streams alone, and end with it at the latest.
 class OriginSessions {
  public:
   using Policy = std::shared_ptr<const NetworkPolicy>;
@@ -45,10 +45,12 @@ class OriginSessions {
   struct Held {
     Policy policy;
     Quota::Slot place;
-    std::unique_ptr<http2::Session> session;
+    std::unique_ptr<http2::Session> session;  // Null once it has been retired.
+    std::optional<Job<>> retirement;
   };
 
   [[nodiscard]] std::unique_ptr<http2::Substream> open_stream(const Policy& policy);
+  Task<> retire_when_unused(Held& held);
 
   Client& client_;
   Quota own_place_;

@@ -21,7 +21,7 @@ Task<OrRefusal<Sequel>> Upstream::forward(bool secure, bool personal) {
     attempt_.begin_errand(&channel()->socket(), Sight::requests);
     if (client.revoked()) co_return Sequel::drop;
 
-    Forwarder forwarder(client, *attempt_.policy(), request_, *channel());
+    Forwarder forwarder(client, *attempt_.policy(), request_, *channel(), sent_);
     OrRefusal<Sequel> outcome = co_await forwarder.run();
     if (forwarder.origin_is_personal() || personal) key.only_for_client = client.id;
     if (key.only_for_client != 0) client.has_own_origins = true;
@@ -29,13 +29,11 @@ Task<OrRefusal<Sequel>> Upstream::forward(bool secure, bool personal) {
     if (outcome) co_return outcome;
 
     if (stream_ && stream_->was_declined()) {
-      // Only the client still has the body.
-      if (request_.head.framing != http::Framing::no_body || ++declined == max_times_declined)
-        co_return Sequel::decline;
+      if (!sent_.is_whole() || ++declined == max_times_declined) co_return Sequel::decline;
       continue;
     }
     // The origin may have closed an idle connection just as we took it.
-    if (!reused_ || !forwarder.origin_was_silent() || !can_repeat()) co_return outcome;
+    if (repeating_ || !reused_ || !forwarder.origin_was_silent() || !can_repeat()) co_return outcome;
     repeating_ = true;
   }
 }
@@ -64,7 +62,7 @@ void Upstream::take_idle(OriginPool::Key& key) {
 // Finds a stream or an idle connection. Failing that, it takes the place that a new connection needs.
 Task<OrRefusal<>> Upstream::share(OriginPool::Key& key) {
   OriginSessions& sessions = *request_.origin_sessions;
-  if (!repeating_) stream_ = co_await sessions.take_stream(attempt_.policy(), request_.client);
+  stream_ = co_await sessions.take_stream(attempt_.policy(), request_.client);
   if (!request_.client.can_send()) co_return refuse(Cause::client_left, "the client left");
   reused_ = stream_ != nullptr;
   if (stream_) {
@@ -89,7 +87,7 @@ Task<OrRefusal<>> Upstream::dial() {
     stream_ = std::move(*first);
     co_return OrRefusal<>();
   }
-  if (sessions != nullptr) sessions->expect_no_sharing();
+  if (sessions != nullptr && request_.client.can_send()) sessions->expect_no_sharing();
   if (!stream) co_return failure_of(stream);
   connection_ =
       std::make_unique<http::Connection>(std::move(*stream), http::Parser::Kind::response, http::max_response_head);

@@ -33,8 +33,9 @@ class Upstream {
   Quota::Slot place_;  // Of a stream that needs a connection of its own.
   std::unique_ptr<http::Connection> connection_;
   std::unique_ptr<http2::Substream> stream_;
+  SentBody sent_;
   bool reused_ = false;
-  bool repeating_ = false;  // A reused connection has failed, so this one must be new.
+  bool repeating_ = false;  // A reused connection has failed, so none is taken from the pool.
 };
 
 }  // namespace srt

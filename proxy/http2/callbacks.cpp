@@ -20,6 +20,14 @@ std::unique_ptr<T, void (*)(T*)> make(int (*create)(T**), void (*destroy)(T*)) {
   return {create(&made) == 0 ? made : nullptr, destroy};
 }
 
+// nghttp2's own limit, 33 resets a second, counts even those of finished streams, and so ends the connections of
+// ordinary clients. The session has a limit of its own. Distributions add this to old versions, so no number tells.
+void lift_limit_on_resets(auto* options) {
+  if constexpr (requires { nghttp2_option_set_stream_reset_rate_limit(options, 0, 0); }) {
+    nghttp2_option_set_stream_reset_rate_limit(options, UINT32_MAX, UINT32_MAX);
+  }
+}
+
 }  // namespace
 
 nghttp2_session* Callbacks::new_session(Session& owner) {
@@ -39,6 +47,10 @@ nghttp2_session* Callbacks::new_session(Session& owner) {
   nghttp2_option_set_no_auto_window_update(options.get(), 1);
   nghttp2_option_set_no_closed_streams(options.get(), 1);
   nghttp2_option_set_max_send_header_block_length(options.get(), 2 * Session::max_head);
+#if NGHTTP2_VERSION_NUM >= 0x013200
+  nghttp2_option_set_no_rfc9113_leading_and_trailing_ws_validation(options.get(), owner.serves() ? 0 : 1);
+#endif
+  lift_limit_on_resets(options.get());
 
   nghttp2_session* session = nullptr;
   const auto create = owner.serves() ? nghttp2_session_server_new2 : nghttp2_session_client_new2;

@@ -81,7 +81,10 @@ bool Session::send() {
 
 void Session::end() {
   ended_ = true;
-  for (const auto& [id, stream] : streams_) stream->on_close(NGHTTP2_INTERNAL_ERROR);
+  for (const auto& [id, stream] : streams_) {
+    const bool never_left = !serves() && nghttp2_session_find_stream(library_.get(), id) == nullptr;
+    stream->on_close(never_left ? NGHTTP2_REFUSED_STREAM : NGHTTP2_INTERNAL_ERROR);
+  }
   changed_.notify();
 }
 
@@ -146,6 +149,7 @@ void Session::forget(Substream& stream) {
   --live_streams_;
   streams_.erase(stream.id_);
   window_growth_ -= stream.window_ - Substream::first_window;
+  if (idle()) changed_.notify();
 }
 
 bool Session::submit_head(Substream& stream, const Fields& fields, bool has_body) {

@@ -23,8 +23,8 @@ class Session {
   enum class Peer : std::uint8_t { client, origin };
   struct Terms {
     std::size_t max_head;
-    BufferBudget buffers;
-    std::function<void()> out_of_buffers;  // A stream has been reset for that reason.
+    std::function<BufferBudget()> buffers;  // A reload may change it.
+    std::function<void()> out_of_buffers;   // A stream has been reset for that reason.
   };
 
   Session(std::unique_ptr<Stream> transport, Peer peer, Terms terms);
@@ -41,7 +41,7 @@ class Session {
   [[nodiscard]] bool has_room() const;
   [[nodiscard]] bool idle() const { return live_streams_ == 0; }
   [[nodiscard]] bool ended() const { return ended_; }
-  // Notified when the peer has greeted, a stream can be accepted, or the session has ended.
+  // Notified when the peer has greeted, a stream can be accepted, or the session has ended or become idle.
   [[nodiscard]] Event& changed() { return changed_; }
 
   // Asks the peer to begin no more streams. The session ends with the last of those that are open.

@@ -22,10 +22,13 @@ void Substream::Queue::put(std::string_view bytes) {
 std::size_t Substream::Queue::take(std::span<char> buffer) {
   const std::size_t count = bytes_.copy(buffer.data(), buffer.size(), taken_);
   taken_ += count;
-  if (size() > 0) return count;
+  if (size() == 0) clear();
+  return count;
+}
+
+void Substream::Queue::clear() {
   std::string().swap(bytes_);
   taken_ = 0;
-  return count;
 }
 
 Substream::Substream(Session& session, std::int32_t id) : session_(session), id_(id) { session_.enrol(*this); }
@@ -83,8 +86,10 @@ void Substream::account_for_buffers() {
   if (held <= unaccounted_bytes + borrowed_) return;
   const std::size_t more = held - unaccounted_bytes - borrowed_;
   borrowed_ += more;
-  if (loan_.grow(session_.terms().buffers, more)) return;
-  inbox_ = outbox_ = {};
+  if (loan_.grow(session_.terms().buffers(), more)) return;
+  inbox_.clear();
+  outbox_.clear();
+  loan_.give_back();
   input_ended_ = false;
   session_.terms().out_of_buffers();
   reset(NGHTTP2_ENHANCE_YOUR_CALM);
@@ -141,6 +146,7 @@ void Substream::on_field(std::string_view name, std::string_view value) {
   fields_size_ += name.size() + value.size() + overhead_of_field;
   const std::size_t limit = has_head_ ? http::Parser::max_trailers : session_.terms().max_head;
   if (fields_size_ > limit || fields_.size() == http::Parser::max_fields) on_malformed({"too large", true});
+  if (!session_.serves()) value = trimmed(value);  // gRPC servers pad a message, for one, and their clients take it.
   if (!error_) fields_.push_back({std::string(name), std::string(value)});
 }
 

@@ -60,6 +60,7 @@ class Substream final : public http::Channel {
     [[nodiscard]] std::size_t size() const { return bytes_.size() - taken_; }
     void put(std::string_view bytes);
     [[nodiscard]] std::size_t take(std::span<char> buffer);
+    void clear();
 
    private:
     std::string bytes_;

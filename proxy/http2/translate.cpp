@@ -102,6 +102,7 @@ Parsed<Head> request_from(Fields fields, bool has_body) {
   if (auto settled = settle_host(head, std::move(authority)); !settled) return failure_of(settled);
   if (auto framing = read_framing(head, has_body); !framing) return failure_of(framing);
   if (!has_body && head.content_length > 0) return malformed("the body is shorter than its Content-Length");
+  if (head.content_length == 0) head.framing = Framing::no_body;  // Though an empty frame is still to end the stream.
   // HTTP/1.1 servers may insist on a length where a body is usual.
   if (!has_body && (head.method == "POST" || head.method == "PUT" || head.method == "PATCH")) head.content_length = 0;
   join_cookies(head.fields);

@@ -35,3 +35,13 @@ def test_a_stream_that_waits_for_its_verdict_holds_up_no_other(start_proxy, tls_
     assert client.whole(waiting).header("x-deny-reason") == "decider"
     assert client.get(authority="other.test").status == 421
     assert [(request.target, request.body) for request in tls_origin.requests] == [("/upload", b"text")]
+
+
+def test_a_length_of_zero_is_no_body_whichever_frame_ends_the_stream(start_proxy, tls_origin):
+    proxy = start_proxy("--http2")
+    client = enter(proxy, tls_origin)
+    stream = client.request("/", ("content-length", "0"), authority=f"{NAME}:{tls_origin.port}", end=False)
+    client.send(stream, b"", end=True)
+    proxy.decider.answer("need_body", max=100)
+    proxy.decider.answer("allow")
+    assert client.whole(stream).status == 200

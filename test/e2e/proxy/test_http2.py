@@ -1,8 +1,10 @@
 """HTTP/2 in terminated tunnels, towards origins of either version."""
 
+import json
 import os
 import signal
 import struct
+from pathlib import Path
 
 import pytest
 from h2.errors import ErrorCodes
@@ -212,8 +214,88 @@ def test_what_an_origin_declines_is_sent_again_by_whoever_can(proxy, enter, list
     assert client.whole(stream).body == b"at last"
 
     upload = client.request(method="POST", end=False)
-    second.reset(second.accept(), ErrorCodes.REFUSED_STREAM)
+    client.send(upload, bytes(16385))
+    inner = second.accept()
+    second.until(lambda: len(second.streams[inner].body) == 16385)
+    second.reset(inner, ErrorCodes.REFUSED_STREAM)
     assert client.whole(upload).reset == ErrorCodes.REFUSED_STREAM
+
+
+@pytest.mark.parametrize("cut", [0, 20, 100], ids=["not begun", "within a placeholder", "whole"])
+def test_a_short_body_is_sent_again_after_a_goaway(with_secret, enter, listener, accept, cut):
+    body = f"the key is {PLACEHOLDER}.".encode()
+    client = enter(with_secret, listener)
+    stream = client.request(method="POST", end=False)
+    client.send(stream, body[:cut], end=cut > len(body))
+    first = accept()
+    inner = first.accept()
+    first.until(lambda: first.streams[inner].body or cut == 0)
+    first.state.close_connection(last_stream_id=0)
+    first.flush()
+    second = accept()
+    inner = second.accept()
+    if cut < len(body):
+        client.send(stream, body[cut:], end=True)
+    assert second.whole(inner).body == f"the key is {SECRET}.".encode()
+    second.respond(inner)
+    assert client.whole(stream).status == 200
+
+
+def test_a_request_that_never_left_survives_the_connection(proxy, enter, listener, accept):
+    client = enter(proxy, listener)
+    upload = client.request(method="POST", end=False)
+    first = accept()
+    first.state.increment_flow_control_window(2**30, first.accept())
+    first.flush()
+    while client.send_what_fits(upload, bytes(MIB)):  # Until the connection, which nobody reads, is full.
+        client.round_trip()
+        client.round_trip()
+    stream = client.request("/queued", method="POST")
+    client.round_trip()
+    client.round_trip()
+    first.connection.close()
+    second = accept()
+    second.respond(second.accept())
+    assert (client.whole(upload).status, client.whole(stream).status) == (502, 200)
+
+
+def test_a_stream_that_the_origin_resets_is_repeated_once_on_the_same_connection(proxy, enter, listener, accept):
+    client = enter(proxy, listener)
+    client.request()
+    server = accept()
+    server.accept()
+    stream = client.request()
+    for _ in range(2):
+        server.reset(server.accept(), ErrorCodes.INTERNAL_ERROR)
+    assert client.whole(stream).status == 502
+    assert not listener.has_waiting_connection()
+
+
+def test_streams_still_share_after_the_one_that_dialled_is_cancelled(proxy, enter, listener, accept):
+    client = enter(proxy, listener)
+    dialler, *others = [client.request() for _ in range(5)]
+    with listener.accept():
+        client.reset(dialler, ErrorCodes.CANCEL)
+        server = accept()
+    for _ in others:
+        server.respond(server.accept())
+    assert [client.whole(stream).status for stream in others] == [200] * 4
+    assert not listener.has_waiting_connection()
+
+
+def test_an_unused_connection_to_the_origin_is_closed_while_the_tunnel_goes_on(proxy, enter, listener, accept):
+    client = enter(proxy, listener)
+    lasting = client.request()
+    busy = accept()
+    inner = busy.accept()
+    busy.state.update_settings({SettingCodes.MAX_CONCURRENT_STREAMS: 1})
+    busy.round_trip()
+    client.request()
+    spare = accept()
+    spare.respond(spare.accept())
+    spare.until(lambda: spare.closed)
+    busy.respond(inner)
+    assert client.whole(lasting).status == 200
 
 
 def test_an_origin_that_is_full_gets_another_connection(proxy, enter, listener, accept):
@@ -292,6 +374,17 @@ def test_a_malformed_response_is_a_502(proxy, enter, listener, accept):
     assert client.whole(stream).status == 502
 
 
+def test_space_around_an_origins_value_is_dropped(proxy, enter, listener, accept):
+    client = enter(proxy, listener)
+    stream = client.request()
+    server = accept()
+    inner = server.accept()
+    server.respond(inner, ("x", " padded\t"), end=False)
+    server.send_fields(inner, ("grpc-message", "no such name: "), end=True)
+    answer = client.whole(stream)
+    assert (answer.header("x"), answer.trailers) == ("padded", [("grpc-message", "no such name:")])
+
+
 def test_a_head_that_is_too_large_gets_431(proxy, enter, tls_origin):
     client = enter(proxy, tls_origin)
     assert client.get("/", *[("x", "a" * 1000)] * 20).status == 431
@@ -313,6 +406,15 @@ def test_a_flood_of_resets_ends_the_connection(proxy, enter, listener):
     client.flush()
     client.until(lambda: client.goaway == ErrorCodes.ENHANCE_YOUR_CALM)
     assert not listener.was_dialled()
+
+
+def test_resets_of_answered_streams_are_no_flood(proxy, enter, tls_origin):
+    client = enter(proxy, tls_origin)
+    for stream in [client.request() for _ in range(3)]:
+        client.whole(stream)
+    client.connection.send(struct.pack("!3sBBII", b"\0\0\4", 3, 0, stream, ErrorCodes.CANCEL) * 2000)
+    assert client.get().status == 200
+    assert client.goaway is None
 
 
 def test_streams_count_as_connections_when_they_need_their_own(start, enter, listener, ca):
@@ -340,6 +442,42 @@ def test_bodies_that_are_not_read_count_as_buffered(start, enter, listener, acce
     assert proxy.metric("srt_proxy_decisions_total", protocol="http", outcome="deny", reason="buffer_limit") == 3
 
 
+def test_an_open_tunnel_follows_a_reloaded_limit_on_buffers(proxy, enter, listener):
+    client = enter(proxy, listener)
+    client.round_trip()
+    settings = Path(proxy.process.args[proxy.process.args.index("--settings") + 1])
+    settings.write_text(json.dumps({**json.loads(settings.read_text()), "limits": {"bufferedBytes": 65536}}))
+    proxy.process.send_signal(signal.SIGHUP)
+    proxy.wait_for_log("srt proxy: reloaded")
+    for stream in [client.request(method="POST", end=False) for _ in range(2)]:
+        client.send_what_fits(stream, bytes(60_000))
+    assert client.whole(stream).reset == ErrorCodes.ENHANCE_YOUR_CALM
+
+
+def test_a_stream_that_is_reset_for_its_buffers_gives_them_back_at_once(start, enter, listener, accept):
+    proxy = start(top={"limits": {"bufferedBytes": 65536}})
+    client = enter(proxy, listener)
+    client.request()
+    client.round_trip()
+    server = accept()
+    server.accept()
+    stalled = client.request()
+    client.stalled.add(stalled)
+    inner = server.accept()
+    server.respond(inner, end=False)
+    while server.streams[inner].reset is None:
+        assert server.send_what_fits(inner, bytes(16384))
+        server.round_trip()
+
+    stream = client.request()
+    inner = server.accept()
+    server.respond(inner, end=False)
+    for last in [False] * 6 + [True]:  # More than the client's window, so the proxy must hold some.
+        server.send(inner, bytes(16384), end=last)
+        server.round_trip()
+    assert len(client.whole(stream).body) == 7 * 16384
+
+
 def test_a_secret_goes_out_and_does_not_come_back(with_secret, enter, listener, accept):
     client = enter(with_secret, listener)
     stream = client.request("/", ("x-key", PLACEHOLDER))
@@ -360,6 +498,20 @@ def test_a_grpc_message_is_not_held_back_for_ending_like_a_secret(with_secret, e
     server.respond(inner, GRPC, end=False)
     server.send(inner, grpc_message(f"{SECRET} {SECRET[:5]}".encode()))
     client.until(lambda: client.streams[stream].body == grpc_message(f"{PLACEHOLDER} {SECRET[:5]}".encode()))
+
+
+@pytest.mark.parametrize("placeholder", ["a-short-placeholder", PLACEHOLDER * 2])
+def test_a_grpc_message_that_would_change_its_length_resets_the_stream(start, enter, listener, accept, placeholder):
+    entry = {"hosts": [HOST], "env": "TOKEN", "as": "placeholder", "placeholder": placeholder}
+    client = enter(start(top={"credentials": {"inject": [entry]}}), listener)
+    stream = client.request("/", GRPC, method="POST", end=False)
+    server = accept()
+    inner = server.accept()
+    server.respond(inner, GRPC, body=grpc_message(b"harmless"), end=False)
+    client.until(lambda: client.streams[stream].body)
+    server.send(inner, grpc_message(SECRET.encode()))
+    answer = client.whole(stream)
+    assert (answer.body, answer.reset) == (grpc_message(b"harmless"), ErrorCodes.INTERNAL_ERROR)
 
 
 def test_a_drain_lets_open_streams_finish(start, enter, listener, accept):
