@@ -73,6 +73,7 @@ Result<int> launch(Options options) {
   if (const auto& file = options.reporting.file; file && *file != "-") {
     caller->violations_file = absolute(*file, *caller);
   }
+  caller->published = std::move(options.published);
 
   auto plan = plan_launch(*loaded, *caller);
   if (!plan) return failure_of(plan);

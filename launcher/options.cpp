@@ -7,6 +7,7 @@
 
 #include "base/text.hpp"
 #include "launcher/plan/path.hpp"
+#include "policy/host.hpp"
 
 namespace srt::launcher {
 namespace {
@@ -16,6 +17,7 @@ enum LongOnly : int {
   allow_write,
   deny_read,
   deny_write,
+  publish,
   control_fd,
   violations,
   annotate,
@@ -32,6 +34,7 @@ constexpr auto long_options = std::to_array<option>({
     {"allow-write", required_argument, nullptr, allow_write},
     {"deny-read", required_argument, nullptr, deny_read},
     {"deny-write", required_argument, nullptr, deny_write},
+    {"publish", required_argument, nullptr, publish},
     {"control-fd", required_argument, nullptr, control_fd},
     {"violations", required_argument, nullptr, violations},
     {"annotate", no_argument, nullptr, annotate},
@@ -60,6 +63,20 @@ Result<> set_control_fd(std::optional<int>& field, std::string_view value) {
   return {};
 }
 
+Result<> add_published(std::vector<PublishedPort>& ports, std::string_view value) {
+  const auto parts = split(value, ':');
+  const auto on_host = parse_port(parts.front());
+  const auto inside = parse_port(parts.back());
+  if (parts.size() > 2 || !on_host || !inside) {
+    return fail("--publish needs PORT or HOSTPORT:PORT, each from 1 to 65535, not \"{}\"", value);
+  }
+  if (std::ranges::count(ports, *on_host, &PublishedPort::on_host) > 0) {
+    return fail("--publish names the host's port {} twice", *on_host);
+  }
+  ports.push_back({*on_host, *inside});
+  return {};
+}
+
 // Takes in one of the options that shape a launch. `word` is how it was spelt.
 Result<> take(Options& options, int code, std::string_view word, const char* value) {
   switch (code) {
@@ -71,6 +88,7 @@ Result<> take(Options& options, int code, std::string_view word, const char* val
     case allow_write: options.additions.push_back({Addition::List::allow_write, value}); break;
     case deny_read: options.additions.push_back({Addition::List::deny_read, value}); break;
     case deny_write: options.additions.push_back({Addition::List::deny_write, value}); break;
+    case publish: return add_published(options.published, value);
     case control_fd: return set_control_fd(options.control_fd, value);
     case violations:
       if (*value == '\0') return fail("--violations needs a file, or - for standard error");
@@ -138,6 +156,8 @@ Runs a command in a sandbox whose only way to the network is srt-proxy.
       --allow-write PATH   add to filesystem.allowWrite
       --deny-read PATH     add to filesystem.denyRead
       --deny-write PATH    add to filesystem.denyWrite
+      --publish [HOSTPORT:]PORT
+                           make PORT inside reachable on the host's loopback
   -c SCRIPT                run SCRIPT with bash
       --control-fd N       read settings updates from descriptor N
       --violations FILE    write what is refused to FILE as JSON lines (- is stderr)

@@ -28,12 +28,19 @@ struct Addition {
   std::string text;
 };
 
+// A server in the sandbox, and the port of the host's loopback that leads to it.
+struct PublishedPort {
+  std::uint16_t on_host;
+  std::uint16_t inside;
+};
+
 struct Options {
   enum class Action : std::uint8_t { launch, dry_run, doctor, help, version, relay, proxy };
 
   Action action = Action::launch;
   std::optional<std::string> settings_file;
   std::vector<Addition> additions;
+  std::vector<PublishedPort> published;
   bool debug = false;
   std::optional<int> control_fd;
   Reporting reporting;

@@ -39,6 +39,10 @@ A command that is one word, holds white space and names no file is run as by
 	Each may be repeated, takes what its list takes and needs no settings file.
 	A deny under *filesystem.disabled* is an error.
 
+*--publish* [_hostport_:]_port_
+	Make a server on _port_ in the sandbox reachable on the host's loopback, at
+	_hostport_ or else the same number. May be repeated. See *Ports*.
+
 *-c* _script_
 	Run *bash -c* _script_.
 
@@ -175,6 +179,12 @@ below it, up to a deeper line, and name the entry that decided.
 *stand-in*
 	Takes the name on the host during the run.
 
+*replaced*
+	Has our content if the network is transparent.
+
+*local*, *published*, *network*
+	The ports that lead out and in, and whether the network is transparent.
+
 *socket*, *proxy*, *allowed*, *denied*
 	Host sockets in reach, when the proxy starts, and the two lists of domains.
 
@@ -183,7 +193,7 @@ below it, up to a deeper line, and name the entry that decided.
 The sandbox has only a loopback interface of its own. Ports 3128 (HTTP) and 1080
 (SOCKS5) there, on 127.0.0.1 and ::1, belong to a private *srt-proxy*, which is
 looked for beside *srt-launch* and never on *PATH*. It starts at the first
-connection, or before the command if it is to speak TLS (*tlsTerminate*, or an
+connection or lookup, or before the command if it is to speak TLS (*tlsTerminate*, or an
 https parent), a loader variable is set, or the command can write near
 the programs or in a system directory. The command then runs only once the proxy
 is ready. Only a proxy that speaks TLS gets the caller's OpenSSL variables.
@@ -193,6 +203,43 @@ The host's Unix sockets are out of reach, unless *allowAllUnixSockets* is set.
 With Landlock ABI 9 the sandbox's own sockets work, as do those at or below
 *allowUnixSockets*. On older kernels, and with *allowNestedUserNamespaces*, the
 only Unix sockets are stream and sequenced-packet pairs.
+
+## Transparent networking
+
+A program that ignores the proxy variables works too. The proxy answers DNS on
+127.0.0.1, over UDP and TCP, and sends no query on. A name that the policy could
+admit on some port gets an IPv4 address from 240.0.0.0/5, and has no other
+record. Any other name does not exist, and is a violation, at most once a second.
+*localhost*, the names below it and the machine's name lead to the sandbox.
+Reverse lookups find nothing.
+
+TCP to any address but 127.0.0.0/8 and ::1 is redirected to the proxy's port 1021,
+and judged as a connection to the name that has the address, or else to the
+address itself. So *connect*(2) always succeeds, and a refusal is a reset, or an
+HTTP answer if a request was read. Sending anything else there, such as UDP or
+ping, fails with EPERM.
+
+_/etc/hosts_ and _/etc/resolv.conf_ are replaced by read-only files that name only
+*localhost* and the proxy, unless they are hidden or absent, which does as well.
+The _hosts_ line of _/etc/nsswitch.conf_ becomes "files dns", and the socket of
+nscd is covered. No search domain applies, so write names in full. The loopback
+also has the addresses 127.0.0.2 and fe80::1.
+
+This needs nftables with the modules nft_chain_nat and nft_redir. Without them
+only the proxy variables lead out, and *--doctor* and *--debug* say why. See
+*transparent* in *srt-settings*(5).
+
+## Ports
+
+Each port of *allowLocalPorts* leads from 127.0.0.1 and ::1 in the sandbox to the
+host's loopback, and each of *--publish* from those two on the host to the
+sandbox's. The server may listen on either address; if there is none, the client
+gets a reset. The proxy relays the bytes unread, and no list or rule applies. A
+request for *localhost* that is sent to the proxy's own ports is judged as usual.
+
+A port in the sandbox has one use, so these cannot be the proxy's (3128, 1080, and
+53 and 1021 unless *transparent* is false) or each other's. A host port that is
+taken stops the launch. Any user of the host can connect to a published port.
 
 ## TLS termination
 
@@ -215,7 +262,9 @@ working directory.
 
 The proxy takes its parents from *parentProxy*, or else from the caller's
 variables. A bad one stops the launch. If *parentProxy* holds a login, the
-settings file is hidden.
+settings file is hidden. The proxy keeps *HTTP_PROXY*, *HTTPS_PROXY* and
+*NO_PROXY*, in either case, even if *credentials* denies or masks them: it would
+otherwise go round the parent.
 
 The command cannot remove or replace the socket of *mitmProxy*. If it lies in a
 writable tree, or its path is over 103 bytes, the proxy dials only the socket
@@ -226,10 +275,10 @@ warning says so and its domains get 502.
 # THE CONTROL CHANNEL
 
 Each line of *--control-fd* is a whole settings object in JSON, of at most
-16 MiB. It replaces the network rules for later connections, and nothing carries
-over, not even *--allow-domain*. The file rules, the environment, the parent
-proxy and whether TLS is terminated stay as they were. A line cannot name a new
-*mitmProxy* socket where the command can write.
+16 MiB. It replaces the network rules for later lookups and connections, and
+nothing carries over, not even *--allow-domain*. The file rules, the environment, the parent
+proxy, *allowLocalPorts*, *transparent* and whether TLS is terminated stay as they
+were. A line cannot name a new *mitmProxy* socket where the command can write.
 
 An invalid line is dropped, with a notice that does not quote it. End of input
 changes nothing. A read error before the first line ends the command (SIGTERM,
@@ -238,7 +287,7 @@ stay. The command cannot use the channel, by its path either.
 
 # VIOLATIONS
 
-Refused connections, requests and writes are reported, less those that
+Refused lookups, connections, requests and writes are reported, less those that
 *ignoreViolations* matches; refused reads and Unix sockets are not. Writes are
 watched only with *--violations* or *--annotate*, and the watch decides nothing.
 
@@ -271,7 +320,12 @@ The command inherits the caller's variables, with these set:
 	the caller's value. That value and a JVM's own *-D* options win.
 
 *SSL_CERT_FILE*, *NODE_EXTRA_CA_CERTS*, *CURL_CA_BUNDLE*, *REQUESTS_CA_BUNDLE*, *PIP_CERT*, *GIT_SSL_CAINFO*, *AWS_CA_BUNDLE*, *CARGO_HTTP_CAINFO*, *DENO_CERT*, *CLOUDSDK_CORE_CUSTOM_CA_CERTS_FILE*, *NIX_SSL_CERT_FILE*
-	With *tlsTerminate*, the trust bundle.
+	With *tlsTerminate*, the trust bundle. A *cafile* in npm's configuration
+	overrides it; run npm with *--cafile="$SSL_CERT_FILE"*.
+
+*LOCALDOMAIN*, *RES_OPTIONS*, *HOSTALIASES*
+	Unset, unless *transparent* is false. The first is "." if _/etc/resolv.conf_
+	is hidden or absent.
 
 *GIT_CONFIG\_\**
 	The entries of *git.safeDirectories*, after the caller's own.
@@ -301,6 +355,16 @@ descriptor. The launcher waits 10 seconds for the proxy to start, and goes
 ahead after 1 if another launcher is clearing a directory. The relay reads at most 16 KiB of reply
 head. A file of certificates may have 16 MiB. A standard stream may not be a
 directory.
+
+There may be 256 local ports and 64 published ones. The proxy remembers the 16384
+names that were last looked up or connected to. Answers may be cached for
+30 seconds. A connection to the address of a forgotten name is refused, and the
+next 134 million names get other addresses. DNS over TCP takes 64 connections,
+queries of 4 KiB, and pauses of 10 seconds. In a transparent network the kernel
+tracks every connection, up to *net.netfilter.nf_conntrack_max*.
+
+When the command ends, what it sent on transparent connections and through ports
+has 1 second to arrive; the connection is then reset.
 
 # CAVEATS
 

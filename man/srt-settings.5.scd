@@ -26,7 +26,7 @@ list empty. Files are never merged.
 
 *srt-launch* needs these five lists. *srt-proxy*(1) needs only *network*, and
 takes a missing list as empty. All other keys are optional; lists default to
-empty and booleans, but for *checkServerName*, to false.
+empty and booleans, but for *checkServerName* and *transparent*, to false.
 
 # FORMAT
 
@@ -81,6 +81,17 @@ These keys are in *network*.
 *strictAllowlist*: boolean
 	Nothing but the allow list admits a host. With a settings file that is so
 	either way.
+
+*transparent*: boolean
+	Whether programs that ignore the proxy variables reach what is allowed, as
+	*srt-launch*(1) describes. By default they do if the kernel has what that
+	needs, and neither *httpProxyPort* nor *socksProxyPort* is set, whose proxy
+	they would bypass. With true, either obstacle stops the launch.
+
+*allowLocalPorts*: list of ports
+	These TCP ports of the host's loopback are reachable at *localhost* in the
+	sandbox. *srt-proxy* has no sandbox, and warns that this key and the last
+	have no effect.
 
 *allowUnixSockets*: list of strings
 	The host's Unix sockets at or below these paths may be used. This needs
@@ -349,10 +360,7 @@ and sandbox-runtime: *default* (only "deny"), *allowPty*, *allowAppleEvents*,
 *seccomp*, *javaAgentJarPath*, and in *network*: *default*, *allowLocalBinding*,
 *allowMachLookup*, *allowPlaintextHeaderSet* and *ruleCallbacks*.
 
-# UNSUPPORTED KEYS
-
-A file is refused if it sets *allowLocalPorts*, *transparent* or *filterRequest*
-in *network*. An empty list or false asks for nothing, and passes.
+*network.filterRequest* is a function, so a file that sets it is refused.
 
 # LIMITS
 

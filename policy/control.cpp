@@ -1,12 +1,17 @@
 #include "policy/control.hpp"
 
 #include <algorithm>
+#include <array>
+#include <utility>
 
 #include "base/base64.hpp"
 #include "base/frame.hpp"
 
 namespace srt::control {
 namespace {
+
+constexpr auto role_names = std::to_array<std::string_view>(
+    {"http", "socks", "redirected", "dnsDatagrams", "dnsStreams", "localPort", "published", "socketSource"});
 
 std::string frame_of(std::string_view type, json::Object fields) {
   fields.insert(fields.begin(), {{"t", type}, {"proto", protocol_version}});
@@ -66,6 +71,12 @@ json::Value to_json(const AwsKey& key) {
   return fields;
 }
 
+json::Value to_json(const SocketUse& use) {
+  json::Object fields{{"role", role_names.at(std::to_underlying(use.role))}};
+  if (use.role == Role::published) fields.push_back({"port", use.port});
+  return fields;
+}
+
 json::Array list_of(const auto& items) {
   json::Array list;
   for (const auto& item : items) list.push_back(to_json(item));
@@ -84,6 +95,17 @@ std::optional<std::vector<T>> read_list(const json::Value& object, std::string_v
     items.push_back(std::move(*item));
   }
   return items;
+}
+
+std::optional<SocketUse> read_socket_use(const json::Value& value) {
+  const auto* name = std::ranges::find(role_names, text_of(value, "role"));
+  if (name == role_names.end()) return std::nullopt;
+  const auto role = static_cast<Role>(name - role_names.begin());
+  if (role != Role::published) return SocketUse{role};
+  const auto* member = value.find("port");
+  const std::int64_t port = member != nullptr ? member->integer().value_or(0) : 0;
+  if (port < 1 || port > UINT16_MAX) return std::nullopt;
+  return SocketUse{role, static_cast<std::uint16_t>(port)};
 }
 
 std::optional<Secret> read_secret(const json::Value& value) {
@@ -133,7 +155,9 @@ std::optional<Secrets> secrets_of(const json::Value& message) {
 }  // namespace
 
 std::string encode(const Attach& message) {
-  json::Object fields{{"settings", json::to_text(message.settings)}, {"violations", message.wants_violations}};
+  json::Object fields{{"settings", json::to_text(message.settings)},
+                      {"violations", message.wants_violations},
+                      {"sockets", list_of(message.sockets)}};
   if (message.update) fields.push_back({"update", json::to_text(*message.update)});
   if (!message.secrets.entries.empty()) {
     fields.push_back({"masked", list_of(message.secrets.entries)});
@@ -163,9 +187,12 @@ Result<Attach> decode_attach(std::string_view payload) {
   if (!settings) return failure_of(settings);
   auto secrets = secrets_of(*message);
   if (!secrets) return fail("the launcher's secrets are malformed");
+  auto sockets = read_list<SocketUse>(*message, "sockets", read_socket_use);
+  if (!sockets) return fail("the launcher's list of sockets is malformed");
   Attach attach{.settings = std::move(*settings),
                 .wants_violations = is_set(*message, "violations"),
-                .secrets = std::move(*secrets)};
+                .secrets = std::move(*secrets),
+                .sockets = std::move(*sockets)};
   if (message->find("update") == nullptr) return attach;
   auto update = settings_of(*message, "update");
   if (!update) return failure_of(update);

@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 #include <variant>
+#include <vector>
 
 #include "base/error.hpp"
 #include "base/json.hpp"
@@ -19,14 +20,35 @@ namespace srt::control {
 inline constexpr int protocol_version = 1;
 inline constexpr std::size_t max_frame_size = 64 * mib;
 
-// The launcher's first message. It carries two listening sockets: the sandbox's HTTP port, then its SOCKS port.
+// What a socket of a sandbox is for. All are TCP listeners on its loopback, unless it is said otherwise.
+enum class Role : std::uint8_t {
+  http,
+  socks,
+  redirected,     // Gets the connections that were meant for anywhere else.
+  dns_datagrams,  // UDP.
+  dns_streams,
+  local_port,     // Stands for the same port of the host's loopback, which allowLocalPorts must list.
+  published,      // Listens on the host's loopback.
+  socket_source,  // A Unix sequenced-packet socket. It answers each byte with one, which carries a new TCP socket of
+                  // the sandbox for each address family.
+};
+
+struct SocketUse {
+  Role role;
+  std::uint16_t port = 0;  // Only for `published`: where in the sandbox it leads.
+
+  bool operator==(const SocketUse&) const = default;
+};
+inline constexpr std::size_t max_sockets = 768;
+
+// The launcher's first message. Its bytes carry the sockets, in the order of `sockets` and at most 16 on any one.
 struct Attach {
   json::Value settings;               // As in a file for `srt-proxy --settings`; the proxy validates it again.
   std::optional<json::Value> update;  // As in an Update, but in force before the first connection is accepted.
   bool wants_violations = false;
   Secrets secrets;
+  std::vector<SocketUse> sockets;
 };
-inline constexpr std::size_t attached_listeners = 2;
 
 // The proxy's answer, once it is serving. It has read its files by then, so the command can no longer affect it.
 struct Ready {

@@ -1,14 +1,38 @@
 #include "policy/network_policy.hpp"
 
 #include <algorithm>
+#include <set>
 
 namespace srt {
+namespace {
+
+HostIndex index_named_ports(const NetworkSettings& settings) {
+  HostIndex index;
+  const auto add = [&](const HostPattern& pattern) {
+    if (pattern.port != 0) index.add({.kind = pattern.kind, .host = pattern.host}, pattern.port);
+  };
+  const auto add_targets = [&](const auto& entries) {
+    for (const auto& entry : entries) std::ranges::for_each(entry.targets, add, &RuleTarget::host);
+  };
+  std::ranges::for_each(settings.allowed_domains, add);
+  std::ranges::for_each(settings.denied_domains, add);
+  const RequestRuleSettings& rules = settings.rules;
+  for (const auto* list : {&rules.allow_read, &rules.allow_write}) add_targets(*list);
+  for (const auto* list : {&rules.ask_read, &rules.ask_write, &rules.deny_read, &rules.deny_write}) {
+    add_targets(*list);
+    for (const RuleEntry& entry : *list) add_targets(entry.unless);
+  }
+  return index;
+}
+
+}  // namespace
 
 NetworkPolicy::NetworkPolicy(NetworkSettings settings, std::shared_ptr<const Parents> parents,
                              std::shared_ptr<const NetworkPolicy> ceiling)
     : settings_(std::move(settings)),
       ceiling_(std::move(ceiling)),
       parents_(std::move(parents)),
+      named_ports_(index_named_ports(settings_)),
       allowed_(std::move(settings_.allowed_domains)),
       denied_(std::move(settings_.denied_domains)),
       stripped_(std::move(settings_.strip_response_headers)),
@@ -60,6 +84,21 @@ Decision NetworkPolicy::judge(std::string_view host, std::uint16_t port, Sight s
   }
   if (!settings_.reports_only || named_by_rule.error().cause != Cause::not_listed) return failure_of(named_by_rule);
   return Admission{.destination = std::move(destination), .unlisted = true};
+}
+
+// The ports that no entry names all fare alike, so one of them stands for the rest.
+OrRefusal<> NetworkPolicy::judge_name(const Host& host) const {
+  std::set<std::uint16_t> named;
+  for (const NetworkPolicy* policy = this; policy != nullptr; policy = policy->ceiling_.get()) {
+    for (const std::size_t port : policy->named_ports_.find({host})) named.insert(static_cast<std::uint16_t>(port));
+  }
+  std::uint16_t other = 1;
+  while (other < UINT16_MAX && named.contains(other)) ++other;
+
+  const auto judge_on = [&](std::uint16_t port) { return judge(host.text(), port, Sight::requests); };
+  Decision in_general = judge_on(other);
+  if (in_general || std::ranges::any_of(named, [&](auto port) { return judge_on(port).has_value(); })) return {};
+  return failure_of(in_general);
 }
 
 OrRefusal<> NetworkPolicy::vet_if_unlisted(const Admission& admission, Surroundings& surroundings) const {

@@ -7,6 +7,7 @@
 
 #include "policy/address_guard.hpp"
 #include "policy/decision.hpp"
+#include "policy/host_index.hpp"
 #include "policy/host_set.hpp"
 #include "policy/parent_proxy.hpp"
 #include "policy/request_rules.hpp"
@@ -37,6 +38,8 @@ class NetworkPolicy {
 
   // The one gate that every protocol passes. `host` is as the client spelt it, less any brackets.
   [[nodiscard]] Decision judge(std::string_view host, std::uint16_t port, Sight sight) const;
+  // Whether that gate could admit `host` on some port. This decides what a sandbox's lookups find.
+  [[nodiscard]] OrRefusal<> judge_name(const Host& host) const;
 
   // In report mode no list may vouch for an address, which is then checked as if a name had led to it.
   [[nodiscard]] OrRefusal<> vet_if_unlisted(const Admission& admission, Surroundings& surroundings) const;
@@ -59,6 +62,7 @@ class NetworkPolicy {
   NetworkSettings settings_;
   std::shared_ptr<const NetworkPolicy> ceiling_;
   std::shared_ptr<const Parents> parents_;
+  HostIndex named_ports_;  // Yields the ports that some entry singles out for a host.
   HostSet allowed_;
   HostSet denied_;
   HostSet not_terminated_;

@@ -69,8 +69,16 @@ Result<> try_proc() {
 }
 
 Result<> try_network() {
-  auto listeners = open_proxy_ports();
-  if (!listeners) return failure_of(listeners);
+  SandboxNetwork network;
+  auto sockets = network.open({});
+  return sockets ? network.enter() : failure_of(sockets);
+}
+
+Result<> try_transparency() {
+  SandboxNetwork network;
+  auto sockets = network.open({.transparency = NetworkPlan::Transparency::if_possible});
+  if (!sockets) return failure_of(sockets);
+  if (!network.is_transparent()) return fail("{}", network.obstacle());
   return {};
 }
 
@@ -89,7 +97,7 @@ constexpr Trial user_namespaces{"user namespaces", 0, try_nothing_more};
 constexpr std::array further_trials{
     Trial{"PID and IPC namespaces", CLONE_NEWPID | CLONE_NEWIPC, try_nothing_more},
     Trial{"mounts", CLONE_NEWNS, try_mounts}, Trial{"a private /proc", CLONE_NEWNS | CLONE_NEWPID, try_proc},
-    Trial{"a private network", CLONE_NEWNET, try_network}, Trial{"seccomp filters", 0, try_filter}};
+    Trial{"a private network", 0, try_network}, Trial{"seccomp filters", 0, try_filter}};
 
 // In a process of its own, which says what went wrong.
 Result<> conduct(const Trial& trial) {
@@ -140,6 +148,13 @@ class Findings {
   bool has_failure_ = false;
 };
 
+void examine_transparency(Findings& findings) {
+  const Trial trial{"transparent networking", 0, try_transparency};
+  const Result<> outcome = conduct(trial);
+  findings.prefer(trial.feature, outcome.has_value(),
+                  outcome ? "" : "only the proxy variables lead out: " + outcome.error().message);
+}
+
 void examine_landlock(Findings& findings) {
   const long abi = syscall(SYS_landlock_create_ruleset, nullptr, 0, LANDLOCK_CREATE_RULESET_VERSION);
   findings.prefer("Landlock for files", abi >= 2,
@@ -164,6 +179,7 @@ Result<int> run_doctor() {
   findings.require(user_namespaces.feature, conduct(user_namespaces));
   if (!findings.has_failure()) {
     for (const Trial& trial : further_trials) findings.require(trial.feature, conduct(trial));
+    examine_transparency(findings);
   }
   findings.require("srt-proxy", look_for_proxy());
   examine_landlock(findings);

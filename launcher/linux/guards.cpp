@@ -50,6 +50,10 @@ Guards::Guards(const Plan& plan, Scaffold& scaffold, int janitor)
   }
 }
 
+void Guards::show(std::span<const ReplacedFile> files) {
+  for (const ReplacedFile& file : files) add(file.path).replacement = &file;
+}
+
 Guards::Node& Guards::add(std::string_view path) {
   const auto [place, is_new] = nodes_.try_emplace(std::string(path));
   Node& node = place->second;
@@ -72,6 +76,7 @@ Result<> Guards::start() {
   for (Node* root : roots_) {
     const Fd file = open_without_links(AT_FDCWD, root->path, O_PATH);
     if (!file && !is_missing(errno) && errno != EACCES) return fail_errno("cannot examine {}", root->path);
+    if (file && root->replacement != nullptr && !replace(*root, file)) return fail_errno("cannot cover {}", root->path);
     if (auto followed = follow(*root, file); !followed) return followed;
   }
   started_ = true;
@@ -159,6 +164,10 @@ StandIn::Shape Guards::shape_for(const Node& node) const {
 Result<> Guards::check_present(Node& node, Node& parent, Fd file) {
   node.absent_since.reset();
   const struct stat status = status_of(file);
+  if (node.replacement != nullptr && !S_ISDIR(status.st_mode)) {  // That guards the name too, whatever is under it.
+    if (replace(node, file)) return {};
+    return retry_if_vanished(node, parent);
+  }
   const auto link_target = S_ISLNK(status.st_mode) ? HostFiles().link_target(node.path) : std::nullopt;
   if (!started_ && link_target && node.guard == nullptr && node.children.empty()) {
     node.link_target = link_target;
@@ -170,6 +179,10 @@ Result<> Guards::check_present(Node& node, Node& parent, Fd file) {
       ((scaffold_.holds(status.st_dev) && !S_ISDIR(status.st_mode)) || is_stand_in(AT_FDCWD, node.path, status));
   if (link_target != node.link_target && !stands_in) return fail("{} now leads somewhere else", node.path);
   if (put_back(node, file, stands_in)) return follow(node, file);
+  return retry_if_vanished(node, parent);
+}
+
+Result<> Guards::retry_if_vanished(const Node& node, Node& parent) {
   if (errno != ENOENT) return fail_errno("cannot guard {}", node.path);
   due_.insert(&parent);  // It was replaced once more under our hands.
   return {};
@@ -185,6 +198,14 @@ bool Guards::put_back(const Node& node, Fd& file, bool is_stand_in) {
   if (!attach(cover, file)) return false;
   file = std::move(cover);
   return true;
+}
+
+bool Guards::replace(const Node& node, const Fd& file) {
+  const struct stat status = status_of(file);
+  if (S_ISREG(status.st_mode) && scaffold_.holds(status.st_dev)) return true;
+  const std::string name = fmt::format("replacement-{}", replacements_made_++);
+  return scaffold_.make_file(name, node.replacement->content) &&
+         attach(copy_tree(at(scaffold_.root(), name), read_only_mount), file);
 }
 
 bool Guards::is_covered(const Node& node, const Fd& file) const {

@@ -4,6 +4,7 @@
 #include <map>
 #include <optional>
 #include <set>
+#include <span>
 #include <string>
 
 #include "launcher/linux/directory_watch.hpp"
@@ -21,6 +22,7 @@ class Guards {
   Guards(const Guards&) = delete;
   Guards& operator=(const Guards&) = delete;
 
+  void show(std::span<const ReplacedFile> files);  // From start() on.
   [[nodiscard]] Result<> start();
 
   // Call restore() when this is readable, or when timeout_ms() have passed.
@@ -36,6 +38,7 @@ class Guards {
     std::string path;
     std::vector<Node*> children;
     const Region* guard = nullptr;
+    const ReplacedFile* replacement = nullptr;
     bool is_pinned = false;
     std::optional<std::string> link_target;  // At launch.
     std::optional<StandIn::Shape> stand_in;  // If the command may not create it.
@@ -54,8 +57,10 @@ class Guards {
   [[nodiscard]] Result<> check(Node& node, Node& parent);
   [[nodiscard]] Result<> check_absent(Node& node, Node& parent);
   [[nodiscard]] Result<> check_present(Node& node, Node& parent, Fd file);
+  [[nodiscard]] Result<> retry_if_vanished(const Node& node, Node& parent);
   [[nodiscard]] Result<> follow(Node& node, const Fd& file);
   [[nodiscard]] bool put_back(const Node& node, Fd& file, bool is_stand_in);
+  [[nodiscard]] bool replace(const Node& node, const Fd& file);
   [[nodiscard]] StandIn::Shape shape_for(const Node& node) const;
   [[nodiscard]] bool is_covered(const Node& node, const Fd& file) const;
   void forget(Node& node);
@@ -70,6 +75,7 @@ class Guards {
   std::map<int, Node*> watched_;
   std::set<Node*> due_;  // Directories to check at `next_round_`, whether or not they report a change.
   Clock::time_point next_round_;
+  std::size_t replacements_made_ = 0;
   bool started_ = false;
 };
 

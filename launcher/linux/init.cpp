@@ -6,7 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <array>
+#include <future>
 
 #include "launcher/linux/guards.hpp"
 #include "launcher/linux/network.hpp"
@@ -22,19 +22,18 @@ namespace {
 
 constexpr timespec no_wait{};
 
-Result<> hand_over_listeners(int channel) {
-  auto listeners = open_proxy_ports();
-  if (!listeners) return failure_of(listeners);
-  return send_with_fds(channel, {&message_listeners, 1}, std::array{(*listeners)[0].get(), (*listeners)[1].get()});
+// False after a failure, which has been reported.
+bool hand_over_sockets(const Sandbox& sandbox, int channel, SandboxNetwork& network) {
+  const auto sockets = network.open(sandbox.plan.network);
+  if (sockets && sandbox.debug && !network.obstacle().empty()) {
+    report_debug("the network is not transparent: " + network.obstacle());
+  }
+  const Result<> sent = send_sockets(channel, sockets);
+  if (!sent) report(fmt::format("cannot hand over the sandbox's ports: {}", sent.error().message));
+  return sent && sockets;
 }
 
-Result<> set_up(const Sandbox& sandbox, int channel, Scaffold& scaffold, Streams& streams) {
-  // Were the supervisor dead already, the exchange below would fail.
-  if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0) return fail_errno("cannot tie the sandbox to the launcher");
-  if (!sandbox.shares_process_group && setsid() < 0) return fail_errno("cannot start a session");
-  if (auto done = keep_identity(sandbox.user, sandbox.group); !done) return done;
-  if (prctl(PR_SET_DUMPABLE, 0) != 0) return fail_errno("cannot make init untraceable");
-  if (auto done = hand_over_listeners(channel); !done) return done;
+Result<> set_up_files(const Sandbox& sandbox, int channel, Scaffold& scaffold, Streams& streams) {
   if (auto done = streams.protect(); !done) return done;
   std::vector<Fd> trust_files;
   if (char message = 0; receive_with_fds(channel, {&message, 1}, trust_files) != 1 || message != message_proceed) {
@@ -42,6 +41,23 @@ Result<> set_up(const Sandbox& sandbox, int channel, Scaffold& scaffold, Streams
   }
   if (auto done = enter_new_root(sandbox.plan, scaffold, trust_files); !done) return done;
   return protect_null_streams();
+}
+
+Result<> set_up(const Sandbox& sandbox, int channel, SandboxNetwork& network, Scaffold& scaffold, Streams& streams) {
+  // Were the supervisor dead already, the exchange below would fail.
+  if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0) return fail_errno("cannot tie the sandbox to the launcher");
+  if (!sandbox.shares_process_group && setsid() < 0) return fail_errno("cannot start a session");
+  if (auto done = keep_identity(sandbox.user, sandbox.group); !done) return done;
+  if (prctl(PR_SET_DUMPABLE, 0) != 0) return fail_errno("cannot make init untraceable");
+
+  // The kernel takes almost as long over the network as over the mounts, so it gets a thread if there is one to be had.
+  const auto open_network = [&] { return hand_over_sockets(sandbox, channel, network); };
+  const std::shared_future<bool> opened = std::async(std::launch::async | std::launch::deferred, open_network);
+  // The mounts wait for a proxy that starts at once, and that waits for its sockets.
+  if (sandbox.plan.proxy.starts_at_once && !opened.get()) _exit(launch_failed);
+  if (auto done = set_up_files(sandbox, channel, scaffold, streams); !done) return done;
+  if (!opened.get()) _exit(launch_failed);
+  return network.enter();
 }
 
 // Each watched directory takes a descriptor. Returns the limit as it was.
@@ -102,15 +118,16 @@ int become_command(const Sandbox& sandbox, const rlimit& descriptors) {
 
 // Returns the command's wait status.
 Result<int> reap_until_exit(const Sandbox& sandbox, pid_t command, int channel, int child_signals, Guards& guards,
-                            Streams& streams) {
-  enum Source : std::uint8_t { signalled, child_changed, host_changed, of_streams };
+                            SandboxNetwork& network, Streams& streams) {
+  enum Source : std::uint8_t { signalled, child_changed, host_changed, asked_for_sockets, of_streams };
   for (std::vector<pollfd> ready;;) {
-    ready = {{channel, POLLIN}, {child_signals, POLLIN}, {guards.changes(), POLLIN}};
+    ready = {{channel, POLLIN}, {child_signals, POLLIN}, {guards.changes(), POLLIN}, network.interest()};
     streams.add_interests(ready);
     if (poll(ready.data(), ready.size(), guards.timeout_ms()) < 0 && errno != EINTR) return fail_errno("cannot wait");
     if (ready[host_changed].revents != 0 || guards.timeout_ms() == 0) {
       if (auto restored = guards.restore(); !restored) return failure_of(restored);
     }
+    if (ready[asked_for_sockets].revents != 0) network.supply_sockets();
     streams.attend(std::span(ready).subspan(of_streams));
     char signal = 0;
     if (ready[signalled].revents != 0) {
@@ -130,9 +147,11 @@ int run_init(const Sandbox& sandbox, int channel) {
   close_all_except({STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO, channel, sandbox.write_watch, sandbox.janitor});
   const rlimit descriptors = allow_more_descriptors();
   Scaffold scaffold(sandbox.plan.files);
+  SandboxNetwork network;
   Streams streams;
-  if (auto done = set_up(sandbox, channel, scaffold, streams); !done) return give_up(done.error());
+  if (auto done = set_up(sandbox, channel, network, scaffold, streams); !done) return give_up(done.error());
   Guards guards(sandbox.plan, scaffold, sandbox.janitor);
+  if (network.is_transparent()) guards.show(sandbox.plan.network.resolver_files);
   if (auto started = guards.start(); !started) return give_up(started.error());
 
   const sigset_t child_signal = signal_set({SIGCHLD});
@@ -143,7 +162,7 @@ int run_init(const Sandbox& sandbox, int channel) {
   if (command == 0) _exit(become_command(sandbox, descriptors));
 
   for (const int fd : {STDIN_FILENO, STDOUT_FILENO, sandbox.write_watch}) close(fd);  // They end with the command's.
-  const auto status = reap_until_exit(sandbox, command, channel, child_signals.get(), guards, streams);
+  const auto status = reap_until_exit(sandbox, command, channel, child_signals.get(), guards, network, streams);
   kill(-1, SIGKILL);  // Before the watch ends, and before a message that may have to wait.
   if (!status)
     return give_up({fmt::format("the sandbox was ended, since its rules no longer hold: {}", status.error().message)});

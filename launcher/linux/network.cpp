@@ -1,53 +1,178 @@
 #include "launcher/linux/network.hpp"
 
+#include <linux/sockios.h>
 #include <net/if.h>
 #include <netinet/in.h>
+#include <sched.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
 
-#include "launcher/plan/plan.hpp"
+#include <algorithm>
+#include <array>
+
+#include "launcher/linux/redirect.hpp"
 
 namespace srt::launcher {
 namespace {
 
-constexpr int socket_type = SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC;
+using control::Role;
 
-template <class Address>
-bool listen_on(const Fd& socket, const Address& address) {
-  return bind(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0 &&
-         listen(socket.get(), SOMAXCONN) == 0;
+// The sockets travel in batches, with a byte for the role of each. This follows the last.
+constexpr char end_of_sockets = 'L';
+
+Fd new_socket(int family, int type = SOCK_STREAM) { return Fd(socket(family, type | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)); }
+
+bool set_option(const Fd& socket, int level, int name, int value) {
+  return socket && setsockopt(socket.get(), level, name, &value, sizeof value) == 0;
 }
+
+bool bind_to(const Fd& socket, const auto& address) {
+  return socket && bind(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0;
+}
+
+Fd listen_on(Fd socket, const auto& address) {
+  return bind_to(socket, address) && listen(socket.get(), SOMAXCONN) == 0 ? std::move(socket) : Fd();
+}
+
+sockaddr_in ipv4_loopback(std::uint16_t port) { return {AF_INET, htons(port), {htonl(INADDR_LOOPBACK)}}; }
 
 // Some clients try only the first address of `localhost`, which may be ::1. One wildcard socket serves both
 // families, and loopback is all there is here.
-Result<Fd> open_port(std::uint16_t port) {
-  const int off = 0;
-  Fd listener(socket(AF_INET6, socket_type, 0));
-  if (listener && setsockopt(listener.get(), IPPROTO_IPV6, IPV6_V6ONLY, &off, sizeof off) == 0 &&
-      listen_on(listener, sockaddr_in6{.sin6_family = AF_INET6, .sin6_port = htons(port)})) {
-    return listener;
+Result<> add_own_port(ProxySockets& sockets, Role role, std::uint16_t port) {
+  Fd listener = new_socket(AF_INET6);
+  if (set_option(listener, IPPROTO_IPV6, IPV6_V6ONLY, 0)) {
+    listener = listen_on(std::move(listener), sockaddr_in6{.sin6_family = AF_INET6, .sin6_port = htons(port)});
+  } else {
+    listener = listen_on(new_socket(AF_INET), ipv4_loopback(port));
   }
-  listener.reset(socket(AF_INET, socket_type, 0));
-  if (listener && listen_on(listener, sockaddr_in{AF_INET, htons(port), {htonl(INADDR_LOOPBACK)}})) return listener;
-  return fail_errno("cannot listen on port {} in the sandbox", port);
+  if (!listener) return fail_errno("cannot listen on port {} in the sandbox", port);
+  sockets.push_back({{role}, std::move(listener)});
+  return {};
+}
+
+// On the two addresses of `localhost` and no others, or on the first if there is no IPv6.
+bool add_localhost_port(ProxySockets& sockets, control::SocketUse use, std::uint16_t port) {
+  const auto add = [&](int family, const auto& address) {
+    Fd listener = new_socket(family);
+    if (set_option(listener, SOL_SOCKET, SO_REUSEADDR, 1)) listener = listen_on(std::move(listener), address);
+    if (!listener) return false;
+    sockets.push_back({use, std::move(listener)});
+    return true;
+  };
+  const sockaddr_in6 ipv6{.sin6_family = AF_INET6, .sin6_port = htons(port), .sin6_addr = in6addr_loopback};
+  return add(AF_INET, ipv4_loopback(port)) && (add(AF_INET6, ipv6) || errno == EAFNOSUPPORT || errno == EADDRNOTAVAIL);
 }
 
 }  // namespace
 
-Result<std::vector<Fd>> open_proxy_ports() {
-  const Fd control(socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0));
+Result<ProxySockets> SandboxNetwork::open(const NetworkPlan& plan) {
+  ProxySockets sockets;
+  if (auto done = make_namespace(); !done) return failure_of(done);
+  if (auto done = add_own_port(sockets, Role::http, http_port); !done) return failure_of(done);
+  if (auto done = add_own_port(sockets, Role::socks, socks_port); !done) return failure_of(done);
+  if (auto done = make_transparent(plan.transparency, sockets); !done) return failure_of(done);
+  for (const std::uint16_t port : plan.local_ports) {
+    if (!add_localhost_port(sockets, {Role::local_port}, port)) {
+      return fail_errno("cannot listen on port {} in the sandbox", port);
+    }
+  }
+  if (plan.published.empty()) return sockets;
+  std::array<int, 2> ends{};
+  if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+    return fail_errno("cannot make a socket pair");
+  }
+  socket_source_.reset(ends[0]);
+  sockets.push_back({{Role::socket_source}, Fd(ends[1])});
+  return sockets;
+}
+
+Result<> SandboxNetwork::enter() const {
+  if (setns(namespace_.get(), CLONE_NEWNET) != 0) return fail_errno("cannot enter the sandbox's network namespace");
+  return {};
+}
+
+Result<> SandboxNetwork::make_namespace() {
+  if (unshare(CLONE_NEWNET) != 0) return fail_errno("cannot create a network namespace");
+  const Fd control = new_socket(AF_INET, SOCK_DGRAM);
+  if (control) namespace_.reset(ioctl(control.get(), SIOCGSKNS));
   ifreq loopback{.ifr_ifrn = {"lo"}};
   loopback.ifr_flags = IFF_UP | IFF_LOOPBACK | IFF_RUNNING;
-  if (!control || ioctl(control.get(), SIOCSIFFLAGS, &loopback) != 0) {
-    return fail_errno("cannot bring up the sandbox's loopback");
+  if (namespace_ && ioctl(control.get(), SIOCSIFFLAGS, &loopback) == 0) return {};
+  return fail_errno("cannot bring up the sandbox's loopback");
+}
+
+Result<> SandboxNetwork::make_transparent(NetworkPlan::Transparency wish, ProxySockets& sockets) {
+  if (wish == NetworkPlan::Transparency::off) return {};
+  auto redirection = redirect_connections(redirect_port);
+  if (!redirection) {
+    obstacle_ =
+        fmt::format("{}; it needs nftables with the modules nft_chain_nat and nft_redir", redirection.error().message);
+    if (wish == NetworkPlan::Transparency::required) return fail("network.transparent: {}", obstacle_);
+    return {};
   }
-  std::vector<Fd> listeners;
-  for (const std::uint16_t port : {http_port, socks_port}) {
-    auto listener = open_port(port);
-    if (!listener) return failure_of(listener);
-    listeners.push_back(std::move(*listener));
+  redirection_ = std::move(*redirection);
+  Fd datagrams = new_socket(AF_INET, SOCK_DGRAM);
+  if (!bind_to(datagrams, ipv4_loopback(dns_port))) return fail_errno("cannot open the sandbox's DNS port");
+  sockets.push_back({{Role::dns_datagrams}, std::move(datagrams)});
+  if (auto done = add_own_port(sockets, Role::dns_streams, dns_port); !done) return done;
+  return add_own_port(sockets, Role::redirected, redirect_port);
+}
+
+void SandboxNetwork::supply_sockets() {
+  char request = 0;
+  if (recv(socket_source_.get(), &request, 1, 0) != 1) return socket_source_.reset();
+  const std::array made{new_socket(AF_INET), new_socket(AF_INET6)};
+  std::vector<int> numbers;
+  for (const Fd& socket : made) {
+    if (socket) numbers.push_back(socket.get());
   }
-  return listeners;
+  // The proxy waits for an answer, with sockets or without.
+  const auto answer = [&](std::span<const int> fds) { return send_with_fds(socket_source_.get(), {&request, 1}, fds); };
+  if (!answer(numbers) && !answer({})) socket_source_.reset();
+}
+
+Result<ProxySockets> open_published_ports(std::span<const PublishedPort> ports) {
+  ProxySockets sockets;
+  for (const auto& [on_host, inside] : ports) {
+    if (!add_localhost_port(sockets, {Role::published, inside}, on_host)) {
+      return fail_errno("--publish: cannot listen on the host's port {}", on_host);
+    }
+  }
+  return sockets;
+}
+
+Result<> send_sockets(int channel, const Result<ProxySockets>& opened) {
+  if (!opened) return send_with_fds(channel, opened.error().message, {});
+  for (std::span sockets = *opened; !sockets.empty();) {
+    const auto batch = sockets.first(std::min(sockets.size(), max_passed_fds));
+    sockets = sockets.subspan(batch.size());
+    std::string roles;
+    for (const ProxySocket& socket : batch) roles += static_cast<char>(socket.use.role);
+    if (sockets.empty()) roles += end_of_sockets;
+    if (auto sent = send_with_fds(channel, roles, numbers_of(batch)); !sent) return sent;
+  }
+  return {};
+}
+
+Result<ProxySockets> receive_sockets(int channel) {
+  ProxySockets sockets;
+  for (std::array<char, 1 * kib> bytes{}; std::ranges::count(bytes, end_of_sockets) == 0;) {
+    std::vector<Fd> batch;
+    const long size = receive_with_fds(channel, bytes, batch);
+    if (size == 0 || (size < 0 && errno == ECONNRESET)) return ProxySockets();
+    if (size < 0) return fail_errno("cannot receive the sandbox's ports");
+    if (batch.empty()) return fail("{}", std::string_view(bytes.data(), size));
+    for (std::size_t i = 0; i < batch.size(); ++i) {
+      sockets.push_back({{static_cast<Role>(bytes.at(i))}, std::move(batch[i])});
+    }
+  }
+  return sockets;
+}
+
+std::vector<int> numbers_of(std::span<const ProxySocket> sockets) {
+  std::vector<int> numbers;
+  for (const ProxySocket& socket : sockets) numbers.push_back(socket.fd.get());
+  return numbers;
 }
 
 }  // namespace srt::launcher

@@ -72,7 +72,7 @@ PrivateProxy::~PrivateProxy() {
 }
 
 Result<> PrivateProxy::start() {
-  const std::vector<Fd> listeners = std::exchange(listeners_, {});
+  const ProxySockets sockets = std::exchange(sockets_, {});
   if (plan_.program.empty()) return fail("the command has no network: there is no srt-proxy beside srt-launch");
   auto channel = make_channel();
   if (!channel) return failure_of(channel);
@@ -87,17 +87,25 @@ Result<> PrivateProxy::start() {
   messages_ = std::move(messages->first);
   channel->second.reset();
   messages->second.reset();
-  const std::string attach =
-      control::encode(control::Attach{proxy_settings(launch_.network_settings, plan_, mitm_path_),
-                                      std::exchange(update_, std::nullopt), launch_.reporting.wanted(), plan_.secrets});
-  // One byte cannot block. If the proxy has gone already, the end of its messages will tell us.
-  const auto sent =
-      send_with_fds(channel_.get(), attach.substr(0, 1), std::array{listeners[0].get(), listeners[1].get()});
-  if (!sent && errno != EPIPE) {
-    process_.reset();
-    return fail("cannot hand the sandbox's ports to srt-proxy: {}", sent.error().message);
+  auto attached = attach(sockets);
+  if (!attached) process_.reset();
+  return attached;
+}
+
+Result<> PrivateProxy::attach(const ProxySockets& sockets) {
+  control::Attach message{proxy_settings(launch_.network_settings, plan_, mitm_path_),
+                          std::exchange(update_, std::nullopt), launch_.reporting.wanted(), plan_.secrets};
+  for (const ProxySocket& socket : sockets) message.sockets.push_back(socket.use);
+  const std::string frame = control::encode(message);
+  std::string_view unsent = frame;
+  // So few bytes cannot block. If the proxy has gone already, the end of its messages will tell us.
+  for (std::span rest = sockets; !rest.empty(); unsent.remove_prefix(1)) {
+    const auto batch = rest.first(std::min(rest.size(), max_passed_fds));
+    rest = rest.subspan(batch.size());
+    const auto sent = send_with_fds(channel_.get(), unsent.substr(0, 1), numbers_of(batch));
+    if (!sent && errno != EPIPE) return fail("cannot hand the sandbox's ports to srt-proxy: {}", sent.error().message);
   }
-  outgoing_.add(std::string_view(attach).substr(1));
+  outgoing_.add(unsent);
   send_available();
   return {};
 }
@@ -136,30 +144,39 @@ pollfd PrivateProxy::channel_interest() const {
   return {channel_.get(), static_cast<short>(outgoing_.size() > 0 ? POLLIN | POLLOUT : POLLIN)};
 }
 
-std::array<pollfd, 4> PrivateProxy::interests() const {
-  const auto listener = [&](std::size_t index) { return listeners_.empty() ? -1 : listeners_[index].get(); };
-  return {{channel_interest(), {messages_.get(), POLLIN}, {listener(0), POLLIN}, {listener(1), POLLIN}}};
+void PrivateProxy::add_interests(std::vector<pollfd>& interests) const {
+  interests.insert(interests.end(), {channel_interest(), {messages_.get(), POLLIN}});
+  for (const auto& [use, fd] : sockets_) {
+    if (use.role != control::Role::socket_source) interests.push_back({fd.get(), POLLIN});
+  }
 }
 
-void PrivateProxy::attend(std::span<const pollfd, 4> found) {
+void PrivateProxy::attend(std::span<const pollfd> found) {
   if (found[0].revents != 0) {
     send_available();
     if (auto received = receive_available(); !received) abandon(received.error().message);
   }
   if (found[1].revents != 0 && messages_ && !copy_available_messages()) abandon("srt-proxy has ended");
-  if (found[2].revents != 0 || found[3].revents != 0) {
+  if (std::ranges::any_of(found.subspan(2), [](const pollfd& socket) { return socket.revents != 0; })) {
     if (auto started = start(); !started) errors_.report(started.error().message);
   }
 }
 
 void PrivateProxy::finish() {
-  if (!channel_ || !launch_.reporting.wanted()) return;
-  shutdown(channel_.get(), SHUT_WR);
+  if (!sockets_.empty()) {  // The command may have connected, sent and ended since we last looked.
+    std::vector<pollfd> found;
+    add_interests(found);
+    if (poll(found.data(), found.size(), 0) > 0) attend(found);
+  }
   const Deadline deadline(max_finish_time);
-  for (pollfd watched{channel_.get(), POLLIN}; channel_;) {
-    if (deadline.poll({&watched, 1}) && receive_available()) continue;
+  for (bool has_let_go = false; channel_;) {
+    if (outgoing_.size() == 0 && !std::exchange(has_let_go, true)) shutdown(channel_.get(), SHUT_WR);
+    pollfd watched = channel_interest();
+    if (!deadline.poll({&watched, 1}) || !receive_available()) break;
+    send_available();
+  }
+  if (channel_ && launch_.reporting.wanted()) {
     errors_.report("violations may be missing: srt-proxy did not send its last ones");
-    break;
   }
 }
 

@@ -1,11 +1,11 @@
 #pragma once
 
-#include <array>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "base/frame.hpp"
+#include "launcher/linux/network.hpp"
 #include "launcher/linux/outbox.hpp"
 #include "launcher/linux/supervisor.hpp"
 #include "launcher/linux/violation_report.hpp"
@@ -13,7 +13,7 @@
 
 namespace srt::launcher {
 
-// The srt-proxy of one sandbox. We hold the listeners only until it starts, so if it dies, connections are refused.
+// The srt-proxy of one sandbox. We hold the sockets only until it starts, so if it dies, connections are refused.
 class PrivateProxy {
  public:
   // Make it before the command runs, since it pins what the proxy is to dial.
@@ -22,8 +22,8 @@ class PrivateProxy {
   PrivateProxy& operator=(const PrivateProxy&) = delete;
   ~PrivateProxy();
 
-  // The first connection to one of these starts the proxy, unless start() has.
-  void listen_on(std::vector<Fd> listeners) { listeners_ = std::move(listeners); }
+  // The first connection or query to one of these starts the proxy, unless start() has.
+  void listen_on(ProxySockets sockets) { sockets_ = std::move(sockets); }
   [[nodiscard]] Result<> start();
   // Waits until the proxy has read all that it ever will, and accepted it.
   [[nodiscard]] Result<control::Ready> await_ready();
@@ -31,13 +31,14 @@ class PrivateProxy {
   // `settings` is a valid document. It replaces any that the proxy has not been sent yet.
   void update(const json::Value& settings);
 
-  [[nodiscard]] std::array<pollfd, 4> interests() const;
-  void attend(std::span<const pollfd, 4> found);
+  void add_interests(std::vector<pollfd>& interests) const;
+  void attend(std::span<const pollfd> found);
 
-  // Collects the violations that are still on their way.
+  // Lets the proxy pass on the last that the command sent, and collects the violations that are still on their way.
   void finish();
 
  private:
+  [[nodiscard]] Result<> attach(const ProxySockets& sockets);
   [[noreturn]] void execute(int channel, int messages) const;
   [[nodiscard]] std::string pin_mitm_socket();
   [[nodiscard]] std::string mitm_socket_for(const json::Value& network) const;
@@ -56,7 +57,7 @@ class PrivateProxy {
   Fd mitm_socket_;  // Only if it is pinned.
   std::string mitm_path_;
   std::optional<json::Value> update_;
-  std::vector<Fd> listeners_;
+  ProxySockets sockets_;
   Fd channel_;
   Outbox outgoing_;
   FrameReader incoming_{control::max_frame_size};

@@ -35,6 +35,7 @@ LoweredCapabilities::LoweredCapabilities() {
 LoweredCapabilities::~LoweredCapabilities() { exchange(SYS_capset, saved_); }
 
 Result<> keep_identity(uid_t user, gid_t group) {
+  prctl(PR_SET_DUMPABLE, 1);  // A launcher with secrets is not, and its files in /proc are then root's.
   if (write_to("/proc/self/setgroups", "deny") && write_to("/proc/self/gid_map", fmt::format("{0} {0} 1", group)) &&
       write_to("/proc/self/uid_map", fmt::format("{0} {0} 1", user))) {
     return {};

@@ -21,7 +21,7 @@ class LoweredCapabilities {
   std::array<__user_cap_data_struct, _LINUX_CAPABILITY_U32S_3> saved_{};
 };
 
-// Gives this process, in its new user namespace, the ids that it had outside.
+// Gives this process, in its new user namespace, the ids that it had outside. It is dumpable afterwards.
 [[nodiscard]] Result<> keep_identity(uid_t user, gid_t group);
 
 // For good, and for all descendants.

@@ -22,14 +22,14 @@ struct Sandbox {
   // Staying in the caller's process group is what makes Ctrl-C, Ctrl-Z and /dev/tty work as they do without us.
   bool shares_process_group;
   bool has_terminal = false;
+  bool debug = false;
   int write_watch = -1;  // If refused writes are to be reported: the socket on which the command hands over its watch.
   int janitor = -1;      // From StandIns::open_mailbox().
 };
 
-// The supervisor and init exchange single bytes. Init sends `listeners` with the descriptors, and waits for `proceed`,
+// Init sends the sockets for the proxy, and then it and the supervisor exchange single bytes. It waits for `proceed`,
 // which brings the trust files. From then on it gets the numbers of signals to pass on, and at the end sends that of
 // the one that killed the command. Under a terminal it also sends `stopped`, and answers SIGCONT with `continued`.
-inline constexpr char message_listeners = 'L';
 inline constexpr char message_proceed = 'P';
 inline constexpr char message_stopped = 'S';
 inline constexpr char message_continued = 'C';

@@ -1,7 +1,6 @@
 #include "launcher/linux/scaffold.hpp"
 
 #include <fcntl.h>
-#include <sys/prctl.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -12,10 +11,6 @@
 #include "launcher/plan/path.hpp"
 
 namespace srt::launcher {
-
-// Init makes this first. A launcher with secrets is not dumpable, but init has to be until it has mapped the user, or
-// its files in /proc would be root's.
-Scaffold::Scaffold(const FilePlan& files) : files_(files) { prctl(PR_SET_DUMPABLE, 1); }
 
 bool Scaffold::create(const Fd& mount_point) {
   root_ = new_filesystem("tmpfs", writable_mount);
@@ -38,7 +33,7 @@ bool Scaffold::make_copy(const std::string& name, const Fd& content) const {
 
 bool Scaffold::make_file(const std::string& name, std::string_view content) const {
   const Fd file(openat(root_.get(), name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0444));
-  return file && write_all(file.get(), content);
+  return file && fchmod(file.get(), 0444) == 0 && write_all(file.get(), content);  // Whatever the umask.
 }
 
 bool Scaffold::make_room(std::string_view path, bool is_directory) const {

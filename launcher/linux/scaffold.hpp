@@ -21,7 +21,7 @@ constexpr bool is_made_up(const Region& region) {
 // stays in the mount namespace, where no path leads to it. Failures leave their cause in errno.
 class Scaffold {
  public:
-  explicit Scaffold(const FilePlan& files);
+  explicit Scaffold(const FilePlan& files) : files_(files) {}
 
   [[nodiscard]] bool create(const Fd& mount_point);
   [[nodiscard]] const Fd& root() const { return root_; }

@@ -7,7 +7,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include <array>
+#include <iterator>
 
 #include "launcher/linux/control_input.hpp"
 #include "launcher/linux/private_proxy.hpp"
@@ -18,12 +18,11 @@
 #include "launcher/linux/violation_report.hpp"
 #include "launcher/linux/write_watch.hpp"
 #include "launcher/report.hpp"
-#include "policy/control.hpp"
 
 namespace srt::launcher {
 namespace {
 
-constexpr int namespaces = CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWIPC | CLONE_NEWNET;
+constexpr int namespaces = CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWIPC;  // Init adds the network.
 constexpr std::chrono::seconds time_to_terminate(2);
 
 struct Ending {
@@ -59,8 +58,9 @@ Result<> let_init_proceed(int channel, const std::vector<Fd>& trust_files) {
 // Stands between a sandbox and the caller: signals and settings go in, violations and messages come out.
 class Supervisor {
  public:
-  Supervisor(const Launch& launch, Fd signals, Scribe& errors, Fd violations_file)
+  Supervisor(const Launch& launch, Fd signals, Scribe& errors, Fd violations_file, ProxySockets published)
       : launch_(launch),
+        published_(std::move(published)),
         signals_(std::move(signals)),
         errors_(errors),
         violations_(launch, std::move(violations_file), errors),
@@ -79,6 +79,7 @@ class Supervisor {
     Terminal terminal;
     Sandbox sandbox{plan, launch_.command, landlock_duties(plan), geteuid(), getegid(), callers_signal_mask};
     sandbox.has_terminal = terminal.exists();
+    sandbox.debug = launch_.debug;
     sandbox.shares_process_group = terminal.exists() || sandbox.landlock.signals;
     if (!plan.unix_sockets.empty() && !plan.any_unix_socket && !sandbox.landlock.unix_sockets) {
       report_warning("allowUnixSockets has no effect: it needs Landlock ABI 9, and allowNestedUserNamespaces off");
@@ -117,12 +118,11 @@ class Supervisor {
     if (!plan.starts_at_once) {
       if (auto sent = let_init_proceed(channel_.get(), {}); !sent) return sent;
     }
-    std::vector<Fd> listeners;
-    char message = 0;
-    const long size = receive_with_fds(channel_.get(), {&message, 1}, listeners);
-    if (size == 0 || (size < 0 && errno == ECONNRESET)) return {};  // Init has said why, and watch() gets its status.
-    if (listeners.size() != control::attached_listeners) return fail("cannot receive the sandbox's ports");
-    proxy.listen_on(std::move(listeners));
+    auto sockets = receive_sockets(channel_.get());
+    if (!sockets) return failure_of(sockets);
+    if (sockets->empty()) return {};  // Init has said why, and watch() gets its status.
+    std::ranges::move(published_, std::back_inserter(*sockets));
+    proxy.listen_on(std::move(*sockets));
     if (!plan.starts_at_once) return {};
 
     if (auto started = proxy.start(); !started) return started;
@@ -155,15 +155,12 @@ class Supervisor {
     };
     Deadline last_chance;
     for (;;) {
-      std::array<pollfd, of_proxy + 4> found{{{init.exit_fd(), POLLIN},
-                                              {signals_.get(), POLLIN},
-                                              control_.interest(),
-                                              writes.interest(),
-                                              errors_.interest(),
-                                              violations_.interest(),
-                                              terminal.interest(),
-                                              {terminal.exists() && init_talks_ ? channel_.get() : -1, POLLIN}}};
-      std::ranges::copy(proxy.interests(), found.begin() + of_proxy);
+      std::vector<pollfd> found{
+          {init.exit_fd(), POLLIN}, {signals_.get(), POLLIN},
+          control_.interest(),      writes.interest(),
+          errors_.interest(),       violations_.interest(),
+          terminal.interest(),      {terminal.exists() && init_talks_ ? channel_.get() : -1, POLLIN}};
+      proxy.add_interests(found);
       if (!last_chance.poll(found)) break;
       if (found[signalled].revents != 0) pass_on_signal();
       if (found[ended].revents != 0) break;
@@ -174,7 +171,7 @@ class Supervisor {
         signal_command(SIGTERM);
         last_chance = Deadline(time_to_terminate);
       }
-      proxy.attend(std::span(found).subspan<of_proxy>());
+      proxy.attend(std::span(found).subspan(of_proxy));
       if (found[wrote].revents != 0) {
         for (Violation& violation : writes.attend(found[wrote].revents)) violations_.add(std::move(violation));
       }
@@ -215,6 +212,7 @@ class Supervisor {
   void signal_command(char number) const { send(channel_.get(), &number, 1, MSG_DONTWAIT); }
 
   const Launch& launch_;
+  ProxySockets published_;  // Until the proxy gets them.
   Fd signals_;
   Scribe& errors_;
   ViolationReport violations_;
@@ -231,12 +229,15 @@ class Supervisor {
 Result<int> supervise(Launch launch) {
   auto violations_file = open_violations_file(launch);  // A named pipe waits for its reader, and Ctrl-C still works.
   if (!violations_file) return failure_of(violations_file);
+  auto published = open_published_ports(launch.plan.network.published);
+  if (!published) return failure_of(published);
   if (launch.control_fd) hide_control_file(*launch.control_fd, launch.plan.files);
   sigset_t callers_mask;
   auto signals = take_over_signals(callers_mask);
   if (!signals) return failure_of(signals);
   Scribe errors(STDERR_FILENO);
-  auto ending = Supervisor(launch, std::move(*signals), errors, std::move(*violations_file)).run(callers_mask);
+  auto ending = Supervisor(launch, std::move(*signals), errors, std::move(*violations_file), std::move(*published))
+                    .run(callers_mask);
   if (!ending) return failure_of(ending);
   if (ending->interrupted) {  // A shell abandons its script only if its child died of the interrupt.
     const sigset_t interrupt = signal_set({SIGINT});

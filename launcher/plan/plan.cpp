@@ -8,6 +8,7 @@
 #include "launcher/plan/credentials.hpp"
 #include "launcher/plan/environment.hpp"
 #include "launcher/plan/file_plan.hpp"
+#include "launcher/plan/network_plan.hpp"
 #include "launcher/plan/path.hpp"
 #include "launcher/plan/proxy_plan.hpp"
 #include "launcher/plan/remembered_files.hpp"
@@ -51,6 +52,9 @@ Result<Plan> make_plan(const Settings& settings, const Caller& caller, const Fil
             .any_unix_socket = settings.network.allow_all_unix_sockets,
             .nested_user_namespaces = settings.allow_nested_user_namespaces,
             .may_show_host_processes = settings.enable_weaker_nested_sandbox};
+  auto network = plan_network(settings.network, caller);
+  if (!network) return failure_of(network);
+  plan.network = std::move(*network);
   auto proxy = plan_proxy(settings, caller, files, plan.warnings);
   if (!proxy) return failure_of(proxy);
   plan.proxy = std::move(*proxy);
@@ -72,11 +76,14 @@ Result<Plan> make_plan(const Settings& settings, const Caller& caller, const Fil
                              .parent_logins = parent_logins(settings.network.parent_proxy, caller)});
   if (!environment) return failure_of(environment);
   plan.environment = std::move(*environment);
+  if (plan.network.transparency != NetworkPlan::Transparency::off) point_resolvers_at_proxy(plan, files, secrets);
   return plan;
 }
 
 std::vector<std::string> describe(const Plan& plan) {
   constexpr std::array access_names{"hidden", "read-only", "writable", "scratch"};
+  constexpr std::array transparency_names{"by the proxy variables only", "transparent, if the kernel can",
+                                          "transparent"};
   std::vector<std::string> lines;
   const auto add = [&](std::string_view label, std::string_view text) {
     lines.push_back(fmt::format("{:<9} {}", label, schema::printable(text, text.size())));
@@ -89,6 +96,11 @@ std::vector<std::string> describe(const Plan& plan) {
   for (const Link& link : plan.files.links) add("link", fmt::format("{} -> {}", link.path, link.target));
   for (const StandIn& stand_in : plan.files.stand_ins) add("stand-in", stand_in.path);
   for (const std::string& path : plan.unix_sockets) add("socket", path);
+  const NetworkPlan& network = plan.network;
+  for (const ReplacedFile& file : network.resolver_files) add("replaced", file.path);
+  for (const std::uint16_t port : network.local_ports) add("local", std::to_string(port));
+  for (const auto& [on_host, inside] : network.published) add("published", fmt::format("{} -> {}", on_host, inside));
+  add("network", transparency_names.at(std::to_underlying(network.transparency)));
   add("proxy", plan.proxy.starts_at_once ? "starts at once" : "starts at the first connection");
   return lines;
 }

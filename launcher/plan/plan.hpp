@@ -10,6 +10,7 @@
 
 #include "base/error.hpp"
 #include "base/json.hpp"
+#include "launcher/options.hpp"
 #include "launcher/plan/files.hpp"
 #include "policy/credentials/mask.hpp"
 #include "policy/settings/settings.hpp"
@@ -19,6 +20,9 @@ namespace srt::launcher {
 
 inline constexpr std::uint16_t http_port = 3128;
 inline constexpr std::uint16_t socks_port = 1080;
+// The command could not listen on these two anyway, as they are below 1024.
+inline constexpr std::uint16_t dns_port = 53;
+inline constexpr std::uint16_t redirect_port = 1021;
 inline constexpr std::string_view default_temporary_directory = "/tmp/claude";
 inline constexpr std::string_view relay_alias = "/dev/srt-launch";
 
@@ -37,11 +41,12 @@ struct Caller {
   std::string violations_file;
   std::string launcher_program;
   std::string proxy_program;
+  std::vector<PublishedPort> published;
 };
 
 enum class ReadFailure : std::uint8_t { unreadable, not_regular, too_large };
 
-// What masking needs from the host. The path is free of links.
+// What masking needs from the host, and so does replacing a file with an edited copy. The path is free of links.
 struct SecretSource {
   std::function<std::expected<std::string, ReadFailure>(const std::string& path, std::size_t limit)> read;
   Random random;
@@ -109,6 +114,21 @@ struct ProxyPlan {
   Secrets secrets;
 };
 
+// Shown read-only under that very name, even if the host has a link there.
+struct ReplacedFile {
+  std::string path;  // Its directory is free of links.
+  std::string content;
+};
+
+struct NetworkPlan {
+  enum class Transparency : std::uint8_t { off, if_possible, required };
+
+  Transparency transparency = Transparency::off;
+  std::vector<ReplacedFile> resolver_files;  // Only for a network that does turn out transparent.
+  std::vector<std::uint16_t> local_ports;
+  std::vector<PublishedPort> published;
+};
+
 struct Plan {
   FilePlan files;
   std::string directory;
@@ -120,6 +140,7 @@ struct Plan {
   bool nested_user_namespaces = false;
   bool may_show_host_processes = false;
 
+  NetworkPlan network;
   ProxyPlan proxy;
 
   std::vector<std::string> warnings;

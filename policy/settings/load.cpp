@@ -43,7 +43,6 @@ Result<LoadedSettings> read_settings(json::Value document, std::string_view sour
   }
   schema::Report report(source);
   Settings settings = schema::read_document(document, program, report);
-  schema::refuse_unsupported(document, report);
   if (!report.errors.empty()) return failure(report);
   return LoadedSettings{std::move(settings), std::move(document), report.warnings.lines()};
 }

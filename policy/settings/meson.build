@@ -11,6 +11,5 @@ settings_sources = files(
   'schema_network.cpp',
   'schema_no_effect.cpp',
   'syntax_hint.cpp',
-  'unsupported.cpp',
   'yaml.cpp',
 )

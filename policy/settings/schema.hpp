@@ -5,12 +5,9 @@
 
 namespace srt::schema {
 
-// Validates every key and every rule across keys, whether or not the programs enforce the key.
+// Validates every key and every rule across keys.
 // The result means nothing if `report` has gained an error.
 [[nodiscard]] Settings read_document(const json::Value& document, Program program, Report& report);
-
-// Refuses the keys that are valid but that the programs do not enforce.
-void refuse_unsupported(const json::Value& document, Report& report);
 
 // The parts of read_document().
 void describe_network(Members& keys, NetworkSettings& network, Program program);

@@ -121,6 +121,23 @@ void describe_parent_proxy(Members& keys, ParentProxySettings& parent) {
   keys.optional("noProxy", parent.no_proxy, string);
 }
 
+// One file may serve both programs, and these only grant, so the proxy need not refuse them.
+void describe_sandbox_network(Members& keys, NetworkSettings& network, Program program) {
+  const auto warn_proxy = [=](const Field& field, bool asks_for_something) {
+    if (asks_for_something && program == Program::proxy) field.warn("has an effect only under srt-launch");
+  };
+  keys.optional("allowLocalPorts", network.allow_local_ports, [&](const Field& field) {
+    auto ports = list_of(port)(field);
+    warn_proxy(field, !ports.empty() && std::ranges::count(ports, 0) == 0);  // A bad port has drawn an error.
+    return ports;
+  });
+  keys.optional("transparent", network.transparent, [&](const Field& field) {
+    const bool is_on = boolean(field);
+    warn_proxy(field, is_on);
+    return is_on;
+  });
+}
+
 bool is_mach_service(std::string_view name) { return !name.contains('*') || name.find('*') == name.size() - 1; }
 
 void describe_network_keys_without_effect(Members& keys) {
@@ -160,8 +177,7 @@ void describe_network(Members& keys, NetworkSettings& network, Program program) 
   keys.optional("strictAllowlist", network.strict_allowlist, boolean);
   keys.optional("allowAllUnixSockets", network.allow_all_unix_sockets, boolean);
   keys.optional("allowUnixSockets", network.allow_unix_sockets, list_of(c_string));
-  keys.optional("allowLocalPorts", network.allow_local_ports, list_of(port));
-  keys.optional("transparent", network.transparent, boolean);
+  describe_sandbox_network(keys, network, program);
 
   describe_request_rules(keys, network.rules);
   keys.optional("stripResponseHeaders", network.strip_response_headers, list_of(text));

@@ -59,6 +59,23 @@ std::optional<Endpoint> bound_endpoint(int socket) {
   return ::getsockname(socket, address, &size) == 0 ? endpoint_of(address) : std::nullopt;
 }
 
+std::optional<Endpoint> original_destination(int socket) {
+  constexpr int so_original_dst = 80;  // For both families. The kernel's header for IPv6 is not valid C++.
+  const auto local = bound_endpoint(socket);
+  if (!local) return std::nullopt;
+  sockaddr_storage storage{};
+  socklen_t size = sizeof storage;
+  const int level = local->address.is_v4() ? IPPROTO_IP : IPPROTO_IPV6;
+  if (::getsockopt(socket, level, so_original_dst, &storage, &size) != 0) return std::nullopt;
+  return endpoint_of(reinterpret_cast<const sockaddr*>(&storage));
+}
+
+int option_of(int socket, int level, int name) {
+  int value = 0;
+  socklen_t size = sizeof value;
+  return ::getsockopt(socket, level, name, &value, &size) == 0 ? value : -1;
+}
+
 bool set_option(int socket, int level, int name, int value) {
   return ::setsockopt(socket, level, name, &value, sizeof value) == 0;
 }

@@ -31,7 +31,10 @@ class SocketAddress {
 // Empty for anything but IPv4 and IPv6.
 [[nodiscard]] std::optional<Endpoint> endpoint_of(const sockaddr* address);
 [[nodiscard]] std::optional<Endpoint> bound_endpoint(int socket);
+// Where a client that netfilter redirected to us was going.
+[[nodiscard]] std::optional<Endpoint> original_destination(int socket);
 
+[[nodiscard]] int option_of(int socket, int level, int name);  // -1 on failure.
 bool set_option(int socket, int level, int name, int value);
 
 }  // namespace srt

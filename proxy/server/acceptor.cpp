@@ -15,10 +15,11 @@ Fd any_descriptor() { return Fd(::eventfd(0, EFD_CLOEXEC)); }
 
 }  // namespace
 
-Acceptor::Acceptor(Loop& loop, Fd listener, Metrics& metrics, Taker take)
+Acceptor::Acceptor(Loop& loop, Fd listener, Metrics& metrics, Taker take, Notice notice)
     : loop_(loop),
       metrics_(metrics),
       take_(std::move(take)),
+      notice_(notice),
       listener_(loop, std::move(listener)),
       reserve_(any_descriptor()),
       runner_(loop, run()) {}
@@ -51,18 +52,22 @@ int Acceptor::accept_one() {
   }
   const int error = connection ? 0 : errno;
   if (connection && !exhausted) take_(connection, endpoint_of(peer));
-  if (connection) shed(connection);
-  connection.reset();
+  if (connection) shed(std::move(connection));
   if (!reserve_) reserve_ = any_descriptor();
   return error;
 }
 
-void Acceptor::shed(const Fd& connection) {
+void Acceptor::shed(Fd connection) {
+  metrics_.connections_shed->Increment();
+  if (notice_ == Notice::reset) {
+    const linger at_once{.l_onoff = 1, .l_linger = 0};
+    ::setsockopt(connection.get(), SOL_SOCKET, SO_LINGER, &at_once, sizeof at_once);
+    return;
+  }
   constexpr std::string_view answer =
       "HTTP/1.1 503 Service Unavailable\r\nConnection: close\r\nContent-Length: 0\r\n\r\n";
   ::recv(connection.get(), loop_.scratch().data(), loop_.scratch().size(), 0);  // Unread input would cause a reset.
   ::send(connection.get(), answer.data(), answer.size(), MSG_NOSIGNAL);
-  metrics_.connections_shed->Increment();
 }
 
 }  // namespace srt

@@ -17,7 +17,9 @@ class Acceptor {
   // Moves from the socket unless there is no room. A Unix socket's peer has no address.
   using Taker = std::function<void(Fd& socket, std::optional<Endpoint> peer)>;
 
-  Acceptor(Loop& loop, Fd listener, Metrics& metrics, Taker take);
+  enum class Notice : std::uint8_t { http, reset };  // How it is told.
+
+  Acceptor(Loop& loop, Fd listener, Metrics& metrics, Taker take, Notice notice = Notice::http);
 
   // Takes the connections that the kernel has completed already, which closing the listener would reset.
   void take_waiting();
@@ -25,11 +27,12 @@ class Acceptor {
  private:
   Task<> run();
   [[nodiscard]] int accept_one();  // 0, or the errno.
-  void shed(const Fd& connection);
+  void shed(Fd connection);
 
   Loop& loop_;
   Metrics& metrics_;
   Taker take_;
+  Notice notice_;
   Descriptor listener_;
   Fd reserve_;  // Given up when descriptors run out, so that a client can still be told.
   Job<> runner_;

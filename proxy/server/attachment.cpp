@@ -35,7 +35,7 @@ Task<Result<Attachment::Frame>> Attachment::receive() {
     const auto count = receive_with_fds(channel_.fd(), loop_.scratch(), passed_);
     if (count == 0 || (count < 0 && errno == ECONNRESET)) co_return Frame();
     if (count < 0 && (errno != EAGAIN || channel_.hung_up())) co_return fail_errno("cannot read the control channel");
-    if (passed_.size() > max_passed_fds) co_return fail("the launcher sent too many descriptors");
+    if (passed_.size() > control::max_sockets) co_return fail("the launcher sent too many descriptors");
     if (count < 0) channel_.read_blocked();
     if (count > 0) frames_.feed(std::string_view(loop_.scratch().data(), count));
   }
@@ -63,7 +63,9 @@ Task<Result<Attachment::Sandbox>> Attachment::receive_sandbox() {
   std::vector<std::string> warnings;  // Only credentials.inject draws any, and a launcher sends none.
   auto vault = Vault::create(settings->network, settings->credentials, std::move(message->secrets), warnings);
   if (!vault) co_return failure_of(vault);
-  if (passed_.size() != control::attached_listeners) co_return fail("the launcher sent {} listeners", passed_.size());
+  if (passed_.size() != message->sockets.size()) {
+    co_return fail("the launcher named {} sockets and sent {}", message->sockets.size(), passed_.size());
+  }
 
   certs::load_configuration();  // The command may be able to change it later.
   auto workload = Workload::from(std::move(settings->network));
@@ -80,20 +82,19 @@ Task<Result<Attachment::Sandbox>> Attachment::receive_sandbox() {
     ready_.ca_certificate = std::move(*certificate);
   }
   Sandbox sandbox{workload_};
-  for (Fd& socket : std::exchange(passed_, {})) {
-    auto listener = Listener::adopt(std::move(socket));
-    if (!listener) co_return failure_of(listener);
-    sandbox.listeners.push_back(std::move(*listener));
-  }
+  for (std::size_t i = 0; i < passed_.size(); ++i)
+    sandbox.sockets.emplace_back(message->sockets[i], std::move(passed_[i]));
+  passed_.clear();
   co_return sandbox;
 }
 
-Task<Result<>> Attachment::serve() {
+Task<Result<>> Attachment::serve(Task<> last_work) {
   reports_.insert(0, control::encode(ready_));
   Event all_sent;
   const Job<> sender(loop_, send_reports(), &all_sent);
   Result<> outcome = co_await take_updates();
   if (!outcome) co_return outcome;
+  co_await std::move(last_work);
   let_go_ = true;
   reports_changed_.notify();
   while (!sender.done()) co_await next(all_sent);

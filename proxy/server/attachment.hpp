@@ -7,7 +7,6 @@
 #include "policy/control.hpp"
 #include "proxy/exchange/client.hpp"
 #include "proxy/io/descriptor.hpp"
-#include "proxy/server/listener.hpp"
 
 namespace srt {
 
@@ -16,7 +15,7 @@ class Attachment {
  public:
   struct Sandbox {
     std::shared_ptr<Workload> workload;
-    std::vector<Listener> listeners;  // In the sandbox's network namespace.
+    std::vector<std::pair<control::SocketUse, Fd>> sockets;
   };
 
   Attachment(Loop& loop, Fd channel);
@@ -26,8 +25,9 @@ class Attachment {
 
   Task<Result<Sandbox>> receive_sandbox();
   // Call it once the sandbox is being served: it tells the launcher so, and then takes updates and reports violations
-  // until the launcher lets go. Fails for an update that cannot be applied, since the old policy may allow too much.
-  Task<Result<>> serve();
+  // until the launcher lets go and `last_work` is done. Fails for an update that cannot be applied, since the old
+  // policy may allow too much.
+  Task<Result<>> serve(Task<> last_work);
 
  private:
   using Frame = std::optional<std::string_view>;  // Valid until the next is received; nothing at the end.

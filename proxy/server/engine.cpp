@@ -66,22 +66,29 @@ Task<> Engine::follow(std::shared_ptr<const Directory> directory) {
   co_await workers_->follow(std::move(directory));
 }
 
-void Engine::accept(Listener& listener, Entrance entrance, std::optional<std::size_t> door) {
-  const auto admit = [this, entrance, door](Fd& socket, std::optional<Endpoint> peer) {
-    Quota::Slot slot = connections_.take(directory_->limits().connections);
-    if (!slot && audit_ != nullptr) {
-      audit_->write({.event = "decision",
-                     .connection = ++connections_seen_,
-                     .client = peer,
-                     .outcome = "deny",
-                     .cause = name_of(Cause::connection_limit),
-                     .rule = "limits.connections"});
-    }
-    if (!slot) return;
-    metrics_.connections->Increment();
-    workers_->serve({std::move(socket), entrance, ++connections_seen_, peer, door, directory_, std::move(slot)});
+void Engine::accept(Listener& listener, std::optional<std::size_t> door) {
+  const auto admit = [this, door](Fd& socket, std::optional<Endpoint> peer) {
+    std::optional<Arrival> arrival = welcome(socket, peer);
+    if (!arrival) return;
+    arrival->door = door;
+    serve(std::move(*arrival));
   };
   for_clients_.emplace_back(loop_, std::move(listener.socket), metrics_, admit);
+}
+
+std::optional<Arrival> Engine::welcome(Fd& socket, std::optional<Endpoint> peer) {
+  Quota::Slot slot = connections_.take(directory_->limits().connections);
+  if (!slot && audit_ != nullptr) {
+    audit_->write({.event = "decision",
+                   .connection = ++connections_seen_,
+                   .client = peer,
+                   .outcome = "deny",
+                   .cause = name_of(Cause::connection_limit),
+                   .rule = "limits.connections"});
+  }
+  if (!slot) return std::nullopt;
+  metrics_.connections->Increment();
+  return Arrival{std::move(socket), Entrance::either, ++connections_seen_, peer, {}, directory_, std::move(slot)};
 }
 
 void Engine::serve_metrics_on(Listener& listener) {

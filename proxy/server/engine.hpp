@@ -28,8 +28,14 @@ class Engine {
   [[nodiscard]] Directory::Materials materials() { return {metrics_, default_limits_, directory_.get()}; }
 
   [[nodiscard]] Result<> start(Arrangement arrangement);
-  void accept(Listener& listener, Entrance entrance, std::optional<std::size_t> door = std::nullopt);
+  void accept(Listener& listener, std::optional<std::size_t> door);
   void serve_metrics_on(Listener& listener);
+
+  // For those who accept by themselves. welcome() moves from the socket unless there is no room.
+  [[nodiscard]] std::optional<Arrival> welcome(Fd& socket, std::optional<Endpoint> peer);
+  void serve(Arrival arrival) { workers_->serve(std::move(arrival)); }
+  // As Worker's, for an engine that has only one.
+  Task<> deliver_last_bytes() { return workers_->local().deliver_last_bytes(); }
 
   // Finishes when every request that follows will meet the new settings.
   Task<> follow(std::shared_ptr<const Directory> directory);

@@ -15,12 +15,6 @@ namespace {
 
 constexpr std::string_view unix_prefix = "unix:";
 
-int option_of(int socket, int name) {
-  int value = 0;
-  socklen_t size = sizeof value;
-  return ::getsockopt(socket, SOL_SOCKET, name, &value, &size) == 0 ? value : -1;
-}
-
 std::uint64_t socket_inode(const std::string& path) {
   struct stat info{};
   return ::lstat(path.c_str(), &info) == 0 && S_ISSOCK(info.st_mode) ? info.st_ino : 0;
@@ -116,7 +110,8 @@ Result<> Listener::check(std::string_view address) {
 
 Result<Listener> Listener::adopt(Fd socket) {
   const int fd = socket.get();
-  if (option_of(fd, SO_TYPE) != SOCK_STREAM || option_of(fd, SO_ACCEPTCONN) != 1 || !set_nonblocking(fd)) {
+  if (option_of(fd, SOL_SOCKET, SO_TYPE) != SOCK_STREAM || option_of(fd, SOL_SOCKET, SO_ACCEPTCONN) != 1 ||
+      !set_nonblocking(fd)) {
     socket.release();  // Whatever it is, it may be in use: standard error, for one.
     return fail("descriptor {} is not a listening stream socket", fd);
   }

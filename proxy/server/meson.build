@@ -8,6 +8,7 @@ proxy_sources += files(
   'listener_set.cpp',
   'options.cpp',
   'reloader.cpp',
+  'sandbox_ports.cpp',
   'server.cpp',
   'settings_file.cpp',
   'systemd.cpp',

@@ -12,6 +12,7 @@
 #include "proxy/server/decider_mode.hpp"
 #include "proxy/server/listener_set.hpp"
 #include "proxy/server/reloader.hpp"
+#include "proxy/server/sandbox_ports.hpp"
 
 namespace srt {
 namespace {
@@ -90,9 +91,11 @@ class Server {
     Governed directory = directory_from({}, sandbox->workload);
     if (!directory) co_return failure_of(directory);
     if (auto started = engine_.start({*directory}); !started) co_return failure_of(started);
-    engine_.accept(sandbox->listeners[0], Entrance::http);
-    engine_.accept(sandbox->listeners[1], Entrance::socks);
-    co_return co_await race(loop_, until_let_go(attachment), until_stopped());
+    SandboxPorts ports(loop_, engine_, log_, sandbox->workload);
+    for (auto& [use, socket] : sandbox->sockets) {
+      if (auto added = ports.add(use, std::move(socket)); !added) co_return failure_of(added);
+    }
+    co_return co_await race(loop_, until_let_go(attachment, ports), until_stopped());
   }
 
  private:
@@ -130,7 +133,7 @@ class Server {
                                   decider_ ? decider_->dialect() : Dialect(), decider_ ? &decider_->link() : nullptr});
     if (!started) return started;
     for (Listener& listener : listeners_.for_metrics()) engine_.serve_metrics_on(listener);
-    for (auto& [listener, door] : listeners_.for_clients()) engine_.accept(listener, Entrance::either, door);
+    for (auto& [listener, door] : listeners_.for_clients()) engine_.accept(listener, door);
     for (const Listener& listener : listeners_.for_metrics()) Log::announce("metrics on {}", listener.name);
     for (const auto& [listener, door] : listeners_.for_clients()) Log::announce("serving {}", listener.name);
     watchers_.spawn(decider_ ? stop_after(decider_->link().death()) : answer_hang_ups());
@@ -174,8 +177,8 @@ class Server {
     co_return *why_stopping_;
   }
 
-  static Task<Stopped> until_let_go(Attachment& attachment) {
-    Result<> served = co_await attachment.serve();
+  static Task<Stopped> until_let_go(Attachment& attachment, SandboxPorts& ports) {
+    Result<> served = co_await attachment.serve(ports.finish());
     if (!served) co_return failure_of(served);
     co_return "the launcher let go";
   }

@@ -8,9 +8,11 @@ namespace srt {
 
 Task<> Worker::session(Arrival arrival) {
   Client client(services_, arrival.id, std::move(arrival.directory), arrival.door, arrival.peer);
-  Listed listed{{}, client};
+  Listed listed{{}, client, arrival.course.get()};
   clients_.push_back(listed);
-  const Job<> serving(services_.loop, serve_client(client, std::move(arrival.socket), arrival.entrance),
+  const Job<> serving(services_.loop,
+                      arrival.course ? serve_client(client, std::move(arrival.socket), *arrival.course)
+                                     : serve_client(client, std::move(arrival.socket), arrival.entrance),
                       &client.ending());
   if (!serving.done() && !client.revoked()) co_await next(client.ending());
 }
@@ -22,6 +24,21 @@ void Worker::follow(const std::shared_ptr<const Directory>& directory) {
     if (!listed.client.follow(directory)) return listed.client.revoke();
     revoke_if_denied(listed.client);
   });
+}
+
+Task<> Worker::deliver_last_bytes() {
+  constexpr Duration between_looks = 2ms;  // No event tells that the kernel has sent it all.
+  Timer deadline(services_.loop, services_.limits.drain);
+  while (!clients_in_transit().empty() && !deadline.expired()) co_await sleep_for(services_.loop, between_looks);
+  for (Client* client : clients_in_transit()) client->revoke();
+}
+
+std::vector<Client*> Worker::clients_in_transit() {
+  std::vector<Client*> found;
+  clients_.for_each<Listed>([&](Listed& listed) {
+    if (listed.course != nullptr && listed.course->has_bytes_in_transit()) found.push_back(&listed.client);
+  });
+  return found;
 }
 
 Task<> Worker::wind_down() {

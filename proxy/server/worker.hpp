@@ -18,6 +18,7 @@ struct Arrival {
   std::optional<std::size_t> door;
   std::shared_ptr<const Directory> directory;
   Quota::Slot slot;
+  std::unique_ptr<Course> course;  // Null for a client that speaks to us as to a proxy.
 };
 
 // Serves the connections that it is given, on one loop.
@@ -30,15 +31,20 @@ class Worker {
   // Moves every client on to new settings, and cuts off those that they do not allow to go on.
   void follow(const std::shared_ptr<const Directory>& directory);
 
+  // For when a sandbox has ended: gives what it sent the time to arrive, and resets what is then incomplete.
+  Task<> deliver_last_bytes();
+
   // Gives open connections their time to finish, and cuts the rest.
   Task<> wind_down();
 
  private:
   struct Listed : Link {
     Client& client;
+    const Course* course;
   };
 
   Task<> session(Arrival arrival);
+  [[nodiscard]] std::vector<Client*> clients_in_transit();
 
   Services services_;
   Link clients_;
@@ -55,6 +61,7 @@ class Workers {
   // Finishes when all have.
   Task<> follow(std::shared_ptr<const Directory> directory);
   Task<> wind_down();
+  [[nodiscard]] Worker& local() { return local_; }
 
  private:
   class Thread;

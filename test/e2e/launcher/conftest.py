@@ -56,6 +56,10 @@ class Box:
     def refuse_calls(self, numbers, error, third_argument=None):
         self._options["preexec_fn"] = lambda: refuse_calls(numbers, error, third_argument)
 
+    def without_nftables(self):
+        socket_call, netlink_netfilter = {"x86_64": 41}.get(os.uname().machine, 198), 12
+        self.refuse_calls([socket_call], errno.EPROTONOSUPPORT, third_argument=netlink_netfilter)
+
     def without_landlock(self):
         create_ruleset = 444
         self.refuse_calls([create_ruleset], errno.ENOSYS)
@@ -88,6 +92,16 @@ class Box:
         result = self.execute(self.argv("python3", "-c", source, **settings))
         assert result.returncode == 0, result
         return result.stdout
+
+    def unaware(self, *words, flags=(), **settings):
+        """Runs a command that has no proxy variable. Adds the lines of its violations to the result."""
+        log = self.root / "violations.jsonl"
+        log.unlink(missing_ok=True)
+        bare = ["env", "-i", f"PATH={os.environ['PATH']}", f"HOME={self.home}"]
+        result = self.execute(self.argv("--violations", str(log), *flags, *bare, *words, **settings))
+        records = [json.loads(line) for line in log.read_text().splitlines()]
+        result.violations = [record["line"] for record in records if record["kind"] != "file-write"]
+        return result
 
     def host(self, script):
         """The same as `ok`, as the same user, with no sandbox."""

@@ -5,6 +5,7 @@ unit_tests += {
       'credentials_test.cpp',
       'environment_test.cpp',
       'glob_test.cpp',
+      'network_plan_test.cpp',
       'options_test.cpp',
       'plan_test.cpp',
       'proxy_plan_test.cpp',

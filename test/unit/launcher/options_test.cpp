@@ -49,6 +49,9 @@ TEST_CASE("bad usage is refused by name") {
            Row{{"x", "--control-fd", "2", "a"}, "--control-fd needs a descriptor of 3 or more, not \"2\""},
            Row{{"x", "--control-fd=+3", "a"}, "--control-fd needs a descriptor of 3 or more, not \"+3\""},
            Row{{"x", "--control-fd=4294967299"}, "--control-fd needs a descriptor of 3 or more, not \"4294967299\""},
+           Row{{"x", "--publish=0"}, "--publish needs PORT or HOSTPORT:PORT, each from 1 to 65535, not \"0\""},
+           Row{{"x", "--publish=1:2:3"}, "--publish needs PORT or HOSTPORT:PORT, each from 1 to 65535, not \"1:2:3\""},
+           Row{{"x", "--publish=80", "--publish=80:81"}, "--publish names the host's port 80 twice"},
            Row{{"x", "--violations=", "a"}, "--violations needs a file, or - for standard error"},
            Row{{"x", "--command-id=a", "--command-id=b", "c"}, "--command-id is given twice"},
        }) {

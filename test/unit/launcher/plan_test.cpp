@@ -38,7 +38,7 @@ std::string summary(const Lists& lists, const Files& files) {
   if (!plan) return plan.error().message;
   std::string text;
   const Lines lines = describe(*plan);
-  for (std::size_t i = 1; i + 1 < lines.size(); ++i) {
+  for (std::size_t i = 1; i + 2 < lines.size(); ++i) {
     std::string_view line = lines[i];
     const std::string_view label = take_until(line, ' ');
     text += fmt::format("{}{} {}", text.empty() ? "" : ", ", label, trimmed(line.substr(0, line.find("  ("))));
@@ -205,7 +205,7 @@ TEST_CASE("each region names the entry that decides it") {
         Lines{"read-only /  (the default)", "hidden    /h  (denyRead /h)", "read-only /h/open  (allowRead /h/op*)",
               "writable  /w  (allowWrite /w)", "hidden    /w/a.key  (denyRead /w/*.key)",
               "hidden    /w/b.pem  (denyRead /w/*.pem)", "read-only /w/lock  (denyWrite /w/l*)",
-              "proxy     starts at the first connection"});
+              "network   transparent, if the kernel can", "proxy     starts at the first connection"});
 }
 
 TEST_CASE("a writable root that is of no use draws a warning") {

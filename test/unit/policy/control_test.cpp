@@ -20,6 +20,15 @@ TEST_CASE("an attachment asks for violations and brings an update only if it say
   CHECK(full->wants_violations);
 }
 
+TEST_CASE("an attachment names the use of each socket") {
+  const std::vector<SocketUse> uses{{Role::http}, {Role::socket_source}, {Role::published, 8000}};
+  CHECK(decode_attach(payload_of(Attach{.settings = json::Object(), .sockets = uses})).value().sockets == uses);
+  for (const char* sockets :
+       {"7", R"([{"role":"novel"}])", R"([{"role":"published"}])", R"([{"role":"published","port":65536}])"}) {
+    CHECK_FALSE(decode_attach(fmt::format(R"({{"t":"attach","proto":1,"settings":"{{}}","sockets":{}}})", sockets)));
+  }
+}
+
 TEST_CASE("reports arrive as they were sent") {
   const auto report = decode_report(payload_of(Violation{"network-outbound", "a.test:443", "closed", "*.test"}));
   REQUIRE(report);

@@ -37,6 +37,37 @@ std::string vet(const NetworkPolicy& policy, FakeMachine& machine, std::string_v
 
 }  // namespace
 
+TEST_CASE("a name could be admitted if it would be on some port") {
+  const NetworkPolicy policy(network(R"(
+      "allowedDomains": ["any.test", "one.test:443", "lost.test:22", "*.no.test", "spared.test"],
+      "deniedDomains": ["*:22", "*:1", "*.no.test"], "tlsTerminate": {},
+      "allowRead": ["ruled.test:8443/docs"],
+      "denyRead": [{"path": "spared.test", "unless": ["spared.test:444/open"]}])"));
+  struct Row {
+    std::string_view why, host, want;
+  };
+  for (const Row& row : {
+           Row{"denies of some ports leave the others", "any.test", "found"},
+           Row{"one port is enough", "one.test", "found"},
+           Row{"its only port is denied", "lost.test", "host is not on the allow list"},
+           Row{"a deny of every port wins", "a.no.test", "host is on the deny list"},
+           Row{"a request rule admits too", "ruled.test", "found"},
+           Row{"and so does an exception on one port", "spared.test", "found"},
+           Row{"nothing names it", "other.test", "host is not on the allow list"},
+       }) {
+    INFO(row.why);
+    const OrRefusal<> judged = policy.judge_name(*Host::parse(row.host));
+    CHECK((judged ? "found" : judged.error().reason) == row.want);
+  }
+}
+
+TEST_CASE("a name needs a port that the ceiling admits too") {
+  const auto ceiling = std::make_shared<NetworkPolicy>(network(R"("allowedDomains": ["a.test:443", "b.test:443"])"));
+  const NetworkPolicy policy(network(R"("allowedDomains": ["a.test", "b.test:80"])"), nullptr, ceiling);
+  CHECK(policy.judge_name(*Host::parse("a.test")));
+  CHECK_FALSE(policy.judge_name(*Host::parse("b.test")));
+}
+
 TEST_CASE("the first step that decides a destination wins") {
   const NetworkPolicy policy(network(R"(
       "allowedDomains": ["*.a.test", "b.test:443", "127.2", "[::1]:80", "localhost"],

@@ -5,6 +5,7 @@ unit_tests += {
       'http2_test.cpp',
       'http_parser_test.cpp',
       'io_test.cpp',
+      'names_test.cpp',
       'protocols_test.cpp',
       'sigv4_test.cpp',
       'tunnel_test.cpp',

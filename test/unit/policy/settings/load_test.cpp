@@ -30,11 +30,10 @@ TEST_CASE("the launcher needs five lists, and the proxy only a network") {
 }
 
 TEST_CASE("all problems are reported at once") {
-  CHECK(errors_of(R"({"network": {"deniedDomains": ["a.com", 7], "transparent": true, "strictAllowList": true},
+  CHECK(errors_of(R"({"network": {"deniedDomains": ["a.com", 7], "strictAllowList": true},
                       "allowPty": "true"})") ==
         "s.json: network.deniedDomains.1: must be a string, not a number\n"
         "s.json: allowPty: must be true or false, not a string\n"
-        "s.json: network.transparent: is unsupported: this version cannot enforce it\n"
         "s.json: network.strictAllowList: unknown key, ignored; the nearest known key is strictAllowlist");
 }
 
@@ -72,24 +71,14 @@ TEST_CASE("no message quotes a value") {
   CHECK_FALSE(message.contains("hunter2"));
 }
 
-TEST_CASE("a valid key that nothing enforces is refused") {
-  struct Row {
-    std::string_view section, key, value;
-  };
-  for (const Row& row : {
-           Row{"network", "allowLocalPorts", "[80]"},
-           Row{"network", "transparent", "true"},
-       }) {
-    auto member = fmt::format(R"("{}": {})", row.key, row.value);
-    if (!row.section.empty()) member = fmt::format(R"("{}": {{{}}})", row.section, member);
-    if (row.section != "network") member += R"(, "network": {})";
-    CHECK(errors_of('{' + member + '}') == fmt::format("s.json: {}{}{}: is unsupported: this version cannot enforce it",
-                                                       row.section, row.section.empty() ? "" : ".", row.key));
-  }
+TEST_CASE("the proxy says which keys are not for it") {
+  CHECK(warnings_of(R"({"network": {"allowLocalPorts": [80], "transparent": true}})") ==
+        Lines{"s.json: network.allowLocalPorts: has an effect only under srt-launch",
+              "s.json: network.transparent: has an effect only under srt-launch"});
 }
 
 TEST_CASE("a value that asks for nothing passes") {
-  CHECK(warnings_of(R"({"network": {"denyWrite": [], "allowLocalPorts": [], "requireHostMatch": false},
+  CHECK(warnings_of(R"({"network": {"denyWrite": [], "allowLocalPorts": [], "transparent": false},
                         "credentials": {"files": [], "sigv4": {}}})")
             .empty());
 }
