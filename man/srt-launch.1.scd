@@ -319,7 +319,7 @@ The command inherits the caller's variables, with these set:
 	Properties that name the proxy and, with *tlsTerminate*, the trust store; then
 	the caller's value. That value and a JVM's own *-D* options win.
 
-*SSL_CERT_FILE*, *NODE_EXTRA_CA_CERTS*, *CURL_CA_BUNDLE*, *REQUESTS_CA_BUNDLE*, *PIP_CERT*, *GIT_SSL_CAINFO*, *AWS_CA_BUNDLE*, *CARGO_HTTP_CAINFO*, *DENO_CERT*, *CLOUDSDK_CORE_CUSTOM_CA_CERTS_FILE*, *NIX_SSL_CERT_FILE*
+*SSL_CERT_FILE*, *NODE_EXTRA_CA_CERTS*, *CURL_CA_BUNDLE*, *REQUESTS_CA_BUNDLE*, *PIP_CERT*, *GIT_SSL_CAINFO*, *AWS_CA_BUNDLE*, *CARGO_HTTP_CAINFO*, *DENO_CERT*, *GRPC_DEFAULT_SSL_ROOTS_FILE_PATH*, *CLOUDSDK_CORE_CUSTOM_CA_CERTS_FILE*, *NIX_SSL_CERT_FILE*
 	With *tlsTerminate*, the trust bundle. A *cafile* in npm's configuration
 	overrides it; run npm with *--cafile="$SSL_CERT_FILE"*.
 

@@ -20,6 +20,7 @@ constexpr std::array trust_bundle_variables{"NODE_EXTRA_CA_CERTS",
                                             "AWS_CA_BUNDLE",
                                             "CARGO_HTTP_CAINFO",
                                             "DENO_CERT",
+                                            "GRPC_DEFAULT_SSL_ROOTS_FILE_PATH",
                                             "CLOUDSDK_CORE_CUSTOM_CA_CERTS_FILE",
                                             "NIX_SSL_CERT_FILE"};
 
