@@ -3,6 +3,7 @@ scdoc = find_program('scdoc', native: true)
 pages = [
   'srt-appliance.5',
   'srt-audit.5',
+  'srt-control.7',
   'srt-decider.7',
   'srt-launch.1',
   'srt-metrics.7',

@@ -5,51 +5,13 @@
 #include <utility>
 
 #include "base/base64.hpp"
-#include "base/frame.hpp"
+#include "policy/control_wire.hpp"
 
 namespace srt::control {
 namespace {
 
 constexpr auto role_names = std::to_array<std::string_view>(
     {"http", "socks", "redirected", "dnsDatagrams", "dnsStreams", "localPort", "published", "socketSource"});
-
-std::string frame_of(std::string_view type, json::Object fields) {
-  fields.insert(fields.begin(), {{"t", type}, {"proto", protocol_version}});
-  std::string frame;
-  append_frame(frame, json::to_text(std::move(fields)));
-  return frame;
-}
-
-std::string text_of(const json::Value& message, std::string_view key) {
-  const auto* value = message.find(key);
-  return value != nullptr && value->get<std::string>() ? *value->get<std::string>() : "";
-}
-
-bool is_set(const json::Value& message, std::string_view key) {
-  const auto* value = message.find(key);
-  return value != nullptr && value->get<bool>() && *value->get<bool>();
-}
-
-// Settings travel as text, so that the envelope does not count against their depth limit.
-Result<json::Value> settings_of(const json::Value& message, std::string_view key) {
-  auto settings = json::parse(text_of(message, key));
-  if (!settings) return fail("the settings are not JSON: {}", settings.error().message);
-  return std::move(*settings);
-}
-
-Result<json::Value> decode(std::string_view payload, std::string_view sender,
-                           std::initializer_list<std::string_view> types) {
-  auto message = json::parse(payload);
-  if (!message) return fail("the {}'s message is not JSON: {}", sender, message.error().message);
-  if (std::ranges::find(types, text_of(*message, "t")) == types.end()) {
-    return fail("the {} sent another message where {} was due", sender, *types.begin());
-  }
-  const auto* version = message->find("proto");
-  if (version == nullptr || version->integer() != protocol_version) {
-    return fail("the {} does not speak version {} of the control protocol", sender, protocol_version);
-  }
-  return std::move(*message);
-}
 
 // A value need not be UTF-8, so it travels in base64.
 json::Value to_json(const MaskedEntry& entry) {
@@ -81,20 +43,6 @@ json::Array list_of(const auto& items) {
   json::Array list;
   for (const auto& item : items) list.push_back(to_json(item));
   return list;
-}
-
-// Empty if the member is no list, or `read` refuses an item.
-template <class T>
-std::optional<std::vector<T>> read_list(const json::Value& object, std::string_view key, const auto& read) {
-  const auto* member = object.find(key);
-  if (member == nullptr || member->get<json::Array>() == nullptr) return std::nullopt;
-  std::vector<T> items;
-  for (const json::Value& value : *member->get<json::Array>()) {
-    std::optional<T> item = read(value);
-    if (!item) return std::nullopt;
-    items.push_back(std::move(*item));
-  }
-  return items;
 }
 
 std::optional<SocketUse> read_socket_use(const json::Value& value) {
@@ -158,6 +106,8 @@ std::string encode(const Attach& message) {
   json::Object fields{{"settings", json::to_text(message.settings)},
                       {"violations", message.wants_violations},
                       {"sockets", list_of(message.sockets)}};
+  if (!message.command_id.empty()) fields.push_back({"commandId", message.command_id});
+  if (message.inherits) fields.push_back({"inherit", true});
   if (message.update) fields.push_back({"update", json::to_text(*message.update)});
   if (!message.secrets.entries.empty()) {
     fields.push_back({"masked", list_of(message.secrets.entries)});
@@ -166,19 +116,22 @@ std::string encode(const Attach& message) {
   return frame_of("attach", std::move(fields));
 }
 
-std::string encode(const Ready& message) { return frame_of("ready", {{"caCertificate", message.ca_certificate}}); }
+std::string encode(const Welcome& message) {
+  return frame_of("welcome", {{"terminatesTls", message.terminates_tls}, {"wantsWrites", message.wants_writes}});
+}
+
+std::string encode(const Ready& message) {
+  const json::Array warnings(message.warnings.begin(), message.warnings.end());
+  return frame_of("ready", {{"caCertificate", message.ca_certificate}, {"warnings", warnings}});
+}
 
 std::string encode(const Update& message) {
   return frame_of("update", {{"settings", json::to_text(message.settings)}});
 }
 
-std::string encode(const Violation& message) {
-  return frame_of(
-      "violation",
-      {{"kind", message.kind}, {"target", message.target}, {"reason", message.reason}, {"rule", message.rule}});
-}
-
+std::string encode(const Violation& message) { return frame_of("violation", fields_of(message)); }
 std::string encode(const Lost& message) { return frame_of("lost", {{"count", message.count}}); }
+std::string encode(const Error& message) { return frame_of("error", {{"message", message.message}}); }
 
 Result<Attach> decode_attach(std::string_view payload) {
   auto message = decode(payload, "launcher", {"attach"});
@@ -192,7 +145,10 @@ Result<Attach> decode_attach(std::string_view payload) {
   Attach attach{.settings = std::move(*settings),
                 .wants_violations = is_set(*message, "violations"),
                 .secrets = std::move(*secrets),
-                .sockets = std::move(*sockets)};
+                .sockets = std::move(*sockets),
+                .command_id = text_of(*message, "commandId"),
+                .inherits = is_set(*message, "inherit")};
+  if (attach.command_id.size() > max_command_id) return fail("the command's id is over {} bytes", max_command_id);
   if (message->find("update") == nullptr) return attach;
   auto update = settings_of(*message, "update");
   if (!update) return failure_of(update);
@@ -200,15 +156,23 @@ Result<Attach> decode_attach(std::string_view payload) {
   return attach;
 }
 
+Result<Welcome> decode_welcome(std::string_view payload) {
+  auto message = decode(payload, "proxy", {"welcome"});
+  if (!message) return failure_of(message);
+  return Welcome{is_set(*message, "terminatesTls"), is_set(*message, "wantsWrites")};
+}
+
 Result<Ready> decode_ready(std::string_view payload) {
   auto message = decode(payload, "proxy", {"ready"});
   if (!message) return failure_of(message);
-  return Ready{text_of(*message, "caCertificate")};
+  auto warnings = read_list<std::string>(*message, "warnings", read_text);
+  return Ready{text_of(*message, "caCertificate"), std::move(warnings).value_or(std::vector<std::string>())};
 }
 
-Result<Update> decode_update(std::string_view payload) {
-  auto message = decode(payload, "launcher", {"update"});
+Result<News> decode_news(std::string_view payload) {
+  auto message = decode(payload, "launcher", {"update", "violation"});
   if (!message) return failure_of(message);
+  if (text_of(*message, "t") == "violation") return violation_in(*message);
   auto settings = settings_of(*message, "settings");
   if (!settings) return failure_of(settings);
   return Update{std::move(*settings)};
@@ -217,12 +181,9 @@ Result<Update> decode_update(std::string_view payload) {
 Result<Report> decode_report(std::string_view payload) {
   auto message = decode(payload, "proxy", {"violation", "lost"});
   if (!message) return failure_of(message);
-  const auto text = [&](std::string_view key) { return text_of(*message, key); };
-  if (text("t") == "violation") return Violation{text("kind"), text("target"), text("reason"), text("rule")};
-  const auto* field = message->find("count");
-  const std::int64_t count = field != nullptr ? field->integer().value_or(0) : 0;
-  if (count <= 0) return fail("the proxy's message about lost violations has no count");
-  return Lost{static_cast<std::uint64_t>(count)};
+  if (text_of(*message, "t") == "violation") return violation_in(*message);
+  auto lost = lost_in(*message);
+  return lost ? Result<Report>(*lost) : failure_of(lost);
 }
 
 }  // namespace srt::control

@@ -5,6 +5,8 @@ policy_library = static_library(
   'address_guard.cpp',
   'advice.cpp',
   'control.cpp',
+  'control_host.cpp',
+  'control_wire.cpp',
   'credentials/mask.cpp',
   'credentials/replacer.cpp',
   'decision.cpp',

@@ -106,9 +106,10 @@ Task<Result<>> Attachment::take_updates() {
     Result<Frame> frame = co_await receive();
     if (!frame) co_return failure_of(frame);
     if (!*frame) co_return Result<>();
-    auto update = control::decode_update(**frame);
+    auto update = control::decode_news(**frame);
     if (!update) co_return failure_of(update);
-    if (auto applied = apply(std::move(update->settings)); !applied) co_return applied;
+    if (!std::holds_alternative<control::Update>(*update)) continue;
+    if (auto applied = apply(std::move(std::get<control::Update>(*update).settings)); !applied) co_return applied;
   }
 }
 

@@ -41,10 +41,10 @@ TEST_CASE("reports arrive as they were sent") {
 }
 
 TEST_CASE("a control message that is out of place or malformed is refused") {
-  CHECK(decode_update(payload_of(Update{json::Object()})));
-  CHECK_FALSE(decode_update(payload_of(Attach{json::Object()})));
-  CHECK_FALSE(decode_update(R"({"t":"update","proto":2,"settings":"{}"})"));
-  CHECK_FALSE(decode_update(R"({"t":"update","proto":1})"));
+  CHECK(decode_news(payload_of(Update{json::Object()})));
+  CHECK_FALSE(decode_news(payload_of(Attach{json::Object()})));
+  CHECK_FALSE(decode_news(R"({"t":"update","proto":2,"settings":"{}"})"));
+  CHECK_FALSE(decode_news(R"({"t":"update","proto":1})"));
   CHECK_FALSE(decode_report(payload_of(Ready{})));
   CHECK_FALSE(decode_report(R"({"t":"lost","proto":1,"count":-1})"));
 }
