@@ -50,6 +50,10 @@ with a decider.
 	One of these must be a DNS or URI name in the client's certificate, exactly,
 	or its common name if it has no alternative name.
 
+*match*.*userIds*
+	Numbers of users whose launchers attach by *--control-socket*. No other
+	client meets it, and a launcher meets no other condition.
+
 *match*.*passwordHash*, *match*.*user*
 	_sha256:_ and the password's SHA-256 in hexadecimal, as from *srt-proxy
 	password*. The user defaults to the workload's name. The login comes by
@@ -89,12 +93,15 @@ PROXY header or TLS handshake, only that limit and *headTimeoutMs* bound it.
 	Default 200000, of which a second's worth may come at once.
 
 *bufferedBytes*
-	Of request bodies that are gathered to be given credentials, and of what
-	HTTP/2 streams hold beyond 16 KiB each. A stream that would exceed it is
+	Of request bodies that are gathered for credentials or a decider, and of
+	what HTTP/2 streams hold beyond 16 KiB each. A stream that would exceed it is
 	reset. Default 256 MiB.
 
 *idleTimeoutMs*
 	For a tunnel that carries nothing. Default one hour.
+
+*attachmentsPerUser*
+	Launchers of one user that may be attached at once. Default 512.
 
 *headBytes*, *headTimeoutMs*
 	For a request's head; the time also covers a PROXY header and a listener's

@@ -26,6 +26,11 @@ SIGHUP opens the file again, except with a decider. A new file has mode 0640.
 *workload*, *listener*, *client*
 	Whose connection it is, where it came in, and from which address.
 
+*commandId*, *userId*
+	For a sandbox's connection: the *--command-id* that its launcher gave, and
+	that launcher's user, as the kernel tells it. A refused launcher has a line
+	with the cause _listener_, and a refused name one with no port.
+
 *protocol*, *host*, *port*
 	_http_, _connect_, _socks_ or _transparent_, and the destination. A
 	connection has its last.

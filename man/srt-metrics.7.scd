@@ -23,6 +23,9 @@ settings name none, and empty for a client that matched none.
 *srt_proxy_connections_revoked_total*
 	Connections cut by a reload.
 
+*srt_proxy_attachments_open*, *srt_proxy_attachments_refused_total*
+	Launchers that are attached, and those that were turned away or cut off.
+
 *srt_proxy_decisions_total*{workload, protocol, outcome, reason}
 	One for each request or tunnel. _protocol_ is http, connect, socks or
 	transparent.

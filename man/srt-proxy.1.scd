@@ -54,6 +54,12 @@ differ. With a decider and *--settings*, both must allow.
 	Allow any _host_ in *--listen* and *--metrics-listen*; an empty one means
 	all interfaces. Whoever can reach the listener can use it.
 
+*--control-socket* _path_
+	Let *srt-launch --proxy-socket* attach there, and serve its command under a
+	policy that its settings can only narrow. The socket's mode follows the
+	umask; whoever may write to it can attach. _systemd:name_ takes an activated
+	socket. See *srt-control*(7).
+
 *--metrics-listen* _address_
 	Serve _/metrics_, _/healthz_ and _/readyz_ there. See *srt-metrics*(7).
 
@@ -71,6 +77,10 @@ differ. With a decider and *--settings*, both must allow.
 
 *--lifeline-fd* _n_
 	Stop when this pipe or socket ends. Data on it is discarded.
+
+*--host-fd* _n_
+	Take the policy from the embedding program on this socket, in place of
+	*--settings*, and put questions to it. See *srt-library*(3).
 
 *--attach-fd* _n_
 	Serve one sandbox, whose listeners and policy arrive on this socket, until

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <expected>
+#include <memory>
 #include <string>
 #include <string_view>
 
@@ -64,11 +65,14 @@ inline constexpr std::size_t cause_count = static_cast<std::size_t>(Cause::bad_r
 // As in metric labels.
 [[nodiscard]] std::string_view name_of(Cause cause);
 
+struct Question;
+
 struct Refusal {
   Cause cause;
-  std::string reason;  // For the client to read.
-  std::string rule;    // The settings entry that decided, if one did.
-  int status = 0;      // If the decider chose one.
+  std::string reason;                        // For the client to read.
+  std::string rule;                          // The settings entry that decided, if one did.
+  int status = 0;                            // If the decider chose one.
+  std::shared_ptr<const Question> question;  // If an answer could change it.
 };
 
 template <class T = void>

@@ -17,6 +17,7 @@ policy_library = static_library(
   'host_set.cpp',
   'ip_address.cpp',
   'letter_case.cpp',
+  'narrowing.cpp',
   'network_policy.cpp',
   'parent_proxy.cpp',
   'percent.cpp',

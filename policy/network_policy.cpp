@@ -25,6 +25,11 @@ HostIndex index_named_ports(const NetworkSettings& settings) {
   return index;
 }
 
+std::unexpected<Refusal> final_refusal(auto& refused) {
+  refused.error().question = nullptr;
+  return failure_of(refused);
+}
+
 }  // namespace
 
 NetworkPolicy::NetworkPolicy(NetworkSettings settings, std::shared_ptr<const Parents> parents,
@@ -46,24 +51,35 @@ NetworkPolicy::NetworkPolicy(NetworkSettings settings, std::shared_ptr<const Par
   std::ranges::sort(stripped_);
 }
 
-std::shared_ptr<const NetworkPolicy> NetworkPolicy::updated(NetworkSettings next) const {
-  NetworkSettings merged = settings_;
-  merged.strip_response_headers = stripped_;
-  merged.allowed_domains = std::move(next.allowed_domains);
-  merged.denied_domains = std::move(next.denied_domains);
-  merged.denied_domain_reasons = std::move(next.denied_domain_reasons);
-  merged.denied_resolved_addresses = std::move(next.denied_resolved_addresses);
-  merged.strict_allowlist = next.strict_allowlist;
-  merged.rules = std::move(next.rules);
-  merged.mitm_proxy = std::move(next.mitm_proxy);
-  if (merged.tls_terminate) merged.tls_terminate = std::move(next.tls_terminate).value_or(TlsTerminateSettings());
-  return std::make_shared<NetworkPolicy>(std::move(merged), parents_, ceiling_);
+NetworkSettings with_update(NetworkSettings settings, NetworkSettings next) {
+  settings.allowed_domains = std::move(next.allowed_domains);
+  settings.denied_domains = std::move(next.denied_domains);
+  settings.denied_domain_reasons = std::move(next.denied_domain_reasons);
+  settings.denied_resolved_addresses = std::move(next.denied_resolved_addresses);
+  settings.strict_allowlist = next.strict_allowlist;
+  settings.rules = std::move(next.rules);
+  settings.mitm_proxy = std::move(next.mitm_proxy);
+  if (settings.tls_terminate) settings.tls_terminate = std::move(next.tls_terminate).value_or(TlsTerminateSettings());
+  return settings;
 }
 
-Decision NetworkPolicy::judge(std::string_view host, std::uint16_t port, Sight sight) const {
-  if (ceiling_) {
-    if (Decision above = ceiling_->judge(host, port, sight); !above) return above;
-  }
+std::shared_ptr<const NetworkPolicy> NetworkPolicy::updated(NetworkSettings next) const {
+  NetworkSettings present = settings_;
+  present.strip_response_headers = stripped_;
+  return std::make_shared<NetworkPolicy>(with_update(std::move(present), std::move(next)), parents_, ceiling_);
+}
+
+Decision NetworkPolicy::judge(std::string_view host, std::uint16_t port, Sight sight, const Answers& answers) const {
+  if (!ceiling_) return judge_alone(host, port, sight, answers);
+  Decision above = ceiling_->judge(host, port, sight, answers);
+  if (!above && !above.error().question) return above;
+  Decision own = judge_alone(host, port, sight, {});
+  if (!own) return above ? final_refusal(own) : final_refusal(above);
+  return above && !above->unlisted ? own : above;
+}
+
+Decision NetworkPolicy::judge_alone(std::string_view host, std::uint16_t port, Sight sight,
+                                    const Answers& answers) const {
   auto canonical = Host::parse(host);
   if (!canonical) return refuse(Cause::malformed_host, "malformed host");
   Destination destination{std::move(*canonical), port};
@@ -76,11 +92,14 @@ Decision NetworkPolicy::judge(std::string_view host, std::uint16_t port, Sight s
   if (destination.host.address() && guard_.forbids(*destination.host.address())) {
     return refuse(Cause::address_check, "it is a listed address", "deniedResolvedAddresses");
   }
-  auto named_by_rule = rules_.judge_connection(destination, terminates(destination), sight);
+  auto named_by_rule = rules_.judge_connection(destination, terminates(destination), sight, answers);
   if (named_by_rule) {
     if (const HostPattern* entry = allowed_.match(destination)) return Admission{std::move(destination), entry->text};
     if (*named_by_rule) return Admission{std::move(destination), **named_by_rule};
+    const bool may_ask = !settings_.strict_allowlist;
+    if (may_ask && answers.find(Question::Kind::host) == true) return Admission{std::move(destination), "approved"};
     named_by_rule = refuse(Cause::not_listed, "host is not on the allow list");
+    if (may_ask) named_by_rule.error().question = std::make_shared<Question>();
   }
   if (!settings_.reports_only || named_by_rule.error().cause != Cause::not_listed) return failure_of(named_by_rule);
   return Admission{.destination = std::move(destination), .unlisted = true};
@@ -95,42 +114,53 @@ OrRefusal<> NetworkPolicy::judge_name(const Host& host) const {
   std::uint16_t other = 1;
   while (other < UINT16_MAX && named.contains(other)) ++other;
 
-  const auto judge_on = [&](std::uint16_t port) { return judge(host.text(), port, Sight::requests); };
-  Decision in_general = judge_on(other);
-  if (in_general || std::ranges::any_of(named, [&](auto port) { return judge_on(port).has_value(); })) return {};
-  return failure_of(in_general);
+  Decision best = judge(host.text(), other, Sight::requests);
+  for (auto port = named.begin(); !best && port != named.end(); ++port) {
+    Decision next = judge(host.text(), *port, Sight::requests);
+    if (next || (next.error().question && !best.error().question)) best = std::move(next);
+  }
+  return best ? OrRefusal<>() : failure_of(best);
 }
 
 OrRefusal<> NetworkPolicy::vet_if_unlisted(const Admission& admission, Surroundings& surroundings) const {
   const auto& address = admission.destination.host.address();
+  if (ceiling_) {
+    if (auto above = ceiling_->vet_if_unlisted(admission, surroundings); !above) return above;
+  }
   const auto found =
       admission.unlisted && address ? guard_.classify(admission.destination, *address, surroundings) : std::nullopt;
   if (!found) return {};
   return refuse(Cause::address_check, fmt::format("it is {}", name_of(*found)));
 }
 
-OrRefusal<> NetworkPolicy::judge_request(Admission& admission, const RequestView& request) const {
-  OrRefusal<> judged = rules_.judge_request(admission.destination, request);
+OrRefusal<> NetworkPolicy::judge_request(Admission& admission, const RequestView& request,
+                                         const Answers& answers) const {
+  OrRefusal<> judged = rules_.judge_request(admission.destination, request, answers);
+  if (ceiling_ && !judged) return final_refusal(judged);
+  if (ceiling_) return ceiling_->judge_request(admission, request, answers);
   if (judged || judged.error().cause != Cause::request_not_listed || !settings_.reports_only) return judged;
   admission.unlisted = true;
   return {};
 }
 
 OrRefusal<> NetworkPolicy::judge_opacity() const {
-  if (!settings_.refuse_opaque_tunnels) return {};
+  if (!settings_.refuse_opaque_tunnels) return ceiling_ ? ceiling_->judge_opacity() : OrRefusal<>();
   return refuse(Cause::opaque_tunnel, "refuseOpaqueTunnels", "refuseOpaqueTunnels");
 }
 
 bool NetworkPolicy::terminates(const Destination& destination) const {
+  if (ceiling_ && ceiling_->settings_.tls_terminate) return ceiling_->terminates(destination);
   return settings_.tls_terminate && not_terminated_.match(destination) == nullptr;
 }
 
 Route NetworkPolicy::route(const Destination& destination, Parents::Traffic traffic) const {
+  if (ceiling_ && !parents_) return ceiling_->route(destination, traffic);
   if (for_mitm_proxy_.match(destination) != nullptr) return {.socket_path = &settings_.mitm_proxy->socket_path};
   return {.parent = parents_ ? parents_->choose(destination, traffic) : nullptr};
 }
 
 bool NetworkPolicy::strips(std::string_view response_field) const {
+  if (ceiling_ && ceiling_->strips(response_field)) return true;
   return !stripped_.empty() && std::ranges::binary_search(stripped_, folded(response_field));
 }
 

@@ -23,28 +23,34 @@ struct Route {
   [[nodiscard]] bool direct() const { return parent == nullptr && socket_path == nullptr; }
 };
 
+// The settings that follow from new ones while a command runs. Their lists, rules and tunnel limits are the new ones';
+// the switches, the upstream proxies other than `mitmProxy`, and whether TLS is terminated stay as they are.
+[[nodiscard]] NetworkSettings with_update(NetworkSettings settings, NetworkSettings next);
+
 // The network settings, compiled for matching. Immutable, so workers share one.
 class NetworkPolicy {
  public:
-  // Whatever `ceiling` refuses, by its host lists or its address check, is refused here too.
+  // Whatever `ceiling` refuses is refused here too, and only its questions are asked. Its termination prevails, and
+  // so do its routes if there are no `parents`.
   explicit NetworkPolicy(NetworkSettings settings, std::shared_ptr<const Parents> parents = nullptr,
                          std::shared_ptr<const NetworkPolicy> ceiling = nullptr);
   NetworkPolicy(const NetworkPolicy&) = delete;
   NetworkPolicy& operator=(const NetworkPolicy&) = delete;
 
-  // The policy that follows from new settings while a command runs. Its lists, rules and tunnel limits are theirs; the
-  // switches, the upstream proxies other than `mitmProxy`, and whether TLS is terminated stay as they are.
+  // The policy that follows from with_update().
   [[nodiscard]] std::shared_ptr<const NetworkPolicy> updated(NetworkSettings next) const;
 
   // The one gate that every protocol passes. `host` is as the client spelt it, less any brackets.
-  [[nodiscard]] Decision judge(std::string_view host, std::uint16_t port, Sight sight) const;
+  [[nodiscard]] Decision judge(std::string_view host, std::uint16_t port, Sight sight,
+                               const Answers& answers = {}) const;
   // Whether that gate could admit `host` on some port. This decides what a sandbox's lookups find.
   [[nodiscard]] OrRefusal<> judge_name(const Host& host) const;
 
   // In report mode no list may vouch for an address, which is then checked as if a name had led to it.
   [[nodiscard]] OrRefusal<> vet_if_unlisted(const Admission& admission, Surroundings& surroundings) const;
   // In report mode, a request that only the allow rules refuse marks the admission instead.
-  [[nodiscard]] OrRefusal<> judge_request(Admission& admission, const RequestView& request) const;
+  [[nodiscard]] OrRefusal<> judge_request(Admission& admission, const RequestView& request,
+                                          const Answers& answers = {}) const;
   // Whether bytes that we cannot read may pass at all.
   [[nodiscard]] OrRefusal<> judge_opacity() const;
 
@@ -53,12 +59,15 @@ class NetworkPolicy {
   [[nodiscard]] Route route(const Destination& destination, Parents::Traffic traffic) const;
   [[nodiscard]] bool strips(std::string_view response_field) const;
 
-  [[nodiscard]] const RequestRules& rules() const { return rules_; }
+  [[nodiscard]] bool has_rules() const { return !rules_.empty() || (ceiling_ && ceiling_->has_rules()); }
   [[nodiscard]] const AddressGuard& guard() const { return guard_; }
   // For the switches and limits. The lists have been moved out.
   [[nodiscard]] const NetworkSettings& settings() const { return settings_; }
 
  private:
+  [[nodiscard]] Decision judge_alone(std::string_view host, std::uint16_t port, Sight sight,
+                                     const Answers& answers) const;
+
   NetworkSettings settings_;
   std::shared_ptr<const NetworkPolicy> ceiling_;
   std::shared_ptr<const Parents> parents_;

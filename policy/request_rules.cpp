@@ -11,12 +11,19 @@ namespace {
 enum class Effect : std::uint8_t { allow, ask, deny };
 enum class Methods : std::uint8_t { reads, writes, all };
 
+// A `when`, which only a program that embeds us can judge. Null if there is none.
+using Condition = std::shared_ptr<const json::Value>;
+
+Condition condition_of(const std::optional<json::Value>& when) {
+  return when ? std::make_shared<json::Value>(*when) : nullptr;
+}
+
 // The `unless` items of one entry.
 class Exceptions {
  public:
   struct Item {
     PathPattern path;
-    bool conditional;
+    Condition when;
   };
 
   explicit Exceptions(const std::vector<GrantEntry>& entries) {
@@ -35,7 +42,7 @@ class Exceptions {
  private:
   void add(const RuleTarget& target, const GrantEntry& entry) {
     hosts_.add(target.host, items_.size());
-    items_.push_back({PathPattern(target.path, Reading::narrow), entry.when.has_value()});
+    items_.push_back({PathPattern(target.path, Reading::narrow), condition_of(entry.when)});
   }
 
   HostIndex hosts_;
@@ -47,9 +54,10 @@ struct Rule {
   Effect effect;
   Methods methods;
   PathPattern path;
-  bool conditional;  // It has a `when`.
+  Condition when;
   std::string text;  // As written.
   std::optional<std::string> reason;
+  std::optional<RuleEntry::YesLasts> yes_lasts;
   std::shared_ptr<const Exceptions> unless;  // Null if there are none.
 };
 
@@ -59,7 +67,7 @@ struct HostRule {
   std::vector<const Exceptions::Item*> unless;
 
   [[nodiscard]] bool is_whole_host() const {
-    return rule->methods == Methods::all && rule->path.is_everything() && !rule->conditional && unless.empty();
+    return rule->methods == Methods::all && rule->path.is_everything() && !rule->when && unless.empty();
   }
 };
 
@@ -109,43 +117,55 @@ std::unexpected<Refusal> deny(Cause cause, const Rule& rule) {
   return refuse(cause, rule.reason.value_or("a network rule denies this"), rule.text);
 }
 
-// Nobody can answer a question or judge a condition, so each of these three refuses.
-std::unexpected<Refusal> ask(Cause cause, const Rule& rule) {
-  return refuse(cause, rule.reason.value_or("a network rule asks about this"), rule.text);
+std::unexpected<Refusal> refuse_for_now(Cause cause, std::string reason, Question question) {
+  std::string rule = question.rule;
+  return std::unexpected(Refusal{.cause = cause,
+                                 .reason = std::move(reason),
+                                 .rule = std::move(rule),
+                                 .question = std::make_shared<Question>(std::move(question))});
 }
 
-std::unexpected<Refusal> ask_about_unlisted(const Rule& first_allow) {
-  return refuse(Cause::request_not_listed, "request is not on the allow list", first_allow.text);
+OrRefusal<> ask(Cause cause, const Rule& rule, const Answers& answers) {
+  if (answers.find(Question::Kind::rule, &rule) == true) return {};
+  const char* usual =
+      cause == Cause::request_not_listed ? "request is not on the allow list" : "a network rule asks about this";
+  Question question{Question::Kind::rule, rule.text, rule.reason.value_or(""), {}, {}, &rule};
+  if (rule.yes_lasts) question.yes_lasts = rule.yes_lasts == RuleEntry::YesLasts::session ? "session" : "request";
+  return refuse_for_now(cause, rule.reason.value_or(usual), std::move(question));
 }
 
-std::unexpected<Refusal> judge_condition(const Rule& rule) {
-  return refuse(Cause::request_rule, "a network rule's condition failed", rule.text);
+OrRefusal<bool> holds(const Condition& when, const Rule& rule, const Answers& answers) {
+  if (!when) return true;
+  if (const auto answer = answers.find(Question::Kind::condition, when.get())) return *answer;
+  return refuse_for_now(Cause::request_rule, "a network rule's condition failed",
+                        {.kind = Question::Kind::condition, .rule = rule.text, .when = *when, .subject = when.get()});
 }
 
-OrRefusal<bool> applies(const HostRule& candidate, Methods request_class, const RequestPath& path) {
+OrRefusal<bool> applies(const HostRule& candidate, Methods request_class, const RequestPath& path,
+                        const Answers& answers) {
   const Rule& rule = *candidate.rule;
   if ((rule.methods != Methods::all && rule.methods != request_class) || !rule.path.covers(path)) return false;
-  if (rule.conditional) return judge_condition(rule);
+  if (auto met = holds(rule.when, rule, answers); !met || !*met) return met;
   bool excepted = false;
   for (const Exceptions::Item* item : candidate.unless) {
-    if (!item->path.covers(path)) continue;
-    if (item->conditional) return judge_condition(rule);
-    excepted = true;
+    auto met = item->path.covers(path) ? holds(item->when, rule, answers) : false;
+    if (!met) return met;
+    excepted = excepted || *met;
   }
   return !excepted;
 }
 
-OrRefusal<> judge_path(const HostRules& host, Methods request_class, const RequestPath& path) {
+OrRefusal<> judge_path(const HostRules& host, Methods request_class, const RequestPath& path, const Answers& answers) {
   Firsts applying;
   for (const HostRule& candidate : host.rules) {
-    auto verdict = applies(candidate, request_class, path);
+    auto verdict = applies(candidate, request_class, path, answers);
     if (!verdict) return failure_of(verdict);
     if (*verdict) applying.note(*candidate.rule);
   }
   if (applying.deny != nullptr) return deny(Cause::request_rule, *applying.deny);
-  if (applying.ask != nullptr) return ask(Cause::request_rule, *applying.ask);
-  if (host.any.allow != nullptr && applying.allow == nullptr) return ask_about_unlisted(*host.any.allow);
-  return {};
+  if (applying.ask != nullptr) return ask(Cause::request_rule, *applying.ask, answers);
+  if (host.any.allow == nullptr || applying.allow != nullptr) return {};
+  return ask(Cause::request_not_listed, *host.any.allow, answers);
 }
 
 }  // namespace
@@ -169,11 +189,12 @@ struct RequestRules::Index {
 
   void add(const RuleEntry& entry, Effect effect, Methods methods) {
     const auto unless = entry.unless.empty() ? nullptr : std::make_shared<const Exceptions>(entry.unless);
+    const Condition when = condition_of(entry.when);
     const auto reading = effect == Effect::allow ? Reading::narrow : Reading::broad;
     for (const RuleTarget& target : entry.targets) {
       hosts.add(target.host, rules.size());
-      rules.push_back({effect, methods, PathPattern(target.path, reading), entry.when.has_value(),
-                       target.host.text + target.path, entry.reason, unless});
+      rules.push_back({effect, methods, PathPattern(target.path, reading), when, target.host.text + target.path,
+                       entry.reason, entry.yes_lasts, unless});
     }
   }
 
@@ -206,7 +227,7 @@ RequestRules::~RequestRules() = default;
 bool RequestRules::empty() const { return index_ == nullptr; }
 
 OrRefusal<std::optional<std::string_view>> RequestRules::judge_connection(const Destination& destination, bool readable,
-                                                                          Sight sight) const {
+                                                                          Sight sight, const Answers& answers) const {
   if (empty()) return std::nullopt;
   const HostRules host = index_->on(destination);
   const Cause cause = host.any.deny != nullptr || host.any.ask != nullptr ? Cause::connection_rule : Cause::not_listed;
@@ -221,25 +242,29 @@ OrRefusal<std::optional<std::string_view>> RequestRules::judge_connection(const 
     return refuse(cause, "a network rule must read this host's requests, and this connection hides them",
                   host.any.deny->text);
   }
-  if (host.whole_host.ask != nullptr) return ask(cause, *host.whole_host.ask);
-  if (blind) return ask(cause, *reader);
+  if (const Rule* asker = host.whole_host.ask != nullptr ? host.whole_host.ask : blind ? reader : nullptr) {
+    if (auto approved = ask(cause, *asker, answers); !approved) return failure_of(approved);
+  }
   if (host.any.allow == nullptr) return std::nullopt;
   return std::string_view(host.any.allow->text);
 }
 
-OrRefusal<> RequestRules::judge_request(const Destination& destination, const RequestView& request) const {
+OrRefusal<> RequestRules::judge_request(const Destination& destination, const RequestView& request,
+                                        const Answers& answers) const {
   if (empty()) return {};
   constexpr Cause cause = Cause::request_rule;
   const HostRules host = index_->on(destination);
   if (host.whole_host.deny != nullptr) return deny(cause, *host.whole_host.deny);
-  if (host.whole_host.ask != nullptr) return ask(cause, *host.whole_host.ask);
+  if (host.whole_host.ask != nullptr) {
+    if (auto approved = ask(cause, *host.whole_host.ask, answers); !approved) return approved;
+  }
 
   const Rule* reader = host.needs_reading();
   if (reader == nullptr) return {};
   const auto path = RequestPath::of(request.target);
   if (!path)
     return refuse(cause, "servers may read this path in different ways, so no rule can judge it", reader->text);
-  return judge_path(host, class_of(request), *path);
+  return judge_path(host, class_of(request), *path, answers);
 }
 
 }  // namespace srt

@@ -6,6 +6,7 @@
 
 #include "policy/decision.hpp"
 #include "policy/fields.hpp"
+#include "policy/question.hpp"
 #include "policy/settings/network.hpp"
 
 namespace srt {
@@ -38,10 +39,12 @@ class RequestRules {
   // `readable` is whether TLS to this host would be terminated. Unless it refuses, the result is the entry of an
   // allow list that names the host, if one does. The cause is not_listed if the host has only allow rules.
   [[nodiscard]] OrRefusal<std::optional<std::string_view>> judge_connection(const Destination& destination,
-                                                                            bool readable, Sight sight) const;
+                                                                            bool readable, Sight sight,
+                                                                            const Answers& answers = {}) const;
 
   // For a request on a connection that judge_connection() has just passed.
-  [[nodiscard]] OrRefusal<> judge_request(const Destination& destination, const RequestView& request) const;
+  [[nodiscard]] OrRefusal<> judge_request(const Destination& destination, const RequestView& request,
+                                          const Answers& answers = {}) const;
 
  private:
   struct Index;

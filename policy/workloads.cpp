@@ -59,12 +59,13 @@ std::vector<WorkloadSettings> effective_workloads(const Settings& settings) {
 void WorkloadMatcher::add(const WorkloadSettings& workload) {
   const MatchSettings& match = workload.match;
   workloads_.push_back({match.listeners, match.sources.empty() ? std::nullopt : std::optional(IpSet(match.sources)),
-                        match.client_names, match.user.value_or(workload.name), match.password_hash});
+                        match.client_names, match.user_ids, match.user.value_or(workload.name), match.password_hash});
 }
 
 bool WorkloadMatcher::Conditions::met_apart_from_login(const Identity& client) const {
   if (!listeners.empty() && std::ranges::count(listeners, client.listener) == 0) return false;
   if (sources && !(client.source && sources->contains(*client.source))) return false;
+  if (!user_ids.empty() && std::ranges::count(user_ids, client.user_id) == 0) return false;
   if (client_names.empty()) return true;
   if (client.proofs == nullptr) return false;
   const auto& proven = client.proofs->certificate_names;

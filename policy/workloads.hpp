@@ -34,6 +34,7 @@ struct Identity {
   std::string_view listener;  // Empty for one that the settings do not name.
   std::optional<IpAddress> source;
   const Proofs* proofs = nullptr;
+  std::optional<std::uint32_t> user_id;  // Of a launcher.
 };
 
 // Finds the first workload whose conditions a client meets.
@@ -52,6 +53,7 @@ class WorkloadMatcher {
     std::vector<std::string> listeners;
     std::optional<IpSet> sources;
     std::vector<std::string> client_names;
+    std::vector<std::uint32_t> user_ids;
     std::string user;
     std::optional<std::string> password_hash;
 

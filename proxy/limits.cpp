@@ -10,6 +10,7 @@ Limits Limits::for_descriptors(std::size_t descriptors, std::size_t workers) {
   const std::size_t spare = available / 8;
   return {
       .connections = std::max<std::size_t>((available - spare) / 2, 1),  // Each may need an origin connection too.
+      .attached_sockets_per_user = descriptors / 2,
       .idle_origins_per_worker = std::min<std::size_t>(spare / workers / 2, 1024),
       .pipes_per_worker = std::min<std::size_t>(spare / workers / 4, 32),
   };
@@ -24,6 +25,7 @@ Limits Limits::with(const LimitSettings& settings) const {
   take(limits.new_connections_per_second, settings.new_connections_per_second);
   take(limits.buffered_bytes, settings.buffered_bytes);
   take(limits.idle_tunnel, settings.idle_timeout);
+  take(limits.attachments_per_user, settings.attachments_per_user);
   take(limits.head_bytes, settings.head_bytes);
   take(limits.head, settings.head_timeout);
   take(limits.keep_alive, settings.keep_alive_timeout);

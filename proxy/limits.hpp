@@ -34,10 +34,12 @@ struct Limits {
   Duration drain = 1s;        // For open connections to finish after that.
 
   std::optional<std::size_t> head_bytes;  // In place of the dialect's.
+  std::size_t attachments_per_user = 512;
   std::size_t new_connections_per_second = 200'000;
   std::size_t buffered_bytes = 256 * mib;  // Of request bodies that are gathered to be measured or signed.
 
   std::size_t connections = 0;
+  std::size_t attached_sockets_per_user = 0;
   std::size_t idle_origins_per_worker = 0;
   std::size_t pipes_per_worker = 0;
 

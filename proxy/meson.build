@@ -1,5 +1,6 @@
 proxy_sources = files('limits.cpp')
 subdir('commands')
+subdir('control')
 subdir('credentials')
 subdir('decider')
 subdir('exchange')

@@ -34,6 +34,7 @@ struct MatchSettings {
   std::vector<std::string> listeners;
   std::vector<IpRange> sources;
   std::vector<std::string> client_names;
+  std::vector<std::uint32_t> user_ids;  // Of launchers.
   std::optional<std::string> user;
   std::optional<std::string> password_hash;  // `sha256:` and 64 digits in lower case.
 };
@@ -47,6 +48,7 @@ struct WorkloadLimitSettings {
 };
 
 struct LimitSettings : WorkloadLimitSettings {
+  std::optional<int> attachments_per_user;
   std::optional<int> head_bytes;
   std::optional<std::chrono::milliseconds> head_timeout;
   std::optional<std::chrono::milliseconds> keep_alive_timeout;

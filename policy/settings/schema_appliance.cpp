@@ -31,6 +31,12 @@ std::chrono::milliseconds duration(const Field& field) {
   return std::chrono::milliseconds(integer_between(field, Lowest, a_week_ms));
 }
 
+std::uint32_t user_id(const Field& field) {
+  const std::int64_t id = field.value().integer().value_or(-1);
+  if (id < 0 || id >= UINT32_MAX) field.error("must be a user's number, such as 1000");
+  return static_cast<std::uint32_t>(id);
+}
+
 void describe_listener_tls(Members& keys, ListenerTlsSettings& tls) {
   keys.close();
   keys.required("certPath", tls.cert_path, path);
@@ -61,6 +67,7 @@ void describe_match(Members& keys, MatchSettings& match) {
   keys.optional("listeners", match.listeners, non_empty_list_of(name));
   keys.optional("sources", match.sources, non_empty_list_of(address_range));
   keys.optional("clientNames", match.client_names, non_empty_list_of(text));
+  keys.optional("userIds", match.user_ids, non_empty_list_of(user_id));
   keys.optional("user", match.user, string_that(is_user, "must be 1 to 255 bytes with no colon"));
   keys.optional("passwordHash", match.password_hash,
                 string_that(is_password_hash, "must be sha256: and 64 hexadecimal digits; see srt-proxy password"));
@@ -78,6 +85,7 @@ void describe_workload_limits(Members& keys, WorkloadLimitSettings& limits) {
 
 void describe_limits(Members& keys, LimitSettings& limits) {
   describe_workload_limits(keys, limits);
+  keys.optional("attachmentsPerUser", limits.attachments_per_user, integer<1, 65536>);
   keys.optional("headBytes", limits.head_bytes, integer<1024, 2 * 1024 * 1024>);
   keys.optional("headTimeoutMs", limits.head_timeout, duration<100>);
   keys.optional("keepAliveTimeoutMs", limits.keep_alive_timeout, duration<100>);

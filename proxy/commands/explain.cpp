@@ -2,6 +2,7 @@
 
 #include "base/json.hpp"
 #include "policy/advice.hpp"
+#include "policy/violation.hpp"
 #include "proxy/commands/command.hpp"
 #include "proxy/exchange/request_checks.hpp"
 #include "proxy/exchange/workload.hpp"

@@ -8,6 +8,11 @@ void BodyFilter::add(const std::shared_ptr<const Dictionary>& dictionary) {
   keeps_length_ = keeps_length_ && dictionary->keeps_length();
 }
 
+void BodyFilter::append(BodyFilter later) {
+  std::ranges::move(later.stages_, std::back_inserter(stages_));
+  keeps_length_ = keeps_length_ && later.keeps_length_;
+}
+
 std::optional<std::string_view> BodyFilter::pass(std::string_view bytes, bool last) {
   const bool ends_message = messages_ && messages_->feed(bytes);
   last = last || ends_message;

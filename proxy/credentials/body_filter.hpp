@@ -19,6 +19,7 @@ class BodyFilter {
   static constexpr std::size_t max_growth = 16 * mib;
 
   void add(const std::shared_ptr<const Dictionary>& dictionary);  // Null adds nothing.
+  void append(BodyFilter later);
   // From now on nothing is held back at the end of a message, since the peer may answer it before another comes.
   void follow_grpc_messages() { messages_.emplace(); }
   void clear() { *this = {}; }

@@ -3,21 +3,28 @@
 namespace srt {
 namespace {
 
-Task<Opened> departure_of(auto& client) {
-  while (client.can_send()) co_await next(client.changed());
-  co_return refuse(Cause::client_left, "the client left");
-}
-
 OrRefusal<> judge_again(Attempt& attempt, const Errand& errand) {
   if (auto judged = attempt.judge(errand.sight); !judged) return judged;
   if (errand.sight == Sight::nothing || errand.upgraded) {
     if (auto allowed = attempt.policy()->judge_opacity(); !allowed) return allowed;
   }
   if (!errand.address || !errand.direct) return {};
-  const auto vetted =
-      attempt.policy()->guard().vet(errand.destination, errand.address->address, attempt.client().services.machine);
-  if (vetted) return {};
-  return refuse(Cause::address_check, fmt::format("it is connected to {}", name_of(vetted.error())));
+  std::vector<IpAddress> addresses = errand.earlier_addresses;
+  addresses.push_back(errand.address->address);
+  for (const IpAddress& address : addresses) {
+    const auto vetted = attempt.policy()->guard().vet(errand.destination, address, attempt.client().services.machine);
+    if (!vetted) return refuse(Cause::address_check, fmt::format("it is connected to {}", name_of(vetted.error())));
+  }
+  return {};
+}
+
+void move_on(Errand& tunnel, const std::optional<Endpoint>& address) {
+  constexpr std::size_t max_remembered = 64;
+  const std::optional<Endpoint> before = std::exchange(tunnel.address, address);
+  auto& earlier = tunnel.earlier_addresses;
+  if (!before || before == address || std::ranges::count(earlier, before->address) > 0) return;
+  if (earlier.size() == max_remembered) earlier.erase(earlier.begin());
+  earlier.push_back(before->address);
 }
 
 }  // namespace
@@ -44,7 +51,13 @@ void Attempt::describe_request(std::string_view method, std::string_view target,
 }
 
 OrRefusal<> Attempt::judge(Sight sight) {
-  Decision decision = policy_->judge(host_, port_, sight);
+  Decision decision = policy_->judge(host_, port_, sight, answers_);
+  const Question* question = decision ? nullptr : decision.error().question.get();
+  if (question != nullptr && question->kind == Question::Kind::host && is_approved_already()) {
+    Answers approval = answers_;
+    approval.add(*question, true);
+    decision = policy_->judge(host_, port_, sight, approval);
+  }
   if (!decision) return failure_of(decision);
   admission_ = std::move(*decision);
   return policy_->vet_if_unlisted(*admission_, client_.services.machine);
@@ -52,7 +65,7 @@ OrRefusal<> Attempt::judge(Sight sight) {
 
 OrRefusal<> Attempt::judge_request(const RequestView& request) {
   if (client_.services.audit != nullptr) access_ = is_read(request) ? "read" : "write";
-  return policy_->judge_request(*admission_, request);
+  return policy_->judge_request(*admission_, request, answers_);
 }
 
 Route Attempt::route() const {
@@ -72,14 +85,14 @@ OrRefusal<> Attempt::judge_as_opaque() {
 }
 
 Task<Opened> Attempt::open_tunnel(Stream& client) {
-  return race(client.loop(), departure_of(client.socket()),
+  return race(client.loop(), departure_of<Opened>(client.socket()),
               client_.services.connector.open_tunnel(policy_, destination()));
 }
 
 Task<Opened> Attempt::open_for_requests(http::Channel& client, tls::Versions versions) {
   Connector& connector = client_.services.connector;
   return race(
-      client_.services.loop, departure_of(client),
+      client_.services.loop, departure_of<Opened>(client),
       secure_ ? connector.open_secure(policy_, destination(), versions) : connector.open_plain(policy_, destination()));
 }
 
@@ -87,8 +100,13 @@ void Attempt::begin_errand(Stream* origin, Sight sight) {
   const auto address = origin != nullptr ? origin->socket().dialled : std::nullopt;
   record_admission(address);
   // A request in a tunnel is part of that tunnel's errand.
-  const Protocol protocol = client_.errand && client_.errand->under_way ? client_.errand->protocol : protocol_;
-  client_.errand = {destination(), address, protocol, sight, route().direct()};
+  if (client_.errand && client_.errand->under_way) {
+    move_on(*client_.errand, address);
+  } else {
+    client_.errand = {destination(), address, {}, protocol_, sight};
+  }
+  client_.errand->direct = route().direct();
+  if (answers_.find(Question::Kind::host) == true) client_.errand->approved = true;
   if (client_.workload() != workload_) revoke_if_denied(client_);  // The settings were reloaded while we dialled.
 }
 
@@ -114,7 +132,7 @@ void Attempt::record(const Refusal& refusal) {
 
   if (const auto violation = violation_for(refusal)) {
     client_.services.log.debug("{}", violation->line());
-    workload_->report(*violation);
+    if (client_.sandbox != nullptr) client_.sandbox->report(*violation);
   } else {
     client_.services.log.debug("fail {} {}:{} ({})", name_of(protocol_), host_, port_, refusal.reason);
   }

@@ -20,6 +20,7 @@ class Attempt {
   // What the client asks for, as it spelt it. The text must outlive the attempt.
   void aim(std::string_view host, std::uint16_t port);
   void describe_request(std::string_view method, std::string_view target, bool secure);
+  void describe_fields(const Fields& fields) { fields_ = &fields; }
 
   [[nodiscard]] OrRefusal<> judge(Sight sight);
   [[nodiscard]] OrRefusal<> judge_request(const RequestView& request);
@@ -27,6 +28,25 @@ class Attempt {
   [[nodiscard]] OrRefusal<> judge_opacity() const;
   // Both of those, for a tunnel in which nothing can be read.
   [[nodiscard]] OrRefusal<> judge_as_opaque();
+
+  // Calls one of those, and again after each question that its refusal raises and the embedding program answers.
+  // `client` is a socket or a channel; if it leaves, the question is withdrawn.
+  Task<OrRefusal<>> settle(auto& client, auto judgement) {
+    OrRefusal<> judged = judgement();
+    while (!judged && can_ask(judged.error())) {
+      judged = co_await race(client_.services.loop, departure_of<OrRefusal<>>(client), ask(judged.error()));
+      if (judged) judged = judgement();
+    }
+    co_return judged;
+  }
+  Task<OrRefusal<>> settle(auto& client, Sight sight) {
+    return settle(client, [this, sight] { return judge(sight); });
+  }
+  Task<OrRefusal<>> settle_as_opaque(auto& client) {
+    return settle(client, [this] { return judge_as_opaque(); });
+  }
+  // Refuses until the embedding program, if it filters requests, has approved this one.
+  [[nodiscard]] OrRefusal<> pass_filter() const;
 
   // After judge() has agreed. The address check may still refuse, and the client may leave.
   Task<Opened> open_tunnel(Stream& client);
@@ -47,6 +67,15 @@ class Attempt {
   [[nodiscard]] Route route() const;
 
  private:
+  template <class Outcome>
+  static Task<Outcome> departure_of(auto& client) {
+    while (client.can_send()) co_await next(client.changed());
+    co_return refuse(Cause::client_left, "the client left");
+  }
+
+  [[nodiscard]] bool is_approved_already() const;
+  [[nodiscard]] bool can_ask(const Refusal& refusal) const;
+  Task<OrRefusal<>> ask(Refusal refusal);
   [[nodiscard]] std::optional<Violation> violation_for(const Refusal& refusal) const;
   [[nodiscard]] std::string request_line() const;
   [[nodiscard]] AuditRecord audit_record() const;
@@ -55,6 +84,8 @@ class Attempt {
   std::shared_ptr<Workload> workload_;
   std::shared_ptr<const NetworkPolicy> policy_;
   std::optional<Admission> admission_;
+  Answers answers_;
+  const Fields* fields_ = nullptr;
   std::string_view host_;
   std::string_view method_;
   std::string_view target_;

@@ -32,6 +32,10 @@ Identity Client::identity() const {
           address ? std::optional(address->address) : std::nullopt, proofs_.get()};
 }
 
+OrRefusal<std::shared_ptr<Workload>> Client::find_workload() const {
+  return sandbox != nullptr ? sandbox->workload() : directory_->identify(identity());
+}
+
 Identity::Proofs& Client::proofs() {
   if (!proofs_) proofs_ = std::make_unique<Identity::Proofs>();
   return *proofs_;
@@ -44,7 +48,7 @@ OrRefusal<> Client::admit(std::optional<Login> login) {
   if (slot_ && same_login) return {};
   if (!same_login) proofs().login = std::move(login);
 
-  auto found = directory_->identify(identity());
+  auto found = find_workload();
   if (!found) return failure_of(found);
   if (workload_ && *found != workload_) return refuse(Cause::no_workload, "a connection cannot change its workload");
   workload_ = std::move(*found);
@@ -71,7 +75,7 @@ bool Client::follow(std::shared_ptr<const Directory> directory) {
   directory_ = std::move(directory);
   if (!still_trusted) return false;
   if (!workload_) return true;
-  auto found = directory_->identify(identity());
+  auto found = find_workload();
   if (!found || &(*found)->account() != &workload_->account()) return false;
   workload_ = std::move(*found);
   return true;
@@ -97,7 +101,9 @@ AuditRecord Client::audit_record(std::string_view event) const {
           .connection = id,
           .workload = workload_ ? workload_->account().name : std::string_view(),
           .listener = identity().listener,
-          .client = address};
+          .client = address,
+          .command = sandbox != nullptr ? sandbox->command_id() : std::string_view(),
+          .user_id = sandbox != nullptr ? sandbox->user() : std::nullopt};
 }
 
 void Client::revoke() {

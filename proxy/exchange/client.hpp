@@ -3,7 +3,7 @@
 #include <memory>
 #include <optional>
 
-#include "proxy/exchange/directory.hpp"
+#include "proxy/exchange/sandbox.hpp"
 #include "proxy/exchange/services.hpp"
 #include "proxy/io/buffer_budget.hpp"
 
@@ -14,10 +14,12 @@ enum class Direction : std::uint8_t { to_origin, to_client };
 // Where a client has been let through to.
 struct Errand {
   Destination destination;
-  std::optional<Endpoint> address;  // Of the origin, or of the parent proxy.
+  std::optional<Endpoint> address;           // Of the origin, or of the parent proxy.
+  std::vector<IpAddress> earlier_addresses;  // Of a terminated tunnel, whose streams may still be using them.
   Protocol protocol;
   Sight sight;
   bool direct = true;
+  bool approved = false;  // By the embedding program, though no list names it.
   bool upgraded = false;
   bool under_way = true;
 };
@@ -28,9 +30,10 @@ struct Errand {
 class Client {
  public:
   Client(Services& lent, std::uint64_t number, std::shared_ptr<const Directory> directory,
-         std::optional<std::size_t> door, std::optional<Endpoint> peer)
+         std::optional<std::size_t> door, std::optional<Endpoint> peer, Sandbox* home = nullptr)
       : services(lent),
         id(number),
+        sandbox(home),
         address(peer),
         peer_(peer ? std::optional(peer->address) : std::nullopt),
         directory_(std::move(directory)),
@@ -45,7 +48,7 @@ class Client {
   void prove_names(std::vector<std::string> names);
 
   // Whether to wait for a login, or its absence, before calling admit().
-  [[nodiscard]] bool heeds_login() const { return directory_->heeds_login(identity()); }
+  [[nodiscard]] bool heeds_login() const { return sandbox == nullptr && directory_->heeds_login(identity()); }
   // Settles the workload and takes a place among its connections. It stays the same for the connection's life.
   [[nodiscard]] OrRefusal<> admit(std::optional<Login> login);
   // Moves on to new settings. False if they would not let this client in, or not under the workload that it has.
@@ -67,6 +70,7 @@ class Client {
 
   Services& services;
   const std::uint64_t id;           // Never 0, and never used again.
+  Sandbox* const sandbox;           // Whose socket it came by, which alone says who it is. Null for any other listener.
   std::optional<Endpoint> address;  // As a trusted balancer gives it, if there is one.
   std::optional<Errand> errand;     // The latest.
   bool has_own_origins = false;     // In the pool, for no one else to use.
@@ -74,6 +78,7 @@ class Client {
  private:
   [[nodiscard]] bool door_still_trusts(const Door& next) const;
   [[nodiscard]] Identity identity() const;
+  [[nodiscard]] OrRefusal<std::shared_ptr<Workload>> find_workload() const;
   [[nodiscard]] Identity::Proofs& proofs();
 
   bool revoked_ = false;

@@ -26,7 +26,8 @@ OrRefusal<decider::Question> question_about(const Request& request, const Destin
 }
 
 // Reads until the body ends, or is longer than `max`, or the decider has no more use for it.
-Task<OrRefusal<>> read_body(Services& services, Request& request, std::size_t max, Consultation& consultation) {
+Task<OrRefusal<>> read_body(Client& owner, Request& request, std::size_t max, Consultation& consultation) {
+  Services& services = owner.services;
   const std::string& method = request.head.method;
   const bool bodyless = method == "GET" || method == "HEAD" || method == "OPTIONS";
   std::string& body = request.body_read_early;
@@ -39,6 +40,7 @@ Task<OrRefusal<>> read_body(Services& services, Request& request, std::size_t ma
       co_return refuse(Cause::bodyless_method_body, method + " may not have a body here");
     }
     if (piece) {
+      if (auto room = request.reserve(owner.buffer_budget(), piece->size()); !room) co_return room;
       body += *piece;
       stalled.start(services.limits.stall);
     } else if (piece.error() == Lack::blocked && !stalled.expired()) {
@@ -69,15 +71,16 @@ Task<bool> has_left(Loop& loop, http::Connection& client) {
 
 }  // namespace
 
-Task<OrRefusal<decider::Allow>> consult(Services& services, Request& request, const Destination& destination,
+Task<OrRefusal<decider::Allow>> consult(Client& owner, Request& request, const Destination& destination,
                                         std::string_view path) {
+  Services& services = owner.services;
   auto question = question_about(request, destination, path);
   if (!question) co_return failure_of(question);
   Consultation consultation(*services.decider, services.loop, std::move(*question));
 
   decider::Verdict verdict = co_await consultation.next_verdict();
   if (const auto* wanted = std::get_if<decider::NeedBody>(&verdict)) {
-    OrRefusal<> read = co_await read_body(services, request, wanted->max, consultation);
+    OrRefusal<> read = co_await read_body(owner, request, wanted->max, consultation);
     if (!read) co_return failure_of(read);
     const std::string& body = request.body_read_early;
     if (!consultation.has_verdict()) consultation.show_body(body.substr(0, wanted->max), body.size() > wanted->max);

@@ -7,7 +7,7 @@
 namespace srt {
 
 // Asks the decider about a request, and shows it the body if it wants that. Anything but a timely allow refuses.
-Task<OrRefusal<decider::Allow>> consult(Services& services, Request& request, const Destination& destination,
+Task<OrRefusal<decider::Allow>> consult(Client& owner, Request& request, const Destination& destination,
                                         std::string_view path);
 
 }  // namespace srt

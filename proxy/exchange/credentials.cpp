@@ -62,14 +62,6 @@ OrRefusal<> substitute_in_fields(const Keyring& keyring, Request& request) {
   return {};
 }
 
-OrRefusal<> reserve(Client& client, Request& request, std::size_t bytes) {
-  if (request.loan.grow(client.buffer_budget(), bytes)) return {};
-  // The connection lingers after a refusal, and other requests should not have to wait for that.
-  std::string().swap(request.body_read_early);
-  request.loan.give_back();
-  return refuse(Cause::buffer_limit, "the proxy is holding too many request bodies", "limits.bufferedBytes");
-}
-
 // Reads all of the body through the filter, after which its length is known.
 Task<OrRefusal<>> gather_body(Client& owner, Request& request, Cause if_too_large) {
   Services& services = owner.services;
@@ -90,7 +82,7 @@ Task<OrRefusal<>> gather_body(Client& owner, Request& request, Cause if_too_larg
     const auto filtered = request.upload_filter.pass(*piece, client.message_complete());
     if (!filtered || body.size() + filtered->size() > max_body_to_sign)
       co_return refuse(if_too_large, "the body is over 64 MiB");
-    if (auto room = reserve(owner, request, filtered->size()); !room) co_return room;
+    if (auto room = request.reserve(owner.buffer_budget(), filtered->size()); !room) co_return room;
     body += *filtered;
     if (client.message_complete()) break;
     stalled.start(services.limits.stall);

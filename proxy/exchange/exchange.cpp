@@ -28,32 +28,52 @@ Task<Sequel> Exchange::run() {
 }
 
 Task<OrRefusal<Sequel>> Exchange::pass() {
-  if (auto checked = check(); !checked) co_return failure_of(checked);
-  if (auto ruled = apply_rules(); !ruled) co_return failure_of(ruled);
-  settle_path();
+  if (auto aimed = aim(); !aimed) co_return failure_of(aimed);
+  const auto judgement = [this] { return judge(); };
+  OrRefusal<> judged = co_await attempt_.settle(request_.client, judgement);
+  if (!judged) co_return failure_of(judged);
   OrRefusal<decider::Allow> allow;
-  if (services_.decider != nullptr) allow = co_await consult(services_, request_, attempt_.destination(), target_.path);
+  if (services_.decider != nullptr)
+    allow = co_await consult(attempt_.client(), request_, attempt_.destination(), target_.path);
   if (!allow) co_return failure_of(allow);
   if (auto edited = edit(*allow); !edited) co_return failure_of(edited);
   OrRefusal<> ready;
-  if (Vault* vault = attempt_.workload().vault()) ready = co_await unlock(*vault);
+  if (attempt_.workload().vault() != nullptr || commands_vault() != nullptr) ready = co_await unlock();
   if (ready) ready = address_to_proxy();
   if (!ready) co_return failure_of(ready);
   co_return co_await upstream_.forward(target_.secure, has_own_parent());
 }
 
-OrRefusal<> Exchange::check() {
-  const Dialect& dialect = services_.dialect;
+OrRefusal<> Exchange::aim() {
   attempt_.describe_request(request_.head.method, request_.head.target, request_.terminated());
-  auto target = read_target(request_, dialect);
+  auto target = read_target(request_, services_.dialect);
   if (!target) return failure_of(target);
   target_ = std::move(*target);
   spelt_host_ = target_.host;
-  if (!policy().rules().empty()) target_.path.resize(std::min(target_.path.size(), target_.path.find('#')));
+  if (policy().has_rules()) target_.path.resize(std::min(target_.path.size(), target_.path.find('#')));
   attempt_.aim(spelt_host_, target_.port);
   attempt_.describe_request(request_.head.method, target_.path, target_.secure);
+  attempt_.describe_fields(request_.head.fields);
+  return {};
+}
 
-  if (auto judged = attempt_.judge(Sight::requests); !judged) return judged;
+// After a question has been answered, it goes on from the stage that raised it.
+OrRefusal<> Exchange::judge() {
+  if (stage_ == Stage::connection) {
+    if (auto judged = attempt_.judge(Sight::requests); !judged) return judged;
+    if (auto checked = check(); !checked) return checked;
+    stage_ = Stage::rules;
+  }
+  if (stage_ == Stage::rules) {
+    if (auto ruled = apply_rules(); !ruled) return ruled;
+    settle_path();
+    stage_ = Stage::filter;
+  }
+  return attempt_.pass_filter();
+}
+
+OrRefusal<> Exchange::check() {
+  const Dialect& dialect = services_.dialect;
   route_ = attempt_.route();
   if (has_own_parent() && !request_.terminated()) {
     return refuse(Cause::tunnel_required, "behind a parent proxy, requests must come through CONNECT");
@@ -71,7 +91,7 @@ OrRefusal<> Exchange::apply_rules() {
 // After the rules, which judge what the client sent, and before the decider, which must see what the origin will.
 void Exchange::settle_path() {
   if (policy().settings().ambiguous_request_target != NetworkSettings::AmbiguousTarget::normalize) return;
-  if (policy().rules().empty() || !is_ambiguous(target_.path)) return;
+  if (!policy().has_rules() || !is_ambiguous(target_.path)) return;
   target_.path = normalised(target_.path);
   attempt_.describe_request(request_.head.method, target_.path, target_.secure);
 }
@@ -94,6 +114,22 @@ OrRefusal<> Exchange::edit(const decider::Allow& allow) {
   fields.insert(fields.begin(), {"Host", attempt_.destination().authority(target_.default_port())});
   request_.head.target = target_.path;
   return {};
+}
+
+Vault* Exchange::commands_vault() const {
+  const Sandbox* sandbox = attempt_.client().sandbox;
+  return sandbox != nullptr ? sandbox->vault() : nullptr;
+}
+
+// A launcher chooses what its filters look for, so they must never see an operator's secret: that goes into the request
+// last, and comes out of the response first.
+Task<OrRefusal<>> Exchange::unlock() {
+  OrRefusal<> done;
+  if (Vault* vault = commands_vault()) done = co_await unlock(*vault);
+  BodyFilter commands = std::exchange(request_.download_filter, {});
+  if (Vault* vault = done ? attempt_.workload().vault() : nullptr) done = co_await unlock(*vault);
+  request_.download_filter.append(std::move(commands));
+  co_return done;
 }
 
 Task<OrRefusal<>> Exchange::unlock(Vault& vault) {

@@ -19,12 +19,18 @@ class Exchange {
   [[nodiscard]] std::unique_ptr<Stream> release_origin() { return upstream_.release_stream(); }
 
  private:
+  enum class Stage : std::uint8_t { connection, rules, filter };
+
   Task<OrRefusal<Sequel>> pass();
+  [[nodiscard]] OrRefusal<> aim();
+  [[nodiscard]] OrRefusal<> judge();
   [[nodiscard]] OrRefusal<> check();
   [[nodiscard]] OrRefusal<> apply_rules();
   void settle_path();
   [[nodiscard]] OrRefusal<> edit(const decider::Allow& allow);
+  Task<OrRefusal<>> unlock();
   Task<OrRefusal<>> unlock(Vault& vault);
+  [[nodiscard]] Vault* commands_vault() const;
   [[nodiscard]] OrRefusal<> address_to_proxy();
   [[nodiscard]] const NetworkPolicy& policy() const { return *attempt_.policy(); }
   [[nodiscard]] bool has_own_parent() const { return route_.parent != nullptr && !services_.dialect.shares_parent; }
@@ -36,6 +42,7 @@ class Exchange {
   Route route_;
   std::string spelt_host_;  // For the record; the head that it came from is rewritten.
   Upstream upstream_;
+  Stage stage_ = Stage::connection;
 };
 
 }  // namespace srt

@@ -1,4 +1,5 @@
 proxy_sources += files(
+  'asking.cpp',
   'attempt.cpp',
   'client.cpp',
   'consult.cpp',
@@ -9,6 +10,7 @@ proxy_sources += files(
   'origin_sessions.cpp',
   'refusal_answer.cpp',
   'request_checks.cpp',
+  'sandbox.cpp',
   'turn_away.cpp',
   'upstream.cpp',
   'workload.cpp',

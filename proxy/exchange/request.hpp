@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "policy/host.hpp"
+#include "policy/decision.hpp"
 #include "proxy/credentials/body_filter.hpp"
 #include "proxy/http/connection.hpp"
 #include "proxy/io/buffer_budget.hpp"
@@ -34,6 +34,15 @@ struct Request {
   bool invited = false;
 
   [[nodiscard]] bool terminated() const { return enclosure != nullptr && enclosure->secure; }
+
+  // Call before adding to body_read_early.
+  [[nodiscard]] OrRefusal<> reserve(const BufferBudget& budget, std::size_t bytes) {
+    if (loan.grow(budget, bytes)) return {};
+    // The connection lingers after a refusal, and other requests should not have to wait for that.
+    std::string().swap(body_read_early);
+    loan.give_back();
+    return refuse(Cause::buffer_limit, "the proxy is holding too many request bodies", "limits.bufferedBytes");
+  }
 
   // Call before waiting for the body.
   void invite_body() {

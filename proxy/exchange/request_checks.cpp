@@ -123,7 +123,7 @@ OrRefusal<> check_request(const http::Head& head, const Enclosure* enclosure, co
   if (policy.settings().require_host_match) {
     if (auto named = check_names(head, enclosure, target, destination); !named) return named;
   }
-  const bool has_rules = !policy.rules().empty();
+  const bool has_rules = policy.has_rules();
   if (head.method == "TRACE" && (has_rules || !dialect.trace)) {
     return refuse(Cause::method_refused, "TRACE is not forwarded");
   }

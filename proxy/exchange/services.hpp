@@ -16,6 +16,7 @@
 namespace srt {
 
 class DeciderLink;
+class HostLink;
 
 // What every worker is given.
 struct Commons {
@@ -24,12 +25,17 @@ struct Commons {
   Log& log;
   tls::Terminator& terminator;
   tls::Verifier& verifier;
+  Quota& connections;
+  std::atomic<std::uint64_t>& connections_seen;
   Quota& buffered_bytes;
   RateLimit& new_connections;
   Dialect dialect;
   DeciderLink* decider = nullptr;
+  HostLink* host = nullptr;
   AuditLog* audit = nullptr;
   std::vector<Endpoint> own_listeners;
+
+  [[nodiscard]] std::uint64_t next_connection_id() const { return connections_seen.fetch_add(1) + 1; }
 };
 
 // What one worker lends to its connections.

@@ -10,7 +10,8 @@ constexpr int max_times_declined = 8;
 
 Task<OrRefusal<Sequel>> Upstream::forward(bool secure, bool personal) {
   Client& client = attempt_.client();
-  OriginPool::Key key{attempt_.policy(), attempt_.destination(), secure, request_.origin_sessions != nullptr};
+  OriginPool::Key key{attempt_.policy(), attempt_.destination(), secure, request_.origin_sessions != nullptr,
+                      client.sandbox};
   if (!key.offered_http2) take_idle(key);
 
   for (int declined = 0; true; hang_up()) {

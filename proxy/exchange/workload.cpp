@@ -42,6 +42,14 @@ void Workload::enrol(std::shared_ptr<Account> account, const WorkloadLimits& lim
   limits_ = limits;
 }
 
+std::shared_ptr<Workload> Workload::under(std::shared_ptr<const NetworkPolicy> policy,
+                                          std::shared_ptr<certs::Authority> spare) const {
+  auto narrower = std::make_shared<Workload>(std::move(policy), authority_ ? authority_ : std::move(spare));
+  narrower->vault_ = vault_;
+  narrower->enrol(account_, limits_);
+  return narrower;
+}
+
 OrRefusal<Quota::Slot> Workload::take_connection_slot(Duration now) {
   Quota::Slot slot = account_->connections.take(limits_.connections);
   if (!slot)

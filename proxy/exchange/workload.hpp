@@ -1,12 +1,10 @@
 #pragma once
 
 #include <atomic>
-#include <functional>
 #include <memory>
 
 #include "certs/authority.hpp"
 #include "policy/network_policy.hpp"
-#include "policy/violation.hpp"
 #include "proxy/credentials/vault.hpp"
 #include "proxy/io/quota.hpp"
 #include "proxy/io/rate_limit.hpp"
@@ -33,8 +31,6 @@ struct Account {
 // The clients that one policy governs. Once it has been set up, it is safe to use from any thread.
 class Workload {
  public:
-  using Listener = std::function<void(const Violation&)>;
-
   // There is an authority exactly if the policy terminates TLS.
   Workload(std::shared_ptr<const NetworkPolicy> policy, std::shared_ptr<certs::Authority> authority)
       : policy_(std::move(policy)), authority_(std::move(authority)) {}
@@ -46,10 +42,14 @@ class Workload {
   // These set it up, before any client is served.
   void enrol(std::shared_ptr<Account> account, const WorkloadLimits& limits);
   void set_vault(std::unique_ptr<Vault> vault) { vault_ = std::move(vault); }
-  void on_violation(Listener listener) { listener_ = std::move(listener); }  // Called on the worker that refused.
+
+  // The same account, limits and secrets under a narrower policy. `spare` signs if this workload has no authority.
+  [[nodiscard]] std::shared_ptr<Workload> under(std::shared_ptr<const NetworkPolicy> policy,
+                                                std::shared_ptr<certs::Authority> spare) const;
 
   // Each request takes a snapshot, and keeps it to its end.
   [[nodiscard]] std::shared_ptr<const NetworkPolicy> policy() const { return policy_.load(); }
+  void set_policy(std::shared_ptr<const NetworkPolicy> next) { policy_ = std::move(next); }
   void update(NetworkSettings next) { policy_ = policy()->updated(std::move(next)); }
 
   [[nodiscard]] certs::Authority* authority() const { return authority_.get(); }
@@ -57,10 +57,6 @@ class Workload {
   [[nodiscard]] Account& account() const { return *account_; }
   [[nodiscard]] const std::shared_ptr<Account>& shared_account() const { return account_; }
   [[nodiscard]] const WorkloadLimits& limits() const { return limits_; }
-
-  void report(const Violation& violation) const {
-    if (listener_) listener_(violation);
-  }
 
   [[nodiscard]] OrRefusal<Quota::Slot> take_connection_slot(Duration now);
   // Null if `limit` terminated tunnels are open.
@@ -71,10 +67,9 @@ class Workload {
  private:
   std::atomic<std::shared_ptr<const NetworkPolicy>> policy_;
   std::shared_ptr<certs::Authority> authority_;
-  std::unique_ptr<Vault> vault_;
+  std::shared_ptr<Vault> vault_;
   std::shared_ptr<Account> account_;
   WorkloadLimits limits_;
-  Listener listener_;
 };
 
 }  // namespace srt

@@ -19,7 +19,7 @@ Task<Opening> read_opening(Stream& stream, Timer& deadline) {
 
 // The client has had its 200, so a refusal can only close the tunnel.
 Task<std::optional<Tunnel>> serve_unreadable(Attempt& attempt, std::unique_ptr<Stream> stream) {
-  const OrRefusal<> allowed = attempt.judge_as_opaque();
+  const OrRefusal<> allowed = co_await attempt.settle_as_opaque(stream->socket());
   Opened origin = nullptr;
   if (allowed) origin = co_await attempt.open_tunnel(*stream);
   if (allowed && origin) co_return opaque_tunnel(attempt, std::move(stream), std::move(*origin));
@@ -42,12 +42,15 @@ Task<std::optional<Tunnel>> intercept(Attempt& attempt, std::unique_ptr<Stream> 
   co_return std::nullopt;
 }
 
-// The slot that the tunnel needs if it is to be terminated, and else null.
-OrRefusal<Quota::Slot> admit(Attempt& attempt, const http::Head& request) {
+OrRefusal<> aim(Attempt& attempt, const http::Head& request) {
   auto target = read_connect_target(request, attempt.client().services.dialect);
   if (!target) return failure_of(target);
   attempt.aim(target->host, target->port);
-  if (auto judged = attempt.judge(Sight::requests); !judged) return failure_of(judged);
+  return {};
+}
+
+// The slot that an admitted tunnel needs if it is to be terminated, and else null.
+OrRefusal<Quota::Slot> make_room(Attempt& attempt) {
   if (attempt.policy()->terminates(attempt.destination())) return take_tunnel_slot(attempt);
   if (auto allowed = attempt.judge_opacity(); !allowed) return failure_of(allowed);
   return nullptr;
@@ -57,7 +60,9 @@ OrRefusal<Quota::Slot> admit(Attempt& attempt, const http::Head& request) {
 
 Task<std::optional<Tunnel>> serve_connect(Client& client, http::Connection& connection, const http::Head& request) {
   Attempt attempt(client, Protocol::connect);
-  OrRefusal<Quota::Slot> slot = admit(attempt, request);
+  OrRefusal<> admitted = aim(attempt, request);
+  if (admitted) admitted = co_await attempt.settle(connection, Sight::requests);
+  OrRefusal<Quota::Slot> slot = admitted ? make_room(attempt) : failure_of(admitted);
   if (slot && *slot) co_return co_await intercept(attempt, connection.release_stream(), std::move(*slot));
 
   Opened origin = nullptr;

@@ -62,7 +62,8 @@ Task<Opened> open_origin(Attempt& attempt, Stream& client, const socks5::Request
   attempt.aim(request.host, request.port);
   if (auto allowed = attempt.judge_opacity(); !allowed) co_return failure_of(allowed);
   if (request.port == 0) co_return refuse(Cause::bad_request, "port 0");
-  if (auto judged = attempt.judge(Sight::nothing); !judged) co_return failure_of(judged);
+  OrRefusal<> judged = co_await attempt.settle(client.socket(), Sight::nothing);
+  if (!judged) co_return failure_of(judged);
   co_return co_await attempt.open_tunnel(client);
 }
 

@@ -23,7 +23,7 @@ class Interception {
 
   Task<std::optional<Tunnel>> serve(std::string_view host, std::uint16_t port) {
     attempt_.aim(host, port);
-    OrRefusal<> ready = attempt_.judge(Sight::requests);
+    OrRefusal<> ready = co_await attempt_.settle(stream_->socket(), Sight::requests);
     if (ready) ready = co_await learn_opening();
     if (!ready) co_return turn_away(ready.error());
     stream_->unread(reader_.bytes_fed());
@@ -91,7 +91,8 @@ class Interception {
   }
 
   Task<std::optional<Tunnel>> serve_opaque() {
-    if (auto allowed = attempt_.judge_as_opaque(); !allowed) co_return turn_away(allowed.error());
+    const OrRefusal<> allowed = co_await attempt_.settle_as_opaque(stream_->socket());
+    if (!allowed) co_return turn_away(allowed.error());
     Opened origin = std::move(origin_);
     if (*origin == nullptr) origin = co_await attempt_.open_tunnel(*stream_);
     if (!origin) co_return turn_away(origin.error());

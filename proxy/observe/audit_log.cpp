@@ -37,6 +37,8 @@ std::string to_json(const AuditRecord& record, std::chrono::system_clock::time_p
   text("workload", record.workload);
   text("listener", record.listener);
   if (record.client) text("client", record.client->text());
+  text("commandId", record.command);
+  if (record.user_id) number("userId", *record.user_id);
   text("protocol", record.protocol);
   text("host", record.host);
   if (record.port != 0) number("port", record.port);

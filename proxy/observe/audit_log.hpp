@@ -25,6 +25,8 @@ struct AuditRecord {
   std::string_view workload;
   std::string_view listener;
   std::optional<Endpoint> client;
+  std::string_view command;
+  std::optional<std::uint32_t> user_id;
   std::string_view protocol;
   std::string_view host;
   std::uint16_t port = 0;

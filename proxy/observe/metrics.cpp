@@ -103,6 +103,8 @@ Metrics::~Metrics() = default;
 void Metrics::add_service_series() {
   auto& all = *registry_;
   connections_revoked = &counters(all, "connections_revoked", "Connections cut because a reload refuses them.").Add({});
+  attachments_open = gauge(all, "attachments_open", "Launchers attached now.");
+  attachments_refused = &counters(all, "attachments_refused", "Launchers turned away or cut off.").Add({});
   settings_loaded_at = gauge(all, "settings_loaded_timestamp_seconds", "When the settings in force were read.");
   audit_lines_lost = &counters(all, "audit_lines_lost", "Lines that did not reach the audit log.").Add({});
   gauges(all, "build_info", "1, with the version as a label.").Add({{"version", std::string(version)}}).Set(1);

@@ -69,6 +69,8 @@ class Metrics {
   prometheus::Counter* connections_revoked;
   prometheus::Gauge* connections_open;
   prometheus::Gauge* connections_limit;
+  prometheus::Gauge* attachments_open;
+  prometheus::Counter* attachments_refused;
   prometheus::Counter* origins_new;
   prometheus::Counter* origins_reused;
   prometheus::Counter* bytes_spliced;

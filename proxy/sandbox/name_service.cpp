@@ -45,7 +45,10 @@ OrRefusal<std::string> NameService::reply_to(const dns::Query& query, const Netw
   if (is_about_an_address(*host)) return dns::reply_to(query, dns::Code::no_such_name);
   if (host->is_localhost_name()) return found(IpAddress::parse(query.type == dns::Type::aaaa ? "::1" : "127.0.0.1"));
   if (host == machine_name_) return found(IpAddress::parse("127.0.0.1"));
-  if (auto judged = policy.judge_name(*host); !judged) return failure_of(judged);
+  if (auto judged = policy.judge_name(*host); !judged) {
+    const Question* question = judged.error().question.get();
+    if (question == nullptr || !prospect_ || !prospect_(*host, *question)) return failure_of(judged);
+  }
   return found(query.type == dns::Type::a ? std::optional(table_.address_of(host->text())) : std::nullopt);
 }
 

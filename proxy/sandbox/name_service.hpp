@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 
@@ -21,8 +22,12 @@ class NameService {
     std::string refused_name;
   };
 
+  // Whether the answer to a question could yet admit that name.
+  using Prospect = std::function<bool(const Host&, const Question&)>;
+
   // The name of the machine leads to the sandbox, since servers listen on its address.
-  explicit NameService(std::string_view machine_name) : machine_name_(Host::parse(machine_name)) {}
+  explicit NameService(std::string_view machine_name, Prospect prospect = nullptr)
+      : machine_name_(Host::parse(machine_name)), prospect_(std::move(prospect)) {}
 
   [[nodiscard]] Answer answer(std::string_view message, const NetworkPolicy& policy, Duration now);
 
@@ -34,6 +39,7 @@ class NameService {
   [[nodiscard]] bool is_news(std::string_view refused_name, Duration now);
 
   std::optional<Host> machine_name_;
+  Prospect prospect_;
   NameTable table_;
   LruCache<Duration> last_refused_{256};
 };

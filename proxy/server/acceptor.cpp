@@ -15,6 +15,20 @@ Fd any_descriptor() { return Fd(::eventfd(0, EFD_CLOEXEC)); }
 
 }  // namespace
 
+void reset(Fd connection) {
+  const linger at_once{.l_onoff = 1, .l_linger = 0};
+  ::setsockopt(connection.get(), SOL_SOCKET, SO_LINGER, &at_once, sizeof at_once);
+}
+
+void shed(Fd connection, Notice notice, Loop& loop, Metrics& metrics) {
+  metrics.connections_shed->Increment();
+  if (notice == Notice::reset) return reset(std::move(connection));
+  constexpr std::string_view answer =
+      "HTTP/1.1 503 Service Unavailable\r\nConnection: close\r\nContent-Length: 0\r\n\r\n";
+  ::recv(connection.get(), loop.scratch().data(), loop.scratch().size(), 0);  // Unread input would cause a reset.
+  ::send(connection.get(), answer.data(), answer.size(), MSG_NOSIGNAL);
+}
+
 Acceptor::Acceptor(Loop& loop, Fd listener, Metrics& metrics, Taker take, Notice notice)
     : loop_(loop),
       metrics_(metrics),
@@ -52,22 +66,9 @@ int Acceptor::accept_one() {
   }
   const int error = connection ? 0 : errno;
   if (connection && !exhausted) take_(connection, endpoint_of(peer));
-  if (connection) shed(std::move(connection));
+  if (connection) shed(std::move(connection), notice_, loop_, metrics_);
   if (!reserve_) reserve_ = any_descriptor();
   return error;
-}
-
-void Acceptor::shed(Fd connection) {
-  metrics_.connections_shed->Increment();
-  if (notice_ == Notice::reset) {
-    const linger at_once{.l_onoff = 1, .l_linger = 0};
-    ::setsockopt(connection.get(), SOL_SOCKET, SO_LINGER, &at_once, sizeof at_once);
-    return;
-  }
-  constexpr std::string_view answer =
-      "HTTP/1.1 503 Service Unavailable\r\nConnection: close\r\nContent-Length: 0\r\n\r\n";
-  ::recv(connection.get(), loop_.scratch().data(), loop_.scratch().size(), 0);  // Unread input would cause a reset.
-  ::send(connection.get(), answer.data(), answer.size(), MSG_NOSIGNAL);
 }
 
 }  // namespace srt

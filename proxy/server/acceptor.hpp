@@ -10,14 +10,17 @@
 
 namespace srt {
 
+enum class Notice : std::uint8_t { http, reset };  // How a client is told that there is no room.
+
+void shed(Fd connection, Notice notice, Loop& loop, Metrics& metrics);
+void reset(Fd connection);
+
 // Accepts on a listener for as long as it exists. A connection for which there is no room, or no descriptor, is told
 // so and closed.
 class Acceptor {
  public:
   // Moves from the socket unless there is no room. A Unix socket's peer has no address.
   using Taker = std::function<void(Fd& socket, std::optional<Endpoint> peer)>;
-
-  enum class Notice : std::uint8_t { http, reset };  // How it is told.
 
   Acceptor(Loop& loop, Fd listener, Metrics& metrics, Taker take, Notice notice = Notice::http);
 
@@ -27,7 +30,6 @@ class Acceptor {
  private:
   Task<> run();
   [[nodiscard]] int accept_one();  // 0, or the errno.
-  void shed(Fd connection);
 
   Loop& loop_;
   Metrics& metrics_;

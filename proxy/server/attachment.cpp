@@ -1,143 +1,175 @@
 #include "proxy/server/attachment.hpp"
 
+#include <fcntl.h>
 #include <sys/socket.h>
 
 #include "certs/pem.hpp"
-#include "policy/settings/load.hpp"
+#include "proxy/control/host_link.hpp"
 
 namespace srt {
 namespace {
 
 constexpr std::size_t max_queued_reports = 4 * mib;
-
-Result<Settings> settings_of(json::Value document) {
-  auto loaded = read_settings(std::move(document), "the launcher's settings", Program::proxy);
-  if (!loaded) return failure_of(loaded);
-  return std::move(loaded->settings);
-}
+constexpr Duration time_to_attach = 60s;  // The launcher searches its files in between.
+constexpr Duration time_for_last_frames = 2s;
 
 }  // namespace
 
-Attachment::Attachment(Loop& loop, Fd channel)
-    : loop_(loop), channel_(loop, std::move(channel)), frames_(control::max_frame_size) {}
+Attachment::Attachment(Services& services, Visitor visitor, std::shared_ptr<const Directory> directory)
+    : services_(services),
+      ticket_(std::move(visitor.ticket)),
+      user_(visitor.user),
+      directory_(std::move(directory)),
+      same_channel_(::fcntl(visitor.channel.get(), F_DUPFD_CLOEXEC, 0)),
+      channel_(std::in_place, services.loop, std::move(visitor.channel),
+               user_ ? control::max_frame_to_shared_proxy : control::max_frame_size,
+               [this](std::vector<Fd> descriptors) { return hold(std::move(descriptors)); }) {
+  services_.metrics.attachments_open->Increment();
+}
 
 Attachment::~Attachment() {
-  if (workload_) workload_->on_violation(nullptr);
+  drop_sandbox();
+  ::shutdown(channel_->fd(), SHUT_RDWR);
+  channel_.reset();
+  passed_.push_back(std::move(same_channel_));
+  if (user_) close_elsewhere(std::move(passed_), ticket_);
+  services_.metrics.attachments_open->Decrement();
 }
 
-Task<Result<Attachment::Frame>> Attachment::receive() {
-  while (true) {
-    auto frame = frames_.next();
-    if (!frame) co_return failure_of(frame);
-    if (*frame) co_return *frame;
-
-    while (!channel_.take_read_turn()) co_await next(channel_.changed());
-    const auto count = receive_with_fds(channel_.fd(), loop_.scratch(), passed_);
-    if (count == 0 || (count < 0 && errno == ECONNRESET)) co_return Frame();
-    if (count < 0 && (errno != EAGAIN || channel_.hung_up())) co_return fail_errno("cannot read the control channel");
-    if (passed_.size() > control::max_sockets) co_return fail("the launcher sent too many descriptors");
-    if (count < 0) channel_.read_blocked();
-    if (count > 0) frames_.feed(std::string_view(loop_.scratch().data(), count));
-  }
-}
-
-Task<bool> Attachment::send(std::string frames) {
-  for (std::string_view rest = frames; !rest.empty();) {
-    while (!channel_.writable() && !channel_.hung_up()) co_await next(channel_.changed());
-    const auto count = ::send(channel_.fd(), rest.data(), rest.size(), MSG_NOSIGNAL);
-    if (count < 0 && (errno != EAGAIN || channel_.hung_up())) co_return false;
-    if (count < 0) channel_.write_blocked();
-    if (count > 0) rest.remove_prefix(count);
-  }
-  co_return true;
-}
-
-Task<Result<Attachment::Sandbox>> Attachment::receive_sandbox() {
-  Result<Frame> frame = co_await receive();
-  if (!frame) co_return failure_of(frame);
-  if (!*frame) co_return fail("the launcher closed the control channel");
-  auto message = control::decode_attach(**frame);
-  if (!message) co_return failure_of(message);
-  auto settings = settings_of(std::move(message->settings));
-  if (!settings) co_return failure_of(settings);
-  std::vector<std::string> warnings;  // Only credentials.inject draws any, and a launcher sends none.
-  auto vault = Vault::create(settings->network, settings->credentials, std::move(message->secrets), warnings);
-  if (!vault) co_return failure_of(vault);
-  if (passed_.size() != message->sockets.size()) {
-    co_return fail("the launcher named {} sockets and sent {}", message->sockets.size(), passed_.size());
-  }
-
-  certs::load_configuration();  // The command may be able to change it later.
-  auto workload = Workload::from(std::move(settings->network));
-  if (!workload) co_return failure_of(workload);
-  workload_ = std::move(*workload);
-  workload_->set_vault(std::move(*vault));
-  if (message->update) {
-    if (auto applied = apply(std::move(*message->update)); !applied) co_return failure_of(applied);
-  }
-  if (message->wants_violations) workload_->on_violation([this](const Violation& violation) { enqueue(violation); });
-  if (const certs::Authority* authority = workload_->authority()) {
-    auto certificate = certs::to_pem(authority->certificate());
-    if (!certificate) co_return failure_of(certificate);
-    ready_.ca_certificate = std::move(*certificate);
-  }
-  Sandbox sandbox{workload_};
-  for (std::size_t i = 0; i < passed_.size(); ++i)
-    sandbox.sockets.emplace_back(message->sockets[i], std::move(passed_[i]));
-  passed_.clear();
-  co_return sandbox;
-}
-
-Task<Result<>> Attachment::serve(Task<> last_work) {
-  reports_.insert(0, control::encode(ready_));
-  Event all_sent;
-  const Job<> sender(loop_, send_reports(), &all_sent);
-  Result<> outcome = co_await take_updates();
-  if (!outcome) co_return outcome;
-  co_await std::move(last_work);
-  let_go_ = true;
-  reports_changed_.notify();
-  while (!sender.done()) co_await next(all_sent);
+Task<Result<>> Attachment::run() {
+  Result<> outcome = co_await race(services_.loop, serve(), until_cut_off());
+  const auto command_id = sandbox_ ? std::optional(sandbox_->command_id()) : std::nullopt;
+  drop_sandbox();
+  if (services_.host != nullptr && command_id) co_await services_.host->announce_end(*command_id);
+  report_losses();
+  if (!outcome && user_) channel_->send(control::encode(outcome.error()));  // A private proxy says it on stderr.
+  co_await race(services_.loop, channel_->drain(), sleep_for(services_.loop, time_for_last_frames));
   co_return outcome;
 }
 
-Task<Result<>> Attachment::take_updates() {
-  while (true) {
-    Result<Frame> frame = co_await receive();
-    if (!frame) co_return failure_of(frame);
-    if (!*frame) co_return Result<>();
-    auto update = control::decode_news(**frame);
-    if (!update) co_return failure_of(update);
-    if (!std::holds_alternative<control::Update>(*update)) continue;
-    if (auto applied = apply(std::move(std::get<control::Update>(*update).settings)); !applied) co_return applied;
-  }
+void Attachment::drop_sandbox() {
+  ports_.reset();
+  if (sandbox_) services_.origins.close_those_from(sandbox_.get());
+  sandbox_.reset();
 }
 
-Result<> Attachment::apply(json::Value document) {
-  auto settings = settings_of(std::move(document));
-  if (!settings) return failure_of(settings);
-  workload_->update(std::move(settings->network));
-  if (Vault* vault = workload_->vault()) vault->set_sigv4(settings->credentials.sigv4);
+Task<Result<>> Attachment::until_cut_off() {
+  while (!why_cut_off_) co_await next(cut_off_);
+  co_return std::unexpected(*why_cut_off_);
+}
+
+Task<Result<>> Attachment::serve() {
+  if (user_) {
+    const auto workload = Sandbox::workload_of(user_, *directory_);
+    if (!workload) co_return std::unexpected(workload.error());
+    const bool wants_writes = services_.host != nullptr && services_.host->wants_writes();
+    channel_->send(control::encode(control::Welcome{(*workload)->authority() != nullptr, wants_writes}));
+  }
+  Result<Message> message = co_await race(services_.loop, receive_attach(), run_out_of_patience());
+  if (!message) co_return failure_of(message);
+  if (!*message) co_return Result<>();
+  if (auto begun = begin(std::move(**message)); !begun) co_return begun;
+  Result<> outcome = co_await take_news();
+  if (outcome) co_await ports_->finish();
+  co_return outcome;
+}
+
+auto Attachment::receive_attach() -> Task<Result<Message>> {
+  Result<FrameChannel::Frame> frame = co_await channel_->receive();
+  if (!frame) co_return failure_of(frame);
+  if (!*frame) co_return Message();
+  auto message = control::decode_attach(**frame);
+  if (!message) co_return failure_of(message);
+  co_return Message(std::move(*message));
+}
+
+auto Attachment::run_out_of_patience() -> Task<Result<Message>> {
+  co_await sleep_for(services_.loop, time_to_attach);
+  co_return fail("the launcher did not attach in time");
+}
+
+Result<> Attachment::hold(std::vector<Fd> descriptors) {
+  const std::size_t count = descriptors.size();
+  std::ranges::move(descriptors, std::back_inserter(passed_));
+  if (sandbox_ || passed_.size() > control::max_sockets) return fail("the launcher sent too many descriptors");
+  if (ticket_ && !ticket_->hold_sockets(count, services_.limits.attached_sockets_per_user)) {
+    return fail("this user's commands hold too many of the proxy's descriptors; raise its limit on open files");
+  }
   return {};
 }
 
-void Attachment::enqueue(const Violation& violation) {
-  if (reports_.size() < max_queued_reports) {
-    reports_ += control::encode(violation);
-  } else {
-    ++lost_;
+Result<> Attachment::begin(control::Attach message) {
+  const std::vector<control::SocketUse> uses = std::move(message.sockets);
+  if (passed_.size() != uses.size())
+    return fail("the launcher named {} sockets and sent {}", uses.size(), passed_.size());
+  for (std::size_t at = 0; at < uses.size(); ++at) {
+    if (auto fit = SandboxPorts::check(uses[at], passed_[at], /*trusted=*/!user_); !fit) return fit;
   }
-  reports_changed_.notify();
+  if (services_.decider != nullptr && !message.secrets.entries.empty()) {
+    return fail("the proxy takes no masked credentials, since its decider would not see what is sent");
+  }
+  wants_violations_ = message.wants_violations;
+  control::Ready ready;
+  auto sandbox = Sandbox::create(std::move(message), user_, *directory_, ready.warnings);
+  if (!sandbox) return failure_of(sandbox);
+  sandbox_ = std::move(*sandbox);
+  sandbox_->on_violation([this](const Violation& violation) { report(violation); });
+  if (const certs::Authority* authority = sandbox_->workload()->authority()) {
+    auto certificate = certs::to_pem(authority->certificate());
+    if (!certificate) return failure_of(certificate);
+    ready.ca_certificate = std::move(*certificate);
+  }
+  ports_.emplace(services_, *sandbox_, directory_);
+  if (auto opened = ports_->open(uses, std::exchange(passed_, {}), ticket_); !opened) return opened;
+  channel_->send(control::encode(ready));
+  return {};
 }
 
-Task<> Attachment::send_reports() {
-  for (bool heard = true; heard;) {
-    while (reports_.empty() && !let_go_) co_await next(reports_changed_);
-    if (reports_.empty()) break;
-    std::string frames = std::exchange(reports_, {});
-    if (lost_ > 0) frames += control::encode(control::Lost{std::exchange(lost_, 0)});
-    heard = co_await send(std::move(frames));
+Task<Result<>> Attachment::take_news() {
+  while (true) {
+    Result<FrameChannel::Frame> frame = co_await channel_->receive();
+    if (!frame) co_return failure_of(frame);
+    if (!*frame) co_return Result<>();
+    auto news = control::decode_news(**frame);
+    if (!news) co_return failure_of(news);
+    if (auto* update = std::get_if<control::Update>(&*news)) {
+      if (auto applied = sandbox_->update(std::move(update->settings)); !applied) co_return applied;
+    } else if (services_.host != nullptr) {
+      services_.host->report(sandbox_->command_id(), std::get<Violation>(*news));
+    }
   }
+}
+
+void Attachment::report(const Violation& violation) {
+  if (services_.host != nullptr) services_.host->report(sandbox_->command_id(), violation);
+  if (!wants_violations_) return;
+  if (channel_->backlog() >= max_queued_reports) {
+    ++lost_;
+    return;
+  }
+  report_losses();
+  channel_->send(control::encode(violation));
+}
+
+void Attachment::report_losses() {
+  if (lost_ > 0) channel_->send(control::encode(control::Lost{std::exchange(lost_, 0)}));
+}
+
+void Attachment::follow(std::shared_ptr<const Directory> directory) {
+  directory_ = std::move(directory);
+  if (!ports_) return;
+  cut_off_unless(sandbox_->follow(*directory_));
+  ports_->follow(directory_);
+}
+
+void Attachment::follow_update(const Sigv4Settings& sigv4) {
+  if (sandbox_) cut_off_unless(sandbox_->follow_update(sigv4));
+}
+
+void Attachment::cut_off_unless(Result<> outcome) {
+  if (outcome) return;
+  why_cut_off_ = std::move(outcome.error());
+  cut_off_.notify_first();
 }
 
 }  // namespace srt

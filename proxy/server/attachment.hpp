@@ -3,52 +3,53 @@
 #include <memory>
 #include <vector>
 
-#include "base/frame.hpp"
-#include "policy/control.hpp"
-#include "proxy/exchange/client.hpp"
-#include "proxy/io/descriptor.hpp"
+#include "proxy/control/frame_channel.hpp"
+#include "proxy/server/control_desk.hpp"
+#include "proxy/server/sandbox_ports.hpp"
 
 namespace srt {
 
-// The proxy's end of a launcher's control channel. The sandbox's clients must be served on the same loop.
-class Attachment {
+// The proxy's end of a launcher's channel, and the owner of all that its command has here.
+class Attachment : public Link {
  public:
-  struct Sandbox {
-    std::shared_ptr<Workload> workload;
-    std::vector<std::pair<control::SocketUse, Fd>> sockets;
-  };
-
-  Attachment(Loop& loop, Fd channel);
-  Attachment(const Attachment&) = delete;
-  Attachment& operator=(const Attachment&) = delete;
+  Attachment(Services& services, Visitor visitor, std::shared_ptr<const Directory> directory);
   ~Attachment();
 
-  Task<Result<Sandbox>> receive_sandbox();
-  // Call it once the sandbox is being served: it tells the launcher so, and then takes updates and reports violations
-  // until the launcher lets go and `last_work` is done. Fails for an update that cannot be applied, since the old
+  // Serves until the launcher lets go. Fails, among other things, for an update that cannot be applied, since the old
   // policy may allow too much.
-  Task<Result<>> serve(Task<> last_work);
+  Task<Result<>> run();
+
+  void follow(std::shared_ptr<const Directory> directory);
+  void follow_update(const Sigv4Settings& sigv4);
 
  private:
-  using Frame = std::optional<std::string_view>;  // Valid until the next is received; nothing at the end.
+  using Message = std::optional<control::Attach>;  // Empty if the launcher left without a word.
 
-  Task<Result<Frame>> receive();
-  Task<bool> send(std::string frames);
-  Task<Result<>> take_updates();
-  Result<> apply(json::Value document);
-  void enqueue(const Violation& violation);
-  Task<> send_reports();
+  Task<Result<>> serve();
+  Task<Result<>> until_cut_off();
+  Task<Result<Message>> receive_attach();
+  Task<Result<Message>> run_out_of_patience();
+  [[nodiscard]] Result<> hold(std::vector<Fd> descriptors);
+  [[nodiscard]] Result<> begin(control::Attach message);
+  Task<Result<>> take_news();
+  void report(const Violation& violation);
+  void report_losses();
+  void cut_off_unless(Result<> outcome);
+  void drop_sandbox();
 
-  Loop& loop_;
-  Descriptor channel_;
-  FrameReader frames_;
+  Services& services_;
+  std::shared_ptr<Ticket> ticket_;
+  std::optional<std::uint32_t> user_;
+  std::shared_ptr<const Directory> directory_;
+  Fd same_channel_;  // So that ours is not the last hold on it, nor on the descriptors that wait in it.
+  std::optional<FrameChannel> channel_;
   std::vector<Fd> passed_;
-  control::Ready ready_;
-  std::shared_ptr<Workload> workload_;
-  std::string reports_;  // Frames that wait to be sent.
+  bool wants_violations_ = false;
   std::uint64_t lost_ = 0;
-  bool let_go_ = false;
-  Event reports_changed_;
+  std::optional<Error> why_cut_off_;
+  Event cut_off_;
+  std::unique_ptr<Sandbox> sandbox_;
+  std::optional<SandboxPorts> ports_;
 };
 
 }  // namespace srt

@@ -30,18 +30,10 @@ Engine::Engine(Loop& loop, std::size_t workers, Log& log, AuditLog* audit, certs
 
 Result<> Engine::start(Arrangement arrangement) {
   adopt(std::move(arrangement.directory));
-  const Commons commons{directory_->limits(),
-                        metrics_,
-                        log_,
-                        terminator_,
-                        verifier_,
-                        buffered_bytes_,
-                        new_connections_,
-                        arrangement.dialect,
-                        arrangement.decider,
-                        audit_,
-                        std::move(arrangement.own_listeners)};
-  auto workers = Workers::start(loop_, commons, worker_count_);
+  commons_.emplace(Commons{directory_->limits(), metrics_, log_, terminator_, verifier_, connections_,
+                           connections_seen_, buffered_bytes_, new_connections_, arrangement.dialect,
+                           arrangement.decider, arrangement.host, audit_, std::move(arrangement.own_listeners)});
+  auto workers = Workers::start(loop_, *commons_, worker_count_);
   if (!workers) return failure_of(workers);
   workers_ = std::move(*workers);
   ready_ = true;
@@ -68,27 +60,25 @@ Task<> Engine::follow(std::shared_ptr<const Directory> directory) {
 
 void Engine::accept(Listener& listener, std::optional<std::size_t> door) {
   const auto admit = [this, door](Fd& socket, std::optional<Endpoint> peer) {
-    std::optional<Arrival> arrival = welcome(socket, peer);
+    std::optional<Arrival> arrival = welcome(socket, peer, directory_, *commons_);
     if (!arrival) return;
     arrival->door = door;
-    serve(std::move(*arrival));
+    workers_->serve(std::move(*arrival));
   };
   for_clients_.emplace_back(loop_, std::move(listener.socket), metrics_, admit);
 }
 
-std::optional<Arrival> Engine::welcome(Fd& socket, std::optional<Endpoint> peer) {
-  Quota::Slot slot = connections_.take(directory_->limits().connections);
-  if (!slot && audit_ != nullptr) {
-    audit_->write({.event = "decision",
-                   .connection = ++connections_seen_,
-                   .client = peer,
-                   .outcome = "deny",
-                   .cause = name_of(Cause::connection_limit),
-                   .rule = "limits.connections"});
-  }
-  if (!slot) return std::nullopt;
-  metrics_.connections->Increment();
-  return Arrival{std::move(socket), Entrance::either, ++connections_seen_, peer, {}, directory_, std::move(slot)};
+void Engine::accept_launchers(Listener& listener) {
+  const auto admit = [this](Fd& socket, std::optional<Endpoint> /*peer*/) {
+    auto visitor = desk_.admit(std::move(socket), directory_->limits().attachments_per_user, *commons_);
+    if (visitor) workers_->attach(std::move(*visitor), directory_);
+  };
+  for_clients_.emplace_back(loop_, std::move(listener.socket), metrics_, admit, Notice::reset);
+}
+
+void Engine::update_policy(Settings settings) {
+  directory_->workloads().front()->update(std::move(settings.network));
+  workers_->local().follow_update(settings.credentials.sigv4);
 }
 
 void Engine::serve_metrics_on(Listener& listener) {

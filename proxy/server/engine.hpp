@@ -18,6 +18,7 @@ class Engine {
     std::vector<Endpoint> own_listeners;  // Those in our network namespace, to which no destination may lead.
     Dialect dialect;
     DeciderLink* decider = nullptr;
+    HostLink* host = nullptr;
   };
 
   // `audit` may be null.
@@ -29,13 +30,12 @@ class Engine {
 
   [[nodiscard]] Result<> start(Arrangement arrangement);
   void accept(Listener& listener, std::optional<std::size_t> door);
+  void accept_launchers(Listener& listener);
   void serve_metrics_on(Listener& listener);
 
-  // For those who accept by themselves. welcome() moves from the socket unless there is no room.
-  [[nodiscard]] std::optional<Arrival> welcome(Fd& socket, std::optional<Endpoint> peer);
-  void serve(Arrival arrival) { workers_->serve(std::move(arrival)); }
-  // As Worker's, for an engine that has only one.
-  Task<> deliver_last_bytes() { return workers_->local().deliver_last_bytes(); }
+  // These two are for an engine with one worker. The first serves the launcher that started us, until it lets go.
+  Task<Result<>> attend(Fd channel) { return workers_->local().attend({std::move(channel)}, directory_); }
+  void update_policy(Settings settings);
 
   // Finishes when every request that follows will meet the new settings.
   Task<> follow(std::shared_ptr<const Directory> directory);
@@ -60,7 +60,9 @@ class Engine {
   Quota buffered_bytes_;
   Quota scrapes_open_;
   RateLimit new_connections_;
-  std::uint64_t connections_seen_ = 0;
+  std::atomic<std::uint64_t> connections_seen_ = 0;
+  std::optional<Commons> commons_;
+  ControlDesk desk_;
   bool ready_ = false;
   std::shared_ptr<const Directory> directory_;
   std::unique_ptr<Workers> workers_;

@@ -36,12 +36,15 @@ Result<> ListenerSet::open(const Options& options, const std::vector<ListenerSet
     if (!opened) return failure_of(opened);
     for_metrics_ = std::move(*opened);
   }
+  if (options.control_socket) {
+    if (auto opened = open_for_launchers(*options.control_socket); !opened) return opened;
+  }
   // Such a socket would have none of the TLS or the PROXY protocol that the settings give the others.
   if (!named.empty() && !activated_.empty()) {
     return fail("no entry of listeners has the address {}{}", systemd_prefix, activated_.front().name);
   }
   for (auto& socket : std::exchange(activated_, {})) for_clients_.push_back({std::move(socket.listener)});
-  if (for_clients_.empty()) {
+  if (for_clients_.empty() && for_launchers_.empty()) {
     return fail(
         "nowhere to listen: give --listen 127.0.0.1:PORT, --listen unix:PATH or --listen-fd N, or set listeners");
   }
@@ -57,6 +60,15 @@ Result<> ListenerSet::open_for_clients(std::string_view address, bool any_interf
   if (!opened) return failure_of(opened);
   for (Listener& listener : *opened) for_clients_.push_back({std::move(listener), door});
   return {};
+}
+
+Result<> ListenerSet::open_for_launchers(const std::string& path) {
+  const bool has_scheme = path.starts_with(systemd_prefix) || path.starts_with("unix:");
+  auto opened = open_address(has_scheme ? path : "unix:" + path, /*any_interface=*/false);
+  if (!opened) return fail("--control-socket: {}", opened.error().message);
+  for_launchers_ = std::move(*opened);
+  const auto is_tcp = [](const Listener& listener) { return listener.endpoint.has_value(); };
+  return std::ranges::any_of(for_launchers_, is_tcp) ? fail("--control-socket: must be a Unix socket") : Result<>();
 }
 
 // One name of systemd's may stand for several sockets.

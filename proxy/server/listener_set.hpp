@@ -27,9 +27,11 @@ class ListenerSet {
 
   [[nodiscard]] std::vector<Entry>& for_clients() { return for_clients_; }
   [[nodiscard]] std::vector<Listener>& for_metrics() { return for_metrics_; }
+  [[nodiscard]] std::vector<Listener>& for_launchers() { return for_launchers_; }
   [[nodiscard]] std::vector<Endpoint> endpoints() const;
 
  private:
+  [[nodiscard]] Result<> open_for_launchers(const std::string& path);
   [[nodiscard]] Result<std::vector<Listener>> open_address(std::string_view address, bool any_interface);
   [[nodiscard]] Result<> open_for_clients(std::string_view address, bool any_interface,
                                           std::optional<std::size_t> door);
@@ -37,6 +39,7 @@ class ListenerSet {
   std::vector<systemd::ActivatedSocket> activated_;  // Those that no address has claimed yet.
   std::vector<Entry> for_clients_;
   std::vector<Listener> for_metrics_;
+  std::vector<Listener> for_launchers_;
 };
 
 }  // namespace srt

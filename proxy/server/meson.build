@@ -1,6 +1,7 @@
 proxy_sources += files(
   'acceptor.cpp',
   'attachment.cpp',
+  'control_desk.cpp',
   'decider_mode.cpp',
   'decider_process.cpp',
   'engine.cpp',
@@ -10,6 +11,7 @@ proxy_sources += files(
   'reloader.cpp',
   'sandbox_ports.cpp',
   'server.cpp',
+  'sessions.cpp',
   'settings_file.cpp',
   'systemd.cpp',
   'worker.cpp',

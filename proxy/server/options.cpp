@@ -79,12 +79,14 @@ constexpr std::array flags = {
     Flag{"listen", "ADDRESS", set<&Options::listen>, "serve HTTP and SOCKS5 on HOST:PORT or unix:PATH (repeatable)"},
     Flag{"listen-fd", "N", set<&Options::listen_fds>, "serve an inherited listening socket instead (repeatable)"},
     Flag{"listen-any-interface", "", set<&Options::listen_any_interface>, "allow a HOST that is not loopback"},
+    Flag{"control-socket", "PATH", set<&Options::control_socket>, "let srt-launch --proxy-socket attach there"},
     Flag{"metrics-listen", "ADDRESS", set<&Options::metrics_listen>, "serve /metrics, /healthz and /readyz there"},
     Flag{"audit-log", "FILE", set<&Options::audit_log>, "record every decision there, or on stdout for -"},
     Flag{"workers", "N", set_workers, "threads that serve clients (default: one per core)"},
     Flag{"upstream-ca", "FILE", set<&Options::upstream_cas>, "also trust these roots for origins (repeatable)"},
     Flag{"lifeline-fd", "N", set<&Options::lifeline_fd>, "stop when this pipe or socket ends"},
     Flag{"attach-fd", "N", set<&Options::attach_fd>, "serve one sandbox, as srt-launch describes it on this socket"},
+    Flag{"host-fd", "N", set<&Options::host_fd>, "take the policy from an embedding program; see srt-control(7)"},
     Flag{"debug", "", set<&Options::debug>, "log each decision on stderr", 'd'},
     Flag{"help", "", choose<Options::Action::show_help>, "print this and exit", 'h'},
     Flag{"version", "", choose<Options::Action::show_version>, "print the version and exit"},
@@ -123,11 +125,16 @@ const Flag& flag_for(int code) {
 }
 
 Result<> check_together(const Options& options) {
-  const bool listens = !options.listen.empty() || !options.listen_fds.empty();
+  const bool listens = !options.listen.empty() || !options.listen_fds.empty() || options.control_socket;
   if (options.attach_fd) {
-    if (options.settings || listens || options.has_decider())
+    if (options.settings || listens || options.has_decider() || options.host_fd)
       return fail("--attach-fd brings its own settings and listeners");
     return {};
+  }
+  if (options.host_fd) {
+    if (options.settings || options.has_decider() || options.workers)
+      return fail("--host-fd brings its own settings, and has one worker");
+    return options.control_socket ? Result<>() : fail("--host-fd needs --control-socket");
   }
   if (!options.settings && !options.has_decider()) return fail("no policy: give --settings FILE, a decider, or both");
   if (options.decider_command && (options.decider_fd || options.decider_in || options.decider_out)) {

@@ -18,7 +18,9 @@ struct Options {
   std::vector<int> listen_fds;
   std::optional<std::string> metrics_listen;
   std::optional<std::string> audit_log;
+  std::optional<std::string> control_socket;
   std::optional<int> attach_fd;
+  std::optional<int> host_fd;
   std::optional<int> workers;
   bool listen_any_interface = false;
   bool debug = false;

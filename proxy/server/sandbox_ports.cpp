@@ -1,14 +1,20 @@
 #include "proxy/server/sandbox_ports.hpp"
 
 #include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <sys/utsname.h>
 
+#include "proxy/control/host_link.hpp"
+#include "proxy/control/peer.hpp"
 #include "proxy/io/socket_address.hpp"
+#include "proxy/server/acceptor.hpp"
 
 namespace srt {
 namespace {
 
 using control::Role;
+
+constexpr Duration time_for_last_connections = 500ms;
 
 std::string machine_name() {
   utsname system{};
@@ -16,98 +22,97 @@ std::string machine_name() {
   return system.nodename;
 }
 
-bool is_ready_for(const Fd& socket, int option, int value) {
-  return option_of(socket.get(), SOL_SOCKET, option) == value && set_nonblocking(socket.get());
-}
-
 }  // namespace
 
-SandboxPorts::SandboxPorts(Loop& loop, Engine& engine, Log& log, std::shared_ptr<Workload> workload)
-    : loop_(loop),
-      engine_(engine),
-      log_(log),
-      workload_(std::move(workload)),
-      names_(machine_name()),
-      dns_(loop, [this](std::string_view query) { return answer_query(query); }) {}
+SandboxPorts::SandboxPorts(Services& services, Sandbox& sandbox, std::shared_ptr<const Directory> directory)
+    : services_(services),
+      sandbox_(sandbox),
+      directory_(std::move(directory)),
+      names_(machine_name(), std::bind_front(&SandboxPorts::host_might_allow, this)),
+      dns_(services.loop, [this](std::string_view query) { return answer_query(query); }),
+      sessions_(services, &sandbox) {}
 
-Result<> SandboxPorts::add(control::SocketUse use, Fd socket) {
-  if (use.role == Role::dns_datagrams) {
-    if (!is_ready_for(socket, SO_PROTOCOL, IPPROTO_UDP)) return fail("the launcher's DNS socket is not UDP");
-    dns_.serve_datagrams(std::move(socket));
-    return {};
+Result<> SandboxPorts::check(control::SocketUse use, const Fd& socket, bool trusted) {
+  const auto has = [&](int option, int value) { return option_of(socket.get(), SOL_SOCKET, option) == value; };
+  // Whoever made a connected socket can make any call on it wait.
+  if (!trusted && (use.role == Role::published || use.role == Role::socket_source)) {
+    return fail("a shared proxy does not publish ports");
   }
   if (use.role == Role::socket_source) {
-    if (source_ || !is_ready_for(socket, SO_TYPE, SOCK_SEQPACKET)) return fail("the launcher's socket source is unfit");
-    source_.emplace(loop_, std::move(socket));
-    return {};
+    return has(SO_TYPE, SOCK_SEQPACKET) ? Result<>() : fail("the launcher's socket source is unfit");
   }
-  if (option_of(socket.get(), SOL_SOCKET, SO_PROTOCOL) != IPPROTO_TCP || !is_ready_for(socket, SO_ACCEPTCONN, 1)) {
+  const bool is_internet = has(SO_DOMAIN, AF_INET) || has(SO_DOMAIN, AF_INET6);
+  if (use.role == Role::dns_datagrams) {
+    const bool is_udp = is_internet && has(SO_TYPE, SOCK_DGRAM) && has(SO_PROTOCOL, IPPROTO_UDP);
+    return is_udp ? Result<>() : fail("the launcher's DNS socket is not UDP");
+  }
+  if (!is_internet || !has(SO_PROTOCOL, IPPROTO_TCP) || !has(SO_ACCEPTCONN, 1)) {
     return fail("the launcher sent something else for a TCP listener");
   }
-  auto listener = Listener::adopt(std::move(socket));
-  return listener ? add_listener(use, std::move(*listener)) : failure_of(listener);
-}
-
-Result<> SandboxPorts::add_listener(control::SocketUse use, Listener listener) {
-  switch (use.role) {
-    case Role::http: accept(std::move(listener), Entrance::http); break;
-    case Role::socks: accept(std::move(listener), Entrance::socks); break;
-    case Role::redirected:
-      accept(std::move(listener), [this](const Fd& each) { return course_of_redirected(each); });
-      break;
-    case Role::published: accept_for_inside(std::move(listener), use.port); break;
-    case Role::local_port: {
-      const Endpoint place = listener.endpoint.value_or(Endpoint());
-      if (std::ranges::count(workload_->policy()->settings().allow_local_ports, place.port) == 0) {
-        return fail("the launcher's port {} is not in allowLocalPorts", place.port);
-      }
-      accept(std::move(listener), [place](const Fd& /*connection*/) { return Course{Course::LocalPort{place}}; });
-      break;
-    }
-    case Role::dns_streams: {
-      const auto take = [this](Fd& socket, std::optional<Endpoint> /*peer*/) { dns_.serve_stream(socket); };
-      acceptors_.emplace_back(loop_, std::move(listener.socket), engine_.metrics(), take, Acceptor::Notice::reset);
-      break;
-    }
-    case Role::dns_datagrams:
-    case Role::socket_source: std::unreachable();
-  }
+  if (use.role == Role::local_port && is_in_our_network(socket.get())) return fail("a local port would lead to itself");
   return {};
 }
 
-void SandboxPorts::accept(Listener listener, Entrance entrance) {
-  const auto take = [this, entrance](Fd& socket, std::optional<Endpoint> peer) {
-    std::optional<Arrival> arrival = engine_.welcome(socket, peer);
-    if (!arrival) return;
-    arrival->entrance = entrance;
-    engine_.serve(std::move(*arrival));
-  };
-  acceptors_.emplace_back(loop_, std::move(listener.socket), engine_.metrics(), take);
+Result<> SandboxPorts::open(std::span<const control::SocketUse> uses, std::vector<Fd> sockets,
+                            std::shared_ptr<void> ticket) {
+  std::vector<Porter::Post> posts;
+  for (std::size_t at = 0; at < uses.size(); ++at) {
+    Fd& socket = sockets[at];
+    std::ignore = set_nonblocking(socket.get());
+    if (uses[at].role == Role::dns_datagrams) {
+      dns_.serve_datagrams(std::move(socket));
+    } else if (uses[at].role == Role::socket_source) {
+      if (!source_) source_.emplace(services_.loop, std::move(socket));
+    } else {
+      set_option(socket.get(), IPPROTO_TCP, TCP_NODELAY, 1);
+      Porter::Taker take = taker_for(uses[at], socket);
+      posts.push_back({std::move(socket), std::move(take)});
+    }
+  }
+  auto porter = Porter::start(services_.loop, std::move(posts), std::move(ticket));
+  if (!porter) return failure_of(porter);
+  porter_ = std::move(*porter);
+  return {};
 }
 
-void SandboxPorts::accept(Listener listener, CourseFinder find_course) {
-  const auto take = [this, find_course = std::move(find_course)](Fd& socket, std::optional<Endpoint> peer) {
-    std::optional<Course> course = find_course(socket);
-    std::optional<Arrival> arrival = course ? engine_.welcome(socket, peer) : std::nullopt;
-    if (!course || !arrival) return;
-    arrival->course = std::make_unique<Course>(std::move(*course));
-    engine_.serve(std::move(*arrival));
-  };
-  acceptors_.emplace_back(loop_, std::move(listener.socket), engine_.metrics(), take, Acceptor::Notice::reset);
+Porter::Taker SandboxPorts::taker_for(control::SocketUse use, const Fd& listener) {
+  using Peer = std::optional<Endpoint>;
+  const Endpoint place = bound_endpoint(listener.get()).value_or(Endpoint());
+  switch (use.role) {
+    case Role::http: return [this](Fd& fd, Peer peer) { take_proxied(fd, peer, Entrance::http); };
+    case Role::socks: return [this](Fd& fd, Peer peer) { take_proxied(fd, peer, Entrance::socks); };
+    case Role::redirected: return [this](Fd& fd, Peer peer) { take_on_course(fd, peer, course_of_redirected(fd)); };
+    case Role::local_port:
+      return [this, place](Fd& fd, Peer peer) { take_on_course(fd, peer, course_of_local(place)); };
+    case Role::published:
+      return [this, use](Fd& fd, Peer peer) { take_on_course(fd, peer, Course{Course::Published{.port = use.port}}); };
+    case Role::dns_streams: return [this](Fd& fd, Peer /*peer*/) { dns_.serve_stream(fd); };
+    case Role::dns_datagrams:
+    case Role::socket_source: break;
+  }
+  std::unreachable();
 }
 
-void SandboxPorts::accept_for_inside(Listener listener, std::uint16_t port) {
-  const auto take = [this, port](Fd& socket, std::optional<Endpoint> peer) {
-    if (auto arrival = engine_.welcome(socket, peer)) entering_.spawn(lead_inside(std::move(*arrival), port));
-  };
-  acceptors_.emplace_back(loop_, std::move(listener.socket), engine_.metrics(), take, Acceptor::Notice::reset);
+void SandboxPorts::take_proxied(Fd& connection, std::optional<Endpoint> peer, Entrance entrance) {
+  std::optional<Arrival> arrival = welcome(connection, peer, directory_, services_);
+  if (!arrival) return shed(std::move(connection), Notice::http, services_.loop, services_.metrics);
+  arrival->entrance = entrance;
+  sessions_.serve(std::move(*arrival));
 }
 
-Task<> SandboxPorts::lead_inside(Arrival arrival, std::uint16_t port) {
-  Course::Published way{.port = port};
+void SandboxPorts::take_on_course(Fd& connection, std::optional<Endpoint> peer, std::optional<Course> course) {
+  if (!course) return reset(std::move(connection));
+  std::optional<Arrival> arrival = welcome(connection, peer, directory_, services_);
+  if (!arrival) return shed(std::move(connection), Notice::reset, services_.loop, services_.metrics);
+  arrival->course = std::make_unique<Course>(std::move(*course));
+  if (!std::holds_alternative<Course::Published>(arrival->course->way)) return sessions_.serve(std::move(*arrival));
+  sessions_.jobs().spawn(lead_inside(std::move(*arrival)));
+}
+
+Task<> SandboxPorts::lead_inside(Arrival arrival) {
+  auto& way = std::get<Course::Published>(arrival.course->way);
   if (source_) way.sockets = co_await source_->fetch();
-  arrival.course = std::make_unique<Course>(std::move(way));
-  engine_.serve(std::move(arrival));
+  sessions_.serve(std::move(arrival));
 }
 
 std::optional<Course> SandboxPorts::course_of_redirected(const Fd& connection) {
@@ -116,21 +121,56 @@ std::optional<Course> SandboxPorts::course_of_redirected(const Fd& connection) {
   return Course{Course::Redirected{*dialled, names_.host_at(dialled->address)}};
 }
 
+std::optional<Course> SandboxPorts::course_of_local(const Endpoint& place) {
+  const auto policy = sandbox_.workload()->policy();
+  if (std::ranges::count(policy->settings().allow_local_ports, place.port) > 0) return Course{Course::LocalPort{place}};
+  record(fmt::format("localhost:{}", place.port), {Cause::not_listed, "the proxy does not allow this local port"});
+  return std::nullopt;
+}
+
 std::string SandboxPorts::answer_query(std::string_view query) {
-  auto [reply, refusal, name] = names_.answer(query, *workload_->policy(), loop_.now());
-  if (refusal) {
-    const Violation violation{"network-outbound", std::move(name), refusal->reason, refusal->rule};
-    workload_->account().metrics.count_refusal(Protocol::transparent, refusal->cause);
-    log_.debug("{}", violation.line());
-    workload_->report(violation);
-  }
+  auto [reply, refusal, name] = names_.answer(query, *sandbox_.workload()->policy(), services_.loop.now());
+  if (refusal) record(std::move(name), *refusal);
   return std::move(reply);
+}
+
+// The question is put when the command connects, and the port is known.
+bool SandboxPorts::host_might_allow(const Host& name, const Question& question) const {
+  const HostLink* host = services_.host;
+  if (host == nullptr) return false;
+  return host->answers(question.kind) ||
+         (question.kind == Question::Kind::host && host->lists_name(sandbox_.command_id(), name));
+}
+
+void SandboxPorts::record(std::string target, const Refusal& refusal) {
+  const Violation violation{"network-outbound", std::move(target), refusal.reason, refusal.rule};
+  const Account& account = sandbox_.workload()->account();
+  account.metrics.count_refusal(Protocol::transparent, refusal.cause);
+  services_.log.debug("{}", violation.line());
+  sandbox_.report(violation);
+  if (services_.audit == nullptr) return;
+  services_.audit->write({.event = "decision",
+                          .connection = services_.next_connection_id(),
+                          .workload = account.name,
+                          .command = sandbox_.command_id(),
+                          .user_id = sandbox_.user(),
+                          .protocol = name_of(Protocol::transparent),
+                          .host = violation.target,
+                          .outcome = "deny",
+                          .cause = name_of(refusal.cause),
+                          .reason = refusal.reason,
+                          .rule = refusal.rule});
+}
+
+void SandboxPorts::follow(std::shared_ptr<const Directory> directory) {
+  directory_ = std::move(directory);
+  sessions_.follow(directory_);
 }
 
 Task<> SandboxPorts::finish() {
   dns_.answer_waiting();
-  for (Acceptor& acceptor : acceptors_) acceptor.take_waiting();
-  co_await engine_.deliver_last_bytes();
+  co_await porter_->finish(time_for_last_connections);
+  co_await sessions_.deliver_last_bytes();
 }
 
 }  // namespace srt

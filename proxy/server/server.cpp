@@ -6,13 +6,12 @@
 #include <climits>
 #include <csignal>
 
+#include "proxy/control/host_link.hpp"
 #include "proxy/io/signal.hpp"
 #include "proxy/observe/process_metrics.hpp"
-#include "proxy/server/attachment.hpp"
 #include "proxy/server/decider_mode.hpp"
 #include "proxy/server/listener_set.hpp"
 #include "proxy/server/reloader.hpp"
-#include "proxy/server/sandbox_ports.hpp"
 
 namespace srt {
 namespace {
@@ -25,7 +24,7 @@ void announce_warnings(std::vector<std::string>& warnings) {
 }
 
 std::size_t worker_count(const Options& options) {
-  if (options.attach_fd) return 1;
+  if (options.attach_fd || options.host_fd) return 1;
   if (options.workers) return *options.workers;
   cpu_set_t cores;
   return ::sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
@@ -66,13 +65,16 @@ class Server {
     watchers_.spawn(stop_after(termination()));
     watchers_.spawn(report_memory(loop, log));
     if (options.lifeline_fd) watchers_.spawn(stop_after(end_of_lifeline(loop, Fd(*options.lifeline_fd))));
-    if (!options.has_decider() && !options.attach_fd) hang_up_.emplace(loop, SIGHUP);
+    if (options.host_fd) host_.emplace(loop, Fd(*options.host_fd));
+    if (options.settings && !options.has_decider()) hang_up_.emplace(loop, SIGHUP);
   }
 
   Task<Stopped> run() {
     Governed directory = co_await race(loop_, stopped_early(), obtain_directory());
-    if (!directory) co_return failure_of(directory);
-    if (auto started = start(std::move(*directory)); !started) co_return failure_of(started);
+    Result<> started = directory ? start(std::move(*directory)) : failure_of(directory);
+    if (host_) co_await host_->confirm(started);
+    if (!started) co_return failure_of(started);
+    watch_for_changes();
     systemd::notify_ready();
     co_await stop_request();
     systemd::notify_stopping();
@@ -83,31 +85,23 @@ class Server {
 
   // For a launcher, until it lets go.
   Task<Stopped> run_attached() {
-    Fd channel(*options_.attach_fd);
-    std::ignore = set_nonblocking(channel.get());
-    Attachment attachment(loop_, std::move(channel));
-    Result<Attachment::Sandbox> sandbox = co_await attachment.receive_sandbox();
-    if (!sandbox) co_return failure_of(sandbox);
-    Governed directory = directory_from({}, sandbox->workload);
+    Governed directory = directory_from({}, nullptr);
     if (!directory) co_return failure_of(directory);
     if (auto started = engine_.start({*directory}); !started) co_return failure_of(started);
-    SandboxPorts ports(loop_, engine_, log_, sandbox->workload);
-    for (auto& [use, socket] : sandbox->sockets) {
-      if (auto added = ports.add(use, std::move(socket)); !added) co_return failure_of(added);
-    }
-    co_return co_await race(loop_, until_let_go(attachment, ports), until_stopped());
+    co_return co_await race(loop_, until_let_go(), until_stopped());
   }
 
  private:
   Task<Governed> obtain_directory() {
     std::vector<std::string> warnings;
     Result<Settings> settings = options_.settings ? read_settings_file(*options_.settings, warnings) : Settings();
+    if (host_) settings = co_await host_->receive_settings();
     announce_warnings(warnings);
     if (!settings) co_return failure_of(settings);
     named_listeners_ = settings->listeners;
     has_workloads_ = !settings->workloads.empty();
     if (!options_.has_decider()) {
-      reloader_.emplace(loop_, engine_, log_, *options_.settings, *settings);
+      if (options_.settings) reloader_.emplace(loop_, engine_, log_, *options_.settings, *settings);
       co_return directory_from(*settings, nullptr);
     }
     auto started = DeciderMode::start(loop_, engine_.metrics(), options_, options_.settings ? &*settings : nullptr);
@@ -122,22 +116,33 @@ class Server {
     Directory::Materials materials = engine_.materials();
     materials.ready_made = std::move(ready_made);
     std::vector<std::string> warnings;
-    Governed directory = build_directory(options_.settings.value_or(""), settings, materials, warnings);
+    Governed directory =
+        build_directory(options_.settings.value_or("the host's settings"), settings, materials, warnings);
     announce_warnings(warnings);
     return directory;
   }
 
   Result<> start(std::shared_ptr<const Directory> directory) {
     if (auto opened = listeners_.open(options_, named_listeners_, has_workloads_); !opened) return opened;
-    auto started = engine_.start({std::move(directory), listeners_.endpoints(),
-                                  decider_ ? decider_->dialect() : Dialect(), decider_ ? &decider_->link() : nullptr});
+    auto started =
+        engine_.start({std::move(directory), listeners_.endpoints(), decider_ ? decider_->dialect() : Dialect(),
+                       decider_ ? &decider_->link() : nullptr, host_ ? &*host_ : nullptr});
     if (!started) return started;
     for (Listener& listener : listeners_.for_metrics()) engine_.serve_metrics_on(listener);
     for (auto& [listener, door] : listeners_.for_clients()) engine_.accept(listener, door);
     for (const Listener& listener : listeners_.for_metrics()) Log::announce("metrics on {}", listener.name);
     for (const auto& [listener, door] : listeners_.for_clients()) Log::announce("serving {}", listener.name);
-    watchers_.spawn(decider_ ? stop_after(decider_->link().death()) : answer_hang_ups());
+    for (Listener& listener : listeners_.for_launchers()) {
+      engine_.accept_launchers(listener);
+      Log::announce("serving {}", listener.name);
+    }
     return {};
+  }
+
+  void watch_for_changes() {
+    if (decider_) watchers_.spawn(stop_after(decider_->link().death()));
+    if (host_) watchers_.spawn(stop_after(host_->serve(std::bind_front(&Engine::update_policy, &engine_))));
+    if (reloader_) watchers_.spawn(answer_hang_ups());
   }
 
   Task<> answer_hang_ups() {
@@ -177,8 +182,8 @@ class Server {
     co_return *why_stopping_;
   }
 
-  static Task<Stopped> until_let_go(Attachment& attachment, SandboxPorts& ports) {
-    Result<> served = co_await attachment.serve(ports.finish());
+  Task<Stopped> until_let_go() {
+    Result<> served = co_await engine_.attend(Fd(*options_.attach_fd));
     if (!served) co_return failure_of(served);
     co_return "the launcher let go";
   }
@@ -195,6 +200,7 @@ class Server {
   bool has_workloads_ = false;
   ListenerSet listeners_;
   std::unique_ptr<DeciderMode> decider_;
+  std::optional<HostLink> host_;
   Engine engine_;
   std::optional<Reloader> reloader_;
   JobSet watchers_{loop_};
@@ -202,8 +208,8 @@ class Server {
 
 Stopped serve(const Options& options, Log& log) {
   // Before we open any descriptor, which could take the number of one that is missing.
-  for (const auto& fd : {options.attach_fd, options.decider_fd, options.decider_in, options.decider_out,
-                         options.lifeline_fd, options.ca_fd}) {
+  for (const auto& fd : {options.attach_fd, options.host_fd, options.decider_fd, options.decider_in,
+                         options.decider_out, options.lifeline_fd, options.ca_fd}) {
     if (fd && ::fcntl(*fd, F_GETFD) < 0) return fail("descriptor {} is not open", *fd);
   }
   auto inherited = ListenerSet::inherit(options);

@@ -2,50 +2,41 @@
 
 #include <thread>
 
-#include "proxy/exchange/attempt.hpp"
-
 namespace srt {
 
-Task<> Worker::session(Arrival arrival) {
-  Client client(services_, arrival.id, std::move(arrival.directory), arrival.door, arrival.peer);
-  Listed listed{{}, client, arrival.course.get()};
-  clients_.push_back(listed);
-  const Job<> serving(services_.loop,
-                      arrival.course ? serve_client(client, std::move(arrival.socket), *arrival.course)
-                                     : serve_client(client, std::move(arrival.socket), arrival.entrance),
-                      &client.ending());
-  if (!serving.done() && !client.revoked()) co_await next(client.ending());
+Task<Result<>> Worker::attend(Visitor visitor, std::shared_ptr<const Directory> directory) {
+  Attachment attachment(services_, std::move(visitor), std::move(directory));
+  attachments_.push_back(attachment);
+  co_return co_await attachment.run();
+}
+
+void Worker::attach(Visitor visitor, std::shared_ptr<const Directory> directory) {
+  sessions_.jobs().spawn(attend_and_record(std::move(visitor), std::move(directory)));
+}
+
+Task<> Worker::attend_and_record(Visitor visitor, std::shared_ptr<const Directory> directory) {
+  const std::uint32_t user = *visitor.user;
+  const Result<> outcome = co_await attend(std::move(visitor), std::move(directory));
+  if (!outcome) record_refused_launcher(services_, user, outcome.error());
 }
 
 void Worker::follow(const std::shared_ptr<const Directory>& directory) {
   services_.limits = directory->limits();
   services_.origins.close_all();
-  clients_.for_each<Listed>([&](Listed& listed) {
-    if (!listed.client.follow(directory)) return listed.client.revoke();
-    revoke_if_denied(listed.client);
-  });
+  sessions_.follow(directory);
+  attachments_.for_each<Attachment>([&](Attachment& attachment) { attachment.follow(directory); });
 }
 
-Task<> Worker::deliver_last_bytes() {
-  constexpr Duration between_looks = 2ms;  // No event tells that the kernel has sent it all.
-  Timer deadline(services_.loop, services_.limits.drain);
-  while (!clients_in_transit().empty() && !deadline.expired()) co_await sleep_for(services_.loop, between_looks);
-  for (Client* client : clients_in_transit()) client->revoke();
-}
-
-std::vector<Client*> Worker::clients_in_transit() {
-  std::vector<Client*> found;
-  clients_.for_each<Listed>([&](Listed& listed) {
-    if (listed.course != nullptr && listed.course->has_bytes_in_transit()) found.push_back(&listed.client);
-  });
-  return found;
+void Worker::follow_update(const Sigv4Settings& sigv4) {
+  attachments_.for_each<Attachment>([&](Attachment& attachment) { attachment.follow_update(sigv4); });
 }
 
 Task<> Worker::wind_down() {
   services_.draining = true;
+  JobSet& jobs = sessions_.jobs();
   Timer deadline(services_.loop, services_.limits.drain);
-  while (!sessions_.empty() && !deadline.expired()) co_await any_of(sessions_.one_finished(), deadline);
-  sessions_.cancel_all();
+  while (!jobs.empty() && !deadline.expired()) co_await any_of(jobs.one_finished(), deadline);
+  jobs.cancel_all();
 }
 
 class Workers::Thread {
@@ -59,6 +50,12 @@ class Workers::Thread {
 
   void serve(Arrival arrival) {
     loop_->post([this, arrival = std::move(arrival)]() mutable { worker_.serve(std::move(arrival)); });
+  }
+
+  void attach(Visitor visitor, std::shared_ptr<const Directory> directory) {
+    loop_->post([this, visitor = std::move(visitor), directory = std::move(directory)]() mutable {
+      worker_.attach(std::move(visitor), std::move(directory));
+    });
   }
 
   void follow(std::shared_ptr<const Directory> directory) {
@@ -108,6 +105,12 @@ void Workers::serve(Arrival arrival) {
   const std::size_t index = turn_++ % (threads_.size() + 1);
   if (index == 0) return local_.serve(std::move(arrival));
   threads_[index - 1]->serve(std::move(arrival));
+}
+
+void Workers::attach(Visitor visitor, std::shared_ptr<const Directory> directory) {
+  const std::size_t index = turn_++ % (threads_.size() + 1);
+  if (index == 0) return local_.attach(std::move(visitor), std::move(directory));
+  threads_[index - 1]->attach(std::move(visitor), std::move(directory));
 }
 
 Task<> Workers::follow(std::shared_ptr<const Directory> directory) {

@@ -3,52 +3,35 @@
 #include <memory>
 #include <vector>
 
-#include "proxy/exchange/client.hpp"
-#include "proxy/ingress/session.hpp"
-#include "proxy/io/quota.hpp"
+#include "proxy/server/attachment.hpp"
+#include "proxy/server/sessions.hpp"
 
 namespace srt {
 
-// An accepted connection, on its way to a worker.
-struct Arrival {
-  Fd socket;
-  Entrance entrance;
-  std::uint64_t id;
-  std::optional<Endpoint> peer;
-  std::optional<std::size_t> door;
-  std::shared_ptr<const Directory> directory;
-  Quota::Slot slot;
-  std::unique_ptr<Course> course;  // Null for a client that speaks to us as to a proxy.
-};
-
-// Serves the connections that it is given, on one loop.
+// Serves the connections and the launchers that it is given, on one loop.
 class Worker {
  public:
-  Worker(Loop& loop, const Commons& commons) : services_(loop, commons), sessions_(loop) {}
+  Worker(Loop& loop, const Commons& commons) : services_(loop, commons), sessions_(services_, nullptr) {}
 
-  void serve(Arrival arrival) { sessions_.spawn(session(std::move(arrival))); }
+  void serve(Arrival arrival) { sessions_.serve(std::move(arrival)); }
+  // Both serve a launcher and all its command's connections. The first does so in the background.
+  void attach(Visitor visitor, std::shared_ptr<const Directory> directory);
+  Task<Result<>> attend(Visitor visitor, std::shared_ptr<const Directory> directory);
 
-  // Moves every client on to new settings, and cuts off those that they do not allow to go on.
+  // Moves everyone on to new settings, and cuts off those that they do not allow to go on.
   void follow(const std::shared_ptr<const Directory>& directory);
-
-  // For when a sandbox has ended: gives what it sent the time to arrive, and resets what is then incomplete.
-  Task<> deliver_last_bytes();
+  // For when the embedding program has replaced the policy.
+  void follow_update(const Sigv4Settings& sigv4);
 
   // Gives open connections their time to finish, and cuts the rest.
   Task<> wind_down();
 
  private:
-  struct Listed : Link {
-    Client& client;
-    const Course* course;
-  };
-
-  Task<> session(Arrival arrival);
-  [[nodiscard]] std::vector<Client*> clients_in_transit();
+  Task<> attend_and_record(Visitor visitor, std::shared_ptr<const Directory> directory);
 
   Services services_;
-  Link clients_;
-  JobSet sessions_;
+  Link attachments_;
+  Sessions sessions_;
 };
 
 // Deals connections out in turn. The first worker shares the caller's loop, and each other has a thread.
@@ -58,6 +41,7 @@ class Workers {
   ~Workers();
 
   void serve(Arrival arrival);
+  void attach(Visitor visitor, std::shared_ptr<const Directory> directory);
   // Finishes when all have.
   Task<> follow(std::shared_ptr<const Directory> directory);
   Task<> wind_down();

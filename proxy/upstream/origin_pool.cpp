@@ -43,6 +43,13 @@ void OriginPool::close_those_of(std::uint64_t client) {
   }
 }
 
+void OriginPool::close_those_from(const void* sandbox) {
+  std::erase_if(idle_, [&](const auto& entry) {
+    if (entry.first.sandbox == sandbox) size_ -= entry.second.size();
+    return entry.first.sandbox == sandbox;
+  });
+}
+
 Task<> OriginPool::sweep() {
   while (true) {
     if (idle_.empty()) co_await next(filled_);

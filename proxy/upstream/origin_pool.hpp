@@ -18,7 +18,8 @@ class OriginPool {
     std::shared_ptr<const void> policy;  // The snapshot that admitted it and vetted its address.
     Destination destination;
     bool secure = false;
-    bool offered_http2 = false;  // An origin that was not asked might have preferred it, and gRPC needs it.
+    bool offered_http2 = false;     // An origin that was not asked might have preferred it, and gRPC needs it.
+    const void* sandbox = nullptr;  // Whose command asked for it.
     std::uint64_t only_for_client = 0;
 
     bool operator==(const Key&) const = default;
@@ -31,6 +32,7 @@ class OriginPool {
   void put(const Key& key, std::unique_ptr<http::Connection> connection);
   void close_all();
   void close_those_of(std::uint64_t client);
+  void close_those_from(const void* sandbox);
 
  private:
   struct KeyHash {

@@ -2,6 +2,7 @@ policy_tests = files(
   'control_test.cpp',
   'credentials_test.cpp',
   'host_test.cpp',
+  'narrowing_test.cpp',
   'network_policy_test.cpp',
   'parent_proxy_test.cpp',
   'request_rules_test.cpp',

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "policy/network_policy.hpp"
+#include "policy/settings/settings.hpp"
+
+// A launcher's settings under an operator's policy, which they can narrow and nothing else.
+namespace srt {
+
+// Fails, naming the key, if they would choose a route or have the proxy read something.
+[[nodiscard]] Result<> check_untrusted(const Settings& launchers);
+
+// `warnings` gains what they ask for in vain.
+[[nodiscard]] Result<std::shared_ptr<const NetworkPolicy>> narrowed(std::shared_ptr<const NetworkPolicy> ceiling,
+                                                                    NetworkSettings own,
+                                                                    std::vector<std::string>& warnings);
+
+}  // namespace srt

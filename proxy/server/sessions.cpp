@@ -1,0 +1,57 @@
+#include "proxy/server/sessions.hpp"
+
+#include "proxy/exchange/attempt.hpp"
+
+namespace srt {
+
+std::optional<Arrival> welcome(Fd& socket, std::optional<Endpoint> peer, std::shared_ptr<const Directory> directory,
+                               const Commons& commons) {
+  const std::uint64_t id = commons.next_connection_id();
+  Quota::Slot slot = commons.connections.take(directory->limits().connections);
+  if (!slot && commons.audit != nullptr) {
+    commons.audit->write({.event = "decision",
+                          .connection = id,
+                          .client = peer,
+                          .outcome = "deny",
+                          .cause = name_of(Cause::connection_limit),
+                          .rule = "limits.connections"});
+  }
+  if (!slot) return std::nullopt;
+  commons.metrics.connections->Increment();
+  return Arrival{std::move(socket), Entrance::either, id, peer, {}, std::move(directory), std::move(slot)};
+}
+
+Task<> Sessions::session(Arrival arrival) {
+  Client client(services_, arrival.id, std::move(arrival.directory), arrival.door, arrival.peer, sandbox_);
+  Listed listed{{}, client, arrival.course.get()};
+  clients_.push_back(listed);
+  const Job<> serving(services_.loop,
+                      arrival.course ? serve_client(client, std::move(arrival.socket), *arrival.course)
+                                     : serve_client(client, std::move(arrival.socket), arrival.entrance),
+                      &client.ending());
+  if (!serving.done() && !client.revoked()) co_await next(client.ending());
+}
+
+void Sessions::follow(const std::shared_ptr<const Directory>& directory) {
+  clients_.for_each<Listed>([&](Listed& listed) {
+    if (!listed.client.follow(directory)) return listed.client.revoke();
+    revoke_if_denied(listed.client);
+  });
+}
+
+Task<> Sessions::deliver_last_bytes() {
+  constexpr Duration between_looks = 2ms;  // No event tells that the kernel has sent it all.
+  Timer deadline(services_.loop, services_.limits.drain);
+  while (!clients_in_transit().empty() && !deadline.expired()) co_await sleep_for(services_.loop, between_looks);
+  for (Client* client : clients_in_transit()) client->revoke();
+}
+
+std::vector<Client*> Sessions::clients_in_transit() {
+  std::vector<Client*> found;
+  clients_.for_each<Listed>([&](Listed& listed) {
+    if (listed.course != nullptr && listed.course->has_bytes_in_transit()) found.push_back(&listed.client);
+  });
+  return found;
+}
+
+}  // namespace srt
