@@ -116,6 +116,14 @@ int become_command(const Sandbox& sandbox, const rlimit& descriptors) {
   return run_command(sandbox);
 }
 
+// Copying our memory would take a twentieth of a launch. The child may use the heap, since we have no other thread by
+// now and are suspended until it executes the command.
+pid_t start_command(const Sandbox& sandbox, const rlimit& descriptors) {
+  const pid_t command = vfork();                                  // NOLINT(clang-analyzer-security.insecureAPI.vfork)
+  if (command == 0) _exit(become_command(sandbox, descriptors));  // NOLINT(clang-analyzer-unix.Vfork)
+  return command;
+}
+
 // Returns the command's wait status.
 Result<int> reap_until_exit(const Sandbox& sandbox, pid_t command, int channel, int child_signals, Guards& guards,
                             SandboxNetwork& network, Streams& streams) {
@@ -157,9 +165,8 @@ int run_init(const Sandbox& sandbox, int channel) {
   const sigset_t child_signal = signal_set({SIGCHLD});
   const Fd child_signals(signalfd(-1, &child_signal, SFD_CLOEXEC));
   forget_pending_signals();
-  const pid_t command = child_signals ? fork() : -1;
+  const pid_t command = child_signals ? start_command(sandbox, descriptors) : -1;
   if (command < 0) return give_up(fail_errno("cannot start the command").error());
-  if (command == 0) _exit(become_command(sandbox, descriptors));
 
   for (const int fd : {STDIN_FILENO, STDOUT_FILENO, sandbox.write_watch}) close(fd);  // They end with the command's.
   const auto status = reap_until_exit(sandbox, command, channel, child_signals.get(), guards, network, streams);
