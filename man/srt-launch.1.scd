@@ -325,7 +325,7 @@ The command inherits the caller's variables, with these set:
 
 *LOCALDOMAIN*, *RES_OPTIONS*, *HOSTALIASES*
 	Unset, unless *transparent* is false. The first is "." if _/etc/resolv.conf_
-	is hidden or absent.
+	is hidden or absent and the machine's name has a domain.
 
 *GIT_CONFIG\_\**
 	The entries of *git.safeDirectories*, after the caller's own.

@@ -4,6 +4,7 @@
 #include <sys/prctl.h>
 #include <sys/random.h>
 #include <sys/stat.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include <array>
@@ -71,6 +72,7 @@ Result<Caller> observe_caller() {
                 .proxy_program = find_proxy(*launcher)};
   for (char** variable = environ; *variable != nullptr; ++variable) caller.environment.emplace_back(*variable);
   caller.home = home_directory(caller.environment);
+  if (utsname system{}; uname(&system) == 0) caller.machine_name = system.nodename;
   return caller;
 }
 

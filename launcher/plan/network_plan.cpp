@@ -15,9 +15,10 @@ using Transparency = NetworkPlan::Transparency;
 constexpr std::string_view hosts_file =
     "127.0.0.1 localhost localhost.localdomain\n"
     "::1 localhost ip6-localhost ip6-loopback\n";
-// Without a search list, resolvers make one from the machine's name. Musl cannot search the root, and by ndots:0 does
-// not try.
-constexpr std::string_view resolver_file = "nameserver 127.0.0.1\nsearch .\noptions ndots:0\n";
+constexpr std::string_view resolver_file = "nameserver 127.0.0.1\n";
+// Without a search list, resolvers take the domain of the machine's name, if it has one. Otherwise this is best left
+// out, since c-ares then calls a name that it cannot find misformatted. Musl would give up too, but for ndots:0.
+constexpr std::string_view empty_search_list = "search .\noptions ndots:0\n";
 
 // Our lists say nothing of what another proxy would refuse, so they must not offer a way round it.
 Result<Transparency> transparency_of(const NetworkSettings& settings) {
@@ -96,13 +97,15 @@ Result<NetworkPlan> plan_network(const NetworkSettings& settings, const Caller& 
       .transparency = *transparency, .local_ports = {local.begin(), local.end()}, .published = caller.published};
 }
 
-void point_resolvers_at_proxy(Plan& plan, const Files& files, const SecretSource& source) {
+void point_resolvers_at_proxy(Plan& plan, const Caller& caller, const Files& files, const SecretSource& source) {
   replace(plan, files, "/etc/hosts", hosts_file);
   replace_switch_file(plan, files, source);
   // The C library asks this cache of the host's before it looks at any file.
   if (plan.any_unix_socket || !plan.unix_sockets.empty()) replace(plan, files, "/var/run/nscd/socket", "");
   for (const char* name : {"LOCALDOMAIN", "RES_OPTIONS", "HOSTALIASES"}) unset_variable(plan.environment, name);
-  if (!replace(plan, files, "/etc/resolv.conf", resolver_file)) set_variable(plan.environment, "LOCALDOMAIN", ".");
+  const bool has_domain = caller.machine_name.contains('.');
+  const std::string content = std::string(resolver_file).append(has_domain ? empty_search_list : "");
+  if (!replace(plan, files, "/etc/resolv.conf", content) && has_domain) set_variable(plan.environment, "LOCALDOMAIN", ".");
 }
 
 }  // namespace srt::launcher

@@ -11,6 +11,6 @@ inline constexpr std::size_t max_published_ports = 64;
 [[nodiscard]] Result<NetworkPlan> plan_network(const NetworkSettings& settings, const Caller& caller);
 
 // Leaves the command's resolvers no source of names but the proxy. The rest of the plan must be complete.
-void point_resolvers_at_proxy(Plan& plan, const Files& files, const SecretSource& source);
+void point_resolvers_at_proxy(Plan& plan, const Caller& caller, const Files& files, const SecretSource& source);
 
 }  // namespace srt::launcher

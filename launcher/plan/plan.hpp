@@ -41,6 +41,7 @@ struct Caller {
   std::string violations_file;
   std::string launcher_program;
   std::string proxy_program;
+  std::string machine_name;
   std::vector<PublishedPort> published;
 };
 

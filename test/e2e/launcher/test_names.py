@@ -83,6 +83,13 @@ def test_an_allowed_name_is_found_and_another_is_one_violation(box, dns, resolve
     assert dns.queries == []
 
 
+def test_the_machines_domain_is_not_searched(box, own_etc, resolver):
+    (own_etc / "resolv.conf").touch()
+    assert box.unaware(*resolver, "origin.test", network=ALLOW).stdout == "240.0.0.1\n"
+    refused = box.unaware(*resolver, "other.test", network=ALLOW)
+    assert (refused.stdout, refused.violations) == ("", UNLISTED)
+
+
 def test_no_query_is_sent_on(box, dns):
     source = STUB + """
 for name in "secret.many.test", "secret.other.test":
