@@ -119,7 +119,7 @@ int become_command(const Sandbox& sandbox, const rlimit& descriptors) {
 // Copying our memory would take a twentieth of a launch. The child may use the heap, since we have no other thread by
 // now and are suspended until it executes the command.
 pid_t start_command(const Sandbox& sandbox, const rlimit& descriptors) {
-  const pid_t command = vfork();                                  // NOLINT(clang-analyzer-security.insecureAPI.vfork)
+  const pid_t command = vfork();  // NOLINT(bugprone-unsafe-functions,clang-analyzer-security.insecureAPI.vfork)
   if (command == 0) _exit(become_command(sandbox, descriptors));  // NOLINT(clang-analyzer-unix.Vfork)
   return command;
 }

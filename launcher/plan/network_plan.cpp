@@ -105,7 +105,8 @@ void point_resolvers_at_proxy(Plan& plan, const Caller& caller, const Files& fil
   for (const char* name : {"LOCALDOMAIN", "RES_OPTIONS", "HOSTALIASES"}) unset_variable(plan.environment, name);
   const bool has_domain = caller.machine_name.contains('.');
   const std::string content = std::string(resolver_file).append(has_domain ? empty_search_list : "");
-  if (!replace(plan, files, "/etc/resolv.conf", content) && has_domain) set_variable(plan.environment, "LOCALDOMAIN", ".");
+  if (!replace(plan, files, "/etc/resolv.conf", content) && has_domain)
+    set_variable(plan.environment, "LOCALDOMAIN", ".");
 }
 
 }  // namespace srt::launcher

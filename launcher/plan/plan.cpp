@@ -76,7 +76,8 @@ Result<Plan> make_plan(const Settings& settings, const Caller& caller, const Fil
                              .parent_logins = parent_logins(settings.network.parent_proxy, caller)});
   if (!environment) return failure_of(environment);
   plan.environment = std::move(*environment);
-  if (plan.network.transparency != NetworkPlan::Transparency::off) point_resolvers_at_proxy(plan, caller, files, secrets);
+  if (plan.network.transparency != NetworkPlan::Transparency::off)
+    point_resolvers_at_proxy(plan, caller, files, secrets);
   return plan;
 }
 

@@ -23,7 +23,8 @@ constexpr std::uint16_t class_internet = 1;
 constexpr std::uint16_t pointer_to_question = 0xc000 | header_size;
 
 std::uint16_t number_at(std::string_view bytes, std::size_t offset) {
-  return static_cast<std::uint8_t>(bytes[offset]) << 8 | static_cast<std::uint8_t>(bytes[offset + 1]);
+  const auto byte = [&](std::size_t at) { return static_cast<std::uint8_t>(bytes[at]); };
+  return static_cast<std::uint16_t>(byte(offset) << 8 | byte(offset + 1));
 }
 
 void append_numbers(std::string& out, std::initializer_list<std::size_t> numbers) {

@@ -252,6 +252,7 @@ def test_a_kernel_without_nftables(box, origin):
     box.without_nftables()
     check_only_the_variables_lead_out(box, origin, ALLOW)
     doctor, required = box.launch("--doctor"), box.run("echo ran", network={"transparent": True})
-    assert doctor.returncode == 0 and "missing  transparent networking" in doctor.stdout and "nft_redir" in doctor.stdout
+    assert doctor.returncode == 0
+    assert "missing  transparent networking" in doctor.stdout and "nft_redir" in doctor.stdout
     assert (required.returncode, required.stdout) == (1, "")
     assert "network.transparent" in required.stderr and "nft_redir" in required.stderr

@@ -12,7 +12,10 @@ using Lines = std::vector<std::string>;
 
 Plan plan_of(const Settings& settings, const Lines& tree, const std::string& switch_file = "") {
   const SecretSource source{.read = [&](const std::string& /*path*/, std::size_t /*limit*/) { return switch_file; }};
-  const Caller caller{.directory = "/", .environment = {"LOCALDOMAIN=corp.test"}, .launcher_program = "/bin/srt", .machine_name = "box.corp.test"};
+  const Caller caller{.directory = "/",
+                      .environment = {"LOCALDOMAIN=corp.test"},
+                      .launcher_program = "/bin/srt",
+                      .machine_name = "box.corp.test"};
   return make_plan(settings, caller, FakeFiles(tree), source).value();
 }
 
