@@ -46,7 +46,7 @@ Result<> check_alone(const Addition& addition) {
 
 }  // namespace
 
-Result<LoadedSettings> with_additions(LoadedSettings loaded, std::span<const Addition> additions) {
+Result<LoadedSettings> with_additions(LoadedSettings loaded, std::span<const Addition> additions, Tls tls) {
   if (additions.empty()) return loaded;
   for (const Addition& addition : additions) {
     if (auto checked = check_alone(addition); !checked) return failure_of(checked);
@@ -56,7 +56,7 @@ Result<LoadedSettings> with_additions(LoadedSettings loaded, std::span<const Add
     }
     loaded.document = with_entry(std::move(loaded.document), addition);
   }
-  auto merged = read_settings(std::move(loaded.document), "the settings and options", Program::launcher);
+  auto merged = read_settings(std::move(loaded.document), "the settings and options", Program::launcher, tls);
   if (merged) merged->warnings = std::move(loaded.warnings);  // These name the file.
   return merged;
 }

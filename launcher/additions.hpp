@@ -8,7 +8,8 @@
 namespace srt::launcher {
 
 // The settings as if their file had held these entries too. An error names the option.
-[[nodiscard]] Result<LoadedSettings> with_additions(LoadedSettings loaded, std::span<const Addition> additions);
+[[nodiscard]] Result<LoadedSettings> with_additions(LoadedSettings loaded, std::span<const Addition> additions,
+                                                    Tls tls = Tls::as_settings_say);
 
 // What applies when there is no file: everything is readable, and no host is allowed.
 [[nodiscard]] json::Value empty_settings();

@@ -23,15 +23,28 @@ std::string absolute(const std::string& path, const Caller& caller) {
   return path.starts_with('/') ? path : join(caller.directory, path);
 }
 
+// Also notes in `caller` what the proxy says of itself. The link is closed if there is to be a private one.
+Result<ProxyLink> find_shared_proxy(const Options& options, Caller& caller) {
+  if (!options.proxy_socket) return ProxyLink();
+  auto reception = reach_shared_proxy(*options.proxy_socket);
+  if (!reception) return failure_of(reception);
+  caller.shared_proxy = {.socket = absolute(*options.proxy_socket, caller),
+                         .lends_policy = options.proxy_policy,
+                         .terminates_tls = reception->welcome.terminates_tls,
+                         .wants_writes = reception->welcome.wants_writes};
+  return std::move(reception->link);
+}
+
 // Also notes in `caller` the files that a command must not change.
 Result<LoadedSettings> find_settings(const std::optional<std::string>& named, Caller& caller) {
+  const Tls tls = tls_under(caller.shared_proxy);
   const std::string usual = caller.home.empty() ? "" : join(caller.home, ".srt-settings.json");
   if (!usual.empty()) caller.settings_files.push_back(usual);
   if (named) {
     caller.settings_files.push_back(absolute(*named, caller));
-    return load_settings(*named, Program::launcher);
+    return load_settings(*named, Program::launcher, tls);
   }
-  if (!usual.empty() && HostFiles().kind(usual) != Kind::absent) return load_settings(usual, Program::launcher);
+  if (!usual.empty() && HostFiles().kind(usual) != Kind::absent) return load_settings(usual, Program::launcher, tls);
   return read_settings(empty_settings(), "built-in settings", Program::launcher);
 }
 
@@ -48,6 +61,7 @@ Result<int> status_of(Result<> outcome) { return outcome ? Result<int>(0) : fail
 Result<> print_plan(const Plan& plan, const json::Value& network) {
   std::string text;
   for (const std::string& line : describe(plan)) text += line + '\n';
+  if (plan.proxy.shared && plan.proxy.shared->lends_policy) return write_all(STDOUT_FILENO, text);
   for (const auto& [label, key] : {std::pair("allowed", "allowedDomains"), std::pair("denied", "deniedDomains")}) {
     for (const json::Value& host : *network.find(key)->get<json::Array>()) {
       text += fmt::format("{:<9} {}\n", label, *host.get<std::string>());
@@ -65,8 +79,10 @@ Result<int> launch(Options options) {
   if (!caller) return failure_of(caller);
   const bool debug = options.debug || !find_variable(caller->environment, "SRT_DEBUG").value_or("").empty();
 
+  auto to_shared_proxy = find_shared_proxy(options, *caller);
+  if (!to_shared_proxy) return failure_of(to_shared_proxy);
   auto loaded = find_settings(options.settings_file, *caller);
-  if (loaded) loaded = with_additions(std::move(*loaded), options.additions);
+  if (loaded) loaded = with_additions(std::move(*loaded), options.additions, tls_under(caller->shared_proxy));
   if (!loaded) return failure_of(loaded);
   for (const std::string& warning : loaded->warnings) report_warning(warning);
 
@@ -88,7 +104,8 @@ Result<int> launch(Options options) {
                                  .debug = debug,
                                  .control_fd = options.control_fd,
                                  .reporting = std::move(options.reporting),
-                                 .ignore_violations = std::move(loaded->settings.ignore_violations)});
+                                 .ignore_violations = std::move(loaded->settings.ignore_violations)},
+                                std::move(*to_shared_proxy));
   return status ? *status : give_up(status.error());
 }
 

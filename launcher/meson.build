@@ -27,6 +27,7 @@ link_statically = get_option('b_sanitize') == 'none'
 
 srt_launch = executable(
   'srt-launch',
+  'linux/attachment.cpp',
   'linux/caller.cpp',
   'linux/command.cpp',
   'linux/control_input.cpp',
@@ -41,9 +42,11 @@ srt_launch = executable(
   'linux/network.cpp',
   'linux/outbox.cpp',
   'linux/pipe_feed.cpp',
-  'linux/private_proxy.cpp',
   'linux/privileges.cpp',
   'linux/process.cpp',
+  'linux/proxies.cpp',
+  'linux/proxy_link.cpp',
+  'linux/proxy_process.cpp',
   'linux/redirect.cpp',
   'linux/root.cpp',
   'linux/scaffold.cpp',

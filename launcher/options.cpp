@@ -19,6 +19,8 @@ enum LongOnly : int {
   deny_write,
   publish,
   control_fd,
+  proxy_socket,
+  proxy_policy,
   violations,
   annotate,
   command_id,
@@ -36,6 +38,8 @@ constexpr auto long_options = std::to_array<option>({
     {"deny-write", required_argument, nullptr, deny_write},
     {"publish", required_argument, nullptr, publish},
     {"control-fd", required_argument, nullptr, control_fd},
+    {"proxy-socket", required_argument, nullptr, proxy_socket},
+    {"proxy-policy", no_argument, nullptr, proxy_policy},
     {"violations", required_argument, nullptr, violations},
     {"annotate", no_argument, nullptr, annotate},
     {"command-id", required_argument, nullptr, command_id},
@@ -90,6 +94,10 @@ Result<> take(Options& options, int code, std::string_view word, const char* val
     case deny_write: options.additions.push_back({Addition::List::deny_write, value}); break;
     case publish: return add_published(options.published, value);
     case control_fd: return set_control_fd(options.control_fd, value);
+    case proxy_socket:
+      if (*value == '\0') return fail("--proxy-socket needs the path of a socket");
+      return set_once(options.proxy_socket, "--proxy-socket", value);
+    case proxy_policy: options.proxy_policy = true; break;
     case violations:
       if (*value == '\0') return fail("--violations needs a file, or - for standard error");
       return set_once(options.reporting.file, "--violations", value);
@@ -104,7 +112,15 @@ Result<> take(Options& options, int code, std::string_view word, const char* val
   return {};
 }
 
+Result<> check_proxy_policy(const Options& options) {
+  if (!options.proxy_policy) return {};
+  if (!options.proxy_socket) return fail("--proxy-policy needs --proxy-socket");
+  if (options.control_fd) return fail("--proxy-policy leaves no policy for --control-fd to update");
+  return {};
+}
+
 Result<Options> with_command(Options options, std::optional<std::string> script, std::span<char* const> rest) {
+  if (auto checked = check_proxy_policy(options); !checked) return failure_of(checked);
   if (script && !rest.empty()) return fail("-c takes one script, but \"{}\" follows it", rest.front());
   const bool is_missing = script ? script->empty() : rest.empty();
   if (is_missing && options.action == Options::Action::launch) return fail("no command given");
@@ -160,6 +176,8 @@ Runs a command in a sandbox whose only way to the network is srt-proxy.
                            make PORT inside reachable on the host's loopback
   -c SCRIPT                run SCRIPT with bash
       --control-fd N       read settings updates from descriptor N
+      --proxy-socket PATH  attach to the shared srt-proxy at PATH
+      --proxy-policy       and take its network policy as it is
       --violations FILE    write what is refused to FILE as JSON lines (- is stderr)
       --annotate           end stderr with a list of what was refused
       --command-id ID      the command's id in those reports

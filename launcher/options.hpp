@@ -43,6 +43,8 @@ struct Options {
   std::vector<PublishedPort> published;
   bool debug = false;
   std::optional<int> control_fd;
+  std::optional<std::string> proxy_socket;
+  bool proxy_policy = false;
   Reporting reporting;
   std::vector<std::string> words;  // The command, the arguments for the proxy, or the relay's HOST:PORT.
 };

@@ -3,7 +3,6 @@
 #include "base/text.hpp"
 #include "launcher/plan/environment.hpp"
 #include "launcher/plan/path.hpp"
-#include "policy/settings/load.hpp"
 
 namespace srt::launcher {
 namespace {
@@ -48,7 +47,7 @@ void UpdateReader::end_line() {
     notice("is ignored: its JSON is malformed");
     return;
   }
-  auto loaded = read_settings(std::move(*document), "", Program::launcher);
+  auto loaded = read_settings(std::move(*document), "", Program::launcher, tls_);
   if (!loaded) {
     notice("is ignored: its settings are invalid (--dry-run says why, given them as a file)");
     return;

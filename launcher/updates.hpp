@@ -8,12 +8,15 @@
 
 #include "base/json.hpp"
 #include "launcher/plan/plan.hpp"
+#include "policy/settings/load.hpp"
 
 namespace srt::launcher {
 
 // Turns the bytes of --control-fd into settings. Each line stands alone, so only the latest valid one matters.
 class UpdateReader {
  public:
+  explicit UpdateReader(Tls tls = Tls::as_settings_say) : tls_(tls) {}
+
   void feed(std::string_view bytes);
   void finish();  // A last line needs no newline.
 
@@ -26,6 +29,7 @@ class UpdateReader {
   void end_line();
   void notice(std::string_view problem);
 
+  Tls tls_;
   std::string line_;
   bool too_long_ = false;
   std::uint64_t lines_ = 0;

@@ -13,7 +13,7 @@ void hide_control_file(int fd, FilePlan& plan);
 // The descriptor of --control-fd. Its flags stay as they are, since the caller may share them.
 class ControlInput {
  public:
-  ControlInput(std::optional<int> fd, Scribe& errors) : fd_(fd.value_or(-1)), errors_(errors) {}
+  ControlInput(std::optional<int> fd, Tls tls, Scribe& errors) : fd_(fd.value_or(-1)), errors_(errors), reader_(tls) {}
 
   [[nodiscard]] pollfd interest() const { return {fd_.get(), POLLIN}; }
 

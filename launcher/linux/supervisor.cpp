@@ -10,13 +10,14 @@
 #include <iterator>
 
 #include "launcher/linux/control_input.hpp"
-#include "launcher/linux/private_proxy.hpp"
+#include "launcher/linux/proxies.hpp"
 #include "launcher/linux/sandbox.hpp"
 #include "launcher/linux/stand_ins.hpp"
 #include "launcher/linux/terminal.hpp"
 #include "launcher/linux/trust.hpp"
 #include "launcher/linux/violation_report.hpp"
 #include "launcher/linux/write_watch.hpp"
+#include "launcher/plan/proxy_plan.hpp"
 #include "launcher/report.hpp"
 
 namespace srt::launcher {
@@ -64,17 +65,17 @@ class Supervisor {
         signals_(std::move(signals)),
         errors_(errors),
         violations_(launch, std::move(violations_file), errors),
-        control_(launch.control_fd, errors) {}
+        control_(launch.control_fd, tls_under(launch.plan.proxy.shared), errors) {}
 
-  Result<Ending> run(const sigset_t& callers_signal_mask) {
-    auto ending = run_sandbox(callers_signal_mask);
+  Result<Ending> run(ProxyLink to_shared_proxy, const sigset_t& callers_signal_mask) {
+    auto ending = run_sandbox(std::move(to_shared_proxy), callers_signal_mask);
     violations_.finish(signals_.get(), got_signal_);
     std::ignore = errors_.finish(signals_.get(), got_signal_);  // There is nowhere else to complain.
     return ending;
   }
 
  private:
-  Result<Ending> run_sandbox(const sigset_t& callers_signal_mask) {
+  Result<Ending> run_sandbox(ProxyLink to_shared_proxy, const sigset_t& callers_signal_mask) {
     const Plan& plan = launch_.plan;
     Terminal terminal;
     Sandbox sandbox{plan, launch_.command, landlock_duties(plan), geteuid(), getegid(), callers_signal_mask};
@@ -87,7 +88,7 @@ class Supervisor {
     auto ends = make_channel();
     if (!ends) return failure_of(ends);
     channel_ = std::move(ends->first);
-    auto handover = launch_.reporting.wanted() ? make_channel() : std::pair<Fd, Fd>();
+    auto handover = launch_.reporting.wanted() || plan.proxy.wants_writes() ? make_channel() : std::pair<Fd, Fd>();
     if (!handover) return failure_of(handover);
     sandbox.write_watch = handover->second.get();
     WriteWatch writes(plan.files, std::move(handover->first));
@@ -103,18 +104,18 @@ class Supervisor {
     handover->second.reset();
     if (auto placed = stand_ins.place(plan.files.stand_ins, init.exit_fd()); !placed) return failure_of(placed);
 
-    PrivateProxy proxy(launch_, errors_, violations_);
-    if (auto started = start_command(proxy); !started) return failure_of(started);
+    Proxies proxies(launch_, std::move(to_shared_proxy), errors_, violations_);
+    if (auto started = start_command(proxies); !started) return failure_of(started);
     let_go_of_streams();
-    const Ending ending = watch(init, proxy, writes, terminal);
-    proxy.finish();
+    const Ending ending = watch(init, proxies, writes, terminal);
+    proxies.finish();
     return ending;
   }
 
   // Init is kept waiting only for a proxy that has to start first.
-  Result<> start_command(PrivateProxy& proxy) {
+  Result<> start_command(Proxies& proxies) {
     const ProxyPlan& plan = launch_.plan.proxy;
-    if (auto taken = take_update(proxy); !taken) return taken;
+    if (auto taken = take_update(proxies); !taken) return taken;
     if (!plan.starts_at_once) {
       if (auto sent = let_init_proceed(channel_.get(), {}); !sent) return sent;
     }
@@ -122,26 +123,25 @@ class Supervisor {
     if (!sockets) return failure_of(sockets);
     if (sockets->empty()) return {};  // Init has said why, and watch() gets its status.
     std::ranges::move(published_, std::back_inserter(*sockets));
-    proxy.listen_on(std::move(*sockets));
+    proxies.listen_on(std::move(*sockets));
     if (!plan.starts_at_once) return {};
 
-    if (auto started = proxy.start(); !started) return started;
-    auto ready = proxy.await_ready();
-    if (!ready) return failure_of(ready);
-    auto trust_files = plan.termination ? make_trust_files(plan, ready->ca_certificate) : std::vector<Fd>();
+    auto ca_certificate = proxies.start();
+    if (!ca_certificate) return failure_of(ca_certificate);
+    auto trust_files = plan.termination ? make_trust_files(plan, *ca_certificate) : std::vector<Fd>();
     if (!trust_files) return failure_of(trust_files);
-    if (auto taken = take_update(proxy); !taken) return taken;
+    if (auto taken = take_update(proxies); !taken) return taken;
     return let_init_proceed(channel_.get(), *trust_files);
   }
 
-  Result<> take_update(PrivateProxy& proxy) {
+  Result<> take_update(Proxies& proxies) {
     auto settings = control_.read();
     if (!settings) return failure_of(settings);
-    if (*settings) proxy.update(**settings);
+    if (*settings) proxies.update(**settings);
     return {};
   }
 
-  Ending watch(Child& init, PrivateProxy& proxy, WriteWatch& writes, Terminal& terminal) {
+  Ending watch(Child& init, Proxies& proxies, WriteWatch& writes, Terminal& terminal) {
     enum Source : std::uint8_t {
       ended,
       signalled,
@@ -160,27 +160,32 @@ class Supervisor {
           control_.interest(),      writes.interest(),
           errors_.interest(),       violations_.interest(),
           terminal.interest(),      {terminal.exists() && init_talks_ ? channel_.get() : -1, POLLIN}};
-      proxy.add_interests(found);
+      proxies.add_interests(found);
       if (!last_chance.poll(found)) break;
       if (found[signalled].revents != 0) pass_on_signal();
       if (found[ended].revents != 0) break;
       if (found[continued].revents != 0) terminal.pass_on_continue(channel_.get());
       if (found[told].revents != 0) follow_command(terminal);
-      if (auto taken = found[controlled].revents != 0 ? take_update(proxy) : Result<>(); !taken) {
+      if (auto taken = found[controlled].revents != 0 ? take_update(proxies) : Result<>(); !taken) {
         errors_.report(fmt::format("{}; ending the command", taken.error().message));
         signal_command(SIGTERM);
         last_chance = Deadline(time_to_terminate);
       }
-      proxy.attend(std::span(found).subspan(of_proxy));
-      if (found[wrote].revents != 0) {
-        for (Violation& violation : writes.attend(found[wrote].revents)) violations_.add(std::move(violation));
-      }
+      proxies.attend(std::span(found).subspan(of_proxy));
+      if (found[wrote].revents != 0) report_writes(writes.attend(found[wrote].revents), proxies);
       errors_.flush();
       violations_.flush();
     }
     if (last_chance.is_set()) return {launch_failed};  // Init is killed as it goes out of scope.
     while (const char message = next_message()) fatal_signal_ = message;
     return {exit_status(init.wait()), got_interrupt_ && fatal_signal_ == SIGINT};
+  }
+
+  void report_writes(std::vector<Violation> refused, Proxies& proxies) {
+    for (Violation& violation : refused) {
+      proxies.tell_of_write(violation);
+      violations_.add(std::move(violation));
+    }
   }
 
   // Zero if there is none.
@@ -226,7 +231,7 @@ class Supervisor {
 
 }  // namespace
 
-Result<int> supervise(Launch launch) {
+Result<int> supervise(Launch launch, ProxyLink to_shared_proxy) {
   auto violations_file = open_violations_file(launch);  // A named pipe waits for its reader, and Ctrl-C still works.
   if (!violations_file) return failure_of(violations_file);
   auto published = open_published_ports(launch.plan.network.published);
@@ -237,7 +242,7 @@ Result<int> supervise(Launch launch) {
   if (!signals) return failure_of(signals);
   Scribe errors(STDERR_FILENO);
   auto ending = Supervisor(launch, std::move(*signals), errors, std::move(*violations_file), std::move(*published))
-                    .run(callers_mask);
+                    .run(std::move(to_shared_proxy), callers_mask);
   if (!ending) return failure_of(ending);
   if (ending->interrupted) {  // A shell abandons its script only if its child died of the interrupt.
     const sigset_t interrupt = signal_set({SIGINT});

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/json.hpp"
+#include "launcher/linux/proxy_link.hpp"
 #include "launcher/options.hpp"
 #include "launcher/plan/plan.hpp"
 
@@ -22,6 +23,6 @@ struct Launch {
 };
 
 // Runs the command in a sandbox, staying outside it. Returns its exit status once all is cleared away.
-[[nodiscard]] Result<int> supervise(Launch launch);
+[[nodiscard]] Result<int> supervise(Launch launch, ProxyLink to_shared_proxy);
 
 }  // namespace srt::launcher

@@ -23,7 +23,8 @@ std::string read_regular_file(const std::string& path) {
 
 Result<std::vector<Fd>> make_trust_files(const ProxyPlan& proxy, std::string_view ca_certificate) {
   TrustBundle bundle;
-  if (bundle.add(ca_certificate) != 1) return fail("srt-proxy did not send its CA certificate");
+  const bool may_lack_one = proxy.shared && ca_certificate.empty();  // Its operator has the last word.
+  if (bundle.add(ca_certificate) != 1 && !may_lack_one) return fail("srt-proxy did not send its CA certificate");
   for (const char* path : trust_files::bundles) {
     if (bundle.add(read_regular_file(path)) > 0) break;
   }

@@ -36,6 +36,13 @@ Result<> check_working_directory(std::string_view path) {
   return fail("cannot work in {}: the sandbox has a /dev and a /dev/shm of its own, without the host's files", path);
 }
 
+std::string describe(const ProxyPlan& proxy) {
+  if (!proxy.shared) return proxy.starts_at_once ? "starts at once" : "starts at the first connection";
+  return fmt::format("shared, at {}; {}{}", proxy.shared->socket,
+                     proxy.shared->lends_policy ? "its policy applies" : "its policy is the ceiling",
+                     proxy.shared->terminates_tls ? ", and it terminates TLS" : "");
+}
+
 }  // namespace
 
 const Region& FilePlan::region_of(std::string_view path) const {
@@ -102,7 +109,7 @@ std::vector<std::string> describe(const Plan& plan) {
   for (const std::uint16_t port : network.local_ports) add("local", std::to_string(port));
   for (const auto& [on_host, inside] : network.published) add("published", fmt::format("{} -> {}", on_host, inside));
   add("network", transparency_names.at(std::to_underlying(network.transparency)));
-  add("proxy", plan.proxy.starts_at_once ? "starts at once" : "starts at the first connection");
+  add("proxy", describe(plan.proxy));
   return lines;
 }
 

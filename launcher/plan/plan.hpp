@@ -31,6 +31,14 @@ inline constexpr std::string_view trust_bundle_path = "/dev/srt-ca-bundle.pem";
 inline constexpr std::string_view java_trust_store_path = "/dev/srt-ca-bundle.jks";
 inline constexpr std::array trust_paths{trust_bundle_path, java_trust_store_path};
 
+// A proxy that is running already, under an operator's policy.
+struct SharedProxy {
+  std::string socket;
+  bool lends_policy = false;  // Our network settings do not narrow its own.
+  bool terminates_tls = false;
+  bool wants_writes = false;
+};
+
 // The circumstances of a launch. All paths are absolute, or empty if there is no such thing.
 struct Caller {
   std::string directory;
@@ -42,6 +50,7 @@ struct Caller {
   std::string launcher_program;
   std::string proxy_program;
   std::string machine_name;
+  std::optional<SharedProxy> shared_proxy;
   std::vector<PublishedPort> published;
 };
 
@@ -103,6 +112,7 @@ struct MitmSocket {
 
 // The proxy runs in "/", so all these paths are absolute.
 struct ProxyPlan {
+  std::optional<SharedProxy> shared;  // If so, `program` is run only for published ports.
   std::string program;
   std::vector<std::string> environment;
   bool speaks_tls = false;
@@ -113,6 +123,8 @@ struct ProxyPlan {
   std::optional<MitmSocket> mitm_socket;
   json::Object credential_options;
   Secrets secrets;
+
+  [[nodiscard]] bool wants_writes() const { return shared && shared->wants_writes; }
 };
 
 // Shown read-only under that very name, even if the host has a link there.

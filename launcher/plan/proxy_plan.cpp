@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "launcher/plan/entries.hpp"
 #include "launcher/plan/environment.hpp"
+#include "policy/narrowing.hpp"
 #include "policy/parent_proxy.hpp"
 #include "policy/trust_files.hpp"
 
@@ -33,6 +34,12 @@ Result<> check_parents(const ParentProxySettings& settings, const Environment& e
   return {};
 }
 
+// A shared proxy would refuse these settings too, but only after it had seen them.
+Result<> check_routes(const Settings& settings, const Caller& caller) {
+  if (!caller.shared_proxy) return check_parents(settings.network.parent_proxy, caller.environment);
+  return caller.shared_proxy->lends_policy ? Result<>() : check_untrusted(settings);
+}
+
 // Collects paths in absolute form, and remembers the first that has none.
 struct PathReader {
   const Caller& caller;
@@ -51,11 +58,15 @@ bool steers_openssl(std::string_view variable) {
   return variable.starts_with("OPENSSL_") || variable.starts_with("SSL_CERT_");
 }
 
+bool names_parent(std::string_view variable) {
+  const std::string name = lowered(take_until(variable, '='));
+  return name == "http_proxy" || name == "https_proxy" || name == "no_proxy";
+}
+
 // Those that name the parent proxy are the proxy's own to use, and without them it would go round the parent.
 Environment without_credentials(Environment environment, const CredentialSettings& credentials) {
   for (const CredentialEntry& variable : credentials.env_vars) {
-    const std::string name = lowered(variable.name);
-    if (name != "http_proxy" && name != "https_proxy" && name != "no_proxy") unset_variable(environment, variable.name);
+    if (!names_parent(variable.name)) unset_variable(environment, variable.name);
   }
   return environment;
 }
@@ -138,18 +149,22 @@ Result<ProxyPlan> plan_proxy(const Settings& settings, const Caller& caller, con
                              std::vector<std::string>& warnings) {
   const NetworkSettings& network = settings.network;
   const ParentProxySettings& parents = network.parent_proxy;
-  if (auto checked = check_parents(parents, caller.environment); !checked) return failure_of(checked);
+  if (auto checked = check_routes(settings, caller); !checked) return failure_of(checked);
   const auto is_secure = [](std::string_view url) { return starts_with_ignoring_case(trimmed(url), "https:"); };
+  const bool is_terminated = network.tls_terminate || tls_under(caller.shared_proxy) == Tls::terminated;
   ProxyPlan proxy{
+      .shared = caller.shared_proxy,
       .program = caller.proxy_program,
       .environment = without_credentials(caller.environment, settings.credentials),
-      .speaks_tls = network.tls_terminate || std::ranges::any_of(parent_urls(parents, caller.environment), is_secure)};
+      .speaks_tls = is_terminated || std::ranges::any_of(parent_urls(parents, caller.environment), is_secure)};
+  if (proxy.shared) std::erase_if(proxy.environment, names_parent);
 
   PathReader absolute{caller, files};
   add_trust_variables(proxy, absolute, warnings);
   if (network.mitm_proxy) proxy.mitm_socket = {absolute(network.mitm_proxy->socket_path)};
+  if (is_terminated) proxy.termination.emplace();
   if (const auto& tls = network.tls_terminate) {
-    Termination& termination = proxy.termination.emplace();
+    Termination& termination = *proxy.termination;
     if (tls->ca_cert_path) termination.ca_certificate = absolute(*tls->ca_cert_path);
     if (tls->ca_key_path) termination.ca_key = absolute(*tls->ca_key_path);
     for (const std::string& path : tls->extra_ca_cert_paths) termination.extra_roots.push_back(absolute(path));
@@ -166,7 +181,12 @@ void guard_proxy_files(const ProxyPlan& proxy, const Files& files, Rules& rules)
   for (const std::string& path : proxy.secret_files) {
     if (!is_replaced(resolve(files, path).path)) rules.conceal({path, "a secret of the proxy"});
   }
-  if (proxy.mitm_socket) rules.deny_write_if_present({proxy.mitm_socket->path, "mitmProxy.socketPath"});
+  if (proxy.shared) rules.deny_write({proxy.shared->socket, "--proxy-socket"});
+  if (proxy.mitm_socket) {
+    const Rule socket{proxy.mitm_socket->path, "mitmProxy.socketPath"};
+    // We cannot pin it for a shared proxy, which dials whatever has that name.
+    proxy.shared ? rules.deny_write(socket) : rules.deny_write_if_present(socket);
+  }
   if (proxy.termination && !proxy.termination->ca_certificate.empty()) {
     rules.deny_write_if_present({proxy.termination->ca_certificate, "tlsTerminate.caCertPath"});
   }
@@ -181,9 +201,13 @@ void guard_proxy_files(const ProxyPlan& proxy, const Files& files, Rules& rules)
 void fit_proxy_to_files(Plan& plan, const Settings& settings, const Files& files) {
   ProxyPlan& proxy = plan.proxy;
   proxy.starts_at_once =
-      proxy.termination || !proxy.secrets.entries.empty() ||
+      proxy.shared || proxy.termination || !proxy.secrets.entries.empty() ||
       (!proxy.program.empty() && (proxy.speaks_tls || command_could_influence_proxy(proxy, plan.files)));
-  if (proxy.mitm_socket) {
+  if (proxy.shared && proxy.shared->lends_policy && !proxy.shared->terminates_tls && !proxy.secrets.entries.empty() &&
+      !settings.credentials.allow_plaintext_inject) {
+    plan.warnings.emplace_back("masked credentials will not be sent: the shared proxy does not terminate TLS");
+  }
+  if (proxy.mitm_socket && !proxy.shared) {
     place_mitm_socket(plan, !settings.filesystem.disabled && !settings.filesystem.default_allow, files);
   }
 }
@@ -208,6 +232,9 @@ json::Object credential_options(const json::Value& settings) {
 }
 
 json::Value proxy_settings(json::Value network, const ProxyPlan& proxy, std::string_view mitm_socket) {
+  if (proxy.shared && proxy.shared->lends_policy) {
+    std::erase_if(*network.get<json::Object>(), [](const json::Member& each) { return each.key != "allowedDomains"; });
+  }
   if (proxy.termination) {
     replace_text(network, "tlsTerminate", "caCertPath", proxy.termination->ca_certificate);
     replace_text(network, "tlsTerminate", "caKeyPath", proxy.termination->ca_key);

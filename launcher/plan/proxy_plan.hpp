@@ -3,6 +3,7 @@
 #include "base/json.hpp"
 #include "launcher/plan/plan.hpp"
 #include "launcher/plan/rules.hpp"
+#include "policy/settings/load.hpp"
 
 // The proxy is not confined, so the command must have no say in what it loads, trusts or dials.
 namespace srt::launcher {
@@ -10,7 +11,11 @@ namespace srt::launcher {
 // Where the proxy is sought, in order: as installed, and as built.
 [[nodiscard]] std::array<std::string, 2> proxy_candidates(std::string_view launcher_program);
 
-// All that does not depend on the file rules. Fails for a parent proxy that the proxy would refuse.
+[[nodiscard]] inline Tls tls_under(const std::optional<SharedProxy>& shared) {
+  return shared && shared->terminates_tls ? Tls::terminated : Tls::as_settings_say;
+}
+
+// All that does not depend on the file rules. Fails for a route that the proxy would refuse.
 [[nodiscard]] Result<ProxyPlan> plan_proxy(const Settings& settings, const Caller& caller, const Files& files,
                                            std::vector<std::string>& warnings);
 

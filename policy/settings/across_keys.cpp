@@ -33,10 +33,11 @@ class Coverage {
 
 class InjectionCheck {
  public:
-  InjectionCheck(const WorkloadSettings& settings, std::string prefix, Findings& errors)
+  InjectionCheck(const WorkloadSettings& settings, Tls tls, std::string prefix, Findings& errors)
       : errors_(errors),
         prefix_(std::move(prefix)),
-        can_inject_(settings.network.tls_terminate || settings.credentials.allow_plaintext_inject),
+        can_inject_(tls == Tls::terminated || settings.network.tls_terminate ||
+                    settings.credentials.allow_plaintext_inject),
         allowed_(settings.network.allowed_domains),
         excluded_(excluded_domains(settings.network)) {
     const auto& allowed = settings.network.allowed_domains;
@@ -147,8 +148,8 @@ bool has_secrets(const CredentialSettings& credentials) {
   return !credentials.files.empty() || !credentials.env_vars.empty() || !credentials.inject.empty();
 }
 
-void check_injection(const WorkloadSettings& workload, std::string prefix, Findings& errors) {
-  InjectionCheck injection(workload, std::move(prefix), errors);
+void check_injection(const WorkloadSettings& workload, Tls tls, std::string prefix, Findings& errors) {
+  InjectionCheck injection(workload, tls, std::move(prefix), errors);
   injection.check("files", workload.credentials.files);
   injection.check("envVars", workload.credentials.env_vars);
   injection.check(workload.credentials.inject, workload.network.tls_terminate.has_value());
@@ -156,16 +157,16 @@ void check_injection(const WorkloadSettings& workload, std::string prefix, Findi
 
 }  // namespace
 
-void check_across_keys(const Settings& settings, Report& report) {
+void check_across_keys(const Settings& settings, Tls tls, Report& report) {
   const CredentialSettings& credentials = settings.credentials;
   if (!settings.filesystem.disabled) check_deny_patterns(settings, report.errors);
   check_aws_pairs(credentials, report.errors);
   // Asking first spares copying and indexing the host lists.
   if (has_secrets(credentials))
-    check_injection({.network = settings.network, .credentials = credentials}, "", report.errors);
+    check_injection({.network = settings.network, .credentials = credentials}, tls, "", report.errors);
   for (std::size_t at = 0; at < settings.workloads.size(); ++at) {
     if (!has_secrets(settings.workloads[at].credentials)) continue;
-    check_injection(with_inheritance(settings.workloads[at], settings), fmt::format("workloads.{}.", at),
+    check_injection(with_inheritance(settings.workloads[at], settings), tls, fmt::format("workloads.{}.", at),
                     report.errors);
   }
 }

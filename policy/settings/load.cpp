@@ -37,17 +37,17 @@ Syntax syntax_of(std::string_view file_name) {
 
 }  // namespace
 
-Result<LoadedSettings> read_settings(json::Value document, std::string_view source, Program program) {
+Result<LoadedSettings> read_settings(json::Value document, std::string_view source, Program program, Tls tls) {
   if (document.get<json::Object>() == nullptr) {
     return failure(source, "the settings must be an object, with keys such as network");
   }
   schema::Report report(source);
-  Settings settings = schema::read_document(document, program, report);
+  Settings settings = schema::read_document(document, program, tls, report);
   if (!report.errors.empty()) return failure(report);
   return LoadedSettings{std::move(settings), std::move(document), report.warnings.lines()};
 }
 
-Result<LoadedSettings> parse_settings(std::string_view bytes, std::string_view file_name, Program program) {
+Result<LoadedSettings> parse_settings(std::string_view bytes, std::string_view file_name, Program program, Tls tls) {
   if (bytes.size() > max_settings_size) {
     return failure(file_name, fmt::format("larger than the limit of {} bytes", max_settings_size));
   }
@@ -57,13 +57,13 @@ Result<LoadedSettings> parse_settings(std::string_view bytes, std::string_view f
   const Syntax syntax = syntax_of(file_name);
   auto document = syntax == Syntax::yaml ? parse_yaml(*text) : json::parse(*text);
   if (!document) return failure(file_name, document.error(), syntax_hint(*text, document.error().line, syntax));
-  return read_settings(std::move(*document), file_name, program);
+  return read_settings(std::move(*document), file_name, program, tls);
 }
 
-Result<LoadedSettings> load_settings(const std::string& path, Program program) {
+Result<LoadedSettings> load_settings(const std::string& path, Program program, Tls tls) {
   const auto bytes = read_file(path, max_settings_size);
   if (!bytes) return failure(path, bytes.error().message);
-  return parse_settings(*bytes, path, program);
+  return parse_settings(*bytes, path, program, tls);
 }
 
 }  // namespace srt

@@ -68,10 +68,10 @@ void describe_top_level(Members& keys, Settings& settings, Program program) {
 
 }  // namespace
 
-Settings read_document(const json::Value& document, Program program, Report& report) {
+Settings read_document(const json::Value& document, Program program, Tls tls, Report& report) {
   const auto reader = object<Settings>([=](Members& keys, Settings& out) { describe_top_level(keys, out, program); });
   Settings settings = reader(Field(document, report));
-  check_across_keys(settings, report);
+  check_across_keys(settings, tls, report);
   check_appliance(settings, report.errors);
   return settings;
 }

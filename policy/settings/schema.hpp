@@ -7,7 +7,7 @@ namespace srt::schema {
 
 // Validates every key and every rule across keys.
 // The result means nothing if `report` has gained an error.
-[[nodiscard]] Settings read_document(const json::Value& document, Program program, Report& report);
+[[nodiscard]] Settings read_document(const json::Value& document, Program program, Tls tls, Report& report);
 
 // The parts of read_document().
 void describe_network(Members& keys, NetworkSettings& network, Program program);
@@ -15,7 +15,7 @@ void describe_credentials(Members& keys, CredentialSettings& credentials);
 void describe_appliance(Members& keys, Settings& settings, Program program);
 void check_appliance(const Settings& settings, Findings& errors);
 void describe_keys_without_effect(Members& keys);
-void check_across_keys(const Settings& settings, Report& report);
+void check_across_keys(const Settings& settings, Tls tls, Report& report);
 
 // An entry of a list that takes no ports. Its `text` is empty if it was invalid.
 HostPattern host(const Field& field);
