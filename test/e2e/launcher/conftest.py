@@ -16,6 +16,7 @@ from pathlib import Path
 import pytest
 from support import isolation
 from support.programs import SRT_LAUNCH, SRT_PROXY, run
+from support.proxy import Proxy
 
 
 def refuse_calls(numbers, error, third_argument=None):
@@ -170,3 +171,57 @@ def own_programs(box):
     """Gives the test copies of the programs that it may change."""
     box.bin = Path(shutil.copytree(box.bin, box.root / "prefix" / "bin"))
     box.adopt(box.bin, *box.bin.iterdir())
+
+
+class SharedProxy(Proxy):
+    """Has its `settings` file and its control socket, at `path`, in `directory`, which it fills."""
+
+    def __init__(self, box, directory, settings, flags, workers, umask):
+        self.box, self.path = box, directory / "control.sock"
+        self.settings, self._audit = directory / "settings.json", directory / "audit.jsonl"
+        self.settings.write_text(json.dumps(settings))
+        super().__init__("--settings", self.settings, "--control-socket", self.path, "--audit-log", self._audit,
+                         "--metrics-listen", "127.0.0.1:0", "--workers", workers, *flags, umask=umask,
+                         prefix=[*box.prefix, "sh", "-c", f'shift; exec {box.bin}/srt-proxy "$@"', "sh"])
+
+    def argv(self, *words, **settings):
+        return self.box.argv("--proxy-socket", str(self.path), *words, **settings)
+
+    def run(self, script, *flags, **settings):
+        return self.box.execute(self.argv(*flags, "-c", script, **settings))
+
+    def ok(self, script, *flags, **settings):
+        result = self.run(f"set -e\n{script}", *flags, **settings)
+        assert result.returncode == 0 and "srt-launch:" not in result.stderr, result
+        return result.stdout
+
+    def start(self, script, *flags, **settings):
+        process = self.box.spawn(self.argv(*flags, "-c", f"echo up; {script}", **settings))
+        assert process.stdout.readline() == "up\n", process.stderr.read()
+        return process
+
+    def reload(self, settings):
+        count = sum("reloaded" in line for line in self.log)
+        self.settings.write_text(json.dumps(settings))
+        self.process.send_signal(signal.SIGHUP)
+        self.wait_for_log("reloaded", count + 1)
+
+    def audit(self):
+        return [json.loads(line) for line in self._audit.read_text().split("\n")[:-1]]
+
+
+@pytest.fixture
+def share(box, keep, hosts):
+    """Starts a shared proxy as the user of `box`. `network` has further keys of that object, and `top` of the file."""
+    for name in "abc":
+        hosts.set(f"{name}.test", "127.0.0.1")
+    numbers = itertools.count()
+
+    def start(*allowed, network=None, top=None, flags=(), workers=1, umask=0):
+        directory = box.root / f"proxy-{next(numbers)}"
+        directory.mkdir()
+        box.adopt(directory)
+        settings = {"network": {"allowedDomains": allowed, **(network or {})}, **(top or {})}
+        return keep(SharedProxy(box, directory, settings, flags, workers, umask))
+
+    return start
