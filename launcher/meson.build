@@ -22,11 +22,8 @@ launcher_library = static_library(
 )
 launcher = declare_dependency(link_with: launcher_library, dependencies: policy)
 
-# With no dynamic loader to wait for, a launch is a third faster. The sanitizers need one.
-link_statically = get_option('b_sanitize') == 'none'
-
-srt_launch = executable(
-  'srt-launch',
+linux_library = static_library(
+  'launcher_linux',
   'linux/attachment.cpp',
   'linux/caller.cpp',
   'linux/command.cpp',
@@ -59,9 +56,18 @@ srt_launch = executable(
   'linux/violation_report.cpp',
   'linux/write_calls.cpp',
   'linux/write_watch.cpp',
+  dependencies: [launcher, seccomp, threads],
+)
+launcher_linux = declare_dependency(link_with: linux_library, dependencies: launcher)
+
+# With no dynamic loader to wait for, a launch is a third faster. The sanitizers need one.
+link_statically = get_option('b_sanitize') == 'none'
+
+srt_launch = executable(
+  'srt-launch',
   'main.cpp',
   'relay.cpp',
-  dependencies: [launcher, seccomp, threads],
+  dependencies: launcher_linux,
   link_args: link_statically ? ['-static-pie'] : [],
   install: true,
 )

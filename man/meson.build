@@ -6,6 +6,7 @@ pages = [
   'srt-control.7',
   'srt-decider.7',
   'srt-launch.1',
+  'srt-library.3',
   'srt-metrics.7',
   'srt-proxy.1',
   'srt-settings.5',

@@ -12,12 +12,6 @@ namespace {
 
 constexpr std::size_t max_key_characters = 100;
 
-std::string key_of(std::string_view name) {
-  std::string_view rest = name;
-  for (std::size_t count = 0; count < max_key_characters && !rest.empty(); ++count) take_code_point(rest);
-  return std::string(name.substr(0, name.size() - rest.size()));
-}
-
 // RFC 3339, in UTC.
 std::string time_text(std::chrono::system_clock::time_point time) {
   using namespace std::chrono;
@@ -31,6 +25,12 @@ std::string time_text(std::chrono::system_clock::time_point time) {
 
 }  // namespace
 
+std::string Attribution::key_of(std::string_view name) {
+  std::string_view rest = name;
+  for (std::size_t count = 0; count < max_key_characters && !rest.empty(); ++count) take_code_point(rest);
+  return std::string(name.substr(0, name.size() - rest.size()));
+}
+
 Attribution Attribution::of(std::string_view command, const std::optional<std::string>& id,
                             const std::optional<std::string>& text) {
   return {key_of(id ? *id : command), std::string(text ? *text : command)};
@@ -42,6 +42,12 @@ bool is_ignored(const Violation& violation, const Attribution& command, const Ig
     return (list.first == "*" || command.text.contains(list.first)) &&
            std::ranges::any_of(list.second, [&](const std::string& item) { return subject.contains(item); });
   });
+}
+
+std::string annotation_of(const std::vector<std::string>& lines) {
+  std::string text;
+  for (const std::string& line : lines) text += line + '\n';
+  return lines.empty() ? "" : fmt::format("\n<sandbox_violations>\n{}</sandbox_violations>", text);
 }
 
 std::string ViolationRecord::json_line() const {
@@ -60,11 +66,11 @@ void ViolationStore::add(ViolationRecord record) {
 }
 
 std::string ViolationStore::annotation(std::string_view key) const {
-  std::string lines;
+  std::vector<std::string> lines;
   for (const ViolationRecord& record : records_) {
-    if (record.command.key == key) lines += record.violation.line() + '\n';
+    if (record.command.key == key) lines.push_back(record.violation.line());
   }
-  return lines.empty() ? "" : fmt::format("\n<sandbox_violations>\n{}</sandbox_violations>", lines);
+  return annotation_of(lines);
 }
 
 }  // namespace srt

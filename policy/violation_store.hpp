@@ -18,6 +18,7 @@ struct Attribution {
   std::string key;   // The first 100 characters of the command's id, or of the command if it has none.
   std::string text;  // What to call the command.
 
+  [[nodiscard]] static std::string key_of(std::string_view name);
   [[nodiscard]] static Attribution of(std::string_view command, const std::optional<std::string>& id,
                                       const std::optional<std::string>& text);
 };
@@ -26,6 +27,9 @@ struct Attribution {
 using IgnoreLists = std::map<std::string, std::vector<std::string>>;
 
 [[nodiscard]] bool is_ignored(const Violation& violation, const Attribution& command, const IgnoreLists& lists);
+
+// What is to follow the standard error of a command whose violations have these lines; empty if there are none.
+[[nodiscard]] std::string annotation_of(const std::vector<std::string>& lines);
 
 struct ViolationRecord {
   Violation violation;
@@ -45,7 +49,6 @@ class ViolationStore {
   [[nodiscard]] const std::deque<ViolationRecord>& records() const { return records_; }
   [[nodiscard]] std::uint64_t total() const { return total_; }
 
-  // What is to follow the standard error of the command with that key; empty if it has no violations.
   [[nodiscard]] std::string annotation(std::string_view key) const;
 
  private:

@@ -9,6 +9,7 @@ subdir('decider')
 subdir('certs')
 subdir('proxy')
 subdir('launcher')
+subdir('library')
 
 foreach name, parts : unit_tests
   program = executable(

@@ -1,0 +1,91 @@
+#include "launcher/library/programs.hpp"
+
+#include <dlfcn.h>
+#include <unistd.h>
+
+#include <array>
+#include <climits>
+#include <filesystem>
+
+#include "base/text.hpp"
+#include "launcher/library/subprocess.hpp"
+#include "launcher/linux/caller.hpp"
+
+namespace srt::library {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::chrono::seconds max_examination_time(30);
+
+// Empty if there is no such program.
+std::string real_program(const fs::path& path) {
+  std::error_code error;
+  const fs::path real = fs::canonical(path, error);
+  return fs::is_regular_file(real, error) && ::access(real.c_str(), X_OK) == 0 ? real : "";
+}
+
+// The loader's name for us may be relative to a directory that the host has left, but its $ORIGIN is not.
+fs::path own_directory() {
+  Dl_info info{};
+  void* handle = nullptr;
+  std::array<char, PATH_MAX> origin{};
+  if (::dladdr1(&max_examination_time, &info, &handle, RTLD_DL_LINKMAP) == 0 ||
+      ::dlinfo(handle, RTLD_DI_ORIGIN, origin.data()) != 0) {
+    return SRT_LIBDIR;
+  }
+  std::error_code error;
+  const fs::path real = fs::canonical(origin.data() / fs::path(info.dli_fname).filename(), error);
+  return error ? origin.data() : real.parent_path();
+}
+
+// As installed under whatever prefix, as built, and where it was meant to be installed.
+std::string find_launcher() {
+  const fs::path here = own_directory();
+  const fs::path installed(SRT_BINDIR);
+  for (const fs::path& directory : {here / installed.lexically_relative(SRT_LIBDIR), here.parent_path(), installed}) {
+    if (std::string found = real_program(directory / "srt-launch"); !found.empty()) return found;
+  }
+  return "";
+}
+
+// A line is a verdict and a text. Advice on a failure follows it, with no verdict.
+DependencyReport read_findings(std::string_view findings) {
+  DependencyReport report;
+  for (std::string_view line : split(findings, '\n')) {
+    const std::string_view verdict = take_until(line, ' ');
+    const std::string text(trimmed(line));
+    if (text.starts_with("srt-proxy")) continue;  // We have found our own.
+    if (verdict == "FAILED") report.errors.push_back(text);
+    if (verdict == "missing") report.warnings.push_back(text);
+    if (verdict.empty() && !text.empty() && !report.errors.empty()) report.errors.back() += '\n' + text;
+  }
+  return report;
+}
+
+}  // namespace
+
+Result<SandboxPrograms> find_programs(const SandboxPrograms& chosen) {
+  SandboxPrograms found{chosen.launcher.empty() ? find_launcher() : real_program(chosen.launcher)};
+  if (found.launcher.empty()) {
+    if (!chosen.launcher.empty()) return fail("{} is not a program", chosen.launcher);
+    return fail("srt-launch is not installed with the library, which is in {}", own_directory().string());
+  }
+  found.proxy = real_program(chosen.proxy.empty() ? launcher::find_proxy(found.launcher) : chosen.proxy);
+  if (!found.proxy.empty()) return found;
+  if (!chosen.proxy.empty()) return fail("{} is not a program", chosen.proxy);
+  return fail("there is no srt-proxy beside {}", found.launcher);
+}
+
+DependencyReport examine_host(const SandboxPrograms& chosen) {
+  const auto programs = find_programs(chosen);
+  if (!programs) return {.errors = {programs.error().message}};
+  const auto doctor = Subprocess::start({programs->launcher, "--doctor"}, {});
+  if (!doctor) return {.errors = {doctor.error().message}};
+  const std::string ending = (*doctor)->finish(max_examination_time);
+  const std::string& findings = (*doctor)->output();
+  if (findings.starts_with("ok ") || findings.starts_with("FAILED ")) return read_findings(findings);
+  return {.errors = {fmt::format("{} --doctor {}: {}", programs->launcher, ending, trimmed(findings, "\n"))}};
+}
+
+}  // namespace srt::library

@@ -1,0 +1,190 @@
+srt-library(3)
+
+# NAME
+
+srt-library - run sandboxed commands from a C++ program, behind one proxy
+
+# SYNOPSIS
+
+```
+#include <srt/srt.hpp>       // c++ $(pkg-config --cflags --libs srt)
+
+srt::SandboxManager manager;
+manager.initialize(srt::SandboxConfig::from_file("policy.yaml"));
+srt::SandboxedCommand command = manager.wrap("npm install");
+std::system(command.shell_line().c_str());
+std::cerr << manager.annotate_stderr("npm install", "");
+```
+
+# DESCRIPTION
+
+A *SandboxManager* runs one *srt-proxy*(1), and turns commands into command lines
+of *srt-launch*(1) that attach to it. You start those yourself. A connection
+belongs to the sandbox that made it, whatever it says about itself.
+
+The headers need C++17. Any thread may call any member, from a callback or a
+subscriber too, and a process may have several managers. The library sets no
+signal handler, raises no SIGPIPE, and changes neither the environment nor the
+working directory. A child of *fork*(2) may destroy a manager, but not use it.
+
+# CONFIGURATION
+
+*SandboxConfig::from_json*(_text_), *from_yaml*(_text_), *from_file*(_path_)
+	Validate settings as *srt-launch* does; see *srt-settings*(5). *json*() gives
+	them back, and *warnings*() names unknown keys. The file is added to every
+	command's *denyWrite*, and to *denyRead* if it holds a parent proxy's login.
+
+# THE MANAGER
+
+*SandboxManager*(_programs_ = {})
+	The two programs are those installed with the library, under whatever
+	prefix, unless _programs_ names others. PATH is never searched.
+
+*initialize*(_config_, _callbacks_ = {}, _monitor_ = Monitor::network)
+	Starts the proxy, and returns warnings. While the proxy runs, it does
+	nothing. While a call is under way, a like one waits and one with other
+	settings fails. *Monitor::network_and_writes* also records refused writes.
+
+*update_config*(_config_), *config*()
+	Running commands follow the new network rules, as under *--control-fd* of
+	*srt-launch*, and commands wrapped later get the rest too. These keys of
+	*network* keep their first values until a reset, and a change draws a
+	warning: *parentProxy*, *httpProxyPort*, *socksProxyPort*,
+	*refuseOpaqueTunnels*, *requireHostMatch*, *checkServerName*,
+	*stripResponseHeaders*, *ambiguousRequestTarget*, and whether there is a
+	*tlsTerminate* and its authority. *allowLocalPorts* can only lose ports.
+
+*register_allowed_domains*(_id_, _domains_), *unregister_allowed_domains*(_id_)
+	Further hosts for the commands, running or not, whose id is exactly _id_,
+	which needs 22 characters. They count after both host lists and
+	*strictAllowlist*, exempt no address, and are sent no credentials.
+
+*reset*(), *is_sandboxing_enabled*()
+	Stops the proxy and releases every command and list, as the destructor does.
+	Running commands lose their network. The violations and subscriptions stay.
+
+*file_rules*(), *network_rules*(), *ineffective_patterns*()
+	What is hidden, read-only and writable, as *srt-launch --dry-run* would find
+	it here and now, with a masked file as hidden; the two host lists; the
+	patterns in *allowWrite*, which grant nothing.
+
+*check_dependencies*(), *is_supported_platform*()
+	The errors and warnings of *srt-launch --doctor*; false on WSL 1.
+
+# COMMANDS
+
+*wrap*(_command_, _options_ = {}) returns a *SandboxedCommand*, with *argv*(), the
+present *environment*(), and a *shell_line*() that is safe for any bytes. Keep it
+until the command has exited; destroying it releases the command's settings.
+
+*id*, *text*
+	What violations and questions call it. Both default to the command, but only
+	a given *id* can have an allow list.
+
+*shell* (default bash)
+	Runs _command_, with *-c*.
+
+*directory* (default the working directory)
+	Relative paths in the file rules start there, and ~ at the present HOME. Start
+	the command there too: the mandatory denies are those of where it starts.
+
+*overrides*
+	JSON or YAML. Each key of *filesystem*, *credentials* as a whole, and
+	*allowNestedUserNamespaces* replace the configured ones, and
+	*git.safeDirectories* adds. *network.allowedDomains* and *deniedDomains* have
+	no effect, which the command's *warnings*() say. Any other key is an error.
+
+# CALLBACKS
+
+[[ *Member*
+:[ *Asked when*
+:[ *If unset*
+|  ask_host
+:  No list names a host.
+:  Refused
+|  ask_rule
+:  A request rule asks.
+:  Refused
+|  check_condition
+:  A request meets a rule's *when*.
+:  Refused
+|  filter_request
+:  Every rule has allowed a visible request.
+:  Allowed
+
+Each gets a question and a move-only *Reply*, with *allow*() and *deny*(_reason_);
+a *ConditionReply* has *answer*(_holds_). It may be answered later, from any thread.
+A callback that throws before that, or a reply that is destroyed, denies. A yes is
+not remembered. *is_open*() is false once nobody waits for the answer.
+
+Each call has its own thread, so one that blocks holds up only its connection.
+After a reset none starts, and the reset waits 2 s for those that are running.
+One that takes longer must not then use a manager that has been destroyed.
+
+*proxy_failed* is called if the proxy dies. Calls that need it then throw, until
+*initialize* starts another.
+
+# VIOLATIONS
+
+*violations*() returns the *SandboxViolationStore*. When a command has exited, all
+its violations are there, less those that *ignoreViolations* names.
+
+*latest*(_count_ = 100), *total*(), *lost*(), *clear*()
+	The latest of all commands, oldest first; how many there have been; how many
+	overflowed the proxy's queue. Clearing leaves the counts.
+
+*of_command*(_id_)
+	Those of one key: the first 100 characters of an id, or of a command that has
+	none. Commands with the same key share them.
+
+*subscribe*(_listener_)
+	Calls _listener_ with *latest*() at once, and after each change from a thread
+	of its own, until the returned *Subscription* is destroyed.
+
+*annotate_stderr*(_id_, _text_), of the manager, returns _text_ and then that key's
+lines between <sandbox_violations> tags, if it has any.
+
+# ERRORS
+
+*SandboxError* has a message and a *code*(): _invalid_config_, _invalid_argument_,
+_not_initialized_, _initialize_conflict_, _proxy_failed_ or _system_.
+
+# ENVIRONMENT
+
+The proxy gets only the variables for a parent proxy, *NODE_EXTRA_CA_CERTS*,
+those that begin SSL\_CERT\_ or OPENSSL\_, *RES_OPTIONS*, *LD_LIBRARY_PATH* and the sanitizers'
+options. Its paths are resolved by *initialize* and *update_config*.
+
+# FILES
+
+_/dev/shm/srt-library-XXXXXX_
+	The control socket and the commands' settings, with mode 0700. Every sandbox
+	has a _/dev_ of its own, so none can reach it. It goes at a reset, or after a
+	crash when the same user next initializes a manager.
+
+# LIMITS
+
+[[ *What*
+:[ *Limit*
+|  Running commands
+:  4096, and the proxy's limit on open files
+|  An id; a command
+:  1024 bytes of UTF-8; what the kernel allows one argument (128 KiB)
+|  Violations of one key
+:  The latest 1000, within 256 KiB
+|  Keys
+:  The 4096 with the latest violations, within 64 MiB and their commands' texts
+|  Changes that a subscriber is behind
+:  1024; then each replaces the one before
+|  Running callbacks
+:  256 of one command, 1024 in all; further questions wait
+|  Time to answer a question
+:  1 h
+|  Time for the proxy to answer; to exit
+:  30 s, after which it counts as dead; 3 s
+|  Time that an exit waits for a stalled host to take its violations
+:  1 s
+
+# SEE ALSO
+
+*srt-launch*(1), *srt-proxy*(1), *srt-settings*(5), *srt-control*(7)
