@@ -4,6 +4,7 @@
 
 #include "policy/control.hpp"
 #include "proxy/control/peer.hpp"
+#include "proxy/control/porter.hpp"
 
 namespace srt {
 
@@ -12,6 +13,10 @@ std::optional<Visitor> ControlDesk::admit(Fd connection, std::size_t attachments
     const std::string frame = control::encode(why);
     ::send(connection.get(), frame.data(), frame.size(), MSG_NOSIGNAL | MSG_DONTWAIT);
     record_refused_launcher(commons, user, why);
+    ::shutdown(connection.get(), SHUT_RDWR);
+    std::vector<Fd> unread;  // Closing it closes any descriptors that wait in it.
+    unread.push_back(std::move(connection));
+    close_elsewhere(std::move(unread), nullptr);
     return std::nullopt;
   };
   const Result<std::uint32_t> user = unconfined_user_at(connection.get());

@@ -1,8 +1,19 @@
 #include "proxy/server/sessions.hpp"
 
+#include <algorithm>
+
 #include "proxy/exchange/attempt.hpp"
 
 namespace srt {
+namespace {
+
+bool is_to_unlisted_port(const Course* course, const Sandbox* sandbox) {
+  const auto* way = course != nullptr ? std::get_if<Course::LocalPort>(&course->way) : nullptr;
+  return way != nullptr &&
+         std::ranges::count(sandbox->workload()->policy()->settings().allow_local_ports, way->dialled.port) == 0;
+}
+
+}  // namespace
 
 std::optional<Arrival> welcome(Fd& socket, std::optional<Endpoint> peer, std::shared_ptr<const Directory> directory,
                                const Commons& commons) {
@@ -34,7 +45,7 @@ Task<> Sessions::session(Arrival arrival) {
 
 void Sessions::follow(const std::shared_ptr<const Directory>& directory) {
   clients_.for_each<Listed>([&](Listed& listed) {
-    if (!listed.client.follow(directory)) return listed.client.revoke();
+    if (!listed.client.follow(directory) || is_to_unlisted_port(listed.course, sandbox_)) return listed.client.revoke();
     revoke_if_denied(listed.client);
   });
 }
