@@ -138,6 +138,10 @@ The attachment is refused if the launcher's settings have *parentProxy*,
 *credentials.inject*, or if it brings secrets to a proxy that has a decider,
 which would not see what is sent.
 
+A reload applies to attached commands too, and cuts the connections and local
+ports that it no longer allows. It ends an attachment whose user it moves to
+another workload. A command is not told of a new authority, and will not trust it.
+
 [[ *Limit*
 :[ *Value*
 |  Attachments of one user

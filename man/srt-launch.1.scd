@@ -63,6 +63,13 @@ A command that is one word, holds white space and names no file is run as by
 	Read settings updates from descriptor _n_, which is 3 or more and open for
 	reading. See *THE CONTROL CHANNEL*.
 
+*--proxy-socket* _path_
+	Attach to the *srt-proxy* whose *--control-socket* that is, and start none.
+	See *A SHARED PROXY*.
+
+*--proxy-policy*
+	Take that proxy's network policy as it is. Excludes *--control-fd*.
+
 *--violations* _file_
 	Append what is refused to _file_ as JSON lines; *-* is stderr. See
 	*VIOLATIONS*.
@@ -186,7 +193,7 @@ below it, up to a deeper line, and name the entry that decided.
 	The ports that lead out and in, and whether the network is transparent.
 
 *socket*, *proxy*, *allowed*, *denied*
-	Host sockets in reach, when the proxy starts, and the two lists of domains.
+	Host sockets in reach, which proxy starts when, and the two lists of domains.
 
 # NETWORK
 
@@ -272,6 +279,29 @@ that was there at launch, so its server must be started first and not restarted.
 If there was none, or the path passes through a link below *allowWrite*, a
 warning says so and its domains get 502.
 
+# A SHARED PROXY
+
+With *--proxy-socket*, the command runs only once that proxy has taken its ports.
+*--dry-run* connects too, but does not attach. If the proxy dies or cuts the
+command off, it runs on with no network, and the launcher says so.
+
+The operator's policy is the ceiling, and the settings can only narrow it; see
+*srt-control*(7). Those that would choose a route or a CA are refused, and the
+caller's proxy variables and roots mean nothing to the proxy. If it terminates
+TLS, the command trusts its CA and credentials can be masked, with or without
+*tlsTerminate*. Settings and secrets may take 4 MiB in all. An update that is
+larger, or that the proxy refuses, cuts the command off.
+
+With *--proxy-policy*, the settings narrow nothing, and *allowedDomains* only says
+where masked secrets may go. The sandbox is still planned from all of them: its
+ports, its trust bundle, and the files of the proxy that are hidden or guarded.
+The socket of *mitmProxy* is guarded even if it is absent.
+
+The proxy is told *--command-id*, of at most 1024 bytes, and never the command.
+It gets the real values of masked secrets, so keep its socket in a directory that
+only its operator can write. The command cannot remove or replace the socket.
+Ports of *--publish* are served by a private proxy that allows nothing else.
+
 # THE CONTROL CHANNEL
 
 Each line of *--control-fd* is a whole settings object in JSON, of at most
@@ -289,13 +319,14 @@ stay. The command cannot use the channel, by its path either.
 
 Refused lookups, connections, requests and writes are reported, less those that
 *ignoreViolations* matches; refused reads and Unix sockets are not. Writes are
-watched only with *--violations* or *--annotate*, and the watch decides nothing.
+watched only with *--violations* or *--annotate*, or for a shared proxy that asks,
+and the watch decides nothing.
 
 Each JSON line has _time_, _kind_, _target_, _rule_ (or null), _line_ (as in
 "deny openat /srv/x"), _commandId_ (its first 100 characters) and _command_. The
 file is created with mode 0600, and its path may pass no link in a writable tree.
-Up to 4 MiB of reports wait in the proxy, which has 2 seconds after the command's
-end to send the last. Up to 16 MiB wait for a slow reader of each destination;
+Up to 4 MiB of reports wait in the proxy, which has 2 seconds (5 if it is shared)
+after the command's end to send the last. Up to 16 MiB wait for a slow reader of each destination;
 what is lost beyond that is counted on stderr.
 
 # ENVIRONMENT
@@ -341,8 +372,8 @@ The command's status, or 128 + _n_ if it died of signal _n_. If it died of a
 SIGINT that the launcher got too, so does the launcher. Otherwise:
 
 *1*
-	Bad usage or settings, a bad CA or parent proxy, or the sandbox could not be
-	set up.
+	Bad usage or settings, a bad CA or parent proxy, a shared proxy that is out of
+	reach or refuses, or the sandbox could not be set up.
 
 *126*, *127*
 	The command is not executable, or was not found.
@@ -351,7 +382,7 @@ SIGINT that the launcher got too, so does the launcher. Otherwise:
 
 A path may pass 40 links. Each guarded path is a mount, of which the kernel
 allows *fs.mount-max* (100,000), and each directory with stand-ins takes a
-descriptor. The launcher waits 10 seconds for the proxy to start, and goes
+descriptor. The launcher waits 10 seconds for each answer of the proxy, and goes
 ahead after 1 if another launcher is clearing a directory. The relay reads at most 16 KiB of reply
 head. A file of certificates may have 16 MiB. A standard stream may not be a
 directory.
@@ -391,4 +422,4 @@ _/etc/ssh/ssh_config.d_, which *ssh* would reject, is hidden from all but root.
 
 # SEE ALSO
 
-*srt-proxy*(1), *srt-settings*(5)
+*srt-proxy*(1), *srt-settings*(5), *srt-control*(7)

@@ -90,8 +90,8 @@ These keys are in *network*.
 
 *allowLocalPorts*: list of ports
 	These TCP ports of the host's loopback are reachable at *localhost* in the
-	sandbox. *srt-proxy* has no sandbox, and warns that this key and the last
-	have no effect.
+	sandbox. *srt-proxy* has no sandbox, and warns of this key and the last; in
+	a shared proxy's file, this one lists the ports that launchers may ask for.
 
 *allowUnixSockets*: list of strings
 	The host's Unix sockets at or below these paths may be used. This needs
@@ -264,7 +264,7 @@ reads their values once; *inject* is for *srt-proxy*.
 	"deny" unsets the variable, or hides the _path_ so that no allow reopens
 	it. "mask" replaces the secret with a _sentinel_: fake_value\_, a new random
 	UUID, and padding up to the secret's length. It needs *tlsTerminate* or
-	*allowPlaintextInject*.
+	*allowPlaintextInject*, or a shared proxy that terminates TLS.
 
 A masked path is one file, never a pattern, and reads as a read-only copy. Its
 final line ending is no part of the secret. If it is missing it is skipped. If it

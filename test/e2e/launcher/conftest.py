@@ -17,6 +17,7 @@ import pytest
 from support import isolation
 from support.programs import SRT_LAUNCH, SRT_PROXY, run
 from support.proxy import Proxy
+from support.wire import Connection
 
 
 def refuse_calls(numbers, error, third_argument=None):
@@ -173,6 +174,18 @@ def own_programs(box):
     box.adopt(box.bin, *box.bin.iterdir())
 
 
+class ControlChannel(Connection):
+    """Either end of a launcher's channel."""
+
+    @staticmethod
+    def frame(kind, **members):
+        payload = json.dumps({"t": kind, "proto": 1, **members}).encode()
+        return len(payload).to_bytes(4, "big") + payload
+
+    def next(self):
+        return json.loads(self.read(int.from_bytes(self.read(4), "big")))
+
+
 class SharedProxy(Proxy):
     """Has its `settings` file and its control socket, at `path`, in `directory`, which it fills."""
 
@@ -195,6 +208,15 @@ class SharedProxy(Proxy):
         assert result.returncode == 0 and "srt-launch:" not in result.stderr, result
         return result.stdout
 
+    @staticmethod
+    def probe(*urls, options=""):
+        """A script that prints the status of each, or 000, on one line."""
+        curl = f"curl -s -m 20 -o /dev/null -w '%{{http_code}}' {options}"
+        return "echo " + " ".join(f'"$({curl} {url})"' for url in urls)
+
+    def attached(self):
+        return self.metric("srt_proxy_attachments_open")
+
     def start(self, script, *flags, **settings):
         process = self.box.spawn(self.argv(*flags, "-c", f"echo up; {script}", **settings))
         assert process.stdout.readline() == "up\n", process.stderr.read()
@@ -211,8 +233,16 @@ class SharedProxy(Proxy):
 
 
 @pytest.fixture
+def control_frames():
+    return ControlChannel
+
+
+@pytest.fixture
 def share(box, keep, hosts):
-    """Starts a shared proxy as the user of `box`. `network` has further keys of that object, and `top` of the file."""
+    """Starts a shared proxy as the user of `box`. It allows those hosts and the address that [abc].test have.
+
+    `network` has further keys of that object, and `top` of the file.
+    """
     for name in "abc":
         hosts.set(f"{name}.test", "127.0.0.1")
     numbers = itertools.count()
@@ -221,7 +251,7 @@ def share(box, keep, hosts):
         directory = box.root / f"proxy-{next(numbers)}"
         directory.mkdir()
         box.adopt(directory)
-        settings = {"network": {"allowedDomains": allowed, **(network or {})}, **(top or {})}
+        settings = {"network": {"allowedDomains": [*allowed, "127.0.0.1"], **(network or {})}, **(top or {})}
         return keep(SharedProxy(box, directory, settings, flags, workers, umask))
 
     return start
