@@ -1,13 +1,11 @@
 #include "launcher/library/programs.hpp"
 
-#include <dlfcn.h>
 #include <unistd.h>
 
-#include <array>
-#include <climits>
 #include <filesystem>
 
 #include "base/text.hpp"
+#include "base/units.hpp"
 #include "launcher/library/subprocess.hpp"
 #include "launcher/linux/caller.hpp"
 
@@ -17,6 +15,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::chrono::seconds max_examination_time(30);
+constexpr std::size_t max_mappings_size = 256 * mib;
 
 // Empty if there is no such program.
 std::string real_program(const fs::path& path) {
@@ -25,18 +24,17 @@ std::string real_program(const fs::path& path) {
   return fs::is_regular_file(real, error) && ::access(real.c_str(), X_OK) == 0 ? real : "";
 }
 
-// The loader's name for us may be relative to a directory that the host has left, but its $ORIGIN is not.
+// From the kernel, since the loader's name for us may be a link, or relative to a directory that the host has left.
 fs::path own_directory() {
-  Dl_info info{};
-  void* handle = nullptr;
-  std::array<char, PATH_MAX> origin{};
-  if (::dladdr1(&max_examination_time, &info, &handle, RTLD_DL_LINKMAP) == 0 ||
-      ::dlinfo(handle, RTLD_DI_ORIGIN, origin.data()) != 0) {
-    return SRT_LIBDIR;
+  const auto address = reinterpret_cast<std::uintptr_t>(&own_directory);
+  const std::string mappings = read_file("/proc/self/maps", max_mappings_size).value_or("");
+  for (std::string_view line : split(mappings, '\n')) {
+    const auto start = parse_unsigned(take_until(line, '-'), 16);
+    const auto end = parse_unsigned(take_until(line, ' '), 16);
+    if (start <= address && address < end && line.contains('/'))
+      return fs::path(line.substr(line.find('/'))).parent_path();
   }
-  std::error_code error;
-  const fs::path real = fs::canonical(origin.data() / fs::path(info.dli_fname).filename(), error);
-  return error ? origin.data() : real.parent_path();
+  return SRT_LIBDIR;
 }
 
 // As installed under whatever prefix, as built, and where it was meant to be installed.
