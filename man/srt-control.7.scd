@@ -227,7 +227,7 @@ As on a launcher's channel, with *commandId*. The queue holds 16 MiB.
 ## ended
 
 The command *commandId* has ended, and all its violations have been sent. Its
-launcher is held until the host gives any *answer* to *id*, for at most 1 s.
+launcher is held until the host gives any *answer* to *id*, for at most 20 s.
 
 # SEE ALSO
 

@@ -325,7 +325,7 @@ and the watch decides nothing.
 Each JSON line has _time_, _kind_, _target_, _rule_ (or null), _line_ (as in
 "deny openat /srv/x"), _commandId_ (its first 100 characters) and _command_. The
 file is created with mode 0600, and its path may pass no link in a writable tree.
-Up to 4 MiB of reports wait in the proxy, which has 2 seconds (5 if it is shared)
+Up to 4 MiB of reports wait in the proxy, which has 2 seconds (30 if it is shared)
 after the command's end to send the last. Up to 16 MiB wait for a slow reader of each destination;
 what is lost beyond that is counted on stderr.
 

@@ -183,7 +183,7 @@ _/dev/shm/srt-library-XXXXXX_
 |  Time for the proxy to answer; to exit
 :  30 s, after which it counts as dead; 3 s
 |  Time that an exit waits for a stalled host to take its violations
-:  1 s
+:  20 s
 
 # SEE ALSO
 

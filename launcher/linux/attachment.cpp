@@ -7,7 +7,7 @@ namespace srt::launcher {
 namespace {
 
 constexpr std::chrono::seconds time_for_own_proxy_to_finish(2);
-constexpr std::chrono::seconds time_for_shared_proxy_to_finish(5);
+constexpr std::chrono::seconds time_for_shared_proxy_to_finish(30);  // It may wait 20 for its host.
 constexpr std::size_t max_backlog = 16 * mib;
 
 }  // namespace

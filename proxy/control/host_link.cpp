@@ -8,7 +8,8 @@ namespace {
 
 constexpr std::size_t max_backlog = 16 * mib;
 constexpr std::size_t max_lists = 65536;
-constexpr Duration patience_at_the_end = 1s;
+constexpr Duration time_to_confirm = 1s;
+constexpr Duration patience_at_the_end = 20s;  // Hundreds of commands can starve a host for seconds.
 
 Result<Settings> settings_of(json::Value document) {
   auto loaded = read_settings(std::move(document), "the host's settings", Program::proxy);
@@ -53,7 +54,7 @@ Task<Result<Settings>> HostLink::receive_settings() {
 
 Task<> HostLink::confirm(Result<> outcome) {
   channel_.send(control::encode(control::Done{outcome ? "" : outcome.error().message}));
-  return race(loop_, channel_.drain(), sleep_for(loop_, patience_at_the_end));
+  return race(loop_, channel_.drain(), sleep_for(loop_, time_to_confirm));
 }
 
 Task<std::string> HostLink::serve(Updater update) {

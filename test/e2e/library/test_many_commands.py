@@ -37,12 +37,13 @@ def test_each_of_two_hundred_commands_has_its_own_list_and_violations(host, mana
     assert len(descriptors()) > len(before) + COUNT
 
     def finish(number):
-        output, _ = processes[number].communicate("\n", timeout=120)
-        return output, manager.lines(ids[number])
+        output, errors = processes[number].communicate("\n", timeout=120)
+        return output, errors, manager.lines(ids[number])
 
     with ThreadPoolExecutor(COUNT) as pool:
         outcomes = list(pool.map(finish, range(COUNT)))
-    for number, (output, lines) in enumerate(outcomes):
+    for number, (output, errors, lines) in enumerate(outcomes):
+        assert errors.count("\n") == 1 and "Read-only file system" in errors
         assert output.startswith(origin.GREETING.decode() + "Connection blocked by network allowlist")
         assert lines == [f"deny network-outbound {names[number - 1]}:{origin.port} (host is not on the allow list)",
                          f"deny network-outbound {names[number - 1]}:81 (host is not on the allow list)",

@@ -1,7 +1,11 @@
 """The violation store."""
 
 import base64
+import signal
+import subprocess
 import time
+
+import pytest
 
 
 def refusal(name):
@@ -29,6 +33,19 @@ def test_a_command_keeps_more_than_the_latest_hundred_until_they_are_cleared(man
     assert [each["line"] for each in manager("latest", count=2)] == [refusal("h149.test"), refusal("h150.test")]
     manager("clear")
     assert (manager.lines("busy"), manager("latest", count=100), manager("counts")) == ([], [], [150, 0])
+
+
+def test_a_command_does_not_exit_before_a_slow_host_has_its_violations(host, manager):
+    manager.initialize()
+    command = manager.wrap("curl -s http://a.test/", id="mine")
+    host.process.send_signal(signal.SIGSTOP)
+    try:
+        process = command.start()
+        with pytest.raises(subprocess.TimeoutExpired):
+            process.wait(3)
+    finally:
+        host.process.send_signal(signal.SIGCONT)
+    assert process.wait(30) == 0 and manager.lines("mine") == [refusal("a.test")]
 
 
 def test_ignored_violations_are_matched_by_the_commands_text(manager):
