@@ -17,7 +17,7 @@ endif
 if host_machine.cpu_family() == 'x86_64'
   hardening += '-fcf-protection'
 endif
-add_project_arguments(hardening, '-ffunction-sections', '-fdata-sections', language: ['c', 'cpp'])
+add_project_arguments(hardening, '-ffunction-sections', '-fdata-sections', '-fno-plt', language: ['c', 'cpp'])
 add_project_link_arguments('-Wl,-z,relro,-z,now,-z,noexecstack,--gc-sections', language: ['c', 'cpp'])
 add_project_arguments(
   '-std=c++23',  # Meson 1.0 has no name for it.

@@ -28,7 +28,14 @@ constexpr bool starts_with_ignoring_case(std::string_view text, std::string_view
 }
 
 [[nodiscard]] std::string lowered(std::string_view text);
-[[nodiscard]] std::string_view trimmed(std::string_view text, std::string_view blanks = " \t");
+[[nodiscard]] std::string_view trimmed(std::string_view text, std::string_view blanks);
+
+// Of spaces and tabs.
+[[nodiscard]] constexpr std::string_view trimmed(std::string_view text) {
+  while (text.starts_with(' ') || text.starts_with('\t')) text.remove_prefix(1);
+  while (text.ends_with(' ') || text.ends_with('\t')) text.remove_suffix(1);
+  return text;
+}
 
 // Removes and returns what precedes the first `separator` (which goes too), or all of `text` if there is none.
 std::string_view take_until(std::string_view& text, char separator);

@@ -44,6 +44,12 @@ class HostSet {
     std::size_t operator()(const Key& key) const { return std::hash<std::string_view>{}(key.host) + key.port; }
   };
 
+  // Most lists have only one or two shapes of entry, and the others need not be looked for.
+  static unsigned shape_of(HostPattern::Kind kind, std::uint16_t port) {
+    return 1U << (2 * static_cast<unsigned>(kind) + (port != 0 ? 1 : 0));
+  }
+
+  unsigned shapes_ = 0;
   std::vector<HostPattern> patterns_;
   std::unordered_map<Key, const HostPattern*, KeyHash> index_;  // Points into patterns_.
 };

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <charconv>
 
 #include "base/text.hpp"
 
@@ -85,7 +86,14 @@ bool IpAddress::is_loopback() const {
 bool IpAddress::is_unspecified() const { return bytes_ == std::array<std::uint8_t, 16>{}; }
 
 std::string IpAddress::text() const {
-  return is_v4() ? fmt::format("{}.{}.{}.{}", bytes_[0], bytes_[1], bytes_[2], bytes_[3]) : ipv6_text(bytes());
+  if (!is_v4()) return ipv6_text(bytes());
+  std::array<char, 16> text{};
+  char* end = text.data();
+  for (const std::uint8_t byte : bytes()) {
+    end = std::to_chars(end, end + 3, byte).ptr;
+    *end++ = '.';
+  }
+  return {text.data(), end - 1};
 }
 
 std::string Endpoint::text() const {

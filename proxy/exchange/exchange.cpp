@@ -30,7 +30,8 @@ Task<Sequel> Exchange::run() {
 Task<OrRefusal<Sequel>> Exchange::pass() {
   if (auto aimed = aim(); !aimed) co_return failure_of(aimed);
   const auto judgement = [this] { return judge(); };
-  OrRefusal<> judged = co_await attempt_.settle(request_.client, judgement);
+  OrRefusal<> judged = services_.host == nullptr ? judge() : OrRefusal<>();
+  if (services_.host != nullptr) judged = co_await attempt_.settle(request_.client, judgement);
   if (!judged) co_return failure_of(judged);
   OrRefusal<decider::Allow> allow;
   if (services_.decider != nullptr)

@@ -41,6 +41,7 @@ Task<OrRefusal<Sequel>> Forwarder::run() {
   origin_.queue_head(request_.head);
   origin_.queue_body(sent_.bytes());
   request_.invite_body();
+  request_sent_ = request_.head.framing == Framing::no_body && origin_.flush();
   if (!client_.is_stream()) return race(services_.loop, relay_response(), attend_to_client());
   return race(services_.loop, relay_response(), race(services_.loop, attend_to_client(), await_reset()));
 }
@@ -51,8 +52,10 @@ Task<OrRefusal<Sequel>> Forwarder::await_reset() {
   co_return Sequel::drop;
 }
 
-// Sends the request's body, then keeps watch. It finishes only if the client ends the exchange.
-Task<OrRefusal<Sequel>> Forwarder::attend_to_client() {
+// Sends what is left of the request, then keeps watch. It finishes only if the client ends the exchange.
+Task<OrRefusal<Sequel>> Forwarder::attend_to_client() { return request_sent_ ? await_departure() : send_request(); }
+
+Task<OrRefusal<Sequel>> Forwarder::send_request() {
   Copied copied = Copied::source_broken;
   if (queue_piece(client_, origin_, std::exchange(request_.body_read_early, {})))
     copied = co_await copy_body(client_, origin_);
@@ -62,14 +65,15 @@ Task<OrRefusal<Sequel>> Forwarder::attend_to_client() {
   // An origin that stops reading may still have an answer, unless it has merely stalled.
   request_sent_ = copied == Copied::whole;
   if (request_sent_ || (copied == Copied::sink_failed && !origin_.can_send())) {
-    if (client_.is_stream()) co_return co_await await_reset();
-    co_await client_departure();
+    co_return co_await await_departure();
   }
   co_return Sequel::drop;
 }
 
+Task<OrRefusal<Sequel>> Forwarder::await_departure() { return client_.is_stream() ? await_reset() : await_close(); }
+
 // A client that has gone looks like one that has only half-closed, and is waiting, until it is sent something.
-Task<> Forwarder::client_departure() {
+Task<OrRefusal<Sequel>> Forwarder::await_close() {
   Socket& socket = client_.socket();
   while (!socket.peer_finished()) co_await next(socket.changed());
 
@@ -84,6 +88,7 @@ Task<> Forwarder::client_departure() {
     }
     co_await any_of(socket.changed(), patience);
   }
+  co_return Sequel::drop;
 }
 
 // In mid-response there is nothing to send. Then the origin is shown what we saw, and left to draw its conclusion.
@@ -218,7 +223,8 @@ Task<Forwarder::Copied> Forwarder::copy_body(http::Channel& source, http::Channe
   for (bool waiting = false; true;) {
     if (source.message_complete() && !queue_end(source, sink)) co_return Copied::source_broken;
     if (source.message_complete() || !source.has_unread() || sink.backlog() > max_queued) {
-      const bool drained = co_await sink.drain(services_.limits.stall);
+      bool drained = sink.flush();
+      if (!drained) drained = co_await sink.drain(services_.limits.stall);
       if (!drained) co_return Copied::sink_failed;
       if (source.message_complete()) co_return Copied::whole;
     }

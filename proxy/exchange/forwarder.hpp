@@ -63,8 +63,10 @@ class Forwarder {
   enum class Copied : std::uint8_t { whole, source_ended, source_broken, source_malformed, sink_failed };
 
   Task<OrRefusal<Sequel>> attend_to_client();
+  Task<OrRefusal<Sequel>> send_request();
+  Task<OrRefusal<Sequel>> await_departure();
   Task<OrRefusal<Sequel>> await_reset();
-  Task<> client_departure();
+  Task<OrRefusal<Sequel>> await_close();
   void probe_client();
   Task<OrRefusal<Sequel>> relay_response();
   Task<OrRefusal<http::Head>> read_final_head();

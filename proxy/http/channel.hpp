@@ -34,7 +34,8 @@ class Channel {
   virtual void queue_head(const Head& head) = 0;
   virtual void queue_body(std::string_view bytes) = 0;
   virtual void queue_end(const Fields& trailers) = 0;  // HTTP/1.1 drops them.
-  virtual void flush() = 0;
+  // True if all has been sent, so that there is no need to drain.
+  virtual bool flush() = 0;
   // False if the peer is gone, or takes nothing for `patience`.
   virtual Task<bool> drain(Duration patience) = 0;
   [[nodiscard]] virtual std::size_t backlog() const = 0;

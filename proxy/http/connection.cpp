@@ -48,6 +48,11 @@ void Connection::queue_head(const Head& head) {
       std::string_view(serialise(head)).substr(std::exchange(start_sent_, false) ? response_start.size() : 0));
 }
 
+bool Connection::flush() {
+  stream_->flush();
+  return !socket_.lost_output();
+}
+
 void Connection::send_start_of_response() {
   if (!std::exchange(start_sent_, true)) stream_->write(response_start);
 }

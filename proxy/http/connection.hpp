@@ -27,7 +27,7 @@ class Connection final : public Channel {
   void queue_head(const Head& head) override;
   void queue_body(std::string_view bytes) override;
   void queue_end(const Fields& trailers) override;
-  void flush() override { stream_->flush(); }
+  bool flush() override;
   Task<bool> drain(Duration patience) override { return stream_->drain(patience); }
   std::size_t backlog() const override { return socket_.backlog(); }
   bool can_send() const override { return socket_.can_send(); }

@@ -3,6 +3,18 @@
 #include <algorithm>
 
 namespace srt::http {
+namespace {
+
+bool has_size_of_hop_by_hop(std::string_view name) {
+  constexpr std::uint32_t sizes = [] {
+    std::uint32_t bits = 0;
+    for (const std::string_view each : hop_by_hop_fields) bits |= 1U << each.size();
+    return bits;
+  }();
+  return name.size() < 32 && (sizes >> name.size() & 1) != 0;
+}
+
+}  // namespace
 
 const std::string* Head::find(std::string_view name) const {
   const auto found = std::ranges::find_if(fields, [&](const Field& f) { return equal_ignoring_case(f.name, name); });
@@ -36,7 +48,7 @@ bool may_be_trailer(std::string_view name) {
 
 void remove_hop_by_hop(Head& head) {
   // Only a request's names are folded: it is servers that confuse the spellings.
-  const auto normal = head.status == 0 ? fold : to_lower;
+  const auto normal = [is_request = head.status == 0](char c) { return is_request ? fold(c) : to_lower(c); };
   const auto normalised = [&](std::string_view name) {
     std::string result(name);
     std::ranges::transform(result, result.begin(), normal);
@@ -51,7 +63,7 @@ void remove_hop_by_hop(Head& head) {
 
   std::erase_if(head.fields, [&](const Field& field) {
     const auto is = [&](std::string_view name) { return std::ranges::equal(field.name, name, {}, normal); };
-    return std::ranges::any_of(hop_by_hop_fields, is) ||
+    return (has_size_of_hop_by_hop(field.name) && std::ranges::any_of(hop_by_hop_fields, is)) ||
            (!named.empty() && std::ranges::binary_search(named, normalised(field.name)));
   });
 }

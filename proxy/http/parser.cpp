@@ -37,10 +37,11 @@ Checked parse_status_line(std::string_view line, Head& head) {
   return parse_version(version, head);
 }
 
-std::expected<Field, ParseError> parse_field(std::string_view line) {
+Checked add_field(std::string_view line, Fields& fields) {
   const auto colon = line.find(':');
   if (colon == std::string_view::npos || !is_token(line.substr(0, colon))) return malformed("invalid or folded field");
-  return Field{std::string(line.substr(0, colon)), std::string(trimmed(line.substr(colon + 1)))};
+  fields.emplace_back(std::string(line.substr(0, colon)), std::string(trimmed(line.substr(colon + 1))));
+  return {};
 }
 
 // Sets the framing that the fields declare, if they declare exactly one.
@@ -61,10 +62,15 @@ Checked read_framing(Head& head) {
 }
 
 bool wants_keep_alive(const Head& head) {
-  const auto says = [&](std::string_view item) {
-    return head.has_item("connection", item) || head.has_item("proxy-connection", item);
+  bool says_close = false;
+  bool says_keep = false;
+  const auto note = [&](std::string_view item) {
+    says_close = says_close || equal_ignoring_case(item, "close");
+    says_keep = says_keep || equal_ignoring_case(item, "keep-alive");
   };
-  return head.framing != Framing::until_close && !says("close") && (!head.is_1_0 || says("keep-alive"));
+  head.for_each_item("connection", note);
+  head.for_each_item("proxy-connection", note);
+  return head.framing != Framing::until_close && !says_close && (!head.is_1_0 || says_keep);
 }
 
 }  // namespace
@@ -159,11 +165,8 @@ Checked Parser::on_line(std::string_view line) {
 
 Checked Parser::on_field(std::string_view line) {
   if (head_.fields.size() == max_fields) return std::unexpected(ParseError{"too many fields", /*too_large=*/true});
-  auto field = parse_field(line);
-  if (!field) return failure_of(field);
   head_.fields.reserve(12);
-  head_.fields.push_back(std::move(*field));
-  return {};
+  return add_field(line, head_.fields);
 }
 
 Checked Parser::on_end_of_head() {
@@ -185,10 +188,8 @@ Checked Parser::on_end_of_head() {
 }
 
 Checked Parser::on_trailer(std::string_view line) {
-  auto field = parse_field(line);
-  if (!field) return failure_of(field);
-  if (!may_be_trailer(field->name)) return malformed("a framing field or Host as a trailer");
-  trailers_.push_back(std::move(*field));
+  if (auto added = add_field(line, trailers_); !added) return added;
+  if (!may_be_trailer(trailers_.back().name)) return malformed("a framing field or Host as a trailer");
   return {};
 }
 

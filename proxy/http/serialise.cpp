@@ -3,25 +3,35 @@
 namespace srt::http {
 namespace {
 
-void append(std::string& out, const auto&... parts) { (out.append(parts), ...); }
+using namespace std::string_view_literals;
+
+// Calls `put` with the parts of each line in turn.
+void spell(const Head& head, const auto& put) {
+  if (head.status == 0) {
+    put(head.method, " "sv, head.target, " HTTP/1.1\r\n"sv);
+  } else {
+    put("HTTP/1.1 "sv, std::to_string(head.status), " "sv, head.phrase, "\r\n"sv);
+  }
+  for (const Field& field : head.fields) put(field.name, ": "sv, field.value, "\r\n"sv);
+  if (head.framing == Framing::chunked) {
+    put("Transfer-Encoding: chunked\r\n"sv);
+  } else if (head.content_length) {
+    put("Content-Length: "sv, std::to_string(*head.content_length), "\r\n"sv);
+  }
+  put("\r\n"sv);
+}
 
 }  // namespace
 
+// Measuring first saves a check for room at every part.
 std::string serialise(const Head& head) {
+  std::size_t size = 0;
+  spell(head, [&](const auto&... parts) { size += (parts.size() + ...); });
   std::string out;
-  out.reserve(512);
-  if (head.status == 0) {
-    append(out, head.method, " ", head.target, " HTTP/1.1\r\n");
-  } else {
-    append(out, "HTTP/1.1 ", std::to_string(head.status), " ", head.phrase, "\r\n");
-  }
-  for (const Field& field : head.fields) append(out, field.name, ": ", field.value, "\r\n");
-  if (head.framing == Framing::chunked) {
-    out += "Transfer-Encoding: chunked\r\n";
-  } else if (head.content_length) {
-    append(out, "Content-Length: ", std::to_string(*head.content_length), "\r\n");
-  }
-  out += "\r\n";
+  out.resize_and_overwrite(size, [&](char* end, std::size_t /*room*/) {
+    spell(head, [&](const auto&... parts) { ((end = std::copy(parts.begin(), parts.end(), end)), ...); });
+    return size;
+  });
   return out;
 }
 

@@ -18,7 +18,7 @@ std::optional<Target> parse_absolute_form(std::string_view text) {
   if (!target.secure && !starts_with_ignoring_case(text, "http://")) return std::nullopt;
   text = text.substr(0, text.find('#')).substr(text.find("//") + 2);
 
-  std::string_view host_and_port = text.substr(0, text.find_first_of("/?"));
+  std::string_view host_and_port = text.substr(0, std::min(text.find('/'), text.find('?')));
   text.remove_prefix(host_and_port.size());
   // Browsers end the authority at a backslash and other parsers do not, so the two would name different hosts.
   if (host_and_port.contains('\\')) return std::nullopt;

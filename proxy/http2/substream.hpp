@@ -36,7 +36,7 @@ class Substream final : public http::Channel {
   void queue_head(const http::Head& head) override;
   void queue_body(std::string_view bytes) override;
   void queue_end(const Fields& trailers) override;
-  void flush() override {}  // The session sends what is queued as soon as its turn comes.
+  bool flush() override { return false; }  // The session sends what is queued as soon as its turn comes.
   Task<bool> drain(Duration patience) override;
   std::size_t backlog() const override { return outbox_.size(); }
   bool can_send() const override { return !closed_ || output_ended_; }

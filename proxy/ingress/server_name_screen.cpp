@@ -36,7 +36,8 @@ bool ServerNameScreen::inspect(std::string_view bytes, std::string& passed) {
 }
 
 void ServerNameScreen::begin_record(char type) {
-  if (type == handshake && hello_may_follow_) hello_.emplace();
+  if (is_opening_ || (type == handshake && hello_may_follow_)) hello_ = std::make_unique<tls::HelloReader>();
+  if (is_opening_) return;
   if (type < change_cipher_spec || type > application_data) hello_may_follow_ = false;  // No server reads past it.
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <optional>
+#include <memory>
 #include <string>
 
 #include "proxy/exchange/attempt.hpp"
@@ -32,7 +32,7 @@ class ServerNameScreen {
   Client& client_;
   Destination destination_;
   Protocol protocol_;
-  std::optional<tls::HelloReader> hello_ = tls::HelloReader();
+  std::unique_ptr<tls::HelloReader> hello_;  // While one is being read.
   std::string record_header_;
   std::size_t record_left_ = 0;
   std::string answer_;  // The start of what the server has sent.

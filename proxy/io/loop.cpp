@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "proxy/io/handle.hpp"
+#include "proxy/io/timer.hpp"
 
 namespace srt {
 namespace {
@@ -21,6 +22,8 @@ struct Loop::Parts {
   Handle<uv_prepare_t> before_sleep;
   Handle<uv_poll_t> sockets_ready;
   Handle<uv_async_t> doorbell;
+  Handle<uv_timer_t> alarm;
+  Duration alarm_set_for = Duration::max();
 
   std::mutex mutex;
   std::vector<std::move_only_function<void()>> posted;
@@ -38,12 +41,13 @@ Result<> Loop::start() {
   if (const int code = uv_loop_init(uv()); code != 0) return fail("cannot make an event loop: {}", uv_strerror(code));
   parts_->initialised = true;
   parts_->before_sleep = make_handle(uv_prepare_init, uv(), this);
+  parts_->alarm = make_handle(uv_timer_init, uv(), this);
   parts_->sockets_ready = make_handle(uv_poll_init, uv(), this, poller_.fd());
   parts_->doorbell =
       make_handle(uv_async_init, uv(), this, [](uv_async_t* bell) { owner_of<Loop>(bell).run_posted(); });
   if (!parts_->sockets_ready || !parts_->doorbell) return fail("cannot make an event loop: too many open files");
 
-  uv_prepare_start(parts_->before_sleep.get(), [](uv_prepare_t* handle) { owner_of<Loop>(handle).run(); });
+  uv_prepare_start(parts_->before_sleep.get(), [](uv_prepare_t* handle) { owner_of<Loop>(handle).prepare_to_sleep(); });
   uv_poll_start(parts_->sockets_ready.get(), UV_READABLE,
                 [](uv_poll_t* handle, int, int) { owner_of<Loop>(handle).poller_.dispatch(); });
   return {};
@@ -55,6 +59,7 @@ Loop::~Loop() {
   parts_->before_sleep.reset();
   parts_->sockets_ready.reset();
   parts_->doorbell.reset();
+  parts_->alarm.reset();
   uv_run(uv(), UV_RUN_NOWAIT);  // Frees the closed handles.
   uv_loop_close(uv());
 }
@@ -62,6 +67,20 @@ Loop::~Loop() {
 void Loop::run_until(Event& event) {
   const Job<> stopper(*this, stop_at(event, uv()));
   uv_run(uv(), UV_RUN_DEFAULT);
+  FramePool::clear();
+}
+
+void Loop::prepare_to_sleep() {
+  run();
+  if (agenda_.next_time() >= parts_->alarm_set_for) return;
+  parts_->alarm_set_for = agenda_.next_time();
+  const auto ring = [](uv_timer_t* handle) { owner_of<Loop>(handle).ring_timers(); };
+  uv_timer_start(parts_->alarm.get(), ring, std::max(agenda_.next_time() - now(), 0ms).count(), 0);
+}
+
+void Loop::ring_timers() {
+  parts_->alarm_set_for = Duration::max();
+  while (Agenda::Entry* entry = agenda_.take_due(now())) static_cast<Timer*>(entry)->on_due();
 }
 
 void Loop::post(std::move_only_function<void()> function) {

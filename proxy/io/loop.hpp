@@ -7,6 +7,7 @@
 
 #include "base/error.hpp"
 #include "base/units.hpp"
+#include "proxy/io/agenda.hpp"
 #include "proxy/io/poller.hpp"
 #include "proxy/io/task.hpp"
 #include "proxy/limits.hpp"
@@ -36,6 +37,7 @@ class Loop : public RunQueue {
   [[nodiscard]] Duration now() const;  // Monotonic, as of the start of this turn.
   [[nodiscard]] uv_loop_s* uv();
   [[nodiscard]] Poller& poller() { return poller_; }
+  [[nodiscard]] Agenda& agenda() { return agenda_; }
 
   // Where every stream of this loop reads to, so that none needs a buffer of its own.
   [[nodiscard]] std::span<char> scratch() { return scratch_; }
@@ -47,8 +49,11 @@ class Loop : public RunQueue {
   [[nodiscard]] Result<> start();
   void run_until(Event& event);
   void run_posted();
+  void prepare_to_sleep();
+  void ring_timers();
 
   Poller poller_;
+  Agenda agenda_;
   std::unique_ptr<Parts> parts_;
   std::array<char, 64 * kib> scratch_;
 };

@@ -1,4 +1,5 @@
 proxy_sources += files(
+  'agenda.cpp',
   'descriptor.cpp',
   'loop.cpp',
   'pipe_pool.cpp',

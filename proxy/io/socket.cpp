@@ -93,6 +93,12 @@ std::size_t Socket::send(std::string_view first, std::string_view second) {
   return count;
 }
 
+void Socket::queue(std::string_view bytes) {
+  constexpr std::size_t usual_message = 1000;  // A head and a short body then take one allocation, of a quick size.
+  if (backlog_.empty()) backlog_.reserve(std::max(bytes.size(), usual_message));
+  backlog_ += bytes;
+}
+
 void Socket::write(std::string_view bytes) {
   const std::size_t count = send(std::string_view(backlog_).substr(sent_), bytes);
   const std::size_t from_backlog = std::min(count, backlog());

@@ -17,7 +17,7 @@ class Socket final : public Stream, public Descriptor {
       : Stream(loop), Descriptor(loop, std::move(fd), state == State::connected) {}
   ~Socket() override;
 
-  void queue(std::string_view bytes) override { backlog_ += bytes; }
+  void queue(std::string_view bytes) override;
   void write(std::string_view bytes) override;
   void finish() override;
   Socket& socket() override { return *this; }

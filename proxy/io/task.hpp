@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "proxy/io/event.hpp"
+#include "proxy/io/frame_pool.hpp"
 
 // g++ 12 mishandles temporaries in the more elaborate expressions around co_await. So keep it out of `?:`, `&&` and
 // `||`, and give a name to a lambda or a braced aggregate before passing it to a call that is awaited.
@@ -28,7 +29,7 @@ struct TaskResult<void> {
 template <class T = void>
 class [[nodiscard]] Task {
  public:
-  struct promise_type : TaskResult<T> {
+  struct promise_type : TaskResult<T>, PooledFrame {
     struct Finish : std::suspend_always {
       std::coroutine_handle<> await_suspend(std::coroutine_handle<promise_type> self) noexcept {
         // The owner must get to cancel the loser of a race before that runs again.
@@ -120,7 +121,7 @@ class JobSet {
 
  private:
   struct Detached {
-    struct promise_type : Link {
+    struct promise_type : Link, PooledFrame {
       promise_type(JobSet& set, Task<>& /*task*/) : queue(&set.queue_) { set.jobs_.push_back(*this); }
       Detached get_return_object() { return {}; }
       std::suspend_never initial_suspend() { return {}; }

@@ -3,29 +3,29 @@
 #include "proxy/io/event.hpp"
 #include "proxy/io/loop.hpp"
 
-struct uv_timer_s;
-
 namespace srt {
 
 // An event that is notified when the time is up.
-class Timer : public Event {
+class Timer : public Event, Agenda::Entry {
  public:
   explicit Timer(Loop& loop) : loop_(loop) {}
   Timer(Loop& loop, Duration timeout) : loop_(loop) { start(timeout); }
-  ~Timer();
+  ~Timer() {
+    if (listed()) loop_.agenda().remove(*this);
+  }
 
   // Replaces any earlier timeout. Putting one off is nearly free, so do it on every sign of life.
   void start(Duration timeout);
   [[nodiscard]] bool expired() const { return expired_; }
 
  private:
-  void arm();
+  friend class Loop;
 
-  Loop& loop_;
-  uv_timer_s* handle_ = nullptr;  // Owned; made on first use.
-  Duration deadline_{};
-  Duration armed_for_ = Duration::max();
+  void on_due();
+
   bool expired_ = false;
+  Loop& loop_;
+  Duration deadline_{};
 };
 
 Task<> sleep_for(Loop& loop, Duration duration);

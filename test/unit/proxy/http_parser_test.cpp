@@ -118,3 +118,13 @@ TEST_CASE("a message ends where its framing says, and is written afresh") {
     CHECK(read_however_split(row.first.starts_with("HTTP") ? Kind::response : Kind::request, row.first) == row.second);
   }
 }
+
+TEST_CASE("a control character is found wherever it stands") {
+  for (int byte = 0; byte < 256; ++byte) {
+    for (std::size_t at = 0; at < 20; ++at) {
+      std::string text(20, at % 2 == 0 ? ' ' : '~');
+      text[at] = static_cast<char>(byte);
+      REQUIRE(srt::has_control(text) == ((byte < ' ' && byte != '\t') || byte == 0x7f));
+    }
+  }
+}
