@@ -391,6 +391,11 @@ death of the decider's link, the proxy stops accepting, gives open connections
 *limits.drainTimeoutMs*, cuts the rest and writes _srt proxy: stopped (WHY)_. A
 service manager is told READY, RELOADING and STOPPING.
 
+Before it serves, the proxy confines itself: it gains no new privileges, cannot
+be dumped or traced, and a seccomp filter refuses it *execve*(2), *ptrace*(2)
+and other processes' memory and descriptors. If the kernel cannot do that, it
+warns and goes on.
+
 # ENVIRONMENT
 
 *HTTP_PROXY*, *HTTPS_PROXY*, *NO_PROXY*, also in lower case

@@ -14,7 +14,7 @@ subdir('server')
 subdir('tls')
 subdir('upstream')
 
-proxy_dependencies = [policy, certs, decider, cares, libuv, llhttp, nghttp2, prometheus, threads]
+proxy_dependencies = [policy, certs, decider, cares, libuv, llhttp, nghttp2, prometheus, seccomp, threads]
 proxy_library = static_library('proxy', proxy_sources, dependencies: proxy_dependencies)
 proxy = declare_dependency(link_with: proxy_library, dependencies: proxy_dependencies)
 

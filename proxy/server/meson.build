@@ -1,6 +1,7 @@
 proxy_sources += files(
   'acceptor.cpp',
   'attachment.cpp',
+  'confinement.cpp',
   'control_desk.cpp',
   'decider_mode.cpp',
   'decider_process.cpp',

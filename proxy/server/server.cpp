@@ -9,6 +9,7 @@
 #include "proxy/control/host_link.hpp"
 #include "proxy/io/signal.hpp"
 #include "proxy/observe/process_metrics.hpp"
+#include "proxy/server/confinement.hpp"
 #include "proxy/server/decider_mode.hpp"
 #include "proxy/server/listener_set.hpp"
 #include "proxy/server/reloader.hpp"
@@ -21,6 +22,12 @@ using Stopped = Result<std::string>;  // Says why.
 
 void announce_warnings(std::vector<std::string>& warnings) {
   for (const std::string& warning : std::exchange(warnings, {})) Log::announce("warning: {}", warning);
+}
+
+// No rule depends on it, so a kernel that cannot do it is no reason to stop.
+void confine() {
+  if (const Result<> confined = confine_this_process(); !confined)
+    Log::announce("warning: {}", confined.error().message);
 }
 
 std::size_t worker_count(const Options& options) {
@@ -85,6 +92,7 @@ class Server {
 
   // For a launcher, until it lets go.
   Task<Stopped> run_attached() {
+    confine();
     Governed directory = directory_from({}, nullptr);
     if (!directory) co_return failure_of(directory);
     if (auto started = engine_.start({*directory}); !started) co_return failure_of(started);
@@ -123,6 +131,7 @@ class Server {
   }
 
   Result<> start(std::shared_ptr<const Directory> directory) {
+    confine();  // Only now, since the decider was ours to start.
     if (auto opened = listeners_.open(options_, named_listeners_, has_workloads_); !opened) return opened;
     auto started =
         engine_.start({std::move(directory), listeners_.endpoints(), decider_ ? decider_->dialect() : Dialect(),

@@ -1,6 +1,8 @@
 """Descriptors and memory: what the proxy holds, and what it does when they run out."""
 
+import re
 import resource
+from pathlib import Path
 
 import pytest
 
@@ -128,3 +130,12 @@ def test_an_idle_tunnel_holds_two_descriptors_and_at_most_3_kib(proxy, listener)
     open_used_tunnels(1000)
     assert proxy.descriptors() - descriptors == 2000
     assert (proxy.memory() - memory) / 1000 <= 3 << 10
+
+
+def test_every_thread_is_confined_before_the_first_client(start_proxy):
+    threads = list(Path(f"/proc/{start_proxy(workers=3).process.pid}/task").iterdir())
+    own_filters = int(re.search(r"Seccomp_filters:\s*(\d+)", Path("/proc/self/status").read_text())[1])
+    assert len(threads) >= 3
+    for thread in threads:
+        status = (thread / "status").read_text()
+        assert "NoNewPrivs:\t1\n" in status and f"Seccomp_filters:\t{own_filters + 1}\n" in status

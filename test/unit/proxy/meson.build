@@ -2,6 +2,7 @@ unit_tests += {
   'proxy': {
     'sources': files(
       'client_hello_test.cpp',
+      'confinement_test.cpp',
       'http2_test.cpp',
       'http_parser_test.cpp',
       'io_test.cpp',
