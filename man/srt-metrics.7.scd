@@ -28,7 +28,7 @@ settings name none, and empty for a client that matched none.
 
 *srt_proxy_decisions_total*{workload, protocol, outcome, reason}
 	One for each request or tunnel. _protocol_ is http, connect, socks or
-	transparent.
+	transparent, which also counts a sandbox's refused lookups.
 	_outcome_ is allow, with the reason allow_list; report, with not_listed; or
 	deny, with listener, no_workload, login, connection_limit, rate_limit,
 	buffer_limit, credential, deny_list,

@@ -126,16 +126,10 @@ def test_settings_that_cannot_be_read_stop_the_start(tmp_path):
         assert str(path) in failure("--settings", path, *LISTEN)
 
 
-UNENFORCED = {
-    "allowLocalPorts": [80],
-    "transparent": True,
-}
-
-
-@pytest.mark.parametrize("key", UNENFORCED)
-def test_a_key_that_is_not_enforced_is_refused(settings, key):
-    settings.write_text(json.dumps({"network": {key: UNENFORCED[key]}}))
-    assert f"network.{key}" in failure("--settings", settings, *LISTEN)
+@pytest.mark.parametrize("key, value", [("allowLocalPorts", [80]), ("transparent", True)])
+def test_a_key_that_is_for_sandboxes_draws_a_warning(start_proxy, key, value):
+    proxy = start_proxy(settings={"network": {key: value}})
+    assert "only under srt-launch" in proxy.wait_for_log(f"network.{key}")[0]
 
 
 def test_a_misspelt_key_draws_a_warning_with_the_nearest_one(start_proxy):
