@@ -10,7 +10,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from layout import HOST, SOURCES, WORK, WORK_VARIABLE
+from layout import HOST, MANY_HOSTS, SOURCES, WORK, WORK_VARIABLE
 from programs import run
 
 MS_BIND = 4096
@@ -74,7 +74,8 @@ def furnish() -> None:
         sys.exit(f"{WORK_VARIABLE} is the benchmark's own variable: unset it")
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
     run("ip", "link", "set", "lo", "up")
-    _cover_etc("hosts", f"127.0.0.1 localhost {socket.gethostname()}\n127.0.0.1 {HOST}\n")
+    names = [f"localhost {socket.gethostname()}", HOST, *MANY_HOSTS]
+    _cover_etc("hosts", "".join(f"127.0.0.1 {name}\n" for name in names))
     _cover_etc("resolv.conf", "nameserver 127.0.0.1\n")
     for path in ("/dev/shm", "/run/nscd"):
         _mount("tmpfs", path, b"tmpfs", 0)

@@ -12,13 +12,15 @@ from pathlib import Path
 from typing import Any
 
 from fixtures import settings
-from layout import CPUS, WORK
+from layout import CPUS, HOST, TLS_PORT, WORK
 from programs import launcher_of, run, tool
 from results import Results, Row, Schedule
 
 PATTERNS = [f"**/{name}" for name in """*.pem *.key *.p12 *.pfx *.jks *.kdbx .env .env.* .netrc .npmrc id_rsa*
                                         id_ed25519* credentials.json secrets.y*ml *.tfstate""".split()]
 ONE_PATTERN, ALL_PATTERNS = "srt (50k files, 1 pattern)", f"srt (50k files, {len(PATTERNS)} patterns)"
+
+Case = tuple[str, str, Path, dict[str, Any]]  # A label, a peer, its working directory and its settings.
 
 
 def measure(names: list[str], schedule: Schedule) -> Results:
@@ -31,18 +33,29 @@ def measure(names: list[str], schedule: Schedule) -> Results:
         tree = _tree("patterns", files_per_folder=125)
         (tree / "d0/d0/site.pem").write_text("x\n")
         cases += [(ONE_PATTERN, "srt", tree, _denying(PATTERNS[:1])), (ALL_PATTERNS, "srt", tree, _denying(PATTERNS))]
+    results = _time(cases, ["true"], schedule)
+    _compare_patterns(results)
+    return results
+
+
+def measure_request(names: list[str], schedule: Schedule) -> Results:
+    os.sched_setaffinity(0, CPUS)
+    curl = ["curl", "--fail", "--silent", "--cacert", f"{WORK}/origin-ca.crt", f"https://{HOST}:{TLS_PORT}/small"]
+    return _time([(name, name, WORK / "www", settings([])) for name in names], curl, schedule)
+
+
+def _time(cases: list[Case], words: list[str], schedule: Schedule) -> Results:
     results, commands = Results(), {}
     for number, (label, name, cwd, document) in enumerate(cases):
         with results.row(label):
             settings_file = WORK / f"launch-{number}.json"
             settings_file.write_text(json.dumps(document))
-            argv = _command(name, settings_file)
+            argv = [*_launcher(name, settings_file), tool(words[0]), *words[1:]]
             run(*argv, cwd=cwd)  # Warms up, and shows that it works.
             commands[label] = argv, cwd
     for label in results.turns(list(commands), schedule, usual_rounds=15):
         with results.row(label) as row:
             _turn(row, *commands[label])
-    _compare_patterns(results)
     return results
 
 
@@ -76,12 +89,12 @@ def _git_tree() -> Path:
     return repo
 
 
-def _command(name: str, settings_file: Path) -> list[Path | str]:
+def _launcher(name: str, settings_file: Path) -> list[Path | str]:
     if name == "direct":
-        return [tool("true")]
+        return []
     if name == "bwrap":
-        return [tool("bwrap"), "--unshare-all", "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "true"]
-    return [launcher_of(name), "--settings", settings_file, "--", "true"]
+        return [tool("bwrap"), "--unshare-all", "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"]
+    return [launcher_of(name), "--settings", settings_file, "--"]
 
 
 def _turn(row: Row, argv: list[Path | str], cwd: Path) -> None:

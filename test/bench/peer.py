@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 import usage
-from layout import CLIENT_CPU, FILE_SIZES, HOST, HTTP_PORT, PROXY_CPU, TLS_PORT, WORK
+from layout import CLIENT_CPU, CPUS, FILE_SIZES, HOST, HTTP_PORT, PROXY_CPU, TLS_PORT, WORK
 
 Via = Literal["none", "forward", "connect", "socks"]  # How the client asks for the origin.
 Child = subprocess.Popen[str]
@@ -49,8 +49,8 @@ class Peer:
         path.write_text("".join(line.strip() + "\n" for line in text.splitlines()))
         return path
 
-    def spawn(self, *argv: object, cpu: int, **options: Any) -> Child:
-        os.sched_setaffinity(0, {cpu})
+    def spawn(self, *argv: object, cpu: int | None, **options: Any) -> Child:
+        os.sched_setaffinity(0, CPUS if cpu is None else {cpu})
         try:
             with open(self.folder / "log", "a") as log:
                 options = {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log, **options}
@@ -65,7 +65,7 @@ class Peer:
         pipe = subprocess.PIPE
         return self.spawn(*launcher, WORK / "loadgen", CLIENT_CPU, cpu=cpu, stdin=pipe, stdout=pipe)
 
-    def serve(self, *argv: object, cpu: int = PROXY_CPU, **options: Any) -> None:
+    def serve(self, *argv: object, cpu: int | None = PROXY_CPU, **options: Any) -> None:
         """Starts the proxy and waits until its port answers."""
         self.proxy = self.spawn(*argv, cpu=cpu, **options)
         deadline = time.monotonic() + 10
@@ -98,10 +98,12 @@ class Peer:
             raise self.failure("the load generator did not answer")
         return json.loads(line)
 
-    def load(self, command: Literal["churn", "open", "reuse"], conns: int, secs: float, file: str = "small") -> Load:
+    def load(self, command: Literal["churn", "open", "reuse"], conns: int, secs: float, file: str = "small",
+             hosts: int = 0) -> Load:
         route = {"via": self.via, "dial": self.port, "user": self.user, "pass": self.password}
         origin = {"host": HOST, "port": self.origin_port, "ca": self.ca if self.tls else ""}
-        work = {"path": "/" + file, "size": FILE_SIZES[file], "conns": conns, "secs": secs}
+        work = {"path": "/" + file, "size": FILE_SIZES[file], "conns": conns, "secs": secs, "hosts": hosts,
+                "upload": FILE_SIZES["bulk"] if file == "upload" else 0}
         return Load(**self.ask(self.client, command, {**route, **origin, **work}))
 
     def close_held(self) -> int:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import idle
 import launch
 import stress
+from layout import MANY_HOSTS
 from results import Results, Schedule
 from throughput import Throughput
 
@@ -20,6 +21,7 @@ class Scenario:
 
 
 OURS_AND_REFERENCE = ["ref", "ref-sandbox", "srt", "srt-sandbox"]
+LOADED = ["srt-100k", "srt-audit", "srt-2workers"]
 DECIDING = ["ref-decider", "srt-decider"]
 TUNNELLING = ["haproxy-tcp", "squid", "tinyproxy", "dante", "microsocks", *OURS_AND_REFERENCE]
 TERMINATING = ["direct", "haproxy-tls", "squid", "ref", "srt", *DECIDING]
@@ -28,7 +30,13 @@ SCENARIOS = {
     "connect": Scenario(
         "new CONNECT tunnels, one small exchange each",
         Throughput("connect").measure,
-        ["direct", "haproxy-tcp", "squid", "tinyproxy", *OURS_AND_REFERENCE],
+        ["direct", "haproxy-tcp", "squid", "tinyproxy", *OURS_AND_REFERENCE, *LOADED],
+        baseline="haproxy-tcp",
+    ),
+    "hosts": Scenario(
+        "new CONNECT tunnels to 1,000 names in turn",
+        Throughput("connect", hosts=len(MANY_HOSTS)).measure,
+        ["haproxy-tcp", "srt"],
         baseline="haproxy-tcp",
     ),
     "socks": Scenario(
@@ -39,15 +47,22 @@ SCENARIOS = {
     ),
     "bulk": Scenario(
         "download through 4 tunnels",
-        Throughput("connect", keep_alive=True, bulk=True).measure,
+        Throughput("connect", keep_alive=True, file="bulk").measure,
         ["direct", *TUNNELLING],
         baseline="haproxy-tcp",
+        headline="cpu_s_per_gb",
+    ),
+    "upload": Scenario(
+        "plain HTTP uploads on 4 connections",
+        Throughput("forward", keep_alive=True, file="upload").measure,
+        ["direct", "haproxy-http", "srt"],
+        baseline="haproxy-http",
         headline="cpu_s_per_gb",
     ),
     "http": Scenario(
         "plain HTTP forwarding, keep-alive",
         Throughput("forward", keep_alive=True).measure,
-        ["direct", "haproxy-http", "squid", "tinyproxy", *OURS_AND_REFERENCE, *DECIDING],
+        ["direct", "haproxy-http", "squid", "tinyproxy", *OURS_AND_REFERENCE, *DECIDING, *LOADED],
         baseline="haproxy-http",
     ),
     "tls": Scenario(
@@ -55,6 +70,13 @@ SCENARIOS = {
         Throughput("connect", keep_alive=True, tls=True).measure,
         TERMINATING,
         baseline="haproxy-tls",
+    ),
+    "tls-bulk": Scenario(
+        "download through 4 terminated tunnels",
+        Throughput("connect", keep_alive=True, tls=True, file="bulk").measure,
+        ["direct", "haproxy-tls", "ref", "srt"],
+        baseline="haproxy-tls",
+        headline="cpu_s_per_gb",
     ),
     "tls-new": Scenario(
         "new TLS-terminated connections, one request each",
@@ -74,6 +96,13 @@ SCENARIOS = {
         launch.measure,
         ["direct", "bwrap", "ref", "srt"],
         baseline="bwrap",
+        headline="wall_ms",
+    ),
+    "launch-https": Scenario(
+        "launching curl for one HTTPS request",
+        launch.measure_request,
+        ["direct", "ref", "srt"],
+        baseline="direct",
         headline="wall_ms",
     ),
     "stress": Scenario(

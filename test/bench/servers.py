@@ -6,6 +6,7 @@ import socket
 import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from fixtures import settings
@@ -38,6 +39,7 @@ def _origin(peer: Peer) -> None:
         events {{ worker_connections 12000; }}
         http {{
             access_log off; sendfile on; open_file_cache max=16;
+            client_max_body_size 0; client_body_buffer_size 17m;
             {' '.join(f'{module}_temp_path {peer.folder};' for module in modules)}
             keepalive_requests 1000000000; keepalive_timeout 120s;
             server {{
@@ -45,6 +47,11 @@ def _origin(peer: Peer) -> None:
                 ssl_protocols TLSv1.2 TLSv1.3;
                 ssl_certificate {WORK}/origin.crt; ssl_certificate_key {WORK}/origin.key;
                 root {WORK}/www;
+                location = /upload {{
+                    # Mirroring makes nginx read the whole body before it answers.
+                    mirror /small; mirror_request_body on;
+                    error_page 404 405 =200 /small;
+                }}
                 location = /small {{ return 200 "{'x' * FILE_SIZES['small']}"; }}
             }}
         }}""")
@@ -154,9 +161,8 @@ def _srt_or_reference(peer: Peer) -> None:
         config["network"]["tlsTerminate"] = {"caCertPath": f"{WORK}/proxy-ca.crt", "caKeyPath": f"{WORK}/proxy-ca.key"}
         if peer.max_tunnels:
             config["network"]["tlsTerminate"]["maxTunnels"] = peer.max_tunnels
-    if peer.name == "srt":
-        path = peer.write("settings.json", json.dumps({"network": config["network"]}))
-        peer.serve(proxy_of(family), "--settings", path, "--listen", f"127.0.0.1:{peer.port}", "--workers", 1)
+    if family == "srt" and variant != "sandbox":
+        _srt_proxy(peer, variant, config["network"])
         return
     # The launcher tells its child where the proxy is, from inside the sandbox and from outside.
     path = peer.write("settings.json", json.dumps(config))
@@ -168,6 +174,16 @@ def _srt_or_reference(peer: Peer) -> None:
         peer.client, peer.port = peer.proxy, url.port
     else:
         peer.port = int(told["host_port"])
+
+
+def _srt_proxy(peer: Peer, variant: str, network: dict[str, Any]) -> None:
+    others = [f"{'*.' * (number % 2)}site{number}.test" for number in range(100_000 if variant == "100k" else 0)]
+    network["allowedDomains"] = [*others, *ALLOWED, f"*.{HOST}"]
+    path = peer.write("settings.json", json.dumps({"network": network}))
+    flags = ["--audit-log", peer.folder / "audit"] if variant == "audit" else []
+    workers, cpu = (2, None) if variant == "2workers" else (1, PROXY_CPU)
+    peer.serve(proxy_of("srt"), "--settings", path, "--listen", f"127.0.0.1:{peer.port}", "--workers", workers, *flags,
+               cpu=cpu)
 
 
 def _with_decider(peer: Peer, family: str) -> None:

@@ -15,7 +15,12 @@ class Throughput:
     via: Via
     keep_alive: bool = False
     tls: bool = False
-    bulk: bool = False
+    file: str = "small"
+    hosts: int = 0
+
+    @property
+    def bulk(self) -> bool:
+        return self.file != "small"
 
     def measure(self, names: list[str], schedule: Schedule) -> Results:
         results, peers = Results(), {}
@@ -31,11 +36,11 @@ class Throughput:
         return results
 
     def _turn(self, peer: Peer, row: Row, secs: float) -> tuple[Load, float]:
-        conns, file = (4, "bulk") if self.bulk else (32, "small")
+        conns = 4 if self.bulk else 32
         if self.keep_alive:
             row.observe(peer.load("open", conns, 2))
         before = peer.cpu_seconds()
-        load = peer.load("reuse" if self.keep_alive else "churn", conns, secs, file)
+        load = peer.load("reuse" if self.keep_alive else "churn", conns, secs, self.file, self.hosts)
         time.sleep(0.03)  # For the proxy's share of closing the last connections.
         cpu = peer.cpu_seconds() - before
         peer.close_held()

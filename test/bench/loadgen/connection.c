@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <netinet/tcp.h>
 #include <openssl/err.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
@@ -23,7 +24,19 @@ static void enter(struct connection* c, enum state state, const struct message* 
   c->unsent_size = to_send ? to_send->size : 0;
 }
 
-static void start_exchange(struct connection* c) { enter(c, HEAD, &c->load->job.request); }
+static void start_exchange(struct connection* c) {
+  enter(c, HEAD, &c->load->job.request);
+  c->upload_left = c->load->job.upload;
+}
+
+static const struct message* next_connect(struct connection* c) {
+  const struct job* job = &c->load->job;
+  if (!job->hosts) return &job->connect_request;
+  char host[300];
+  snprintf(host, sizeof host, "h%ld.%s", c->load->dials++ % job->hosts, job->host);
+  job_write_connect(job, host, &c->own_connect);
+  return &c->own_connect;
+}
 
 static void reached_origin(struct connection* c) {
   if (c->load->job.tls) {
@@ -63,7 +76,7 @@ void connection_dial(struct connection* c) {
   if (job_goes_via(job, "socks")) {
     enter(c, SOCKS_METHOD, &job->socks_hello);
   } else if (job_goes_via(job, "connect")) {
-    enter(c, CONNECT_REPLY, &job->connect_request);
+    enter(c, CONNECT_REPLY, next_connect(c));
   } else {
     reached_origin(c);
   }
@@ -167,6 +180,11 @@ static long send_step(struct connection* c) {
   if (sent < 0) return sent;
   c->unsent += sent;
   c->unsent_size -= sent;
+  if (!c->unsent_size && c->state == HEAD && c->upload_left) {
+    c->unsent = c->load->sink;
+    c->unsent_size = c->upload_left < (long)sizeof c->load->sink ? c->upload_left : (long)sizeof c->load->sink;
+    c->upload_left -= c->unsent_size;
+  }
   return c->unsent_size ? sent : WAIT;  // The answer will raise an event.
 }
 

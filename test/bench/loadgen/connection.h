@@ -15,6 +15,7 @@ struct load {
   struct tally tally;
   enum mode mode;
   double deadline;
+  long dials;
   int epoll;
   int busy;            // Connections that are neither closed nor idle.
   char sink[1 << 20];  // Where bodies go.
@@ -31,11 +32,13 @@ struct connection {
   bool served;         // It has carried an exchange.
   bool last_response;  // The response said `Connection: close`.
   double began;
+  long upload_left;
   long body_left;
   const char* unsent;
   int unsent_size;
   int input_size;
   char input[2048];
+  struct message own_connect;
 };
 
 static inline double now(void) {

@@ -26,6 +26,8 @@ bool job_set(struct job* job, char* assignment) {
       {"dial", .number = &job->dial},
       {"port", .number = &job->port},
       {"size", .number = &job->size},
+      {"upload", .number = &job->upload},
+      {"hosts", .number = &job->hosts},
       {"conns", .number = &job->conns},
   };
   for (size_t i = 0; i < sizeof fields / sizeof *fields; i++) {
@@ -41,19 +43,26 @@ bool job_set(struct job* job, char* assignment) {
 
 bool job_goes_via(const struct job* job, const char* way) { return strcmp(job->via, way) == 0; }
 
+void job_write_connect(const struct job* job, const char* host, struct message* message) {
+  FORMAT(*message, "CONNECT %s:%ld HTTP/1.1\r\nHost: %s:%ld\r\n%s\r\n", host, job->port, host, job->port, job->login);
+}
+
 static void write_http_messages(struct job* job) {
-  char authority[280], credentials[800] = "";
+  char authority[280], length[48] = "";
   snprintf(authority, sizeof authority, "%s:%ld", job->host, job->port);
+  if (job->upload) snprintf(length, sizeof length, "Content-Length: %ld\r\n", job->upload);
+  *job->login = '\0';
   if (*job->user) {
     char plain[520], coded[700];
     const int size = snprintf(plain, sizeof plain, "%s:%s", job->user, job->pass);
     EVP_EncodeBlock((unsigned char*)coded, (unsigned char*)plain, size);
-    snprintf(credentials, sizeof credentials, "Proxy-Authorization: Basic %s\r\n", coded);
+    snprintf(job->login, sizeof job->login, "Proxy-Authorization: Basic %s\r\n", coded);
   }
   const bool forward = job_goes_via(job, "forward");
-  FORMAT(job->request, "GET %s%s%s HTTP/1.1\r\nHost: %s\r\nUser-Agent: srt-bench\r\nAccept: */*\r\n%s\r\n",
-         forward ? "http://" : "", forward ? authority : "", job->path, authority, forward ? credentials : "");
-  FORMAT(job->connect_request, "CONNECT %s HTTP/1.1\r\nHost: %s\r\n%s\r\n", authority, authority, credentials);
+  FORMAT(job->request, "%s %s%s%s HTTP/1.1\r\nHost: %s\r\nUser-Agent: srt-bench\r\nAccept: */*\r\n%s%s\r\n",
+         job->upload ? "POST" : "GET", forward ? "http://" : "", forward ? authority : "", job->path, authority, length,
+         forward ? job->login : "");
+  job_write_connect(job, job->host, &job->connect_request);
 }
 
 // RFC 1928 and RFC 1929.

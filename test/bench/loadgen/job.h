@@ -17,11 +17,14 @@ struct job {
   long dial;      // The port to connect to on 127.0.0.1.
   long port;      // The origin's port.
   long size;      // The body size to expect.
+  long upload;    // The size of a body to send with each request.
+  long hosts;     // If not 0, each CONNECT names the next of h0.HOST, h1.HOST and so on.
   long conns;
   double secs;
 
   // Made from the keys by job_prepare.
   struct message request, connect_request, socks_hello, socks_auth, socks_request;
+  char login[800];  // A header line, or empty.
   SSL_CTX* tls;
   char loaded_ca[1024];
 };
@@ -31,5 +34,7 @@ bool job_set(struct job* job, char* assignment);
 
 // False if the authority cannot be loaded.
 bool job_prepare(struct job* job);
+
+void job_write_connect(const struct job* job, const char* host, struct message* message);
 
 bool job_goes_via(const struct job* job, const char* way);
