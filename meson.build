@@ -58,6 +58,7 @@ subdir('include')
 subdir('launcher/library')
 subdir('man')
 if get_option('tests')
+  subdir('test/fuzz')
   subdir('test/unit')
   subdir('test/e2e/library')
 endif

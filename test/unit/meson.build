@@ -2,7 +2,7 @@ cpp.has_header('doctest/doctest.h', required: true)
 doctest_main = static_library('doctest_main', 'main.cpp', override_options: 'optimization=0', cpp_args: '-U_FORTIFY_SOURCE', build_by_default: false)
 
 # Each folder adds `name: {'sources': ..., 'dependencies': ...}`.
-unit_tests = {}
+unit_tests = {'fuzz': fuzz_replay}
 subdir('base')
 subdir('policy')
 subdir('decider')
