@@ -140,6 +140,13 @@ void reset_on_close(Tunnel& tunnel, bool on) {
   tunnel.origin->socket().reset_on_close(on);
 }
 
+// If one side has gone, the other may still be talking while it reads the last of what it was sent.
+Task<> close_after_delivery(Tunnel& tunnel, Duration patience) {
+  co_await tunnel.client->socket().await_delivery(patience);
+  co_await tunnel.origin->socket().await_delivery(patience);
+  reset_on_close(tunnel, false);
+}
+
 }  // namespace
 
 Tunnel opaque_tunnel(Attempt& attempt, std::unique_ptr<Stream> client, std::unique_ptr<Stream> origin) {
@@ -165,12 +172,7 @@ Task<> relay(Client& client, Tunnel& tunnel) {
     if (up.ended() && down.ended() && up.is_bare()) co_return reset_on_close(tunnel, false);
     up.pass_on_end();
     down.pass_on_end();
-    if (!up.open() && !down.open()) {
-      // If one side has gone, the other may still be talking while it reads the last of what it was sent.
-      co_await tunnel.client->socket().await_delivery(services.limits.stall);
-      co_await tunnel.origin->socket().await_delivery(services.limits.stall);
-      co_return reset_on_close(tunnel, false);
-    }
+    if (!up.open() && !down.open()) co_return co_await close_after_delivery(tunnel, services.limits.stall);
     const bool wastes_slot = tunnel.slot && tunnel.client->socket().backlog() + tunnel.origin->socket().backlog() > 0;
     if (moved_up || moved_down || wasted_slot != wastes_slot)
       idle.start(wastes_slot ? services.limits.stall : client.workload()->limits().idle_tunnel);
