@@ -13,8 +13,11 @@
 namespace srt {
 namespace {
 
+// All that Linux lets one message carry. It would close any excess on our thread, and a peer can make that wait.
+constexpr std::size_t max_received_fds = 253;
+
 struct ControlBuffer {
-  alignas(cmsghdr) std::array<char, CMSG_SPACE(max_passed_fds * sizeof(int))> bytes{};
+  alignas(cmsghdr) std::array<char, CMSG_SPACE(max_received_fds * sizeof(int))> bytes{};
 };
 
 std::unexpected<Error> last_error() { return fail("{}", errno_text(errno)); }

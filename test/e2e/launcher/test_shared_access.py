@@ -199,10 +199,12 @@ def stopped(proxy):
         proxy.process.send_signal(signal.SIGCONT)
 
 
-def test_a_descriptor_that_is_slow_to_close_holds_up_nobody(proxy, connect, slow_to_close, assert_serves):
+@pytest.mark.parametrize("position", [1, 17])
+def test_a_descriptor_that_is_slow_to_close_holds_up_nobody(proxy, connect, slow_to_close, keep, assert_serves,
+                                                            position):
     launcher = connect()
     with stopped(proxy), slow_to_close:
-        launcher.send_with(launcher.frame("junk"), [slow_to_close])
+        launcher.send_with(launcher.frame("junk"), [keep(open(os.devnull))] * (position - 1) + [slow_to_close])
     assert launcher.next()["t"] == "error"
     assert_serves()
 
