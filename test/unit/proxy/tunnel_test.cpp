@@ -36,12 +36,14 @@ struct Rig {
   Limits limits;
   Metrics metrics;
   Log log{false};
+  Quota connections;
+  std::atomic<std::uint64_t> connections_seen = 0;
   Quota buffered;
   RateLimit rate;
   tls::Terminator terminator;
   tls::Verifier verifier{{}};
   std::unique_ptr<Loop> loop = *Loop::create();
-  Services services{*loop, {limits, metrics, log, terminator, verifier, buffered, rate}};
+  Services services{*loop, {limits, metrics, log, terminator, verifier, connections, connections_seen, buffered, rate}};
   Client owner{services, 1, directory(), std::nullopt, std::nullopt};
   Fd client;
   Fd origin;

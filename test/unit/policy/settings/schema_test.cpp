@@ -20,7 +20,7 @@ void check(std::string_view section, std::string_view beside, std::initializer_l
     const auto document = parse_yaml(fmt::format("{{{}, {}}}", beside, members));
     REQUIRE(document.has_value());
     schema::Report report("s");
-    std::ignore = schema::read_document(*document, Program::proxy, report);
+    std::ignore = schema::read_document(*document, Program::proxy, Tls::as_settings_say, report);
 
     std::string refused;
     for (const std::string& line : report.errors.lines()) {

@@ -10,7 +10,7 @@ using Strings = std::vector<std::string>;
 
 Settings read(std::string_view yaml) {
   schema::Report report("s");
-  Settings settings = schema::read_document(parse_yaml(yaml).value(), Program::proxy, report);
+  Settings settings = schema::read_document(parse_yaml(yaml).value(), Program::proxy, Tls::as_settings_say, report);
   REQUIRE(report.errors.empty());
   REQUIRE(report.warnings.empty());
   return settings;
