@@ -6,12 +6,10 @@
 
 #include <cstdlib>
 
+#include "certs/openssl.hpp"
+
 namespace srt::certs {
-namespace {
-
-const unsigned char* bytes_of(std::string_view text) { return reinterpret_cast<const unsigned char*>(text.data()); }
-
-}  // namespace
+namespace {}  // namespace
 
 std::string hex(const Digest& digest) {
   std::string text;

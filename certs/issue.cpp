@@ -15,8 +15,6 @@ constexpr std::chrono::days clock_allowance(1);
 template <class T, void (*Release)(T*)>
 using Held = std::unique_ptr<T, std::integral_constant<decltype(Release), Release>>;
 
-const unsigned char* bytes_of(std::string_view text) { return reinterpret_cast<const unsigned char*>(text.data()); }
-
 std::string octets(const IpAddress& address) { return {address.bytes().begin(), address.bytes().end()}; }
 
 std::string address_and_mask(const IpRange& range) {

@@ -4,6 +4,7 @@
 
 #include <memory>
 #include <string>
+#include <string_view>
 
 namespace srt::certs {
 
@@ -16,6 +17,10 @@ struct Free {
 
 template <class T>
 using Owned = std::unique_ptr<T, Free>;
+
+[[nodiscard]] inline const unsigned char* bytes_of(std::string_view text) {
+  return reinterpret_cast<const unsigned char*>(text.data());
+}
 
 // OpenSSL would otherwise read its configuration, and load the modules that it names, when it is first used.
 void load_configuration();

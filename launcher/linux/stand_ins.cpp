@@ -73,7 +73,7 @@ bool create_file(int directory, const std::string& name) {
   return file && write_all(file.get(), content_for(name));
 }
 
-bool create(int directory, const std::string& name, StandIn::Shape shape) {
+bool make_stand_in(int directory, const std::string& name, StandIn::Shape shape) {
   if (shape == StandIn::Shape::socket) {
     if (mknodat(directory, name.c_str(), socket_stand_in_mode, 0) == 0) return true;
     if (errno == EEXIST) return false;
@@ -126,7 +126,7 @@ bool denies_writes_in_writable_tree(const FilePlan& files, const Region& region)
 
 bool create_stand_in(int directory, const std::string& name, StandIn::Shape shape) {
   const mode_t callers_mask = umask(0);
-  const bool exists = create(directory, name, shape) || errno == EEXIST;
+  const bool exists = make_stand_in(directory, name, shape) || errno == EEXIST;
   umask(callers_mask);
   return exists;
 }

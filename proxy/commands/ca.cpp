@@ -31,7 +31,7 @@ Creates a certificate authority with a P-256 key, for terminating TLS. Neither f
   -h, --help          print this
 )";
 
-struct Request {
+struct Order {
   std::string certificate_path;
   std::string key_path;
   certs::AuthorityProfile profile;
@@ -68,20 +68,20 @@ Result<> permit(certs::AuthorityProfile& profile, std::string_view entry) {
   return {};
 }
 
-Result<Request> request_in(const CommandLine& line) {
-  Request request;
+Result<Order> order_in(const CommandLine& line) {
+  Order order;
   for (const auto& [name, value] : line.options) {
     Result<> taken;
-    if (name == "cert") request.certificate_path = value;
-    if (name == "key") request.key_path = value;
-    if (name == "common-name") taken = set_common_name(request.profile, value);
-    if (name == "days") taken = set_lifetime(request.profile, value);
-    if (name == "permit") taken = permit(request.profile, value);
+    if (name == "cert") order.certificate_path = value;
+    if (name == "key") order.key_path = value;
+    if (name == "common-name") taken = set_common_name(order.profile, value);
+    if (name == "days") taken = set_lifetime(order.profile, value);
+    if (name == "permit") taken = permit(order.profile, value);
     if (!taken) return failure_of(taken);
   }
-  if (request.certificate_path.empty() || request.key_path.empty()) return fail("both --cert and --key are needed");
-  if (request.certificate_path == request.key_path) return fail("--cert and --key must name different files");
-  return request;
+  if (order.certificate_path.empty() || order.key_path.empty()) return fail("both --cert and --key are needed");
+  if (order.certificate_path == order.key_path) return fail("--cert and --key must name different files");
+  return order;
 }
 
 bool rename_without_replacing(const std::string& from, const std::string& to) {
@@ -103,8 +103,8 @@ Result<> create_file(const std::string& path, std::string_view content, mode_t m
   return failure;
 }
 
-Result<> create_authority(const Request& request) {
-  auto signer = certs::issue_authority(request.profile, certs::current_time());
+Result<> create_authority(const Order& order) {
+  auto signer = certs::issue_authority(order.profile, certs::current_time());
   if (!signer) return failure_of(signer);
   auto certificate = certs::to_pem(signer->certificate.get());
   if (!certificate) return failure_of(certificate);
@@ -114,21 +114,21 @@ Result<> create_authority(const Request& request) {
   sigset_t all;
   sigfillset(&all);
   sigprocmask(SIG_BLOCK, &all, nullptr);  // An interrupt must not leave half of the pair.
-  if (auto created = create_file(request.certificate_path, *certificate, 0644); !created) return created;
-  auto created = create_file(request.key_path, *key, 0600);
-  if (!created) unlink(request.certificate_path.c_str());
+  if (auto created = create_file(order.certificate_path, *certificate, 0644); !created) return created;
+  auto created = create_file(order.key_path, *key, 0600);
+  if (!created) unlink(order.certificate_path.c_str());
   return created;
 }
 
-Result<int> run(const CommandLine& line) {
-  auto request = request_in(line);
-  if (!request) return failure_of(request);
-  auto created = create_authority(*request);
+Result<int> run_ca(const CommandLine& line) {
+  auto order = order_in(line);
+  if (!order) return failure_of(order);
+  auto created = create_authority(*order);
   return created ? Result<int>(0) : failure_of(created);
 }
 
 }  // namespace
 
-Command ca_command() { return {"ca", help, {"cert=", "key=", "common-name=", "days=", "permit=*"}, 0, run}; }
+Command ca_command() { return {"ca", help, {"cert=", "key=", "common-name=", "days=", "permit=*"}, 0, run_ca}; }
 
 }  // namespace srt

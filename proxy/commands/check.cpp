@@ -7,7 +7,7 @@
 namespace srt {
 namespace {
 
-constexpr std::string_view usage = R"(Usage: srt-proxy check FILE
+constexpr std::string_view check_usage = R"(Usage: srt-proxy check FILE
 Validates a settings file and the files that it names, and warns of entries that can never apply
 and of private ranges that are left open on a shared listener.
 Exits with 0 if the file is valid, warnings or not, and with 1 if it is not.
@@ -36,7 +36,7 @@ Result<> check(const std::string& path, std::vector<std::string>& warnings) {
   return {};
 }
 
-Result<int> run(const CommandLine& line) {
+Result<int> run_check(const CommandLine& line) {
   std::vector<std::string> warnings;
   const Result<> valid = check(line.operands[0], warnings);
   print_warnings(warnings);
@@ -47,6 +47,6 @@ Result<int> run(const CommandLine& line) {
 
 }  // namespace
 
-Command check_command() { return {"check", usage, {}, 1, run}; }
+Command check_command() { return {"check", check_usage, {}, 1, run_check}; }
 
 }  // namespace srt

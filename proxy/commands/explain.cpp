@@ -12,7 +12,7 @@
 namespace srt {
 namespace {
 
-constexpr std::string_view usage = R"(Usage: srt-proxy explain --settings FILE [OPTION]... TARGET
+constexpr std::string_view explain_usage = R"(Usage: srt-proxy explain --settings FILE [OPTION]... TARGET
 Shows what the proxy would do with TARGET, a URL or HOST:PORT, and why. It sends nothing.
 
   --workload NAME    whose policy; needed if there are several
@@ -172,7 +172,7 @@ std::string render(const Walk& walk, const Decision& decision, std::string_view 
   return text + without_controls(fmt::format("{}{}{}{}", outcome, why, rule.empty() ? "" : ", by ", rule)) + '\n';
 }
 
-Result<int> run(const CommandLine& line) {
+Result<int> run_explain(const CommandLine& line) {
   if (line.option("settings") == nullptr) return fail("explain needs --settings FILE");
   auto question = question_in(line);
   if (!question) return failure_of(question);
@@ -201,7 +201,7 @@ Result<int> run(const CommandLine& line) {
 }  // namespace
 
 Command explain_command() {
-  return {"explain", usage, {"settings=", "workload=", "method=", "address=*", "json"}, 1, run};
+  return {"explain", explain_usage, {"settings=", "workload=", "method=", "address=*", "json"}, 1, run_explain};
 }
 
 }  // namespace srt

@@ -9,12 +9,12 @@
 namespace srt {
 namespace {
 
-constexpr std::string_view usage = R"(Usage: srt-proxy password
+constexpr std::string_view password_usage = R"(Usage: srt-proxy password
 Prints a new random password for a workload's clients, and the passwordHash for its match.
 The hash is a fast one, so it does not protect a password that a person made up.
 )";
 
-Result<int> run(const CommandLine& /*line*/) {
+Result<int> run_password(const CommandLine& /*line*/) {
   std::array<char, 24> bytes{};
   if (::getentropy(bytes.data(), bytes.size()) != 0) return fail_errno("cannot get random bytes");
   const std::string password = base64::encode({bytes.data(), bytes.size()}, base64::Alphabet::url);
@@ -24,6 +24,6 @@ Result<int> run(const CommandLine& /*line*/) {
 
 }  // namespace
 
-Command password_command() { return {"password", usage, {}, 0, run}; }
+Command password_command() { return {"password", password_usage, {}, 0, run_password}; }
 
 }  // namespace srt

@@ -12,7 +12,7 @@
 namespace srt {
 namespace {
 
-constexpr std::string_view usage = R"(Usage: srt-proxy suggest [--settings FILE] AUDIT_LOG
+constexpr std::string_view suggest_usage = R"(Usage: srt-proxy suggest [--settings FILE] AUDIT_LOG
 Prints a settings file whose allow lists are the narrowest that cover what the log shows was let through.
 AUDIT_LOG may be - for standard input.
 
@@ -39,7 +39,7 @@ Result<> read_log(int fd, Suggestion& suggestion) {
   }
 }
 
-Result<int> run(const CommandLine& line) {
+Result<int> run_suggest(const CommandLine& line) {
   std::optional<LoadedSettings> base;
   if (const std::string* path = line.option("settings")) {
     auto loaded = load_settings(*path, Program::proxy);
@@ -62,6 +62,6 @@ Result<int> run(const CommandLine& line) {
 
 }  // namespace
 
-Command suggest_command() { return {"suggest", usage, {"settings="}, 1, run}; }
+Command suggest_command() { return {"suggest", suggest_usage, {"settings="}, 1, run_suggest}; }
 
 }  // namespace srt

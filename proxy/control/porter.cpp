@@ -41,6 +41,7 @@ class Porter::Round : public std::enable_shared_from_this<Round> {
 
   void walk() {
     std::vector<pollfd> watched;
+    watched.reserve(listeners.size() + 1);
     for (const Fd& listener : listeners) watched.push_back({listener.get(), POLLIN});
     watched.push_back({stop.get(), POLLIN});
     while (watched.back().revents == 0) accept_ready(watched, -1);

@@ -44,7 +44,8 @@ void Workload::enrol(std::shared_ptr<Account> account, const WorkloadLimits& lim
 
 std::shared_ptr<Workload> Workload::under(std::shared_ptr<const NetworkPolicy> policy,
                                           std::shared_ptr<certs::Authority> spare) const {
-  auto narrower = std::make_shared<Workload>(std::move(policy), authority_ ? authority_ : std::move(spare));
+  auto narrower = std::make_shared<Workload>(std::move(policy), std::move(spare));
+  if (authority_) narrower->authority_ = authority_;
   narrower->vault_ = vault_;
   narrower->enrol(account_, limits_);
   return narrower;

@@ -1,6 +1,5 @@
 """Flags, and settings files that must or must not start the proxy."""
 
-import json
 import re
 
 import pytest

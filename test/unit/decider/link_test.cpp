@@ -17,12 +17,14 @@ std::string framed(std::string_view payload) {
   return frame;
 }
 
-std::string verdict(Link::Id id, std::string_view action) {
+std::string verdict_frame(Link::Id id, std::string_view action) {
   return framed(fmt::format(R"({{"t":"verdict","id":{},"action":{}}})", id, action));
 }
-std::string allow(Link::Id id) { return verdict(id, R"("allow")"); }
-std::string deny(Link::Id id) { return verdict(id, R"("deny","status":403)"); }
-std::string need(Link::Id id, std::size_t max = 4) { return verdict(id, fmt::format(R"("need_body","max":{})", max)); }
+std::string allow(Link::Id id) { return verdict_frame(id, R"("allow")"); }
+std::string deny(Link::Id id) { return verdict_frame(id, R"("deny","status":403)"); }
+std::string need(Link::Id id, std::size_t max = 4) {
+  return verdict_frame(id, fmt::format(R"("need_body","max":{})", max));
+}
 
 std::string describe(const Link::Event& event) {
   const auto* ruling = std::get_if<Link::Ruling>(&event);
@@ -172,7 +174,7 @@ TEST_CASE("an id that was given up takes the verdicts that it was still owed, in
            Row{"but not two last ones", false, allow(1) + deny(1), "dead"},
            Row{"or need_body twice", false, need(1) + need(1), "dead"},
            Row{"or after the last", false, deny(1) + need(1), "dead"},
-           Row{"or a malformed one", false, verdict(1, R"("deny")"), "dead"},
+           Row{"or a malformed one", false, verdict_frame(1, R"("deny")"), "dead"},
            Row{"an allow after need_body", true, allow(1), ""},
            Row{"but no second need_body", true, need(1), "dead"},
        }) {

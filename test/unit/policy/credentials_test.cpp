@@ -51,7 +51,7 @@ std::string jwt(std::string_view header, std::string_view payload) {
   return base64::encode(header, base64::Alphabet::url) + '.' + base64::encode(payload, base64::Alphabet::url) + ".sig";
 }
 
-std::string payload_of(std::string_view token) {
+std::string claims_of(std::string_view token) {
   return *base64::decode(token.substr(token.find('.') + 1, token.rfind('.') - token.find('.') - 1),
                          base64::Alphabet::url);
 }
@@ -147,13 +147,13 @@ TEST_CASE("a JWT's stand-in is a JWT, and other text stays") {
   const std::string others = jwt(R"({"typ":"JWT"})", "{}") + " eyJub3Q.a.jwt";
   CredentialEntry entry{.decode = CredentialEntry::Decode::jwt};
   CHECK(shown(mask_file(entry, '"' + token + "\" " + others, seeded())) == "\"<" + token + ">\" " + others);
-  CHECK(payload_of(mask_variable(entry, token, seeded())->stand_in).ends_with(R"(","exp":9999999999})"));
+  CHECK(claims_of(mask_variable(entry, token, seeded())->stand_in).ends_with(R"(","exp":9999999999})"));
   CHECK(mask_variable(entry, "Bearer " + token, seeded())->secrets.empty());
 
   entry.mask_claims = {"key", "n", "absent"};
   const Masked masked = *mask_variable(entry, token, seeded());
   CHECK(masked.secrets.front().real == "k");
-  CHECK(payload_of(masked.stand_in) ==
+  CHECK(claims_of(masked.stand_in) ==
         R"({"n":1700000000,"key":")" + masked.secrets.front().sentinel + R"(","other":"o"})");
   entry.mask_claims = {"absent"};
   CHECK(mask_variable(entry, token, seeded())->secrets.empty());
