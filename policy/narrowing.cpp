@@ -27,9 +27,8 @@ void settle_switches(NetworkSettings& own, const NetworkPolicy& ceiling) {
   own.check_server_name = own.check_server_name.value_or(true) || above.check_server_name.value_or(true);
   const bool refuses_ambiguity =
       own.ambiguous_request_target.value_or(AmbiguousTarget::refuse) == AmbiguousTarget::refuse;
-  if (ceiling.has_rules() && !(refuses_ambiguity && !RequestRules(own.rules).empty())) {
-    own.ambiguous_request_target = above.ambiguous_request_target;
-  }
+  const bool is_strictest = refuses_ambiguity && !RequestRules(own.rules).empty();
+  if (ceiling.has_rules() && !is_strictest) own.ambiguous_request_target = above.ambiguous_request_target;
 }
 
 }  // namespace
