@@ -44,6 +44,7 @@ def test_a_tunnel_holds_back_its_sender(proxy, listener, check_flow, order):
 
 
 @pytest.mark.parametrize("framing", ["sized", "chunked"])
+@pytest.mark.weighs_memory
 def test_an_upload_holds_back_its_sender(forward, check_flow, framing):
     headers, pieces = framed(framing)
     client, server = forward(*headers, method="PUT")
@@ -53,6 +54,7 @@ def test_an_upload_holds_back_its_sender(forward, check_flow, framing):
 
 
 @pytest.mark.parametrize("framing", ["sized", "chunked", "until close"])
+@pytest.mark.weighs_memory
 def test_a_download_holds_back_its_sender(forward, check_flow, framing):
     headers, pieces = framed(framing)
     client, server = forward()

@@ -117,6 +117,7 @@ def test_a_client_that_resets_during_the_dial_is_let_go(proxy, keep, opening):
     assert not silent.is_being_dialled()
 
 
+@pytest.mark.weighs_memory
 def test_an_idle_tunnel_holds_two_descriptors_and_at_most_3_kib(proxy, listener):
     def open_used_tunnels(count):
         for _ in range(count):

@@ -212,6 +212,7 @@ def test_a_cut_response_does_not_look_complete(pair, ending):
         list(pieces)
 
 
+@pytest.mark.weighs_memory
 def test_two_gigabytes_pass_each_way_in_little_memory(proxy, pair, background):
     size = 2_000_000_000
     client, server = pair(inner("/", f"Content-Length: {size}", method="PUT"))
