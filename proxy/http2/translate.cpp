@@ -71,7 +71,7 @@ void join_cookies(Fields& fields) {
   const auto first = std::ranges::find(fields, "cookie", &Field::name);
   if (first == fields.end()) return;
   const auto join = [&](const Field& field) {
-    if (field.name == "cookie") first->value.append("; ").append(field.value);
+    if (field.name == "cookie" && !field.value.empty()) first->value.append("; ").append(field.value);
     return field.name == "cookie";
   };
   fields.erase(std::remove_if(first + 1, fields.end(), join), fields.end());
