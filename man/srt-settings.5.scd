@@ -168,7 +168,8 @@ the method. Any other request is a *write*. Six lists in *network* judge them:
 An entry is _host_[/_path_], or an object whose *path* is one or a list of
 those. An ask or deny object may have a *reason* to give, and *unless*, a list
 of allow entries that it spares. A request that meets a *when* is refused, and
-*yesLasts* has no effect.
+*yesLasts* has no effect. Only a program that embeds the proxy can answer an ask
+rule or judge a *when*, and is told *yesLasts*; see *srt-library*(3).
 
 Paths are compared percent-decoded, without case or query, and with each run of
 slashes as one. ? and [a-z] are one character, \* is any run of them, and \*\*/
