@@ -6,6 +6,7 @@ import resource
 
 import pytest
 
+from support.bystander import Bystander
 from support.programs import SRT_PROXY, output_of, run
 from support.waiting import wait_until
 from support.wire import request
@@ -59,11 +60,12 @@ def test_a_log_that_cannot_be_written_holds_up_nothing_and_is_counted(appliance,
         keep(open(os.open(path, os.O_RDONLY | os.O_NONBLOCK)))
     proxy = appliance(options={"audit": path}, network=LOOPBACK)
     resource.prlimit(proxy.process.pid, resource.RLIMIT_FSIZE, (1000, 1000))
-    client = proxy.client()
+    client, bystander = proxy.client(), Bystander(proxy, keep)
     for _ in range(8500 if fault == "a stalled reader" else 5):
         assert client.get("http://unlisted.test/" + "x" * 2000).status == 403
     assert client.get(origin.url()).status == 200
     wait_until(lambda: proxy.metric("srt_proxy_audit_lines_lost_total") > 0)
+    bystander.assert_served()
 
 
 def test_a_hang_up_frees_the_log_from_a_stalled_reader(appliance, origin, tmp_path, keep):

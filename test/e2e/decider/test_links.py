@@ -3,12 +3,16 @@
 import json
 import os
 import shlex
+import signal
 from pathlib import Path
 
 import pytest
 
 from support.programs import SRT_PROXY, run
 from support.waiting import wait_until
+from support.wire import request, response
+
+HELLO_SIZE = 4 + len('{"t":"hello","proto":1}')
 
 
 @pytest.fixture
@@ -76,10 +80,32 @@ def test_a_command_that_outstays_the_proxy_is_killed_with_its_children(start_lin
 
 
 def test_a_command_that_exits_stops_the_proxy(start_linked, greet, plain, refusal):
-    hello_size = 4 + len('{"t":"hello","proto":1}')
-    proxy = start_linked("--decider-command", f"{greet}; head -c {hello_size + 1} >/dev/null")
+    proxy = start_linked("--decider-command", f"{greet}; head -c {HELLO_SIZE + 1} >/dev/null")
     with plain.send(proxy) as client:
         assert refusal(client.read_response()) == (503, "decider_unavailable")
+    assert proxy.wait() == 0
+    assert not plain.origin.was_dialled()
+
+
+def test_what_a_killed_command_allowed_may_finish_and_the_rest_is_refused(
+        start_linked, greet, frames, plain, listener, refusal, tmp_path):
+    (tmp_path / "allow").write_bytes(frames.verdict({"id": 1}, "allow"))
+    (tmp_path / "settings").write_text(json.dumps({"network": {"allowedDomains": ["origin.test", "127.0.0.1"]},
+                                                   "limits": {"drainTimeoutMs": 20_000}}))
+    (asked := tmp_path / "asked").touch()
+    command = f"echo pid $$ >&2; {greet}; head -c {HELLO_SIZE + 1} >/dev/null; cat allow; exec cat 3>&1 >asked"
+    proxy = start_linked("--decider-command", command, "--settings", "settings", cwd=tmp_path)
+    allowed = proxy.client()
+    allowed.send(request(listener.url()))
+    server = listener.accept()
+    server.read_request()
+    with plain.send(proxy, "/undecided") as undecided:
+        wait_until(lambda: b"/undecided" in asked.read_bytes())
+        os.kill(int(proxy.wait_for_log("pid ")[0].split()[1]), signal.SIGKILL)
+        assert refusal(undecided.read_response()) == (503, "decider_unavailable")
+    with allowed:
+        server.send(response(body=b"late"))
+        assert allowed.read_response().body == b"late"
     assert proxy.wait() == 0
     assert not plain.origin.was_dialled()
 

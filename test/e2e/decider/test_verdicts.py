@@ -1,10 +1,11 @@
 """What the decider is shown, and what comes of its verdicts."""
 
 import base64
+import time
 
 import pytest
 
-from support.wire import LAST_CHUNK, chunk, request
+from support.wire import LAST_CHUNK, chunk, request, response
 
 UNAVAILABLE = (503, "decider_unavailable")
 
@@ -88,6 +89,7 @@ def test_a_slow_decider_yields_no_allow(start_proxy, plain, tunnelled, refusal, 
     clients.append(tunnelled.send(proxy, method="POST", body=b"text"))
     proxy.decider.answer("need_body", max=10)
     late.append(proxy.decider.next())
+    proxy.assert_nothing_was_asked()  # Another request has its verdict meanwhile.
     assert [refusal(client.read_response()) for client in clients] == [UNAVAILABLE] * 2
     for asked in late:
         proxy.decider.send(proxy.decider.verdict(asked, "allow"))
@@ -95,6 +97,24 @@ def test_a_slow_decider_yields_no_allow(start_proxy, plain, tunnelled, refusal, 
     assert not plain.origin.was_dialled() and not tunnelled.origin.was_dialled()
     assert proxy.metric("srt_proxy_decider_timeouts_total") == 2
     assert proxy.metric("srt_proxy_decider_verdicts_total", action="allow") == 0
+
+
+def test_a_decider_that_stops_reading_holds_up_only_what_needs_a_verdict(proxy, plain, listener, refusal):
+    allowed = proxy.client()
+    allowed.send(request(listener.url()))
+    proxy.decider.answer("allow")
+    server = listener.accept()
+    server.send(response("Transfer-Encoding: chunked", body=None))
+    pieces = allowed.body_pieces(allowed.read_response_head())
+
+    waiting = [plain.send(proxy, "/", "X-Pad: " + "x" * 60_000) for _ in range(20)]  # More than the link holds.
+    for _ in range(16):  # Most of the time that a verdict may take.
+        time.sleep(0.25)
+        server.send(chunk(b"tick"))
+        assert next(pieces) == b"tick"
+        assert refusal(proxy.get("http://unlisted.test/")) == (403, "host_not_allowed")
+    assert {refusal(client.read_response()) for client in waiting} == {UNAVAILABLE}
+    assert not plain.origin.was_dialled()
 
 
 FAULTS = {

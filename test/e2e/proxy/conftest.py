@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from support.bystander import Bystander
 from support.wire import request
 
 
@@ -66,6 +67,11 @@ def forward(proxy, listener):
         return client, server
 
     return send
+
+
+@pytest.fixture
+def bystander(proxy, keep):
+    return Bystander(proxy, keep)
 
 
 @pytest.fixture

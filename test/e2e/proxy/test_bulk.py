@@ -19,14 +19,15 @@ def framed(framing):
 
 
 @pytest.fixture
-def check_flow(proxy, background):
-    """Sends until the flow stalls, then reads. The proxy must neither spin nor grow, and lose nothing."""
+def check_flow(proxy, background, bystander):
+    """Sends until the flow stalls, then reads. The proxy must not spin, grow, lose a byte or hold up others."""
     def check(sender, pieces, received, then_close=False):
         before = proxy.memory()
         rest = send_until_stalled(sender, pieces)
         cpu = proxy.cpu_seconds()
         assert sender.is_quiet(0.25)
         assert proxy.cpu_seconds() - cpu < 0.1
+        bystander.assert_served()
         reading = background(digest, received)
         send_all(sender, itertools.chain([rest], pieces))
         if then_close:

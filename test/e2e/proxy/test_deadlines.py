@@ -2,12 +2,23 @@
 
 import contextlib
 import time
+from concurrent.futures import wait
+
+import pytest
 
 from support import clients
 from support.servers import Blackhole
 from support.wire import request, response
 
-HEAD, IDLE, POOLED, DIAL = 10, 6, 4, 30
+HEAD, IDLE, POOLED, LOOKUP, DIAL = 10, 6, 4, 2 + 4, 30
+UNANSWERED = "unanswered.test"
+
+
+@pytest.fixture
+def proxy(start_proxy, hosts, dns):
+    hosts.set("origin.test", "127.0.0.1")
+    dns.set(UNANSWERED, lose=["A", "AAAA"])
+    return start_proxy(allow=["origin.test", "127.0.0.1", UNANSWERED])
 
 
 def seconds_until(action, connection, *args):
@@ -41,11 +52,11 @@ def failed_over_http(client, sent):
     assert (failure.status, failure.header("X-Proxy-Error")) == (502, None)
 
 
-def failed_over_socks(client, port):
-    assert client.socks("origin.test", port) == clients.HOST_UNREACHABLE
+def failed_over_socks(client, host, port):
+    assert client.socks(host, port) == clients.HOST_UNREACHABLE
 
 
-def test_each_wait_ends_at_its_deadline_and_no_other_does(proxy, origin, echo, forward, keep, background):
+def test_each_wait_ends_at_its_deadline_and_no_other_does(proxy, origin, echo, forward, keep, background, bystander):
     def served():
         client = proxy.client()
         assert client.get(origin.url()).status == 200
@@ -68,11 +79,17 @@ def test_each_wait_ends_at_its_deadline_and_no_other_does(proxy, origin, echo, f
         "a later head, from its first byte": (2 + HEAD, closed_during_a_later_head, served()),
         "a SOCKS greeting and no request": (HEAD, closed, proxy.client(), b"\x05\x01\x00"),
         "a silent metrics client": (HEAD, closed, proxy.client(proxy.metrics_address)),
+        "a lookup for a request": (LOOKUP, failed_over_http, proxy.client(), request(f"http://{UNANSWERED}/")),
+        "a lookup for CONNECT": (LOOKUP, failed_over_http, proxy.client(),
+                                 request(f"{UNANSWERED}:80", method="CONNECT")),
+        "a lookup for SOCKS": (LOOKUP, failed_over_socks, proxy.client(), UNANSWERED, 80),
         "a dial for a request": (DIAL, failed_over_http, proxy.client(), request(silent.url())),
         "a dial for CONNECT": (DIAL, failed_over_http, proxy.client(), request(silent.authority, method="CONNECT")),
-        "a dial for SOCKS": (DIAL, failed_over_socks, proxy.client(), silent.port),
+        "a dial for SOCKS": (DIAL, failed_over_socks, proxy.client(), "origin.test", silent.port),
     }
-    timings = {why: (deadline, background(seconds_until, *wait)) for why, (deadline, *wait) in waits.items()}
+    timings = {why: (deadline, background(seconds_until, *case)) for why, (deadline, *case) in waits.items()}
+    while wait([took for _, took in timings.values()], timeout=0.5).not_done:
+        bystander.assert_served()
     assert {why: took.result() for why, (deadline, took) in timings.items()
             if not deadline - 1 < took.result() < deadline + 2} == {}
 

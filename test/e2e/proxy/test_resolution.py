@@ -4,6 +4,7 @@ import time
 
 import pytest
 
+from support.bystander import Bystander
 from support.servers import Blackhole, Listener
 from support.waiting import wait_until
 from support.wire import request, response
@@ -112,8 +113,11 @@ def test_a_failed_lookup_is_a_failure_and_tries_no_search_domain(proxy, dns, att
     assert {name for name, _ in dns.queries} == {NAME}
 
 
-def test_an_absent_name_server_is_a_failure(start_proxy, attempt):
-    assert attempt(start_proxy(allow=[NAME]), NAME, 80) == "failed"
+def test_an_absent_name_server_is_a_failure(start_proxy, attempt, keep):
+    proxy = start_proxy(allow=[NAME, "127.0.0.1"])
+    bystander = Bystander(proxy, keep)
+    assert attempt(proxy, NAME, 80) == "failed"
+    bystander.assert_served()
 
 
 @pytest.mark.parametrize("name", ["a..zone.test", "x" * 64 + ".zone.test"], ids=["an empty label", "a long label"])
@@ -164,9 +168,11 @@ def test_the_request_of_a_client_that_reset_during_the_lookup_is_not_sent(proxy,
     assert [seen.target for seen in origin.requests] == ["/stayed"]
 
 
-def test_a_slow_lookup_holds_up_nobody_else(waiting_clients, connect):
+def test_a_slow_lookup_holds_up_nobody_else(dns, waiting_clients, connect):
     assert connect("127.0.0.1") == 200
     assert waiting_clients[0].is_quiet()
+    dns.release()
+    assert waiting_clients[0].read_response_head().status == 200
 
 
 @pytest.mark.parametrize("lost, address", [("AAAA", "127.0.0.1"), ("A", "::1")])

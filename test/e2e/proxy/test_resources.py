@@ -1,12 +1,13 @@
 """Descriptors and memory: what the proxy holds, and what it does when they run out."""
 
+import contextlib
 import re
 import resource
 from pathlib import Path
 
 import pytest
 
-from support.bulk import MIB, blocks, digest, send_all
+from support.bulk import MIB, blocks, digest
 from support.clients import socks_request
 from support.servers import Blackhole
 from support.waiting import wait_until
@@ -17,6 +18,14 @@ ALLOW = ["127.0.0.1"]
 
 def limited(soft, hard):
     return ["prlimit", f"--nofile={soft}:{hard}"]
+
+
+@contextlib.contextmanager
+def no_new_descriptors(proxy):
+    limits = resource.prlimit(proxy.process.pid, resource.RLIMIT_NOFILE)
+    resource.prlimit(proxy.process.pid, resource.RLIMIT_NOFILE, (3, limits[1]))
+    yield
+    resource.prlimit(proxy.process.pid, resource.RLIMIT_NOFILE, limits)
 
 
 def connect_status(proxy, listener):
@@ -71,22 +80,37 @@ def test_running_out_of_descriptors_neither_spins_nor_lasts(start_proxy, echo, w
     crowd = [proxy.client() for _ in range(50)] + [proxy.client(proxy.metrics_address)]
     assert_rests(proxy, tunnel)
     assert_echoes(tunnel)
-    wait_until(lambda: sum(not client.is_quiet() for client in crowd) >= 40)
+    wait_until(lambda: sum(not client.is_quiet() for client in crowd[:50]) >= 40)
+    answers = [client.read_to_any_end()[:12] for client in crowd[:50] if not client.is_quiet()]
+    assert set(answers) == {b"HTTP/1.1 503"}
 
     resource.prlimit(proxy.process.pid, resource.RLIMIT_NOFILE, limits)
     wait_until(lambda: connect_status(proxy, echo) == 200)
     assert proxy.scrape("/healthz").status == 200
+    assert proxy.metric("srt_proxy_connections_shed_total") >= len(answers)
 
 
-def test_bulk_is_copied_when_no_pipe_can_be_had(proxy, tunnel, background):
+def test_a_dial_for_which_there_is_no_descriptor_is_502(proxy, origin, closed_port, bystander):
+    # UBSan needs a pipe to check a type that it has not met, so it meets those of a failed dial first.
+    assert proxy.get(f"http://127.0.0.1:{closed_port}/").status == 502
+    wait_until(lambda: proxy.metric("srt_proxy_connections_open") == 1)
+    client = proxy.client()
+    wait_until(lambda: proxy.metric("srt_proxy_connections_open") == 2)
+    with no_new_descriptors(proxy):
+        assert client.get(origin.url()).status == 502
+        bystander.assert_tunnel_works()
+    bystander.assert_served()
+
+
+def test_bulk_is_copied_when_no_pipe_can_be_had(proxy, tunnel, bystander, background):
     client, server = tunnel
-    limits = resource.prlimit(proxy.process.pid, resource.RLIMIT_NOFILE)
-    resource.prlimit(proxy.process.pid, resource.RLIMIT_NOFILE, (3, limits[1]))
-    reading = background(digest, iter(client.read_some, b""))
-    send_all(server, blocks(32 * MIB))
-    server.close()
-    assert reading.result() == digest(blocks(32 * MIB))
-    resource.prlimit(proxy.process.pid, resource.RLIMIT_NOFILE, limits)
+    with no_new_descriptors(proxy):
+        reading = background(digest, iter(client.read_some, b""))
+        for piece in blocks(32 * MIB):
+            server.send(piece)
+            bystander.assert_tunnel_works()
+        server.close()
+        assert reading.result() == digest(blocks(32 * MIB))
     assert proxy.metric("srt_proxy_spliced_bytes_total") == 0
 
 

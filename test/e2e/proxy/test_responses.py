@@ -66,7 +66,7 @@ def test_a_response_is_passed_on_as_it_arrives(forward, version, head, piece, en
 @VERSIONS
 @pytest.mark.parametrize("framing, ending", [("sized", "close"), ("sized", "reset"), ("chunked", "close"),
                                              ("chunked", "reset"), ("until close", "reset")])
-def test_a_cut_response_never_looks_complete(forward, version, framing, ending):
+def test_a_cut_response_never_looks_complete(forward, bystander, version, framing, ending):
     head, piece, _ = FRAMINGS[framing]
     client, server = forward(version=version)
     server.send(head + piece)
@@ -75,6 +75,7 @@ def test_a_cut_response_never_looks_complete(forward, version, framing, ending):
     getattr(server, ending)()
     with pytest.raises((Cut, ConnectionResetError)):
         next(pieces)
+    bystander.assert_served()
 
 
 @pytest.mark.parametrize("ending", ["close", "reset"])
@@ -86,6 +87,17 @@ def test_an_origin_that_gives_no_response_is_502(forward, listener, sent, ending
     failure = client.read_response()
     assert (failure.status, failure.header("X-Proxy-Error")) == (502, None)
     assert not listener.has_waiting_connection()
+
+
+@pytest.mark.parametrize("ending", ["close", "reset"])
+def test_an_origin_that_dies_during_the_upload_is_502(forward, bystander, ending):
+    client, server = forward("Content-Length: 8", method="PUT")
+    client.send(b"half")
+    assert server.read(4) == b"half"
+    getattr(server, ending)()
+    failure = client.read_response()
+    assert (failure.status, failure.header("X-Proxy-Error")) == (502, None)
+    bystander.assert_served()
 
 
 BODILESS = {

@@ -198,7 +198,7 @@ def test_a_slow_reader_gets_all_of_a_response_whose_origin_closed_at_once(pair, 
 
 
 @pytest.mark.parametrize("ending", ["reset", "in mid-record"])
-def test_a_cut_response_does_not_look_complete(pair, ending):
+def test_a_cut_response_does_not_look_complete(pair, bystander, ending):
     client, server = pair(inner())
     server.send(response(body=None) + b"half")
     pieces = client.body_pieces(client.read_response_head())
@@ -210,6 +210,7 @@ def test_a_cut_response_does_not_look_complete(pair, ending):
         server.close()
     with pytest.raises((Cut, ConnectionResetError, ssl.SSLError)):
         list(pieces)
+    bystander.assert_served()
 
 
 @pytest.mark.weighs_memory

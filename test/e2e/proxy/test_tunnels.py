@@ -93,12 +93,13 @@ def test_a_half_close_passes_and_the_other_direction_goes_on(tunnel, background,
 
 @WARM_UP
 @EITHER_END
-def test_a_reset_stays_a_reset(tunnel, background, order, warm_up):
+def test_a_reset_stays_a_reset(tunnel, bystander, background, order, warm_up):
     resetter, other = tunnel[::order]
     carry(warm_up, resetter, other, background)
     resetter.reset()
     with pytest.raises(ConnectionResetError):
         other.read_to_end()
+    bystander.assert_served()
 
 
 @EITHER_END
