@@ -11,6 +11,7 @@ using Lack = http::Channel::Lack;
 constexpr std::size_t max_body_to_measure = 1 * mib;
 constexpr std::size_t max_body_to_sign = 64 * mib;
 constexpr std::size_t max_fields_size = 4 * mib;
+constexpr std::size_t max_hidden_head = 4 * http::max_response_head;
 constexpr std::size_t max_login_size = 32 * kib;
 
 std::unexpected<Refusal> too_large() {
@@ -47,7 +48,6 @@ OrRefusal<> substitute_in_fields(const Keyring& keyring, Request& request) {
   std::vector<Dictionary::Entry> logins;
   std::size_t size = 0;
   for (Field& field : std::span(request.head.fields).subspan(1)) {
-    if (field.name == "Upgrade") continue;  // The origin repeats it, and we pass that on as it is.
     const auto value = to_real.pass(field.value, /*last=*/true);
     if (!value) return too_large();
     if (*value != field.value) {
@@ -80,8 +80,8 @@ Task<OrRefusal<>> gather_body(Client& owner, Request& request, Cause if_too_larg
       continue;
     }
     const auto filtered = request.upload_filter.pass(*piece, client.message_complete());
-    if (!filtered || body.size() + filtered->size() > max_body_to_sign)
-      co_return refuse(if_too_large, "the body is over 64 MiB");
+    if (!filtered) co_return too_large();
+    if (body.size() + filtered->size() > max_body_to_sign) co_return refuse(if_too_large, "the body is over 64 MiB");
     if (auto room = request.reserve(owner.buffer_budget(), filtered->size()); !room) co_return room;
     body += *filtered;
     if (client.message_complete()) break;
@@ -133,6 +133,16 @@ Task<OrRefusal<>> prepare_body(Client& owner, const Keyring& keyring, Request& r
   co_return OrRefusal<>();
 }
 
+// A signature may cover the fields of the connection, though they are added for good only after every substitution.
+Result<> sign_again(Request& request, Signing& signing) {
+  http::Head& head = request.head;
+  if (request.expects_continue && signing.signer.covers("expect")) head.set("Expect", "100-continue");
+  request.add_connection_fields();
+  Result<> done = signing.signer.sign(head, request.body_read_early, signing.key);
+  request.remove_connection_fields();
+  return done;
+}
+
 }  // namespace
 
 Task<OrRefusal<>> add_credentials(Client& owner, Vault& vault, const Keyring& keyring, Request& request) {
@@ -150,9 +160,7 @@ Task<OrRefusal<>> add_credentials(Client& owner, Vault& vault, const Keyring& ke
   OrRefusal<> prepared = co_await prepare_body(owner, keyring, request, signer);
   if (!prepared) co_return prepared;
   if (signer != nullptr) {
-    if (request.expects_continue && signer->covers("expect")) head.set("Expect", "100-continue");
-    if (auto done = signer->sign(head, request.body_read_early, (*signing)->key); !done)
-      co_return unsignable(done.error().message);
+    if (auto done = sign_again(request, **signing); !done) co_return unsignable(done.error().message);
   }
   if (std::ranges::any_of(head.fields, has_control, &Field::value)) {
     co_return refuse(Cause::credential,
@@ -163,30 +171,34 @@ Task<OrRefusal<>> add_credentials(Client& owner, Vault& vault, const Keyring& ke
 
 OrRefusal<> hide_credentials(http::Head& response, BodyFilter& filter) {
   if (filter.empty()) return {};
-  bool fits = true;
+  std::size_t size = 0;
   const auto hide = [&](std::string& text) {
     const auto hidden = filter.pass(text, /*last=*/true);
-    fits = fits && hidden;
-    if (fits) text = *hidden;
+    if (!hidden || (size += hidden->size()) > max_hidden_head) return false;
+    if (*hidden != text && has_control(*hidden)) return false;
+    text = *hidden;
+    return true;
   };
-  hide(response.phrase);
-  for (Field& field : response.fields) {
-    hide(field.name);
-    hide(field.value);
+  const auto unfit = [] { return refuse(Cause::bad_response, "the stand-ins do not fit in the response's head"); };
+  if (!hide(response.phrase)) return unfit();
+  for (Field& field : std::exchange(response.fields, {})) {
+    const auto name = filter.pass(field.name, /*last=*/true);
+    if (!name || (size += name->size()) > max_hidden_head) return unfit();
+    if (*name != field.name) continue;
+    if (!hide(field.value)) return unfit();
+    response.fields.push_back(std::move(field));
   }
-  if (!fits) return refuse(Cause::bad_response, "the response's head is too large without its credentials");
-  std::erase_if(response.fields, [](const Field& field) { return !is_token(field.name); });
   return {};
 }
 
-void suit_filter_to_body(const http::Head& response, bool from_stream, BodyFilter& filter) {
-  if (filter.empty()) return;
+BodyFilter filter_for_body(const http::Head& response, bool from_stream, BodyFilter filter) {
   if (from_stream && is_grpc(response)) filter.follow_grpc_messages();
   bool coded = false;
   response.for_each_item("content-encoding", [&](std::string_view coding) {
     coded = coded || (!coding.empty() && !equal_ignoring_case(coding, "identity"));
   });
   if (coded) filter.clear();
+  return filter;
 }
 
 }  // namespace srt

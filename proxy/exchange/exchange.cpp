@@ -40,6 +40,7 @@ Task<OrRefusal<Sequel>> Exchange::pass() {
   if (auto edited = edit(*allow); !edited) co_return failure_of(edited);
   OrRefusal<> ready;
   if (attempt_.workload().vault() != nullptr || commands_vault() != nullptr) ready = co_await unlock();
+  request_.add_connection_fields();
   if (ready) ready = address_to_proxy();
   if (!ready) co_return failure_of(ready);
   co_return co_await upstream_.forward(target_.secure, has_own_parent());
@@ -100,7 +101,7 @@ void Exchange::settle_path() {
 // The decider's edits come after the removal of hop-by-hop fields, so that a Connection field cannot undo them.
 OrRefusal<> Exchange::edit(const decider::Allow& allow) {
   Fields& fields = request_.head.fields;
-  const bool takes_trailers = request_.client.is_stream() && request_.head.find("te") != nullptr;
+  request_.takes_trailers = request_.client.is_stream() && request_.head.find("te") != nullptr;
   http::remove_hop_by_hop(request_.head);
   std::erase_if(fields, [](const Field& field) {
     return equal_ignoring_case(field.name, "host") || equal_ignoring_case(field.name, "expect");
@@ -109,9 +110,6 @@ OrRefusal<> Exchange::edit(const decider::Allow& allow) {
     const bool may_add = request_.terminated() || services_.dialect.edits_plain_requests;
     if (auto applied = decider::apply(allow, attempt_.destination().host, may_add, fields); !applied) return applied;
   }
-  if (!request_.upgrade.empty())
-    fields.insert(fields.end(), {{"Connection", "Upgrade"}, {"Upgrade", request_.upgrade}});
-  if (takes_trailers) fields.insert(fields.end(), {{"Connection", "TE"}, {"TE", "trailers"}});
   fields.insert(fields.begin(), {"Host", attempt_.destination().authority(target_.default_port())});
   request_.head.target = target_.path;
   return {};

@@ -21,6 +21,12 @@ bool logs_in_the_connection(const http::Head& head, std::string_view field) {
   return found;
 }
 
+template <class Outcome>
+Task<Outcome> once_reset(http::Channel& stream, Outcome outcome) {
+  while (stream.can_send()) co_await next(stream.changed());
+  co_return outcome;
+}
+
 }  // namespace
 
 Sequel prepare_response(http::Head& response, const http::Head& request, bool request_complete,
@@ -42,14 +48,13 @@ Task<OrRefusal<Sequel>> Forwarder::run() {
   origin_.queue_body(sent_.bytes());
   request_.invite_body();
   request_sent_ = request_.head.framing == Framing::no_body && origin_.flush();
-  if (!client_.is_stream()) return race(services_.loop, relay_response(), attend_to_client());
-  return race(services_.loop, relay_response(), race(services_.loop, attend_to_client(), await_reset()));
+  return race(services_.loop, relay_response(), attend_to_client());
 }
 
 // A stream that is cancelled says so, even while its upload is held up.
-Task<OrRefusal<Sequel>> Forwarder::await_reset() {
-  while (client_.can_send()) co_await next(client_.changed());
-  co_return Sequel::drop;
+Task<Forwarder::Copied> Forwarder::upload() {
+  if (!client_.is_stream()) return copy_body(client_, origin_);
+  return race(services_.loop, copy_body(client_, origin_), once_reset(client_, Copied::source_broken));
 }
 
 // Sends what is left of the request, then keeps watch. It finishes only if the client ends the exchange.
@@ -57,8 +62,7 @@ Task<OrRefusal<Sequel>> Forwarder::attend_to_client() { return request_sent_ ? a
 
 Task<OrRefusal<Sequel>> Forwarder::send_request() {
   Copied copied = Copied::source_broken;
-  if (queue_piece(client_, origin_, std::exchange(request_.body_read_early, {})))
-    copied = co_await copy_body(client_, origin_);
+  if (queue_piece(client_, origin_, std::exchange(request_.body_read_early, {}))) copied = co_await upload();
   if (copied == Copied::source_malformed && !responding_) {
     co_return refuse(Cause::unparsable, std::string(client_.error().what));
   }
@@ -70,7 +74,9 @@ Task<OrRefusal<Sequel>> Forwarder::send_request() {
   co_return Sequel::drop;
 }
 
-Task<OrRefusal<Sequel>> Forwarder::await_departure() { return client_.is_stream() ? await_reset() : await_close(); }
+Task<OrRefusal<Sequel>> Forwarder::await_departure() {
+  return client_.is_stream() ? once_reset<OrRefusal<Sequel>>(client_, Sequel::drop) : await_close();
+}
 
 // A client that has gone looks like one that has only half-closed, and is waiting, until it is sent something.
 Task<OrRefusal<Sequel>> Forwarder::await_close() {
@@ -106,8 +112,8 @@ Task<OrRefusal<Sequel>> Forwarder::relay_response() {
       logs_in_the_connection(request_.head, "authorization") || logs_in_the_connection(*response, "www-authenticate");
 
   ends_with_close_ = response->framing == Framing::until_close;
+  if (!field_filter_.empty()) body_filter_ = filter_for_body(*response, origin_.is_stream(), field_filter_);
   if (auto filtered = filter(*response); !filtered) co_return failure_of(filtered);
-  suit_filter_to_body(*response, origin_.is_stream(), request_.download_filter);
   const OrRefusal<std::string> start_of_body = settle_length(*response);
   if (!start_of_body) co_return std::unexpected(start_of_body.error());
   const Sequel sequel = prepare_response(*response, request_.head, client_.message_complete(), services_);
@@ -142,10 +148,9 @@ OrRefusal<> Forwarder::filter(http::Head& response) {
 // Stand-ins of another length make the declared one worthless. It is known again if the whole body came with the head;
 // waiting for more would delay a stream. Returns what had to be read to find out, filtered.
 OrRefusal<std::string> Forwarder::settle_length(http::Head& response) {
-  BodyFilter& body_filter = request_.download_filter;
-  if (response.framing != Framing::length || body_filter.keeps_length()) return {};
+  if (response.framing != Framing::length || body_filter_.keeps_length()) return {};
   const std::string_view piece = origin_.has_unread() ? origin_.read_body().value_or("") : "";
-  const auto filtered = body_filter.pass(piece, origin_.message_complete());
+  const auto filtered = body_filter_.pass(piece, origin_.message_complete());
   if (!filtered) return refuse(Cause::bad_response, "the response is too large without its credentials");
   owner_.count(Direction::to_client, filtered->size());
   response.content_length = filtered->size();
@@ -155,8 +160,7 @@ OrRefusal<std::string> Forwarder::settle_length(http::Head& response) {
 
 bool Forwarder::queue_piece(http::Channel& source, http::Channel& sink, std::string_view piece) {
   const bool is_upload = &source == &client_;
-  const auto filtered =
-      (is_upload ? request_.upload_filter : request_.download_filter).pass(piece, source.message_complete());
+  const auto filtered = (is_upload ? request_.upload_filter : body_filter_).pass(piece, source.message_complete());
   if (!filtered) return false;
   sink.queue_body(*filtered);
   if (is_upload && sink.is_stream()) sent_.add(*filtered);

@@ -65,7 +65,7 @@ class Forwarder {
   Task<OrRefusal<Sequel>> attend_to_client();
   Task<OrRefusal<Sequel>> send_request();
   Task<OrRefusal<Sequel>> await_departure();
-  Task<OrRefusal<Sequel>> await_reset();
+  Task<Copied> upload();
   Task<OrRefusal<Sequel>> await_close();
   void probe_client();
   Task<OrRefusal<Sequel>> relay_response();
@@ -86,6 +86,7 @@ class Forwarder {
   http::Channel& origin_;
   SentBody& sent_;
   BodyFilter field_filter_;  // Unlike the filter of the body, it applies whatever the coding.
+  BodyFilter body_filter_;
   std::uint64_t pieces_relayed_ = 0;
   bool request_sent_ = false;
   bool heard_from_origin_ = false;

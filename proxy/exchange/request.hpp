@@ -30,10 +30,22 @@ struct Request {
   BodyFilter download_filter;
   BufferLoan loan;
   OriginSessions* origin_sessions = nullptr;  // If the client speaks HTTP/2, so that the origin may too.
+  bool takes_trailers = false;
   bool expects_continue = false;
   bool invited = false;
 
   [[nodiscard]] bool terminated() const { return enclosure != nullptr && enclosure->secure; }
+
+  // What we ask of our own connection to the origin. No stand-in may be looked for in these.
+  void add_connection_fields() {
+    Fields& fields = head.fields;
+    if (!upgrade.empty()) fields.insert(fields.end(), {{"Connection", "Upgrade"}, {"Upgrade", upgrade}});
+    if (takes_trailers) fields.insert(fields.end(), {{"Connection", "TE"}, {"TE", "trailers"}});
+  }
+  void remove_connection_fields() {
+    std::erase_if(head.fields,
+                  [](const Field& f) { return f.name == "Connection" || f.name == "Upgrade" || f.name == "TE"; });
+  }
 
   // Call before adding to body_read_early.
   [[nodiscard]] OrRefusal<> reserve(const BufferBudget& budget, std::size_t bytes) {

@@ -9,7 +9,7 @@ import pytest
 
 from support.bulk import MIB
 from support.programs import SRT_PROXY, run
-from support.wire import LAST_CHUNK, chunk, request, response
+from support.wire import LAST_CHUNK, Cut, chunk, request, response
 
 HOST, SECRET, PLACEHOLDER = "origin.test", "made-up-secret-0123456789", "MY-PLACEHOLDER"
 STARS = "*" * len(SECRET)
@@ -119,7 +119,21 @@ def test_a_repeated_secret_comes_back_as_its_stand_in(start, enter, tls_origin, 
     for _ in range(2):
         answer = client.exchange(inner())
         assert (answer.phrase, answer.header("X-Echo"), answer.body) == (stand_in, f"a {stand_in}", body(stand_in))
-        assert SECRET.encode() not in answer.head
+        assert SECRET.encode() not in answer.head and answer.header(stand_in) is None
+
+
+@pytest.mark.parametrize("entry", [BEARER, {"as": "basic", "user": "git"}, IN_PLACE], ids=lambda entry: entry["as"])
+def test_it_is_in_no_metric_and_no_log(start_proxy, settings, hosts, ca, enter, tls_origin, tmp_path, entry):
+    hosts.set(HOST, "127.0.0.1")
+    audit = tmp_path / "audit.log"
+    proxy = start_proxy("--debug", "--audit-log", audit, "--upstream-ca", ca.cert_path, settings=settings(entry))
+    tls_origin.reply("/bad", f"HTTP/1.1 200 OK\r\n{SECRET} {LOGIN}\r\n\r\n".encode())
+    assert [enter(proxy).exchange(inner(f"X-Note: {PLACEHOLDER}", path=path, method=method)).status
+            for method, path in [("GET", f"/{PLACEHOLDER}"), ("GET", "/bad"), ("TRACE", "/")]] == [200, 502, 405]
+    metrics = proxy.scrape().body.decode()
+    assert proxy.stop() == 0 and "/bad" in audit.read_text() and "srt_proxy_" in metrics
+    for text in metrics, audit.read_text(), "".join(proxy.log):
+        assert SECRET not in text and LOGIN not in text
 
 
 def test_an_encoded_login_and_a_retired_value_do_not_come_back_either(start, enter, tls_origin, token):
@@ -164,3 +178,21 @@ def test_a_bad_entry_stops_the_proxy_and_is_named_without_its_value(settings, tm
     done = run(SRT_PROXY, "--settings", path, "--listen", "127.0.0.1:0", env={"BROKEN": SECRET + "\nmore"})
     assert done.returncode == 2
     assert f"credentials.{key}" in done.stderr and SECRET not in done.stderr
+
+
+@pytest.mark.parametrize("entry", [BEARER, IN_PLACE], ids=["same length", "framed anew"])
+@pytest.mark.parametrize("framing, ending", [("sized", "close"), ("sized", "reset"), ("chunked", "close"),
+                                             ("chunked", "reset"), ("until close", "reset")])
+def test_a_cut_response_never_looks_complete(start, listener, ca, entry, framing, ending):
+    client = start(entry).tunnel(HOST, listener.port).start_tls(ca.client_context(), server_hostname=HOST)
+    client.send(inner())
+    server = listener.accept().start_tls(ca.server_context(HOST), server_side=True)
+    server.read_request_head()
+    server.send({"sized": response("Content-Length: 8", body=None) + b"tick",
+                 "chunked": response("Transfer-Encoding: chunked", body=None) + chunk(b"tick"),
+                 "until close": response(body=None) + b"tick"}[framing])
+    pieces = client.body_pieces(client.read_response_head())
+    assert next(pieces) == b"tick"
+    getattr(server, ending)()
+    with pytest.raises((Cut, ConnectionResetError)):
+        next(pieces)
