@@ -99,4 +99,20 @@ char32_t loosely_caseless(char32_t character) {
   return character == 0x212a ? U'k' : caseless(character);
 }
 
+std::u32string cases_of(char32_t folded, bool loosely) {
+  std::u32string cases(1, folded);
+  if (folded >= 0x80) {
+    for (const Run& run : runs) {
+      const char32_t offset = folded - run.first_becomes;
+      if (offset <= run.last - run.first && offset % run.step == 0) cases += static_cast<char32_t>(run.first + offset);
+    }
+  } else if (folded >= 'a' && folded <= 'z') {
+    cases += static_cast<char32_t>(folded - 'a' + 'A');
+    for (const char32_t other : {U'\u0130', U'\u0131', U'\u017f', U'\u212a'}) {
+      if (loosely && loosely_caseless(other) == folded) cases += other;
+    }
+  }
+  return cases;
+}
+
 }  // namespace srt

@@ -56,13 +56,9 @@ void RuleGlob::add_class(std::string_view members) {
     const bool is_range = members.size() > 1 && members.starts_with('-');
     if (is_range) members.remove_prefix(1);
     const char32_t to = is_range ? take_character(members) : from;
-    const Range range{std::min(from, to), std::max(from, to)};
-    ranges.push_back(range);
-    for (char32_t member = range.first; member <= range.last; ++member) {
-      const char32_t folded = fold(member);
-      if (folded < range.first || folded > range.last) ranges.push_back({folded, folded});
-    }
+    ranges.push_back({std::min(from, to), std::max(from, to)});
   }
+  has_class_ = true;
   steps_.push_back({Step::Kind::one, broad_, std::move(ranges)});
 }
 
@@ -79,9 +75,11 @@ char32_t RuleGlob::fold(char32_t character) const { return broad_ ? loosely_case
 
 char32_t RuleGlob::take_folded(std::string_view& text) const { return fold(take_character(text)); }
 
-bool RuleGlob::Step::takes(char32_t character) const {
-  if (kind == Kind::fork || (character == '/' && !takes_slash)) return false;
-  const auto holds = [&](const Range& range) { return range.first <= character && character <= range.last; };
+bool RuleGlob::Step::takes(std::u32string_view cases) const {
+  if (kind == Kind::fork || (cases.front() == '/' && !takes_slash)) return false;
+  const auto holds = [&](const Range& range) {
+    return std::ranges::any_of(cases, [&](char32_t each) { return range.first <= each && each <= range.last; });
+  };
   return ranges.empty() || std::ranges::any_of(ranges, holds);
 }
 
@@ -96,10 +94,12 @@ void RuleGlob::spread(States& states) const {
 
 // Works from the end, so that no state moves twice. Returns whether any is left.
 bool RuleGlob::advance(States& states, char32_t character) const {
+  // A class is kept as it was written, since folding a wide one would take long.
+  const std::u32string cases = has_class_ ? cases_of(character, broad_) : std::u32string{character};
   bool alive = false;
   states.back() = false;
   for (std::size_t at = steps_.size(); at-- > 0;) {
-    const bool taken = states[at] && steps_[at].takes(character);
+    const bool taken = states[at] && steps_[at].takes(cases);
     states[at] = false;
     if (taken) states[steps_[at].kind == Step::Kind::run ? at : at + 1] = true;
     alive = alive || taken;

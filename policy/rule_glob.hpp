@@ -36,7 +36,7 @@ class RuleGlob {
     bool takes_slash;
     std::vector<Range> ranges;  // None is every character.
 
-    [[nodiscard]] bool takes(char32_t character) const;
+    [[nodiscard]] bool takes(std::u32string_view cases) const;  // Of one character.
   };
   using States = std::vector<std::uint8_t>;  // For each step, and for the end, whether a match has got that far.
 
@@ -49,6 +49,7 @@ class RuleGlob {
   [[nodiscard]] bool advance(States& states, char32_t character) const;
 
   bool broad_;
+  bool has_class_ = false;
   std::vector<char32_t> prefix_;  // What precedes the first wildcard. Most texts are turned away by this alone.
   std::vector<Step> steps_;
 };

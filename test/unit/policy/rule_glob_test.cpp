@@ -6,6 +6,7 @@
 #include <string>
 
 #include "base/text.hpp"
+#include "policy/letter_case.hpp"
 
 using namespace srt;
 
@@ -95,4 +96,15 @@ TEST_CASE("a glob finishes on a text that backtracking never would") {
   const std::string text(16'000, 'a');
   CHECK_FALSE(glob.matches(text));
   CHECK(glob.matches(text + "b"));
+}
+
+TEST_CASE("the cases of a letter are exactly the characters that fold to it") {
+  for (const bool loosely : {false, true}) {
+    const auto fold = loosely ? loosely_caseless : caseless;
+    for (char32_t character = 0; character < 0x20000; ++character) {
+      const std::u32string cases = cases_of(fold(character), loosely);
+      const auto folds_alike = [&](char32_t each) { return fold(each) == fold(character); };
+      if (!cases.contains(character) || !std::ranges::all_of(cases, folds_alike)) FAIL(static_cast<int>(character));
+    }
+  }
 }
