@@ -1,5 +1,6 @@
 #include "policy/credentials/replacer.hpp"
 
+#include <algorithm>
 #include <utility>
 
 namespace srt {
@@ -75,20 +76,29 @@ std::optional<Replacer::Match> Replacer::next_match(bool last) {
 
 bool Replacer::feed(std::string_view bytes, bool last, std::string& out, std::size_t limit) {
   held_ += bytes;
-  std::size_t done = 0;
+  credit_ = std::min(credit_ + rescans_per_byte * bytes.size(), allowance_ + rescans_per_byte * held_.size());
   while (const auto match = next_match(last)) {
-    out.append(held_, done, match->start - done).append(match->entry->to);
-    if (out.size() > limit) return false;
-    scanned_ = done = match->start + match->entry->from.size();
+    out.append(held_, done_, match->start - done_).append(match->entry->to);
+    done_ = match->start + match->entry->from.size();
+    if (out.size() > limit || scanned_ - done_ > credit_) return false;
+    credit_ -= scanned_ - done_;
+    scanned_ = done_;
     state_ = 0;
   }
   if (last) state_ = 0;
   const std::size_t settled = held_.size() - dictionary_->nodes_[state_].depth;
-  out.append(held_, done, settled - done);
-  held_ = held_.substr(settled);
-  scanned_ = held_.size();
-  if (best_) best_->start -= settled;
+  out.append(held_, done_, settled - done_);
+  done_ = settled;
+  // Not for every small piece, which would copy a long held text each time.
+  if (done_ >= held_.size() / 2) forget_what_is_done();
   return out.size() <= limit;
+}
+
+void Replacer::forget_what_is_done() {
+  held_ = held_.substr(done_);
+  scanned_ = held_.size();
+  if (best_) best_->start -= done_;
+  done_ = 0;
 }
 
 }  // namespace srt

@@ -8,6 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include "base/units.hpp"
+
 namespace srt {
 
 // Texts to find, and what to put in their place. All are looked for in one pass (Aho and Corasick).
@@ -53,9 +55,16 @@ class Dictionary {
 // It holds back only what could still become a match, and never looks at what it has put in.
 class Replacer {
  public:
-  explicit Replacer(std::shared_ptr<const Dictionary> dictionary) : dictionary_(std::move(dictionary)) {}
+  // After a match inside the start of a longer entry, what followed the match is scanned again. Entries and a text that
+  // are made for it would cost their lengths multiplied, so each byte pays for only a few, beyond an allowance.
+  static constexpr std::size_t rescans_per_byte = 8;
+  static constexpr std::size_t usual_allowance = 256 * kib;
 
-  // Appends to `out`; with `last`, all that was held back too. False if `out` would grow beyond `limit`.
+  explicit Replacer(std::shared_ptr<const Dictionary> dictionary, std::size_t allowance = usual_allowance)
+      : dictionary_(std::move(dictionary)), allowance_(allowance), credit_(allowance) {}
+
+  // Appends to `out`; with `last`, all that was held back too. False if `out` would grow beyond `limit`, or too much
+  // would be scanned again.
   [[nodiscard]] bool feed(std::string_view bytes, bool last, std::string& out, std::size_t limit);
 
  private:
@@ -66,9 +75,13 @@ class Replacer {
 
   // Scans on until a match is certain, or held_ is used up.
   [[nodiscard]] std::optional<Match> next_match(bool last);
+  void forget_what_is_done();
 
   std::shared_ptr<const Dictionary> dictionary_;
+  std::size_t allowance_;
+  std::size_t credit_;  // Bytes that may yet be scanned again.
   std::string held_;
+  std::size_t done_ = 0;     // Of held_: passed on already.
   std::size_t scanned_ = 0;  // Of held_.
   Dictionary::State state_ = 0;
   std::optional<Match> best_;  // Found, though a better one may be under way.

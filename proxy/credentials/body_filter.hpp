@@ -27,8 +27,8 @@ class BodyFilter {
   [[nodiscard]] bool empty() const { return stages_.empty(); }
   [[nodiscard]] bool keeps_length() const { return keeps_length_; }
 
-  // What can be passed on so far, valid until the next call. Empty if it grew too much, or changed the length of a
-  // gRPC message. After `last`, the filter is ready for another text.
+  // What can be passed on so far, valid until the next call. Empty if it grew or cost too much, or changed the length
+  // of a gRPC message. After `last`, the filter is ready for another text.
   [[nodiscard]] std::optional<std::string_view> pass(std::string_view bytes, bool last);
 
  private:

@@ -103,6 +103,16 @@ TEST_CASE("only what could still become a match is held back") {
   CHECK_FALSE(replacer.feed("secret secret", false, out, 3));
 }
 
+TEST_CASE("an entry inside a long one cannot make a text cost their lengths multiplied") {
+  const std::string run(10'000, 'a');
+  const auto dictionary = std::make_shared<Dictionary>(Entries{{"a", "b"}, {run + 'c', "d"}});
+  std::string out;
+  CHECK_FALSE(Replacer(dictionary).feed(run + run, true, out, SIZE_MAX));
+
+  Replacer replacer(std::make_shared<Dictionary>(Entries{{"key", "K"}, {"key" + run + 'c', "d"}}));
+  for (int round = 0; round < 100; ++round) REQUIRE(replacer.feed("key" + run + '.', false, out, SIZE_MAX));
+}
+
 TEST_CASE("a sentinel has a version 4 UUID, and the length of a longer secret") {
   const Random random = seeded();
   const std::string brief = mask_variable({}, "x", random)->stand_in;
