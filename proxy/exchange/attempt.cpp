@@ -86,14 +86,15 @@ OrRefusal<> Attempt::judge_as_opaque() {
 
 Task<Opened> Attempt::open_tunnel(Stream& client) {
   return race(client.loop(), departure_of<Opened>(client.socket()),
-              client_.services.connector.open_tunnel(policy_, destination()));
+              client_.services.connector.open_tunnel(policy_, destination(), workload_->account().name));
 }
 
 Task<Opened> Attempt::open_for_requests(http::Channel& client, tls::Versions versions) {
   Connector& connector = client_.services.connector;
-  return race(
-      client_.services.loop, departure_of<Opened>(client),
-      secure_ ? connector.open_secure(policy_, destination(), versions) : connector.open_plain(policy_, destination()));
+  const std::string& name = workload_->account().name;
+  return race(client_.services.loop, departure_of<Opened>(client),
+              secure_ ? connector.open_secure(policy_, destination(), name, versions)
+                      : connector.open_plain(policy_, destination(), name));
 }
 
 void Attempt::begin_errand(Stream* origin, Sight sight) {

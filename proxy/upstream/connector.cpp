@@ -10,18 +10,20 @@ constexpr std::size_t max_remembered_sessions = 1024;
 Connector::Connector(Loop& loop, const Limits& limits, Dialer& dialer, tls::Verifier& verifier)
     : loop_(loop), limits_(limits), dialer_(dialer), verifier_(verifier), sessions_(max_remembered_sessions) {}
 
-Task<Opened> Connector::open_tunnel(const Policy& policy, const Destination& destination) {
+Task<Opened> Connector::open_tunnel(const Policy& policy, const Destination& destination, std::string_view workload) {
   const Route route = policy->route(destination, Parents::Traffic::tunnel);
-  return route.direct() ? dialer_.dial(destination, policy->guard()) : open_through(policy, route, destination);
+  return route.direct() ? dialer_.dial(destination, policy->guard(), workload)
+                        : open_through(policy, route, destination);
 }
 
-Task<Opened> Connector::open_plain(const Policy& policy, const Destination& destination) {
+Task<Opened> Connector::open_plain(const Policy& policy, const Destination& destination, std::string_view workload) {
   const Route route = policy->route(destination, Parents::Traffic::plain_http);
-  return route.direct() ? dialer_.dial(destination, policy->guard()) : open_proxy(policy, route);
+  return route.direct() ? dialer_.dial(destination, policy->guard(), workload) : open_proxy(policy, route);
 }
 
-Task<Opened> Connector::open_secure(const Policy& policy, const Destination& destination, tls::Versions versions) {
-  Opened carrier = co_await open_tunnel(policy, destination);
+Task<Opened> Connector::open_secure(const Policy& policy, const Destination& destination, std::string_view workload,
+                                    tls::Versions versions) {
+  Opened carrier = co_await open_tunnel(policy, destination, workload);
   if (!carrier) co_return carrier;
   co_return co_await secure(policy, destination, versions, std::move(*carrier));
 }

@@ -19,11 +19,12 @@ class Connector {
   Connector(Loop& loop, const Limits& limits, Dialer& dialer, tls::Verifier& verifier);
 
   // For bytes that are to reach the destination as they are.
-  Task<Opened> open_tunnel(const Policy& policy, const Destination& destination);
+  Task<Opened> open_tunnel(const Policy& policy, const Destination& destination, std::string_view workload);
   // For requests over TLS, which is verified for the destination.
-  Task<Opened> open_secure(const Policy& policy, const Destination& destination, tls::Versions versions);
+  Task<Opened> open_secure(const Policy& policy, const Destination& destination, std::string_view workload,
+                           tls::Versions versions);
   // For plain requests: to the origin, or to the proxy that is to get them in absolute form.
-  Task<Opened> open_plain(const Policy& policy, const Destination& destination);
+  Task<Opened> open_plain(const Policy& policy, const Destination& destination, std::string_view workload);
 
  private:
   struct Remembered {

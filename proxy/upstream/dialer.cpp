@@ -113,9 +113,10 @@ std::unexpected<Refusal> explain(const Destination& destination, const Candidate
 
 }  // namespace
 
-Task<Dialer::Dialled> Dialer::dial(const Destination& destination, const AddressGuard& guard) {
+Task<Dialer::Dialled> Dialer::dial(const Destination& destination, const AddressGuard& guard,
+                                   std::string_view workload) {
   const Stopwatch stopwatch;
-  const std::shared_ptr<Lookup> lookup = resolver_.look_up(destination.host);
+  const std::shared_ptr<Lookup> lookup = resolver_.look_up(destination.host, workload);
   Timer deadline(loop_, limits_.dial);
   Timer pause(loop_);
   Candidates candidates;

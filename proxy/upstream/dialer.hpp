@@ -18,7 +18,8 @@ class Dialer {
   Dialer(Loop& loop, const Limits& limits, Metrics& metrics, Machine& machine)
       : loop_(loop), limits_(limits), metrics_(metrics), resolver_(loop, metrics), machine_(machine) {}
 
-  Task<Dialled> dial(const Destination& destination, const AddressGuard& guard);
+  // The lookup is charged to `workload`. Destinations that the operator chose need none.
+  Task<Dialled> dial(const Destination& destination, const AddressGuard& guard, std::string_view workload = {});
   [[nodiscard]] Dialled dial_unix(const std::string& path);
 
  private:

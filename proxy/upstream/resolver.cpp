@@ -9,7 +9,7 @@ namespace srt {
 namespace {
 
 constexpr std::size_t max_cached_names = 4096;
-constexpr std::size_t max_open_questions = 2048;
+constexpr std::size_t max_open_lookups = 2048;
 constexpr std::size_t max_hosts_file = 64 * mib;
 constexpr Duration max_lifetime = 5min;
 constexpr Duration failure_lifetime = 1s;
@@ -38,7 +38,7 @@ Resolver::Resolver(Loop& loop, Metrics& metrics) : loop_(loop), metrics_(metrics
 
 Resolver::~Resolver() = default;
 
-std::shared_ptr<Lookup> Resolver::look_up(const Host& host) {
+std::shared_ptr<Lookup> Resolver::look_up(const Host& host, std::string_view workload) {
   if (host.address()) return known({*host.address()});
 
   reload_hosts();
@@ -50,12 +50,12 @@ std::shared_ptr<Lookup> Resolver::look_up(const Host& host) {
     ((*cached)->complete() ? metrics_.lookups_from_cache : metrics_.lookups_merged)->Increment();
     return *cached;
   }
-  if (!prepare_dns()) return known({});
+  if (!prepare_dns() || !may_ask(workload)) return known({});
 
   metrics_.lookups_queried->Increment();
   auto lookup = cache_.put(host.text(), std::make_shared<Lookup>());
   lookup->awaiting_v4 = lookup->awaiting_v6 = true;
-  for (const int family : {AF_INET6, AF_INET}) ask(host.text(), family, lookup);
+  ask(host.text(), lookup, workload);
   return lookup;
 }
 
@@ -75,16 +75,28 @@ bool Resolver::prepare_dns() {
     cache_.clear();
   }
   if (!dns_) dns_ = DnsClient::create(loop_).value_or(nullptr);
-  return dns_ && open_questions_ < max_open_questions;
+  return dns_ != nullptr;
 }
 
-void Resolver::ask(const std::string& name, int family, const std::shared_ptr<Lookup>& lookup) {
-  ++open_questions_;
-  dns_->ask(name, family, [this, family, lookup, stopwatch = Stopwatch()](const DnsClient::Answer& answer) {
-    --open_questions_;
-    add_answer(*lookup, family, answer, loop_.now());
-    if (lookup->complete()) stopwatch.report_to(metrics_.dns_duration);
-  });
+// A workload gets at most half of what the others leave, so there is some for the next.
+bool Resolver::may_ask(std::string_view workload) const {
+  const auto share = shares_.find(workload);
+  return (share != shares_.end() ? share->second : 0) < max_open_lookups - open_lookups_;
+}
+
+void Resolver::ask(const std::string& name, const std::shared_ptr<Lookup>& lookup, std::string_view workload) {
+  const Shares::iterator share = shares_.emplace(workload, 0).first;
+  ++share->second;
+  ++open_lookups_;
+  for (const int family : {AF_INET6, AF_INET}) {
+    dns_->ask(name, family, [this, family, lookup, share, stopwatch = Stopwatch()](const DnsClient::Answer& answer) {
+      add_answer(*lookup, family, answer, loop_.now());
+      if (!lookup->complete()) return;
+      --open_lookups_;
+      if (--share->second == 0) shares_.erase(share);
+      stopwatch.report_to(metrics_.dns_duration);
+    });
+  }
 }
 
 }  // namespace srt

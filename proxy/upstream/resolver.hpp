@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <vector>
 
@@ -32,12 +33,16 @@ class Resolver {
   Resolver(Loop& loop, Metrics& metrics);
   ~Resolver();
 
-  [[nodiscard]] std::shared_ptr<Lookup> look_up(const Host& host);
+  // A query counts against `workload` until it is answered, even if nobody waits for it any more.
+  [[nodiscard]] std::shared_ptr<Lookup> look_up(const Host& host, std::string_view workload);
 
  private:
+  using Shares = std::map<std::string, std::size_t, std::less<>>;
+
   void reload_hosts();
   [[nodiscard]] bool prepare_dns();
-  void ask(const std::string& name, int family, const std::shared_ptr<Lookup>& lookup);
+  [[nodiscard]] bool may_ask(std::string_view workload) const;
+  void ask(const std::string& name, const std::shared_ptr<Lookup>& lookup, std::string_view workload);
 
   Loop& loop_;
   Metrics& metrics_;
@@ -45,7 +50,8 @@ class Resolver {
   WatchedFile dns_settings_{"/etc/resolv.conf"};
   HostsTable hosts_ = parse_hosts("");
   LruCache<std::shared_ptr<Lookup>> cache_;
-  std::size_t open_questions_ = 0;
+  std::size_t open_lookups_ = 0;
+  Shares shares_;  // Of those, by workload.
   std::unique_ptr<DnsClient> dns_;
 };
 

@@ -14,7 +14,7 @@ from support.clients import LOGIN, NO_LOGIN, Client, socks_request
 from support.programs import SRT_PROXY, output_of, run
 from support.servers import Origin
 from support.waiting import wait_until
-from support.wire import request, response
+from support.wire import Connection, request, response
 
 
 @pytest.fixture
@@ -98,13 +98,49 @@ def test_socks_without_a_login_is_refused(appliance, workload, login, echo):
     assert not echo.was_dialled()
 
 
-def test_nothing_of_one_workload_serves_another(appliance, workload, login, origin):
-    proxy = appliance(options={"workers": 1},
-                      workloads=[workload("one", passwordHash=login["passwordHash"]), workload("rest")])
+def test_nothing_of_one_workload_serves_another(appliance, workload, login, origin, tls_origin, ca, hosts):
+    hosts.set("origin.test", "127.0.0.1")
+    one, rest = workload("one", "origin.test", passwordHash=login["passwordHash"]), workload("rest", "origin.test")
+    one["network"]["tlsTerminate"] = rest["network"]["tlsTerminate"] = {}
+    one["credentials"] = {"inject": [
+        {"hosts": ["origin.test"], "env": "TOKEN", "as": "bearer"},
+        {"hosts": ["origin.test"], "env": "TOKEN", "as": "placeholder", "placeholder": "PLACEHOLDER"}]}
+    proxy = appliance("--upstream-ca", ca.cert_path, options={"workers": 1, "env": {"TOKEN": "made-up"}},
+                      workloads=[one, rest])
     client, logged_in = proxy.client(), basic("one", login["password"])
     assert client.get(origin.url(), logged_in).status == proxy.get(origin.url()).status == 200
     assert [seen.connection for seen in origin.requests] == [1, 2]
     assert client.get(origin.url()).status == 403
+
+    for headers in [logged_in], []:
+        assert proxy.get(tls_origin.url(host="origin.test"), "X-Key: PLACEHOLDER", *headers).status == 200
+    assert [(seen.connection, seen.header("Authorization"), seen.header("X-Key")) for seen in tls_origin.requests] == [
+        (1, "Bearer made-up", "made-up"), (2, None, "PLACEHOLDER")]
+
+
+def test_a_workload_whose_lookups_go_unanswered_leaves_some_for_others(appliance, workload, dns, origin):
+    proxy = appliance(options={"workers": 1}, workloads=[workload("slow", "*.slow.test", sources=["127.0.0.2"]),
+                                                         workload("rest", "good.test")])
+
+    def ask(number):
+        client = Connection(socket.create_connection(proxy.address, source_address=("127.0.0.2", 0)))
+        client.send(request(f"h{number}.slow.test:443", method="CONNECT"))
+        return client
+
+    def abandon(numbers):
+        clients = [ask(number) for number in numbers]
+        wait_until(lambda: proxy.metric("srt_proxy_dns_lookups_total") == numbers.stop)
+        for client in clients:
+            client.reset()
+
+    dns.set("good.test", "127.0.0.1")
+    for number in range(1025):
+        dns.set(f"h{number}.slow.test", lose=("A", "AAAA"))
+    for first in range(0, 1024, 64):
+        abandon(range(first, first + 64))
+    with ask(1024) as client:
+        assert client.read_response_head().status == 502 and dns.count("h1024.slow.test") == 0
+    assert proxy.get(origin.url(host="good.test")).status == 200
 
 
 def test_a_login_that_was_not_needed_still_counts_once_a_reload_needs_it(appliance, workload, login, echo):
