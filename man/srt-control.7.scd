@@ -129,14 +129,17 @@ command can attach. Its user id selects the workload, through *match.userIds*.
 
 That workload's policy is the ceiling. A connection or request must pass both it
 and the launcher's. Switches that refuse are on if either says so, and response
-headers that either strips are stripped. TLS is terminated wherever either
-policy terminates it, under the operator's authority if there is one and
-otherwise under one made for this command. A local port must be in both lists.
+headers that either strips are stripped. If the operator's policy has
+*tlsTerminate*, it alone says where TLS is terminated: a launcher can neither add
+to its *excludeDomains* nor take from them. Otherwise the launcher's says so,
+under an authority made for this command, unless the operator has set
+*refuseOpaqueTunnels*. A local port must be in both lists.
 
 The attachment is refused if the launcher's settings have *parentProxy*,
 *mitmProxy*, *httpProxyPort*, *socksProxyPort*, *tlsTerminate.caCertPath* or
 *credentials.inject*, or if it brings secrets to a proxy that has a decider,
-which would not see what is sent.
+which would not see what is sent. So it is if a socket is in the proxy's own
+network, where the proxy could be led to dial it; Linux before 5.14 cannot tell.
 
 A reload applies to attached commands too, and cuts the connections and local
 ports that it no longer allows. It ends an attachment whose user it moves to
@@ -150,6 +153,18 @@ another workload. A command is not told of a new authority, and will not trust i
 :  half of the proxy's limit on open files
 |  A launcher's frame
 :  4 MiB (64 MiB to a private proxy)
+|  Targets of a launcher's request rules; an *unless* counts for each target of its entry
+:  1024
+|  One target, or one *reason*
+:  1 KiB
+|  Those targets together, each from its first wildcard on
+:  4 KiB
+|  Different ports that its host lists and rules name
+:  64
+|  Its secrets and AWS keys; their bytes, with the sentinels'
+:  1024; 256 KiB
+|  Tables of its secrets, one for each set that a host gets, in use at once
+:  2 MiB of text, counting both directions; a request that needs more is refused
 |  Time from *welcome* to a whole *attach*; to take the last frames
 :  60 s; 2 s
 

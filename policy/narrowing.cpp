@@ -1,11 +1,80 @@
 #include "policy/narrowing.hpp"
 
 #include <algorithm>
+#include <set>
+
+#include "base/units.hpp"
 
 namespace srt {
 namespace {
 
 using AmbiguousTarget = NetworkSettings::AmbiguousTarget;
+
+constexpr std::size_t max_targets = 1024;
+constexpr std::size_t max_rule_text = 1 * kib;
+constexpr std::size_t max_wildcard_bytes = 4 * kib;
+constexpr std::size_t max_named_ports = 64;
+constexpr std::size_t max_secrets = 1024;
+constexpr std::size_t max_secret_bytes = 256 * kib;
+
+// What precedes the first wildcard is compared once; the rest, with every character of a name or a path.
+std::size_t size_from_wildcard(std::string_view pattern) {
+  return pattern.size() - std::min(pattern.size(), pattern.find_first_of("*?["));
+}
+
+struct RuleCost {
+  std::size_t targets = 0;
+  std::size_t longest_text = 0;
+  std::size_t wildcard_bytes = 0;
+  std::set<std::uint16_t> ports;
+
+  void add(const HostPattern& host) {
+    if (host.port != 0) ports.insert(host.port);
+  }
+
+  void add(const std::vector<RuleTarget>& list, std::size_t times = 1) {
+    targets += times * std::max<std::size_t>(list.size(), 1);
+    for (const auto& [host, path] : list) {
+      add(host);
+      longest_text = std::max(longest_text, host.text.size() + path.size());
+      const std::size_t of_host = host.kind == HostPattern::Kind::glob ? size_from_wildcard(host.host) : 0;
+      wildcard_bytes += times * (of_host + size_from_wildcard(path));
+    }
+  }
+
+  void add(const RuleEntry& entry) {
+    add(entry.targets);
+    if (entry.reason) longest_text = std::max(longest_text, entry.reason->size());
+    for (const GrantEntry& exception : entry.unless) add(exception.targets, entry.targets.size());
+  }
+};
+
+RuleCost cost_of(const NetworkSettings& network) {
+  RuleCost cost;
+  const RequestRuleSettings& rules = network.rules;
+  for (const auto* list : {&network.allowed_domains, &network.denied_domains}) {
+    for (const HostPattern& host : *list) cost.add(host);
+  }
+  for (const auto* list : {&rules.allow_read, &rules.allow_write}) {
+    for (const GrantEntry& entry : *list) cost.add(entry.targets);
+  }
+  for (const auto* list : {&rules.ask_read, &rules.ask_write, &rules.deny_read, &rules.deny_write}) {
+    for (const RuleEntry& entry : *list) cost.add(entry);
+  }
+  return cost;
+}
+
+struct Amount {
+  std::size_t used, limit;
+  std::string_view what;
+};
+
+Result<> check_amounts(std::initializer_list<Amount> amounts) {
+  for (const auto& [used, limit, what] : amounts) {
+    if (used > limit) return fail("a shared proxy takes at most {} {} from a launcher", limit, what);
+  }
+  return {};
+}
 
 void settle_termination(NetworkSettings& own, const NetworkSettings& above, std::vector<std::string>& warnings) {
   if (above.tls_terminate) {
@@ -51,6 +120,30 @@ Result<> check_untrusted(const Settings& launchers) {
     if (is_set) return fail("{} is for a shared proxy's operator to set, not a launcher", key);
   }
   return {};
+}
+
+Result<> check_cost(const NetworkSettings& launchers) {
+  const RuleCost cost = cost_of(launchers);
+  return check_amounts({{cost.targets, max_targets, "targets of request rules"},
+                        {cost.longest_text, max_rule_text, "bytes in a rule's target or reason"},
+                        {cost.wildcard_bytes, max_wildcard_bytes, "bytes of wildcard patterns"},
+                        {cost.ports.size(), max_named_ports, "different ports"}});
+}
+
+Result<> check_cost(const Secrets& launchers) {
+  std::size_t count = launchers.aws_keys.size();
+  std::size_t bytes = 0;
+  const auto add_bytes = [&](const Secret& secret) { bytes += secret.sentinel.size() + secret.real.size(); };
+  for (const MaskedEntry& entry : launchers.entries) {
+    count += std::max<std::size_t>(entry.secrets.size(), 1);
+    std::ranges::for_each(entry.secrets, add_bytes);
+  }
+  for (const AwsKey& key : launchers.aws_keys) {
+    for (const auto at : {std::optional(key.id), std::optional(key.secret), key.session_token}) {
+      if (at) add_bytes(launchers.entries[*at].secrets.front());
+    }
+  }
+  return check_amounts({{count, max_secrets, "secrets"}, {bytes, max_secret_bytes, "bytes of secrets and sentinels"}});
 }
 
 Result<std::shared_ptr<const NetworkPolicy>> narrowed(std::shared_ptr<const NetworkPolicy> ceiling, NetworkSettings own,

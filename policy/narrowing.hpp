@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "policy/credentials/secrets.hpp"
 #include "policy/network_policy.hpp"
 #include "policy/settings/settings.hpp"
 
@@ -11,6 +12,10 @@ namespace srt {
 
 // Fails, naming the key, if they would choose a route or have the proxy read something.
 [[nodiscard]] Result<> check_untrusted(const Settings& launchers);
+
+// These fail, naming the limit, if using them would take too much of the time or memory that others share.
+[[nodiscard]] Result<> check_cost(const NetworkSettings& launchers);
+[[nodiscard]] Result<> check_cost(const Secrets& launchers);
 
 // `warnings` gains what they ask for in vain.
 [[nodiscard]] Result<std::shared_ptr<const NetworkPolicy>> narrowed(std::shared_ptr<const NetworkPolicy> ceiling,

@@ -17,8 +17,10 @@ std::vector<HostPattern> without_ports(std::vector<HostPattern> patterns) {
   return patterns;
 }
 
-std::shared_ptr<const Dictionary> dictionary_of(std::vector<Dictionary::Entry> entries) {
-  return entries.empty() ? nullptr : std::make_shared<Dictionary>(std::move(entries));
+std::size_t bytes_in(const std::vector<Dictionary::Entry>& entries) {
+  std::size_t bytes = 0;
+  for (const auto& [from, to] : entries) bytes += from.size() + to.size();
+  return bytes;
 }
 
 std::string basic_login(const InjectEntry& entry, std::string_view password) {
@@ -111,9 +113,27 @@ OrRefusal<std::shared_ptr<const Keyring>> Vault::keyring_for(const Destination& 
     if (number < first_injection) add_masked(number, passage, draft);
     if (number >= first_injection) add_injection(injections_[number - first_injection], passage, draft);
   }
+  if (!has_room_for(draft)) keyrings_.clear();
+  if (!has_room_for(draft)) return refuse(Cause::buffer_limit, "too many of this command's secrets are in use at once");
   draft.keyring.to_real = dictionary_of(std::move(draft.to_real));
   draft.keyring.to_stand_in = dictionary_of(std::move(draft.to_stand_in));
   return keyrings_.put(key, std::make_shared<Keyring>(std::move(draft.keyring)));
+}
+
+bool Vault::has_room_for(const Draft& draft) {
+  if (!max_bytes_) return true;
+  std::erase_if(built_, [](const Built& each) { return each.dictionary.expired(); });
+  std::size_t bytes = bytes_in(draft.to_real) + bytes_in(draft.to_stand_in);
+  for (const Built& each : built_) bytes += each.bytes;
+  return bytes <= *max_bytes_;
+}
+
+std::shared_ptr<const Dictionary> Vault::dictionary_of(std::vector<Dictionary::Entry> entries) {
+  if (entries.empty()) return nullptr;
+  const std::size_t bytes = bytes_in(entries);
+  auto dictionary = std::make_shared<const Dictionary>(std::move(entries));
+  if (max_bytes_) built_.push_back({dictionary, bytes});
+  return dictionary;
 }
 
 void Vault::refresh(Injection& injection) {

@@ -48,6 +48,9 @@ class Vault {
   // Null if there is nothing for this destination. Refuses if a source that it needs cannot be read.
   [[nodiscard]] OrRefusal<std::shared_ptr<const Keyring>> keyring_for(const Destination& destination, Passage passage);
 
+  // Bounds the text in all its dictionaries, cached or still in use. Call it before the vault is shared.
+  void limit_keyrings(std::size_t bytes) { max_bytes_ = bytes; }
+
   // Goes on hiding what the same sources held before a reload. Call it before the vault is shared.
   void remember(Vault& previous);
 
@@ -60,10 +63,16 @@ class Vault {
     Source source;
     std::vector<std::string> retired;  // Values that it had before, which an origin may still repeat.
   };
+  struct Built {
+    std::weak_ptr<const Dictionary> dictionary;
+    std::size_t bytes;
+  };
   struct Draft;
 
   Vault(const NetworkSettings& network, const CredentialSettings& credentials, Secrets masked);
   [[nodiscard]] std::vector<std::size_t> entries_for(const Destination& destination) const;
+  [[nodiscard]] bool has_room_for(const Draft& draft);
+  [[nodiscard]] std::shared_ptr<const Dictionary> dictionary_of(std::vector<Dictionary::Entry> entries);
   void refresh(Injection& injection);
   static void retire(Injection& injection, const std::string& value);
   void add_masked(std::size_t index, Passage passage, Draft& draft) const;
@@ -76,10 +85,12 @@ class Vault {
   HostSet default_hosts_;
   std::vector<std::size_t> for_default_hosts_;
   bool plaintext_allowed_;
+  std::optional<std::size_t> max_bytes_;
 
   std::mutex mutex_;  // For the sources and all that follows.
   Sigv4Settings sigv4_;
   LruCache<std::shared_ptr<const Keyring>> keyrings_;
+  std::vector<Built> built_;  // Only under a limit.
 };
 
 }  // namespace srt

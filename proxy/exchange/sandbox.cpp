@@ -6,6 +6,8 @@
 
 namespace srt {
 
+constexpr std::size_t max_untrusted_keyring_bytes = 2 * mib;
+
 Result<std::shared_ptr<Workload>> Sandbox::workload_of(std::optional<std::uint32_t> user, const Directory& directory) {
   auto found = directory.identify({.user_id = user});
   if (!found) return fail("no workload of the proxy matches user {}", user.value_or(0));
@@ -24,9 +26,11 @@ Result<std::unique_ptr<Sandbox>> Sandbox::create(control::Attach message, std::o
   auto operators = workload_of(user, directory);
   if (!operators) return failure_of(operators);
   sandbox->operators_ = std::move(*operators);
+  if (auto checked = user ? check_cost(message.secrets) : Result<>(); !checked) return failure_of(checked);
   auto vault = Vault::create(settings->network, settings->credentials, std::move(message.secrets), warnings);
   if (!vault) return failure_of(vault);
   sandbox->vault_ = std::move(*vault);
+  if (user && sandbox->vault_) sandbox->vault_->limit_keyrings(max_untrusted_keyring_bytes);
 
   if (user && !message.inherits) sandbox->narrowing_ = std::exchange(settings->network, {});
   Result<> ready = user ? sandbox->derive_workload(warnings) : sandbox->rule_alone(std::move(settings->network));
@@ -38,7 +42,9 @@ Result<std::unique_ptr<Sandbox>> Sandbox::create(control::Attach message, std::o
 Result<Settings> Sandbox::read(json::Value document) const {
   auto loaded = read_settings(std::move(document), "the launcher's settings", Program::proxy);
   if (!loaded) return failure_of(loaded);
-  if (auto checked = user_ ? check_untrusted(loaded->settings) : Result<>(); !checked) return failure_of(checked);
+  Result<> checked = user_ ? check_untrusted(loaded->settings) : Result<>();
+  if (checked && user_ && !inherits_) checked = check_cost(loaded->settings.network);
+  if (!checked) return failure_of(checked);
   return std::move(loaded->settings);
 }
 

@@ -44,12 +44,14 @@ Result<> SandboxPorts::check(control::SocketUse use, const Fd& socket, bool trus
   const bool is_internet = has(SO_DOMAIN, AF_INET) || has(SO_DOMAIN, AF_INET6);
   if (use.role == Role::dns_datagrams) {
     const bool is_udp = is_internet && has(SO_TYPE, SOCK_DGRAM) && has(SO_PROTOCOL, IPPROTO_UDP);
-    return is_udp ? Result<>() : fail("the launcher's DNS socket is not UDP");
-  }
-  if (!is_internet || !has(SO_PROTOCOL, IPPROTO_TCP) || !has(SO_ACCEPTCONN, 1)) {
+    if (!is_udp) return fail("the launcher's DNS socket is not UDP");
+  } else if (!is_internet || !has(SO_PROTOCOL, IPPROTO_TCP) || !has(SO_ACCEPTCONN, 1)) {
     return fail("the launcher sent something else for a TCP listener");
   }
-  if (use.role == Role::local_port && is_in_our_network(socket.get())) return fail("a local port would lead to itself");
+  // The address check does not know of these sockets.
+  if ((!trusted || use.role == Role::local_port) && is_in_our_network(socket.get())) {
+    return fail("the launcher's socket is in the proxy's own network, so the proxy could be led to itself");
+  }
   return {};
 }
 

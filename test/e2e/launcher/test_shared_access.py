@@ -1,15 +1,20 @@
 """Who may attach to a shared proxy, and that a launcher which breaks the protocol harms only itself."""
 
+import base64
 import contextlib
 import json
 import os
 import signal
 import socket
 import struct
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from support.clients import Client
+from support.http2 import Peer, offering
+from support.isolation import enter_new_network
 from support.waiting import wait_until
+from support.wire import request, response
 
 NETWORK = {"allowedDomains": ["a.test", "127.0.0.1"]}
 KNOCK = """
@@ -44,7 +49,9 @@ def connect(proxy, keep, control_frames):
             return self.next()
 
         def send_with(self, data, sockets):
-            socket.send_fds(self.socket, [data], [each.fileno() for each in sockets])
+            sent = socket.send_fds(self.socket, [data], [each.fileno() for each in sockets])
+            if sent < len(data):
+                self.send(data[sent:])
 
     def connect(welcomed=True):
         launcher = keep(MockLauncher(socket.socket(socket.AF_UNIX)))
@@ -53,6 +60,20 @@ def connect(proxy, keep, control_frames):
         return launcher
 
     return connect
+
+
+@pytest.fixture
+def inside(keep):
+    """A `socket` that listens in a network of its own, as a sandbox's does, and a way to make a `client` of it."""
+    class Inside:
+        def __init__(self):
+            self._thread = keep(ThreadPoolExecutor(max_workers=1, initializer=enter_new_network))
+            self.socket = keep(self._thread.submit(socket.create_server, ("127.0.0.1", 0)).result())
+
+        def client(self):
+            return keep(self._thread.submit(Client, self.socket.getsockname()).result())
+
+    return Inside()
 
 
 def test_the_users_id_selects_the_workload(box, share, origin):
@@ -109,7 +130,7 @@ def test_descriptors_of_the_wrong_kind_are_refused(proxy, connect, keep, listene
     udp, idle = keep(socket.socket(type=socket.SOCK_DGRAM)), keep(socket.socket())
     for role, sent, cause in [
             *(("http", each, "TCP listener") for each in (keep(open(os.devnull)), unix, udp, idle)),
-            ("dnsDatagrams", listener.socket, "not UDP"), ("localPort", listener.socket, "lead to itself"),
+            ("dnsDatagrams", listener.socket, "not UDP"),
             ("published", listener.socket, "does not publish"), ("socketSource", unix, "does not publish"),
             ("novel", listener.socket, "malformed")]:
         assert cause in connect().attach([sent], [role])["message"], role
@@ -117,8 +138,14 @@ def test_descriptors_of_the_wrong_kind_are_refused(proxy, connect, keep, listene
     assert_serves()
 
 
-def test_descriptors_in_the_wrong_number_are_refused(proxy, connect, listener, assert_serves):
-    before, one = proxy.descriptors(), [listener.socket]
+def test_a_socket_in_the_proxys_own_network_is_refused(connect, keep, listener):
+    for role in "http", "socks", "redirected", "dnsStreams", "localPort", "dnsDatagrams":
+        sent = keep(socket.socket(type=socket.SOCK_DGRAM)) if role == "dnsDatagrams" else listener.socket
+        assert "led to itself" in connect().attach([sent], [role])["message"], role
+
+
+def test_descriptors_in_the_wrong_number_are_refused(proxy, connect, inside, assert_serves):
+    before, one = proxy.descriptors(), [inside.socket]
     assert "named 1 sockets and sent 2" in connect().attach(one * 2)["message"]
     assert "named 2 sockets and sent 1" in connect().attach(one, ["http", "socks"])["message"]
     assert connect().attach(one * 17)["t"] == "error"
@@ -147,7 +174,7 @@ def test_a_bad_frame_ends_only_its_channel(connect, control_frames, assert_serve
     assert_serves()
 
 
-def test_the_proxy_itself_refuses_what_is_the_operators(box, connect, listener):
+def test_the_proxy_itself_refuses_what_is_the_operators(box, connect, listener, inside):
     os.mkfifo(fifo := str(box.other / "fifo"))  # Reading it would hang.
     inject = [{"hosts": ["a.test"], "file": fifo, "as": "bearer"}]
     for key, settings in {
@@ -159,18 +186,18 @@ def test_the_proxy_itself_refuses_what_is_the_operators(box, connect, listener):
             "inject": {"network": {**NETWORK, "tlsTerminate": {}}, "credentials": {"inject": inject}},
             "mode": {"network": NETWORK, "mode": "report"}}.items():
         for inherit in False, True:
-            answer = connect().attach([listener.socket], settings=settings, inherit=inherit)
+            answer = connect().attach([inside.socket], settings=settings, inherit=inherit)
             assert f"{key} is for a shared proxy's operator" in answer["message"]
 
 
-def test_a_listener_that_is_made_to_block_holds_up_nobody_else(proxy, connect, keep, listener, origin, assert_serves):
+def test_a_listener_that_is_made_to_block_holds_up_nobody_else(proxy, connect, inside, origin, assert_serves):
     assert_serves()
     wait_until(lambda: proxy.attached() == 0)
     before, launcher = proxy.descriptors(), connect()
     # Named twice, it is found ready twice for each connection, and the second accept() waits.
-    assert launcher.attach([listener.socket] * 2, ["http"] * 2)["t"] == "ready"
-    os.set_blocking(listener.socket.fileno(), True)
-    with Client((listener.host, listener.port)) as client:
+    assert launcher.attach([inside.socket] * 2, ["http"] * 2)["t"] == "ready"
+    os.set_blocking(inside.socket.fileno(), True)
+    with inside.client() as client:
         assert client.get(origin.url(host="a.test")).status == 200
     assert_serves()
     launcher.close()
@@ -217,3 +244,115 @@ def test_nor_does_one_from_a_peer_that_is_turned_away(proxy, connect, slow_to_cl
         launcher.send_with(b"\0", [slow_to_close])
     assert "attachmentsPerUser" in launcher.next()["message"]
     assert proxy.attached() == 1
+
+
+SECRET = "made-up-secret-0123456789"
+
+
+def masked(secrets, **more):
+    """An entry of an attach, from a dictionary of sentinels and their values."""
+    return {"secrets": [{"sentinel": sentinel, "real": base64.b64encode(real.encode()).decode()}
+                        for sentinel, real in secrets.items()], **more}
+
+
+@pytest.fixture
+def attach(connect, inside):
+    def attach(*entries, aws_keys=(), **network):
+        settings = {"network": {**NETWORK, **network}, "credentials": {"allowPlaintextInject": True}}
+        return connect().attach([inside.socket], settings=settings, masked=entries, awsKeys=aws_keys)
+
+    return attach
+
+
+class TestStandInsThatALauncherChooses:
+    @pytest.fixture
+    def proxy(self, box, share, ca, hosts):
+        hosts.set("origin.test", "127.0.0.1")
+        token, roots = box.root / "token", box.root / "roots.pem"
+        token.write_text(SECRET)
+        roots.write_bytes(ca.cert_path.read_bytes())
+        return share("origin.test", network={"tlsTerminate": {}}, flags=["--upstream-ca", roots],
+                     top={"credentials": {"inject": [{"hosts": ["origin.test"], "file": str(token), "as": "bearer"}]}})
+
+    @pytest.fixture
+    def enter(self, attach, inside, ca, tls_origin):
+        def enter(secrets, protocol="http/1.1"):
+            context = offering(ca.client_context(), protocol)
+            ready = attach(masked(secrets), allowedDomains=["origin.test", "127.0.0.1"])
+            context.load_verify_locations(cadata=ready["caCertificate"])
+            client = inside.client()
+            assert client.connect(f"origin.test:{tls_origin.port}").status == 200
+            return client.start_tls(context, server_hostname="origin.test")
+
+        return enter
+
+    @pytest.mark.parametrize("field, secrets", [
+        ("X-Content-Type-Options: nosniff", {"Content-Encoding": "X-Content-Type-Options"}),
+        ("Content-Encoding: identity, identity", {"gzip": "identity, identity"})], ids=["name", "value"])
+    def test_they_cannot_turn_off_the_hiding_of_the_operators_secret(self, enter, tls_origin, field, secrets):
+        tls_origin.reply("/", response(field, body=SECRET.encode()))
+        answer = enter(secrets).exchange(request("/", "Host: origin.test"))
+        assert answer.body == b"*" * len(SECRET)
+        assert answer.header("X-Content-Type-Options") is None and answer.header("Content-Encoding") != "nosniff"
+
+    def test_they_are_not_looked_for_in_an_upgrade(self, enter, tls_origin):
+        client = enter({"Upgrade": "Content-Length, Host", "websocket": "h2c"})
+        client.exchange(request("/", "Host: origin.test", "Connection: upgrade", "Upgrade: websocket"))
+        assert [tls_origin.requests[0].header(name) for name in ("Connection", "Upgrade")] == ["Upgrade", "websocket"]
+
+    def test_nor_in_the_wish_for_trailers(self, enter, tls_origin):
+        Peer(enter({"TE": "Transfer-Encoding", "trailers": "gzip"}, "h2")).get("/", ("te", "trailers"))
+        assert [tls_origin.requests[0].header(name) for name in ("Connection", "TE")] == ["TE", "trailers"]
+
+    @pytest.mark.parametrize("sentinel", ["s" * 100_000, "a\r\nb: c"], ids=["too long", "a line break"])
+    def test_a_head_that_they_do_not_fit_is_502(self, enter, tls_origin, sentinel):
+        tls_origin.reply("/", response(*(f"X-{n}: 0123456789abcdef" for n in range(3))))
+        answer = enter({sentinel: "0123456789abcdef"}).exchange(request("/", "Host: origin.test"))
+        assert answer.status == 502 and b"do not fit" in answer.body
+
+
+def test_a_launcher_brings_only_so_much(attach):
+    def rules(count, path=""):
+        return [f"a.test/{n}{path}" for n in range(count)]
+
+    big = masked({"s" * 100_000: "x"})
+    for answer, limit in [
+            (attach(denyRead=rules(1025)), "1024 targets"),
+            (attach(denyRead=[{"path": rules(32), "unless": rules(32)}]), "1024 targets"),
+            (attach(denyRead=rules(1, "x" * 1024)), "1024 bytes in a rule"),
+            (attach(denyRead=rules(5, "*a" * 500)), "4096 bytes of wildcard"),
+            (attach(deniedDomains=[f"a.test:{n + 1}" for n in range(65)]), "64 different ports"),
+            (attach(masked({f"s{n}": "x" for n in range(1025)})), "1024 secrets"),
+            (attach(big, big, big), "262144 bytes of secrets"),
+            (attach(big, aws_keys=[{"id": 0, "secret": 0}]), "262144 bytes of secrets")]:
+        assert limit in answer["message"]
+    assert attach(big, big, denyRead=rules(1024, "/*"))["t"] == "ready"
+
+
+def test_a_wide_class_in_a_rule_costs_no_more_than_a_narrow_one(proxy, attach):
+    before = proxy.cpu_seconds()
+    assert attach(denyRead=["a.test/" + "[!-\U0010ffff]" * 100] * 4)["t"] == "ready"
+    assert proxy.cpu_seconds() - before < 0.5
+
+
+def test_a_sentinel_inside_a_long_one_cannot_keep_the_proxy_busy(attach, inside, origin):
+    attach(masked({"a": "b", "a" * 10_000 + "c": "d"}))
+    assert inside.client().exchange(request(origin.url(), method="POST", body=b"a" * 50_000)).status == 403
+
+
+def test_tables_of_secrets_make_room_for_others_unless_they_are_in_use(dns, proxy, attach, inside, listener):
+    names = [f"h{n}.test" for n in range(16)]
+    for name in names:
+        dns.set(name, "127.0.0.1")
+    network = {"allowedDomains": [*names, "127.0.0.1"]}
+    proxy.reload({"network": network})
+    attach(masked({"s" * 125_000: SECRET}), *(masked({name: "y"}, hosts=[name]) for name in names), **network)
+    clients, servers = [inside.client() for _ in names], []
+    for client, name in zip(clients, names[:-1]):
+        client.send(request(listener.url(host=name)))
+        servers.append(listener.accept())
+    assert "in use at once" in clients[-1].get(listener.url(host=names[-1])).body.decode()
+    servers[0].send(response())
+    assert clients[0].read_response().status == 200
+    clients[0].send(request(listener.url(host=names[-1])))
+    assert listener.accept().read_request_head().header("Host").startswith(names[-1])

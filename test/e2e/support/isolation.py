@@ -60,6 +60,12 @@ def _raise_loopback():
         fcntl.ioctl(sock, SIOCSIFFLAGS, struct.pack("16sH22x", b"lo", IFF_UP))
 
 
+def enter_new_network():
+    """Moves this thread alone."""
+    _check(libc.unshare(CLONE_NEWNET), "create a network namespace")
+    _raise_loopback()
+
+
 def callers_path():
     """PATH as it was before the environment was replaced."""
     return os.environ.get("CALLERS_PATH", os.environ.get("PATH", os.defpath))
