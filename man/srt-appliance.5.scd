@@ -122,6 +122,7 @@ it takes effect, or none, which the log and a metric report. Every later request
 meets the new policy. A connection is cut if it now belongs to another workload
 or to none, or if the host, port or address that it is using is refused. A
 request under way is not judged again by its path, and lower limits cut nothing.
+Of a terminated tunnel, only the present address and the 64 before it are checked.
 
 Taking an authority out of *clientCaPath*, beginning to require a certificate, or
 turning *tls* or *proxyProtocol* on or off cuts every connection of that

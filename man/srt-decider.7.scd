@@ -105,6 +105,7 @@ For each request that passes its own checks, the proxy sends *"t":"req"* with:
 
 There is no field for the scheme and no frame for a CONNECT. The decider sees no
 trailer and no response, and is not told when a client leaves or a wait ends.
+Nor does it see what an attached command sends to a port of *allowLocalPorts*.
 
 ## What is checked first
 

@@ -112,6 +112,9 @@ until the command has exited; destroying it releases the command's settings.
 :  Every rule has allowed a visible request.
 :  Allowed
 
+SOCKS, and a tunnel that carries no TLS or whose TLS is not terminated, have no
+visible request and never meet *filter_request*. *refuseOpaqueTunnels* refuses them.
+
 Each gets a question and a move-only *Reply*, with *allow*() and *deny*(_reason_);
 a *ConditionReply* has *answer*(_holds_). It may be answered later, from any thread.
 A callback that throws before that, or a reply that is destroyed, denies. A yes is

@@ -151,8 +151,12 @@ sockets have no reset, so a client on one cannot tell a cut tunnel from its end.
 
 A request is parsed strictly and written afresh. *Host* is rebuilt from the URL,
 hop-by-hop fields and trailers are dropped, and nothing is added. The path goes
-as it was spelt. Bodies stream, and one that was cut never looks complete. The
-proxy answers *Expect: 100-continue* itself, and drops interim responses.
+as it was spelt. Bodies stream, and one seen to be cut never looks complete.
+The proxy answers *Expect: 100-continue* itself, and drops interim responses.
+
+One cut cannot be seen: a body with neither a length nor chunks ends with its
+connection, and many origins close that without TLS's close_notify. So such a
+body is passed on as complete unless it ends with a reset or inside a TLS record.
 
 Connections to origins are reused. If one proves dead, an idempotent request
 without a body is sent once more on a new one, and any other gets 502.
@@ -373,7 +377,13 @@ an SSH disconnect message.
 |  Cached names, for each worker
 :  4096, for their TTL up to 5 min; failures for 1 s
 |  Lookups under way, for each worker
-:  1024, of at most 64 addresses a family
+:  2048, of at most 64 addresses a family
+|  Of those, one workload's, until answered
+:  half of what the others leave; further ones fail
+|  A response's head or trailers, with stand-ins for secrets
+:  256 KiB
+|  Text searched again, where one secret or sentinel is part of another
+:  256 KiB and 8 bytes for each byte; then the message fails
 |  Metrics connections
 :  16, for 10 s each
 |  Log lines that stderr has not taken

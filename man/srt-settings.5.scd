@@ -92,6 +92,7 @@ These keys are in *network*.
 	These TCP ports of the host's loopback are reachable at *localhost* in the
 	sandbox. *srt-proxy* has no sandbox, and warns of this key and the last; in
 	a shared proxy's file, this one lists the ports that launchers may ask for.
+	No list, rule, request filter or decider sees these connections.
 
 *allowUnixSockets*: list of strings
 	The host's Unix sockets at or below these paths may be used. This needs
@@ -108,7 +109,8 @@ These keys are in *network*.
 
 *refuseOpaqueTunnels*: boolean
 	Refuses what cannot be read: SOCKS, tunnels that are not terminated, and
-	upgrades such as WebSocket.
+	upgrades such as WebSocket. Without it, SOCKS and tunnels that carry no TLS,
+	or whose TLS is not terminated, never meet a program's request filter.
 
 *requireHostMatch*: boolean
 	Answers 421 unless Host, the TLS server name and the target all name the
@@ -295,9 +297,9 @@ deny wins. A mask may have these keys:
 
 On terminated TLS to a verified origin in *injectHosts*, the proxy puts the real
 value wherever the sentinel is in a header value, a Basic login, or a body with
-no Content-Encoding. It does not look in the URL or in Upgrade. A value that
-would break a header refuses the request, and so does the method TRACE. Anywhere
-else the sentinel travels as it is.
+no Content-Encoding. It does not look in the URL, Host, Connection, Upgrade or TE.
+A value that would break a header refuses the request, and so does the method
+TRACE. Anywhere else the sentinel travels as it is.
 
 *allowPlaintextInject*: boolean
 	Also replaces sentinels in plain HTTP.
@@ -322,9 +324,12 @@ else the sentinel travels as it is.
 	that is replaced like a sentinel.
 
 If a host that may get a secret repeats it in a response header or body, the
-client gets the sentinel or placeholder, or else as many \*. Keep the lists of
-hosts narrow all the same, since this does not catch:
+client gets the sentinel or placeholder, or else as many \*. A header with a
+secret in its name is dropped. Keep the lists of hosts narrow all the same, since
+this does not catch:
 
+- an opaque tunnel, such as SOCKS, to a host that has stored the secret, unless
+  *refuseOpaqueTunnels* is set;
 - a secret under 16 bytes, or one that a decider supplied;
 - a body with a content coding, or a secret that the origin encoded anew;
 - a Basic login that the proxy encoded, in the response to another request;
