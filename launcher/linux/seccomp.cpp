@@ -47,6 +47,7 @@ std::vector<Refusal> refusals(const SyscallExceptions& allowed) {
       {SCMP_SYS(prlimit64), EPERM, argument_is(0, 1)},
       // Several of the later families, AF_VSOCK among them, reach past a network namespace.
       {SCMP_SYS(socket), EAFNOSUPPORT, scmp_arg_cmp{0, SCMP_CMP_GT, AF_PACKET}},
+      {SCMP_SYS(socketpair), EAFNOSUPPORT, scmp_arg_cmp{0, SCMP_CMP_GT, AF_PACKET}},
   };
   if (!allowed.signal_own_group) list.push_back({SCMP_SYS(kill), EPERM, argument_is(0, 0)});
   if (!allowed.unix_sockets) {

@@ -96,6 +96,14 @@ def test_kernel_interfaces_that_lead_out_are_refused(box, statement, refusal):
     assert errors(box, statement) in [(0, refusal), (refusal, refusal), (errno.EPERM, refusal)]
 
 
+@pytest.mark.parametrize("network", [{}, {"allowAllUnixSockets": True}])
+def test_a_pair_is_refused_for_its_family_as_a_socket_is(box, any_kernel, network):
+    """The kernel would look at the flags first, and call them invalid."""
+    source = PROBE.format("check(libc.socketpair(socket.AF_TIPC, 0x101, 0, (ctypes.c_int * 2)()))")
+    assert box.host(f"python3 -c {shlex.quote(source)}") == f"{errno.EINVAL}\n"
+    assert box.python(source, network=network) == f"{errno.EAFNOSUPPORT}\n"
+
+
 def test_the_filter_ignores_the_upper_half_of_an_int(box):
     statement = f"check(libc.ioctl(os.pipe()[0], ctypes.c_ulong(1 << 32 | {termios.TIOCSTI}), b'x'))"
     assert errors(box, statement) == (errno.ENOTTY, errno.EPERM)
