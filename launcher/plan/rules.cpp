@@ -157,14 +157,16 @@ bool Rules::is_hidden(std::string_view path) const {
 
 Access Rules::access(std::string_view real_path) const {
   if (is_hidden(real_path)) return Access::hidden;
-  if (!covers(allow_write_, real_path) || covers(deny_write_, real_path)) return Access::read_only;
-  return scratch_.contains(real_path) ? Access::scratch : Access::writable;
+  const auto root = find_cover(allow_write_, real_path);
+  if (root == allow_write_.end() || covers(deny_write_, real_path)) return Access::read_only;
+  if (!scratch_.contains(root->first)) return Access::writable;
+  return root->first == real_path ? Access::scratch : Access::read_only;  // A region below it shows the host's files.
 }
 
 std::string Rules::origin_of(std::string_view path, Access access) const {
   if (access == Access::hidden) return find_cover(deny_read_, path)->second;
   if (access != Access::read_only) return find_cover(allow_write_, path)->second;
-  if (covers(allow_write_, path)) return find_cover(deny_write_, path)->second;
+  if (covers(allow_write_, path) && covers(deny_write_, path)) return find_cover(deny_write_, path)->second;
   return covers(allow_read_, path) ? find_cover(allow_read_, path)->second : "the default";
 }
 

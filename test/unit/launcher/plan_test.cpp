@@ -198,6 +198,13 @@ TEST_CASE("the temporary directory is the host's only if it is the caller's") {
   CHECK(find_variable(without.environment, "TMPDIR") == "/dev/shm");
 }
 
+TEST_CASE("what allowRead shows below a private temporary directory is read-only") {
+  FakeFiles files({"/tmp/claude/d/"});
+  files.foreign = {"/tmp/claude"};
+  CHECK(summary({.allow_read = {"/tmp/claude/d"}}, files) ==
+        "scratch /tmp/claude, read-only /tmp/claude/d, stand-in /tmp/claude");
+}
+
 TEST_CASE("each region names the entry that decides it") {
   const FakeFiles files({"/w/a.key", "/w/b.pem", "/w/lock", "/h/open/"});
   const Lists lists{{"/w/*.pem", "/w/*.key", "/h"}, {"/h/op*"}, {"/w"}, {"/w/l*"}};
