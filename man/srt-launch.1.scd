@@ -183,6 +183,9 @@ below it, up to a deeper line, and name the entry that decided.
 *link*
 	Lies in a hidden tree, but is shown since it leads to something readable.
 
+*held*
+	A link that a deny passes. The sandbox ends if the host makes it lead elsewhere.
+
 *stand-in*
 	Takes the name on the host during the run.
 
@@ -402,7 +405,9 @@ has 1 second to arrive; the connection is then reset.
 If the host removes or replaces a guarded path during the run, as *git config*
 and *sed -i* do, it is guarded again, but the command can reach it for a moment
 first; a name that was removed stays free for 100 ms. If the path now leads
-elsewhere through a link, the sandbox is ended.
+elsewhere, through a new link or because any link on the way has a new target,
+the sandbox is ended. Links inside a hidden directory are not watched. For secrets
+that are rotated by swapping a link, as in Kubernetes, deny the whole directory.
 
 A single file in *allowWrite* turns read-only once the host replaces it.
 

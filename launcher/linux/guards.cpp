@@ -48,6 +48,9 @@ Guards::Guards(const Plan& plan, Scaffold& scaffold, int janitor)
   for (const std::string& path : files.pins) {
     if (!is_made_up(files.region_of(parent_of(path)))) add(path).is_pinned = true;
   }
+  for (const auto& [path, target] : files.held_links) {
+    if (!is_made_up(files.region_of(parent_of(path)))) add(path).link_target = target;
+  }
 }
 
 void Guards::show(std::span<const ReplacedFile> files) {
@@ -170,7 +173,7 @@ Result<> Guards::check_present(Node& node, Node& parent, Fd file) {
   }
   const auto link_target = S_ISLNK(status.st_mode) ? HostFiles().link_target(node.path) : std::nullopt;
   if (!started_ && link_target && node.guard == nullptr && node.children.empty()) {
-    node.link_target = link_target;
+    if (!node.link_target) node.link_target = link_target;
     deny_creation(node, StandIn::Shape::file);
   }
   // In the place of a link, or of a directory on the way to a guard. It blocks all below it.

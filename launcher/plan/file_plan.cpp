@@ -210,9 +210,11 @@ class Planner {
   // The next launch runs these unconfined.
   void protect_programs(const std::string& launcher) {
     const std::string origin = "one of srt's programs";
-    for (const std::string& path : {launcher, join(parent_of(launcher), "srt")}) {
-      rules_.deny_write_if_present({path, origin});
-    }
+    rules_.deny_write_if_present({launcher, origin});
+    const std::string alias = join(parent_of(launcher), "srt");
+    const Resolved target = resolve(files_, alias);
+    // Every launch would otherwise pay for a watch on this link.
+    if (target.path != launcher || rules_.is_replaceable(target)) rules_.deny_write_if_present({alias, origin});
     for (const std::string& path : proxy_candidates(launcher)) rules_.deny_write({path, origin});
   }
 

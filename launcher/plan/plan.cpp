@@ -102,6 +102,7 @@ std::vector<std::string> describe(const Plan& plan) {
   }
   for (const std::string& path : plan.files.pins) add("pinned", path);
   for (const Link& link : plan.files.links) add("link", fmt::format("{} -> {}", link.path, link.target));
+  for (const Link& link : plan.files.held_links) add("held", fmt::format("{} -> {}", link.path, link.target));
   for (const StandIn& stand_in : plan.files.stand_ins) add("stand-in", stand_in.path);
   for (const std::string& path : plan.unix_sockets) add("socket", path);
   const NetworkPlan& network = plan.network;

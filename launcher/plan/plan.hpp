@@ -89,6 +89,7 @@ struct FilePlan {
   std::vector<Region> regions;    // In tree order, so the first is "/".
   std::vector<std::string> pins;  // Cannot be renamed or removed, and are otherwise as their region. In tree order.
   std::vector<Link> links;        // Lie in hidden regions, but are needed to reach something readable.
+  std::vector<Link> held_links;   // A deny was resolved through these, and holds only while they lead where they did.
   std::vector<StandIn> stand_ins;
 
   [[nodiscard]] const Region& region_of(std::string_view path) const;

@@ -122,7 +122,25 @@ void Rules::add(List& list, const Resolved& resolved, const std::string& origin)
 
 void Rules::hold(const Resolved& resolved) {
   held_.emplace(resolved.kind == Kind::absent ? parent_of(resolved.path) : std::string_view(resolved.path));
-  for (const Link& link : resolved.links) held_.insert(link.path);
+  hold_links(resolved);
+}
+
+void Rules::hold_links(const Resolved& resolved) {
+  for (const auto& [path, target] : resolved.links) {
+    held_.insert(path);
+    if (!is_replaced(path)) held_links_.emplace(path, target);
+  }
+}
+
+bool Rules::is_replaceable(const Resolved& resolved) const {
+  const auto can_move = [&](std::string_view path) {
+    while (path != "/" && !is_replaced(path)) {
+      path = parent_of(path);
+      if (access(path) == Access::writable && files_.may_write(std::string(path)) != Permission::refused) return true;
+    }
+    return false;
+  };
+  return can_move(resolved.path) || std::ranges::any_of(resolved.links, can_move, &Link::path);
 }
 
 bool Rules::passes_writable_link(const Resolved& resolved) const {
@@ -189,6 +207,7 @@ FilePlan Rules::plan() const {
     plan.regions.push_back(region);
   }
   plan.pins = pins(plan);
+  for (const auto& [path, target] : held_links_) plan.held_links.push_back({path, target});
   for (const auto& [path, target] : needed_links_) {
     if (!is_replaced(path) && is_hidden(path) && !covers(concealed_, path)) plan.links.push_back({path, target});
   }

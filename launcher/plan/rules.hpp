@@ -29,6 +29,7 @@ class Rules {
   void deny_write(const Rule& rule);
   void deny_write_if_present(const Rule& rule);
   void deny_write_of_own_file(const Rule& rule);  // If it is missing, the launcher makes it before the sandbox.
+  void hold_links(const Resolved& resolved);      // Those on the way to something that is denied.
 
   [[nodiscard]] Access access(std::string_view real_path) const;
   [[nodiscard]] bool hides_all_of(std::string_view real_path) const;
@@ -36,6 +37,9 @@ class Rules {
 
   // An earlier command could have made a link in a writable tree, so no grant goes through one.
   [[nodiscard]] bool passes_writable_link(const Resolved& resolved) const;
+
+  // Whether only a guard keeps the command from making the path lead to another file.
+  [[nodiscard]] bool is_replaceable(const Resolved& resolved) const;
 
   [[nodiscard]] FilePlan plan() const;
   [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
@@ -58,7 +62,7 @@ class Rules {
   PathSet held_;  // Must stay where they are, or a deny would come to mean something else.
   std::map<std::string, bool, TreeOrder> is_directory_{{"/", true}};  // Every path in the lists.
   std::map<std::string, StandIn::Shape, TreeOrder> absent_;
-  std::map<std::string, std::string, TreeOrder> needed_links_;
+  std::map<std::string, std::string, TreeOrder> needed_links_, held_links_;
   std::vector<std::string> warnings_;
 };
 

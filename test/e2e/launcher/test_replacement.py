@@ -89,6 +89,26 @@ def test_the_sandbox_ends_when_a_guarded_path_leads_elsewhere(box, change):
     assert "its rules no longer hold" in process.stderr.read()
 
 
+SECRETS = "cd ../other; mkdir v1 v2; touch v1/token v2/token; ln -s v1 data; ln -s data/token token"
+
+
+@pytest.mark.parametrize("rule, entry", [("denyRead", "token"), ("denyWrite", "token")])
+@pytest.mark.parametrize("change", ["ln -s v2 new; mv -T new data", "ln -sf v2/token token", "rm data; mv v2 data"])
+def test_the_sandbox_ends_when_a_link_in_a_read_only_tree_leads_elsewhere(box, rule, entry, change):
+    box.host(SECRETS)
+    process = box.start(ANSWER, **{rule: [f"../other/{entry}"]})
+    box.host(f"cd ../other; {change}")
+    assert process.wait(PATIENCE) == 1
+    assert "now leads somewhere else" in process.stderr.read()
+
+
+def test_a_link_that_is_made_anew_with_the_same_target_ends_nothing(box):
+    box.host(SECRETS)
+    process = box.start(ANSWER, denyRead=["../other/token"])
+    box.host("cd ../other; rm data; sleep 0.2; ln -s v1 data; touch new; mv new v1/token")
+    becomes_refused(process, "cat ../other/token")
+
+
 def test_the_command_cannot_stop_the_watch(box, any_kernel):
     box.host(SETUP)
     process = box.start(f"kill -STOP 1; kill -KILL 1; renice 19 1 >&- 2>&- && exit; {ANSWER}")

@@ -41,6 +41,7 @@ std::string summary(const Lists& lists, const Files& files) {
   for (std::size_t i = 1; i + 2 < lines.size(); ++i) {
     std::string_view line = lines[i];
     const std::string_view label = take_until(line, ' ');
+    if (label == "held") continue;
     text += fmt::format("{}{} {}", text.empty() ? "" : ", ", label, trimmed(line.substr(0, line.find("  ("))));
   }
   return text;
