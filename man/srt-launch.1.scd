@@ -136,7 +136,8 @@ have no effect, and a read deny there draws a warning.
 
 In a pattern, *\** is any run of characters in a name, *?* is one, *[a-c]* is one
 of a set and *\*\** crosses slashes. A deny pattern follows links to directories,
-except back up the tree, and denies whole a directory that it cannot list. An
+except back up the tree, and holds those that lead to a match as a plain entry
+does. It denies whole a directory that it cannot list. An
 allow pattern follows no link, and in *allowWrite* grants nothing.
 
 ## Protected names

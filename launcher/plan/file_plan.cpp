@@ -132,6 +132,7 @@ class Planner {
         if (start.kind == Kind::unknown || is_replaced(start.path)) {
           apply({directory, origin}, purpose);
         } else if (start.kind == Kind::directory) {
+          if (effect == Effect::deny) rules_.hold_links(start);
           search_.add(start.path, pattern, purpose, origin);
         }
       }
@@ -147,6 +148,7 @@ class Planner {
       case Purpose::deny_write:
       case Purpose::protected_name: rules_.deny_write(rule); break;
       case Purpose::repository: protect_repository(rule.path); break;
+      case Purpose::passage: rules_.hold_links(resolve(files_, rule.path)); break;
     }
   }
 

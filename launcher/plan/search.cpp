@@ -29,6 +29,7 @@ std::vector<Match> Search::run() && {
       scan(std::move(visit), top);
     }
   }
+  for (const Purpose purpose : {Purpose::deny_read, Purpose::deny_write, Purpose::conceal}) record_passages(purpose);
   return std::move(matches_);
 }
 
@@ -74,7 +75,7 @@ void Search::follow(const std::string& link, GlobSet::State state, std::string_v
   const Resolved target = resolve(files_, link);
   const bool leads_back_up = is_within(link, target.path) || is_within(top, target.path);
   if (target.kind == Kind::absent || target.kind == Kind::file || target.kind == Kind::link || leads_back_up) return;
-  jump({target.path, state});
+  jump(link, {target.path, state});
 }
 
 // Serves the patterns that continue with `..`.
@@ -83,12 +84,32 @@ void Search::climb(const Visit& visit) {
   if (state == GlobSet::dead) return;
   const std::string parent(parent_of(visit.directory));
   record(parent, state, patterns_.matched(state));
-  if (const auto inside = patterns_.after(state, "/"); inside != GlobSet::dead) jump({parent, inside});
+  passages_.push_back({visit.directory, parent, patterns_.matched(state)});
+  if (const auto inside = patterns_.after(state, "/"); inside != GlobSet::dead) jump(visit.directory, {parent, inside});
 }
 
 // Only a move other than down can make the walk go round in circles.
-void Search::jump(const Visit& visit) {
+void Search::jump(const std::string& from, const Visit& visit) {
+  passages_.push_back({from, visit.directory, patterns_.pending(visit.state)});
   if (jumps_.insert(visit).second) queue_.push_back(visit);
+}
+
+// Only those that led to a match: `**` passes every link, and a package manager has to replace its own.
+void Search::record_passages(Purpose purpose) {
+  if (passages_.empty()) return;
+  PathSet reached;
+  for (const Match& match : matches_) {
+    if (match.purpose == purpose) reached.insert(match.path);
+  }
+  std::vector<Passage> unused = passages_;
+  const auto record_if_used = [&](const Passage& passage) {
+    const auto next = reached.lower_bound(passage.to);
+    if ((passage.tags & tag(purpose)) == 0 || next == reached.end() || !is_within(*next, passage.to)) return false;
+    reached.insert(passage.from);
+    matches_.push_back({passage.from, Purpose::passage});
+    return true;
+  };
+  while (std::erase_if(unused, record_if_used) > 0) continue;
 }
 
 void Search::record(const std::string& path, GlobSet::State state, GlobSet::Tags tags) {

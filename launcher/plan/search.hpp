@@ -19,6 +19,7 @@ enum class Purpose : std::uint8_t {
   protected_name = 8,
   repository = 16,
   conceal = 32,
+  passage = 64,  // Never sought: a link through which a deny pattern came to a match.
 };
 
 struct Match {
@@ -45,12 +46,19 @@ class Search {
     auto operator<=>(const Visit&) const = default;
   };
 
+  // A move other than down.
+  struct Passage {
+    std::string from, to;
+    GlobSet::Tags tags;
+  };
+
   // `top` is the directory where this part of the walk began.
   void scan(Visit visit, std::string_view top);
   void give_up_on(const Visit& visit);
   void follow(const std::string& link, GlobSet::State state, std::string_view top);
   void climb(const Visit& visit);
-  void jump(const Visit& visit);
+  void jump(const std::string& from, const Visit& visit);
+  void record_passages(Purpose purpose);
   void record(const std::string& path, GlobSet::State state, GlobSet::Tags tags);
 
   const Files& files_;
@@ -59,6 +67,7 @@ class Search {
   std::map<std::string, GlobSet::State, TreeOrder> starts_;
   std::vector<Visit> queue_;
   std::set<Visit> jumps_;
+  std::vector<Passage> passages_;
   std::vector<Match> matches_;
 };
 

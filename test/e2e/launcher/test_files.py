@@ -117,6 +117,13 @@ def test_a_denied_link_cannot_be_removed_or_replaced(box, target):
     assert os.readlink(box.project / ".bashrc") == target
 
 
+@pytest.mark.parametrize("rule", ["denyRead", "denyWrite"])
+@pytest.mark.parametrize("pattern", ["keys/*.key", "*/a.key", "**/*.key"])
+def test_a_deny_pattern_holds_the_links_to_its_matches(box, rule, pattern):
+    box.host("touch ../other/a.key; ln -s ../other keys; ln -s ../home spare")
+    assert succeeding(box, ["rm keys", "mv keys x", "rm spare"], **{rule: [pattern]}) == ["rm spare"]
+
+
 def test_patterns_that_start_at_the_root_or_climb_are_enforced(box):
     box.host("mkdir sub; echo s | tee a.pem key open")
     denied = [f"/t*/{box.root.name}/**/*.pem", "*/../key"]

@@ -92,7 +92,7 @@ def test_the_sandbox_ends_when_a_guarded_path_leads_elsewhere(box, change):
 SECRETS = "cd ../other; mkdir v1 v2; touch v1/token v2/token; ln -s v1 data; ln -s data/token token"
 
 
-@pytest.mark.parametrize("rule, entry", [("denyRead", "token"), ("denyWrite", "token")])
+@pytest.mark.parametrize("rule, entry", [("denyRead", "token"), ("denyWrite", "token"), ("denyRead", "*a/../t*")])
 @pytest.mark.parametrize("change", ["ln -s v2 new; mv -T new data", "ln -sf v2/token token", "rm data; mv v2 data"])
 def test_the_sandbox_ends_when_a_link_in_a_read_only_tree_leads_elsewhere(box, rule, entry, change):
     box.host(SECRETS)

@@ -161,6 +161,27 @@ TEST_CASE("the most specific read rule wins") {
   });
 }
 
+TEST_CASE("a deny pattern pins the links that lead to its matches") {
+  check({
+      {"before the first wildcard",
+       {"/r/a.k", "/w/l -> /r"},
+       {.deny_read = {"/w/l/*.k"}, .allow_write = {"/w"}},
+       "hidden /r/a.k, writable /w, pinned /w/l"},
+      {"each of two, but none that leads to no match",
+       {"/r/a.k", "/s/b", "/w/l -> /r", "/w/m -> /r", "/w/n -> /s"},
+       {.allow_write = {"/w"}, .deny_write = {"/w/**/*.k"}},
+       "writable /w, pinned /w/l, pinned /w/m"},
+      {"one that leads to another",
+       {"/r/a.k", "/s/m -> /r", "/w/l -> /s"},
+       {.deny_read = {"/w/*/*/a.k"}, .allow_write = {"/w"}},
+       "hidden /r/a.k, writable /w, pinned /w/l"},
+      {"one that it climbs from",
+       {"/r/k", "/r/d/", "/w/l -> /r/d"},
+       {.deny_read = {"/w/*/../k"}, .allow_write = {"/w"}},
+       "hidden /r/k, writable /w, pinned /w/l"},
+  });
+}
+
 TEST_CASE("what cannot be examined or given a stand-in is denied whole") {
   FakeFiles files({"/a/closed/k", "/w/fixed/"});
   files.closed = {"/a/closed"};
