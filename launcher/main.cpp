@@ -48,6 +48,14 @@ Result<LoadedSettings> find_settings(const std::optional<std::string>& named, Ca
   return read_settings(empty_settings(), "built-in settings", Program::launcher);
 }
 
+void note_own_files(const Options& options, Caller& caller) {
+  if (const auto& file = options.reporting.file; file && *file != "-") {
+    caller.violations_file = absolute(*file, caller);
+    caller.violations_file_is_pipe = is_pipe(*file);
+  }
+  if (options.control_fd) caller.control_file = path_of_descriptor(*options.control_fd);
+}
+
 Result<Plan> plan_launch(const LoadedSettings& loaded, const Caller& caller) {
   if (auto prepared = prepare_for_secrets(loaded.settings.credentials); !prepared) return failure_of(prepared);
   const LoweredCapabilities as_the_command;
@@ -86,9 +94,7 @@ Result<int> launch(Options options) {
   if (!loaded) return failure_of(loaded);
   for (const std::string& warning : loaded->warnings) report_warning(warning);
 
-  if (const auto& file = options.reporting.file; file && *file != "-") {
-    caller->violations_file = absolute(*file, *caller);
-  }
+  note_own_files(options, *caller);
   caller->published = std::move(options.published);
 
   auto plan = plan_launch(*loaded, *caller);

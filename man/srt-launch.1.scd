@@ -317,7 +317,8 @@ were. A line cannot name a new *mitmProxy* socket where the command can write.
 An invalid line is dropped, with a notice that does not quote it. End of input
 changes nothing. A read error before the first line ends the command (SIGTERM,
 then SIGKILL after 2 seconds) with status 1; after a later one, the last settings
-stay. The command cannot use the channel, by its path either.
+stay. The command cannot use the channel: a file or FIFO is hidden, and the
+directories that lead to it are pinned.
 
 # VIOLATIONS
 
@@ -329,6 +330,7 @@ and the watch decides nothing.
 Each JSON line has _time_, _kind_, _target_, _rule_ (or null), _line_ (as in
 "deny openat /srv/x"), _commandId_ (its first 100 characters) and _command_. The
 file is created with mode 0600, and its path may pass no link in a writable tree.
+If it is a FIFO, it is hidden.
 Up to 4 MiB of reports wait in the proxy, which has 2 seconds (30 if it is shared)
 after the command's end to send the last. Up to 16 MiB wait for a slow reader of each destination;
 what is lost beyond that is counted on stderr.
@@ -419,7 +421,9 @@ keep a file from it, send the output through a pipe.
 Hiding a file, the CA key included, does not hide its copies or other hard links.
 
 Without Landlock ABI 2 (Linux 5.19), or with *allowNestedUserNamespaces*, the
-command can write to the host's FIFOs.
+command can write to the host's FIFOs. On any kernel it can write to one that lies
+in a write-denied directory of a writable tree; name that FIFO in *denyRead*. One
+that is itself the write-denied path there cannot be opened, for reading either.
 
 Without Landlock ABI 6 (Linux 6.12), *kill 0* fails under a terminal.
 

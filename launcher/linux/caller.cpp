@@ -112,6 +112,16 @@ Result<> check_standard_streams() {
   return {};
 }
 
+std::string path_of_descriptor(int fd) {
+  const std::string path = HostFiles().link_target(fmt::format("/proc/self/fd/{}", fd)).value_or("");
+  return path.starts_with('/') ? path : "";
+}
+
+bool is_pipe(const std::string& path) {
+  struct stat status{};
+  return stat(path.c_str(), &status) == 0 && S_ISFIFO(status.st_mode);
+}
+
 Result<> check_control_descriptor(int fd) {
   const int flags = fcntl(fd, F_GETFL);
   if (flags < 0) return fail("--control-fd {} is not open", fd);

@@ -6,9 +6,6 @@
 #include <array>
 
 #include "base/units.hpp"
-#include "launcher/linux/host_files.hpp"
-#include "launcher/linux/privileges.hpp"
-#include "launcher/plan/path.hpp"
 
 namespace srt::launcher {
 namespace {
@@ -21,19 +18,6 @@ bool is_regular_file(const Fd& file) {
 }
 
 }  // namespace
-
-void hide_control_file(int fd, FilePlan& plan) {
-  const LoweredCapabilities as_the_command;
-  const HostFiles files;
-  const std::string path = files.link_target(fmt::format("/proc/self/fd/{}", fd)).value_or("");
-  if (!path.starts_with('/') || is_replaced(path) || files.kind(path) != Kind::file) return;
-  const Access access = plan.region_of(path).access;
-  if (access == Access::hidden || access == Access::scratch) return;
-  auto place = std::ranges::lower_bound(plan.regions, path, TreeOrder{}, &Region::path);
-  if (place == plan.regions.end() || place->path != path) place = plan.regions.insert(place, {.path = path});
-  place->access = Access::hidden;
-  place->origin = "--control-fd";
-}
 
 Result<std::optional<json::Value>> ControlInput::read() {
   if (!fd_) return std::nullopt;

@@ -7,9 +7,6 @@
 
 namespace srt::launcher {
 
-// If the descriptor is of a file or a named pipe, keeps the command from opening that by its path.
-void hide_control_file(int fd, FilePlan& plan);
-
 // The descriptor of --control-fd. Its flags stay as they are, since the caller may share them.
 class ControlInput {
  public:

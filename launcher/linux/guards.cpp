@@ -196,7 +196,7 @@ bool Guards::put_back(const Node& node, Fd& file, bool is_stand_in) {
   if (node.is_pinned && !is_stand_in && !scaffold_.pin(node.path, file)) return false;
   if ((node.guard == nullptr && !is_stand_in) || is_covered(node, file)) return true;
   const Fd source = node.is_hidden() ? scaffold_.cover_for(*node.guard, S_ISDIR(status_of(file).st_mode))
-                                     : scaffold_.view_of(Fd(dup(file.get())));
+                                     : scaffold_.view_of(Fd(dup(file.get())), files_.region_of(node.path));
   Fd cover = copy_tree(source, read_only_mount);
   if (!attach(cover, file)) return false;
   file = std::move(cover);

@@ -68,7 +68,7 @@ class RootBuilder {
     if (region.mask && !scaffold_.make_file(scaffold_.name_for(region, region.path), *region.mask)) return false;
     const bool takes_writes = region.access == Access::writable || region.access == Access::scratch;
     const Fd source = is_made_up(region) ? scaffold_.cover_for(region, region.is_directory)
-                                         : scaffold_.view_of(at(host_, region.path));
+                                         : scaffold_.view_of(at(host_, region.path), region);
     Fd tree = copy_tree(source, takes_writes ? writable_mount : read_only_mount);
     if (region.path != "/") {
       return tree && scaffold_.make_room(region.path, region.is_directory) && attach(tree, at(root_, region.path));

@@ -63,8 +63,10 @@ Fd Scaffold::cover_for(const Region& region, bool is_directory) const {
   return content ? std::move(content) : at(root_, "closed");
 }
 
-Fd Scaffold::view_of(Fd file) const {
-  return status_of(file).st_mode == socket_stand_in_mode ? at(root_, "blank") : std::move(file);
+Fd Scaffold::view_of(Fd file, const Region& region) const {
+  const mode_t mode = status_of(file).st_mode;
+  if (S_ISFIFO(mode) && denies_writes_in_writable_tree(files_, region)) return at(root_, "closed");
+  return mode == socket_stand_in_mode ? at(root_, "blank") : std::move(file);
 }
 
 // The kernel will not rename or remove what is a mount point anywhere in the namespace. So the mount goes on a spare

@@ -42,8 +42,8 @@ class Scaffold {
   [[nodiscard]] Fd cover_for(const Region& region, bool is_directory) const;
 
   // What to mount to show the host's `file`. Listings still show a stand-in as a socket, which git overlooks, but
-  // whoever opens it finds an empty file.
-  [[nodiscard]] Fd view_of(Fd file) const;
+  // whoever opens it finds an empty file. A read-only mount does not stop writes to a FIFO, so a denied one is closed.
+  [[nodiscard]] Fd view_of(Fd file, const Region& region) const;
 
   // Keeps `file`, which is at `path`, from being renamed or removed. Does nothing if it has done so before.
   [[nodiscard]] bool pin(const std::string& path, const Fd& file);

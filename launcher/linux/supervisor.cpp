@@ -236,7 +236,6 @@ Result<int> supervise(Launch launch, ProxyLink to_shared_proxy) {
   if (!violations_file) return failure_of(violations_file);
   auto published = open_published_ports(launch.plan.network.published);
   if (!published) return failure_of(published);
-  if (launch.control_fd) hide_control_file(*launch.control_fd, launch.plan.files);
   sigset_t callers_mask;
   auto signals = take_over_signals(callers_mask);
   if (!signals) return failure_of(signals);

@@ -203,10 +203,17 @@ class Planner {
     rules_.deny_write_if_present(kernel_files);
     for (const std::string& path : caller_.settings_files) rules_.deny_write({path, "a settings file"});
     if (!caller_.violations_file.empty()) rules_.deny_write_of_own_file({caller_.violations_file, "--violations"});
+    if (caller_.violations_file_is_pipe) conceal_channel({caller_.violations_file, "--violations"});
+    if (!caller_.control_file.empty()) conceal_channel({caller_.control_file, "--control-fd"});
     if (!caller_.launcher_program.empty()) protect_programs(caller_.launcher_program);
     // Root's files seem to be nobody's inside, and ssh refuses to run if it includes such a file.
     const Rule ssh_includes{"/etc/ssh/ssh_config.d", "ssh would reject its owner"};
     if (!caller_.is_root && files_.kind(ssh_includes.path) == Kind::directory) rules_.deny_read(ssh_includes);
+  }
+
+  void conceal_channel(const Rule& rule) {
+    const Resolved resolved = resolve(files_, rule.path);
+    if (resolved.exists() && !is_replaced(resolved.path)) rules_.conceal(rule);
   }
 
   // The next launch runs these unconfined.

@@ -47,6 +47,8 @@ struct Caller {
   bool is_root = false;
   std::vector<std::string> settings_files;  // The default one, then the one in use if that is another.
   std::string violations_file;
+  bool violations_file_is_pipe = false;
+  std::string control_file;
   std::string launcher_program;
   std::string proxy_program;
   std::string machine_name;

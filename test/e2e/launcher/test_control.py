@@ -127,6 +127,13 @@ def test_the_command_cannot_open_a_named_pipe_that_is_the_channel(box, keep):
     assert rest_of(process)[0] == "no writing\nnone\n"
 
 
+def test_the_command_cannot_put_another_pipe_in_the_channels_place(box, keep):
+    box.host("mkdir -p a/b; mkfifo a/b/updates")
+    channel = keep(open(box.project / "a/b/updates", "r+b", 0))
+    process = start(box, channel, "mv a z || mv a/b a/z || rm a/b/updates || echo pinned")
+    assert rest_of(process)[0] == "pinned\n"
+
+
 @pytest.mark.parametrize("place, at_launch, status", [("other", False, "201"), ("project", False, "502"),
                                                       ("project", True, "201")])
 def test_an_update_names_no_new_mitm_socket_where_the_command_writes(box, pair, keep, place, at_launch, status):

@@ -30,6 +30,19 @@ def test_denied_paths_and_their_ancestors_stay_as_they_are(box, any_kernel):
     assert sorted(os.listdir(box.project)) == ["a", "f", "link", "new", "target"]
 
 
+def test_a_write_denied_fifo_cannot_be_opened(box, any_kernel):
+    box.host("mkfifo denied free")
+    assert succeeding(box, [": <> denied", "rm denied", ": <> free"], denyWrite=["denied"]) == [": <> free"]
+
+
+@pytest.mark.parametrize("path", ["records", "denied/records", "../other/records"])
+def test_a_fifo_for_violations_can_be_neither_written_nor_read(box, any_kernel, keep, path):
+    box.host(f"mkdir denied; mkfifo {path}")
+    keep(open(box.project / path, "r+b", 0))
+    script = f"(: > {path}) || (: < {path}) || echo closed"
+    assert box.execute(box.argv("--violations", path, "-c", script, denyWrite=["denied"])).stdout == "closed\n"
+
+
 def test_hidden_paths_yield_nothing_and_take_no_writes(box, any_kernel):
     box.host("mkdir -p vault/open; echo s | tee vault/a vault/open/b vault/open/c.key file; ln -s vault door")
     refused = ["cat vault/a", "cat door/a", "cat file", "cat vault/open/c.key", "touch vault/new", "chmod 644 file"]

@@ -28,6 +28,7 @@ def is_pinned(name):
     pytest.param({"denyWrite": ["file"]}, "rm file; echo new > file", "test -w file", id="removed first"),
     pytest.param({"denyWrite": ["vault"]}, "rm -r vault; mkdir -p vault", "test -w vault", id="directory"),
     pytest.param({"denyWrite": ["a/b/file"]}, "cp -r a n; mv a o; mv -T n a", "test -w a/b/file", id="ancestor"),
+    pytest.param({"denyWrite": ["file"]}, "mkfifo n; mv n file", ": <> file", id="fifo"),
     pytest.param({}, "echo new > n; mv n .bashrc", "test -w .bashrc", id="stand-in"),
     pytest.param({"denyRead": ["file"]}, "sed -i s/old/new/ file", "cat file", id="hidden file"),
     pytest.param({"denyRead": ["file"]}, "rm file; sleep 0.2; echo new > n; mv n file", "cat file",
