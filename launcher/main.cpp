@@ -49,6 +49,8 @@ Result<LoadedSettings> find_settings(const std::optional<std::string>& named, Ca
 }
 
 void note_own_files(const Options& options, Caller& caller) {
+  for (const std::string& path : options.guarded_files) caller.guarded_files.push_back(absolute(path, caller));
+  for (const std::string& path : options.secret_files) caller.secret_files.push_back(absolute(path, caller));
   if (const auto& file = options.reporting.file; file && *file != "-") {
     caller.violations_file = absolute(*file, caller);
     caller.violations_file_is_pipe = is_pipe(*file);

@@ -17,6 +17,8 @@ enum LongOnly : int {
   allow_write,
   deny_read,
   deny_write,
+  guard_file,
+  secret_file,
   publish,
   control_fd,
   proxy_socket,
@@ -36,6 +38,8 @@ constexpr auto long_options = std::to_array<option>({
     {"allow-write", required_argument, nullptr, allow_write},
     {"deny-read", required_argument, nullptr, deny_read},
     {"deny-write", required_argument, nullptr, deny_write},
+    {"guard-file", required_argument, nullptr, guard_file},
+    {"secret-file", required_argument, nullptr, secret_file},
     {"publish", required_argument, nullptr, publish},
     {"control-fd", required_argument, nullptr, control_fd},
     {"proxy-socket", required_argument, nullptr, proxy_socket},
@@ -67,6 +71,12 @@ Result<> set_control_fd(std::optional<int>& field, std::string_view value) {
   return {};
 }
 
+Result<> add_path(std::vector<std::string>& paths, std::string_view flag, std::string_view value) {
+  if (value.empty()) return fail("{} needs a path", flag);
+  paths.emplace_back(value);
+  return {};
+}
+
 Result<> add_published(std::vector<PublishedPort>& ports, std::string_view value) {
   const auto parts = split(value, ':');
   const auto on_host = parse_port(parts.front());
@@ -92,6 +102,8 @@ Result<> take(Options& options, int code, std::string_view word, const char* val
     case allow_write: options.additions.push_back({Addition::List::allow_write, value}); break;
     case deny_read: options.additions.push_back({Addition::List::deny_read, value}); break;
     case deny_write: options.additions.push_back({Addition::List::deny_write, value}); break;
+    case guard_file: return add_path(options.guarded_files, "--guard-file", value);
+    case secret_file: return add_path(options.secret_files, "--secret-file", value);
     case publish: return add_published(options.published, value);
     case control_fd: return set_control_fd(options.control_fd, value);
     case proxy_socket:
@@ -172,6 +184,8 @@ Runs a command in a sandbox whose only way to the network is srt-proxy.
       --allow-write PATH   add to filesystem.allowWrite
       --deny-read PATH     add to filesystem.denyRead
       --deny-write PATH    add to filesystem.denyWrite
+      --guard-file PATH    keep PATH from being changed, whatever the settings say
+      --secret-file PATH   hide PATH, whatever the settings say
       --publish [HOSTPORT:]PORT
                            make PORT inside reachable on the host's loopback
   -c SCRIPT                run SCRIPT with bash

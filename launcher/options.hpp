@@ -40,6 +40,8 @@ struct Options {
   Action action = Action::launch;
   std::optional<std::string> settings_file;
   std::vector<Addition> additions;
+  std::vector<std::string> guarded_files;
+  std::vector<std::string> secret_files;
   std::vector<PublishedPort> published;
   bool debug = false;
   std::optional<int> control_fd;

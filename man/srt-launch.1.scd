@@ -39,6 +39,11 @@ A command that is one word, holds white space and names no file is run as by
 	Each may be repeated, takes what its list takes and needs no settings file.
 	A deny under *filesystem.disabled* is an error.
 
+*--guard-file* _path_, *--secret-file* _path_
+	Keep _path_ from being changed, as the settings file is, or hide it, as the
+	CA's key is. No setting undoes either. Each may be repeated, and takes no
+	pattern. They are for the files of a program that runs the launcher.
+
 *--publish* [_hostport_:]_port_
 	Make a server on _port_ in the sandbox reachable on the host's loopback, at
 	_hostport_ or else the same number. May be repeated. See *Ports*.

@@ -31,14 +31,16 @@ working directory. A child of *fork*(2) may destroy a manager, but not use it.
 
 *SandboxConfig::from_json*(_text_), *from_yaml*(_text_), *from_file*(_path_)
 	Validate settings as *srt-launch* does; see *srt-settings*(5). *json*() gives
-	them back, and *warnings*() names unknown keys. The file is added to every
-	command's *denyWrite*, and to *denyRead* if it holds a parent proxy's login.
+	them back, and *warnings*() names unknown keys. Whatever the file rules
+	say, no command can change the file, or read it if it holds a parent proxy's
+	login.
 
 # THE MANAGER
 
 *SandboxManager*(_programs_ = {})
 	The two programs are those installed with the library, under whatever
-	prefix, unless _programs_ names others. PATH is never searched.
+	prefix, unless _programs_ names others. PATH is never searched. No command
+	can change them.
 
 *initialize*(_config_, _callbacks_ = {}, _monitor_ = Monitor::network)
 	Starts the proxy, and returns warnings. While the proxy runs, it does

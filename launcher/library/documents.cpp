@@ -178,11 +178,6 @@ Result<> anchor_file_rules(json::Value& document, const Anchors& anchors) {
   return anchorer.outcome;
 }
 
-Result<> add_file_rule(json::Value& document, std::string_view list, const std::string& path) {
-  member<json::Array>(*find(document, {"filesystem"}), list).push_back(literal_entry(path));
-  return check_encoding(path);
-}
-
 Result<> apply_overrides(json::Value& document, std::string_view overrides, Warnings& warnings) {
   auto changes = parse_overrides(overrides);
   if (!changes) return failure_of(changes);

@@ -22,9 +22,6 @@ struct Anchors {
 [[nodiscard]] Result<> anchor_proxy_paths(json::Value& document, const Anchors& anchors);
 [[nodiscard]] Result<> anchor_file_rules(json::Value& document, const Anchors& anchors);
 
-// Adds an absolute path to one of the four lists of `filesystem`.
-[[nodiscard]] Result<> add_file_rule(json::Value& document, std::string_view list, const std::string& path);
-
 // The result has to be validated again.
 [[nodiscard]] Result<> apply_overrides(json::Value& document, std::string_view overrides, Warnings& warnings);
 

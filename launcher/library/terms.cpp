@@ -86,22 +86,17 @@ Result<std::string> Terms::for_command(std::string_view overrides, const Caller&
   Result<> done =
       overrides.empty() ? Result<>() : override_and_check(document, overrides, effective.warnings, warnings);
   if (done) done = anchor_file_rules(document, anchors_of(host));
-  for (const auto& [list, paths] : {std::pair("denyWrite", &guarded_files), std::pair("denyRead", &secret_files)}) {
-    for (const std::string& path : *paths) {
-      if (done) done = add_file_rule(document, list, path);
-    }
-  }
   if (!done) return failure_of(done);
   return json::to_text(document);
 }
 
-Result<launcher::Plan> Terms::plan(const Caller& host) const {
+Result<launcher::Plan> Terms::plan(Caller host) const {
   Settings settings = effective.settings;
   for (auto* entries : {&settings.credentials.files, &settings.credentials.env_vars}) {
     for (CredentialEntry& entry : *entries) entry.mode = CredentialEntry::Mode::deny;
   }
-  for (const std::string& path : guarded_files) settings.filesystem.deny_write.push_back({path, true});
-  for (const std::string& path : secret_files) settings.filesystem.deny_read.push_back({path, true});
+  host.guarded_files = guarded_files;
+  host.secret_files = secret_files;
   settings.credentials.aws_pairs.clear();
   settings.network.transparent = false;
   return launcher::make_plan(settings, host, HostFiles());

@@ -27,7 +27,7 @@ struct Terms {
                                                 Warnings& warnings) const;
 
   // What a launcher would make of them, without reading any secret.
-  [[nodiscard]] Result<launcher::Plan> plan(const launcher::Caller& host) const;
+  [[nodiscard]] Result<launcher::Plan> plan(launcher::Caller host) const;
 };
 
 }  // namespace srt::library

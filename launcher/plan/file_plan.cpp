@@ -202,6 +202,8 @@ class Planner {
     rules_.allow_read_unless_named(kernel_files);
     rules_.deny_write_if_present(kernel_files);
     for (const std::string& path : caller_.settings_files) rules_.deny_write({path, "a settings file"});
+    for (const std::string& path : caller_.guarded_files) rules_.deny_write({path, "--guard-file"});
+    for (const std::string& path : caller_.secret_files) rules_.conceal({path, "--secret-file"});
     if (!caller_.violations_file.empty()) rules_.deny_write_of_own_file({caller_.violations_file, "--violations"});
     if (caller_.violations_file_is_pipe) conceal_channel({caller_.violations_file, "--violations"});
     if (!caller_.control_file.empty()) conceal_channel({caller_.control_file, "--control-fd"});

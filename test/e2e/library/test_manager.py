@@ -224,12 +224,23 @@ def test_the_hosts_signals_and_descriptors_are_left_alone(host, manager):
     assert state() == before
 
 
-def test_a_settings_file_is_guarded_and_hidden_if_it_holds_a_login(host, manager):
+@pytest.mark.parametrize("filesystem", [{}, {"disabled": True}, {"allowRead": ["srt.json"]}])
+def test_a_settings_file_is_guarded_and_hidden_if_it_holds_a_login(host, manager, filesystem):
     text = host.settings(network={"parentProxy": {"http": "http://user:hunter2@parent.test"}}, allowWrite=["."])
     (host.project / "srt.json").write_text(text)
     manager("initialize", file="srt.json", callbacks=[])
-    assert manager.wrap("cat srt.json; echo > srt.json; rm -f srt.json; echo ran").run().stdout == "ran\n"
+    command = manager.wrap("cat srt.json; echo > srt.json; rm -f srt.json; echo ran",
+                           overrides=json.dumps({"filesystem": filesystem}))
+    assert command.run().stdout == "ran\n"
     assert (host.project / "srt.json").read_text() == text
+
+
+def test_the_settings_and_a_chosen_proxy_stay_guarded_with_the_file_rules_off(host):
+    (host.project / "srt.json").write_text(host.settings(disabled=True))
+    manager = host.manager(proxy=str(shutil.copy(SRT_PROXY, host.project / "proxy")))
+    manager("initialize", file="srt.json", callbacks=[])
+    command = manager.wrap("touch free; for name in srt.json proxy free; do rm $name && echo $name; done")
+    assert command.run().stdout == "free\n"
 
 
 def test_secrets_and_relative_tls_paths_work_as_under_the_launcher(start_host, tls_origin, ca, tmp_path):
