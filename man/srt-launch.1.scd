@@ -130,7 +130,7 @@ are _/dev/shm_ (private), _/tmp/claude_, _~/.npm/\_logs_ and _~/.claude/debug_.
 _/tmp/claude_ is private and starts empty unless the caller owns the host's; if
 the host has none, a stand-in takes the name meanwhile. The settings file in use,
 the default one, the file of *--violations*, *srt-launch*, *srt-proxy* and _/sys_
-are never writable. Root is warned of an *allowWrite* path that it cannot write
+are never writable, but see *Nested user namespaces*. Root is warned of an *allowWrite* path that it cannot write
 without its privileges.
 
 Entries are resolved once, at launch, and a pattern stands for what it matches
@@ -174,6 +174,18 @@ A stand-in stops a checkout on the host that would add its name. The host
 cannot write to a socket either, and has to rename a file over it; *git fetch*
 there warns that it cannot read _.gitmodules_. If another program holds a record
 lock on the directory, they stay until a later launch.
+
+## Nested user namespaces
+
+With *allowNestedUserNamespaces*, a hostile command can rename or replace anything
+in a writable tree, whatever guards it: a denied path, a protected name, a pinned
+directory. What lies outside those trees stays read-only.
+
+So the launch is refused if the settings file in use, *srt-launch*, *srt-proxy* or
+a *--guard-file* lies in a writable tree, or is reached through a link in one. Move
+it out, or narrow *allowWrite*. Any other guard in a writable tree draws one
+warning. So do those files under *filesystem.default* "allow" or
+*filesystem.disabled*, where no place is out of reach.
 
 # THE PLAN
 

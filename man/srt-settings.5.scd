@@ -349,7 +349,9 @@ this does not catch:
 	For running inside a container that does not allow a fresh _/proc_.
 
 *allowNestedUserNamespaces*: boolean
-	Lets the command create user namespaces.
+	Lets the command create user namespaces, as bubblewrap does. Denies inside a
+	writable tree then do not hold against a hostile command, and the launch is
+	refused if this file or srt's programs lie in one. See *srt-launch*(1).
 
 *git.safeDirectories*: list of strings
 	Given to git as *safe.directory*.

@@ -119,11 +119,6 @@ void leave_directory(int directory, std::string_view path = {}, std::span<const 
 
 }  // namespace
 
-bool denies_writes_in_writable_tree(const FilePlan& files, const Region& region) {
-  return (region.access == Access::read_only || region.access == Access::hidden) &&
-         files.region_of(parent_of(region.path)).access == Access::writable;
-}
-
 bool create_stand_in(int directory, const std::string& name, StandIn::Shape shape) {
   const mode_t callers_mask = umask(0);
   const bool exists = make_stand_in(directory, name, shape) || errno == EEXIST;

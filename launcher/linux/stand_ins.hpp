@@ -18,9 +18,6 @@ inline constexpr mode_t socket_stand_in_mode = S_IFSOCK | S_ISVTX;
 // Whether `path`, whose lstat() is `status`, is a stand-in that nobody has put to real use.
 [[nodiscard]] bool is_stand_in(int directory, const std::string& path, const struct stat& status);
 
-// Such a region needs a stand-in if the host removes it.
-[[nodiscard]] bool denies_writes_in_writable_tree(const FilePlan& files, const Region& region);
-
 // Also succeeds if the name is taken. The directory must be one that StandIns will clear.
 [[nodiscard]] bool create_stand_in(int directory, const std::string& name, StandIn::Shape shape);
 

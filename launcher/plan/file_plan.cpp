@@ -52,6 +52,7 @@ class Planner {
     plan.files = rules_.plan();
     plan.warnings.insert(plan.warnings.end(), rules_.warnings().begin(), rules_.warnings().end());
     for (const Rule& root : *roots) warn_if_useless(root, plan.warnings);
+    if (auto checked = check_nesting(plan); !checked) return checked;
     return add_unix_sockets(plan.unix_sockets);
   }
 
@@ -227,6 +228,35 @@ class Planner {
     // Every launch would otherwise pay for a watch on this link.
     if (target.path != launcher || rules_.is_replaceable(target)) rules_.deny_write_if_present({alias, origin});
     for (const std::string& path : proxy_candidates(launcher)) rules_.deny_write({path, origin});
+  }
+
+  // A mount keeps a name in place only against its own namespace, and a nested one can shed all of ours.
+  Result<> check_nesting(Plan& plan) const {
+    if (!plan.nested_user_namespaces) return {};
+    const auto exposed = replaceable_own_file();
+    if (exposed && confines_writes()) {
+      return fail(
+          "allowNestedUserNamespaces would let the command replace {}, which later launches trust; "
+          "move it out of the writable paths, narrow allowWrite, or turn the switch off",
+          *exposed);
+    }
+    const auto is_exposed = [&](const Region& region) { return denies_writes_in_writable_tree(plan.files, region); };
+    if (exposed || !plan.files.pins.empty() || std::ranges::any_of(plan.files.regions, is_exposed)) {
+      plan.warnings.push_back(fmt::format(
+          "allowNestedUserNamespaces lets a hostile command rename or replace what is guarded in a writable tree{}",
+          exposed ? ", even " + *exposed : ""));
+    }
+    return {};
+  }
+
+  [[nodiscard]] std::optional<std::string> replaceable_own_file() const {
+    std::vector<std::string> paths = caller_.guarded_files;
+    if (!caller_.settings_files.empty()) paths.push_back(caller_.settings_files.back());
+    paths.insert(paths.end(), {caller_.launcher_program, caller_.proxy_program});
+    for (const std::string& path : paths) {
+      if (!path.empty() && rules_.is_replaceable(resolve(files_, path))) return path;
+    }
+    return std::nullopt;
   }
 
   Result<> add_unix_sockets(std::vector<std::string>& sockets) const {

@@ -52,6 +52,11 @@ const Region& FilePlan::region_of(std::string_view path) const {
   }
 }
 
+bool denies_writes_in_writable_tree(const FilePlan& files, const Region& region) {
+  return (region.access == Access::read_only || region.access == Access::hidden) &&
+         files.region_of(parent_of(region.path)).access == Access::writable;
+}
+
 Result<Plan> make_plan(const Settings& settings, const Caller& caller, const Files& host, const SecretSource& secrets) {
   if (auto checked = check_working_directory(caller.directory); !checked) return failure_of(checked);
   const RememberedFiles files(host);

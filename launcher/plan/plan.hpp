@@ -99,6 +99,9 @@ struct FilePlan {
   [[nodiscard]] const Region& region_of(std::string_view path) const;
 };
 
+// Such a region needs a stand-in if the host removes it.
+[[nodiscard]] bool denies_writes_in_writable_tree(const FilePlan& files, const Region& region);
+
 struct Termination {
   std::string ca_certificate;  // Both empty if the proxy is to make an authority.
   std::string ca_key;

@@ -81,6 +81,22 @@ def test_user_namespaces_need_the_switch(box, any_kernel):
     assert works(box, statement, top={"allowNestedUserNamespaces": True})
 
 
+@pytest.mark.parametrize("exposed", ["settings", "link", "programs", "guarded"])
+def test_user_namespaces_are_refused_where_they_could_replace_our_files(box, own_programs, exposed):
+    *launcher, _, settings = box.argv(top=NESTED, allowWrite=[str(box.bin) if exposed == "programs" else "."])
+    box.host(f"cp {settings} copy; ln -s {settings} link")
+    flags = {"settings": ["-s", "copy"], "link": ["-s", "link"], "programs": ["-s", settings],
+             "guarded": ["-s", settings, "--guard-file", "copy"]}[exposed]
+    result = box.execute([*launcher, *flags, "echo", "ran"])
+    assert (result.returncode, result.stdout) == (1, "") and "move it out of the writable paths" in result.stderr
+
+
+@pytest.mark.parametrize("rules, warnings", [({}, 1), ({"disabled": True}, 1), ({"allowWrite": ["../other"]}, 0)])
+def test_user_namespaces_draw_one_warning_if_they_weaken_a_guard(box, rules, warnings):
+    result = box.run("echo ran", top=NESTED, **rules)
+    assert (result.stdout, result.stderr.count("allowNestedUserNamespaces")) == ("ran\n", warnings)
+
+
 def test_host_loopback_is_out_of_reach(box, listener):
     assert not works(box, f"socket.create_connection(('127.0.0.1', {listener.port}))")
 
@@ -169,7 +185,8 @@ def test_kernel_settings_cannot_be_changed(box, any_kernel, top):
     """Only asks, and changes nothing."""
     ask = "for f in /proc/sys/kernel/core_pattern /proc/sys/vm/swappiness /sys/kernel; do test ! -w $f || echo $f; done"
     assert len(box.host(ask).split()) == (3 if box.uid == 0 else 0)
-    assert box.ok(ask, top=top, default="allow") == ""
+    result = box.run(ask, top=top, default="allow")
+    assert (result.returncode, result.stdout) == (0, "")
 
 
 def test_root_cannot_change_modes_in_proc_but_a_process_can_write_its_own_files(box):
