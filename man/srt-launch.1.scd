@@ -105,7 +105,9 @@ the sandbox is killed.
 
 Under a terminal, which is _/dev/console_ inside, the launcher stops when the
 command does and passes SIGCONT on. A script that runs the launcher is not
-stopped with it; Ctrl-Z does that.
+stopped with it; Ctrl-Z does that. Other processes of the sandbox may run on. So
+with *--control-fd*, whose updates must not wait, only SIGSTOP from outside stops
+the launcher, and a command that stops in the foreground is continued at once.
 
 The command cannot change what it was given for reading. An input file that
 cannot be opened again by its name is copied, up to 256 MiB. An input pipe is

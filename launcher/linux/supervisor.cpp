@@ -43,6 +43,13 @@ Result<Fd> take_over_signals(sigset_t& callers_mask) {
   return signals;
 }
 
+// An update must not wait while any of the sandbox runs, and a command can make the terminal send these. Stopping the
+// whole sandbox first would not do, since a timer can continue a process.
+void refuse_to_stop() {
+  const sigset_t stops = signal_set({SIGTSTP, SIGTTIN});
+  sigprocmask(SIG_BLOCK, &stops, nullptr);
+}
+
 // So that the other end of a pipe notices when the command closes it.
 void let_go_of_streams() {
   const Fd null(open("/dev/null", O_RDWR | O_CLOEXEC));
@@ -77,7 +84,7 @@ class Supervisor {
  private:
   Result<Ending> run_sandbox(ProxyLink to_shared_proxy, const sigset_t& callers_signal_mask) {
     const Plan& plan = launch_.plan;
-    Terminal terminal;
+    Terminal terminal(!launch_.control_fd);
     Sandbox sandbox{plan, launch_.command, landlock_duties(plan), geteuid(), getegid(), callers_signal_mask};
     sandbox.has_terminal = terminal.exists();
     sandbox.debug = launch_.debug;
@@ -239,6 +246,7 @@ Result<int> supervise(Launch launch, ProxyLink to_shared_proxy) {
   sigset_t callers_mask;
   auto signals = take_over_signals(callers_mask);
   if (!signals) return failure_of(signals);
+  if (launch.control_fd) refuse_to_stop();
   Scribe errors(STDERR_FILENO);
   auto ending = Supervisor(launch, std::move(*signals), errors, std::move(*violations_file), std::move(*published))
                     .run(std::move(to_shared_proxy), callers_mask);

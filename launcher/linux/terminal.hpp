@@ -8,10 +8,10 @@
 namespace srt::launcher {
 
 // The controlling terminal, if any, and the supervisor's part in job control: the caller's shell watches the
-// supervisor, which therefore stops when the command does.
+// supervisor, which therefore stops when the command does, if it may.
 class Terminal {
  public:
-  Terminal();  // Comes before init is started.
+  explicit Terminal(bool may_stop);  // Comes before init is started.
   Terminal(const Terminal&) = delete;
   Terminal& operator=(const Terminal&) = delete;
   ~Terminal();
@@ -27,6 +27,9 @@ class Terminal {
   void command_continued() { --unconfirmed_; }
 
  private:
+  void continue_command(int channel);
+
+  bool may_stop_;
   Fd fd_;
   Fd continues_;
   bool was_ours_ = false;

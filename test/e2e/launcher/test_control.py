@@ -1,12 +1,16 @@
 """--control-fd replaces the network settings of a running command."""
 
+import fcntl
 import json
 import os
+import select
+import shlex
 import signal
 import socket
+import termios
 
 import pytest
-from support.waiting import wait_until
+from support.waiting import PATIENCE, wait_until
 from support.wire import response
 
 FILES = {"denyRead": [], "allowWrite": [], "denyWrite": []}
@@ -96,6 +100,28 @@ def test_a_stalled_proxy_holds_up_neither_signals_nor_the_latest_line(box, url, 
     assert process.stdout.readline() == "got\n"
     os.kill(proxy, signal.SIGCONT)
     wait_until(lambda: ask(process) == "200")
+
+
+@pytest.mark.parametrize("stop", ["kill -STOP $$", "read < /dev/tty"])
+def test_the_command_cannot_hold_up_an_update_by_stopping(box, url, pair, keep, stop):
+    """The launcher is a background job, so reading the terminal sends SIGTTIN to its whole group."""
+    _, terminal = (keep(open(fd, "r+b", 0)) for fd in os.openpty())
+    pair[1].sendall(ALLOW)
+    asker = f"until grep -q stopped /proc/$PPID/status; do sleep 0.01; done; while read; do {probe(url)}; done"
+    script = f"setsid bash -c {shlex.quote(asker)} <&0 & sleep 0.1; {stop}"
+    launch = box.argv("--control-fd", str(pair[0].fileno()), "-c", script)
+    process = box.spawn(["bash", "-mc", '"$@" <&0 & exec sleep 60', "-", *launch], pass_fds=[pair[0].fileno()],
+                        stderr=terminal, preexec_fn=lambda: fcntl.ioctl(2, termios.TIOCSCTTY, 0))
+    wait_until(lambda: box.children(process.pid))
+    launcher, = box.children(process.pid)
+    try:
+        process.stdin.write("\n")
+        process.stdin.flush()
+        assert select.select([process.stdout], [], [], PATIENCE)[0] and process.stdout.readline() == "200\n"
+        pair[1].sendall(line())
+        wait_until(lambda: ask(process) == "403")
+    finally:
+        os.kill(launcher, signal.SIGKILL)
 
 
 def break_connection(pair):

@@ -177,6 +177,15 @@ def test_command_can_suspend_itself_again_and_again(box, keep, stop):
     terminal.answer("", "ended 0")
 
 
+def test_a_foreground_job_with_a_control_channel_is_not_suspended(box, keep):
+    launch = box.argv("--control-fd", "3", "-c", 'kill -STOP $$; echo up; read word; echo "<$word>"')
+    terminal = Terminal(box, keep, ["bash", "-mc", '"$@" 3</dev/null; echo "ended $?"', "-", *launch])
+    terminal.answer("", "up")
+    terminal.answer("\x1a", "^Z")
+    terminal.answer("again\n", "<again>")
+    terminal.answer("", "ended 0")
+
+
 def test_command_cannot_type_into_the_terminal(box, keep):
     source = "import fcntl, termios; fcntl.ioctl(0, termios.TIOCSTI, b'x')"
     terminal = Terminal(box, keep, box.argv("python3", "-c", source))
