@@ -112,7 +112,12 @@ the launcher, and a command that stops in the foreground is continued at once.
 The command cannot change what it was given for reading. An input file that
 cannot be opened again by its name is copied, up to 256 MiB. An input pipe is
 passed on through another, a page at a time, and what the command leaves unread
-stays for the caller.
+stays for the caller. A device, the terminal included, is opened again on a
+read-only mount, so that its mode cannot be changed.
+
+A standard stream must be a file, a pipe, a device or a connected Unix stream
+socket. Anything else stops the launch: a TCP socket, for one, could be connected
+anew in the host's network. Put a pipe between, as in *cat | srt-launch ... | cat*.
 
 These are refused: *prlimit*(2) on process 1, user namespaces (unless *allowNestedUserNamespaces*),
 io_uring, kernel keyrings, socket families above AF_PACKET such as AF_VSOCK, and
@@ -409,8 +414,7 @@ A path may pass 40 links. Each guarded path is a mount, of which the kernel
 allows *fs.mount-max* (100,000), and each directory with stand-ins takes a
 descriptor. The launcher waits 10 seconds for each answer of the proxy, and goes
 ahead after 1 if another launcher is clearing a directory. The relay reads at most 16 KiB of reply
-head. A file of certificates may have 16 MiB. A standard stream may not be a
-directory.
+head. A file of certificates may have 16 MiB.
 
 There may be 256 local ports and 64 published ones. The proxy remembers the 16384
 names that were last looked up or connected to. Answers may be cached for
@@ -435,7 +439,8 @@ A single file in *allowWrite* turns read-only once the host replaces it.
 
 Through _/proc/self/fd_ the command can read a file or pipe that is its stdout or
 stderr, even a hidden file, and it can change that file's mode and times. To
-keep a file from it, send the output through a pipe.
+keep a file from it, send the output through a pipe. It can also change the mode
+of a pseudo-terminal that has no name where the launcher runs, as in some containers.
 
 Hiding a file, the CA key included, does not hide its copies or other hard links.
 

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/prctl.h>
 #include <sys/random.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -58,6 +59,29 @@ void fill_randomly(std::span<std::uint8_t> bytes) {
   }
 }
 
+// Any other socket can be given a new peer, which it would look for in the host's network.
+bool is_connected_unix_stream(int fd) {
+  int type = 0;
+  socklen_t type_size = sizeof type;
+  sockaddr_storage peer{};
+  socklen_t peer_size = sizeof peer;
+  return getsockopt(fd, SOL_SOCKET, SO_TYPE, &type, &type_size) == 0 && type == SOCK_STREAM &&
+         getpeername(fd, reinterpret_cast<sockaddr*>(&peer), &peer_size) == 0 && peer.ss_family == AF_UNIX;
+}
+
+Result<> check_stream_kind(int fd, mode_t mode) {
+  if (S_ISDIR(mode)) return fail("descriptor {} is a directory, which would lead out of the sandbox", fd);
+  if (S_ISSOCK(mode) && !is_connected_unix_stream(fd)) {
+    return fail(
+        "descriptor {} is a socket that could lead out of the sandbox; use a pipe or a connected Unix stream "
+        "socket",
+        fd);
+  }
+  const bool is_known = S_ISREG(mode) || S_ISFIFO(mode) || S_ISCHR(mode) || S_ISBLK(mode) || S_ISSOCK(mode);
+  if (is_known && (fcntl(fd, F_GETFL) & O_PATH) == 0) return {};
+  return fail("descriptor {} is not an open file, pipe, device or socket", fd);
+}
+
 }  // namespace
 
 Result<Caller> observe_caller() {
@@ -106,8 +130,11 @@ std::string find_proxy(const std::string& launcher_program) {
 Result<> check_standard_streams() {
   for (const int fd : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
     struct stat status{};
-    if (fstat(fd, &status) != 0 && open("/dev/null", O_RDWR) != fd) return fail_errno("cannot open /dev/null");
-    if (S_ISDIR(status.st_mode)) return fail("descriptor {} is a directory, which would lead out of the sandbox", fd);
+    if (fstat(fd, &status) != 0) {
+      if (open("/dev/null", O_RDWR) != fd) return fail_errno("cannot open /dev/null");
+    } else if (auto checked = check_stream_kind(fd, status.st_mode); !checked) {
+      return checked;
+    }
   }
   return {};
 }

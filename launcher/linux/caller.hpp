@@ -19,7 +19,8 @@ namespace srt::launcher {
 // Beside the launcher, as installed or as built; never on PATH, which a command may have stocked. Empty if absent.
 [[nodiscard]] std::string find_proxy(const std::string& launcher_program);
 
-// Fills closed streams with /dev/null, lest a descriptor of ours take their place, and refuses a directory.
+// Fills closed streams with /dev/null, lest a descriptor of ours take their place, and refuses any kind that could lead
+// out of the sandbox.
 [[nodiscard]] Result<> check_standard_streams();
 
 [[nodiscard]] std::string path_of_descriptor(int fd);  // Empty if it has none.

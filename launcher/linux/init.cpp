@@ -40,7 +40,7 @@ Result<> set_up_files(const Sandbox& sandbox, int channel, Scaffold& scaffold, S
     _exit(launch_failed);
   }
   if (auto done = enter_new_root(sandbox.plan, scaffold, trust_files); !done) return done;
-  return protect_null_streams();
+  return streams.exchange_devices();
 }
 
 Result<> set_up(const Sandbox& sandbox, int channel, SandboxNetwork& network, Scaffold& scaffold, Streams& streams) {

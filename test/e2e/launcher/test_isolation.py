@@ -7,6 +7,7 @@ import platform
 import shlex
 import signal
 import socket
+import stat
 import termios
 
 import pytest
@@ -216,6 +217,26 @@ def test_the_caller_reads_on_from_where_the_command_stopped(box, prepare):
     launch = shlex.join(box.argv("-c", "read line; echo inside $line"))
     result = box.execute(["bash", "-c", f"{{ {prepare}; read line; {launch}; cat; }} < input"])
     assert result.stdout == "inside 2\n3\n4\n"
+
+
+@pytest.mark.parametrize("mode", ["rb", "wb"])
+def test_a_device_given_as_a_stream_works_but_keeps_its_mode(box, any_kernel, mode):
+    path = box.other / "zero"
+    try:
+        os.mknod(path, stat.S_IFCHR | 0o600, os.makedev(1, 5))
+        box.adopt(path)
+        device = open(path, mode)
+    except PermissionError:
+        pytest.skip("no device can be made here")
+    use = "head -c1 >/dev/null" if mode == "rb" else "echo >&0"
+    with device:
+        result = box.execute(box.argv("-c", f"{use} && ! chmod 666 /proc/self/fd/0"), stdin=device)
+    assert (result.returncode, path.stat().st_mode & 0o777) == (0, 0o600), result
+
+
+def test_the_terminal_can_be_reopened_but_keeps_its_mode(box, any_kernel, on_terminal):
+    script = "test -t 0 && echo > /dev/stdin && ! chmod 666 /proc/self/fd/0 && echo ok"
+    assert on_terminal(box.argv("-c", script)) == "ok\n"
 
 
 def test_the_null_device_comes_on_a_read_only_mount(box):

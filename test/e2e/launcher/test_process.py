@@ -4,6 +4,7 @@ import fcntl
 import os
 import select
 import signal
+import socket
 import termios
 from pathlib import Path
 
@@ -67,6 +68,30 @@ def test_a_directory_as_a_stream_is_refused(box):
     result = box.execute(box.argv("true"), stdin=directory)
     os.close(directory)
     assert result.returncode == 1 and "is a directory" in result.stderr
+
+
+@pytest.mark.parametrize("stream", ["stdin", "stdout"])
+@pytest.mark.parametrize("kind", ["tcp", "udp", "unconnected", "datagram pair"])
+def test_a_socket_that_could_get_another_peer_is_refused_as_a_stream(box, keep, stream, kind):
+    server = keep(socket.create_server(("127.0.0.1", 0)))
+    given = keep({"tcp": lambda: socket.create_connection(server.getsockname()),
+                  "udp": lambda: socket.socket(type=socket.SOCK_DGRAM),
+                  "unconnected": lambda: socket.socket(socket.AF_UNIX),
+                  "datagram pair": lambda: [keep(end) for end in socket.socketpair(type=socket.SOCK_DGRAM)][0]}[kind]())
+    process = box.spawn(box.argv("true"), **{stream: given})
+    assert process.wait(PATIENCE) == 1 and "use a pipe" in process.stderr.read()
+
+
+def test_a_connected_unix_stream_socket_is_a_stream_even_once_its_peer_has_closed(box, keep):
+    ours, theirs = (keep(end) for end in socket.socketpair())
+    ours.sendall(b"text")
+    ours.close()
+    assert box.execute(box.argv("cat"), stdin=theirs).stdout == "text"
+
+
+def test_a_stream_of_an_unknown_kind_is_refused(box, keep):
+    result = box.execute(box.argv("true"), stdin=keep(select.epoll()).fileno())
+    assert result.returncode == 1 and "is not an open file" in result.stderr
 
 
 def test_reader_sees_the_end_of_a_stream_that_the_command_closed(box):
