@@ -162,10 +162,18 @@ are write-denied in the working directory, whether or not they exist:
 - _.vscode_, _.idea_, _.claude/commands_, _.claude/agents_
 - in a repository, _.git/hooks_ and (unless *allowGitConfig*) _.git/config_; or
   _.git_ itself if it is a file
+- the same two of each submodule in _.git/modules_
 
-Below it, those that exist at launch are protected in any letter case: a file
+Below the working directory, those that exist at launch are protected in any letter case: a file
 up to *mandatoryDenySearchDepth* - 1 directories down, a directory one less.
 The search does not enter _node_modules_.
+
+In _.git_ and its _modules_ and _worktrees_, a _commondir_ or (unless
+*allowGitConfig*) _config.worktree_ is protected only if it exists, so the command
+cannot remove an earlier worktree. It can create _.git/commondir_, or a repository
+further down, and git on the host then obeys a configuration and hooks of its
+making. No stand-in can prevent the first, since git takes any _commondir_ as a
+reason to ignore *core.bare* and *core.worktree*.
 
 ## Stand-ins
 

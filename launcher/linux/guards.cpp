@@ -158,8 +158,8 @@ StandIn::Shape Guards::shape_for(const Node& node) const {
   const std::string_view name = name_of(node.path);
   const std::string_view parent = parent_of(node.path);
   const std::string home(find_variable(plan_.environment, "HOME").value_or(""));
-  const bool is_opened = node.path == default_temporary_directory ||
-                         (name_of(parent) == ".git" && (name == "hooks" || name == "config")) ||
+  const bool is_opened = node.path == default_temporary_directory || is_opened_by_git(node.path) ||
+                         (node.path.contains("/.git/") && node.stand_in == StandIn::Shape::directory) ||
                          (name.starts_with('.') && home.starts_with('/') && parent == resolve(HostFiles(), home).path);
   return is_opened ? node.stand_in.value_or(StandIn::Shape::socket) : StandIn::Shape::socket;
 }

@@ -53,6 +53,7 @@ bool is_being_cleared(int directory) {
 
 // Bash reads only the first of its profiles that exists, so an empty one would hide the real one.
 std::string_view content_for(std::string_view name) {
+  if (name == "commondir") return "./\n";  // Git dies of an empty one.
   if (name != ".bash_profile") return "";
   return "if [ -r ~/.bash_login ]; then . ~/.bash_login; elif [ -r ~/.profile ]; then . ~/.profile; fi\n";
 }
@@ -101,7 +102,8 @@ bool is_unused(int directory, const std::string& path, const struct stat& status
 void clear(int directory, std::string_view path, std::span<const StandIn> planned) {
   lseek(directory, 0, SEEK_SET);
   for (const auto& [name, type] : read_directory(directory).value_or(std::vector<RawEntry>())) {
-    if (type == DT_REG && !name.starts_with('.') && name != "config") continue;  // No other gets that shape.
+    const bool may_be_our_file = name.starts_with('.') || name.starts_with("config") || name == "commondir";
+    if (type == DT_REG && !may_be_our_file) continue;
     struct stat status{};
     if (fstatat(directory, name.c_str(), &status, AT_SYMLINK_NOFOLLOW) != 0) continue;
     const bool is_planned = has_our_mode(status) && std::ranges::count(planned, join(path, name), &StandIn::path) > 0;

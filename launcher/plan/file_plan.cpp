@@ -16,6 +16,9 @@ constexpr std::array protected_files{".bashrc",    ".bash_profile", ".zshrc",   
                                      ".gitconfig", ".gitmodules",   ".ripgreprc", ".mcp.json"};
 constexpr std::array protected_directories{".vscode", ".idea", ".claude/commands", ".claude/agents"};
 
+// Large, and full of names that a branch may have.
+constexpr std::array git_stores{"objects", "refs", "logs", "lfs", "hooks", "rr-cache"};
+
 constexpr std::array log_directories{".npm/_logs", ".claude/debug"};
 
 constexpr const char* protected_name = "a protected name";
@@ -182,8 +185,44 @@ class Planner {
       rules_.deny_write_if_present({dot_git, protected_name});
       return;
     }
-    rules_.deny_write({join(dot_git, "hooks"), protected_name});
-    if (!lists_.allow_git_config) rules_.deny_write({join(dot_git, "config"), protected_name});
+    protect_hooks_and_config(dot_git);
+    protect_redirections(dot_git);
+    for (const char* name : {"modules", "worktrees"}) {
+      const Resolved inner = resolve(files_, join(dot_git, name));
+      if (inner.kind != Kind::directory || !rules_.grants_writing_in(inner.path)) continue;
+      rules_.hold_links(inner);
+      protect_inner_repositories(inner.path, false);
+    }
+  }
+
+  void protect_hooks_and_config(const std::string& directory) {
+    rules_.deny_write({join(directory, "hooks"), protected_name});
+    if (!lists_.allow_git_config) rules_.deny_write({join(directory, "config"), protected_name});
+  }
+
+  // These get no stand-in: any commondir makes git ignore core.bare and core.worktree.
+  void protect_redirections(const std::string& directory) {
+    rules_.deny_write_if_present({join(directory, "commondir"), protected_name});
+    if (!lists_.allow_git_config) rules_.deny_write_if_present({join(directory, "config.worktree"), protected_name});
+  }
+
+  // A submodule's name may hold slashes, and it may have submodules and worktrees of its own.
+  void protect_inner_repositories(const std::string& directory, bool is_repository) {
+    const auto entries = files_.list(directory);
+    if (!entries) {
+      rules_.deny_write({directory, protected_name});
+      return;
+    }
+    for (const auto& [name, kind] : *entries) {
+      const bool is_store = is_repository && std::ranges::count(git_stores, name) > 0;
+      if (kind == Kind::file || is_store) continue;
+      const std::string path = join(directory, name);
+      if (resolve(files_, path).kind == Kind::file) continue;
+      const bool has_config = resolve(files_, join(path, "config")).kind == Kind::file;
+      if (has_config) protect_hooks_and_config(path);
+      protect_redirections(path);
+      if (kind == Kind::directory) protect_inner_repositories(path, files_.kind(join(path, "HEAD")) != Kind::absent);
+    }
   }
 
   // These come last because, unlike allowWrite, they do not reopen what is hidden.

@@ -29,6 +29,13 @@ inline std::string join(std::string_view directory, std::string_view name) {
 // The sandbox has its own view of these, which no entry changes.
 constexpr bool is_replaced(std::string_view path) { return is_within(path, "/dev") || is_within(path, "/proc"); }
 
+// Git fails or complains if one of these is a socket.
+constexpr bool is_opened_by_git(std::string_view path) {
+  const std::string_view name = name_of(path);
+  return path.contains("/.git/") &&
+         (name == "hooks" || name == "config" || name == "config.worktree" || name == "commondir");
+}
+
 // Sorts a directory directly before everything in it.
 struct TreeOrder {
   using is_transparent = void;

@@ -11,8 +11,7 @@ namespace {
 StandIn::Shape shape_for(const Resolved& missing, std::string_view home) {
   const std::string_view name = name_of(missing.path);
   const std::string_view parent = parent_of(missing.path);
-  if (name_of(parent) == ".git" && name == "hooks") return StandIn::Shape::directory;
-  if (name_of(parent) == ".git" && name == "config") return StandIn::Shape::file;
+  if (is_opened_by_git(missing.path)) return name == "hooks" ? StandIn::Shape::directory : StandIn::Shape::file;
   if (missing.path == default_temporary_directory) return StandIn::Shape::directory;
   if (parent != home || !name.starts_with('.')) return StandIn::Shape::socket;
   const bool is_directory = missing.stopped_short || name == ".vscode" || name == ".idea";

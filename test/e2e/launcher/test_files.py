@@ -93,6 +93,19 @@ def test_git_does_not_notice_the_stand_ins(box):
     assert box.host("git add -A; git status -s") == "A  a\n"
 
 
+def test_submodules_and_worktrees_have_their_hooks_and_config_protected(box):
+    box.host(f"""git init -q ../other; {GIT} -C ../other commit -qm first --allow-empty; git init -q
+        git -c protocol.file.allow=always submodule -q add ../other lib/sub; {GIT} commit -qm first
+        git -C lib/sub branch topic/config; rm -r .git/modules/lib/sub/hooks
+        git worktree add -q ../home/linked; touch .git/config.worktree""")
+    refused = ["echo >> .git/modules/lib/sub/config", "mkdir -p .git/modules/lib/sub/hooks/x", "mv .git/modules x",
+               "echo >> .git/config.worktree", "echo >> .git/worktrees/linked/commondir"]
+    allowed = [f"{GIT} -C lib/sub commit -m second --allow-empty", "git -C lib/sub branch -f topic/config",
+               f"{GIT} commit -am second", "git worktree add new"]
+    assert succeeding(box, refused + allowed) == allowed
+    assert not (box.project / ".git/modules/lib/sub/hooks").exists()
+
+
 def test_a_sandbox_that_ends_does_not_weaken_another(box):
     first = box.start("echo up; read")
     second = box.start("echo up; read; echo x > .bashrc || echo guarded")

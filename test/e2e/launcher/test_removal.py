@@ -46,3 +46,16 @@ def test_in_the_home_directory_a_name_keeps_its_kind(box, removed, test):
     wait_until(getattr(box.project / removed, test))
     assert process.communicate("\n", PATIENCE)[0] == "guarded\n"
     assert not (box.project / removed).exists()
+
+
+@pytest.mark.parametrize("change, removed", [("git worktree remove ../other/a", "worktrees"),
+                                             ("rm .git/commondir", "commondir")])
+def test_git_on_the_host_works_on_after_a_removal_in_its_directory(box, change, removed):
+    box.host("""git init -q; git -c user.name=test -c user.email=test@example.test commit -qm first --allow-empty
+        git worktree add -q ../other/a; echo . > .git/commondir""")
+    process = box.start("echo up; read")
+    box.host(change)
+    wait_until(lambda: (box.project / ".git" / removed).exists() and (box.project / ".git/commondir").read_text())
+    box.host("git status; git worktree add -q ../other/b")
+    process.communicate("\n", PATIENCE)
+    assert (process.returncode, (box.project / ".git/commondir").exists()) == (0, removed != "commondir")
