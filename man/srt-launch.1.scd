@@ -450,7 +450,15 @@ stderr, even a hidden file, and it can change that file's mode and times. To
 keep a file from it, send the output through a pipe. It can also change the mode
 of a pseudo-terminal that has no name where the launcher runs, as in some containers.
 
+A path of *denyRead* or *credentials.files* that is absent at launch is not hidden
+if the host creates it later. Deny its directory, or create it first.
+
 Hiding a file, the CA key included, does not hide its copies or other hard links.
+Likewise a write-denied file, the settings included, can be changed through a hard
+link or a second bind mount that is already in a writable tree.
+
+The command cannot type into the terminal, but it can print escape sequences that
+the terminal answers, and the caller's shell may read those answers as input.
 
 Without Landlock ABI 2 (Linux 5.19), or with *allowNestedUserNamespaces*, the
 command can write to the host's FIFOs. On any kernel it can write to one that lies
