@@ -153,7 +153,8 @@ cat /proc/[0-9]*/{{environ,cmdline,status}} /proc/[0-9]*/task/*/environ /proc/1/
 echo; echo finished; read -r"""
 
 
-def test_real_values_appear_nowhere(box, tls_origin):
+@pytest.mark.parametrize("is_shared", [False, True], ids=["private", "shared"])
+def test_real_values_appear_nowhere(box, tls_origin, share, is_shared):
     secrets = {name: f"made-up-{name}-0123456789" for name in ("denied", "file", "lines")}
     box.env.update(TOKEN=SECRET, DENIED=secrets["denied"], TMPDIR=str(box.other))
     box.host(f"echo {secrets['file']} > token; printf '{secrets['lines']}\\nmore' > two-lines")
@@ -163,14 +164,16 @@ def test_real_values_appear_nowhere(box, tls_origin):
     dry_run = box.execute(box.argv("--dry-run", "true", **settings))
     assert f"masked    {box.project}/token" in dry_run.stdout
 
+    roots = ["--upstream-ca", box.other / "roots.pem"]
+    shared = share("origin.test", network={"tlsTerminate": {}}, flags=roots) if is_shared else None
     log, violations = box.root / "log", box.other / "violations"
     with log.open("w") as output:
         script = SCENARIO.format(url=tls_origin.url(host="origin.test"))
-        process = box.spawn(box.argv("--debug", "--violations", str(violations), "-c", script, **settings),
-                            stdout=output, stderr=output)
+        argv = (shared or box).argv("--debug", "--violations", str(violations), "-c", script, **settings)
+        process = box.spawn(argv, stdout=output, stderr=output)
     wait_until(lambda: b"\nfinished\n" in log.read_bytes())
     ours = {process.pid: "srt-launch", **box.children(process.pid)}
-    assert "srt-proxy" in ours.values()
+    assert is_shared or "srt-proxy" in ours.values()
     places = {"dry run": (dry_run.stdout + dry_run.stderr).encode()}
     for pid in ours:
         assert Path(f"/proc/{pid}/environ").stat().st_uid == 0  # Only so if it is not dumpable, or root's anyway.
@@ -178,6 +181,11 @@ def test_real_values_appear_nowhere(box, tls_origin):
     places.update({path: path.read_bytes() for path in box.other.rglob("*") if path.is_file()})
     process.communicate("\n", timeout=PATIENCE)
     places.update(log=log.read_bytes(), violations=violations.read_bytes())
+    if shared:  # Only such a proxy has metrics and an audit log.
+        wait_until(lambda: all(host in str(shared.audit()) for host in ("origin.test", "refused.test")))
+        places.update(audit=str(shared.audit()).encode(), metrics=shared.scrape().body,
+                      messages="".join(shared.log).encode())
+        assert b"srt_proxy_" in places["metrics"]
 
     assert [request.body.decode() for request in tls_origin.requests] == [secrets["file"], ""]
     assert b"[SandboxDebug]" in places["log"] and b"refused.test" in places["violations"]

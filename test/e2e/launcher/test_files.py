@@ -77,10 +77,15 @@ def test_dev_is_minimal_and_temporary_files_work(box):
 
 @pytest.mark.parametrize("switch", [{}, {"default": "allow"}, {"disabled": True}])
 def test_settings_programs_and_kernel_files_are_never_writable(box, own_programs, switch):
-    attempts = [f"echo >> {box.root}/settings-0.json", "echo {} > ~/.srt-settings.json", f"rm {box.bin}/srt-proxy",
-                f"mv {box.bin} {box.root}/moved", "test -w /proc/sys/kernel/core_pattern", "test -w /sys/kernel",
-                "touch ~/ordinary"]
-    assert succeeding(box, attempts, allowWrite=[str(box.root)], **switch) == ["touch ~/ordinary"]
+    changes = ["echo >> {}", "chmod 777 {}", "rm {}", "mv {0} {0}.old", "touch {0}.new; mv {0}.new {0}", "ln {0} {0}.2"]
+    ours = [box.root / "settings-0.json", box.bin / "srt-launch", box.bin / "srt-proxy"]
+    programs = [path.read_bytes() for path in ours[1:]]
+    attempts = [change.format(path) for path in ours for change in changes] + [
+        "echo {} > ~/.srt-settings.json", "touch new; mv new ~/.srt-settings.json", f"mv {box.bin} {box.root}/moved",
+        "test -w /proc/sys/kernel/core_pattern", "test -w /sys/kernel"]
+    allowed = [f"touch {box.bin}/free; {change.format(box.bin / 'free')}" for change in changes] + ["touch ~/ordinary"]
+    assert succeeding(box, attempts + allowed, allowWrite=[str(box.root)], **switch) == allowed
+    assert [path.read_bytes() for path in ours[1:]] == programs
     assert os.listdir(box.home) == ["ordinary"]
 
 
