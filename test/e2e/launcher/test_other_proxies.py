@@ -1,6 +1,7 @@
 """The private proxy uses parents and mitmProxy, and the command can neither steer that nor learn a password."""
 
 import base64
+import contextlib
 import socket
 import threading
 
@@ -17,7 +18,7 @@ def unix_proxy(box, keep):
     """Starts a proxy in the project directory that answers one request with `status`."""
 
     def answer(listener, status):
-        with listener.accept()[0] as connection:
+        with contextlib.suppress(OSError), listener.accept()[0] as connection:
             connection.recv(4096)
             connection.sendall(response(status=status))
 
@@ -26,9 +27,13 @@ def unix_proxy(box, keep):
         listener.bind(str(box.project / name))
         listener.listen()
         box.adopt(box.project / name)
-        threading.Thread(target=answer, args=[listener, status], daemon=True).start()
+        thread = threading.Thread(target=answer, args=[listener, status], daemon=True)
+        thread.start()
+        stack.callback(thread.join)
+        stack.callback(listener.shutdown, socket.SHUT_RDWR)  # Closing it would leave the thread waiting.
 
-    return start
+    with contextlib.ExitStack() as stack:
+        yield start
 
 
 @pytest.mark.parametrize("source", ["settings", "environment"])
