@@ -27,6 +27,16 @@ Task<Outcome> once_reset(http::Channel& stream, Outcome outcome) {
   co_return outcome;
 }
 
+// The messages of one turn of the loop go out in a row, with no other work between them. The kernel's send path then
+// stays in the cache, and a peer that several are for is woken once. HTTP/2 gathers its streams' frames by itself.
+Task<bool> flush_message(http::Channel& sink) {
+  if (sink.is_stream()) co_return sink.flush();
+  co_await OthersFirst();
+  const bool sent = sink.flush();
+  co_await OthersFirst();
+  co_return sent;
+}
+
 }  // namespace
 
 Sequel prepare_response(http::Head& response, const http::Head& request, bool request_complete,
@@ -47,8 +57,8 @@ Task<OrRefusal<Sequel>> Forwarder::run() {
   origin_.queue_head(request_.head);
   origin_.queue_body(sent_.bytes());
   request_.invite_body();
-  request_sent_ = request_.head.framing == Framing::no_body && origin_.flush();
-  return race(services_.loop, relay_response(), attend_to_client());
+  if (request_.head.framing == Framing::no_body) request_sent_ = co_await flush_message(origin_);
+  co_return co_await race(services_.loop, relay_response(), attend_to_client());
 }
 
 // A stream that is cancelled says so, even while its upload is held up.
@@ -227,7 +237,8 @@ Task<Forwarder::Copied> Forwarder::copy_body(http::Channel& source, http::Channe
   for (bool waiting = false; true;) {
     if (source.message_complete() && !queue_end(source, sink)) co_return Copied::source_broken;
     if (source.message_complete() || !source.has_unread() || sink.backlog() > max_queued) {
-      bool drained = sink.flush();
+      bool drained = !source.message_complete() && sink.flush();
+      if (source.message_complete()) drained = co_await flush_message(sink);
       if (!drained) drained = co_await sink.drain(services_.limits.stall);
       if (!drained) co_return Copied::sink_failed;
       if (source.message_complete()) co_return Copied::whole;

@@ -127,4 +127,19 @@ Wait<sizeof...(Events)> any_of(Events&... events) {
 
 inline Wait<1> next(Event& event) { return Wait<1>(event); }
 
+// `co_await OthersFirst()` goes to the back of the run queue. When many coroutines do so between the same two steps,
+// each step is done for all of them in a row.
+class [[nodiscard]] OthersFirst : public std::suspend_always {
+ public:
+  template <class Promise>
+  void await_suspend(std::coroutine_handle<Promise> coroutine) {
+    sleeper_.queue = coroutine.promise().queue;
+    sleeper_.coroutine = coroutine;
+    sleeper_.wake();
+  }
+
+ private:
+  RunQueue::Sleeper sleeper_;
+};
+
 }  // namespace srt

@@ -32,6 +32,13 @@ Task<int> count_to(int limit) {
   co_return sum;
 }
 
+Task<> two_steps(Event& start, std::string& order, char first, char second) {
+  co_await next(start);
+  order += first;
+  co_await OthersFirst();
+  order += second;
+}
+
 Task<Duration> put_off(Loop& loop) {
   const Duration start = loop.now();
   Timer timer(loop, 1ms);
@@ -41,6 +48,23 @@ Task<Duration> put_off(Loop& loop) {
 }
 
 }  // namespace
+
+TEST_CASE("coroutines that let the others go first take each step together, and can be cancelled between") {
+  RunQueue queue;
+  Event start;
+  std::string order;
+  const Job<> one(queue, two_steps(start, order, 'a', 'A'));
+  std::optional<Job<>> cancelled(std::in_place, queue, two_steps(start, order, 'b', 'B'));
+  const Job<> three(queue, two_steps(start, order, 'c', 'C'));
+  const auto cancel = [&]() -> Task<> {
+    co_await next(start);
+    cancelled.reset();
+  };
+  const Job<> canceller(queue, cancel());
+  start.notify();
+  queue.run();
+  CHECK(order == "abcAC");
+}
 
 TEST_CASE("the loser of a race is cancelled, and lets go of what it held") {
   const auto loop = *Loop::create();
