@@ -14,10 +14,11 @@ constexpr std::uint32_t max_match_steps = 10'000'000;
 constexpr std::uint32_t max_match_heap_kib = 64 * kib;
 
 // ECMAScript's \s, \S and dot.
-constexpr std::string_view blanks = R"(\t-\r \xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000\ufeff)";
-constexpr std::string_view non_blanks = R"(\x00-\x08\x0e-\x1f!-\x9f\xa1-\u167f\u1681-\u1fff\u200b-\u2027\u202a-\u202e)"
-                                        R"(\u2030-\u205e\u2060-\u2fff\u3001-\ufefe\uff00-)"
-                                        "\U0010ffff";
+constexpr std::string_view white_space = R"(\t-\r \xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000\ufeff)";
+constexpr std::string_view other_than_space =
+    R"(\x00-\x08\x0e-\x1f!-\x9f\xa1-\u167f\u1681-\u1fff\u200b-\u2027\u202a-\u202e)"
+    R"(\u2030-\u205e\u2060-\u2fff\u3001-\ufefe\uff00-)"
+    "\U0010ffff";
 constexpr std::string_view dot = R"([^\n\r\u2028\u2029])";
 
 bool starts_with_set_escape(std::string_view text) {
@@ -61,7 +62,7 @@ class Translator {
     const char c = rest_.size() > 1 ? rest_[1] : '\0';
     const std::string_view meaningful = in_class_ ? "bcdDfnrtuwWx" : "bBcdDfknrtuwWx";
     if (to_lower(c) == 's') {
-      const auto set = c == 's' ? blanks : non_blanks;
+      const auto set = c == 's' ? white_space : other_than_space;
       replace(2, in_class_ ? std::string(set) : fmt::format("[{}]", set));
     } else if (c == 'v') {
       replace(2, "\\x0b");

@@ -23,7 +23,7 @@ Shows what the proxy would do with TARGET, a URL or HOST:PORT, and why. It sends
 Exits with 0 for allow, 1 for deny, and 2 if it cannot tell.
 )";
 
-struct Question {
+struct Query {
   std::string text;
   std::string method;
   std::vector<IpAddress> addresses;
@@ -32,8 +32,8 @@ struct Question {
 // Takes a target through the functions that a live request meets, and notes each step.
 class Walk {
  public:
-  Walk(const NetworkPolicy& policy, const Question& question, http::Target target, bool is_url, Surroundings& machine)
-      : policy_(policy), question_(question), target_(std::move(target)), is_url_(is_url), machine_(machine) {}
+  Walk(const NetworkPolicy& policy, const Query& query, http::Target target, bool is_url, Surroundings& machine)
+      : policy_(policy), query_(query), target_(std::move(target)), is_url_(is_url), machine_(machine) {}
 
   Decision run() {
     Decision decision = policy_.judge(target_.host, target_.port, Sight::requests);
@@ -80,7 +80,7 @@ class Walk {
 
     const Destination& destination = admission.destination;
     const http::Head head{
-        .method = question_.method, .target = question_.text, .fields = {{"Host", destination.authority()}}};
+        .method = query_.method, .target = query_.text, .fields = {{"Host", destination.authority()}}};
     auto checked = step("request", check_request(head, nullptr, target_, destination, policy_, {}),
                         head.method + ' ' + target_.path.substr(0, target_.path.find('?')));
     if (!checked) return checked;
@@ -95,7 +95,7 @@ class Walk {
       return step("route", {},
                   route.parent != nullptr ? "the parent proxy " + route.parent->address.authority() : "mitmProxy");
     steps_.emplace_back("route", "direct");
-    const auto addresses = destination.host.address() ? std::vector{*destination.host.address()} : question_.addresses;
+    const auto addresses = destination.host.address() ? std::vector{*destination.host.address()} : query_.addresses;
     if (addresses.empty()) return step("address", {}, "not checked; give --address for each that the name resolves to");
 
     AddressClasses dropped;
@@ -112,7 +112,7 @@ class Walk {
   }
 
   const NetworkPolicy& policy_;
-  const Question& question_;
+  const Query& query_;
   http::Target target_;
   bool is_url_;
   Surroundings& machine_;
@@ -129,16 +129,16 @@ Result<WorkloadSettings> choose_workload(const Settings& settings, const std::st
   return fail("--workload must be one of: {}", names);
 }
 
-Result<Question> question_in(const CommandLine& line) {
-  Question question{line.operands[0], line.option("method") != nullptr ? *line.option("method") : "GET"};
-  if (!is_token(question.method) || std::ranges::any_of(question.method, is_lower))
+Result<Query> query_in(const CommandLine& line) {
+  Query query{line.operands[0], line.option("method") != nullptr ? *line.option("method") : "GET"};
+  if (!is_token(query.method) || std::ranges::any_of(query.method, is_lower))
     return fail("--method needs a method in capitals, such as POST");
   for (auto [at, end] = line.options.equal_range("address"); at != end; ++at) {
     const auto address = IpAddress::parse(at->second);
     if (!address) return fail("--address: {} is not an IP address", at->second);
-    question.addresses.push_back(*address);
+    query.addresses.push_back(*address);
   }
-  return question;
+  return query;
 }
 
 std::vector<Endpoint> listeners_of(const Settings& settings) {
@@ -174,10 +174,10 @@ std::string render(const Walk& walk, const Decision& decision, std::string_view 
 
 Result<int> run_explain(const CommandLine& line) {
   if (line.option("settings") == nullptr) return fail("explain needs --settings FILE");
-  auto question = question_in(line);
-  if (!question) return failure_of(question);
-  const bool is_url = question->text.contains("://");
-  auto target = is_url ? http::parse_absolute_form(question->text) : http::parse_authority_form(question->text);
+  auto query = query_in(line);
+  if (!query) return failure_of(query);
+  const bool is_url = query->text.contains("://");
+  auto target = is_url ? http::parse_absolute_form(query->text) : http::parse_authority_form(query->text);
   if (!target) return fail("the target must be an http:// or https:// URL, or HOST:PORT");
   if (!is_url && line.option("method") != nullptr) return fail("--method needs a URL as the target");
 
@@ -193,7 +193,7 @@ Result<int> run_explain(const CommandLine& line) {
   if (!policy) return failure_of(policy);
 
   Machine machine(listeners_of(*settings));
-  Walk walk(**policy, *question, std::move(*target), is_url, machine);
+  Walk walk(**policy, *query, std::move(*target), is_url, machine);
   const Decision decision = walk.run();
   return print_and_exit(render(walk, decision, workload->name, line.option("json") != nullptr), decision ? 0 : 1);
 }

@@ -11,7 +11,7 @@ namespace srt {
 namespace {
 
 constexpr int format_version = 1;
-constexpr std::size_t max_queued = 8 * mib;
+constexpr std::size_t max_unwritten = 8 * mib;
 constexpr std::size_t max_text = 2 * kib;
 
 std::string utc_text(std::chrono::system_clock::time_point time) {
@@ -60,7 +60,7 @@ std::string to_json(const AuditRecord& record, std::chrono::system_clock::time_p
   return line;
 }
 
-AuditLog::AuditLog(std::string path) : path_(std::move(path)), writer_(STDOUT_FILENO, max_queued) {}
+AuditLog::AuditLog(std::string path) : path_(std::move(path)), writer_(STDOUT_FILENO, max_unwritten) {}
 
 Result<std::unique_ptr<AuditLog>> AuditLog::open(std::string path) {
   std::unique_ptr<AuditLog> log(new AuditLog(std::move(path)));

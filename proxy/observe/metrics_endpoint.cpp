@@ -7,7 +7,7 @@
 namespace srt {
 namespace {
 
-constexpr Duration patience = 10s;
+constexpr Duration time_for_a_scrape = 10s;
 
 std::pair<int, std::string> answer_to(const http::Head& request, const StatusPages& pages) {
   const auto path = std::string_view(request.target).substr(0, request.target.find('?'));
@@ -37,7 +37,7 @@ Task<> converse(http::Connection& connection, const StatusPages& pages) {
 
 Task<> serve_metrics(Loop& loop, Fd client, const StatusPages& pages) {
   http::Connection connection(std::make_unique<Socket>(loop, std::move(client)), http::Parser::Kind::request, 16 * kib);
-  co_await race(loop, converse(connection, pages), sleep_for(loop, patience));
+  co_await race(loop, converse(connection, pages), sleep_for(loop, time_for_a_scrape));
 }
 
 }  // namespace srt

@@ -9,7 +9,7 @@
 namespace srt {
 namespace {
 
-constexpr Duration pause_after_error = 100ms;
+constexpr Duration pause_after_failure = 100ms;
 
 Fd any_descriptor() { return Fd(::eventfd(0, EFD_CLOEXEC)); }
 
@@ -43,7 +43,7 @@ Task<> Acceptor::run() {
     while (!listener_.take_read_turn()) co_await next(listener_.changed());
     const int error = accept_one();
     if (error == EAGAIN) listener_.read_blocked();
-    if (error != 0 && error != EAGAIN && error != ECONNABORTED) co_await sleep_for(loop_, pause_after_error);
+    if (error != 0 && error != EAGAIN && error != ECONNABORTED) co_await sleep_for(loop_, pause_after_failure);
   }
 }
 

@@ -15,5 +15,6 @@ library = static_library(
   share / 'llhttp/http.c',
   c_args: [strict, '-fstack-protector-strong'],
   include_directories: headers,
+  override_options: 'unity=off',
 )
 llhttp = declare_dependency(link_with: library, include_directories: headers, compile_args: strict)
