@@ -29,15 +29,15 @@ struct Errand {
 // Whoever is at the other end of an accepted connection.
 class Client {
  public:
-  Client(Services& lent, std::uint64_t number, std::shared_ptr<const Directory> directory,
-         std::optional<std::size_t> door, std::optional<Endpoint> peer, Sandbox* home = nullptr)
+  Client(Services& lent, std::uint64_t number, std::shared_ptr<const Directory> directory, DoorNumber door,
+         std::optional<Endpoint> peer, Sandbox* home = nullptr)
       : services(lent),
         id(number),
         sandbox(home),
         address(peer),
         peer_(peer ? std::optional(peer->address) : std::nullopt),
-        directory_(std::move(directory)),
         door_(door),
+        directory_(std::move(directory)),
         opened_(lent.loop.now()) {}
   Client(const Client&) = delete;
   Client& operator=(const Client&) = delete;
@@ -83,8 +83,8 @@ class Client {
 
   bool revoked_ = false;
   std::optional<IpAddress> peer_;  // The client, or its balancer.
+  DoorNumber door_;
   std::shared_ptr<const Directory> directory_;
-  std::optional<std::size_t> door_;
   std::unique_ptr<Identity::Proofs> proofs_;  // Most clients have none.
   std::shared_ptr<Workload> workload_;
   Quota::Slot slot_;

@@ -18,6 +18,9 @@ struct Door {
   std::optional<tls::Front> tls;
 };
 
+// A position in the settings' `listeners`, for a listener that comes from there.
+using DoorNumber = std::optional<std::uint32_t>;
+
 // The settings, made ready for serving: who may come in, and under which workload. A reload replaces it whole.
 class Directory {
  public:

@@ -13,12 +13,7 @@ constexpr std::size_t bulk_read = 16 * kib;
 // One direction of a tunnel.
 class Flow {
  public:
-  Flow(Client& client, Tunnel& tunnel, Direction direction)
-      : client_(client),
-        source_(direction == Direction::to_origin ? *tunnel.client : *tunnel.origin),
-        sink_(direction == Direction::to_origin ? *tunnel.origin : *tunnel.client),
-        screen_(tunnel.screen),
-        direction_(direction) {}
+  Flow(Client& client, Tunnel& tunnel, Direction direction) : client_(client), tunnel_(tunnel), direction_(direction) {}
 
   // Moves what can be moved without waiting. True if that was anything.
   bool pump() {
@@ -29,71 +24,75 @@ class Flow {
 
   [[nodiscard]] bool broken() const { return state_ == State::source_broken; }
   [[nodiscard]] bool refused() const { return state_ == State::refused; }
-  [[nodiscard]] bool is_bare() const { return &source_ == &source_.socket() && &sink_ == &sink_.socket(); }
+  [[nodiscard]] bool is_bare() const { return &source() == &source().socket() && &sink() == &sink().socket(); }
   [[nodiscard]] bool ended() const { return state_ == State::ended; }
   [[nodiscard]] bool open() const { return state_ == State::open; }
 
   void pass_on_end() {
-    if (state_ == State::ended && !std::exchange(end_passed_, true)) sink_.finish();
+    if (state_ == State::ended && !std::exchange(end_passed_, true)) sink().finish();
   }
 
  private:
   enum class State : std::uint8_t { open, ended, source_broken, sink_gone, refused };
 
+  [[nodiscard]] Stream& source() const {
+    return direction_ == Direction::to_origin ? *tunnel_.client : *tunnel_.origin;
+  }
+  [[nodiscard]] Stream& sink() const { return direction_ == Direction::to_origin ? *tunnel_.origin : *tunnel_.client; }
+
   bool step() {
-    if (!sink_.socket().can_send()) {
+    if (!sink().socket().can_send()) {
       state_ = State::sink_gone;
       return false;
     }
     if (pipe_) return empty_pipe();
-    if (sink_.socket().backlog() > 0) return false;
-    if (screen_ && screen_->done()) screen_.reset();
-    if (screen_ && direction_ == Direction::to_origin) return screen();
+    if (sink().socket().backlog() > 0) return false;
+    if (tunnel_.screen && tunnel_.screen->done()) tunnel_.screen.reset();
+    if (tunnel_.screen && direction_ == Direction::to_origin) return screen();
     if (bulk_ && can_splice()) pipe_ = client_.services.pipes.borrow();
     return pipe_ ? fill_pipe() : copy();
   }
 
   bool copy() {
-    const auto [status, bytes] = source_.read();
+    const auto [status, bytes] = source().read();
     if (status == Stream::Status::ended) state_ = State::ended;
     if (status == Stream::Status::broken) state_ = State::source_broken;
     if (status != Stream::Status::data) return false;
-    if (screen_) screen_->note_answer(bytes);
-    sink_.write(bytes);
+    if (tunnel_.screen) tunnel_.screen->note_answer(bytes);
+    sink().write(bytes);
     note_read(bytes.size());
     return true;
   }
 
   bool screen() {
-    const auto [status, bytes] = source_.read();
+    const auto [status, bytes] = source().read();
     if (status == Stream::Status::blocked) return false;
     std::string passed;
     if (status != Stream::Status::data) {
-      passed = screen_->held();  // No server can act on a hello that was never finished.
-      screen_.reset();
-    } else if (!screen_->inspect(bytes, passed)) {
+      passed = tunnel_.screen->held();  // No server can act on a hello that was never finished.
+      tunnel_.screen.reset();
+    } else if (!tunnel_.screen->inspect(bytes, passed)) {
       state_ = State::refused;
     }
-    sink_.write(passed);
+    sink().write(passed);
     note_read(passed.size());
     return true;
   }
 
   // splice() stops at urgent data, and would take that for the end.
-  [[nodiscard]] bool can_splice() const { return is_bare() && !source_.socket().saw_urgent_data(); }
+  [[nodiscard]] bool can_splice() const { return is_bare() && !source().socket().saw_urgent_data(); }
 
   bool fill_pipe() {
-    Socket& source = source_.socket();
+    Socket& from = source().socket();
     PipePool::Loan pipe = std::move(pipe_);
-    if (!source.take_read_turn()) return false;
-    const auto count =
-        ::splice(source.fd(), nullptr, pipe->write_end.get(), nullptr, PipePool::pipe_size, splice_flags);
-    if (count < 0 && errno == EAGAIN && !source.peer_finished()) {
-      source.read_blocked();
+    if (!from.take_read_turn()) return false;
+    const auto count = ::splice(from.fd(), nullptr, pipe->write_end.get(), nullptr, PipePool::pipe_size, splice_flags);
+    if (count < 0 && errno == EAGAIN && !from.peer_finished()) {
+      from.read_blocked();
       return false;
     }
     if (count <= 0) {
-      if (count < 0 && errno != EAGAIN) source.note_receive_error();
+      if (count < 0 && errno != EAGAIN) from.note_receive_error();
       bulk_ = false;  // A plain read will tell how it ended.
       return true;
     }
@@ -105,12 +104,12 @@ class Flow {
   }
 
   bool empty_pipe() {
-    Socket& sink = sink_.socket();
-    if (!sink.writable()) return false;
-    const auto count = ::splice(pipe_->read_end.get(), nullptr, sink.fd(), nullptr, pipe_->filled, splice_flags);
+    Socket& to = sink().socket();
+    if (!to.writable()) return false;
+    const auto count = ::splice(pipe_->read_end.get(), nullptr, to.fd(), nullptr, pipe_->filled, splice_flags);
     if (count < 0) {
-      sink.note_send_error();
-      return !sink.can_send();
+      to.note_send_error();
+      return !to.can_send();
     }
     pipe_->filled -= count;
     if (pipe_->filled == 0) pipe_.reset();
@@ -125,9 +124,7 @@ class Flow {
   static constexpr unsigned splice_flags = SPLICE_F_MOVE | SPLICE_F_NONBLOCK;
 
   Client& client_;
-  Stream& source_;
-  Stream& sink_;
-  std::unique_ptr<ServerNameScreen>& screen_;
+  Tunnel& tunnel_;
   PipePool::Loan pipe_;
   Direction direction_;
   State state_ = State::open;
@@ -157,11 +154,10 @@ Tunnel opaque_tunnel(Attempt& attempt, std::unique_ptr<Stream> client, std::uniq
 }
 
 Task<> relay(Client& client, Tunnel& tunnel) {
-  const Services& services = client.services;
   reset_on_close(tunnel, true);  // For every ending but the orderly ones below, our own shutdown included.
   Flow up(client, tunnel, Direction::to_origin);
   Flow down(client, tunnel, Direction::to_client);
-  Timer idle(services.loop, client.workload()->limits().idle_tunnel);
+  Timer idle(client.services.loop, client.workload()->limits().idle_tunnel);
 
   for (bool wasted_slot = false; !idle.expired() && !client.revoked();) {
     const bool moved_up = up.pump();
@@ -172,10 +168,10 @@ Task<> relay(Client& client, Tunnel& tunnel) {
     if (up.ended() && down.ended() && up.is_bare()) co_return reset_on_close(tunnel, false);
     up.pass_on_end();
     down.pass_on_end();
-    if (!up.open() && !down.open()) co_return co_await close_after_delivery(tunnel, services.limits.stall);
+    if (!up.open() && !down.open()) co_return co_await close_after_delivery(tunnel, client.services.limits.stall);
     const bool wastes_slot = tunnel.slot && tunnel.client->socket().backlog() + tunnel.origin->socket().backlog() > 0;
     if (moved_up || moved_down || wasted_slot != wastes_slot)
-      idle.start(wastes_slot ? services.limits.stall : client.workload()->limits().idle_tunnel);
+      idle.start(wastes_slot ? client.services.limits.stall : client.workload()->limits().idle_tunnel);
     wasted_slot = wastes_slot;
     co_await any_of(tunnel.client->changed(), tunnel.origin->changed(), idle);
   }

@@ -58,7 +58,7 @@ Task<> Engine::follow(std::shared_ptr<const Directory> directory) {
   co_await workers_->follow(std::move(directory));
 }
 
-void Engine::accept(Listener& listener, std::optional<std::size_t> door) {
+void Engine::accept(Listener& listener, DoorNumber door) {
   const auto admit = [this, door](Fd& socket, std::optional<Endpoint> peer) {
     std::optional<Arrival> arrival = welcome(socket, peer, directory_, *commons_);
     if (!arrival) return;

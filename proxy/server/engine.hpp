@@ -29,7 +29,7 @@ class Engine {
   [[nodiscard]] Directory::Materials materials() { return {metrics_, default_limits_, directory_.get()}; }
 
   [[nodiscard]] Result<> start(Arrangement arrangement);
-  void accept(Listener& listener, std::optional<std::size_t> door);
+  void accept(Listener& listener, DoorNumber door);
   void accept_launchers(Listener& listener);
   void serve_metrics_on(Listener& listener);
 

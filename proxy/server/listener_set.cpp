@@ -27,7 +27,7 @@ Result<> ListenerSet::open(const Options& options, const std::vector<ListenerSet
   for (const std::string& address : options.listen_fds.empty() ? options.listen : std::vector<std::string>()) {
     if (auto opened = open_for_clients(address, any_interface, std::nullopt); !opened) return opened;
   }
-  for (std::size_t door = 0; door < named.size(); ++door) {
+  for (std::uint32_t door = 0; door < named.size(); ++door) {
     const auto opened = open_for_clients(named[door].address, any_interface, door);
     if (!opened) return fail("listeners.{}.address: {}", door, opened.error().message);
   }
@@ -55,7 +55,7 @@ Result<> ListenerSet::open(const Options& options, const std::vector<ListenerSet
   return {};
 }
 
-Result<> ListenerSet::open_for_clients(std::string_view address, bool any_interface, std::optional<std::size_t> door) {
+Result<> ListenerSet::open_for_clients(std::string_view address, bool any_interface, DoorNumber door) {
   auto opened = open_address(address, any_interface);
   if (!opened) return failure_of(opened);
   for (Listener& listener : *opened) for_clients_.push_back({std::move(listener), door});

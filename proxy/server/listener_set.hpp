@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "policy/settings/settings.hpp"
+#include "proxy/exchange/directory.hpp"
 #include "proxy/server/listener.hpp"
 #include "proxy/server/options.hpp"
 #include "proxy/server/systemd.hpp"
@@ -16,7 +17,7 @@ class ListenerSet {
  public:
   struct Entry {
     Listener listener;
-    std::optional<std::size_t> door;  // Its position in the settings' `listeners`, if it comes from there.
+    DoorNumber door;
   };
 
   // Takes over the inherited sockets. Call it before opening any descriptor, which could take the number of one.
@@ -33,8 +34,7 @@ class ListenerSet {
  private:
   [[nodiscard]] Result<> open_for_launchers(const std::string& path);
   [[nodiscard]] Result<std::vector<Listener>> open_address(std::string_view address, bool any_interface);
-  [[nodiscard]] Result<> open_for_clients(std::string_view address, bool any_interface,
-                                          std::optional<std::size_t> door);
+  [[nodiscard]] Result<> open_for_clients(std::string_view address, bool any_interface, DoorNumber door);
 
   std::vector<systemd::ActivatedSocket> activated_;  // Those that no address has claimed yet.
   std::vector<Entry> for_clients_;

@@ -15,6 +15,23 @@ bool is_to_unlisted_port(const Course* course, const Sandbox* sandbox) {
 
 }  // namespace
 
+// All that an idle tunnel keeps of its arrival.
+struct Sessions::Listed : Link {
+  Listed(Services& services, Arrival& arrival, Sandbox* sandbox)
+      : slot(std::move(arrival.slot)),
+        course(std::move(arrival.course)),
+        client(services, arrival.id, std::move(arrival.directory), arrival.door, arrival.peer, sandbox) {}
+
+  Task<> serve(Arrival& arrival) {
+    if (course) return serve_client(client, std::move(arrival.socket), *course);
+    return serve_client(client, std::move(arrival.socket), arrival.entrance);
+  }
+
+  Quota::Slot slot;
+  std::unique_ptr<Course> course;
+  Client client;
+};
+
 std::optional<Arrival> welcome(Fd& socket, std::optional<Endpoint> peer, std::shared_ptr<const Directory> directory,
                                const Commons& commons) {
   const std::uint64_t id = commons.next_connection_id();
@@ -32,20 +49,17 @@ std::optional<Arrival> welcome(Fd& socket, std::optional<Endpoint> peer, std::sh
   return Arrival{std::move(socket), Entrance::either, id, peer, {}, std::move(directory), std::move(slot)};
 }
 
-Task<> Sessions::session(Arrival arrival) {
-  Client client(services_, arrival.id, std::move(arrival.directory), arrival.door, arrival.peer, sandbox_);
-  Listed listed{{}, client, arrival.course.get()};
+Task<> Sessions::session(Arrival& arrival) {
+  Listed listed(services_, arrival, sandbox_);
   clients_.push_back(listed);
-  const Job<> serving(services_.loop,
-                      arrival.course ? serve_client(client, std::move(arrival.socket), *arrival.course)
-                                     : serve_client(client, std::move(arrival.socket), arrival.entrance),
-                      &client.ending());
-  if (!serving.done() && !client.revoked()) co_await next(client.ending());
+  const Job<> serving(services_.loop, listed.serve(arrival), &listed.client.ending());
+  if (!serving.done() && !listed.client.revoked()) co_await next(listed.client.ending());
 }
 
 void Sessions::follow(const std::shared_ptr<const Directory>& directory) {
   clients_.for_each<Listed>([&](Listed& listed) {
-    if (!listed.client.follow(directory) || is_to_unlisted_port(listed.course, sandbox_)) return listed.client.revoke();
+    if (!listed.client.follow(directory) || is_to_unlisted_port(listed.course.get(), sandbox_))
+      return listed.client.revoke();
     revoke_if_denied(listed.client);
   });
 }

@@ -13,7 +13,7 @@ struct Arrival {
   Entrance entrance;
   std::uint64_t id;
   std::optional<Endpoint> peer;
-  std::optional<std::size_t> door;
+  DoorNumber door;
   std::shared_ptr<const Directory> directory;
   Quota::Slot slot;
   std::unique_ptr<Course> course;  // Null for a client that speaks to us as to a proxy.
@@ -28,7 +28,7 @@ class Sessions {
  public:
   Sessions(Services& services, Sandbox* sandbox) : services_(services), sandbox_(sandbox), jobs_(services.loop) {}
 
-  void serve(Arrival arrival) { jobs_.spawn(session(std::move(arrival))); }
+  void serve(Arrival arrival) { jobs_.spawn(session(arrival)); }
 
   // Moves every client on to new settings, and cuts off those that they do not allow to go on.
   void follow(const std::shared_ptr<const Directory>& directory);
@@ -39,12 +39,9 @@ class Sessions {
   [[nodiscard]] JobSet& jobs() { return jobs_; }
 
  private:
-  struct Listed : Link {
-    Client& client;
-    const Course* course;
-  };
+  struct Listed;
 
-  Task<> session(Arrival arrival);
+  Task<> session(Arrival& arrival);  // It is done with `arrival` before it first waits.
   [[nodiscard]] std::vector<Client*> clients_in_transit();
 
   Services& services_;

@@ -101,16 +101,19 @@ Result<std::unique_ptr<Workers>> Workers::start(Loop& loop, const Commons& commo
   return workers;
 }
 
-void Workers::serve(Arrival arrival) {
+Workers::Thread* Workers::next_thread() {
   const std::size_t index = turn_++ % (threads_.size() + 1);
-  if (index == 0) return local_.serve(std::move(arrival));
-  threads_[index - 1]->serve(std::move(arrival));
+  return index == 0 ? nullptr : threads_[index - 1].get();
+}
+
+void Workers::serve(Arrival arrival) {
+  if (Thread* thread = next_thread()) return thread->serve(std::move(arrival));
+  local_.serve(std::move(arrival));
 }
 
 void Workers::attach(Visitor visitor, std::shared_ptr<const Directory> directory) {
-  const std::size_t index = turn_++ % (threads_.size() + 1);
-  if (index == 0) return local_.attach(std::move(visitor), std::move(directory));
-  threads_[index - 1]->attach(std::move(visitor), std::move(directory));
+  if (Thread* thread = next_thread()) return thread->attach(std::move(visitor), std::move(directory));
+  local_.attach(std::move(visitor), std::move(directory));
 }
 
 Task<> Workers::follow(std::shared_ptr<const Directory> directory) {

@@ -51,6 +51,7 @@ class Workers {
   class Thread;
 
   Workers(Loop& loop, const Commons& commons);
+  [[nodiscard]] Thread* next_thread();  // Null when it is the local worker's turn.
   void report_back();
   Task<> all_reports();
 
