@@ -3,6 +3,7 @@
 #include <linux/sockios.h>
 #include <net/if.h>
 #include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <sched.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
@@ -30,7 +31,9 @@ bool bind_to(const Fd& socket, const auto& address) {
   return socket && bind(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0;
 }
 
+// A connection inherits TCP_NODELAY when it arrives, and the first arrives before there is a proxy to set it.
 Fd listen_on(Fd socket, const auto& address) {
+  if (!set_option(socket, IPPROTO_TCP, TCP_NODELAY, 1)) return {};
   return bind_to(socket, address) && listen(socket.get(), SOMAXCONN) == 0 ? std::move(socket) : Fd();
 }
 

@@ -2,8 +2,12 @@
 
 import os
 import signal
+import socket
+import stat
 
 import pytest
+from support import isolation
+from support.waiting import wait_until
 
 ALLOW = {"allowedDomains": ["origin.test", "127.0.0.1"]}
 PROBE = "curl -sS -o /dev/null -w '%{http_code}\\n' http://other.test/"
@@ -26,6 +30,22 @@ def test_client_reaches_only_the_allowed_origin(box, origin, client):
     assert box.ok(f"{client} {origin.url(host='origin.test')}", network=ALLOW) == origin.GREETING.decode()
     assert box.run(f"{client} {origin.url(host='other.test')}", network=ALLOW).returncode != 0
     assert len(origin.requests) == 1
+
+
+def listeners_of(pid):
+    copy_descriptor, handle = 438, os.pidfd_open(pid)
+    copies = [isolation.libc.syscall(copy_descriptor, handle, int(fd), 0) for fd in os.listdir(f"/proc/{pid}/fd")]
+    copies = [copy for copy in copies if copy >= 0]
+    sockets = [socket.socket(fileno=os.dup(copy)) for copy in copies if stat.S_ISSOCK(os.fstat(copy).st_mode)]
+    for fd in (handle, *copies):
+        os.close(fd)
+    return [each for each in sockets if each.getsockopt(socket.SOL_SOCKET, socket.SO_ACCEPTCONN)]
+
+
+def test_the_connection_that_starts_the_proxy_is_not_held_up_by_nagle(box):
+    launcher = box.start("echo up; read -r")
+    wait_until(lambda: listeners_of(launcher.pid))
+    assert all(each.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY) for each in listeners_of(launcher.pid))
 
 
 def test_git_clones_only_from_the_allowed_origin(box, git_origin):
