@@ -174,6 +174,8 @@ int run_init(const Sandbox& sandbox, int channel) {
   if (!status)
     return give_up({fmt::format("the sandbox was ended, since its rules no longer hold: {}", status.error().message)});
   if (WIFSIGNALED(*status)) std::ignore = write_all(channel, std::string(1, static_cast<char>(WTERMSIG(*status))));
+  while (waitpid(-1, nullptr, __WALL) > 0) continue;
+  if (errno == ECHILD) send(channel, &message_alone, 1, MSG_DONTWAIT);
   return exit_status(*status);
 }
 

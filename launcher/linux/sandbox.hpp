@@ -30,9 +30,11 @@ struct Sandbox {
 // Init sends the sockets for the proxy, and then it and the supervisor exchange single bytes. It waits for `proceed`,
 // which brings the trust files. From then on it gets the numbers of signals to pass on, and at the end sends that of
 // the one that killed the command. Under a terminal it also sends `stopped`, and answers SIGCONT with `continued`.
+// `alone` says that every other process has gone.
 inline constexpr char message_proceed = 'P';
 inline constexpr char message_stopped = 'S';
 inline constexpr char message_continued = 'C';
+inline constexpr char message_alone = 'A';
 
 // PID 1 of the new namespaces: sets them up, starts the command and reaps. Returns the command's exit status.
 [[nodiscard]] int run_init(const Sandbox& sandbox, int channel);

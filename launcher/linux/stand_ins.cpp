@@ -197,6 +197,14 @@ Result<> StandIns::start_janitor(int sandbox_exit) {
   _exit(0);
 }
 
+void StandIns::leave_early() {
+  pollfd mail{mailbox_.first.get(), POLLIN};
+  if (poll(&mail, 1, 0) != 0) return;  // A directory that init opened shows the sandbox's mounts until it has gone.
+  leave();
+  directories_.clear();
+  janitor_.reset();
+}
+
 void StandIns::leave() {
   std::vector<Fd> late;
   for (char message = 0; mailbox_.first && receive_with_fds(mailbox_.first.get(), {&message, 1}, late) == 1;) continue;

@@ -39,6 +39,9 @@ class StandIns {
   // `sandbox_exit` becomes readable when the sandbox has gone.
   [[nodiscard]] Result<> place(std::span<const StandIn> stand_ins, int sandbox_exit);
 
+  // For when nothing but init is left in the sandbox.
+  void leave_early();
+
  private:
   [[nodiscard]] Result<> start_janitor(int sandbox_exit);
   void leave();

@@ -114,7 +114,7 @@ class Supervisor {
     Proxies proxies(launch_, std::move(to_shared_proxy), errors_, violations_);
     if (auto started = start_command(proxies); !started) return failure_of(started);
     let_go_of_streams();
-    const Ending ending = watch(init, proxies, writes, terminal);
+    const Ending ending = watch(init, proxies, writes, terminal, stand_ins);
     proxies.finish();
     return ending;
   }
@@ -148,7 +148,7 @@ class Supervisor {
     return {};
   }
 
-  Ending watch(Child& init, Proxies& proxies, WriteWatch& writes, Terminal& terminal) {
+  Ending watch(Child& init, Proxies& proxies, WriteWatch& writes, Terminal& terminal, StandIns& stand_ins) {
     enum Source : std::uint8_t {
       ended,
       signalled,
@@ -162,17 +162,16 @@ class Supervisor {
     };
     Deadline last_chance;
     for (;;) {
-      std::vector<pollfd> found{
-          {init.exit_fd(), POLLIN}, {signals_.get(), POLLIN},
-          control_.interest(),      writes.interest(),
-          errors_.interest(),       violations_.interest(),
-          terminal.interest(),      {terminal.exists() && init_talks_ ? channel_.get() : -1, POLLIN}};
+      std::vector<pollfd> found{{init.exit_fd(), POLLIN}, {signals_.get(), POLLIN},
+                                control_.interest(),      writes.interest(),
+                                errors_.interest(),       violations_.interest(),
+                                terminal.interest(),      {init_talks_ ? channel_.get() : -1, POLLIN}};
       proxies.add_interests(found);
       if (!last_chance.poll(found)) break;
       if (found[signalled].revents != 0) pass_on_signal();
       if (found[ended].revents != 0) break;
       if (found[continued].revents != 0) terminal.pass_on_continue(channel_.get());
-      if (found[told].revents != 0) follow_command(terminal);
+      if (found[told].revents != 0) follow_init(terminal, stand_ins);
       if (auto taken = found[controlled].revents != 0 ? take_update(proxies) : Result<>(); !taken) {
         errors_.report(fmt::format("{}; ending the command", taken.error().message));
         signal_command(SIGTERM);
@@ -184,7 +183,9 @@ class Supervisor {
       violations_.flush();
     }
     if (last_chance.is_set()) return {launch_failed};  // Init is killed as it goes out of scope.
-    while (const char message = next_message()) fatal_signal_ = message;
+    while (const char message = next_message()) {
+      if (message != message_alone) fatal_signal_ = message;
+    }
     return {exit_status(init.wait()), got_interrupt_ && fatal_signal_ == SIGINT};
   }
 
@@ -202,12 +203,14 @@ class Supervisor {
     return message;
   }
 
-  void follow_command(Terminal& terminal) {
+  void follow_init(Terminal& terminal, StandIns& stand_ins) {
     const char message = next_message();
     if (message == message_stopped) {
       terminal.command_stopped(channel_.get());
     } else if (message == message_continued) {
       terminal.command_continued();
+    } else if (message == message_alone) {
+      stand_ins.leave_early();  // While the kernel takes the namespaces apart.
     } else if (message != 0) {
       fatal_signal_ = message;
     }
