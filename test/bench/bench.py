@@ -8,6 +8,7 @@ import sys
 import time
 from collections.abc import Callable
 
+import chart
 import fixtures
 import isolation
 from layout import CLIENT_CPU, CPUS, PROXY_CPU
@@ -42,6 +43,7 @@ def parse_arguments() -> argparse.Namespace:
     output = parser.add_mutually_exclusive_group()
     output.add_argument("--json", action="store_true", help="medians, ratios and every round's samples, as JSON")
     output.add_argument("--markdown", action="store_true", help="the tables as Markdown, for docs/performance.md")
+    output.add_argument("--chart", action="store_true", help="the tables on standard error, and an SVG of the ratios")
     args = parser.parse_args()
     if not 0 < args.secs < math.inf or (args.rounds is not None and args.rounds < 1):
         parser.error("--rounds and --secs must be positive")
@@ -68,19 +70,22 @@ def main() -> int:
     isolation.furnish()
     fixtures.prepare()
     load_average = os.getloadavg()[0]
-    reports = []
+    reports, tables = [], sys.stderr if args.chart else sys.stdout
     for name in args.only:
         if peers := [peer for peer in SCENARIOS[name].peers if peer in args.peers]:
             reports.append(report := measure(name, peers, args))
             if not args.json:
-                print(report.markdown() if args.markdown else report.text(), flush=True)
+                print(report.markdown() if args.markdown else report.text(), flush=True, file=tables)
     seconds = time.monotonic() - began
     if args.json:
         machine = {"cpus": {"client": CLIENT_CPU, "proxy": PROXY_CPU}, "load_average": load_average}
         scenarios = {report.name: report.data() for report in reports}
         print(json.dumps({**machine, "seconds": seconds, "scenarios": scenarios}, indent=1))
     else:
-        print(f"Figures are medians. The run took {seconds:.0f} s, from a load average of {load_average:.1f}.")
+        print(f"Figures are medians. The run took {seconds:.0f} s, from a load average of {load_average:.1f}.",
+              file=tables)
+    if args.chart:
+        print(chart.draw(chart.bars_of(reports)), end="")
     return 1 if any(report.results.went_wrong() for report in reports) else 0
 
 

@@ -34,7 +34,7 @@ class Report:
         return "\n\n".join(filter(None, blocks)) + "\n"
 
     def data(self) -> dict[str, Any]:
-        rows = {name: {**asdict(row), "median": row.medians(), "ratio": self._ratio(name)}
+        rows = {name: {**asdict(row), "median": row.medians(), "ratio": self.ratio(name)}
                 for name, row in self.results.rows.items()}
         return {"seconds": self.seconds, "peers": rows}
 
@@ -47,13 +47,13 @@ class Report:
         others = [metric for metric in next(iter(measured.values())).samples if metric != headline]
         table = [["peer", headline, f"vs {self.scenario.baseline}", "range", "rounds", *others]]
         for name, row in measured.items():
-            medians, samples, ratio = row.medians(), row.samples[headline], self._ratio(name)
+            medians, samples, ratio = row.medians(), row.samples[headline], self.ratio(name)
             spread = f"{_number(min(samples))}-{_number(max(samples))}"
             table.append([name, _number(medians[headline]), f"{ratio:.2f}" if ratio else "-", spread,
                           str(len(samples)), *(_number(medians[metric]) for metric in others)])
         return table
 
-    def _ratio(self, name: str) -> float | None:
+    def ratio(self, name: str) -> float | None:
         """A row named `PEER CASE` is compared with the baseline's row for the same case."""
         _, space, case = name.partition(" ")
         own, baseline = self._headline(name), self._headline(self.scenario.baseline + space + case)
