@@ -220,7 +220,7 @@ The link dies, and is never reopened, when:
 
 The proxy then stops, as it does on SIGTERM or at the end of *--lifeline-fd*. It
 accepts nothing more, refuses what is undecided, gives open connections a second
-to finish, and writes *srt proxy: stopped (*_WHY_*)* to standard error. It exits
+(or *limits.drainTimeoutMs*) to finish, and writes *srt proxy: stopped (*_WHY_*)* to standard error. It exits
 with 0, even if the decider was at fault, or with 2 if it had not begun to listen.
 
 # AFTER AN ALLOW

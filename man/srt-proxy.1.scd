@@ -148,6 +148,7 @@ listeners.
 
 A tunnel passes on a half-close as a half-close and a reset as a reset. Unix
 sockets have no reset, so a client on one cannot tell a cut tunnel from its end.
+Bulk data is spliced through a pipe, or copied when none can be had.
 
 A request is parsed strictly and written afresh. *Host* is rebuilt from the URL,
 hop-by-hop fields and trailers are dropped, and nothing is added. The path goes
@@ -354,6 +355,8 @@ an SSH disconnect message.
 :  1 h
 |  An idle connection to an origin
 :  4 s; 1024 for each worker
+|  Idle pipes, for each worker
+:  4
 |  Discarding input after the last answer
 :  2 s of silence, 10 s in all
 |  A request head; a response head
