@@ -2,7 +2,7 @@ project(
   'srt',
   'c',
   'cpp',
-  version: '0.1.0',
+  version: '1.0.0',
   license: 'Apache-2.0',
   meson_version: '>=1.0.0',
   default_options: ['cpp_std=none', 'optimization=2', 'debug=false', 'warning_level=2', 'b_pie=true'],
