@@ -11,7 +11,7 @@ LIBRARY = BUILD / "launcher" / "library" / "libsrt.so"
 def test_the_example_builds_through_pkg_config_and_runs(tmp_path, origin):
     output_of("meson", "install", "-C", BUILD, "--no-rebuild", "--destdir", tmp_path / "root", timeout=120)
     [description] = (tmp_path / "root").rglob("srt.pc")
-    [launcher] = (tmp_path / "root").rglob("srt-launch")
+    [launcher] = (tmp_path / "root").rglob("bin/srt-launch")
 
     def flags(name):
         return shlex.split(output_of("pkg-config", f"--define-variable=prefix={launcher.parents[1]}", "--cflags",
