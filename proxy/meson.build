@@ -1,4 +1,6 @@
 proxy_sources = files('limits.cpp')
+subdir('accept')
+subdir('attach')
 subdir('commands')
 subdir('control')
 subdir('credentials')

@@ -1,1 +1,1 @@
-proxy_sources += files('frame_channel.cpp', 'host_link.cpp', 'peer.cpp', 'porter.cpp')
+proxy_sources += files('frame_channel.cpp', 'host_link.cpp')

@@ -6,7 +6,7 @@
 #include "base/error.hpp"
 #include "base/units.hpp"
 #include "policy/settings/credentials.hpp"
-#include "proxy/upstream/watched_file.hpp"
+#include "proxy/io/watched_file.hpp"
 
 namespace srt {
 

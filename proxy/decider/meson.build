@@ -1,1 +1,1 @@
-proxy_sources += files('decider_link.cpp')
+proxy_sources += files('decider_link.cpp', 'decider_process.cpp')

@@ -5,9 +5,9 @@
 
 #include "policy/settings/settings.hpp"
 #include "proxy/decider/decider_link.hpp"
+#include "proxy/decider/decider_process.hpp"
 #include "proxy/exchange/dialect.hpp"
 #include "proxy/exchange/workload.hpp"
-#include "proxy/server/decider_process.hpp"
 #include "proxy/server/options.hpp"
 
 namespace srt {

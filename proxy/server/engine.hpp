@@ -4,7 +4,7 @@
 #include <memory>
 #include <vector>
 
-#include "proxy/server/acceptor.hpp"
+#include "proxy/accept/acceptor.hpp"
 #include "proxy/server/listener.hpp"
 #include "proxy/server/worker.hpp"
 

@@ -3,8 +3,8 @@
 #include <memory>
 #include <vector>
 
-#include "proxy/server/attachment.hpp"
-#include "proxy/server/sessions.hpp"
+#include "proxy/accept/sessions.hpp"
+#include "proxy/attach/attachment.hpp"
 
 namespace srt {
 

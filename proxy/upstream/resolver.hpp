@@ -7,9 +7,9 @@
 #include "base/lru_cache.hpp"
 #include "policy/host.hpp"
 #include "proxy/io/loop.hpp"
+#include "proxy/io/watched_file.hpp"
 #include "proxy/observe/metrics.hpp"
 #include "proxy/upstream/hosts_table.hpp"
-#include "proxy/upstream/watched_file.hpp"
 
 namespace srt {
 

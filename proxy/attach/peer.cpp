@@ -1,4 +1,4 @@
-#include "proxy/control/peer.hpp"
+#include "proxy/attach/peer.hpp"
 
 #include <sys/socket.h>
 #include <sys/stat.h>

@@ -1,4 +1,4 @@
-#include "proxy/server/sessions.hpp"
+#include "proxy/accept/sessions.hpp"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "proxy/server/attachment.hpp"
+#include "proxy/attach/attachment.hpp"
 
 #include <fcntl.h>
 #include <sys/socket.h>

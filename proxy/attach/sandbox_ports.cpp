@@ -1,13 +1,13 @@
-#include "proxy/server/sandbox_ports.hpp"
+#include "proxy/attach/sandbox_ports.hpp"
 
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <sys/utsname.h>
 
+#include "proxy/accept/acceptor.hpp"
+#include "proxy/attach/peer.hpp"
 #include "proxy/control/host_link.hpp"
-#include "proxy/control/peer.hpp"
 #include "proxy/io/socket_address.hpp"
-#include "proxy/server/acceptor.hpp"
 
 namespace srt {
 namespace {

@@ -1,4 +1,4 @@
-#include "proxy/server/decider_process.hpp"
+#include "proxy/decider/decider_process.hpp"
 
 #include <poll.h>
 #include <spawn.h>

@@ -1,10 +1,10 @@
-#include "proxy/server/control_desk.hpp"
+#include "proxy/attach/control_desk.hpp"
 
 #include <sys/socket.h>
 
 #include "policy/control.hpp"
-#include "proxy/control/peer.hpp"
-#include "proxy/control/porter.hpp"
+#include "proxy/attach/peer.hpp"
+#include "proxy/attach/porter.hpp"
 
 namespace srt {
 

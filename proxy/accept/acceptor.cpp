@@ -1,4 +1,4 @@
-#include "proxy/server/acceptor.hpp"
+#include "proxy/accept/acceptor.hpp"
 
 #include <sys/eventfd.h>
 #include <sys/socket.h>

@@ -4,11 +4,11 @@
 #include <optional>
 
 #include "policy/control.hpp"
-#include "proxy/control/porter.hpp"
+#include "proxy/accept/sessions.hpp"
+#include "proxy/attach/porter.hpp"
 #include "proxy/sandbox/dns_server.hpp"
 #include "proxy/sandbox/name_service.hpp"
 #include "proxy/sandbox/socket_source.hpp"
-#include "proxy/server/sessions.hpp"
 
 namespace srt {
 

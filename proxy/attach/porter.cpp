@@ -1,4 +1,4 @@
-#include "proxy/control/porter.hpp"
+#include "proxy/attach/porter.hpp"
 
 #include <poll.h>
 #include <sys/eventfd.h>

@@ -3,9 +3,9 @@
 #include <memory>
 #include <vector>
 
+#include "proxy/attach/control_desk.hpp"
+#include "proxy/attach/sandbox_ports.hpp"
 #include "proxy/control/frame_channel.hpp"
-#include "proxy/server/control_desk.hpp"
-#include "proxy/server/sandbox_ports.hpp"
 
 namespace srt {
 

@@ -1,0 +1,1 @@
+proxy_sources += files('acceptor.cpp', 'sessions.cpp')
