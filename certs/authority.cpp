@@ -93,11 +93,7 @@ Result<std::shared_ptr<Authority>> Authority::from_settings(const TlsTerminateSe
 
 X509* Authority::certificate() const { return parts_->signer.certificate.get(); }
 
-std::time_t Authority::expiry() const {
-  std::tm parts{};
-  ASN1_TIME_to_tm(X509_get0_notAfter(certificate()), &parts);
-  return ::timegm(&parts);
-}
+std::time_t Authority::expiry() const { return expiry_of(certificate()).time_since_epoch().count(); }
 
 // Two threads may both mint a leaf for a new host, which costs less than making every other thread wait.
 Result<std::shared_ptr<const Leaf>> Authority::leaf_for(const Host& host, Time now) {

@@ -9,7 +9,6 @@
 #include "certs/openssl.hpp"
 
 namespace srt::certs {
-namespace {}  // namespace
 
 std::string hex(const Digest& digest) {
   std::string text;
@@ -27,8 +26,9 @@ std::string sha256_hex(std::string_view text) {
 Digest hmac_sha256(std::string_view key, std::string_view text) {
   Digest digest{};
   const int key_size = static_cast<int>(key.size());
-  if (HMAC(EVP_sha256(), key.data(), key_size, bytes_of(text), text.size(), digest.data(), nullptr) == nullptr)
+  if (HMAC(EVP_sha256(), key.data(), key_size, bytes_of(text), text.size(), digest.data(), nullptr) == nullptr) {
     std::abort();
+  }
   return digest;
 }
 

@@ -163,7 +163,7 @@ Result<Leaf> issue_leaf(const Signer& signer, const Host& host, Time now) {
   X509* issuer = signer.certificate.get();
   if (auto valid = check_period(issuer, now); !valid) return fail("the CA certificate {}", valid.error().message);
   const Time start = now - clock_allowance;
-  const Time end = std::min<Time>(start + leaf_lifetime, time_of(X509_get0_notAfter(issuer)));
+  const Time end = std::min<Time>(start + leaf_lifetime, expiry_of(issuer));
 
   Leaf leaf{Owned<X509>(X509_new()), generate_key()};
   X509* certificate = leaf.certificate.get();
@@ -178,9 +178,11 @@ Result<Leaf> issue_leaf(const Signer& signer, const Host& host, Time now) {
   return fail("cannot make a certificate for {}: {}", host.text(), take_error());
 }
 
+Time expiry_of(const X509* certificate) { return time_of(X509_get0_notAfter(certificate)); }
+
 Result<> check_period(const X509* certificate, Time now) {
   const Time start = time_of(X509_get0_notBefore(certificate));
-  const Time end = time_of(X509_get0_notAfter(certificate));
+  const Time end = expiry_of(certificate);
   if (now < start) return fail("is not yet valid: it starts at {}", text_of(start));
   if (now >= end) return fail("expired at {}", text_of(end));
   return {};

@@ -40,6 +40,7 @@ inline constexpr std::chrono::days leaf_lifetime(99);
 [[nodiscard]] Result<Signer> issue_authority(const AuthorityProfile& profile, Time now);
 [[nodiscard]] Result<Leaf> issue_leaf(const Signer& signer, const Host& host, Time now);
 
+[[nodiscard]] Time expiry_of(const X509* certificate);
 // Whether the certificate is valid at `now`. The error reads on from "the certificate".
 [[nodiscard]] Result<> check_period(const X509* certificate, Time now);
 

@@ -16,8 +16,6 @@ inline constexpr std::size_t max_headers_size = 64 * kib;  // Each name once and
 
 constexpr bool is_control(char32_t c) { return (c < 0x20 && c != '\t') || (c >= 0x7f && c <= 0x9f); }
 
-constexpr bool equal_folded(std::string_view a, std::string_view b) { return std::ranges::equal(a, b, {}, fold, fold); }
-
 constexpr bool is_framing_header(std::string_view name) {
   constexpr std::array names = {"host", "content-length", "transfer-encoding", "connection",      "upgrade",
                                 "te",   "trailer",        "keep-alive",        "proxy-connection"};

@@ -23,7 +23,6 @@ class Link {
   using Id = std::uint64_t;
   using Time = std::chrono::milliseconds;  // On any monotonic clock.
 
-  using Ruling = decider::Ruling;
   using Event = std::variant<Hello, Ruling>;
 
   Link();  // Queues our hello.

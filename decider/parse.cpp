@@ -51,7 +51,7 @@ bool are_distinct(const Strings& strings) {
   return std::unordered_set<std::string_view>(strings.begin(), strings.end()).size() == strings.size();
 }
 
-bool has_control(std::string_view utf8) {
+bool has_control_in_utf8(std::string_view utf8) {
   while (!utf8.empty()) {
     if (is_control(take_code_point(utf8).value_or(0))) return true;
   }
@@ -100,7 +100,7 @@ Result<> read_set_headers(const json::Value& value, Allow& allow) {
     if (is_credential_header(name)) return fail("setHeaders may not name a credential header");
     auto values = strings_of(&array);
     if (!values) return fail("setHeaders must give each name an array of strings");
-    if (std::ranges::any_of(*values, has_control)) return fail("setHeaders has a control character in a value");
+    if (std::ranges::any_of(*values, has_control_in_utf8)) return fail("setHeaders has a control character in a value");
     count += std::max<std::size_t>(values->size(), 1);
     size += name.size() + total_size(*values);
     allow.set_headers.emplace_back(name, std::move(*values));
@@ -155,7 +155,7 @@ Result<Verdict> parse_deny(const json::Value& message) {
   if (!status) return failure_of(status);
   const json::Value* given = message.find("reason");
   const std::string_view reason = text_of(given);
-  if (given != nullptr && (reason.empty() || reason.size() > max_reason_size || has_control(reason))) {
+  if (given != nullptr && (reason.empty() || reason.size() > max_reason_size || has_control_in_utf8(reason))) {
     return fail("reason must be a string of 1 to {} bytes with no control character", max_reason_size);
   }
   return Deny{static_cast<int>(*status), std::string(reason)};

@@ -62,8 +62,9 @@ std::string_view name_of(AddressClass found) {
 std::string AddressClasses::reason() const {
   std::string text;
   for (std::size_t index = 0; index < found_.size(); ++index) {
-    if (found_[index])
+    if (found_[index]) {
       text.append(text.empty() ? "resolved to " : " / ").append(name_of(static_cast<AddressClass>(index)));
+    }
   }
   return text;
 }
@@ -102,8 +103,9 @@ std::optional<AddressClass> AddressGuard::classify(const Destination& destinatio
   if (either([&](const IpAddress& each) { return listed_in(*denied_, each); })) return AddressClass::deny_listed;
   if (forbids(address)) return AddressClass::listed;
   if (listed_in(*allowed_, address)) return std::nullopt;
-  if (destination.host.is_localhost_name())
+  if (destination.host.is_localhost_name()) {
     return address.is_loopback() ? std::nullopt : std::optional(AddressClass::not_loopback);
+  }
   for (const auto& reserved : reserved_classes()) {
     if (either([&](const IpAddress& each) { return reserved.second.contains(each); })) return reserved.first;
   }

@@ -38,8 +38,9 @@ void find_dead_allows(const NetworkSettings& network, const std::string& key, st
     advice.push_back(fmt::format("{}.{}.{}: {} can never apply, since {} denies it", key, list, at, allow.text,
                                  deny != nullptr ? deny->text : "network.deniedResolvedAddresses"));
   };
-  for (std::size_t at = 0; at < network.allowed_domains.size(); ++at)
+  for (std::size_t at = 0; at < network.allowed_domains.size(); ++at) {
     check(network.allowed_domains[at], "allowedDomains", at);
+  }
   for (const auto& [list, grants] :
        {std::pair("allowRead", &network.rules.allow_read), std::pair("allowWrite", &network.rules.allow_write)}) {
     for (std::size_t at = 0; at < grants->size(); ++at) {
@@ -61,17 +62,21 @@ void find_open_ranges(const NetworkSettings& network, const std::string& key, st
       fmt::format("{}.deniedResolvedAddresses: an allowed name may lead to the private ranges {}", key, open));
 }
 
+// An empty list sets no condition.
+bool lists_all(const auto& wide, const auto& narrow, const auto& is_in_wide) {
+  return wide.empty() || (!narrow.empty() && std::ranges::all_of(narrow, is_in_wide));
+}
+
+bool lists_all(const std::vector<std::string>& wide, const std::vector<std::string>& narrow) {
+  return lists_all(wide, narrow, [&](const std::string& name) { return std::ranges::count(wide, name) > 0; });
+}
+
 // Whether every client that meets `narrow` meets `wide`.
 bool includes(const MatchSettings& wide, const MatchSettings& narrow) {
-  const auto lists_all = [](const auto& wider, const auto& narrower, const auto& has) {
-    return wider.empty() || (!narrower.empty() && std::ranges::all_of(narrower, has));
-  };
   const IpSet sources(wide.sources);
-  return !wide.password_hash && lists_all(wide.listeners, narrow.listeners, [&](const auto& name) {
-    return std::ranges::count(wide.listeners, name) > 0;
-  }) && lists_all(wide.client_names, narrow.client_names, [&](const auto& name) {
-    return std::ranges::count(wide.client_names, name) > 0;
-  }) && lists_all(wide.sources, narrow.sources, [&](const IpRange& range) { return sources.contains(range); });
+  const auto is_source = [&](const IpRange& range) { return sources.contains(range); };
+  return !wide.password_hash && lists_all(wide.listeners, narrow.listeners) &&
+         lists_all(wide.client_names, narrow.client_names) && lists_all(wide.sources, narrow.sources, is_source);
 }
 
 bool is_shared(const ListenerSettings& listener) {

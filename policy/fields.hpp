@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <string>
 #include <string_view>
@@ -28,6 +29,7 @@ inline constexpr std::array<std::string_view, 10> hop_by_hop_fields = {
 
 // Some servers read `-`, `_` and `.` in a name alike, so a name that must not pass is compared in this form.
 constexpr char fold(char c) { return c == '_' || c == '.' ? '-' : to_lower(c); }
+constexpr bool equal_folded(std::string_view a, std::string_view b) { return std::ranges::equal(a, b, {}, fold, fold); }
 [[nodiscard]] std::string folded(std::string_view name);
 
 }  // namespace srt

@@ -26,6 +26,7 @@ policy_library = static_library(
   'rule_glob.cpp',
   'rule_path.cpp',
   'suggestion.cpp',
+  'timestamp.cpp',
   'violation.cpp',
   'violation_store.cpp',
   'workloads.cpp',

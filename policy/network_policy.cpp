@@ -92,17 +92,23 @@ Decision NetworkPolicy::judge_alone(std::string_view host, std::uint16_t port, S
   if (destination.host.address() && guard_.forbids(*destination.host.address())) {
     return refuse(Cause::address_check, "it is a listed address", "deniedResolvedAddresses");
   }
-  auto named_by_rule = rules_.judge_connection(destination, terminates(destination), sight, answers);
-  if (named_by_rule) {
-    if (const HostPattern* entry = allowed_.match(destination)) return Admission{std::move(destination), entry->text};
-    if (*named_by_rule) return Admission{std::move(destination), **named_by_rule};
-    const bool may_ask = !settings_.strict_allowlist;
-    if (may_ask && answers.find(Question::Kind::host) == true) return Admission{std::move(destination), "approved"};
-    named_by_rule = refuse(Cause::not_listed, "host is not on the allow list");
-    if (may_ask) named_by_rule.error().question = std::make_shared<Question>();
-  }
-  if (!settings_.reports_only || named_by_rule.error().cause != Cause::not_listed) return failure_of(named_by_rule);
+  auto entry = admitting_entry(destination, sight, answers);
+  if (entry) return Admission{std::move(destination), *entry};
+  if (!settings_.reports_only || entry.error().cause != Cause::not_listed) return failure_of(entry);
   return Admission{.destination = std::move(destination), .unlisted = true};
+}
+
+OrRefusal<std::string_view> NetworkPolicy::admitting_entry(const Destination& destination, Sight sight,
+                                                           const Answers& answers) const {
+  auto named_by_rule = rules_.judge_connection(destination, terminates(destination), sight, answers);
+  if (!named_by_rule) return failure_of(named_by_rule);
+  if (const HostPattern* entry = allowed_.match(destination)) return entry->text;
+  if (*named_by_rule) return **named_by_rule;
+  const bool may_ask = !settings_.strict_allowlist;
+  if (may_ask && answers.find(Question::Kind::host) == true) return "approved";
+  return std::unexpected(Refusal{.cause = Cause::not_listed,
+                                 .reason = "host is not on the allow list",
+                                 .question = may_ask ? std::make_shared<Question>() : nullptr});
 }
 
 // The ports that no entry names all fare alike, so one of them stands for the rest.

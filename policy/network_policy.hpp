@@ -67,6 +67,8 @@ class NetworkPolicy {
  private:
   [[nodiscard]] Decision judge_alone(std::string_view host, std::uint16_t port, Sight sight,
                                      const Answers& answers) const;
+  [[nodiscard]] OrRefusal<std::string_view> admitting_entry(const Destination& destination, Sight sight,
+                                                            const Answers& answers) const;
 
   NetworkSettings settings_;
   std::shared_ptr<const NetworkPolicy> ceiling_;

@@ -242,7 +242,9 @@ OrRefusal<std::optional<std::string_view>> RequestRules::judge_connection(const 
     return refuse(cause, "a network rule must read this host's requests, and this connection hides them",
                   host.any.deny->text);
   }
-  if (const Rule* asker = host.whole_host.ask != nullptr ? host.whole_host.ask : blind ? reader : nullptr) {
+  const Rule* asker = host.whole_host.ask;
+  if (asker == nullptr && blind) asker = reader;
+  if (asker != nullptr) {
     if (auto approved = ask(cause, *asker, answers); !approved) return failure_of(approved);
   }
   if (host.any.allow == nullptr) return std::nullopt;
@@ -262,8 +264,9 @@ OrRefusal<> RequestRules::judge_request(const Destination& destination, const Re
   const Rule* reader = host.needs_reading();
   if (reader == nullptr) return {};
   const auto path = RequestPath::of(request.target);
-  if (!path)
+  if (!path) {
     return refuse(cause, "servers may read this path in different ways, so no rule can judge it", reader->text);
+  }
   return judge_path(host, class_of(request), *path, answers);
 }
 

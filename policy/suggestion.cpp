@@ -40,8 +40,9 @@ bool needs_exemption(const Destination& destination, const IpAddress& address) {
 // A client chose the path, and must not be able to write a wildcard into the policy.
 std::string as_literal(std::string_view path) {
   std::string text;
-  for (const char c : path)
+  for (const char c : path) {
     text += std::string_view("*?[]").contains(c) ? fmt::format("%{:02X}", int{c}) : std::string(1, c);
+  }
   return text;
 }
 
@@ -63,17 +64,22 @@ Result<> Suggestion::note(std::string_view line) {
   const auto version = record ? number_at(*record, "v") : std::nullopt;
   ++(version ? records_ : unreadable_);
   if (!version) return {};
-  if (*version != audit_format)
+  if (*version != audit_format) {
     return fail("it has lines in format {}, and this version reads format {}", *version, audit_format);
+  }
 
   const std::string_view outcome = text_at(*record, "outcome");
   if (text_at(*record, "event") != "decision" || (outcome != "allow" && outcome != "report")) return {};
   const auto host = Host::parse(text_at(*record, "host"));
   const auto port = parse_port(std::to_string(number_at(*record, "port").value_or(0)));
-  if (host && port) note_admission(*record, {*host, *port});
-  if (!host || !port) ++unreadable_;
-  if (entries_ > max_entries)
+  if (host && port) {
+    note_admission(*record, {*host, *port});
+  } else {
+    ++unreadable_;
+  }
+  if (entries_ > max_entries) {
     return fail("it holds more than {} distinct destinations, paths and clients", max_entries);
+  }
   return {};
 }
 
@@ -111,8 +117,9 @@ Result<json::Value> Suggestion::settings(const LoadedSettings* base, std::vector
     fill_in(owner, workloads[at], warnings);
   }
   for (const auto& [name, seen] : by_workload_) {
-    if (std::ranges::count(workloads, name, &WorkloadSettings::name) == 0)
+    if (std::ranges::count(workloads, name, &WorkloadSettings::name) == 0) {
       warnings.push_back("the settings have no workload " + name + ", so its traffic was left out");
+    }
   }
   return document;
 }

@@ -6,22 +6,12 @@
 
 #include "base/json.hpp"
 #include "base/utf8.hpp"
+#include "policy/timestamp.hpp"
 
 namespace srt {
 namespace {
 
 constexpr std::size_t max_key_characters = 100;
-
-// RFC 3339, in UTC.
-std::string time_text(std::chrono::system_clock::time_point time) {
-  using namespace std::chrono;
-  const auto midnight = floor<days>(time);
-  const year_month_day date(midnight);
-  const hh_mm_ss clock(floor<milliseconds>(time - midnight));
-  return fmt::format("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}.{:03}Z", static_cast<int>(date.year()),
-                     static_cast<unsigned>(date.month()), static_cast<unsigned>(date.day()), clock.hours().count(),
-                     clock.minutes().count(), clock.seconds().count(), clock.subseconds().count());
-}
 
 }  // namespace
 
@@ -52,7 +42,7 @@ std::string annotation_of(const std::vector<std::string>& lines) {
 
 std::string ViolationRecord::json_line() const {
   const json::Object fields{
-      {"time", time_text(time)},    {"kind", violation.kind},
+      {"time", timestamp(time)},    {"kind", violation.kind},
       {"target", violation.target}, {"rule", violation.rule.empty() ? json::Value() : json::Value(violation.rule)},
       {"line", violation.line()},   {"commandId", command.key},
       {"command", command.text}};

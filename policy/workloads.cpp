@@ -9,8 +9,9 @@ void prepend(auto& list, const auto& first) { list.insert(list.begin(), first.be
 
 void inherit_denies(NetworkSettings& own, const NetworkSettings& top) {
   prepend(own.denied_domains, top.denied_domains);
-  for (const auto& [entry, reason] : top.denied_domain_reasons)
+  for (const auto& [entry, reason] : top.denied_domain_reasons) {
     own.denied_domain_reasons.insert_or_assign(entry, reason);
+  }
   own.forbidden_addresses = top.denied_resolved_addresses;
   prepend(own.rules.deny_read, top.rules.deny_read);
   prepend(own.rules.deny_write, top.rules.deny_write);
@@ -89,8 +90,9 @@ OrRefusal<std::size_t> WorkloadMatcher::find(const Identity& client) const {
     if (login->password_hash == *conditions.password_hash) return at;
     password_was_wrong = true;
   }
-  if (login_would_help)
+  if (login_would_help) {
     return refuse(Cause::login_required, login != nullptr ? "wrong user or password" : "a login is required");
+  }
   return refuse(Cause::no_workload, "no workload matches this client");
 }
 

@@ -15,20 +15,6 @@ Fd any_descriptor() { return Fd(::eventfd(0, EFD_CLOEXEC)); }
 
 }  // namespace
 
-void reset(Fd connection) {
-  const linger at_once{.l_onoff = 1, .l_linger = 0};
-  ::setsockopt(connection.get(), SOL_SOCKET, SO_LINGER, &at_once, sizeof at_once);
-}
-
-void shed(Fd connection, Notice notice, Loop& loop, Metrics& metrics) {
-  metrics.connections_shed->Increment();
-  if (notice == Notice::reset) return reset(std::move(connection));
-  constexpr std::string_view answer =
-      "HTTP/1.1 503 Service Unavailable\r\nConnection: close\r\nContent-Length: 0\r\n\r\n";
-  ::recv(connection.get(), loop.scratch().data(), loop.scratch().size(), 0);  // Unread input would cause a reset.
-  ::send(connection.get(), answer.data(), answer.size(), MSG_NOSIGNAL);
-}
-
 Acceptor::Acceptor(Loop& loop, Fd listener, Metrics& metrics, Taker take, Notice notice)
     : loop_(loop),
       metrics_(metrics),
@@ -52,20 +38,15 @@ void Acceptor::take_waiting() {
 }
 
 int Acceptor::accept_one() {
-  sockaddr_storage storage{};
-  auto* const peer = reinterpret_cast<sockaddr*>(&storage);
-  const auto accept = [&] {
-    socklen_t size = sizeof storage;
-    return Fd(::accept4(listener_.fd(), peer, &size, SOCK_NONBLOCK | SOCK_CLOEXEC));
-  };
-  Fd connection = accept();
+  std::optional<Endpoint> peer;
+  Fd connection = accept_from(listener_.fd(), peer);
   const bool exhausted = !connection && (errno == EMFILE || errno == ENFILE);
   if (exhausted) {
     reserve_.reset();
-    connection = accept();
+    connection = accept_from(listener_.fd(), peer);
   }
   const int error = connection ? 0 : errno;
-  if (connection && !exhausted) take_(connection, endpoint_of(peer));
+  if (connection && !exhausted) take_(connection, peer);
   if (connection) shed(std::move(connection), notice_, loop_, metrics_);
   if (!reserve_) reserve_ = any_descriptor();
   return error;

@@ -5,15 +5,11 @@
 
 #include "base/fd.hpp"
 #include "policy/ip_address.hpp"
+#include "proxy/accept/arrival.hpp"
 #include "proxy/io/descriptor.hpp"
 #include "proxy/observe/metrics.hpp"
 
 namespace srt {
-
-enum class Notice : std::uint8_t { http, reset };  // How a client is told that there is no room.
-
-void shed(Fd connection, Notice notice, Loop& loop, Metrics& metrics);
-void reset(Fd connection);
 
 // Accepts on a listener for as long as it exists. A connection for which there is no room, or no descriptor, is told
 // so and closed.

@@ -1,1 +1,1 @@
-proxy_sources += files('acceptor.cpp', 'sessions.cpp')
+proxy_sources += files('acceptor.cpp', 'arrival.cpp', 'sessions.cpp')

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "proxy/exchange/attempt.hpp"
+#include "proxy/exchange/revocation.hpp"
+#include "proxy/io/timer.hpp"
 
 namespace srt {
 namespace {
@@ -16,14 +17,14 @@ bool is_to_unlisted_port(const Course* course, const Sandbox* sandbox) {
 }  // namespace
 
 // All that an idle tunnel keeps of its arrival.
-struct Sessions::Listed : Link {
+struct Sessions::Listed : ListNode {
   Listed(Services& services, Arrival& arrival, Sandbox* sandbox)
       : slot(std::move(arrival.slot)),
         course(std::move(arrival.course)),
         client(services, arrival.id, std::move(arrival.directory), arrival.door, arrival.peer, sandbox) {}
 
   Task<> serve(Arrival& arrival) {
-    if (course) return serve_client(client, std::move(arrival.socket), *course);
+    if (course) return serve_course(client, std::move(arrival.socket), *course);
     return serve_client(client, std::move(arrival.socket), arrival.entrance);
   }
 
@@ -31,23 +32,6 @@ struct Sessions::Listed : Link {
   std::unique_ptr<Course> course;
   Client client;
 };
-
-std::optional<Arrival> welcome(Fd& socket, std::optional<Endpoint> peer, std::shared_ptr<const Directory> directory,
-                               const Commons& commons) {
-  const std::uint64_t id = commons.next_connection_id();
-  Quota::Slot slot = commons.connections.take(directory->limits().connections);
-  if (!slot && commons.audit != nullptr) {
-    commons.audit->write({.event = "decision",
-                          .connection = id,
-                          .client = peer,
-                          .outcome = "deny",
-                          .cause = name_of(Cause::connection_limit),
-                          .rule = "limits.connections"});
-  }
-  if (!slot) return std::nullopt;
-  commons.metrics.connections->Increment();
-  return Arrival{std::move(socket), Entrance::either, id, peer, {}, std::move(directory), std::move(slot)};
-}
 
 Task<> Sessions::session(Arrival& arrival) {
   Listed listed(services_, arrival, sandbox_);
@@ -58,8 +42,9 @@ Task<> Sessions::session(Arrival& arrival) {
 
 void Sessions::follow(const std::shared_ptr<const Directory>& directory) {
   clients_.for_each<Listed>([&](Listed& listed) {
-    if (!listed.client.follow(directory) || is_to_unlisted_port(listed.course.get(), sandbox_))
+    if (!listed.client.follow(directory) || is_to_unlisted_port(listed.course.get(), sandbox_)) {
       return listed.client.revoke();
+    }
     revoke_if_denied(listed.client);
   });
 }

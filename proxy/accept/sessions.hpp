@@ -3,25 +3,9 @@
 #include <memory>
 #include <vector>
 
-#include "proxy/ingress/session.hpp"
+#include "proxy/accept/arrival.hpp"
 
 namespace srt {
-
-// An accepted connection, on its way to being served.
-struct Arrival {
-  Fd socket;
-  Entrance entrance;
-  std::uint64_t id;
-  std::optional<Endpoint> peer;
-  DoorNumber door;
-  std::shared_ptr<const Directory> directory;
-  Quota::Slot slot;
-  std::unique_ptr<Course> course;  // Null for a client that speaks to us as to a proxy.
-};
-
-// Numbers a connection and counts it among all. It moves from the socket unless there is no room.
-[[nodiscard]] std::optional<Arrival> welcome(Fd& socket, std::optional<Endpoint> peer,
-                                             std::shared_ptr<const Directory> directory, const Commons& commons);
 
 // The connections that one worker serves for one sandbox, or for none. Destroying it cuts them.
 class Sessions {
@@ -46,7 +30,7 @@ class Sessions {
 
   Services& services_;
   Sandbox* sandbox_;
-  Link clients_;
+  ListNode clients_;
   JobSet jobs_;
 };
 

@@ -5,6 +5,7 @@
 
 #include "certs/pem.hpp"
 #include "proxy/control/host_link.hpp"
+#include "proxy/io/timer.hpp"
 
 namespace srt {
 namespace {
@@ -98,16 +99,23 @@ Result<> Attachment::hold(std::vector<Fd> descriptors) {
   return {};
 }
 
-Result<> Attachment::begin(control::Attach message) {
-  const std::vector<control::SocketUse> uses = std::move(message.sockets);
-  if (passed_.size() != uses.size())
+Result<> Attachment::check(const control::Attach& message) const {
+  const std::vector<control::SocketUse>& uses = message.sockets;
+  if (passed_.size() != uses.size()) {
     return fail("the launcher named {} sockets and sent {}", uses.size(), passed_.size());
+  }
   for (std::size_t at = 0; at < uses.size(); ++at) {
     if (auto fit = SandboxPorts::check(uses[at], passed_[at], /*trusted=*/!user_); !fit) return fit;
   }
   if (services_.decider != nullptr && !message.secrets.entries.empty()) {
     return fail("the proxy takes no masked credentials, since its decider would not see what is sent");
   }
+  return {};
+}
+
+Result<> Attachment::begin(control::Attach message) {
+  if (auto checked = check(message); !checked) return checked;
+  const std::vector<control::SocketUse> uses = std::move(message.sockets);
   wants_violations_ = message.wants_violations;
   control::Ready ready;
   auto sandbox = Sandbox::create(std::move(message), user_, *directory_, ready.warnings);

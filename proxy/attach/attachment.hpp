@@ -10,7 +10,7 @@
 namespace srt {
 
 // The proxy's end of a launcher's channel, and the owner of all that its command has here.
-class Attachment : public Link {
+class Attachment : public ListNode {
  public:
   Attachment(Services& services, Visitor visitor, std::shared_ptr<const Directory> directory);
   ~Attachment();
@@ -30,6 +30,7 @@ class Attachment : public Link {
   Task<Result<Message>> receive_attach();
   Task<Result<Message>> run_out_of_patience();
   [[nodiscard]] Result<> hold(std::vector<Fd> descriptors);
+  [[nodiscard]] Result<> check(const control::Attach& message) const;
   [[nodiscard]] Result<> begin(control::Attach message);
   Task<Result<>> take_news();
   void report(const Violation& violation);

@@ -45,8 +45,9 @@ bool is_in_our_network(int socket) {
 Result<std::uint32_t> unconfined_user_at(int connection) {
   ucred peer{};
   socklen_t size = sizeof peer;
-  if (::getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0)
+  if (::getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0) {
     return fail_errno("cannot tell who this is");
+  }
 
   // Our end of the connection belongs to the peer's network. Unlike a process id, that cannot pass to someone else.
   const bool same_network =

@@ -81,17 +81,15 @@ class Porter::Round : public std::enable_shared_from_this<Round> {
   }
 
   bool accept_on(std::size_t post) {
-    sockaddr_storage storage{};
-    auto* const address = reinterpret_cast<sockaddr*>(&storage);
-    socklen_t size = sizeof storage;
-    Fd connection(::accept4(listeners[post].get(), address, &size, SOCK_NONBLOCK | SOCK_CLOEXEC));
+    std::optional<Endpoint> peer;
+    Fd connection = accept_from(listeners[post].get(), peer);
     if (!connection) {
       if (errno != EAGAIN && errno != ECONNABORTED) std::this_thread::sleep_for(pause_after_error);
       return false;
     }
-    const linger never{};  // It has the listener's options, and this one would make the loop's close() wait.
-    ::setsockopt(connection.get(), SOL_SOCKET, SO_LINGER, &never, sizeof never);
-    tell([post, connection = std::move(connection), peer = endpoint_of(address)](Porter& porter) mutable {
+    // It has the listener's options, and SO_LINGER could make the loop's close() wait.
+    set_reset_on_close(connection.get(), false);
+    tell([post, connection = std::move(connection), peer](Porter& porter) mutable {
       porter.takers_[post](connection, peer);
     });
     return true;
@@ -134,8 +132,9 @@ Result<std::unique_ptr<Porter>> Porter::start(Loop& loop, std::vector<Post> post
     porter->round_->listeners.push_back(std::move(listener));
     porter->takers_.push_back(std::move(take));
   }
-  if (!detach([round = porter->round_] { round->walk(); }))
+  if (!detach([round = porter->round_] { round->walk(); })) {
     return fail("cannot start a thread for the sandbox's ports");
+  }
   return porter;
 }
 

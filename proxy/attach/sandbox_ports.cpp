@@ -4,7 +4,6 @@
 #include <netinet/tcp.h>
 #include <sys/utsname.h>
 
-#include "proxy/accept/acceptor.hpp"
 #include "proxy/attach/peer.hpp"
 #include "proxy/control/host_link.hpp"
 #include "proxy/io/socket_address.hpp"
@@ -103,7 +102,7 @@ void SandboxPorts::take_proxied(Fd& connection, std::optional<Endpoint> peer, En
 }
 
 void SandboxPorts::take_on_course(Fd& connection, std::optional<Endpoint> peer, std::optional<Course> course) {
-  if (!course) return reset(std::move(connection));
+  if (!course) return close_with_reset(std::move(connection));
   std::optional<Arrival> arrival = welcome(connection, peer, directory_, services_);
   if (!arrival) return shed(std::move(connection), Notice::reset, services_.loop, services_.metrics);
   arrival->course = std::make_unique<Course>(std::move(*course));

@@ -83,8 +83,11 @@ Result<> HostLink::take(control::FromHost message, const Updater& update) {
     outcome = set_lists(*lists);
   } else if (auto* change = std::get_if<control::Update>(&message)) {
     auto settings = settings_of(std::move(change->settings));
-    if (settings) update(std::move(*settings));
-    if (!settings) outcome = failure_of(settings);
+    if (settings) {
+      update(std::move(*settings));
+    } else {
+      outcome = failure_of(settings);
+    }
   } else {
     return fail("the host sent configure twice");
   }

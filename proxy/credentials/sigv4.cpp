@@ -104,8 +104,9 @@ std::optional<Claim> claim_of(const http::Head& request) {
     return Claim{shape, std::string(take_until(credential, '/'))};
   };
   const std::string_view authorization = value_of(request, "authorization");
-  if (authorization.starts_with(asymmetric_algorithm))
+  if (authorization.starts_with(asymmetric_algorithm)) {
     return claim(Shape::sigv4a, component(authorization, "Credential="));
+  }
   if (authorization.starts_with(algorithm)) {
     const bool streams = value_of(request, body_hash_field).starts_with("STREAMING-");
     return claim(streams ? Shape::streaming : Shape::ordinary, component(authorization, "Credential="));

@@ -52,8 +52,11 @@ Vault::Vault(const NetworkSettings& network, const CredentialSettings& credentia
     for (const HostPattern& pattern : hosts) by_host_.add(pattern, number);
   };
   for (const MaskedEntry& entry : masked_.entries) {
-    if (entry.hosts) index(*entry.hosts);
-    if (!entry.hosts) for_default_hosts_.push_back(number);
+    if (entry.hosts) {
+      index(*entry.hosts);
+    } else {
+      for_default_hosts_.push_back(number);
+    }
     ++number;
   }
   for (const Injection& injection : injections_) {
@@ -82,8 +85,9 @@ Result<std::unique_ptr<Vault>> Vault::create(const NetworkSettings& network, con
 
 std::vector<std::size_t> Vault::entries_for(const Destination& destination) const {
   std::vector<std::size_t> numbers = by_host_.find(destination);
-  if (default_hosts_.match(destination) != nullptr)
+  if (default_hosts_.match(destination) != nullptr) {
     numbers.insert(numbers.end(), for_default_hosts_.begin(), for_default_hosts_.end());
+  }
   std::ranges::sort(numbers);
   numbers.erase(std::ranges::unique(numbers).begin(), numbers.end());
   return numbers;
@@ -107,17 +111,26 @@ OrRefusal<std::shared_ptr<const Keyring>> Vault::keyring_for(const Destination& 
     }
   }
   if (const auto* known = keyrings_.find(key)) return *known;
+  auto keyring = build_keyring(numbers, passage);
+  if (keyring) keyrings_.put(key, *keyring);
+  return keyring;
+}
 
+OrRefusal<std::shared_ptr<const Keyring>> Vault::build_keyring(const std::vector<std::size_t>& numbers,
+                                                               Passage passage) {
   Draft draft;
   for (const std::size_t number : numbers) {
-    if (number < first_injection) add_masked(number, passage, draft);
-    if (number >= first_injection) add_injection(injections_[number - first_injection], passage, draft);
+    if (number < masked_.entries.size()) {
+      add_masked(number, passage, draft);
+    } else {
+      add_injection(injections_[number - masked_.entries.size()], passage, draft);
+    }
   }
   if (!has_room_for(draft)) keyrings_.clear();
   if (!has_room_for(draft)) return refuse(Cause::buffer_limit, "too many of this command's secrets are in use at once");
   draft.keyring.to_real = dictionary_of(std::move(draft.to_real));
   draft.keyring.to_stand_in = dictionary_of(std::move(draft.to_stand_in));
-  return keyrings_.put(key, std::make_shared<Keyring>(std::move(draft.keyring)));
+  return std::make_shared<Keyring>(std::move(draft.keyring));
 }
 
 bool Vault::has_room_for(const Draft& draft) {

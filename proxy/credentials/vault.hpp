@@ -71,6 +71,8 @@ class Vault {
 
   Vault(const NetworkSettings& network, const CredentialSettings& credentials, Secrets masked);
   [[nodiscard]] std::vector<std::size_t> entries_for(const Destination& destination) const;
+  [[nodiscard]] OrRefusal<std::shared_ptr<const Keyring>> build_keyring(const std::vector<std::size_t>& numbers,
+                                                                        Passage passage);
   [[nodiscard]] bool has_room_for(const Draft& draft);
   [[nodiscard]] std::shared_ptr<const Dictionary> dictionary_of(std::vector<Dictionary::Entry> entries);
   void refresh(Injection& injection);

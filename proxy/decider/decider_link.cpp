@@ -83,7 +83,7 @@ Result<> DeciderLink::deliver_events() {
     auto event = protocol_.next_event(loop_.now());
     if (!event) return failure_of(event);
     if (!*event) return {};
-    if (auto* ruling = std::get_if<decider::Link::Ruling>(&**event)) {
+    if (auto* ruling = std::get_if<decider::Ruling>(&**event)) {
       rule(std::move(*ruling));
     } else {
       hello_ = std::get<decider::Hello>(std::move(**event));
@@ -107,7 +107,7 @@ Result<> DeciderLink::send() {
   return {};
 }
 
-void DeciderLink::rule(decider::Link::Ruling ruling) {
+void DeciderLink::rule(decider::Ruling ruling) {
   const auto found = undecided_.find(ruling.id);
   if (found == undecided_.end()) return;
   std::shared_ptr<Case> asked = found->second;

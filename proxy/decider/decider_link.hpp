@@ -42,7 +42,7 @@ class DeciderLink {
   [[nodiscard]] Result<> receive();
   [[nodiscard]] Result<> deliver_events();
   [[nodiscard]] Result<> send();
-  void rule(decider::Link::Ruling ruling);
+  void rule(decider::Ruling ruling);
   void tell(std::shared_ptr<Case> asked, decider::Verdict verdict);
 
   Loop& loop_;

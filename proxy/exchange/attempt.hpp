@@ -26,24 +26,24 @@ class Attempt {
   [[nodiscard]] OrRefusal<> judge_request(const RequestView& request);
   // Whether bytes that we cannot read may pass at all.
   [[nodiscard]] OrRefusal<> judge_opacity() const;
-  // Both of those, for a tunnel in which nothing can be read.
+  // judge() and judge_opacity(), for a tunnel in which nothing can be read.
   [[nodiscard]] OrRefusal<> judge_as_opaque();
 
-  // Calls one of those, and again after each question that its refusal raises and the embedding program answers.
-  // `client` is a socket or a channel; if it leaves, the question is withdrawn.
-  Task<OrRefusal<>> settle(auto& client, auto judgement) {
-    OrRefusal<> judged = judgement();
+  // `judged` is what `judgement` has just given. While that is a refusal whose question the embedding program answers,
+  // this calls it again. `client` is a socket or a channel; if it leaves, the question is withdrawn.
+  Task<OrRefusal<>> appeal(auto& client, OrRefusal<> judged, auto judgement) {
     while (!judged && can_ask(judged.error())) {
       judged = co_await race(client_.services.loop, departure_of<OrRefusal<>>(client), ask(judged.error()));
       if (judged) judged = judgement();
     }
     co_return judged;
   }
+  // Each judges, and appeals if need be.
   Task<OrRefusal<>> settle(auto& client, Sight sight) {
-    return settle(client, [this, sight] { return judge(sight); });
+    return appeal(client, judge(sight), [this, sight] { return judge(sight); });
   }
   Task<OrRefusal<>> settle_as_opaque(auto& client) {
-    return settle(client, [this] { return judge_as_opaque(); });
+    return appeal(client, judge_as_opaque(), [this] { return judge_as_opaque(); });
   }
   // Refuses until the embedding program, if it filters requests, has approved this one.
   [[nodiscard]] OrRefusal<> pass_filter() const;
@@ -73,7 +73,8 @@ class Attempt {
     co_return refuse(Cause::client_left, "the client left");
   }
 
-  [[nodiscard]] bool is_approved_already() const;
+  [[nodiscard]] bool is_approved_already(const Refusal& refusal) const;
+  [[nodiscard]] Decision judge_as_approved(Sight sight, const Refusal& refusal) const;
   [[nodiscard]] bool can_ask(const Refusal& refusal) const;
   Task<OrRefusal<>> ask(Refusal refusal);
   [[nodiscard]] std::optional<Violation> violation_for(const Refusal& refusal) const;
@@ -95,8 +96,5 @@ class Attempt {
   bool secure_ = false;
   bool counted_ = false;
 };
-
-// Cuts the client off, and records why, if its workload's present policy refuses what it is in the middle of.
-void revoke_if_denied(Client& client);
 
 }  // namespace srt

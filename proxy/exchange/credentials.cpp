@@ -11,7 +11,6 @@ using Lack = http::Channel::Lack;
 constexpr std::size_t max_body_to_measure = 1 * mib;
 constexpr std::size_t max_body_to_sign = 64 * mib;
 constexpr std::size_t max_fields_size = 4 * mib;
-constexpr std::size_t max_hidden_head = 4 * http::max_response_head;
 constexpr std::size_t max_login_size = 32 * kib;
 
 std::unexpected<Refusal> too_large() {
@@ -20,11 +19,6 @@ std::unexpected<Refusal> too_large() {
 
 std::unexpected<Refusal> unsignable(std::string_view why) {
   return refuse(Cause::signature, fmt::format("cannot sign this AWS request again: {}", why));
-}
-
-bool is_grpc(const http::Head& head) {
-  const std::string* type = head.find("content-type");
-  return type != nullptr && starts_with_ignoring_case(*type, "application/grpc");
 }
 
 // git and `curl -u` send a token as part of a base64 login. An origin that repeats the login repeats it encoded.
@@ -117,7 +111,7 @@ Task<OrRefusal<>> prepare_body(Client& owner, const Keyring& keyring, Request& r
   http::Head& head = request.head;
   if (head.framing == http::Framing::no_body) co_return OrRefusal<>();
   if (head.find("content-encoding") == nullptr) request.upload_filter.add(keyring.to_real);
-  if (request.client.is_stream() && is_grpc(head)) {
+  if (request.client.is_stream() && head.is_grpc()) {
     if (!request.upload_filter.keeps_length()) request.upload_filter.clear();  // Its messages state their lengths.
     request.upload_filter.follow_grpc_messages();
   }
@@ -127,8 +121,9 @@ Task<OrRefusal<>> prepare_body(Client& owner, const Keyring& keyring, Request& r
     if (head.content_length > max_body_to_sign) co_return unsignable("the body is over 64 MiB");
     co_return co_await gather_body(owner, request, Cause::signature);
   }
-  if (length_changes && head.content_length <= max_body_to_measure)
+  if (length_changes && head.content_length <= max_body_to_measure) {
     co_return co_await gather_body(owner, request, Cause::credential);
+  }
   if (length_changes) head.make_chunked();
   co_return OrRefusal<>();
 }
@@ -167,38 +162,6 @@ Task<OrRefusal<>> add_credentials(Client& owner, Vault& vault, const Keyring& ke
                      "a credential has a line break or a control character, so it cannot go in a header");
   }
   co_return OrRefusal<>();
-}
-
-OrRefusal<> hide_credentials(http::Head& response, BodyFilter& filter) {
-  if (filter.empty()) return {};
-  std::size_t size = 0;
-  const auto hide = [&](std::string& text) {
-    const auto hidden = filter.pass(text, /*last=*/true);
-    if (!hidden || (size += hidden->size()) > max_hidden_head) return false;
-    if (*hidden != text && has_control(*hidden)) return false;
-    text = *hidden;
-    return true;
-  };
-  const auto unfit = [] { return refuse(Cause::bad_response, "the stand-ins do not fit in the response's head"); };
-  if (!hide(response.phrase)) return unfit();
-  for (Field& field : std::exchange(response.fields, {})) {
-    const auto name = filter.pass(field.name, /*last=*/true);
-    if (!name || (size += name->size()) > max_hidden_head) return unfit();
-    if (*name != field.name) continue;
-    if (!hide(field.value)) return unfit();
-    response.fields.push_back(std::move(field));
-  }
-  return {};
-}
-
-BodyFilter filter_for_body(const http::Head& response, bool from_stream, BodyFilter filter) {
-  if (from_stream && is_grpc(response)) filter.follow_grpc_messages();
-  bool coded = false;
-  response.for_each_item("content-encoding", [&](std::string_view coding) {
-    coded = coded || (!coding.empty() && !equal_ignoring_case(coding, "identity"));
-  });
-  if (coded) filter.clear();
-  return filter;
 }
 
 }  // namespace srt

@@ -4,6 +4,7 @@
 #include "proxy/exchange/consult.hpp"
 #include "proxy/exchange/credentials.hpp"
 #include "proxy/exchange/request_checks.hpp"
+#include "proxy/exchange/revocation.hpp"
 #include "proxy/upstream/parent_tunnel.hpp"
 
 namespace srt {
@@ -27,22 +28,28 @@ Task<Sequel> Exchange::run() {
   co_return *outcome;
 }
 
+// A phase that may wait is entered only if it has work, since entering it costs a coroutine frame.
 Task<OrRefusal<Sequel>> Exchange::pass() {
   if (auto aimed = aim(); !aimed) co_return failure_of(aimed);
+
   const auto judgement = [this] { return judge(); };
-  OrRefusal<> judged = services_.host == nullptr ? judge() : OrRefusal<>();
-  if (services_.host != nullptr) judged = co_await attempt_.settle(request_.client, judgement);
+  OrRefusal<> judged = judgement();
+  if (!judged) judged = co_await attempt_.appeal(request_.client, std::move(judged), judgement);
   if (!judged) co_return failure_of(judged);
+
   OrRefusal<decider::Allow> allow;
-  if (services_.decider != nullptr)
+  if (services_.decider != nullptr) {
     allow = co_await consult(attempt_.client(), request_, attempt_.destination(), target_.path);
+  }
   if (!allow) co_return failure_of(allow);
   if (auto edited = edit(*allow); !edited) co_return failure_of(edited);
-  OrRefusal<> ready;
-  if (attempt_.workload().vault() != nullptr || commands_vault() != nullptr) ready = co_await unlock();
+
+  if (attempt_.workload().vault() != nullptr || commands_vault() != nullptr) {
+    OrRefusal<> unlocked = co_await unlock();
+    if (!unlocked) co_return failure_of(unlocked);
+  }
   request_.add_connection_fields();
-  if (ready) ready = address_to_proxy();
-  if (!ready) co_return failure_of(ready);
+  if (auto addressed = address_to_proxy(); !addressed) co_return failure_of(addressed);
   co_return co_await upstream_.forward(target_.secure, has_own_parent());
 }
 

@@ -1,7 +1,5 @@
 #include "proxy/exchange/forwarder.hpp"
 
-#include "proxy/exchange/credentials.hpp"
-#include "proxy/exchange/refusal_answer.hpp"
 #include "proxy/io/timer.hpp"
 
 namespace srt {
@@ -39,19 +37,6 @@ Task<bool> flush_message(http::Channel& sink) {
 
 }  // namespace
 
-Sequel prepare_response(http::Head& response, const http::Head& request, bool request_complete,
-                        const Services& services) {
-  if (response.framing == Framing::chunked || response.framing == Framing::until_close) {
-    response.framing = request.is_1_0 ? Framing::until_close : Framing::chunked;
-  }
-  if (response.status == 204) response.content_length.reset();
-  const bool keep =
-      request.keep_alive && request_complete && !services.draining && response.framing != Framing::until_close;
-  if (!keep || request.is_1_0) response.fields.push_back({"Connection", keep ? "keep-alive" : "close"});
-  if (keep && services.dialect.announces_keep_alive) response.fields.push_back({"Keep-Alive", "timeout=5"});
-  return keep ? Sequel::keep_alive : Sequel::close;
-}
-
 Task<OrRefusal<Sequel>> Forwarder::run() {
   origin_.expect_message(/*bodyless=*/request_.head.method == "HEAD");
   origin_.queue_head(request_.head);
@@ -59,12 +44,6 @@ Task<OrRefusal<Sequel>> Forwarder::run() {
   request_.invite_body();
   if (request_.head.framing == Framing::no_body) request_sent_ = co_await flush_message(origin_);
   co_return co_await race(services_.loop, relay_response(), attend_to_client());
-}
-
-// A stream that is cancelled says so, even while its upload is held up.
-Task<Forwarder::Copied> Forwarder::upload() {
-  if (!client_.is_stream()) return copy_body(client_, origin_);
-  return race(services_.loop, copy_body(client_, origin_), once_reset(client_, Copied::source_broken));
 }
 
 // Sends what is left of the request, then keeps watch. It finishes only if the client ends the exchange.
@@ -82,6 +61,12 @@ Task<OrRefusal<Sequel>> Forwarder::send_request() {
     co_return co_await await_departure();
   }
   co_return Sequel::drop;
+}
+
+// A stream that is cancelled says so, even while its upload is held up.
+Task<Forwarder::Copied> Forwarder::upload() {
+  if (!client_.is_stream()) return copy_body(client_, origin_);
+  return race(services_.loop, copy_body(client_, origin_), once_reset(client_, Copied::source_broken));
 }
 
 Task<OrRefusal<Sequel>> Forwarder::await_departure() {
@@ -118,95 +103,13 @@ Task<OrRefusal<Sequel>> Forwarder::relay_response() {
   OrRefusal<http::Head> response = co_await read_final_head();
   if (!response) co_return failure_of(response);
   if (response->status == 101) co_return co_await switch_protocols(*response);
-  origin_is_personal_ =
-      logs_in_the_connection(request_.head, "authorization") || logs_in_the_connection(*response, "www-authenticate");
+  OrRefusal<Sequel> sequel = begin_response(*response);
+  if (!sequel) co_return sequel;
 
-  ends_with_close_ = response->framing == Framing::until_close;
-  if (!field_filter_.empty()) body_filter_ = filter_for_body(*response, origin_.is_stream(), field_filter_);
-  if (auto filtered = filter(*response); !filtered) co_return failure_of(filtered);
-  const OrRefusal<std::string> start_of_body = settle_length(*response);
-  if (!start_of_body) co_return std::unexpected(start_of_body.error());
-  const Sequel sequel = prepare_response(*response, request_.head, client_.message_complete(), services_);
-  client_.queue_head(*response);
-  client_.queue_body(*start_of_body);
-  responding_ = true;
-
-  // Without framing, only a reset can tell the client that the body was cut.
-  Socket& socket = client_.socket();
-  if (response->framing == Framing::until_close) socket.reset_on_any_close();
   const Copied copied = co_await copy_body(origin_, client_);
-  if (copied == Copied::whole) {
-    origin_reusable_ = response->keep_alive && request_sent_ && !origin_told_of_end_;
-    co_return sequel;
-  }
-  if (copied == Copied::sink_failed) co_return Sequel::drop;
-  const bool cut_shows = copied != Copied::source_broken && response->framing != Framing::until_close;
-  if (cut_shows && !client_.is_stream()) co_return Sequel::close;
-  co_await client_.drain(services_.limits.stall);
-  if (!client_.is_stream()) socket.reset_on_close(true);
-  co_return Sequel::drop;
-}
-
-OrRefusal<> Forwarder::filter(http::Head& response) {
-  http::remove_hop_by_hop(response);
-  std::erase_if(response.fields, [&](const Field& field) {
-    return policy_.strips(field.name) || is_reserved_field(field.name, services_.dialect);
-  });
-  return hide_credentials(response, field_filter_);
-}
-
-// Stand-ins of another length make the declared one worthless. It is known again if the whole body came with the head;
-// waiting for more would delay a stream. Returns what had to be read to find out, filtered.
-OrRefusal<std::string> Forwarder::settle_length(http::Head& response) {
-  if (response.framing != Framing::length || body_filter_.keeps_length()) return {};
-  const std::string_view piece = origin_.has_unread() ? origin_.read_body().value_or("") : "";
-  const auto filtered = body_filter_.pass(piece, origin_.message_complete());
-  if (!filtered) return refuse(Cause::bad_response, "the response is too large without its credentials");
-  owner_.count(Direction::to_client, filtered->size());
-  response.content_length = filtered->size();
-  if (!origin_.message_complete()) response.make_chunked();
-  return std::string(*filtered);
-}
-
-bool Forwarder::queue_piece(http::Channel& source, http::Channel& sink, std::string_view piece) {
-  const bool is_upload = &source == &client_;
-  const auto filtered = (is_upload ? request_.upload_filter : body_filter_).pass(piece, source.message_complete());
-  if (!filtered) return false;
-  sink.queue_body(*filtered);
-  if (is_upload && sink.is_stream()) sent_.add(*filtered);
-  owner_.count(is_upload ? Direction::to_origin : Direction::to_client, filtered->size());
-  return true;
-}
-
-// A request's trailers stay behind: no rule has seen them.
-bool Forwarder::queue_end(http::Channel& source, http::Channel& sink) {
-  http::Head trailers{.status = 200};
-  if (&sink == &client_ && client_.is_stream()) trailers.fields = source.take_trailers();
-  if (!trailers.fields.empty() && !filter(trailers)) return false;
-  sink.queue_end(trailers.fields);
-  return true;
-}
-
-// A stream may stay open both ways, like a tunnel, with nothing to say for a long time.
-Duration Forwarder::patience_with_upload() {
-  return origin_.is_stream() ? owner_.workload()->limits().idle_tunnel : services_.limits.stall;
-}
-
-// What came with the 101, or behind the request, is still unread in the streams, and goes into the tunnel.
-Task<OrRefusal<Sequel>> Forwarder::switch_protocols(http::Head& response) {
-  const std::string* chosen = response.find("upgrade");
-  if (chosen == nullptr || !request_.head.has_item("upgrade", *chosen) || !request_sent_) {
-    co_return refuse(Cause::bad_response, "the origin switched to a protocol that was not asked for");
-  }
-  const Field upgrade{"Upgrade", *chosen};
-  if (auto filtered = filter(response); !filtered) co_return failure_of(filtered);
-  response.content_length.reset();
-  response.fields.push_back({"Connection", "Upgrade"});
-  response.fields.push_back(upgrade);
-  client_.queue_head(response);
-  responding_ = true;
-  const bool sent = co_await client_.drain(services_.limits.stall);
-  co_return sent ? Sequel::tunnel : Sequel::drop;
+  if (copied != Copied::whole) co_return co_await cut_response(copied, response->framing);
+  origin_reusable_ = response->keep_alive && request_sent_ && !origin_told_of_end_;
+  co_return sequel;
 }
 
 Task<OrRefusal<http::Head>> Forwarder::read_final_head() {
@@ -229,19 +132,75 @@ Task<OrRefusal<http::Head>> Forwarder::read_final_head() {
   co_return refuse(Cause::bad_response, "too many interim responses from the origin");
 }
 
+// What came with the 101, or behind the request, is still unread in the streams, and goes into the tunnel.
+Task<OrRefusal<Sequel>> Forwarder::switch_protocols(http::Head& response) {
+  const std::string* chosen = response.find("upgrade");
+  if (chosen == nullptr || !request_.head.has_item("upgrade", *chosen) || !request_sent_) {
+    co_return refuse(Cause::bad_response, "the origin switched to a protocol that was not asked for");
+  }
+  const Field upgrade{"Upgrade", *chosen};
+  if (auto filtered = filter_.apply(response); !filtered) co_return failure_of(filtered);
+  response.content_length.reset();
+  response.fields.push_back({"Connection", "Upgrade"});
+  response.fields.push_back(upgrade);
+  client_.queue_head(response);
+  responding_ = true;
+  const bool sent = co_await client_.drain(services_.limits.stall);
+  co_return sent ? Sequel::tunnel : Sequel::drop;
+}
+
+// Queues the head for the client, and says what follows if the body arrives whole.
+OrRefusal<Sequel> Forwarder::begin_response(http::Head& response) {
+  origin_is_personal_ =
+      logs_in_the_connection(request_.head, "authorization") || logs_in_the_connection(response, "www-authenticate");
+  ends_with_close_ = response.framing == Framing::until_close;
+  filter_.expect_body(response, origin_.is_stream());
+  if (auto filtered = filter_.apply(response); !filtered) return failure_of(filtered);
+  OrRefusal<std::string> start_of_body = settle_length(response);
+  if (!start_of_body) return failure_of(start_of_body);
+
+  const Sequel sequel = prepare_response(response, request_.head, client_.message_complete(), services_);
+  client_.queue_head(response);
+  client_.queue_body(*start_of_body);
+  responding_ = true;
+  // Without framing, only a reset can tell the client that the body was cut.
+  if (response.framing == Framing::until_close) client_.socket().reset_on_any_close();
+  return sequel;
+}
+
+// Stand-ins of another length make the declared one worthless. It is known again if the whole body came with the head;
+// waiting for more would delay a stream. Returns what had to be read to find out, filtered.
+OrRefusal<std::string> Forwarder::settle_length(http::Head& response) {
+  if (response.framing != Framing::length || filter_.for_body().keeps_length()) return {};
+  const std::string_view piece = origin_.has_unread() ? origin_.read_body().value_or("") : "";
+  const auto filtered = filter_.for_body().pass(piece, origin_.message_complete());
+  if (!filtered) return refuse(Cause::bad_response, "the response is too large without its credentials");
+  owner_.count(Direction::to_client, filtered->size());
+  response.content_length = filtered->size();
+  if (!origin_.message_complete()) response.make_chunked();
+  return std::string(*filtered);
+}
+
+// Ends a response so that the client cannot take it for a whole one.
+Task<Sequel> Forwarder::cut_response(Copied copied, Framing framing) {
+  if (copied == Copied::sink_failed) co_return Sequel::drop;
+  const bool cut_shows = copied != Copied::source_broken && framing != Framing::until_close;
+  if (cut_shows && !client_.is_stream()) co_return Sequel::close;
+  co_await client_.drain(services_.limits.stall);
+  if (!client_.is_stream()) client_.socket().reset_on_close(true);
+  co_return Sequel::drop;
+}
+
 Task<Forwarder::Copied> Forwarder::copy_body(http::Channel& source, http::Channel& sink) {
   const bool is_upload = &source == &client_;
   Timer stalled(services_.loop);  // For uploads only: an origin may take as long as it likes.
-
   std::uint64_t seen = 0;
-  for (bool waiting = false; true;) {
-    if (source.message_complete() && !queue_end(source, sink)) co_return Copied::source_broken;
-    if (source.message_complete() || !source.has_unread() || sink.backlog() > max_queued) {
-      bool drained = !source.message_complete() && sink.flush();
-      if (source.message_complete()) drained = co_await flush_message(sink);
+
+  for (bool waiting = false; !source.message_complete();) {
+    if (!source.has_unread() || sink.backlog() > max_queued) {
+      bool drained = sink.flush();
       if (!drained) drained = co_await sink.drain(services_.limits.stall);
       if (!drained) co_return Copied::sink_failed;
-      if (source.message_complete()) co_return Copied::whole;
     }
     const auto piece = source.read_body();
     // An origin that stops because we hinted at it has not said all that it had to.
@@ -262,6 +221,36 @@ Task<Forwarder::Copied> Forwarder::copy_body(http::Channel& source, http::Channe
     if (piece.error() == Lack::broken || stalled.expired()) co_return Copied::source_broken;
     co_await any_of(source.changed(), stalled);
   }
+
+  if (!queue_end(source, sink)) co_return Copied::source_broken;
+  bool sent = co_await flush_message(sink);
+  if (!sent) sent = co_await sink.drain(services_.limits.stall);
+  co_return sent ? Copied::whole : Copied::sink_failed;
+}
+
+bool Forwarder::queue_piece(http::Channel& source, http::Channel& sink, std::string_view piece) {
+  const bool is_upload = &source == &client_;
+  const auto filtered =
+      (is_upload ? request_.upload_filter : filter_.for_body()).pass(piece, source.message_complete());
+  if (!filtered) return false;
+  sink.queue_body(*filtered);
+  if (is_upload && sink.is_stream()) sent_.add(*filtered);
+  owner_.count(is_upload ? Direction::to_origin : Direction::to_client, filtered->size());
+  return true;
+}
+
+// A request's trailers stay behind: no rule has seen them.
+bool Forwarder::queue_end(http::Channel& source, http::Channel& sink) {
+  http::Head trailers{.status = 200};
+  if (&sink == &client_ && client_.is_stream()) trailers.fields = source.take_trailers();
+  if (!trailers.fields.empty() && !filter_.apply(trailers)) return false;
+  sink.queue_end(trailers.fields);
+  return true;
+}
+
+// A stream may stay open both ways, like a tunnel, with nothing to say for a long time.
+Duration Forwarder::patience_with_upload() {
+  return origin_.is_stream() ? owner_.workload()->limits().idle_tunnel : services_.limits.stall;
 }
 
 }  // namespace srt

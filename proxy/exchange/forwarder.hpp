@@ -3,21 +3,10 @@
 #include "policy/decision.hpp"
 #include "proxy/exchange/client.hpp"
 #include "proxy/exchange/request.hpp"
+#include "proxy/exchange/response_filter.hpp"
+#include "proxy/exchange/sequel.hpp"
 
 namespace srt {
-
-// What is to become of the client's connection after an exchange.
-enum class Sequel : std::uint8_t {
-  keep_alive,
-  close,
-  tunnel,   // The origin has switched protocols.
-  drop,     // At once: the client is gone, or must not take what it has for a whole response.
-  decline,  // The origin did nothing with an HTTP/2 stream, and the client may send it again.
-};
-
-// Gives `response` the framing and the Connection field that suit this client, and says what follows it.
-Sequel prepare_response(http::Head& response, const http::Head& request, bool request_complete,
-                        const Services& services);
 
 // What an origin has been sent of a short body, so that another can have it if the first declines the request.
 class SentBody {
@@ -44,12 +33,11 @@ class Forwarder {
   Forwarder(Client& owner, const NetworkPolicy& policy, Request& request, http::Channel& origin, SentBody& sent)
       : owner_(owner),
         services_(owner.services),
-        policy_(policy),
         request_(request),
         client_(request.client),
         origin_(origin),
         sent_(sent),
-        field_filter_(request.download_filter) {}
+        filter_(policy, services_.dialect, request.download_filter) {}
 
   // A refusal means that the client has been sent nothing.
   Task<OrRefusal<Sequel>> run();
@@ -62,31 +50,35 @@ class Forwarder {
  private:
   enum class Copied : std::uint8_t { whole, source_ended, source_broken, source_malformed, sink_failed };
 
+  // The client's side.
   Task<OrRefusal<Sequel>> attend_to_client();
   Task<OrRefusal<Sequel>> send_request();
-  Task<OrRefusal<Sequel>> await_departure();
   Task<Copied> upload();
+  Task<OrRefusal<Sequel>> await_departure();
   Task<OrRefusal<Sequel>> await_close();
   void probe_client();
+
+  // The origin's side.
   Task<OrRefusal<Sequel>> relay_response();
   Task<OrRefusal<http::Head>> read_final_head();
-  [[nodiscard]] OrRefusal<> filter(http::Head& response);
+  Task<OrRefusal<Sequel>> switch_protocols(http::Head& response);
+  [[nodiscard]] OrRefusal<Sequel> begin_response(http::Head& response);
+  [[nodiscard]] OrRefusal<std::string> settle_length(http::Head& response);
+  Task<Sequel> cut_response(Copied copied, http::Framing framing);
+
+  // Either body.
+  Task<Copied> copy_body(http::Channel& source, http::Channel& sink);
+  [[nodiscard]] bool queue_piece(http::Channel& source, http::Channel& sink, std::string_view piece);
   [[nodiscard]] bool queue_end(http::Channel& source, http::Channel& sink);
   [[nodiscard]] Duration patience_with_upload();
-  [[nodiscard]] OrRefusal<std::string> settle_length(http::Head& response);
-  [[nodiscard]] bool queue_piece(http::Channel& source, http::Channel& sink, std::string_view piece);
-  Task<OrRefusal<Sequel>> switch_protocols(http::Head& response);
-  Task<Copied> copy_body(http::Channel& source, http::Channel& sink);
 
   Client& owner_;
   Services& services_;
-  const NetworkPolicy& policy_;
   Request& request_;
   http::Channel& client_;
   http::Channel& origin_;
   SentBody& sent_;
-  BodyFilter field_filter_;  // Unlike the filter of the body, it applies whatever the coding.
-  BodyFilter body_filter_;
+  ResponseFilter filter_;
   std::uint64_t pieces_relayed_ = 0;
   bool request_sent_ = false;
   bool heard_from_origin_ = false;

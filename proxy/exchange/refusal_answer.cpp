@@ -85,7 +85,7 @@ std::string in_ascii(std::string_view text) {
 
 }  // namespace
 
-Answer answer_for(const Refusal& refusal, std::string_view host, const Dialect& dialect, bool in_phrase) {
+RefusalAnswer answer_for(const Refusal& refusal, std::string_view host, const Dialect& dialect, bool in_phrase) {
   const bool deny_reason = dialect.markers == Dialect::Markers::deny_reason;
   const Shape shape = deny_reason ? with_deny_reason(refusal) : with_proxy_error(refusal.cause);
   // The protocol has already held a decider's reason to its own limits.
@@ -99,8 +99,9 @@ Answer answer_for(const Refusal& refusal, std::string_view host, const Dialect& 
   if (!shape.marker.empty()) {
     head.fields.push_back({deny_reason ? "X-Deny-Reason" : "X-Proxy-Error", std::string(shape.marker)});
   }
-  if (refusal.cause == Cause::login_required)
+  if (refusal.cause == Cause::login_required) {
     head.fields.push_back({"Proxy-Authenticate", R"(Basic realm="srt-proxy")"});
+  }
   if (in_phrase && shape.status == 403 && !reason.empty()) head.phrase = in_ascii(reason);
   return {std::move(head), std::move(body)};
 }

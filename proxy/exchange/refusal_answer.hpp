@@ -9,14 +9,15 @@
 
 namespace srt {
 
-struct Answer {
+struct RefusalAnswer {
   http::Head head;
   std::string body;
 };
 
 // What an HTTP client is told. Many show nothing of the answer to a CONNECT but its status line, so with `in_phrase`
 // the reason goes there too.
-[[nodiscard]] Answer answer_for(const Refusal& refusal, std::string_view host, const Dialect& dialect, bool in_phrase);
+[[nodiscard]] RefusalAnswer answer_for(const Refusal& refusal, std::string_view host, const Dialect& dialect,
+                                       bool in_phrase);
 
 // Whether an origin that sent this field could pass its answer off as ours.
 [[nodiscard]] bool is_reserved_field(std::string_view name, const Dialect& dialect);

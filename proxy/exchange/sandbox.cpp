@@ -26,11 +26,9 @@ Result<std::unique_ptr<Sandbox>> Sandbox::create(control::Attach message, std::o
   auto operators = workload_of(user, directory);
   if (!operators) return failure_of(operators);
   sandbox->operators_ = std::move(*operators);
-  if (auto checked = user ? check_cost(message.secrets) : Result<>(); !checked) return failure_of(checked);
-  auto vault = Vault::create(settings->network, settings->credentials, std::move(message.secrets), warnings);
-  if (!vault) return failure_of(vault);
-  sandbox->vault_ = std::move(*vault);
-  if (user && sandbox->vault_) sandbox->vault_->limit_keyrings(max_untrusted_keyring_bytes);
+  if (auto kept = sandbox->keep_secrets(*settings, std::move(message.secrets), warnings); !kept) {
+    return failure_of(kept);
+  }
 
   if (user && !message.inherits) sandbox->narrowing_ = std::exchange(settings->network, {});
   Result<> ready = user ? sandbox->derive_workload(warnings) : sandbox->rule_alone(std::move(settings->network));
@@ -46,6 +44,15 @@ Result<Settings> Sandbox::read(json::Value document) const {
   if (checked && user_ && !inherits_) checked = check_cost(loaded->settings.network);
   if (!checked) return failure_of(checked);
   return std::move(loaded->settings);
+}
+
+Result<> Sandbox::keep_secrets(const Settings& settings, Secrets secrets, std::vector<std::string>& warnings) {
+  if (auto checked = user_ ? check_cost(secrets) : Result<>(); !checked) return checked;
+  auto vault = Vault::create(settings.network, settings.credentials, std::move(secrets), warnings);
+  if (!vault) return failure_of(vault);
+  vault_ = std::move(*vault);
+  if (user_ && vault_) vault_->limit_keyrings(max_untrusted_keyring_bytes);
+  return {};
 }
 
 Result<> Sandbox::rule_alone(NetworkSettings network) {
@@ -103,8 +110,9 @@ Result<> Sandbox::follow_update(const Sigv4Settings& sigv4) {
 Result<> Sandbox::follow(const Directory& directory) {
   auto operators = workload_of(user_, directory);
   if (!operators) return failure_of(operators);
-  if (&(*operators)->account() != &operators_->account())
+  if (&(*operators)->account() != &operators_->account()) {
     return fail("a reload has moved its user to another workload");
+  }
   operators_ = std::move(*operators);
   std::vector<std::string> warnings;
   return derive_workload(warnings);

@@ -43,6 +43,7 @@ class Sandbox {
   Sandbox() = default;
 
   [[nodiscard]] Result<Settings> read(json::Value document) const;
+  [[nodiscard]] Result<> keep_secrets(const Settings& settings, Secrets secrets, std::vector<std::string>& warnings);
   [[nodiscard]] Result<> rule_alone(NetworkSettings network);
   [[nodiscard]] Result<> derive_workload(std::vector<std::string>& warnings);
   [[nodiscard]] Result<> derive_policy();

@@ -8,7 +8,7 @@ Task<Sequel> turn_away(Attempt& attempt, const Refusal& refusal, const http::Hea
   const Services& services = attempt.client().services;
   attempt.record(refusal);
   const bool is_connect = request.method == "CONNECT";
-  Answer answer = answer_for(refusal, attempt.host(), services.dialect, /*in_phrase=*/is_connect);
+  RefusalAnswer answer = answer_for(refusal, attempt.host(), services.dialect, /*in_phrase=*/is_connect);
   // After a request that was odd in itself, what follows it on the connection is not to be trusted.
   const bool odd = refusal.cause <= Cause::client_left || refusal.cause == Cause::decider_unavailable;
   const Sequel sequel =

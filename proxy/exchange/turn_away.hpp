@@ -1,7 +1,7 @@
 #pragma once
 
 #include "proxy/exchange/attempt.hpp"
-#include "proxy/exchange/forwarder.hpp"
+#include "proxy/exchange/sequel.hpp"
 
 namespace srt {
 

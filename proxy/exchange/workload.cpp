@@ -53,8 +53,9 @@ std::shared_ptr<Workload> Workload::under(std::shared_ptr<const NetworkPolicy> p
 
 OrRefusal<Quota::Slot> Workload::take_connection_slot(Duration now) {
   Quota::Slot slot = account_->connections.take(limits_.connections);
-  if (!slot)
+  if (!slot) {
     return refuse(Cause::connection_limit, "this workload has too many connections open", "limits.connections");
+  }
   if (account_->new_connections.admit(now, limits_.new_connections_per_second)) return slot;
   return refuse(Cause::rate_limit, "this workload is opening connections too fast", "limits.newConnectionsPerSecond");
 }

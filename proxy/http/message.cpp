@@ -26,7 +26,7 @@ std::size_t Head::count(std::string_view name) const {
 }
 
 void Head::set(std::string_view name, std::string_view value) {
-  std::erase_if(fields, [&](const Field& field) { return std::ranges::equal(field.name, name, {}, fold, fold); });
+  std::erase_if(fields, [&](const Field& field) { return equal_folded(field.name, name); });
   fields.push_back({std::string(name), std::string(value)});
 }
 
@@ -39,6 +39,11 @@ bool Head::has_item(std::string_view name, std::string_view item) const {
   bool found = false;
   for_each_item(name, [&](std::string_view each) { found = found || equal_ignoring_case(each, item); });
   return found;
+}
+
+bool Head::is_grpc() const {
+  const std::string* type = find("content-type");
+  return type != nullptr && starts_with_ignoring_case(*type, "application/grpc");
 }
 
 bool may_be_trailer(std::string_view name) {

@@ -46,6 +46,7 @@ struct Head {
     }
   }
   [[nodiscard]] bool has_item(std::string_view name, std::string_view item) const;
+  [[nodiscard]] bool is_grpc() const;
 };
 
 [[nodiscard]] bool may_be_trailer(std::string_view name);

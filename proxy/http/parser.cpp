@@ -11,8 +11,6 @@ using Checked = std::expected<void, ParseError>;
 
 constexpr llhttp_settings_t no_callbacks{};
 
-std::unexpected<ParseError> malformed(std::string_view what) { return std::unexpected(ParseError{what}); }
-
 Checked parse_version(std::string_view text, Head& head) {
   head.is_1_0 = text == "HTTP/1.0";
   if (!head.is_1_0 && text != "HTTP/1.1") return malformed("the version is neither HTTP/1.1 nor HTTP/1.0");

@@ -19,6 +19,10 @@ struct ParseError {
   bool too_large = false;
 };
 
+[[nodiscard]] inline std::unexpected<ParseError> malformed(std::string_view what) {
+  return std::unexpected(ParseError{what});
+}
+
 // Reads one HTTP/1.x message after another, from bytes that may be split anywhere. Every line must satisfy both our
 // checks and llhttp's, since either alone would pass something that the next server might read differently.
 class Parser {

@@ -9,8 +9,7 @@ namespace {
 
 using http::Framing;
 using http::Head;
-
-std::unexpected<http::ParseError> malformed(std::string_view what) { return std::unexpected(http::ParseError{what}); }
+using http::malformed;
 
 bool belongs_to_connection(const Field& field) {
   constexpr std::array<std::string_view, 5> names = {"connection", "keep-alive", "proxy-connection",
@@ -51,8 +50,7 @@ Parsed<void> read_framing(Head& head, bool has_body) {
 
 // Servers differ on whether `head` is HEAD, and so on whether a body follows its answer.
 bool is_method(std::string_view text) {
-  return !text.empty() &&
-         std::ranges::all_of(text, [](char c) { return (c >= 'A' && c <= 'Z') || c == '-' || c == '_'; });
+  return !text.empty() && std::ranges::all_of(text, [](char c) { return is_upper(c) || c == '-' || c == '_'; });
 }
 
 bool is_word(std::string_view text) { return !text.empty() && std::ranges::all_of(text, is_visible); }
@@ -97,8 +95,9 @@ Parsed<Head> request_from(Fields fields, bool has_body) {
   if (!is_method(head.method)) return malformed("invalid method");
   if (head.method == "CONNECT") return malformed("CONNECT inside a tunnel");
   if (scheme != "https") return malformed("the scheme is not https");
-  if (!is_word(head.target) || (!head.target.starts_with('/') && head.target != "*"))
+  if (!is_word(head.target) || (!head.target.starts_with('/') && head.target != "*")) {
     return malformed("invalid target");
+  }
   if (auto settled = settle_host(head, std::move(authority)); !settled) return failure_of(settled);
   if (auto framing = read_framing(head, has_body); !framing) return failure_of(framing);
   if (!has_body && head.content_length > 0) return malformed("the body is shorter than its Content-Length");

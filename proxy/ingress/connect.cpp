@@ -1,7 +1,10 @@
+#include "proxy/ingress/connect.hpp"
+
 #include "proxy/exchange/exchange.hpp"
 #include "proxy/exchange/request_checks.hpp"
 #include "proxy/ingress/opening.hpp"
 #include "proxy/ingress/termination.hpp"
+#include "proxy/io/timer.hpp"
 
 namespace srt {
 namespace {
@@ -36,8 +39,9 @@ Task<std::optional<Tunnel>> intercept(Attempt& attempt, std::unique_ptr<Stream> 
     slot.reset();
     co_return co_await serve_unreadable(attempt, std::move(stream));
   }
-  if (opening == Opening::tls)
+  if (opening == Opening::tls) {
     co_return co_await serve_terminated(attempt, std::move(stream), deadline, std::move(slot));
+  }
   attempt.record_admission();
   co_return std::nullopt;
 }

@@ -7,8 +7,9 @@ namespace srt {
 namespace {
 
 Task<Result<>> read_proxy_header(Client& client, const IpSet& trusted, Stream& stream, Timer& deadline) {
-  if (!client.address || !trusted.contains(client.address->address))
+  if (!client.address || !trusted.contains(client.address->address)) {
     co_return fail("this peer is not listed in proxyProtocol.from");
+  }
   for (std::string seen; true;) {
     const auto [status, bytes] = stream.read();
     if (status == Stream::Status::blocked && !deadline.expired()) {

@@ -1,6 +1,10 @@
+#include "proxy/ingress/http_session.hpp"
+
 #include "base/base64.hpp"
 #include "proxy/exchange/exchange.hpp"
+#include "proxy/ingress/connect.hpp"
 #include "proxy/ingress/session.hpp"
+#include "proxy/io/timer.hpp"
 
 namespace srt {
 namespace {
@@ -49,24 +53,25 @@ Task<std::optional<Tunnel>> serve_http(Client& client, std::unique_ptr<Stream> s
     if (idle) deadline.start(limits.keep_alive);
     connection.expect_message(/*bodyless=*/false);
     auto head = co_await read_request(connection, limits, deadline, idle);
-    OrRefusal<> admitted;
-    if (head && enclosure == nullptr) admitted = client.admit(login_in(*head));
-    if (!admitted) {
-      co_await turn_away_and_close(client, connection, admitted.error(), head->method);
-      co_await dismiss(client, connection.stream());
-      co_return std::nullopt;
-    } else if (head && head->method == "CONNECT" && enclosure == nullptr) {
-      co_return co_await serve_connect(client, connection, *head);
-    } else if (head) {
-      Request request{connection, enclosure, std::move(*head)};
-      sequel = co_await serve_request(client, request, upgraded);
-    } else if (head.error() == Lack::malformed) {
+    if (!head && head.error() == Lack::malformed) {
       sequel = co_await turn_away_unparsable(client, connection);
-    } else {
+      continue;
+    }
+    if (!head) {
       // An idle client's TLS is ended in good order.
       if (enclosure != nullptr && head.error() == Lack::blocked) connection.stream().finish();
-      sequel = Sequel::drop;
+      co_return std::nullopt;
     }
+    if (enclosure == nullptr) {
+      if (const OrRefusal<> admitted = client.admit(login_in(*head)); !admitted) {
+        co_await turn_away_and_close(client, connection, admitted.error(), head->method);
+        co_await dismiss(client, connection.stream());
+        co_return std::nullopt;
+      }
+      if (head->method == "CONNECT") co_return co_await serve_connect(client, connection, *head);
+    }
+    Request request{connection, enclosure, std::move(*head)};
+    sequel = co_await serve_request(client, request, upgraded);
   }
   if (sequel == Sequel::tunnel) co_return Tunnel{connection.release_stream(), std::move(upgraded)};
   if (sequel == Sequel::close) co_await connection.stream().close_gently(limits);

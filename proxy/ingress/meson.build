@@ -1,5 +1,6 @@
 proxy_sources += files(
   'connect.cpp',
+  'course.cpp',
   'door.cpp',
   'http2_session.cpp',
   'http_session.cpp',

@@ -1,6 +1,7 @@
 #include "proxy/ingress/proxy_protocol.hpp"
 
 #include "base/text.hpp"
+#include "proxy/big_endian.hpp"
 
 namespace srt::proxy_protocol {
 namespace {
@@ -15,11 +16,6 @@ constexpr std::size_t binary_prefix_size = 16;
 enum Command : char { local = 0x20, relayed = 0x21 };
 enum Transport : char { tcp4 = 0x11, tcp6 = 0x21 };
 
-std::uint16_t number_at(std::string_view bytes, std::size_t at) {
-  return static_cast<std::uint16_t>(static_cast<unsigned char>(bytes[at]) << 8 |
-                                    static_cast<unsigned char>(bytes[at + 1]));
-}
-
 Result<std::optional<Header>> parse_text(std::string_view bytes) {
   const auto end = bytes.substr(0, max_text_size).find("\r\n");
   if (end == std::string_view::npos && bytes.size() < max_text_size) return std::nullopt;
@@ -33,8 +29,9 @@ Result<std::optional<Header>> parse_text(std::string_view bytes) {
   };
   const auto is_port = [](std::string_view word) { return parse_unsigned(word).value_or(65536) < 65536; };
   const auto source = address(words[2]);
-  if (!source || !address(words[3]) || !is_port(words[4]) || !is_port(words[5]))
+  if (!source || !address(words[3]) || !is_port(words[4]) || !is_port(words[5])) {
     return fail("the PROXY line is malformed");
+  }
   return Header{end + 2, Endpoint{*source, static_cast<std::uint16_t>(*parse_unsigned(words[4]))}};
 }
 
@@ -42,7 +39,7 @@ Result<std::optional<Header>> parse_binary(std::string_view bytes) {
   if (bytes.size() < binary_prefix_size) return std::nullopt;
   const char command = bytes[12];
   const char transport = bytes[13];
-  const std::size_t size = binary_prefix_size + number_at(bytes, 14);
+  const std::size_t size = binary_prefix_size + uint16_at(bytes, 14);
   if (command != local && command != relayed) return fail("the PROXY header has an unknown version or command");
   if (size > max_size) return fail("the PROXY header is over {} bytes", max_size);
   if (bytes.size() < size) return std::nullopt;
@@ -52,7 +49,7 @@ Result<std::optional<Header>> parse_binary(std::string_view bytes) {
   const std::string_view block = bytes.substr(binary_prefix_size, size - binary_prefix_size);
   if (block.size() < 2 * width + 4) return fail("the PROXY header is too short for its addresses");
   const auto source = IpAddress::from_bytes({reinterpret_cast<const std::uint8_t*>(block.data()), width});
-  return Header{size, Endpoint{source, number_at(block, 2 * width)}};
+  return Header{size, Endpoint{source, uint16_at(block, 2 * width)}};
 }
 
 }  // namespace

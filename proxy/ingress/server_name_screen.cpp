@@ -1,5 +1,7 @@
 #include "proxy/ingress/server_name_screen.hpp"
 
+#include "proxy/big_endian.hpp"
+
 namespace srt {
 namespace {
 
@@ -50,7 +52,7 @@ std::string_view ServerNameScreen::take_from_record(std::string_view& bytes) {
   }
   record_header_ += part;
   if (record_header_.size() == record_header_size) {
-    record_left_ = static_cast<unsigned char>(record_header_[3]) << 8 | static_cast<unsigned char>(record_header_[4]);
+    record_left_ = uint16_at(record_header_, 3);
     record_header_.clear();
   }
   return part;

@@ -5,6 +5,7 @@
 #include "base/frame.hpp"
 #include "policy/ip_address.hpp"
 #include "policy/violation.hpp"
+#include "proxy/big_endian.hpp"
 
 namespace srt::socks5 {
 namespace {
@@ -77,7 +78,7 @@ Step Handshake::on_request(std::string_view message) const {
   const std::span bytes(reinterpret_cast<const std::uint8_t*>(address.data()), address.size());
   return Request{
       .host = message[address_at - 1] == name ? std::string(address.substr(1)) : IpAddress::from_bytes(bytes).text(),
-      .port = static_cast<std::uint16_t>(byte_at(message, port_at) << 8 | byte_at(message, port_at + 1)),
+      .port = uint16_at(message, port_at),
       .offered_login = offered_login_,
   };
 }

@@ -1,6 +1,9 @@
+#include "proxy/ingress/socks_session.hpp"
+
 #include "proxy/exchange/attempt.hpp"
 #include "proxy/ingress/session.hpp"
 #include "proxy/ingress/socks5.hpp"
+#include "proxy/io/timer.hpp"
 
 namespace srt {
 namespace {
@@ -13,6 +16,14 @@ bool admit(Client& client, std::optional<Login> login) {
   const OrRefusal<> admitted = client.admit(std::move(login));
   if (!admitted) Attempt(client, Protocol::socks).record(admitted.error());
   return admitted.has_value();
+}
+
+// Any other refusal waits for the request, which can be given a reply that says so.
+bool accepts_login(Client& client, const Login& login) {
+  const OrRefusal<> admitted = client.admit(login);
+  if (admitted || admitted.error().cause != Cause::login_required) return true;
+  Attempt(client, Protocol::socks).record(admitted.error());
+  return false;
 }
 
 Task<std::optional<socks5::Request>> read_request(Client& client, Stream& stream, Timer& deadline) {
@@ -34,10 +45,7 @@ Task<std::optional<socks5::Request>> read_request(Client& client, Stream& stream
     }
     if (const auto* given = std::get_if<socks5::Credentials>(&step)) {
       login = make_login(given->user, given->password);
-      // Any other refusal waits for the request, which can be given a reply that says so.
-      const OrRefusal<> admitted = client.admit(login);
-      const bool accepted = admitted || admitted.error().cause != Cause::login_required;
-      if (!accepted) Attempt(client, Protocol::socks).record(admitted.error());
+      const bool accepted = accepts_login(client, *login);
       stream.write(socks5::login_answer(accepted));
       if (!accepted) break;
     }
@@ -71,18 +79,19 @@ Task<Opened> open_origin(Attempt& attempt, Stream& client, const socks5::Request
 
 Task<std::optional<Tunnel>> serve_socks(Client& client, std::unique_ptr<Stream> stream, Timer& deadline) {
   const std::optional<socks5::Request> request = co_await read_request(client, *stream, deadline);
-  if (request) {
-    Attempt attempt(client, Protocol::socks);
-    Opened origin = co_await open_origin(attempt, *stream, *request);
-    if (origin) {
-      stream->write(socks5::encode(Reply::succeeded));
-      co_return opaque_tunnel(attempt, std::move(stream), std::move(*origin));
-    }
-    attempt.record(origin.error());
-    stream->write(answer_to(*request, origin.error()));
+  if (!request) {
+    if (!deadline.expired()) co_await dismiss(client, *stream);
+    co_return std::nullopt;
   }
-  if (request) co_await stream->close_gently(client.services.limits);
-  if (!request && !deadline.expired()) co_await dismiss(client, *stream);
+  Attempt attempt(client, Protocol::socks);
+  Opened origin = co_await open_origin(attempt, *stream, *request);
+  if (origin) {
+    stream->write(socks5::encode(Reply::succeeded));
+    co_return opaque_tunnel(attempt, std::move(stream), std::move(*origin));
+  }
+  attempt.record(origin.error());
+  stream->write(answer_to(*request, origin.error()));
+  co_await stream->close_gently(client.services.limits);
   co_return std::nullopt;
 }
 

@@ -1,6 +1,8 @@
 #include "proxy/ingress/termination.hpp"
 
 #include "proxy/ingress/http2_session.hpp"
+#include "proxy/ingress/http_session.hpp"
+#include "proxy/io/timer.hpp"
 
 namespace srt {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "proxy/ingress/session.hpp"
+#include "proxy/ingress/tunnel.hpp"
 
 namespace srt {
 

@@ -1,7 +1,9 @@
 #include "proxy/ingress/transparent.hpp"
 
+#include "proxy/ingress/http_session.hpp"
 #include "proxy/ingress/opening.hpp"
 #include "proxy/ingress/termination.hpp"
+#include "proxy/io/timer.hpp"
 
 namespace srt {
 namespace {

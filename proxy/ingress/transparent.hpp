@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "proxy/ingress/session.hpp"
+#include "proxy/ingress/tunnel.hpp"
 
 namespace srt {
 

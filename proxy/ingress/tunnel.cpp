@@ -169,9 +169,11 @@ Task<> relay(Client& client, Tunnel& tunnel) {
     up.pass_on_end();
     down.pass_on_end();
     if (!up.open() && !down.open()) co_return co_await close_after_delivery(tunnel, client.services.limits.stall);
+    // The slots of terminated tunnels are few, so one whose reader has stopped gets only the time of a stall.
     const bool wastes_slot = tunnel.slot && tunnel.client->socket().backlog() + tunnel.origin->socket().backlog() > 0;
-    if (moved_up || moved_down || wasted_slot != wastes_slot)
+    if (moved_up || moved_down || wasted_slot != wastes_slot) {
       idle.start(wastes_slot ? client.services.limits.stall : client.workload()->limits().idle_tunnel);
+    }
     wasted_slot = wastes_slot;
     co_await any_of(tunnel.client->changed(), tunnel.origin->changed(), idle);
   }

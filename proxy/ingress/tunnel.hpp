@@ -7,7 +7,8 @@
 
 namespace srt {
 
-// Two connections between which bytes pass unread.
+// Two connections between which bytes pass unread. Whatever negotiates one returns it, where it could have run it: that
+// frees all that the negotiation needed.
 struct Tunnel {
   std::unique_ptr<Stream> client;
   std::unique_ptr<Stream> origin;

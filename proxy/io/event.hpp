@@ -4,62 +4,16 @@
 #include <coroutine>
 #include <cstddef>
 
+#include "proxy/io/list_node.hpp"
+
 // How coroutines wait. Waking one only queues it, so no coroutine ever runs in the middle of another, and destroying
 // one that waits is all it takes to cancel it.
 namespace srt {
 
-// A place in a circular list, or the head of one. It leaves the list when destroyed.
-class Link {
- public:
-  Link() = default;
-  Link(const Link&) = delete;
-  Link& operator=(const Link&) = delete;
-  ~Link() { unlink(); }
-
-  [[nodiscard]] bool alone() const { return next_ == this; }
-
-  void push_back(Link& link) {
-    link.previous_ = previous_;
-    link.next_ = this;
-    previous_->next_ = &link;
-    previous_ = &link;
-  }
-
-  // Takes `link` out of any list that it is in.
-  void push_front(Link& link) {
-    link.unlink();
-    next_->push_back(link);
-  }
-
-  // `visit` must leave the list as it is.
-  template <class T>
-  void for_each(const auto& visit) {
-    for (Link* link = next_; link != this; link = link->next_) visit(*static_cast<T*>(link));
-  }
-
-  template <class T>
-  [[nodiscard]] T* pop_front() {
-    if (alone()) return nullptr;
-    Link* first = next_;
-    first->unlink();
-    return static_cast<T*>(first);
-  }
-
- private:
-  void unlink() {
-    previous_->next_ = next_;
-    next_->previous_ = previous_;
-    previous_ = next_ = this;
-  }
-
-  Link* previous_ = this;
-  Link* next_ = this;
-};
-
 // The coroutines of one thread that are ready to go on.
 class RunQueue {
  public:
-  struct Sleeper : Link {
+  struct Sleeper : ListNode {
     RunQueue* queue = nullptr;
     std::coroutine_handle<> coroutine;
 
@@ -74,7 +28,7 @@ class RunQueue {
   }
 
  private:
-  Link ready_;
+  ListNode ready_;
 };
 
 // Says that something may have changed. It remembers nothing, so check the condition first, and again after waking.
@@ -93,11 +47,11 @@ class Event {
   template <std::size_t>
   friend class Wait;
 
-  struct Waiter : Link {
+  struct Waiter : ListNode {
     RunQueue::Sleeper* sleeper = nullptr;
   };
 
-  Link waiters_;
+  ListNode waiters_;
 };
 
 template <std::size_t Count>

@@ -6,6 +6,7 @@
 
 #include <array>
 
+#include "proxy/io/socket_address.hpp"
 #include "proxy/io/timer.hpp"
 
 namespace srt {
@@ -23,8 +24,7 @@ void Socket::reset_on_any_close() {
 }
 
 void Socket::tell_kernel_to_reset(bool on) {
-  const linger setting{.l_onoff = on ? 1 : 0, .l_linger = 0};
-  if (std::exchange(kernel_will_reset_, on) != on) ::setsockopt(fd(), SOL_SOCKET, SO_LINGER, &setting, sizeof setting);
+  if (std::exchange(kernel_will_reset_, on) != on) set_reset_on_close(fd(), on);
 }
 
 Task<> Socket::await_delivery(Duration patience) {

@@ -70,6 +70,15 @@ std::optional<Endpoint> original_destination(int socket) {
   return endpoint_of(reinterpret_cast<const sockaddr*>(&storage));
 }
 
+Fd accept_from(int listener, std::optional<Endpoint>& peer) {
+  sockaddr_storage storage{};
+  socklen_t size = sizeof storage;
+  auto* address = reinterpret_cast<sockaddr*>(&storage);
+  Fd connection(::accept4(listener, address, &size, SOCK_NONBLOCK | SOCK_CLOEXEC));
+  peer = endpoint_of(address);
+  return connection;
+}
+
 int option_of(int socket, int level, int name) {
   int value = 0;
   socklen_t size = sizeof value;
@@ -78,6 +87,11 @@ int option_of(int socket, int level, int name) {
 
 bool set_option(int socket, int level, int name, int value) {
   return ::setsockopt(socket, level, name, &value, sizeof value) == 0;
+}
+
+void set_reset_on_close(int socket, bool on) {
+  const linger setting{.l_onoff = on ? 1 : 0, .l_linger = 0};
+  ::setsockopt(socket, SOL_SOCKET, SO_LINGER, &setting, sizeof setting);
 }
 
 }  // namespace srt

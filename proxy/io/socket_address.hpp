@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "base/error.hpp"
+#include "base/fd.hpp"
 #include "policy/ip_address.hpp"
 
 namespace srt {
@@ -34,7 +35,12 @@ class SocketAddress {
 // Where a client that netfilter redirected to us was going.
 [[nodiscard]] std::optional<Endpoint> original_destination(int socket);
 
+// A non-blocking connection; if there is none, errno says why. A Unix socket's peer has no address.
+[[nodiscard]] Fd accept_from(int listener, std::optional<Endpoint>& peer);
+
 [[nodiscard]] int option_of(int socket, int level, int name);  // -1 on failure.
 bool set_option(int socket, int level, int name, int value);
+// On or off, close() then returns at once.
+void set_reset_on_close(int socket, bool on);
 
 }  // namespace srt

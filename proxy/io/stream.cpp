@@ -6,8 +6,9 @@
 namespace srt {
 
 Stream::Input Stream::read() {
-  if (has_unread())
+  if (has_unread()) {
     return {Status::data, std::string_view(held_).substr(held_.size() - std::exchange(unread_size_, 0))};
+  }
   if (!held_.empty()) std::string().swap(held_);
   return receive(loop_.scratch());
 }

@@ -121,7 +121,7 @@ class JobSet {
 
  private:
   struct Detached {
-    struct promise_type : Link, PooledFrame {
+    struct promise_type : ListNode, PooledFrame {
       promise_type(JobSet& set, Task<>& /*task*/) : queue(&set.queue_) { set.jobs_.push_back(*this); }
       Detached get_return_object() { return {}; }
       std::suspend_never initial_suspend() { return {}; }
@@ -139,7 +139,7 @@ class JobSet {
   }
 
   RunQueue& queue_;
-  Link jobs_;
+  ListNode jobs_;
   Event one_finished_;
 };
 

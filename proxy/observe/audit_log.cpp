@@ -3,9 +3,8 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include <ctime>
-
 #include "base/json.hpp"
+#include "policy/timestamp.hpp"
 
 namespace srt {
 namespace {
@@ -14,19 +13,10 @@ constexpr int format_version = 1;
 constexpr std::size_t max_unwritten = 8 * mib;
 constexpr std::size_t max_text = 2 * kib;
 
-std::string utc_text(std::chrono::system_clock::time_point time) {
-  const std::time_t seconds = std::chrono::system_clock::to_time_t(time);
-  std::tm parts{};
-  ::gmtime_r(&seconds, &parts);
-  return fmt::format("{}-{:02}-{:02}T{:02}:{:02}:{:02}.{:03}Z", parts.tm_year + 1900, parts.tm_mon + 1, parts.tm_mday,
-                     parts.tm_hour, parts.tm_min, parts.tm_sec,
-                     time.time_since_epoch() / std::chrono::milliseconds(1) % 1000);
-}
-
 }  // namespace
 
 std::string to_json(const AuditRecord& record, std::chrono::system_clock::time_point time) {
-  std::string line = fmt::format(R"({{"v":{},"time":"{}")", format_version, utc_text(time));
+  std::string line = fmt::format(R"({{"v":{},"time":"{}")", format_version, timestamp(time));
   const auto key = [&](std::string_view name) -> std::string& { return line.append(",\"").append(name).append("\":"); };
   const auto number = [&](std::string_view name, auto value) { key(name).append(std::to_string(value)); };
   const auto text = [&](std::string_view name, std::string_view value) {

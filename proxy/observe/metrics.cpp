@@ -64,6 +64,8 @@ Metrics::Metrics()
   unmatched_ = for_workload("");
 }
 
+Metrics::~Metrics() = default;
+
 void Metrics::add_traffic_series() {
   auto& all = *registry_;
   connections = &counters(all, "connections", "Client connections accepted.").Add({});
@@ -97,8 +99,6 @@ void Metrics::add_traffic_series() {
   dial_duration = durations(all, "dial", "Time to resolve a destination and connect to it.");
   request_duration = durations(all, "request", "Time from a request's head to the end of its answer.");
 }
-
-Metrics::~Metrics() = default;
 
 void Metrics::add_service_series() {
   auto& all = *registry_;

@@ -11,8 +11,9 @@ constexpr Duration time_for_a_scrape = 10s;
 
 std::pair<int, std::string> answer_to(const http::Head& request, const StatusPages& pages) {
   const auto path = std::string_view(request.target).substr(0, request.target.find('?'));
-  if (path != "/metrics" && path != "/healthz" && path != "/readyz")
+  if (path != "/metrics" && path != "/healthz" && path != "/readyz") {
     return {404, "Try /metrics, /healthz or /readyz.\n"};
+  }
   if (request.method != "GET" && request.method != "HEAD") return {405, "Only GET and HEAD.\n"};
   if (path == "/readyz" && !pages.ready) return {503, "draining\n"};
   return {200, path == "/metrics" ? pages.metrics() : "ok\n"};

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/text.hpp"
+#include "proxy/big_endian.hpp"
 
 namespace srt::dns {
 namespace {
@@ -22,17 +23,12 @@ constexpr std::uint16_t recursion_available = 0x0080;
 constexpr std::uint16_t class_internet = 1;
 constexpr std::uint16_t pointer_to_question = 0xc000 | header_size;
 
-std::uint16_t number_at(std::string_view bytes, std::size_t offset) {
-  const auto byte = [&](std::size_t at) { return static_cast<std::uint8_t>(bytes[at]); };
-  return static_cast<std::uint16_t>(byte(offset) << 8 | byte(offset + 1));
-}
-
 void append_numbers(std::string& out, std::initializer_list<std::size_t> numbers) {
   for (const std::size_t number : numbers) out += {static_cast<char>(number >> 8), static_cast<char>(number)};
 }
 
 std::string reply_header(std::string_view query, Code code, std::size_t questions, std::size_t answers) {
-  const std::size_t echoed = number_at(query, flags_offset) & (opcode_mask | recursion_desired);
+  const std::size_t echoed = uint16_at(query, flags_offset) & (opcode_mask | recursion_desired);
   std::string header(query.substr(0, flags_offset));
   append_numbers(header,
                  {is_response | echoed | recursion_available | std::to_underlying(code), questions, answers, 0, 0});
@@ -69,19 +65,19 @@ std::optional<std::string> take_name(std::string_view& bytes) {
 }  // namespace
 
 std::expected<Query, std::string> parse_query(std::string_view message) {
-  if (message.size() < header_size || (number_at(message, flags_offset) & is_response) != 0) {
+  if (message.size() < header_size || (uint16_at(message, flags_offset) & is_response) != 0) {
     return std::unexpected(std::string());
   }
   const auto reject = [&](Code code) { return std::unexpected(reply_header(message, code, 0, 0)); };
-  if ((number_at(message, flags_offset) & opcode_mask) != 0) return reject(Code::not_implemented);
+  if ((uint16_at(message, flags_offset) & opcode_mask) != 0) return reject(Code::not_implemented);
 
   constexpr std::size_t type_and_class_size = 4;
   std::string_view rest = message.substr(header_size);
-  auto name = number_at(message, question_count_offset) == 1 ? take_name(rest) : std::nullopt;
+  auto name = uint16_at(message, question_count_offset) == 1 ? take_name(rest) : std::nullopt;
   if (!name || rest.size() < type_and_class_size) return reject(Code::format_error);
-  Query query{std::move(*name), static_cast<Type>(number_at(rest, 0)),
+  Query query{std::move(*name), static_cast<Type>(uint16_at(rest, 0)),
               message.substr(0, message.size() - rest.size() + type_and_class_size)};
-  if (number_at(rest, 2) != class_internet) return std::unexpected(reply_to(query, Code::not_implemented));
+  if (uint16_at(rest, 2) != class_internet) return std::unexpected(reply_to(query, Code::not_implemented));
   return query;
 }
 

@@ -2,6 +2,7 @@
 
 #include <sys/socket.h>
 
+#include "proxy/big_endian.hpp"
 #include "proxy/io/socket.hpp"
 #include "proxy/io/timer.hpp"
 
@@ -17,7 +18,7 @@ constexpr std::size_t length_size = 2;
 Task<std::optional<std::string>> read_query(Stream& stream, Timer& deadline) {
   const std::string length = co_await stream.peek(length_size, deadline);
   if (length.size() < length_size) co_return std::nullopt;
-  const std::size_t size = static_cast<std::uint8_t>(length[0]) << 8 | static_cast<std::uint8_t>(length[1]);
+  const std::size_t size = uint16_at(length, 0);
   if (size > max_stream_query) co_return std::nullopt;
   const std::string framed = co_await stream.peek(length_size + size, deadline);
   if (framed.size() < length_size + size) co_return std::nullopt;

@@ -21,6 +21,19 @@ void add_lists(NetworkSettings& settings, decider::Hello hello) {
   }
 }
 
+Result<> check_beside_decider(const Settings& file, const Options& options) {
+  if (!file.workloads.empty() || file.mode == Enforcement::report) {
+    return fail("workloads and mode: report cannot be used with a decider");
+  }
+  if (file.network.tls_terminate && file.network.tls_terminate->prefer_http2 && !options.http2) {
+    return fail("with a decider, network.tlsTerminate.preferHttp2 needs --http2");
+  }
+  if (file.network.http_proxy_port || file.network.socks_proxy_port) {
+    return fail("network.httpProxyPort and network.socksProxyPort would go round the decider");
+  }
+  return {};
+}
+
 Result<Parents> parent_from_flags(const Options& options) {
   auto parent = ParentProxy::parse_bare(*options.parent_proxy);
   if (!parent) return fail("--parent-proxy {}", parent.error().message);
@@ -28,8 +41,9 @@ Result<Parents> parent_from_flags(const Options& options) {
 
   const Host& host = parent->address.host;
   const bool is_loopback = host.address() ? host.address()->is_loopback() : host.text() == "localhost";
-  if (!parent->secure && !is_loopback)
+  if (!parent->secure && !is_loopback) {
     return fail("--parent-proxy-token-file needs a parent that is https or on loopback");
+  }
   if (options.parent_token_file->empty()) return fail("--parent-proxy-token-file needs a path");
   parent->token_file = *options.parent_token_file;
   if (const auto token = read_token(parent->token_file); !token) Log::announce("warning: {}", token.error().message);
@@ -59,15 +73,7 @@ DeciderMode::DeciderMode(const Options& options, const Settings* file)
 
 Result<std::unique_ptr<DeciderMode>> DeciderMode::start(Loop& loop, Metrics& metrics, const Options& options,
                                                         const Settings* file) {
-  if (file != nullptr && (!file->workloads.empty() || file->mode == Enforcement::report)) {
-    return fail("workloads and mode: report cannot be used with a decider");
-  }
-  if (file != nullptr && file->network.tls_terminate && file->network.tls_terminate->prefer_http2 && !options.http2) {
-    return fail("with a decider, network.tlsTerminate.preferHttp2 needs --http2");
-  }
-  if (file != nullptr && (file->network.http_proxy_port || file->network.socks_proxy_port)) {
-    return fail("network.httpProxyPort and network.socksProxyPort would go round the decider");
-  }
+  if (auto fits = file != nullptr ? check_beside_decider(*file, options) : Result<>(); !fits) return failure_of(fits);
   std::unique_ptr<DeciderMode> mode(new DeciderMode(options, file));
   Result<> ready = mode->load_authority(options);
   if (ready) ready = mode->choose_parents(options);
@@ -112,8 +118,9 @@ Result<> DeciderMode::open_link(Loop& loop, Metrics& metrics, const Options& opt
   Fd ours;
   if (options.decider_command) {
     std::array<int, 2> ends{};
-    if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
+    if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
       return fail_errno("cannot make the link");
+    }
     ours.reset(ends[0]);
     auto process = DeciderProcess::start(*options.decider_command, Fd(ends[1]));
     if (!process) return failure_of(process);

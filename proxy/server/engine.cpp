@@ -2,6 +2,7 @@
 
 #include <sys/resource.h>
 
+#include "proxy/io/timer.hpp"
 #include "proxy/observe/metrics_endpoint.hpp"
 
 namespace srt {
@@ -30,9 +31,22 @@ Engine::Engine(Loop& loop, std::size_t workers, Log& log, AuditLog* audit, certs
 
 Result<> Engine::start(Arrangement arrangement) {
   adopt(std::move(arrangement.directory));
-  commons_.emplace(Commons{directory_->limits(), metrics_, log_, terminator_, verifier_, connections_,
-                           connections_seen_, buffered_bytes_, new_connections_, arrangement.dialect,
-                           arrangement.decider, arrangement.host, audit_, std::move(arrangement.own_listeners)});
+  commons_.emplace(Commons{
+      .limits = directory_->limits(),
+      .metrics = metrics_,
+      .log = log_,
+      .terminator = terminator_,
+      .verifier = verifier_,
+      .connections = connections_,
+      .connections_seen = connections_seen_,
+      .buffered_bytes = buffered_bytes_,
+      .new_connections = new_connections_,
+      .dialect = arrangement.dialect,
+      .decider = arrangement.decider,
+      .host = arrangement.host,
+      .audit = audit_,
+      .own_listeners = std::move(arrangement.own_listeners),
+  });
   auto workers = Workers::start(loop_, *commons_, worker_count_);
   if (!workers) return failure_of(workers);
   workers_ = std::move(*workers);
@@ -102,8 +116,9 @@ std::string Engine::render_metrics() {
     set(account.metrics.connections_open, account.connections.used());
     set(account.metrics.connections_limit, workload->limits().connections);
   }
-  if (audit_ != nullptr)
+  if (audit_ != nullptr) {
     metrics_.audit_lines_lost->Increment(static_cast<double>(audit_->lost()) - metrics_.audit_lines_lost->Value());
+  }
   return metrics_.render();
 }
 

@@ -6,7 +6,7 @@
 
 #include "proxy/accept/acceptor.hpp"
 #include "proxy/server/listener.hpp"
-#include "proxy/server/worker.hpp"
+#include "proxy/server/workers.hpp"
 
 namespace srt {
 

@@ -22,15 +22,7 @@ Result<ListenerSet> ListenerSet::inherit(const Options& options) {
 
 Result<> ListenerSet::open(const Options& options, const std::vector<ListenerSettings>& named, bool has_workloads) {
   const bool any_interface = options.listen_any_interface || has_workloads;
-  if (!options.listen_fds.empty() && !options.listen.empty())
-    Log::announce("warning: --listen has no effect beside --listen-fd");
-  for (const std::string& address : options.listen_fds.empty() ? options.listen : std::vector<std::string>()) {
-    if (auto opened = open_for_clients(address, any_interface, std::nullopt); !opened) return opened;
-  }
-  for (std::uint32_t door = 0; door < named.size(); ++door) {
-    const auto opened = open_for_clients(named[door].address, any_interface, door);
-    if (!opened) return fail("listeners.{}.address: {}", door, opened.error().message);
-  }
+  if (auto opened = open_all_for_clients(options, named, any_interface); !opened) return opened;
   if (options.metrics_listen) {
     auto opened = open_address(*options.metrics_listen, any_interface);
     if (!opened) return failure_of(opened);
@@ -48,9 +40,28 @@ Result<> ListenerSet::open(const Options& options, const std::vector<ListenerSet
     return fail(
         "nowhere to listen: give --listen 127.0.0.1:PORT, --listen unix:PATH or --listen-fd N, or set listeners");
   }
+  if (!has_workloads) warn_of_open_access();
+  return {};
+}
+
+void ListenerSet::warn_of_open_access() const {
   for (const auto& [listener, door] : for_clients_) {
-    if (has_workloads || !listener.endpoint || listener.endpoint->address.is_loopback()) continue;
+    if (!listener.endpoint || listener.endpoint->address.is_loopback()) continue;
     Log::announce("warning: whoever can reach {} can use it, without a login", listener.name);
+  }
+}
+
+Result<> ListenerSet::open_all_for_clients(const Options& options, const std::vector<ListenerSettings>& named,
+                                           bool any_interface) {
+  if (!options.listen_fds.empty() && !options.listen.empty()) {
+    Log::announce("warning: --listen has no effect beside --listen-fd");
+  }
+  for (const std::string& address : options.listen_fds.empty() ? options.listen : std::vector<std::string>()) {
+    if (auto opened = open_for_clients(address, any_interface, std::nullopt); !opened) return opened;
+  }
+  for (std::uint32_t door = 0; door < named.size(); ++door) {
+    const auto opened = open_for_clients(named[door].address, any_interface, door);
+    if (!opened) return fail("listeners.{}.address: {}", door, opened.error().message);
   }
   return {};
 }

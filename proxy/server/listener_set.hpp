@@ -32,6 +32,9 @@ class ListenerSet {
   [[nodiscard]] std::vector<Endpoint> endpoints() const;
 
  private:
+  void warn_of_open_access() const;
+  [[nodiscard]] Result<> open_all_for_clients(const Options& options, const std::vector<ListenerSettings>& named,
+                                              bool any_interface);
   [[nodiscard]] Result<> open_for_launchers(const std::string& path);
   [[nodiscard]] Result<std::vector<Listener>> open_address(std::string_view address, bool any_interface);
   [[nodiscard]] Result<> open_for_clients(std::string_view address, bool any_interface, DoorNumber door);

@@ -8,6 +8,8 @@ proxy_sources += files(
   'reloader.cpp',
   'server.cpp',
   'settings_file.cpp',
+  'shutdown.cpp',
   'systemd.cpp',
   'worker.cpp',
+  'workers.cpp',
 )

@@ -3,16 +3,16 @@
 #include <fcntl.h>
 #include <sched.h>
 
-#include <climits>
 #include <csignal>
 
 #include "proxy/control/host_link.hpp"
 #include "proxy/io/signal.hpp"
-#include "proxy/observe/process_metrics.hpp"
+#include "proxy/observe/memory_report.hpp"
 #include "proxy/server/confinement.hpp"
 #include "proxy/server/decider_mode.hpp"
 #include "proxy/server/listener_set.hpp"
 #include "proxy/server/reloader.hpp"
+#include "proxy/server/shutdown.hpp"
 
 namespace srt {
 namespace {
@@ -26,8 +26,9 @@ void announce_warnings(std::vector<std::string>& warnings) {
 
 // No rule depends on it, so a kernel that cannot do it is no reason to stop.
 void confine() {
-  if (const Result<> confined = confine_this_process(); !confined)
+  if (const Result<> confined = confine_this_process(); !confined) {
     Log::announce("warning: {}", confined.error().message);
+  }
 }
 
 std::size_t worker_count(const Options& options) {
@@ -35,28 +36,6 @@ std::size_t worker_count(const Options& options) {
   if (options.workers) return *options.workers;
   cpu_set_t cores;
   return ::sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
-}
-
-Task<std::string> end_of_lifeline(Loop& loop, Fd fd) {
-  std::ignore = set_nonblocking(fd.get());
-  Descriptor lifeline(loop, std::move(fd));
-  while (true) {
-    while (!lifeline.take_read_turn()) co_await next(lifeline.changed());
-    const auto count = ::read(lifeline.fd(), loop.scratch().data(), loop.scratch().size());
-    if (count == 0 || (count < 0 && errno != EAGAIN)) co_return "the lifeline ended";
-    if (count < 0) lifeline.read_blocked();
-  }
-}
-
-Task<> report_memory(Loop& loop, Log& log) {
-  const char* setting = std::getenv("SRT_PROXY_REPORT_RSS_MS");
-  const Duration period(
-      std::min<std::uint64_t>(parse_unsigned(setting != nullptr ? setting : "").value_or(0), INT_MAX));
-  if (period == 0ms) co_return;
-  while (true) {
-    co_await sleep_for(loop, period);
-    log.say_verbatim(fmt::format("srt-proxy rss {:.0f}", resident_bytes().value_or(0)));
-  }
 }
 
 // The life of the process: get a policy, serve, and stop.
@@ -69,9 +48,9 @@ class Server {
         audit_(audit),
         listeners_(std::move(inherited)),
         engine_(loop, worker_count(options), log, audit, std::move(roots)) {
-    watchers_.spawn(stop_after(termination()));
+    watchers_.spawn(shutdown_.begin_on_sigterm());
     watchers_.spawn(report_memory(loop, log));
-    if (options.lifeline_fd) watchers_.spawn(stop_after(end_of_lifeline(loop, Fd(*options.lifeline_fd))));
+    if (options.lifeline_fd) watchers_.spawn(shutdown_.begin_at_end_of(Fd(*options.lifeline_fd)));
     if (options.host_fd) host_.emplace(loop, Fd(*options.host_fd));
     if (options.settings && !options.has_decider()) hang_up_.emplace(loop, SIGHUP);
   }
@@ -83,11 +62,11 @@ class Server {
     if (!started) co_return failure_of(started);
     watch_for_changes();
     systemd::notify_ready();
-    co_await stop_request();
+    const std::string why = co_await shutdown_.beginning();
     systemd::notify_stopping();
-    if (decider_) decider_->link().close(*why_stopping_);
+    if (decider_) decider_->link().close(why);
     co_await engine_.drain();
-    co_return *why_stopping_;
+    co_return why;
   }
 
   // For a launcher, until it lets go.
@@ -133,10 +112,16 @@ class Server {
   Result<> start(std::shared_ptr<const Directory> directory) {
     confine();  // Only now, since the decider was ours to start.
     if (auto opened = listeners_.open(options_, named_listeners_, has_workloads_); !opened) return opened;
-    auto started =
-        engine_.start({std::move(directory), listeners_.endpoints(), decider_ ? decider_->dialect() : Dialect(),
-                       decider_ ? &decider_->link() : nullptr, host_ ? &*host_ : nullptr});
-    if (!started) return started;
+    auto started = engine_.start({.directory = std::move(directory),
+                                  .own_listeners = listeners_.endpoints(),
+                                  .dialect = decider_ ? decider_->dialect() : Dialect(),
+                                  .decider = decider_ ? &decider_->link() : nullptr,
+                                  .host = host_ ? &*host_ : nullptr});
+    if (started) accept_and_announce();
+    return started;
+  }
+
+  void accept_and_announce() {
     for (Listener& listener : listeners_.for_metrics()) engine_.serve_metrics_on(listener);
     for (auto& [listener, door] : listeners_.for_clients()) engine_.accept(listener, door);
     for (const Listener& listener : listeners_.for_metrics()) Log::announce("metrics on {}", listener.name);
@@ -145,51 +130,32 @@ class Server {
       engine_.accept_launchers(listener);
       Log::announce("serving {}", listener.name);
     }
-    return {};
   }
 
   void watch_for_changes() {
-    if (decider_) watchers_.spawn(stop_after(decider_->link().death()));
-    if (host_) watchers_.spawn(stop_after(host_->serve(std::bind_front(&Engine::update_policy, &engine_))));
+    if (decider_) watchers_.spawn(shutdown_.begin_after(decider_->link().death()));
+    if (host_) watchers_.spawn(shutdown_.begin_after(host_->serve(std::bind_front(&Engine::update_policy, &engine_))));
     if (reloader_) watchers_.spawn(answer_hang_ups());
   }
 
   Task<> answer_hang_ups() {
     while (true) {
       co_await hang_up_->arrival();
-      if (why_stopping_) co_return;
+      if (shutdown_.begun()) co_return;
       systemd::notify_reloading();
       const Result<> reopened = audit_ != nullptr ? audit_->reopen() : Result<>();
       if (!reopened) log_.say("{}", reopened.error().message);
       co_await reloader_->reload();
-      if (!why_stopping_) systemd::notify_ready();
+      if (!shutdown_.begun()) systemd::notify_ready();
     }
   }
 
-  Task<std::string> termination() {
-    co_await terminate_.arrival();
-    co_return "SIGTERM";
-  }
-
-  Task<> stop_after(Task<std::string> cause) {
-    std::string why = co_await std::move(cause);
-    if (!why_stopping_) why_stopping_ = std::move(why);
-    stop_requested_.notify();
-  }
-
-  Task<> stop_request() {
-    while (!why_stopping_) co_await next(stop_requested_);
-  }
-
   Task<Governed> stopped_early() {
-    co_await stop_request();
-    co_return fail("stopped before serving ({})", *why_stopping_);
+    const std::string why = co_await shutdown_.beginning();
+    co_return fail("stopped before serving ({})", why);
   }
 
-  Task<Stopped> until_stopped() {
-    co_await stop_request();
-    co_return *why_stopping_;
-  }
+  Task<Stopped> until_stopped() { co_return co_await shutdown_.beginning(); }
 
   Task<Stopped> until_let_go() {
     Result<> served = co_await engine_.attend(Fd(*options_.attach_fd));
@@ -201,10 +167,8 @@ class Server {
   const Options& options_;
   Log& log_;
   AuditLog* audit_;
-  Signal terminate_{loop_, SIGTERM};
+  Shutdown shutdown_{loop_};
   std::optional<Signal> hang_up_;
-  std::optional<std::string> why_stopping_;
-  Event stop_requested_;
   std::vector<ListenerSettings> named_listeners_;
   bool has_workloads_ = false;
   ListenerSet listeners_;

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <memory>
-#include <vector>
 
 #include "proxy/accept/sessions.hpp"
 #include "proxy/attach/attachment.hpp"
@@ -30,37 +29,8 @@ class Worker {
   Task<> attend_and_record(Visitor visitor, std::shared_ptr<const Directory> directory);
 
   Services services_;
-  Link attachments_;
+  ListNode attachments_;
   Sessions sessions_;
-};
-
-// Deals connections out in turn. The first worker shares the caller's loop, and each other has a thread.
-class Workers {
- public:
-  [[nodiscard]] static Result<std::unique_ptr<Workers>> start(Loop& loop, const Commons& commons, std::size_t count);
-  ~Workers();
-
-  void serve(Arrival arrival);
-  void attach(Visitor visitor, std::shared_ptr<const Directory> directory);
-  // Finishes when all have.
-  Task<> follow(std::shared_ptr<const Directory> directory);
-  Task<> wind_down();
-  [[nodiscard]] Worker& local() { return local_; }
-
- private:
-  class Thread;
-
-  Workers(Loop& loop, const Commons& commons);
-  [[nodiscard]] Thread* next_thread();  // Null when it is the local worker's turn.
-  void report_back();
-  Task<> all_reports();
-
-  Loop& loop_;
-  Worker local_;
-  std::size_t turn_ = 0;
-  std::size_t reports_due_ = 0;
-  Event reported_;
-  std::vector<std::unique_ptr<Thread>> threads_;
 };
 
 }  // namespace srt

@@ -52,8 +52,9 @@ std::vector<std::string> names_of(const X509* certificate) {
   }
   const X509_NAME* subject = X509_get_subject_name(certificate);
   const int common_name = X509_NAME_get_index_by_NID(subject, NID_commonName, -1);
-  if (!alternatives && common_name >= 0)
+  if (!alternatives && common_name >= 0) {
     names.push_back(text_of(X509_NAME_ENTRY_get_data(X509_NAME_get_entry(subject, common_name))));
+  }
   return names;
 }
 

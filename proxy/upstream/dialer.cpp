@@ -124,8 +124,9 @@ Task<Dialer::Dialled> Dialer::dial(const Destination& destination, const Address
 
   for (std::size_t vetted = 0; !deadline.expired();) {
     if (vetted == 0 && !lookup->addresses.empty() && lookup->awaiting_v6) pause.start(wait_for_ipv6);
-    while (vetted < lookup->addresses.size())
+    while (vetted < lookup->addresses.size()) {
       candidates.add(guard.vet(destination, lookup->addresses[vetted++], machine_));
+    }
 
     if (auto socket = attempts.take_winner()) {
       stopwatch.report_to(metrics_.dial_duration);

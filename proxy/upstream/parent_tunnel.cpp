@@ -66,8 +66,9 @@ Task<OrRefusal<std::unique_ptr<Stream>>> ask_for_tunnel(std::unique_ptr<Stream> 
     const auto answer = parent.read_head();
     if (answer && answer->status / 100 == 2) co_return parent.release_stream();
     if (answer) co_return refusal_by_parent(*answer, authorization);
-    if (answer.error() != Lack::blocked)
+    if (answer.error() != Lack::blocked) {
       co_return refuse(Cause::parent_unavailable, "no valid answer from the upstream proxy");
+    }
     co_await any_of(parent.stream().changed(), deadline);
   }
   co_return refuse(Cause::parent_unavailable, "the upstream proxy did not answer in time");

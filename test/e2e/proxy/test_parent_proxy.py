@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from support.clients import HOST_UNREACHABLE, NOT_ALLOWED, SUCCEEDED, socks_request
+from support.daemons import is_listening
 from support.isolation import as_ordinary_user
 from support.programs import SRT_PROXY, output_of, run
 from support.servers import Listener, Origin
@@ -231,11 +232,6 @@ pinger_enable off
 netdb_filename none
 shutdown_lifetime 0 seconds
 """
-
-
-def is_listening(port):
-    with socket.socket() as sock:
-        return sock.connect_ex(("127.0.0.1", port)) == 0
 
 
 @pytest.fixture

@@ -27,7 +27,7 @@ std::string need(Link::Id id, std::size_t max = 4) {
 }
 
 std::string describe(const Link::Event& event) {
-  const auto* ruling = std::get_if<Link::Ruling>(&event);
+  const auto* ruling = std::get_if<Ruling>(&event);
   if (ruling == nullptr) return "hello";
   std::string_view name = std::array{"allow", "deny", "need", "timeout"}.at(ruling->verdict.index());
   const auto* unavailable = std::get_if<Unavailable>(&ruling->verdict);

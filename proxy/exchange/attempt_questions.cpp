@@ -22,7 +22,9 @@ std::string reason_for(const control::Answer& answer, const Refusal& refusal) {
 
 }  // namespace
 
-bool Attempt::is_approved_already() const {
+// Whether it asks about a host that was approved for this tunnel, or is listed for this command.
+bool Attempt::is_approved_already(const Refusal& refusal) const {
+  if (!refusal.question || refusal.question->kind != Kind::host) return false;
   const HostLink* link = client_.services.host;
   const auto host = link != nullptr && client_.sandbox != nullptr ? Host::parse(host_) : std::nullopt;
   if (!host) return false;
@@ -30,6 +32,13 @@ bool Attempt::is_approved_already() const {
   const auto& tunnel = client_.errand;
   return (tunnel && tunnel->under_way && tunnel->approved && tunnel->destination == asked_for) ||
          link->lists(client_.sandbox->command_id(), asked_for);
+}
+
+// The yes is not kept among the answers, or a tunnel would outlast the removal of its host from the command's list.
+Decision Attempt::judge_as_approved(Sight sight, const Refusal& refusal) const {
+  Answers answers = answers_;
+  answers.add(*refusal.question, true);
+  return policy_->judge(host_, port_, sight, answers);
 }
 
 OrRefusal<> Attempt::pass_filter() const {

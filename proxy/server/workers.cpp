@@ -1,0 +1,110 @@
+#include "proxy/server/workers.hpp"
+
+#include <thread>
+
+namespace srt {
+
+class Workers::Thread {
+ public:
+  Thread(std::unique_ptr<Loop> loop, const Commons& commons, Workers& owner)
+      : loop_(std::move(loop)),
+        worker_(*loop_, commons),
+        owner_(owner),
+        thread_([this] { loop_->run_until_done(work()); }) {}
+  ~Thread() { stop(); }
+
+  void serve(Arrival arrival) {
+    loop_->post([this, arrival = std::move(arrival)]() mutable { worker_.serve(std::move(arrival)); });
+  }
+
+  void attach(Visitor visitor, std::shared_ptr<const Directory> directory) {
+    loop_->post([this, visitor = std::move(visitor), directory = std::move(directory)]() mutable {
+      worker_.attach(std::move(visitor), std::move(directory));
+    });
+  }
+
+  void follow(std::shared_ptr<const Directory> directory) {
+    loop_->post([this, directory = std::move(directory)] {
+      worker_.follow(directory);
+      owner_.report_back();
+    });
+  }
+
+  void stop() {
+    loop_->post([this] { stop_.notify(); });
+  }
+
+ private:
+  Task<> work() {
+    co_await next(stop_);
+    co_await worker_.wind_down();
+    owner_.report_back();
+  }
+
+  std::unique_ptr<Loop> loop_;
+  Worker worker_;
+  Workers& owner_;
+  Event stop_;
+  std::jthread thread_;
+};
+
+Workers::Workers(Loop& loop, const Commons& commons) : loop_(loop), local_(loop, commons) {}
+
+Workers::~Workers() = default;
+
+Result<std::unique_ptr<Workers>> Workers::start(Loop& loop, const Commons& commons, std::size_t count) {
+  std::unique_ptr<Workers> workers(new Workers(loop, commons));
+  while (workers->threads_.size() + 1 < count) {
+    auto own_loop = Loop::create();
+    if (!own_loop) return failure_of(own_loop);
+    try {
+      workers->threads_.push_back(std::make_unique<Thread>(std::move(*own_loop), commons, *workers));
+    } catch (const std::system_error& error) {
+      return fail("cannot start {} workers: {}", count, error.what());
+    }
+  }
+  return workers;
+}
+
+Workers::Thread* Workers::next_thread() {
+  const std::size_t index = turn_++ % (threads_.size() + 1);
+  return index == 0 ? nullptr : threads_[index - 1].get();
+}
+
+void Workers::serve(Arrival arrival) {
+  if (Thread* thread = next_thread()) return thread->serve(std::move(arrival));
+  local_.serve(std::move(arrival));
+}
+
+void Workers::attach(Visitor visitor, std::shared_ptr<const Directory> directory) {
+  if (Thread* thread = next_thread()) return thread->attach(std::move(visitor), std::move(directory));
+  local_.attach(std::move(visitor), std::move(directory));
+}
+
+Task<> Workers::follow(std::shared_ptr<const Directory> directory) {
+  reports_due_ += threads_.size();
+  for (const auto& thread : threads_) thread->follow(directory);
+  local_.follow(directory);
+  co_await all_reports();
+}
+
+Task<> Workers::wind_down() {
+  reports_due_ += threads_.size();
+  for (const auto& thread : threads_) thread->stop();
+  co_await local_.wind_down();
+  co_await all_reports();
+}
+
+// From a worker's thread.
+void Workers::report_back() {
+  loop_.post([this] {
+    --reports_due_;
+    reported_.notify();
+  });
+}
+
+Task<> Workers::all_reports() {
+  while (reports_due_ > 0) co_await next(reported_);
+}
+
+}  // namespace srt
