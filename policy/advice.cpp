@@ -67,8 +67,8 @@ bool lists_all(const auto& wide, const auto& narrow, const auto& is_in_wide) {
   return wide.empty() || (!narrow.empty() && std::ranges::all_of(narrow, is_in_wide));
 }
 
-bool lists_all(const std::vector<std::string>& wide, const std::vector<std::string>& narrow) {
-  return lists_all(wide, narrow, [&](const std::string& name) { return std::ranges::count(wide, name) > 0; });
+bool lists_all(const auto& wide, const auto& narrow) {
+  return lists_all(wide, narrow, [&](const auto& item) { return std::ranges::count(wide, item) > 0; });
 }
 
 // Whether every client that meets `narrow` meets `wide`.
@@ -76,7 +76,8 @@ bool includes(const MatchSettings& wide, const MatchSettings& narrow) {
   const IpSet sources(wide.sources);
   const auto is_source = [&](const IpRange& range) { return sources.contains(range); };
   return !wide.password_hash && lists_all(wide.listeners, narrow.listeners) &&
-         lists_all(wide.client_names, narrow.client_names) && lists_all(wide.sources, narrow.sources, is_source);
+         lists_all(wide.client_names, narrow.client_names) && lists_all(wide.user_ids, narrow.user_ids) &&
+         lists_all(wide.sources, narrow.sources, is_source);
 }
 
 bool is_shared(const ListenerSettings& listener) {

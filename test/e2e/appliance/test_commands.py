@@ -68,6 +68,14 @@ def test_check_warns_of_a_workload_that_no_client_can_reach(check):
     assert "workloads.1.match: can never apply" in check({"workloads": [ANYBODY, {**ANYBODY, "name": "two"}]}).stderr
 
 
+@pytest.mark.parametrize("second, warned", [({"userIds": [1001]}, False), ({"sources": ["::1"]}, False),
+                                            ({"userIds": [1000]}, True)])
+def test_a_workload_for_some_users_hides_only_one_for_the_same_users(check, second, warned):
+    first = {**ANYBODY, "match": {"userIds": [1000]}}
+    done = check({"workloads": [first, {**ANYBODY, "name": "two", "match": second}]})
+    assert (done.returncode, "can never apply" in done.stderr) == (0, warned)
+
+
 NETWORK = {"allowedDomains": ["a.test", "127.0.0.1", "inner.test"], "deniedDomains": ["denied.test"],
            "tlsTerminate": {}, "allowRead": ["b.test/docs"], "denyWrite": ["a.test/admin"]}
 
