@@ -58,6 +58,7 @@ struct Services : Commons {
   OriginPool origins;
   PipePool pipes;
   bool draining = false;  // Each response is the last on its connection.
+  Event drain_begun;
 };
 
 }  // namespace srt

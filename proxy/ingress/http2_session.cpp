@@ -46,7 +46,9 @@ Task<> serve_http2(Client& client, std::unique_ptr<Stream> stream, const Enclosu
     if (services.draining) session.go_away();
     if (exchanges.empty() && std::exchange(was_busy, false)) idle.start(services.limits.keep_alive);
     if (exchanges.empty() && idle.expired()) break;
-    co_await any_of(session.changed(), exchanges.one_finished(), idle);
+    // A drain wakes only an idle session: some clients give up their open streams when they are told to go away.
+    Event& news = exchanges.empty() ? services.drain_begun : exchanges.one_finished();
+    co_await any_of(session.changed(), news, idle);
   }
   co_await session.close(services.limits);
 }

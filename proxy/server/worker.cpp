@@ -33,6 +33,7 @@ void Worker::follow_update(const Sigv4Settings& sigv4) {
 
 Task<> Worker::wind_down() {
   services_.draining = true;
+  services_.drain_begun.notify();
   JobSet& jobs = sessions_.jobs();
   Timer deadline(services_.loop, services_.limits.drain);
   while (!jobs.empty() && !deadline.expired()) co_await any_of(jobs.one_finished(), deadline);

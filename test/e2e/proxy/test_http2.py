@@ -529,6 +529,16 @@ def test_a_drain_lets_open_streams_finish(start, enter, listener, accept):
     assert proxy.wait() == 0
 
 
+def test_a_drain_tells_an_idle_client_at_once(start, enter, tls_origin):
+    proxy = start(top={"limits": {"drainTimeoutMs": 60_000, "keepAliveTimeoutMs": 60_000}})
+    client = enter(proxy, tls_origin)
+    assert client.get().status == 200
+    proxy.process.send_signal(signal.SIGTERM)
+    client.until(lambda: client.goaway == ErrorCodes.NO_ERROR)
+    client.connection.close()
+    assert proxy.wait() == 0
+
+
 def test_nothing_outlives_the_tunnel(proxy, enter, listener, accept):
     before = proxy.descriptors()
     client = enter(proxy, listener)
