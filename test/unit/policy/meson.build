@@ -7,6 +7,7 @@ policy_tests = files(
   'parent_proxy_test.cpp',
   'request_rules_test.cpp',
   'rule_glob_test.cpp',
+  'spelling_test.cpp',
   'violation_test.cpp',
 )
 subdir('settings')
