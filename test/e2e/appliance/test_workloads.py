@@ -118,6 +118,7 @@ def test_nothing_of_one_workload_serves_another(appliance, workload, login, orig
         (1, "Bearer made-up", "made-up"), (2, None, "PLACEHOLDER")]
 
 
+@pytest.mark.needs_speed
 def test_a_workload_whose_lookups_go_unanswered_leaves_some_for_others(appliance, workload, dns, origin):
     proxy = appliance(options={"workers": 1}, workloads=[workload("slow", "*.slow.test", sources=["127.0.0.2"]),
                                                          workload("rest", "good.test")])

@@ -91,6 +91,7 @@ def test_ipv6_is_compared_by_value(start_proxy, keep, attempt):
     assert attempt(start_proxy(allow=["[0:0::0001]"]), "[::0:1]", origin.port) == "allowed"
 
 
+@pytest.mark.needs_speed
 def test_long_lists_work(start_proxy, origin, hosts, attempt, refused_by_list):
     hosts.set("a.host99999.test", "127.0.0.1")
     proxy = start_proxy(allow=["127.0.0.1", *(f"*.host{n}.test" for n in range(100_000))])

@@ -1,0 +1,65 @@
+"""Checks that the given C++ files, named from the root, include only what their folders may."""
+
+import posixpath
+import re
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+INCLUDE = re.compile(r'\s*#\s*include\s*[<"]([^>"]+)[>"]')
+
+# Besides itself. docs/architecture.md gives the reasons.
+MAY_INCLUDE: dict[str, set[str]] = {
+    "base": set(),
+    "policy": {"base"},
+    "certs": {"base", "policy"},
+    "decider": {"base", "policy"},
+    "proxy": {"base", "policy", "certs", "decider"},
+    "launcher": {"base", "policy", "include"},
+    "include": set(),
+}
+FREE = {"test", "docs"}
+
+INPUT_OUTPUT = r"(sys|linux)/.*|(unistd|fcntl|poll|netdb|dirent)\.h|fstream|iostream|filesystem|base/fd\.hpp"
+PROXY_LIBRARIES = r"(openssl|nghttp2|prometheus)/.*|(uv|llhttp|ares)\.h"
+KEPT_OUT = [
+    (("policy/", "decider/"), INPUT_OUTPUT, "does no I/O"),
+    (("launcher/plan/",), INPUT_OUTPUT + "|launcher/linux/.*", "knows nothing of Linux"),
+    (("base/", "policy/", "decider/", "launcher/", "include/"), PROXY_LIBRARIES, "needs none of the proxy's libraries"),
+]
+
+
+def resolved(file: str, name: str) -> str:
+    """The header's path from the root if it is ours, and otherwise its name."""
+    for folder in (posixpath.dirname(file), "", "include"):
+        path = posixpath.normpath(posixpath.join(folder, name))
+        if (ROOT / path).is_file():
+            return path
+    return name
+
+
+def objection(file: str, name: str) -> str | None:
+    header = resolved(file, name)
+    own, other = file.split("/")[0], header.split("/")[0]
+    if own in FREE:
+        return None
+    if own not in MAY_INCLUDE:
+        return f"{own}/ is not in the table of folders"
+    if (ROOT / header).is_file() and other != own and other not in MAY_INCLUDE[own]:
+        return f"{own}/ may not include {other}/"
+    for folders, headers, reason in KEPT_OUT:
+        for folder in folders:
+            if file.startswith(folder) and re.fullmatch(headers, header):
+                return f"{folder} {reason}, so it may not include {name}"
+    return None
+
+
+def findings(file: str) -> Iterator[str]:
+    for number, line in enumerate((ROOT / file).read_text().splitlines(), 1):
+        if (match := INCLUDE.match(line)) and (text := objection(file, match[1])):
+            yield f"{file}:{number}: {text}"
+
+
+if __name__ == "__main__":
+    sys.exit("\n".join(finding for file in sys.argv[1:] for finding in findings(file)) or 0)
