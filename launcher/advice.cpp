@@ -72,8 +72,9 @@ std::string advice_on(const Error& failure, const Restrictions& host) {
   const bool is_about_a_file = mentions("/") && !mentions("mount") && !mentions("set up") && !is(ENOSYS);
   if (is_about_a_file) return "";
   if (is(ENOSPC) && mentions("namespace")) return namespace_limits(host);
-  if (is(ENOSPC) && mentions("mount"))
+  if (is(ENOSPC) && mentions("mount")) {
     return because("there are too many guarded paths", "deny whole directories, or raise fs.mount-max");
+  }
   if (is(EPERM) && mentions("a new /proc")) return covered_proc();
   if (is(EPERM) || is(EACCES)) return refusal(host);
   if (is(ENOSYS) && host.has_seccomp_filter) return seccomp_profile();

@@ -32,10 +32,6 @@ Resolved locate(const WriteAttempt& attempt, const Files& files) {
   return place;
 }
 
-bool takes_writes(const Region& region) {
-  return region.access == Access::writable || region.access == Access::scratch;
-}
-
 bool changes_anything(Change change, bool exists, const Region& region) {
   switch (change) {
     case Change::create: return !exists;
@@ -73,13 +69,13 @@ std::optional<RefusedWrite> judge_write(const WriteAttempt& attempt, const FileP
     if (!dev_refuses(attempt.change, place.path, exists)) return std::nullopt;
     return RefusedWrite{std::move(spelt)};
   }
-  if (takes_writes(region)) {
+  if (region.takes_writes()) {
     const bool takes_name_away = exists && (attempt.change == Change::remove || attempt.change == Change::replace);
     if (!takes_name_away || !is_held_in_place(plan, place.path)) return std::nullopt;
     return RefusedWrite{std::move(spelt)};
   }
   // Where a link leads out of a writable tree, the name as spelt would explain nothing.
-  const bool misleads = takes_writes(plan.region_of(spelt)) && !place.stopped_short;
+  const bool misleads = plan.region_of(spelt).takes_writes() && !place.stopped_short;
   return RefusedWrite{misleads ? place.path : spelt, region.origin};
 }
 

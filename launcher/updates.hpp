@@ -4,10 +4,10 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "base/json.hpp"
-#include "launcher/plan/plan.hpp"
 #include "policy/settings/load.hpp"
 
 namespace srt::launcher {
@@ -36,12 +36,5 @@ class UpdateReader {
   std::optional<json::Value> latest_;
   std::vector<std::string> notices_;
 };
-
-// Whether the command can change what is at `path`, or could before a rule was put on just that name.
-[[nodiscard]] bool lies_in_writable_tree(const FilePlan& plan, std::string_view path);
-
-// The path by which the proxy may dial a socket that an update names. The command is already running, so there is none
-// if it could have put something there.
-[[nodiscard]] Result<std::string> vet_late_socket(std::string_view text, const Plan& plan, const Files& files);
 
 }  // namespace srt::launcher

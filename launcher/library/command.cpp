@@ -3,9 +3,10 @@
 #include <srt/command.hpp>
 
 namespace srt {
+namespace {
 
 // Single quotes protect every byte but themselves, and in no encoding is one of them part of another character.
-std::string library::quoted_for_shell(const std::vector<std::string>& words) {
+std::string quoted_for_shell(const std::vector<std::string>& words) {
   std::string line;
   for (const std::string& word : words) {
     line += line.empty() ? "'" : " '";
@@ -14,6 +15,8 @@ std::string library::quoted_for_shell(const std::vector<std::string>& words) {
   }
   return line;
 }
+
+}  // namespace
 
 SandboxedCommand::SandboxedCommand(std::unique_ptr<library::Command> command) : command_(std::move(command)) {}
 SandboxedCommand::SandboxedCommand(SandboxedCommand&&) noexcept = default;
@@ -24,7 +27,7 @@ const std::vector<std::string>& SandboxedCommand::argv() const { return command_
 
 const std::vector<std::string>& SandboxedCommand::environment() const { return command_->environment; }
 
-std::string SandboxedCommand::shell_line() const { return library::quoted_for_shell(command_->argv); }
+std::string SandboxedCommand::shell_line() const { return quoted_for_shell(command_->argv); }
 
 const std::vector<std::string>& SandboxedCommand::warnings() const { return command_->warnings; }
 

@@ -13,6 +13,4 @@ struct Command {
   std::shared_ptr<const void> lease;  // On its settings file, and its place in the register.
 };
 
-[[nodiscard]] std::string quoted_for_shell(const std::vector<std::string>& words);
-
 }  // namespace srt::library

@@ -1,6 +1,6 @@
 #include "launcher/library/documents.hpp"
 
-#include <array>
+#include <algorithm>
 
 #include "base/text.hpp"
 #include "base/utf8.hpp"

@@ -2,7 +2,6 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "base/text.hpp"
 #include "base/utf8.hpp"
 #include "launcher/library/programs.hpp"
 #include "launcher/library/session.hpp"
@@ -102,8 +101,9 @@ class __attribute__((visibility("hidden"))) SandboxManager::State {
   Turn take_turn(std::string call) {
     std::unique_lock lock(mutex_);
     turn_ended_.wait(lock, [&] { return starting_ != call; });
-    if (starting_)
+    if (starting_) {
       throw SandboxError(Code::initialize_conflict, "a call to initialize with other settings is under way");
+    }
     starting_ = std::move(call);
     return Turn(this);
   }
@@ -184,8 +184,9 @@ std::vector<FileRule> SandboxManager::file_rules() const {
   const launcher::Plan plan = state_->needed_session()->plan();
   std::vector<FileRule> rules;
   rules.reserve(plan.files.regions.size());
-  for (const launcher::Region& region : plan.files.regions)
+  for (const launcher::Region& region : plan.files.regions) {
     rules.push_back({region.path, access_of(region), region.origin});
+  }
   return rules;
 }
 

@@ -31,8 +31,9 @@ fs::path own_directory() {
   for (std::string_view line : split(mappings, '\n')) {
     const auto start = parse_unsigned(take_until(line, '-'), 16);
     const auto end = parse_unsigned(take_until(line, ' '), 16);
-    if (start <= address && address < end && line.contains('/'))
+    if (start <= address && address < end && line.contains('/')) {
       return fs::path(line.substr(line.find('/'))).parent_path();
+    }
   }
   return SRT_LIBDIR;
 }

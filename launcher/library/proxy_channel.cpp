@@ -72,8 +72,9 @@ void ProxyChannel::stop() {
 
 void ProxyChannel::send(const std::string& frame) {
   const std::lock_guard lock(sending_);
-  if (const auto sent = send_with_fds(channel_.get(), frame, {}); !sent)
+  if (const auto sent = send_with_fds(channel_.get(), frame, {}); !sent) {
     give_up("cannot write to it: " + sent.error().message);
+  }
 }
 
 // The reader wakes, and does the rest.
@@ -120,8 +121,9 @@ Result<> ProxyChannel::read_messages() {
 void ProxyChannel::take(control::ToHost message) {
   if (auto* report = std::get_if<control::Attributed>(&message)) return observer_.violated(std::move(*report));
   if (const auto* lost = std::get_if<control::Lost>(&message)) return observer_.lost(lost->count);
-  if (const auto* ended = std::get_if<control::Ended>(&message))
+  if (const auto* ended = std::get_if<control::Ended>(&message)) {
     return send(control::encode(control::Answer{ended->id}));
+  }
 
   std::unique_lock lock(mutex_);
   if (auto* question = std::get_if<control::Ask>(&message)) {

@@ -5,10 +5,10 @@
 #include <array>
 
 #include "base/text.hpp"
+#include "launcher/linux/descriptors.hpp"
 #include "launcher/linux/host_files.hpp"
-#include "launcher/linux/mount.hpp"
+#include "launcher/plan/mitm_socket.hpp"
 #include "launcher/plan/proxy_plan.hpp"
-#include "launcher/updates.hpp"
 
 namespace srt::library {
 namespace {
@@ -18,7 +18,6 @@ using Reach = launcher::MitmSocket::Reach;
 constexpr int max_commands = 4096;
 constexpr int channel_fd = Subprocess::first_passed_fd;
 constexpr int pinned_socket_fd = channel_fd + 1;
-constexpr std::string_view nowhere = "/dev/null";
 
 // It gets no other, since an update or an override may yet declare any of them a secret.
 bool is_for_proxy(std::string_view variable) {
@@ -48,11 +47,8 @@ Result<std::unique_ptr<Subprocess>> ProxySetup::start(const Fd& channel, const s
 }
 
 json::Value ProxySetup::settings_for(const Terms& terms, const launcher::Caller& host, Warnings& warnings) const {
-  const json::Value& document = terms.effective.document;
-  launcher::ProxyPlan changes{.credential_options = launcher::credential_options(document)};
-  std::string route(nowhere);
+  std::string route(launcher::no_socket);
   if (const auto& mitm = terms.effective.settings.network.mitm_proxy) {
-    changes.mitm_socket.emplace();
     // The rest holds even if the socket is refused, since it may take permissions away.
     if (auto found = route_to(mitm->socket_path, terms, host)) {
       route = std::move(*found);
@@ -60,7 +56,7 @@ json::Value ProxySetup::settings_for(const Terms& terms, const launcher::Caller&
       warnings.push_back("the domains of mitmProxy are out of reach: its socketPath " + found.error().message);
     }
   }
-  json::Value settings = launcher::proxy_settings(*document.find("network"), changes, route);
+  json::Value settings = launcher::replacement_settings(terms.effective.document, route);
   settings.get<json::Object>()->push_back({"limits", json::Object{{"attachmentsPerUser", max_commands}}});
   return settings;
 }
@@ -68,7 +64,7 @@ json::Value ProxySetup::settings_for(const Terms& terms, const launcher::Caller&
 Result<std::string> ProxySetup::route_to(const std::string& socket, const Terms& terms,
                                          const launcher::Caller& host) const {
   if (socket == first_socket_) {
-    if (pinned_socket_) return fmt::format("/proc/self/fd/{}", pinned_socket_fd);
+    if (pinned_socket_) return launcher::link_to(pinned_socket_fd);
     if (first_.proxy.mitm_socket->reach == Reach::by_name) return socket;
     return fail("is where a command can write, and led to no trusted socket when the proxy started");
   }

@@ -72,13 +72,12 @@ class Spawner {
 }  // namespace
 
 Result<std::pair<Fd, Fd>> make_socket_pair() {
-  std::array<int, 2> ends{};
-  if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) return fail_errno("cannot make a socket");
-  std::pair<Fd, Fd> pair(ends[0], ends[1]);
+  auto pair = launcher::make_channel();
+  if (!pair) return pair;
   // A host that has closed a standard stream may still write to that number.
-  for (Fd* end : {&pair.first, &pair.second}) {
+  for (Fd* end : {&pair->first, &pair->second}) {
     if (end->get() <= STDERR_FILENO) end->reset(::fcntl(end->get(), F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
-    if (!*end) return fail_errno("cannot make a socket");
+    if (!*end) return fail_errno("cannot make a socket pair");
   }
   return pair;
 }

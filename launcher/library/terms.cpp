@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include "launcher/library/access.hpp"
+#include "launcher/library/config.hpp"
 #include "launcher/linux/caller.hpp"
 #include "launcher/linux/host_files.hpp"
+#include "launcher/plan/parent_proxies.hpp"
 #include "launcher/plan/path.hpp"
 
 namespace srt::library {
@@ -22,17 +24,14 @@ Anchors anchors_of(const Caller& host) {
 // Unlike a pipe, through which settings may also come.
 bool is_ordinary_file(const std::string& path) {
   const launcher::Resolved resolved = launcher::resolve(HostFiles(), path);
-  return resolved.kind == launcher::Kind::file && !launcher::is_replaced(resolved.path);
+  return resolved.kind == launcher::Kind::file && !launcher::is_in_dev_or_proc(resolved.path);
 }
 
 // A launcher does the same for the file that it reads, but that is only our copy.
 void protect_source(const Config& config, Terms& terms) {
   if (config.file.empty() || !is_ordinary_file(config.file)) return;
   terms.guarded_files.push_back(config.file);
-  const ParentProxySettings& parents = config.settings.network.parent_proxy;
-  if (parents.http.value_or("").contains('@') || parents.https.value_or("").contains('@')) {
-    terms.secret_files.push_back(config.file);
-  }
+  if (launcher::holds_login(config.settings.network.parent_proxy)) terms.secret_files.push_back(config.file);
 }
 
 Result<> override_and_check(json::Value& document, std::string_view overrides, const Warnings& known,
@@ -58,8 +57,7 @@ Result<Caller> observe_host(const SandboxPrograms& programs, const std::string& 
   host->launcher_program = programs.launcher;
   host->proxy_program = programs.proxy;
   if (directory.empty()) return host;
-  const auto place = launcher::resolve(
-      HostFiles(), directory.starts_with('/') ? directory : launcher::join(host->directory, directory));
+  const auto place = launcher::resolve(HostFiles(), launcher::seen_from(host->directory, directory));
   if (place.kind != launcher::Kind::directory) return fail("{} is not a directory", directory);
   host->directory = place.path;
   return host;

@@ -2,9 +2,9 @@
 
 #include <srt/srt.hpp>
 
-#include "launcher/library/config.hpp"
 #include "launcher/library/documents.hpp"
 #include "launcher/plan/plan.hpp"
+#include "policy/settings/load.hpp"
 
 namespace srt::library {
 

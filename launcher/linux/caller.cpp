@@ -15,8 +15,7 @@
 #include "base/fd.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
-#include "launcher/linux/host_files.hpp"
-#include "launcher/linux/mount.hpp"
+#include "launcher/linux/descriptors.hpp"
 #include "launcher/plan/environment.hpp"
 #include "launcher/plan/proxy_plan.hpp"
 #include "launcher/report.hpp"
@@ -72,10 +71,8 @@ bool is_connected_unix_stream(int fd) {
 Result<> check_stream_kind(int fd, mode_t mode) {
   if (S_ISDIR(mode)) return fail("descriptor {} is a directory, which would lead out of the sandbox", fd);
   if (S_ISSOCK(mode) && !is_connected_unix_stream(fd)) {
-    return fail(
-        "descriptor {} is a socket that could lead out of the sandbox; use a pipe or a connected Unix stream "
-        "socket",
-        fd);
+    constexpr std::string_view cure = "use a pipe or a connected Unix stream socket";
+    return fail("descriptor {} is a socket that could lead out of the sandbox; {}", fd, cure);
   }
   const bool is_known = S_ISREG(mode) || S_ISFIFO(mode) || S_ISCHR(mode) || S_ISBLK(mode) || S_ISSOCK(mode);
   if (is_known && (fcntl(fd, F_GETFL) & O_PATH) == 0) return {};
@@ -115,7 +112,7 @@ Result<> prepare_for_secrets(const CredentialSettings& credentials) {
 SecretSource host_secret_source() { return {read_secret, fill_randomly}; }
 
 Result<std::string> own_program() {
-  auto path = HostFiles().link_target("/proc/self/exe");
+  auto path = read_link("/proc/self/exe");
   if (!path) return fail_errno("cannot read /proc/self/exe");
   return std::move(*path);
 }
@@ -128,7 +125,7 @@ std::string find_proxy(const std::string& launcher_program) {
 }
 
 Result<> check_standard_streams() {
-  for (const int fd : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+  for (const int fd : standard_streams) {
     struct stat status{};
     if (fstat(fd, &status) != 0) {
       if (open("/dev/null", O_RDWR) != fd) return fail_errno("cannot open /dev/null");
@@ -140,7 +137,7 @@ Result<> check_standard_streams() {
 }
 
 std::string path_of_descriptor(int fd) {
-  const std::string path = HostFiles().link_target(fmt::format("/proc/self/fd/{}", fd)).value_or("");
+  const std::string path = read_link(link_to(fd)).value_or("");
   return path.starts_with('/') ? path : "";
 }
 

@@ -1,7 +1,6 @@
 #include "launcher/linux/doctor.hpp"
 
 #include <fcntl.h>
-#include <linux/landlock.h>
 #include <sched.h>
 #include <sys/mount.h>
 #include <sys/prctl.h>
@@ -15,11 +14,13 @@
 #include "base/units.hpp"
 #include "launcher/advice.hpp"
 #include "launcher/linux/caller.hpp"
-#include "launcher/linux/mount.hpp"
-#include "launcher/linux/network.hpp"
+#include "launcher/linux/descriptors.hpp"
 #include "launcher/linux/privileges.hpp"
 #include "launcher/linux/process.hpp"
-#include "launcher/linux/seccomp.hpp"
+#include "launcher/linux/sandbox/landlock.hpp"
+#include "launcher/linux/sandbox/mount.hpp"
+#include "launcher/linux/sandbox/network.hpp"
+#include "launcher/linux/sandbox/seccomp.hpp"
 #include "launcher/report.hpp"
 
 namespace srt::launcher {
@@ -156,11 +157,11 @@ void examine_transparency(Findings& findings) {
 }
 
 void examine_landlock(Findings& findings) {
-  const long abi = syscall(SYS_landlock_create_ruleset, nullptr, 0, LANDLOCK_CREATE_RULESET_VERSION);
-  findings.prefer("Landlock for files", abi >= 2,
+  const LandlockFeatures kernel = landlock_features();
+  findings.prefer("Landlock for files", kernel.files,
                   "the mounts alone guard them; it needs Linux 5.19, and landlock in the lsm= boot option");
-  findings.prefer("Landlock for signals", abi >= 6, "kill 0 fails under a terminal; it needs Linux 6.12");
-  findings.prefer("Landlock for Unix sockets", abi >= 9,
+  findings.prefer("Landlock for signals", kernel.signals, "kill 0 fails under a terminal; it needs Linux 6.12");
+  findings.prefer("Landlock for Unix sockets", kernel.unix_sockets,
                   "only socket pairs work, and allowUnixSockets has no effect; it needs Landlock ABI 9");
 }
 

@@ -10,6 +10,7 @@
 
 #include "base/fd.hpp"
 #include "base/units.hpp"
+#include "launcher/linux/descriptors.hpp"
 #include "launcher/linux/stand_ins.hpp"
 #include "launcher/plan/path.hpp"
 
@@ -47,12 +48,7 @@ Kind HostFiles::kind(const std::string& path) const {
   return is_stand_in(AT_FDCWD, path, status) ? Kind::absent : kind_of(IFTODT(status.st_mode));
 }
 
-std::optional<std::string> HostFiles::link_target(const std::string& path) const {
-  std::array<char, PATH_MAX> target;
-  const ssize_t size = readlink(path.c_str(), target.data(), target.size());
-  if (size < 0) return std::nullopt;
-  return std::string(target.data(), size);
-}
+std::optional<std::string> HostFiles::link_target(const std::string& path) const { return read_link(path); }
 
 std::optional<std::vector<DirectoryEntry>> HostFiles::list(const std::string& directory) const {
   std::vector<DirectoryEntry> entries;

@@ -1,7 +1,6 @@
 #include "launcher/linux/process.hpp"
 
 #include <sched.h>
-#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -36,9 +35,9 @@ int exit_status(int wait_status) {
   return WIFSIGNALED(wait_status) ? 128 + WTERMSIG(wait_status) : WEXITSTATUS(wait_status);
 }
 
-Result<std::pair<Fd, Fd>> make_channel() {
+Result<std::pair<Fd, Fd>> make_channel(int type) {
   std::array<int, 2> ends{};
-  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+  if (socketpair(AF_UNIX, type | SOCK_CLOEXEC, 0, ends.data()) != 0) {
     return fail_errno("cannot make a socket pair");
   }
   return std::pair(Fd(ends[0]), Fd(ends[1]));

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <sys/socket.h>
 #include <sys/types.h>
 
 #include <csignal>
 #include <initializer_list>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "base/fd.hpp"
@@ -34,7 +36,7 @@ class Child {
 
 [[nodiscard]] int exit_status(int wait_status);  // As a shell reports it.
 
-[[nodiscard]] Result<std::pair<Fd, Fd>> make_channel();
+[[nodiscard]] Result<std::pair<Fd, Fd>> make_channel(int type = SOCK_STREAM);  // A pair of Unix sockets.
 
 void close_all_except(std::vector<int> kept);
 

@@ -5,7 +5,7 @@
 #include <csignal>
 #include <string>
 
-#include "launcher/linux/landlock.hpp"
+#include "launcher/linux/sandbox/landlock.hpp"
 #include "launcher/plan/plan.hpp"
 
 // The two roles inside the sandbox.
@@ -24,7 +24,7 @@ struct Sandbox {
   bool has_terminal = false;
   bool debug = false;
   int write_watch = -1;  // If refused writes are to be reported: the socket on which the command hands over its watch.
-  int janitor = -1;      // From StandIns::open_mailbox().
+  int janitor = -1;      // From StandInKeeper::open_mailbox().
 };
 
 // Init sends the sockets for the proxy, and then it and the supervisor exchange single bytes. It waits for `proceed`,

@@ -6,10 +6,10 @@
 #include <algorithm>
 #include <array>
 #include <optional>
+#include <utility>
 
 #include "base/base64.hpp"
 #include "base/frame.hpp"
-#include "base/text.hpp"
 
 namespace srt::launcher {
 namespace {

@@ -95,7 +95,7 @@ Result<> CredentialPlanner::mask_files(const Caller& caller, const Files& files,
     if (!readings) return failure_of(readings);
     const Rule rule{std::move(*readings->path), label_of("files", entry)};
     const Resolved file = resolve(files, rule.path);
-    if (is_replaced(file.path)) {
+    if (is_in_dev_or_proc(file.path)) {
       warnings_.push_back(fmt::format("{}: is not masked, since it is in /dev or /proc", rule.origin));
       continue;
     }

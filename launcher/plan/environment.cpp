@@ -146,13 +146,6 @@ void unset_variable(Environment& environment, std::string_view name) {
   std::erase_if(environment, [&](const std::string& variable) { return is_named(variable, name); });
 }
 
-std::optional<std::string_view> chosen_temporary_directory(const Environment& environment) {
-  for (const char* name : {"CLAUDE_CODE_TMPDIR", "CLAUDE_TMPDIR"}) {
-    if (const auto value = find_variable(environment, name); value && !value->empty()) return value;
-  }
-  return std::nullopt;
-}
-
 Result<Environment> command_environment(Environment inherited, const EnvironmentChanges& changes) {
   std::ranges::for_each(inherited, drop_java_proxy_passwords);
   std::erase_if(inherited, [&](const std::string& each) { return holds_proxy_login(each, changes.parent_logins); });

@@ -16,9 +16,6 @@ using Environment = std::vector<std::string>;  // NAME=value
 void set_variable(Environment& environment, std::string_view name, std::string_view value);
 void unset_variable(Environment& environment, std::string_view name);
 
-// The directory that the caller's variables name for the command's TMPDIR, if they name one.
-[[nodiscard]] std::optional<std::string_view> chosen_temporary_directory(const Environment& environment);
-
 struct EnvironmentChanges {
   std::optional<std::string> temporary_directory;
   std::string relay_program;  // Holds nothing that a shell or ssh would interpret.

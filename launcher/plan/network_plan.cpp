@@ -55,7 +55,7 @@ std::string with_plain_host_lookups(std::string_view switch_file) {
 bool replace(Plan& plan, const Files& files, std::string_view name, std::string_view content) {
   const Resolved directory = resolve(files, parent_of(name));
   std::string path = join(directory.path, name_of(name));
-  const Kind kind = directory.exists() && !is_replaced(path) ? files.kind(path) : Kind::absent;
+  const Kind kind = directory.exists() && !is_in_dev_or_proc(path) ? files.kind(path) : Kind::absent;
   const Region& region = plan.files.region_of(path);
   const bool is_visible =
       region.access != Access::hidden || std::ranges::count(plan.files.links, path, &Link::path) > 0;
@@ -105,8 +105,9 @@ void point_resolvers_at_proxy(Plan& plan, const Caller& caller, const Files& fil
   for (const char* name : {"LOCALDOMAIN", "RES_OPTIONS", "HOSTALIASES"}) unset_variable(plan.environment, name);
   const bool has_domain = caller.machine_name.contains('.');
   const std::string content = std::string(resolver_file).append(has_domain ? empty_search_list : "");
-  if (!replace(plan, files, "/etc/resolv.conf", content) && has_domain)
+  if (!replace(plan, files, "/etc/resolv.conf", content) && has_domain) {
     set_variable(plan.environment, "LOCALDOMAIN", ".");
+  }
 }
 
 }  // namespace srt::launcher

@@ -8,8 +8,6 @@
 // Arithmetic on absolute paths that have no doubled or trailing slash.
 namespace srt::launcher {
 
-inline constexpr std::size_t max_socket_path = 103;  // What fits in a socket address on any system.
-
 constexpr bool is_within(std::string_view path, std::string_view tree) {
   return tree == "/" || (path.starts_with(tree) && (path.size() == tree.size() || path[tree.size()] == '/'));
 }
@@ -26,15 +24,13 @@ inline std::string join(std::string_view directory, std::string_view name) {
   return std::string(directory).append(directory == "/" ? "" : "/").append(name);
 }
 
-// The sandbox has its own view of these, which no entry changes.
-constexpr bool is_replaced(std::string_view path) { return is_within(path, "/dev") || is_within(path, "/proc"); }
-
-// Git fails or complains if one of these is a socket.
-constexpr bool is_opened_by_git(std::string_view path) {
-  const std::string_view name = name_of(path);
-  return path.contains("/.git/") &&
-         (name == "hooks" || name == "config" || name == "config.worktree" || name == "commondir");
+// `path` as someone who works in `directory` means it.
+inline std::string seen_from(std::string_view directory, std::string_view path) {
+  return path.starts_with('/') ? std::string(path) : join(directory, path);
 }
+
+// The sandbox has its own view of these, which no entry changes.
+constexpr bool is_in_dev_or_proc(std::string_view path) { return is_within(path, "/dev") || is_within(path, "/proc"); }
 
 // Sorts a directory directly before everything in it.
 struct TreeOrder {

@@ -80,6 +80,8 @@ struct Region {
   bool is_directory;
   std::string origin;               // The entry that decides it, or our own reason.
   std::optional<std::string> mask;  // What a hidden file reads as. Without one, it cannot be opened.
+
+  [[nodiscard]] bool takes_writes() const { return access == Access::writable || access == Access::scratch; }
 };
 
 // Takes the place of a name that does not exist, so that there is something to guard or to cover.
@@ -95,12 +97,18 @@ struct FilePlan {
   std::vector<Link> links;        // Lie in hidden regions, but are needed to reach something readable.
   std::vector<Link> held_links;   // A deny was resolved through these, and holds only while they lead where they did.
   std::vector<StandIn> stand_ins;
+  std::string home;  // Free of links; empty if there is none.
 
   [[nodiscard]] const Region& region_of(std::string_view path) const;
-};
 
-// Such a region needs a stand-in if the host removes it.
-[[nodiscard]] bool denies_writes_in_writable_tree(const FilePlan& files, const Region& region);
+  // Whether the command can change what is at `path`, or could if no rule had been put on it.
+  [[nodiscard]] bool is_in_writable_tree(std::string_view path) const;
+  [[nodiscard]] bool has_link_in_writable_tree(const Resolved& resolved) const;
+
+  // Whether the region denies writes in a writable one. It then needs a stand-in if the host removes it.
+  [[nodiscard]] bool is_write_guard(const Region& region) const;
+  [[nodiscard]] bool has_pins_or_write_guards() const;
+};
 
 struct Termination {
   std::string ca_certificate;  // Both empty if the proxy is to make an authority.
@@ -166,6 +174,10 @@ struct Plan {
 
   std::vector<std::string> warnings;
 };
+
+[[nodiscard]] inline bool confines_writes(const FilesystemSettings& settings) {
+  return !settings.disabled && !settings.default_allow;
+}
 
 [[nodiscard]] Result<Plan> make_plan(const Settings& settings, const Caller& caller, const Files& host,
                                      const SecretSource& secrets = {});

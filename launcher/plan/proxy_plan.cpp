@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <array>
 
-#include "base/text.hpp"
 #include "launcher/plan/entries.hpp"
 #include "launcher/plan/environment.hpp"
+#include "launcher/plan/mitm_socket.hpp"
+#include "launcher/plan/parent_proxies.hpp"
 #include "policy/narrowing.hpp"
-#include "policy/parent_proxy.hpp"
 #include "policy/trust_files.hpp"
 
 namespace srt::launcher {
@@ -16,23 +16,6 @@ namespace {
 // Where the links in the directory of roots lead.
 constexpr std::array root_directories{"/usr/share/ca-certificates", "/usr/local/share/ca-certificates",
                                       "/etc/ca-certificates", "/etc/pki/ca-trust", "/var/lib/ca-certificates"};
-
-std::vector<std::string_view> parent_urls(const ParentProxySettings& settings, const Environment& environment) {
-  std::vector<std::string_view> urls;
-  if (settings.http) urls.emplace_back(*settings.http);
-  if (settings.https) urls.emplace_back(*settings.https);
-  for (const char* name : {"HTTP_PROXY", "http_proxy", "HTTPS_PROXY", "https_proxy"}) {
-    if (const auto url = find_variable(environment, name)) urls.push_back(*url);
-  }
-  return urls;
-}
-
-Result<> check_parents(const ParentProxySettings& settings, const Environment& environment) {
-  auto parents = Parents::from(
-      settings, [&](const char* name) { return std::optional<std::string>(find_variable(environment, name)); });
-  if (!parents) return failure_of(parents);
-  return {};
-}
 
 // A shared proxy would refuse these settings too, but only after it had seen them.
 Result<> check_routes(const Settings& settings, const Caller& caller) {
@@ -56,11 +39,6 @@ struct PathReader {
 
 bool steers_openssl(std::string_view variable) {
   return variable.starts_with("OPENSSL_") || variable.starts_with("SSL_CERT_");
-}
-
-bool names_parent(std::string_view variable) {
-  const std::string name = lowered(take_until(variable, '='));
-  return name == "http_proxy" || name == "https_proxy" || name == "no_proxy";
 }
 
 // Those that name the parent proxy are the proxy's own to use, and without them it would go round the parent.
@@ -102,33 +80,6 @@ bool command_could_influence_proxy(const ProxyPlan& proxy, const FilePlan& plan)
   return std::ranges::any_of(proxy.environment, steers_loading) || std::ranges::any_of(plan.regions, exposes_proxy);
 }
 
-bool is_in_writable_tree(const FilePlan& plan, std::string_view path) {
-  return std::ranges::any_of(plan.regions, [&](const Region& region) {
-    return region.access == Access::writable && is_within(path, region.path);
-  });
-}
-
-// A guard on the socket would last only until its server made a new one, so a name that the command could then take
-// is not looked up again.
-void place_mitm_socket(Plan& plan, bool confines_writes, const Files& files) {
-  MitmSocket& socket = *plan.proxy.mitm_socket;
-  const Resolved resolved = resolve(files, socket.path);
-  const bool passes_writable_link =
-      std::ranges::any_of(resolved.links, [&](const Link& link) { return is_in_writable_tree(plan.files, link.path); });
-  if (!passes_writable_link && !is_in_writable_tree(plan.files, resolved.path) &&
-      socket.path.size() <= max_socket_path) {
-    return;
-  }
-  const bool may_be_planted = passes_writable_link && confines_writes;
-  if (resolved.exists() && !may_be_planted) {
-    socket = {resolved.path, MitmSocket::Reach::pinned};
-    return;
-  }
-  socket.reach = MitmSocket::Reach::never;
-  plan.warnings.push_back(fmt::format("the domains of mitmProxy are out of reach: {} {}", socket.path,
-                                      may_be_planted ? "passes through a link in a writable tree" : "does not exist"));
-}
-
 void replace_text(json::Value& network, std::string_view section, std::string_view key, std::string_view text) {
   for (auto& [name, members] : *network.get<json::Object>()) {
     if (name != section) continue;
@@ -150,13 +101,11 @@ Result<ProxyPlan> plan_proxy(const Settings& settings, const Caller& caller, con
   const NetworkSettings& network = settings.network;
   const ParentProxySettings& parents = network.parent_proxy;
   if (auto checked = check_routes(settings, caller); !checked) return failure_of(checked);
-  const auto is_secure = [](std::string_view url) { return starts_with_ignoring_case(trimmed(url), "https:"); };
   const bool is_terminated = network.tls_terminate || tls_under(caller.shared_proxy) == Tls::terminated;
-  ProxyPlan proxy{
-      .shared = caller.shared_proxy,
-      .program = caller.proxy_program,
-      .environment = without_credentials(caller.environment, settings.credentials),
-      .speaks_tls = is_terminated || std::ranges::any_of(parent_urls(parents, caller.environment), is_secure)};
+  ProxyPlan proxy{.shared = caller.shared_proxy,
+                  .program = caller.proxy_program,
+                  .environment = without_credentials(caller.environment, settings.credentials),
+                  .speaks_tls = is_terminated || has_https_parent(parents, caller.environment)};
   if (proxy.shared) std::erase_if(proxy.environment, names_parent);
 
   PathReader absolute{caller, files};
@@ -172,14 +121,15 @@ Result<ProxyPlan> plan_proxy(const Settings& settings, const Caller& caller, con
   }
   if (!absolute.outcome) return failure_of(absolute.outcome);
 
-  const bool settings_hold_login = parents.http.value_or("").contains('@') || parents.https.value_or("").contains('@');
-  if (settings_hold_login && !caller.settings_files.empty()) proxy.secret_files.push_back(caller.settings_files.back());
+  if (holds_login(parents) && !caller.settings_files.empty()) {
+    proxy.secret_files.push_back(caller.settings_files.back());
+  }
   return proxy;
 }
 
 void guard_proxy_files(const ProxyPlan& proxy, const Files& files, Rules& rules) {
   for (const std::string& path : proxy.secret_files) {
-    if (!is_replaced(resolve(files, path).path)) rules.conceal({path, "a secret of the proxy"});
+    if (!is_in_dev_or_proc(resolve(files, path).path)) rules.conceal({path, "a secret of the proxy"});
   }
   if (proxy.shared) rules.deny_write({proxy.shared->socket, "--proxy-socket"});
   if (proxy.mitm_socket) {
@@ -207,19 +157,7 @@ void fit_proxy_to_files(Plan& plan, const Settings& settings, const Files& files
       !settings.credentials.allow_plaintext_inject) {
     plan.warnings.emplace_back("masked credentials will not be sent: the shared proxy does not terminate TLS");
   }
-  if (proxy.mitm_socket && !proxy.shared) {
-    place_mitm_socket(plan, !settings.filesystem.disabled && !settings.filesystem.default_allow, files);
-  }
-}
-
-std::vector<std::string> parent_logins(const ParentProxySettings& settings, const Caller& caller) {
-  std::vector<std::string> logins;
-  for (std::string_view url : parent_urls(settings, caller.environment)) {
-    if (const std::size_t scheme = url.find("://"); scheme != std::string_view::npos) url.remove_prefix(scheme + 3);
-    const std::string_view login = url.substr(0, url.rfind('@') + 1);
-    if (login.contains(':')) logins.emplace_back(login);
-  }
-  return logins;
+  if (proxy.mitm_socket && !proxy.shared) place_mitm_socket(plan, settings.filesystem, files);
 }
 
 json::Object credential_options(const json::Value& settings) {
@@ -241,6 +179,12 @@ json::Value proxy_settings(json::Value network, const ProxyPlan& proxy, std::str
   }
   if (proxy.mitm_socket) replace_text(network, "mitmProxy", "socketPath", mitm_socket);
   return json::Object{{"network", std::move(network)}, {"credentials", proxy.credential_options}};
+}
+
+json::Value replacement_settings(const json::Value& settings, std::string_view mitm_socket) {
+  json::Value network = *settings.find("network");
+  replace_text(network, "mitmProxy", "socketPath", mitm_socket);
+  return json::Object{{"network", std::move(network)}, {"credentials", credential_options(settings)}};
 }
 
 }  // namespace srt::launcher

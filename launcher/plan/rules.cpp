@@ -3,29 +3,16 @@
 #include <algorithm>
 #include <climits>
 
+#include "launcher/plan/stand_in_shape.hpp"
+
 namespace srt::launcher {
-namespace {
-
-// Git overlooks a socket. But host programs open the dot files of a home directory and the contents of .git, and
-// there a stand-in has to be what they expect.
-StandIn::Shape shape_for(const Resolved& missing, std::string_view home) {
-  const std::string_view name = name_of(missing.path);
-  const std::string_view parent = parent_of(missing.path);
-  if (is_opened_by_git(missing.path)) return name == "hooks" ? StandIn::Shape::directory : StandIn::Shape::file;
-  if (missing.path == default_temporary_directory) return StandIn::Shape::directory;
-  if (parent != home || !name.starts_with('.')) return StandIn::Shape::socket;
-  const bool is_directory = missing.stopped_short || name == ".vscode" || name == ".idea";
-  return is_directory ? StandIn::Shape::directory : StandIn::Shape::file;
-}
-
-}  // namespace
 
 void Rules::allow_write(const std::vector<Rule>& rules) {
   std::vector<std::pair<Resolved, std::string>> roots;
   PathSet claimed;
   for (const auto& [path, origin] : rules) {
     Resolved root = resolve(files_, path);
-    if (!root.exists() || root.ends_in_link || is_replaced(root.path)) continue;
+    if (!root.exists() || root.ends_in_link || is_in_dev_or_proc(root.path)) continue;
     claimed.insert(root.path);
     roots.emplace_back(std::move(root), origin);
   }
@@ -56,7 +43,7 @@ void Rules::allow_read_unless_named(const Rule& rule) {
 void Rules::deny_read(const Rule& rule) {
   const Resolved resolved = resolve(files_, rule.path);
   if (!resolved.exists() && resolved.kind != Kind::unknown) return;
-  if (is_replaced(resolved.path) || (resolved.kind == Kind::unknown && resolved.path == "/")) {
+  if (is_in_dev_or_proc(resolved.path) || (resolved.kind == Kind::unknown && resolved.path == "/")) {
     warnings_.push_back(fmt::format("the read deny on {} is not enforced: {}", rule.path,
                                     resolved.path == "/" ? "it cannot be examined" : "it is in /dev or /proc"));
     return;
@@ -92,7 +79,7 @@ void Rules::deny_write_of_own_file(const Rule& rule) {
 
 void Rules::deny_write(const Resolved& resolved, const std::string& origin) {
   hold(resolved);  // This is enough where a file or a loop of links blocks the way, or a link leads into /dev.
-  if (is_replaced(resolved.path)) return;
+  if (is_in_dev_or_proc(resolved.path)) return;
   if (resolved.kind == Kind::absent) {
     deny_creation(resolved, origin);
   } else if (resolved.exists() || resolved.kind == Kind::unknown) {
@@ -106,7 +93,7 @@ void Rules::deny_creation(const Resolved& resolved, const std::string& origin) {
   switch (files_.may_write(parent)) {
     case Permission::granted:
       add(deny_write_, resolved, origin);
-      absent_.emplace(resolved.path, shape_for(resolved, home_));
+      absent_.emplace(resolved.path, shape_for_absent(resolved, home_));
       break;
     case Permission::after_chmod: add(deny_write_, {.path = parent}, origin); break;  // It has no room for a stand-in.
     case Permission::refused: break;
@@ -114,7 +101,7 @@ void Rules::deny_creation(const Resolved& resolved, const std::string& origin) {
 }
 
 void Rules::add(List& list, const Resolved& resolved, const std::string& origin) {
-  if (is_replaced(resolved.path)) return;
+  if (is_in_dev_or_proc(resolved.path)) return;
   list.emplace(resolved.path, origin);
   is_directory_.emplace(resolved.path, resolved.kind == Kind::directory || resolved.kind == Kind::unknown);
 }
@@ -127,13 +114,13 @@ void Rules::hold(const Resolved& resolved) {
 void Rules::hold_links(const Resolved& resolved) {
   for (const auto& [path, target] : resolved.links) {
     held_.insert(path);
-    if (!is_replaced(path)) held_links_.emplace(path, target);
+    if (!is_in_dev_or_proc(path)) held_links_.emplace(path, target);
   }
 }
 
 bool Rules::is_replaceable(const Resolved& resolved) const {
   const auto can_move = [&](std::string_view path) {
-    while (path != "/" && !is_replaced(path)) {
+    while (path != "/" && !is_in_dev_or_proc(path)) {
       path = parent_of(path);
       if (access(path) == Access::writable && files_.may_write(std::string(path)) != Permission::refused) return true;
     }
@@ -188,7 +175,7 @@ std::string Rules::origin_of(std::string_view path, Access access) const {
 }
 
 FilePlan Rules::plan() const {
-  FilePlan plan;
+  FilePlan plan{.home = home_};
   std::vector<Region> enclosing;
   for (const auto& [path, is_directory] : is_directory_) {
     while (!enclosing.empty() && !is_within(path, enclosing.back().path)) enclosing.pop_back();
@@ -208,7 +195,7 @@ FilePlan Rules::plan() const {
   plan.pins = pins(plan);
   for (const auto& [path, target] : held_links_) plan.held_links.push_back({path, target});
   for (const auto& [path, target] : needed_links_) {
-    if (!is_replaced(path) && is_hidden(path) && !covers(concealed_, path)) plan.links.push_back({path, target});
+    if (!is_in_dev_or_proc(path) && is_hidden(path) && !covers(concealed_, path)) plan.links.push_back({path, target});
   }
   return plan;
 }
@@ -216,7 +203,7 @@ FilePlan Rules::plan() const {
 std::vector<std::string> Rules::pins(const FilePlan& plan) const {
   PathSet pins;
   for (const std::string& held : held_) {
-    for (std::string_view path = held; path != "/" && !is_replaced(path); path = parent_of(path)) {
+    for (std::string_view path = held; path != "/" && !is_in_dev_or_proc(path); path = parent_of(path)) {
       const Region& region = plan.region_of(path);
       if (region.access == Access::writable && region.path != path) pins.emplace(path);  // A region's top cannot move.
     }

@@ -35,10 +35,11 @@ std::vector<Match> Search::run() && {
 
 void Search::scan(Visit visit, std::string_view top) {
   if (is_within(visit.directory, top)) {  // Elsewhere, other links lead back up.
-    if (const auto start = starts_.extract(visit.directory))
+    if (const auto start = starts_.extract(visit.directory)) {
       visit.state = patterns_.either(visit.state, start.mapped());
+    }
   }
-  if (is_replaced(visit.directory)) return;
+  if (is_in_dev_or_proc(visit.directory)) return;
   climb(visit);
   const auto entries = files_.list(visit.directory);
   if (!entries) {

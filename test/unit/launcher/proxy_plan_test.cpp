@@ -3,6 +3,7 @@
 #include <doctest/doctest.h>
 
 #include "launcher/plan/environment.hpp"
+#include "launcher/plan/mitm_socket.hpp"
 #include "test/unit/launcher/fake_files.hpp"
 
 namespace srt::launcher {
@@ -55,6 +56,19 @@ TEST_CASE("the socket of mitmProxy is looked up by name only where the command c
     const Plan plan = plan_for({.mitm_proxy = MitmProxySettings{row.path}});
     CHECK(plan.proxy.mitm_socket->reach == row.want);
     CHECK(plan.warnings.size() == (row.want == never ? 1 : 0));
+  }
+}
+
+TEST_CASE("an update cannot name a socket that the command could have chosen") {
+  const FakeFiles files({"/run/a.sock", "/run/in -> /p/a.sock", "/p/out -> /run", "/p/d/", "/proc/self -> 1"});
+  const Plan plan{.files = {.regions = {{"/", Access::read_only, true}, {"/p", Access::writable, true}}},
+                  .directory = "/p",
+                  .proxy = {.environment = {"HOME=/run"}}};
+  CHECK(vet_late_socket("/run/later.sock", plan, files).value_or("") == "/run/later.sock");
+  CHECK(vet_late_socket("~/a.sock", plan, files).value_or("") == "/run/a.sock");
+  for (const char* path : {"a.sock", "/run/in", "/p/out/a.sock", "/p/d/../../run/a.sock", "/proc/self/cwd/a.sock"}) {
+    INFO(path);
+    CHECK_FALSE(vet_late_socket(path, plan, files));
   }
 }
 

@@ -2,7 +2,6 @@
 
 #include <doctest/doctest.h>
 
-#include "fake_files.hpp"
 #include "policy/settings/load.hpp"
 
 namespace srt::launcher {
@@ -41,19 +40,6 @@ TEST_CASE("a bad line is dropped with a notice that does not quote it") {
     CHECK_FALSE(notices[0].contains("hunter2"));
     reader.feed(allowing("b.test") + "\n");
     CHECK(latest(reader) == allowing("b.test"));
-  }
-}
-
-TEST_CASE("an update cannot name a socket that the command could have chosen") {
-  const FakeFiles files({"/run/a.sock", "/run/in -> /p/a.sock", "/p/out -> /run", "/p/d/", "/proc/self -> 1"});
-  const Plan plan{.files = {.regions = {{"/", Access::read_only, true}, {"/p", Access::writable, true}}},
-                  .directory = "/p",
-                  .proxy = {.environment = {"HOME=/run"}}};
-  CHECK(vet_late_socket("/run/later.sock", plan, files).value_or("") == "/run/later.sock");
-  CHECK(vet_late_socket("~/a.sock", plan, files).value_or("") == "/run/a.sock");
-  for (const char* path : {"a.sock", "/run/in", "/p/out/a.sock", "/p/d/../../run/a.sock", "/proc/self/cwd/a.sock"}) {
-    INFO(path);
-    CHECK_FALSE(vet_late_socket(path, plan, files));
   }
 }
 

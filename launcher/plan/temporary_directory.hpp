@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "launcher/plan/plan.hpp"
+#include "launcher/plan/rules.hpp"
+
+namespace srt::launcher {
+
+// Makes `roots` writable, and `default_temporary_directory` too: the host's if it is ours to share, or a private one.
+void allow_writes_and_temporary_files(std::vector<Rule> roots, const Caller& caller, const Files& files, Rules& rules);
+
+// The command's TMPDIR, where its writes are confined.
+[[nodiscard]] std::string temporary_directory(const Caller& caller, const Files& files, const FilePlan& plan);
+
+}  // namespace srt::launcher
