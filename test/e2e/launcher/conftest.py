@@ -10,12 +10,12 @@ import shutil
 import signal
 import struct
 import subprocess
-import tempfile
 from pathlib import Path
 
 import pytest
 from support import isolation
-from support.programs import SRT_LAUNCH, SRT_PROXY, run
+from support.commands import launcher_settings
+from support.programs import SRT_LAUNCH, SRT_PROXY, public_directory, run
 from support.proxy import Proxy
 from support.wire import Connection
 
@@ -72,9 +72,7 @@ class Box:
 
     def argv(self, *words, network=None, top=None, **filesystem):
         self.settings = self.root / f"settings-{next(self._numbers)}.json"
-        self.settings.write_text(json.dumps({
-            "network": {"allowedDomains": [], "deniedDomains": [], **(network or {})},
-            "filesystem": {"denyRead": [], "allowWrite": ["."], "denyWrite": [], **filesystem}, **(top or {})}))
+        self.settings.write_text(launcher_settings(network, top, **{"allowWrite": ["."], **filesystem}))
         self.adopt(self.settings)
         return [*self.prefix, str(self.bin / "srt-launch"), "--settings", str(self.settings), *words]
 
@@ -119,24 +117,21 @@ class Box:
         self._stack.callback(process.send_signal, signal.SIGKILL)
         return process
 
-    def start(self, script, **settings):
-        """A launcher whose script has printed `up`."""
-        process = self.spawn(self.argv("-c", script, **settings))
+    def spawn_until_up(self, argv, **options):
+        """Returns once it has printed `up`."""
+        process = self.spawn(argv, **options)
         assert process.stdout.readline() == "up\n", process.stderr.read()
         return process
+
+    def start(self, script, **settings):
+        """A launcher whose script has printed `up`."""
+        return self.spawn_until_up(self.argv("-c", script, **settings))
 
     @staticmethod
     def children(pid):
         """Maps the ids of a process's children to their names."""
         listing = run("ps", "--no-headers", "-o", "pid,comm", "--ppid", pid).stdout
         return {int(child): name for child, name in (line.split(None, 1) for line in listing.splitlines())}
-
-
-@contextlib.contextmanager
-def public_directory():
-    with tempfile.TemporaryDirectory(prefix="srt-launch-", dir="/tmp") as name:
-        os.chmod(name, 0o755)
-        yield Path(name)
 
 
 @pytest.fixture(scope="session")
@@ -172,6 +167,19 @@ def own_programs(box):
     """Gives the test copies of the programs that it may change."""
     box.bin = Path(shutil.copytree(box.bin, box.root / "prefix" / "bin"))
     box.adopt(box.bin, *box.bin.iterdir())
+
+
+@pytest.fixture
+def names(hosts):
+    for name in ("origin.test", "other.test"):
+        hosts.set(name, "127.0.0.1")
+
+
+@pytest.fixture
+def trusted_origins(box, names, ca):
+    """Has a launcher's proxy trust the tests' CA, by a relative path to roots.pem in the project."""
+    box.adopt(shutil.copy(ca.cert_path, box.project / "roots.pem"))
+    box.env["NODE_EXTRA_CA_CERTS"] = "roots.pem"
 
 
 class ControlChannel(Connection):
@@ -218,9 +226,7 @@ class SharedProxy(Proxy):
         return self.metric("srt_proxy_attachments_open")
 
     def start(self, script, *flags, **settings):
-        process = self.box.spawn(self.argv(*flags, "-c", f"echo up; {script}", **settings))
-        assert process.stdout.readline() == "up\n", process.stderr.read()
-        return process
+        return self.box.spawn_until_up(self.argv(*flags, "-c", f"echo up; {script}", **settings))
 
     def reload(self, settings):
         count = sum("reloaded" in line for line in self.log)

@@ -1,7 +1,6 @@
 """--control-fd replaces the network settings of a running command."""
 
 import fcntl
-import json
 import os
 import select
 import shlex
@@ -10,28 +9,15 @@ import socket
 import termios
 
 import pytest
+from support.commands import ask, update_line
 from support.waiting import PATIENCE, wait_until
 from support.wire import response
 
-FILES = {"denyRead": [], "allowWrite": [], "denyWrite": []}
-
-
-def line(*allowed, **network):
-    document = {"network": {"allowedDomains": allowed, "deniedDomains": [], **network}, "filesystem": FILES}
-    return json.dumps(document).encode() + b"\n"
-
-
-ALLOW = line("origin.test", "127.0.0.1")
+ALLOW = update_line("origin.test", "127.0.0.1")
 
 
 def probe(url):
     return f"curl -s -m 10 -o /dev/null -w '%{{http_code}}\\n' {url}"
-
-
-def ask(process):
-    process.stdin.write("\n")
-    process.stdin.flush()
-    return process.stdout.readline().strip()
 
 
 def rest_of(process):
@@ -53,16 +39,14 @@ def pair(keep):
 
 def start(box, channel, script, *flags, **settings):
     fd = channel.fileno()
-    process = box.spawn(box.argv("--control-fd", str(fd), *flags, "-c", f"echo up; {script}", **settings),
-                        pass_fds=[fd])
-    assert process.stdout.readline() == "up\n", process.stderr.read()
-    return process
+    argv = box.argv("--control-fd", str(fd), *flags, "-c", f"echo up; {script}", **settings)
+    return box.spawn_until_up(argv, pass_fds=[fd])
 
 
 @pytest.mark.parametrize("network", [{}, {"tlsTerminate": {}}], ids=["late proxy", "early proxy"])
 @pytest.mark.parametrize("kind", ["pipe", "socket", "file"])
 def test_the_last_line_before_the_command_governs_its_first_request(box, url, pair, keep, kind, network):
-    text = line() + b"\n" + ALLOW
+    text = update_line() + b"\n" + ALLOW
     if kind == "socket":
         channel = pair[0]
         pair[1].sendall(text)
@@ -79,7 +63,7 @@ def test_the_last_line_before_the_command_governs_its_first_request(box, url, pa
 def test_a_line_waits_for_a_late_proxy_and_nothing_carries_over(box, url, pair):
     process = start(box, pair[0], f"while read; do {probe(url)}; done", "--allow-domain", "origin.test",
                     network={"allowedDomains": ["127.0.0.1"]})
-    pair[1].sendall(line("127.0.0.1"))
+    pair[1].sendall(update_line("127.0.0.1"))
     assert ask(process) == "403"
     pair[1].sendall(ALLOW)
     wait_until(lambda: ask(process) == "200")
@@ -95,7 +79,7 @@ def test_a_stalled_proxy_holds_up_neither_signals_nor_the_latest_line(box, url, 
     assert ask(process) == "403"
     proxy, = (pid for pid, name in box.children(process.pid).items() if name == "srt-proxy")
     os.kill(proxy, signal.SIGSTOP)
-    pair[1].sendall(line(*(f"host-{n}.test" for n in range(30000))) * 3 + ALLOW)
+    pair[1].sendall(update_line(*(f"host-{n}.test" for n in range(30000))) * 3 + ALLOW)
     process.send_signal(signal.SIGUSR1)
     assert process.stdout.readline() == "got\n"
     os.kill(proxy, signal.SIGCONT)
@@ -118,7 +102,7 @@ def test_the_command_cannot_hold_up_an_update_by_stopping(box, url, pair, keep, 
         process.stdin.write("\n")
         process.stdin.flush()
         assert select.select([process.stdout], [], [], PATIENCE)[0] and process.stdout.readline() == "200\n"
-        pair[1].sendall(line())
+        pair[1].sendall(update_line())
         wait_until(lambda: ask(process) == "403")
     finally:
         os.kill(launcher, signal.SIGKILL)
@@ -170,7 +154,7 @@ def test_an_update_names_no_new_mitm_socket_where_the_command_writes(box, pair, 
     box.adopt(path)
     listener.settimeout(20)
     mitm = {"mitmProxy": {"socketPath": str(path), "domains": ["remote.test"]}}
-    pair[1].sendall(line("remote.test", **mitm))
+    pair[1].sendall(update_line("remote.test", **mitm))
     process = start(box, pair[0], probe("http://remote.test/"), network=mitm if at_launch else {})
     if status == "201":
         connection = keep(listener.accept()[0])

@@ -4,6 +4,7 @@ import os
 import re
 
 import pytest
+from support.commands import ask
 from support.waiting import wait_until
 
 SECRET = "made-up-secret-0123456789"
@@ -47,15 +48,10 @@ def test_a_masked_file_is_a_read_only_stand_in_by_every_name(box, switch):
 def test_the_stand_in_returns_after_the_host_replaces_the_file(box):
     write(box, "token", SECRET + "\n")
     process = box.start("echo up; while read -r; do cat token; done", **masked("token"))
-
-    def read():
-        print(file=process.stdin, flush=True)
-        return process.stdout.readline()
-
-    stand_in = read()
+    stand_in = ask(process)
     box.host("echo rotated > new; mv new token")
-    wait_until(lambda: read() == stand_in)
-    assert re.fullmatch(SENTINEL + "\n", stand_in)
+    wait_until(lambda: ask(process) == stand_in)
+    assert re.fullmatch(SENTINEL, stand_in)
 
 
 def test_a_denied_file_is_reopened_by_no_allow(box):

@@ -14,22 +14,18 @@ from botocore.auth import S3SigV4Auth, SigV4Auth
 from botocore.awsrequest import AWSRequest
 from botocore.credentials import Credentials
 from support import isolation
-from support.git import GitOrigin, git
+from support.commands import ask
+from support.git import GIT, GitOrigin, git
 from support.waiting import PATIENCE, wait_until
 from support.wire import response
+
+pytestmark = pytest.mark.usefixtures("trusted_origins")
 
 SECRET = "made-up-secret-0123456789"
 LOGIN = base64.b64encode(f"me:{SECRET}".encode()).decode()
 AWS = {"AWS_ACCESS_KEY_ID": "MADEUPKEYID0123456789", "AWS_SECRET_ACCESS_KEY": "made/up+signing/key/0123456789",
        "AWS_SESSION_TOKEN": "made-up-session-token/0123456789=="}
 NETWORK = {"allowedDomains": ["origin.test", "127.0.0.1"], "tlsTerminate": {}}
-
-
-@pytest.fixture(autouse=True)
-def trust_the_origins(box, hosts, ca):
-    hosts.set("origin.test", "127.0.0.1")
-    box.adopt(shutil.copy(ca.cert_path, box.other / "roots.pem"))
-    box.env.update(NODE_EXTRA_CA_CERTS=str(box.other / "roots.pem"))
 
 
 def masking(*names, **keys):
@@ -49,7 +45,7 @@ def test_git_pushes_with_a_masked_password(box, keep, ca, tmp_path):
     box.env["TOKEN"] = SECRET
     box.ok(f"""git clone -q https://me:$TOKEN@origin.test:{origin.port}/repo.git; cd repo
         head -c 3000000 /dev/urandom > large; git add large
-        git -c user.name=test -c user.email=test@example.test commit -qm pushed; git push -q""", **masking("TOKEN"))
+        {GIT} commit -qm pushed; git push -q""", **masking("TOKEN"))
     assert git("-C", origin.repository, "log", "-1", "--format=%s") == "pushed\n"
     assert "me:fake_value_" in (box.project / "repo/.git/config").read_text()
 
@@ -117,15 +113,10 @@ def test_an_update_changes_the_policy_for_presigned_requests(box, tls_origin, ke
     script = f"""while read -r; do curl -s -o /dev/null -w '%{{http_code}}\\n' "{url}"; done"""
     process = box.spawn(box.argv("--control-fd", str(theirs.fileno()), "-c", script, **masking(*AWS)),
                         pass_fds=[theirs.fileno()])
-
-    def status():
-        print(file=process.stdin, flush=True)
-        return process.stdout.readline()
-
-    assert status() == "403\n"
-    for credentials, want in [({"sigv4": {"presigned": "passthrough"}}, "200\n"), ({}, "403\n")]:
+    assert ask(process) == "403"
+    for credentials, want in [({"sigv4": {"presigned": "passthrough"}}, "200"), ({}, "403")]:
         ours.sendall(json.dumps({**json.loads(box.settings.read_text()), "credentials": credentials}).encode() + b"\n")
-        wait_until(lambda: status() == want)
+        wait_until(lambda: ask(process) == want)
 
 
 def echo_login(request, connection):
@@ -164,7 +155,7 @@ def test_real_values_appear_nowhere(box, tls_origin, share, is_shared):
     dry_run = box.execute(box.argv("--dry-run", "true", **settings))
     assert f"masked    {box.project}/token" in dry_run.stdout
 
-    roots = ["--upstream-ca", box.other / "roots.pem"]
+    roots = ["--upstream-ca", box.project / "roots.pem"]
     shared = share("origin.test", network={"tlsTerminate": {}}, flags=roots) if is_shared else None
     log, violations = box.root / "log", box.other / "violations"
     with log.open("w") as output:

@@ -4,8 +4,7 @@ import os
 import shlex
 
 import pytest
-
-GIT = "git -c user.name=test -c user.email=test@example.test"
+from support.git import GIT
 
 
 def succeeding(box, attempts, **settings):

@@ -2,12 +2,13 @@
 
 import contextlib
 import json
-import shutil
-import socket
 import subprocess
 
 import pytest
+from support.daemons import free_port, is_listening
 from support.waiting import wait_until
+
+pytestmark = pytest.mark.usefixtures("trusted_origins")
 
 HOST, SECRET = "origin.test", "made-up-secret-0123456789"
 NO_PROXY_VARIABLES = "unset $(env | grep -io '^[a-z_]*_proxy')"
@@ -63,16 +64,8 @@ words.put(None)
 print(json.dumps({"unary": answer.decode(), "echoed": echoed, "rest": list(replies), "refused": refused,
                   "trailer is masked": dict(call.trailing_metadata())["x-seen"] == os.environ["TOKEN"],
                   "token is masked": os.environ["TOKEN"].startswith("fake_value_"),
-                  "no login": code_of("Say", metadata=[]), "other host": code_of("Say", connect("denied.test"))}))
+                  "no login": code_of("Say", metadata=[]), "other host": code_of("Say", connect("other.test"))}))
 """
-
-
-@pytest.fixture(autouse=True)
-def trust_the_origins(box, hosts, ca):
-    hosts.set(HOST, "127.0.0.1")
-    hosts.set("denied.test", "127.0.0.1")
-    box.adopt(shutil.copy(ca.cert_path, box.other / "roots.pem"))
-    box.env.update(NODE_EXTRA_CA_CERTS=str(box.other / "roots.pem"))
 
 
 @pytest.fixture
@@ -84,19 +77,9 @@ def serve(keep):
     return start
 
 
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as sock:
-        return sock.getsockname()[1]
-
-
-def accepts(port):
-    with socket.socket() as sock:
-        return sock.connect_ex(("127.0.0.1", port)) == 0
-
-
 @pytest.mark.parametrize("prelude", [":", NO_PROXY_VARIABLES], ids=["by-proxy-variables", "transparently"])
 def test_grpc_with_a_masked_token_and_a_path_rule(box, serve, ca, prelude):
-    port = int(serve("python3", "-c", GRPC_SERVER, ca.issue(HOST, "denied.test"), SECRET).stdout.readline())
+    port = int(serve("python3", "-c", GRPC_SERVER, ca.issue(HOST, "other.test"), SECRET).stdout.readline())
     box.env.update(TOKEN=SECRET, CLIENT=GRPC_CLIENT)
     output = box.ok(f'{prelude}; python3 -c "$CLIENT" {port}',
                     network={"allowedDomains": [HOST, "127.0.0.1"], "tlsTerminate": {},
@@ -118,11 +101,11 @@ def test_h2load_completes_every_request(box, serve, ca, tmp_path, protocol, vers
         frontend origin
             mode http
             timeout client 30s
-            bind 127.0.0.1:{port} ssl crt {ca.issue(HOST, "denied.test")} alpn {protocol}
+            bind 127.0.0.1:{port} ssl crt {ca.issue(HOST, "other.test")} alpn {protocol}
             http-request deny unless {{ req.ver {version} }}
             http-request return status 200 content-type text/plain string hello\n""")
     serve("haproxy", "-db", "-f", configuration)
-    wait_until(lambda: accepts(port))
+    wait_until(lambda: is_listening(port))
 
     def h2load(host, count):
         argv = box.argv("h2load", "--npn-list=h2", "-c", "4", "-m", "32", "-n", str(count), f"https://{host}:{port}/",
@@ -132,5 +115,5 @@ def test_h2load_completes_every_request(box, serve, ca, tmp_path, protocol, vers
     report = h2load(HOST, 100_000).stdout
     assert "Application protocol: h2" in report
     assert "100000 succeeded, 0 failed, 0 errored" in report and "100000 2xx" in report, report
-    refused = h2load("denied.test", 4)
+    refused = h2load("other.test", 4)
     assert refused.returncode != 0 and "2xx" not in refused.stdout

@@ -1,12 +1,14 @@
 """The proxy answers the sandbox's DNS, for every kind of resolver and however the host is set up."""
 
-import json
 import os
 import shlex
 import socket
 
 import pytest
+from support.commands import update_line
 from support.programs import output_of
+
+pytestmark = pytest.mark.usefixtures("names")
 
 ALLOW = {"allowedDomains": ["origin.test", "*.many.test", "*.search.test", "127.0.0.1"]}
 UNLISTED = ["deny network-outbound other.test (host is not on the allow list)"]
@@ -42,12 +44,6 @@ def ask(name, kind=1):
 def address(name):
     return socket.inet_ntoa(ask(name)[-4:])
 """
-
-
-@pytest.fixture(autouse=True)
-def names(hosts):
-    hosts.set("origin.test", "127.0.0.1")
-    hosts.set("other.test", "127.0.0.1")
 
 
 @pytest.fixture(scope="module")
@@ -146,10 +142,8 @@ def test_an_update_applies_to_lookups_and_to_addresses_given_before(box, keep, o
         until getent hosts other.test >/dev/null; do sleep 0.01; done
         getent hosts origin.test || curl -s --noproxy '*' http://$old:{origin.port}/ || echo refused"""
     argv = box.argv("--control-fd", str(theirs.fileno()), "-c", script, network=ALLOW)
-    process = box.spawn(argv, pass_fds=[theirs.fileno()])
-    assert process.stdout.readline() == "up\n"
-    ours.sendall(json.dumps({"network": {"allowedDomains": ["other.test"], "deniedDomains": []},
-                             "filesystem": {"denyRead": [], "allowWrite": [], "denyWrite": []}}).encode() + b"\n")
+    process = box.spawn_until_up(argv, pass_fds=[theirs.fileno()])
+    ours.sendall(update_line("other.test"))
     assert process.communicate(timeout=30) == ("refused\n", "") and not origin.was_dialled()
 
 

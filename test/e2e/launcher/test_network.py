@@ -7,16 +7,13 @@ import stat
 
 import pytest
 from support import isolation
+from support.commands import ask
 from support.waiting import wait_until
+
+pytestmark = pytest.mark.usefixtures("names")
 
 ALLOW = {"allowedDomains": ["origin.test", "127.0.0.1"]}
 PROBE = "curl -sS -o /dev/null -w '%{http_code}\\n' http://other.test/"
-
-
-@pytest.fixture(autouse=True)
-def names(hosts):
-    hosts.set("origin.test", "127.0.0.1")
-    hosts.set("other.test", "127.0.0.1")
 
 
 @pytest.mark.parametrize("client", [
@@ -66,12 +63,6 @@ def test_relay_carries_bulk_data_both_ways(box, echo):
     data = os.urandom(8 << 20)
     argv = box.argv(str(box.bin / "srt-launch"), "--relay", f"origin.test:{echo.port}", network=ALLOW)
     assert box.execute(argv, input=data, text=False).stdout == data
-
-
-def ask(process):
-    process.stdin.write("\n")
-    process.stdin.flush()
-    return process.stdout.readline().strip()
 
 
 def test_proxy_starts_at_the_first_connection_and_its_death_refuses_later_ones(box):

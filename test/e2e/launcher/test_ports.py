@@ -59,9 +59,8 @@ def test_as_many_ports_as_the_limits_allow(box, origin):
 
 
 def serve(box, flag, address, port, **settings):
-    process = box.spawn(box.argv("--publish", flag, "python3", "-c", ECHO_SERVER, address, str(port), **settings))
-    assert process.stdout.readline() == "up\n", process.stderr.read()
-    return process
+    argv = box.argv("--publish", flag, "python3", "-c", ECHO_SERVER, address, str(port), **settings)
+    return box.spawn_until_up(argv)
 
 
 def echoed(address, port, data):
@@ -96,8 +95,7 @@ def test_many_clients_at_once(box):
 
 def test_a_published_port_with_no_server_resets(box):
     port = free_port()
-    process = box.spawn(box.argv("--publish", f"{port}:8000", "-c", "echo up; read"))
-    assert process.stdout.readline() == "up\n"
+    box.spawn_until_up(box.argv("--publish", f"{port}:8000", "-c", "echo up; read"))
     with pytest.raises(ConnectionResetError):
         socket.create_connection(("127.0.0.1", port), timeout=PATIENCE).recv(1)
 
@@ -106,8 +104,7 @@ def test_a_servers_last_answer_arrives_though_it_ends_at_once(box):
     port, size = free_port(), 2 << 20
     source = ("import os, socket; server = socket.create_server(('', 8000)); print('up', flush=True);"
               f"server.accept()[0].sendall(bytes({size})); os._exit(0)")
-    process = box.spawn(box.argv("--publish", f"{port}:8000", "python3", "-c", source))
-    assert process.stdout.readline() == "up\n"
+    box.spawn_until_up(box.argv("--publish", f"{port}:8000", "python3", "-c", source))
     with socket.create_connection(("127.0.0.1", port), timeout=PATIENCE) as peer:
         assert len(peer.makefile("rb").read()) == size
 

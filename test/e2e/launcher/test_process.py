@@ -112,8 +112,7 @@ sys.exit(9)"""
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT])
 @pytest.mark.parametrize("send", [os.kill, os.killpg])
 def test_a_signal_reaches_the_command_once(box, any_kernel, number, send):
-    process = box.spawn(box.argv("python3", "-c", COUNT_SIGNALS.format(int(number))))
-    assert process.stdout.readline() == "up\n"
+    process = box.spawn_until_up(box.argv("python3", "-c", COUNT_SIGNALS.format(int(number))))
     send(process.pid, number)
     assert process.stdout.readline() == "got it\n"
     process.send_signal(signal.SIGUSR2)

@@ -4,21 +4,21 @@ import os
 import signal
 
 import pytest
+from support.commands import ask
+from support.git import GIT
 from support.waiting import PATIENCE, wait_until
 
 
-@pytest.mark.parametrize("removed, denied", [(".bashrc", ".bashrc"), ("a/b/file", "a/b/file"), ("a", "a/b/file")])
+@pytest.mark.parametrize("removed", [".bashrc", "a/b/file", "a"])
 @pytest.mark.parametrize("rule", ["denyWrite", "denyRead"])
 @pytest.mark.parametrize("killed", [False, True])
-def test_a_removed_name_cannot_be_created_and_leaves_no_trace(box, removed, denied, rule, killed):
+def test_a_removed_name_cannot_be_created_and_leaves_no_trace(box, removed, rule, killed):
     box.host("mkdir -p a/b; touch a/b/file")
     process = box.start(f"echo up; read; while test -w {removed}; do :; done; rm -rf {removed} || echo guarded; read",
                         **{rule: ["a/b/file"]})
     box.host(f"rm -r {removed}")
     wait_until((box.project / removed).exists)
-    process.stdin.write("\n")
-    process.stdin.flush()
-    assert process.stdout.readline() == "guarded\n"
+    assert ask(process) == "guarded"
     if killed:
         os.killpg(process.pid, signal.SIGKILL)
     process.communicate("\n", PATIENCE)
@@ -38,10 +38,12 @@ def test_git_overlooks_what_takes_the_place(box, removed):
 
 
 @pytest.mark.parametrize("removed, test", [(".bashrc", "is_file"), (".claude", "is_dir")])
-def test_in_the_home_directory_a_name_keeps_its_kind(box, removed, test):
+@pytest.mark.parametrize("denied", [[], [{"name": "HOME", "mode": "deny"}]], ids=["with HOME", "without"])
+def test_in_the_home_directory_a_name_keeps_its_kind(box, removed, test, denied):
     box.env["HOME"] = str(box.project)
     box.host("mkdir -p .claude/commands; touch .bashrc")
-    process = box.start(f"echo up; read; while test -w {removed}; do :; done; echo guarded")
+    process = box.start(f"echo up; read; while test -w {removed}; do :; done; echo guarded",
+                        top={"credentials": {"envVars": denied}})
     box.host(f"rm -r {removed}")
     wait_until(getattr(box.project / removed, test))
     assert process.communicate("\n", PATIENCE)[0] == "guarded\n"
@@ -51,7 +53,7 @@ def test_in_the_home_directory_a_name_keeps_its_kind(box, removed, test):
 @pytest.mark.parametrize("change, removed", [("git worktree remove ../other/a", "worktrees"),
                                              ("rm .git/commondir", "commondir")])
 def test_git_on_the_host_works_on_after_a_removal_in_its_directory(box, change, removed):
-    box.host("""git init -q; git -c user.name=test -c user.email=test@example.test commit -qm first --allow-empty
+    box.host(f"""git init -q; {GIT} commit -qm first --allow-empty
         git worktree add -q ../other/a; echo . > .git/commondir""")
     process = box.start("echo up; read")
     box.host(change)

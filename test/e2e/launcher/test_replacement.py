@@ -1,6 +1,7 @@
 """What the host replaces during a run is guarded again."""
 
 import pytest
+from support.commands import ask
 from support.waiting import PATIENCE, wait_until
 
 ANSWER = 'echo up; while read -r line; do if (eval "$line") >/dev/null 2>&1; then echo yes; else echo no; fi; done'
@@ -8,9 +9,7 @@ SETUP = "git init -q; mkdir -p a/b vault ../other/keys; echo old | tee file a/b/
 
 
 def works(process, attempt):
-    process.stdin.write(attempt + "\n")
-    process.stdin.flush()
-    return {"yes\n": True, "no\n": False}[process.stdout.readline()]
+    return {"yes": True, "no": False}[ask(process, attempt)]
 
 
 def becomes_refused(process, attempt):
@@ -69,8 +68,7 @@ def test_a_replaced_directory_is_pinned_again(box):
 def test_guards_return_where_the_kernel_cannot_say_what_changed(box, obstacle):
     box.host("cd ../other; for n in $(seq 50); do mkdir $n; echo old > $n/s; done")
     launch = box.argv("-c", ANSWER, denyRead=[f"../other/{number}/s" for number in range(1, 51)])
-    process = box.spawn(["bash", "-c", f'{obstacle}; exec "$@"', "-", *launch])
-    assert process.stdout.readline() == "up\n"
+    process = box.spawn_until_up(["bash", "-c", f'{obstacle}; exec "$@"', "-", *launch])
     box.host("sed -i s/old/new/ ../other/9/s")
     becomes_refused(process, "cat ../other/9/s")
 

@@ -6,15 +6,11 @@ import socket
 import subprocess
 
 import pytest
+from support.commands import ask
 from support.waiting import PATIENCE, wait_until
 from support.wire import response
 
 TUNNEL = "exec 3<>/dev/tcp/{}/{}; echo hello >&3"
-
-
-def ask(process):
-    print(file=process.stdin, flush=True)
-    return process.stdout.readline().strip()
 
 
 def assert_ends(connection):

@@ -6,6 +6,7 @@ import shutil
 import socket
 
 import pytest
+from support.commands import ask, update_line
 from support.daemons import free_port
 from support.programs import SOURCE, output_of
 from support.servers import Origin
@@ -188,26 +189,18 @@ def test_with_the_proxys_policy_its_files_are_still_guarded(box, share, ca, root
 
 
 def test_updates_narrow_and_cannot_widen(box, share, origin, keep):
-    def line(**network):
-        return json.dumps({"network": {"deniedDomains": [], **network},
-                           "filesystem": {"denyRead": [], "allowWrite": [], "denyWrite": []}}).encode() + b"\n"
-
-    def ask():
-        print(file=process.stdin, flush=True)
-        return process.stdout.readline().strip()
-
     proxy = share("a.test", "b.test")
     theirs, ours = (keep(end) for end in socket.socketpair())
-    ours.sendall(line(**allowing("a.test")))
+    ours.sendall(update_line(**allowing("a.test")))
     script = f"while read; do {proxy.probe(*urls(origin))}; done"
     process = box.spawn(proxy.argv("--control-fd", str(theirs.fileno()), "-c", script), pass_fds=[theirs.fileno()])
-    assert ask() == "200 403 403"
-    ours.sendall(line(**allowing("b.test", "c.test")))
-    wait_until(lambda: ask() == "403 200 403")
-    ours.sendall(line(**allowing("b.test", parentProxy={"http": origin.url()})))
+    assert ask(process) == "200 403 403"
+    ours.sendall(update_line(**allowing("b.test", "c.test")))
+    wait_until(lambda: ask(process) == "403 200 403")
+    ours.sendall(update_line(**allowing("b.test", parentProxy={"http": origin.url()})))
     notice = process.stderr.readline()
     assert "network.parentProxy" in notice and "no network" in notice
-    wait_until(lambda: ask() == "000 000 000")
+    wait_until(lambda: ask(process) == "000 000 000")
 
 
 def test_the_id_is_in_violations_and_the_audit_log_and_is_no_label(box, share, origin):

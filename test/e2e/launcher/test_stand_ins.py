@@ -7,9 +7,8 @@ import stat
 
 import pytest
 from support import isolation
+from support.git import GIT
 from support.waiting import wait_until
-
-GIT = "git -c user.name=test -c user.email=test@example.test"
 
 
 @pytest.mark.parametrize("at_home", [False, True])

@@ -1,10 +1,11 @@
 """With tlsTerminate, real clients trust the proxy unaided, and the command gets at no key."""
 
-import shutil
 from pathlib import Path
 
 import pytest
-from support.git import GitOrigin, git
+from support.git import GIT, GitOrigin, git
+
+pytestmark = pytest.mark.usefixtures("trusted_origins")
 
 ALLOW = {"allowedDomains": ["origin.test", "127.0.0.1"]}
 TERMINATE = {**ALLOW, "tlsTerminate": {}}
@@ -38,13 +39,6 @@ class Fetch {
 """
 
 
-@pytest.fixture(autouse=True)
-def trust_the_origins(box, hosts, ca):
-    hosts.set("origin.test", "127.0.0.1")
-    box.adopt(shutil.copy(ca.cert_path, box.project / "roots.pem"))
-    box.env["NODE_EXTRA_CA_CERTS"] = "roots.pem"
-
-
 @pytest.fixture
 def own_ca(box):
     box.host(f"mkdir keys; {box.bin}/srt-proxy ca --cert keys/ca.pem --key keys/ca.key --common-name 'own CA'")
@@ -61,7 +55,7 @@ def test_curl_and_python_go_through_termination(box, tls_origin):
 def test_git_clones_and_pushes(box, keep, ca, tmp_path):
     origin = keep(GitOrigin(tmp_path, tls=ca.server_context("origin.test")))
     box.ok(f"""git clone -q {origin.url('/repo.git', host='origin.test')} clone; cd clone
-               git -c user.name=test -c user.email=test@example.test commit -q --allow-empty -m pushed
+               {GIT} commit -q --allow-empty -m pushed
                git push -q""", network=TERMINATE)
     assert git("-C", origin.repository, "log", "--format=%s") == "pushed\nAdd README\n"
 

@@ -8,6 +8,8 @@ from support.programs import output_of
 from support.servers import Echo
 from support.waiting import wait_until
 
+pytestmark = pytest.mark.usefixtures("trusted_origins")
+
 ALLOW = {"allowedDomains": ["origin.test", "127.0.0.1"]}
 TERMINATE = {**ALLOW, "tlsTerminate": {}}
 BUNDLE = "/dev/srt-ca-bundle.pem"
@@ -25,14 +27,6 @@ except socket.gaierror:
 except ConnectionError:
     print("refused")
 """
-
-
-@pytest.fixture(autouse=True)
-def names(box, hosts, ca):
-    hosts.set("origin.test", "127.0.0.1")
-    hosts.set("other.test", "127.0.0.1")
-    box.adopt(shutil.copy(ca.cert_path, box.project / "roots.pem"))
-    box.env["NODE_EXTRA_CA_CERTS"] = "roots.pem"
 
 
 def ping(box, host, port, **settings):

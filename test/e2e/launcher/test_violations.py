@@ -7,6 +7,7 @@ import re
 import signal
 
 import pytest
+from support.commands import ask
 
 CURL = "curl -s -m 10 -o /dev/null"
 REFUSE_MANY = """
@@ -115,10 +116,8 @@ def test_all_refused_connections_are_there_at_the_exit(box):
 
 def flood(box):
     """Has refused more than a pipe and the queue hold, with nobody reading."""
-    process = box.spawn(box.argv("--violations", "-", "--command-text", "x" * 100_000, "python3", "-uc",
-                                 REFUSE_MANY + "print('up'); input()", "300"))
-    assert process.stdout.readline() == "up\n"
-    return process
+    return box.spawn_until_up(box.argv("--violations", "-", "--command-text", "x" * 100_000, "python3", "-uc",
+                                       REFUSE_MANY + "print('up'); input()", "300"))
 
 
 def test_a_reader_that_stalls_does_not_hold_up_a_signal(box):
@@ -136,12 +135,9 @@ def test_a_proxy_whose_launcher_stalls_counts_what_it_drops(box):
     script = ("exec 3> /dev/null; curl -s http://no.test/ >&3; echo up; read; "
               "curl -s 'http://no.test:[2-100]/' >&3; echo done")
     network = {"deniedDomains": ["no.test"], "deniedDomainReasons": {"no.test": "x" * 200_000}}
-    process = box.spawn(box.argv("--violations", "-", "-c", script, network=network))
-    assert process.stdout.readline() == "up\n"
+    process = box.spawn_until_up(box.argv("--violations", "-", "-c", script, network=network))
     process.send_signal(signal.SIGSTOP)
-    process.stdin.write("\n")
-    process.stdin.flush()
-    assert process.stdout.readline() == "done\n"
+    assert ask(process) == "done"
     process.send_signal(signal.SIGCONT)
     *records, notice = process.communicate(timeout=30)[1].splitlines()
     assert len(records) + int(re.match(r"srt-launch: (\d+) violations were lost", notice)[1]) == 100

@@ -5,15 +5,18 @@ import itertools
 import json
 import os
 import queue
+import shutil
 import subprocess
 import threading
 from concurrent.futures import Future
 from pathlib import Path
 
 import pytest
-from support.programs import BUILD, run
+from support import isolation
+from support.commands import launcher_settings
+from support.programs import BUILD, public_directory, run
 
-DRIVER = BUILD / "test" / "e2e" / "library" / "driver"
+DRIVER = "test/e2e/library/driver"
 CODES = ["invalid_config", "invalid_argument", "not_initialized", "initialize_conflict", "proxy_failed", "system"]
 PATIENCE = 60
 
@@ -21,11 +24,6 @@ PATIENCE = 60
 class Failure(Exception):
     def __init__(self, code, message):
         super().__init__(f"{CODES[code]}: {message}")
-
-
-def settings(network=None, top=None, **filesystem):
-    return json.dumps({"network": {"allowedDomains": [], "deniedDomains": [], **(network or {})},
-                       "filesystem": {"denyRead": [], "allowWrite": [], "denyWrite": [], **filesystem}, **(top or {})})
 
 
 class Command:
@@ -36,12 +34,13 @@ class Command:
         self.settings_file = Path(os.fsdecode(self.argv[2]))
 
     def run(self, **options):
-        return run(*map(os.fsdecode, self.argv), **{"cwd": self._host.project, "env": self.environment, **options})
+        usual = {"cwd": self._host.project, "env": self.environment}
+        return run(*self._host.prefix, *map(os.fsdecode, self.argv), **{**usual, **options})
 
     def start(self, **options):
         streams = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-        process = subprocess.Popen(self.argv, cwd=self._host.project, env=self.environment, text=True,
-                                   **{**streams, **options})
+        process = subprocess.Popen([*self._host.prefix, *self.argv], cwd=self._host.project, env=self.environment,
+                                   text=True, **{**streams, **options})
         self._host.processes.append(process)
         return process
 
@@ -54,10 +53,11 @@ class Manager:
         return self._host(verb, manager=self.name, **arguments)
 
     def initialize(self, *callbacks, writes=False, **parts):
-        return self("initialize", json=settings(**parts), callbacks=callbacks, **({"writes": True} if writes else {}))
+        monitor = {"writes": True} if writes else {}
+        return self("initialize", json=launcher_settings(**parts), callbacks=callbacks, **monitor)
 
     def update(self, **parts):
-        return self("update", json=settings(**parts))
+        return self("update", json=launcher_settings(**parts))
 
     def wrap(self, command, **options):
         name, encoded = self._host.new_name(), base64.b64encode(os.fsencode(command)).decode()
@@ -70,11 +70,11 @@ class Manager:
 class Host:
     """An embedding program, which works in `project`. Calling this makes it call the library."""
 
-    Failure, settings = Failure, staticmethod(settings)
+    Failure, settings = Failure, staticmethod(launcher_settings)
 
-    def __init__(self, project, env):
-        self.project, self.events = project, queue.Queue()
-        self.process = subprocess.Popen([DRIVER], cwd=project, env={**os.environ, **env}, text=True,
+    def __init__(self, project, env, build=BUILD, prefix=()):
+        self.project, self.prefix, self.events = project, prefix, queue.Queue()
+        self.process = subprocess.Popen([*prefix, build / DRIVER], cwd=project, env={**os.environ, **env}, text=True,
                                         stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         self.processes, self._managers = [self.process], []
         self._calls, self._numbers, self._sending = {}, itertools.count(), threading.Lock()
@@ -149,6 +149,20 @@ def start_host(keep, tmp_path):
 @pytest.fixture
 def host(start_host):
     return start_host()
+
+
+@pytest.fixture
+def ordinary_host(keep):
+    """One that is not root, and runs copies of the programs, since the build may be out of its reach."""
+    root = keep(public_directory())
+    for path in (DRIVER, "launcher/library/libsrt.so.1", "launcher/srt-launch", "proxy/srt-proxy"):
+        (root / path).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(BUILD / path, root / path)
+    project = root / "project"
+    project.mkdir()
+    if isolation.can_switch_user():
+        os.chown(project, isolation.NOBODY, isolation.NOBODY)
+    return keep(Host(project, {"HOME": str(project)}, root, isolation.as_ordinary_user()))
 
 
 @pytest.fixture

@@ -10,6 +10,8 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from support.commands import ask
+from support.isolation import NOBODY
 from support.programs import SRT_LAUNCH, SRT_PROXY, run
 from support.waiting import wait_until
 from support.wire import response
@@ -118,16 +120,11 @@ def test_the_rules_are_shown_as_resolved(host, manager):
 def test_an_update_reaches_the_network_of_running_commands_and_all_of_later_ones(host, manager, origin):
     manager.initialize()
     process = manager.wrap(f"while read; do {STATUS} {origin.url()}; touch early; done").start()
-
-    def status():
-        print(file=process.stdin, flush=True)
-        return process.stdout.readline()
-
-    assert status() == "403\n"
+    assert ask(process) == "403"
     assert manager.update(network=LOCAL, allowWrite=["."]) == []
-    assert status() == "200\n" and manager.wrap("touch late").run().returncode == 0
+    assert ask(process) == "200" and manager.wrap("touch late").run().returncode == 0
     [warning] = manager.update(network={"refuseOpaqueTunnels": True})
-    assert "refuseOpaqueTunnels" in warning and status() == "403\n" and not (host.project / "early").exists()
+    assert "refuseOpaqueTunnels" in warning and ask(process) == "403" and not (host.project / "early").exists()
 
 
 def test_a_list_belongs_to_an_id_and_yields_to_the_settings(host, manager, origin):
@@ -151,6 +148,19 @@ def test_a_command_cannot_take_an_id_by_its_text(manager, origin):
     script = f"{STATUS} {origin.url()}"
     manager("register", id=script, domains=["127.0.0.1"])
     assert manager.wrap(script).run().stdout == "403\n"
+
+
+def test_an_ordinary_user_gets_files_network_questions_and_violations(ordinary_host, origin):
+    manager, denied = ordinary_host.manager(), ordinary_host.project / "denied"
+    assert manager("check")["errors"] == []
+    manager.initialize("host", writes=True, network=LOCAL, allowWrite=["."], denyWrite=["denied"])
+    command = manager.wrap(f"id -u | tee made; echo > denied; {STATUS} {origin.url()}; {STATUS} http://a.test/", id=ID)
+    process = command.start()
+    ordinary_host.within(ordinary_host.event(), "deny", reason="not there")
+    assert process.communicate(timeout=30)[0].split() == [str(NOBODY), "200", "403"]
+    assert manager.lines(ID) == [f"deny openat {denied}", "deny network-outbound a.test:80 (not there)"]
+    manager("reset")
+    assert os.listdir(ordinary_host.project) == ["made"] and not command.settings_file.parent.exists()
 
 
 def test_managers_share_nothing(host, origin):

@@ -5,6 +5,7 @@ from .servers import Origin
 from .wire import response
 
 IDENTITY = ("-c", "user.name=test", "-c", "user.email=test@example.test")
+GIT = " ".join(["git", *IDENTITY])  # For scripts.
 
 
 def git(*argv, **options):

@@ -1,13 +1,23 @@
 """The programs under test, and how to run other ones."""
 
+import contextlib
 import os
 import subprocess
+import tempfile
 from pathlib import Path
 
 SOURCE = Path(__file__).resolve().parents[3]
 BUILD = Path(os.environ.get("SRT_BUILD") or SOURCE / "build").resolve()
 SRT_PROXY = BUILD / "proxy" / "srt-proxy"
 SRT_LAUNCH = BUILD / "launcher" / "srt-launch"
+
+
+@contextlib.contextmanager
+def public_directory():
+    """One that an ordinary user can enter, unlike pytest's."""
+    with tempfile.TemporaryDirectory(prefix="srt-launch-", dir="/tmp") as name:
+        os.chmod(name, 0o755)
+        yield Path(name)
 
 
 def run(*argv, env=None, timeout=30, text=True, **options):
