@@ -110,7 +110,7 @@ class FilePlanner {
     if (start.kind == Kind::unknown || is_in_dev_or_proc(start.path)) {
       apply({pattern.directory, origin}, purpose);
     } else if (start.kind == Kind::directory) {
-      if (effect_of(purpose) == Effect::deny) rules_.hold_links(start);
+      if (effect_of(purpose) == Effect::deny) rules_.hold_way_to(start);
       search_.add(start.path, pattern.text, purpose, origin);
     }
   }
@@ -123,7 +123,7 @@ class FilePlanner {
       case Purpose::deny_write:
       case Purpose::protected_name: rules_.deny_write(rule); break;
       case Purpose::repository: protected_names_.protect_repository(rule.path); break;
-      case Purpose::passage: rules_.hold_links(resolve(files_, rule.path)); break;
+      case Purpose::passage: rules_.hold_way_to(resolve(files_, rule.path)); break;
     }
   }
 

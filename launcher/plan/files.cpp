@@ -27,7 +27,10 @@ Resolved resolve(const Files& files, std::string_view absolute_path) {
   while (!remaining.empty() && result.kind == Kind::directory) {
     const std::string name = std::move(remaining.back());
     remaining.pop_back();
-    if (name == "..") result.path.resize(parent_of(result.path).size());
+    if (name == "..") {
+      result.climbed.push_back(result.path);
+      result.path.resize(parent_of(result.path).size());
+    }
     if (name == "." || name == "..") continue;
 
     std::string next = join(result.path, name);

@@ -38,9 +38,10 @@ struct Resolved {
   // Free of links. If `kind` is absent, the first name that is missing; if unknown, the last that could be examined.
   std::string path;
   Kind kind = Kind::directory;
-  std::vector<Link> links;     // Those passed on the way.
-  bool ends_in_link = false;   // The last name, as spelt, is a link.
-  bool stopped_short = false;  // Names remain below `path`, which is then no directory that we can enter.
+  std::vector<Link> links;           // Those passed on the way.
+  std::vector<std::string> climbed;  // Directories that a `..` left. A link in their place would lead elsewhere.
+  bool ends_in_link = false;         // The last name, as spelt, is a link.
+  bool stopped_short = false;        // Names remain below `path`, which is then no directory that we can enter.
 
   [[nodiscard]] bool exists() const { return !stopped_short && (kind == Kind::file || kind == Kind::directory); }
 };

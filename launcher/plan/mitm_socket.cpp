@@ -24,7 +24,9 @@ void place_mitm_socket(Plan& plan, const FilesystemSettings& settings, const Fil
   MitmSocket& socket = *plan.proxy.mitm_socket;
   const Resolved resolved = resolve(files, socket.path);
   const bool passes_writable_link = plan.files.has_link_in_writable_tree(resolved);
-  const bool is_exposed = passes_writable_link || plan.files.is_in_writable_tree(resolved.path);
+  const auto can_be_swapped = [&](const std::string& path) { return plan.files.is_in_writable_tree(parent_of(path)); };
+  const bool is_exposed = passes_writable_link || plan.files.is_in_writable_tree(resolved.path) ||
+                          std::ranges::any_of(resolved.climbed, can_be_swapped);
   if (!is_exposed && socket.path.size() <= max_socket_path) return;
   const bool may_be_planted = passes_writable_link && confines_writes(settings);
   if (resolved.exists() && !may_be_planted) {

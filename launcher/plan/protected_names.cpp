@@ -50,7 +50,7 @@ void ProtectedNames::protect_repository(const std::string& dot_git) {
   for (const char* name : {"modules", "worktrees"}) {
     const Resolved inner = resolve(files_, join(dot_git, name));
     if (inner.kind != Kind::directory || !rules_.grants_writing_in(inner.path)) continue;
-    rules_.hold_links(inner);
+    rules_.hold_way_to(inner);
     protect_inner_repositories(inner.path, false);
   }
 }

@@ -108,10 +108,11 @@ void Rules::add(List& list, const Resolved& resolved, const std::string& origin)
 
 void Rules::hold(const Resolved& resolved) {
   held_.emplace(resolved.kind == Kind::absent ? parent_of(resolved.path) : std::string_view(resolved.path));
-  hold_links(resolved);
+  hold_way_to(resolved);
 }
 
-void Rules::hold_links(const Resolved& resolved) {
+void Rules::hold_way_to(const Resolved& resolved) {
+  held_.insert(resolved.climbed.begin(), resolved.climbed.end());
   for (const auto& [path, target] : resolved.links) {
     held_.insert(path);
     if (!is_in_dev_or_proc(path)) held_links_.emplace(path, target);
@@ -126,7 +127,8 @@ bool Rules::is_replaceable(const Resolved& resolved) const {
     }
     return false;
   };
-  return can_move(resolved.path) || std::ranges::any_of(resolved.links, can_move, &Link::path);
+  return can_move(resolved.path) || std::ranges::any_of(resolved.links, can_move, &Link::path) ||
+         std::ranges::any_of(resolved.climbed, can_move);
 }
 
 bool Rules::passes_writable_link(const Resolved& resolved) const {

@@ -29,7 +29,7 @@ class Rules {
   void deny_write(const Rule& rule);
   void deny_write_if_present(const Rule& rule);
   void deny_write_of_own_file(const Rule& rule);  // If it is missing, the launcher makes it before the sandbox.
-  void hold_links(const Resolved& resolved);      // Those on the way to something that is denied.
+  void hold_way_to(const Resolved& resolved);     // The links and the climbs that lead to something denied.
 
   [[nodiscard]] Access access(std::string_view real_path) const;
   [[nodiscard]] bool hides_all_of(std::string_view real_path) const;

@@ -88,6 +88,13 @@ def test_settings_programs_and_kernel_files_are_never_writable(box, own_programs
     assert os.listdir(box.home) == ["ordinary"]
 
 
+def test_a_settings_path_that_climbs_cannot_be_led_elsewhere(box):
+    *launcher, _, settings = box.argv()
+    box.host("mkdir sub")
+    script = "rmdir sub || mv sub moved || echo pinned"
+    assert box.execute([*launcher, "-s", f"sub/../../{os.path.basename(settings)}", "-c", script]).stdout == "pinned\n"
+
+
 def test_git_does_not_notice_the_stand_ins(box):
     box.host(f"git init -q --template=; touch first; git add -A; {GIT} commit -qm first")
     result = box.run(f"touch a; git status -s; {GIT} stash -qu; git stash pop >/dev/null; "

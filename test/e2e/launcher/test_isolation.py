@@ -82,11 +82,12 @@ def test_user_namespaces_need_the_switch(box, any_kernel):
     assert works(box, statement, top={"allowNestedUserNamespaces": True})
 
 
-@pytest.mark.parametrize("exposed", ["settings", "link", "programs", "guarded"])
+@pytest.mark.parametrize("exposed", ["settings", "link", "climb", "programs", "guarded"])
 def test_user_namespaces_are_refused_where_they_could_replace_our_files(box, own_programs, exposed):
     *launcher, _, settings = box.argv(top=NESTED, allowWrite=[str(box.bin) if exposed == "programs" else "."])
-    box.host(f"cp {settings} copy; ln -s {settings} link")
+    box.host(f"cp {settings} copy; ln -s {settings} link; mkdir sub")
     flags = {"settings": ["-s", "copy"], "link": ["-s", "link"], "programs": ["-s", settings],
+             "climb": ["-s", f"sub/../../{box.settings.name}"],
              "guarded": ["-s", settings, "--guard-file", "copy"]}[exposed]
     result = box.execute([*launcher, *flags, "echo", "ran"])
     assert (result.returncode, result.stdout) == (1, "") and "move it out of the writable paths" in result.stderr

@@ -11,7 +11,7 @@ namespace {
 
 Plan plan_for(NetworkSettings network, Environment environment = {}, FilesystemSettings filesystem = {}) {
   const FakeFiles files({"/w/ca.pem", "/w/roots.pem", "/w/mitm", "/w/link -> /run/mitm", "/run/mitm", "/home/ca.key",
-                         "/etc/ssl/certs/root.0"});
+                         "/etc/ssl/certs/root.0", "/w/sub/", "/run/via -> /w/sub/../../run/mitm"});
   filesystem.allow_write = {{"/w"}};
   const Caller caller{.directory = "/w",
                       .home = "/home",
@@ -50,6 +50,8 @@ TEST_CASE("the socket of mitmProxy is looked up by name only where the command c
   };
   for (const Row& row : {Row{"out of the command's reach", "/run/mitm", by_name},
                          Row{"and so it may appear later", "/run/later", by_name},
+                         Row{"up from a directory that cannot move", "../run/later", by_name},
+                         Row{"up from one that a link could replace", "/run/via", pinned},
                          Row{"in a writable tree", "mitm", pinned}, Row{"the command could make it", "later", never},
                          Row{"an earlier command could have made the link", "link", never}}) {
     INFO(row.why);
