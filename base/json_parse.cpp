@@ -1,10 +1,9 @@
-#include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
-#include <set>
 
 #include "base/json.hpp"
+#include "base/json_tree.hpp"
 
 namespace srt::json {
 namespace {
@@ -49,68 +48,26 @@ class Builder {
   bool start_object(std::size_t /*size*/) { return open(Object{}); }
   bool end_array() { return close(); }
   bool end_object() { return close(); }
-
-  bool key(std::string& name) {
-    Level& level = levels_.back();
-    level.key = name;
-    return level.keys.insert(std::move(name)).second || refuse("the key is repeated");
-  }
+  bool key(std::string& name) { return tree_.set_key(std::move(name)) || refuse(TreeBuilder::repeated_key); }
 
   bool parse_error(std::size_t /*at*/, const std::string& /*token*/, const std::exception& error) {
     return refuse(cause_of(error.what()));
   }
 
-  Value take_result() { return std::move(result_); }
-  SyntaxError error_at(std::size_t line) const { return {line, path(), message_}; }
+  Value take_result() { return tree_.take_result(); }
+  SyntaxError error_at(std::size_t line) const { return {line, tree_.dotted_key(), message_}; }
 
  private:
-  struct Level {
-    Value container;
-    std::optional<std::string> key;
-    std::set<std::string> keys;
-  };
-
-  bool add(Value value) {
-    if (levels_.empty()) {
-      result_ = std::move(value);
-    } else if (Level& level = levels_.back(); level.key) {
-      level.container.get<Object>()->push_back({*std::exchange(level.key, std::nullopt), std::move(value)});
-    } else {
-      level.container.get<Array>()->push_back(std::move(value));
-    }
-    return true;
-  }
-
-  bool open(Value container) {
-    if (levels_.size() == max_depth) return refuse(fmt::format("nested more than {} levels deep", max_depth));
-    levels_.push_back({std::move(container)});
-    return true;
-  }
-
-  bool close() {
-    Value container = std::move(levels_.back().container);
-    levels_.pop_back();
-    return add(std::move(container));
-  }
+  bool add(Value value) { return tree_.add(std::move(value)), true; }
+  bool open(Value container) { return tree_.open(std::move(container)) || refuse(TreeBuilder::too_deep()); }
+  bool close() { return tree_.close(), true; }
 
   bool refuse(std::string message) {
     message_ = std::move(message);
     return false;
   }
 
-  std::string path() const {
-    std::string dotted;
-    for (const Level& level : levels_) {
-      const auto* items = level.container.get<Array>();
-      if (items == nullptr && !level.key) break;
-      if (!dotted.empty()) dotted += '.';
-      dotted += items != nullptr ? std::to_string(items->size()) : *level.key;
-    }
-    return dotted;
-  }
-
-  std::vector<Level> levels_;
-  Value result_;
+  TreeBuilder tree_;
   std::string message_;
 };
 

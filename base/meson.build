@@ -8,6 +8,7 @@ base_library = static_library(
   'frame.cpp',
   'json.cpp',
   'json_parse.cpp',
+  'json_tree.cpp',
   'text.cpp',
   'utf8.cpp',
   include_directories: root,

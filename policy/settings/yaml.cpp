@@ -1,15 +1,14 @@
 #include "policy/settings/yaml.hpp"
 
-#include <fmt/core.h>
 #include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/exceptions.h>
 #include <yaml-cpp/parser.h>
 
 #include <algorithm>
 #include <istream>
-#include <set>
 #include <utility>
 
+#include "base/json_tree.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "base/utf8.hpp"
@@ -18,11 +17,10 @@
 namespace srt {
 namespace {
 
+using json::TreeBuilder;
 using YAML::Mark;
 
 [[noreturn]] void refuse(const Mark& mark, const std::string& message) { throw YAML::ParserException(mark, message); }
-
-std::string too_deep() { return fmt::format("nested more than {} levels deep", json::max_depth); }
 
 constexpr const char* alias_advice =
     "put quotes around a value that starts with *, as in \"*.example.com\"; "
@@ -56,7 +54,7 @@ class Feed : public std::streambuf {
   void count(char c) {
     if (c == '\n') ++at_.line;
     if (c == ']' || c == '}') --brackets_;
-    if ((c == '[' || c == '{') && ++brackets_ > max_brackets) refuse(at_, too_deep());
+    if ((c == '[' || c == '{') && ++brackets_ > max_brackets) refuse(at_, TreeBuilder::too_deep());
     if (std::string_view("[]{},:?\"'&*!#").contains(c) && ++indicators_ > max_indicators) {
       refuse(at_, "too much punctuation in one value; write a long list with one item to a line, or use JSON");
     }
@@ -87,21 +85,15 @@ class Builder : public YAML::EventHandler {
       YAML::Parser parser(stream);
       // Never a loop: on some input the parser finds empty documents for ever.
       if (parser.HandleNextDocument(*this)) parser.HandleNextDocument(*this);
-      return std::move(result_);
+      return tree_.take_result();
     } catch (const YAML::Exception& error) {
-      return std::unexpected(json::SyntaxError{line_of(error.mark), dotted_key(), error.msg});
+      return std::unexpected(json::SyntaxError{line_of(error.mark), tree_.dotted_key(), error.msg});
     }
   }
 
   [[nodiscard]] std::size_t line_of_last_scalar() const { return line_of(last_scalar_); }
 
  private:
-  struct Level {
-    json::Value container;
-    std::optional<std::string> key;
-    std::set<std::string> keys;
-  };
-
   static std::size_t line_of(const Mark& mark) { return std::max(mark.line, 0) + 1; }
 
   void OnDocumentStart(const Mark& mark) override {
@@ -112,15 +104,15 @@ class Builder : public YAML::EventHandler {
 
   void OnNull(const Mark& mark, YAML::anchor_t /*anchor*/) override {
     begin_value(mark, "?");
-    add({});
+    tree_.add({});
   }
 
   void OnScalar(const Mark& mark, const std::string& tag, YAML::anchor_t /*anchor*/, const std::string& text) override {
     last_scalar_ = mark;
     if (!is_utf8(text)) refuse(mark, "write \\N as \\u0085 and \\_ as \\u00a0");  // yaml-cpp makes them Latin-1.
-    if (wants_key()) return set_key(mark, text);
+    if (tree_.wants_key()) return set_key(mark, text);
     begin_value(mark, tag == "tag:yaml.org,2002:str" ? "!" : tag);
-    add(tag == "?" ? plain_scalar(text) : text);
+    tree_.add(tag == "?" ? plain_scalar(text) : text);
   }
 
   void OnSequenceStart(const Mark& mark, const std::string& tag, YAML::anchor_t /*anchor*/,
@@ -131,63 +123,30 @@ class Builder : public YAML::EventHandler {
                   YAML::EmitterStyle::value /*style*/) override {
     open(mark, tag, json::Object{});
   }
-  void OnSequenceEnd() override { close(); }
-  void OnMapEnd() override { close(); }
-
-  [[nodiscard]] bool wants_key() const {
-    return !levels_.empty() && levels_.back().container.get<json::Object>() != nullptr && !levels_.back().key;
-  }
+  void OnSequenceEnd() override { tree_.close(); }
+  void OnMapEnd() override { tree_.close(); }
 
   void set_key(const Mark& mark, const std::string& key) {
     feed_.note_event();
-    levels_.back().key = key;
+    if (!tree_.set_key(key)) refuse(mark, TreeBuilder::repeated_key);
     if (key == "<<") refuse(mark, "YAML merge keys are not accepted");
-    if (!levels_.back().keys.insert(key).second) refuse(mark, "the key is repeated");
   }
 
   // An untagged value has the tag `!` if it is quoted, and else `?`.
   void begin_value(const Mark& mark, std::string_view tag) {
     feed_.note_event();
-    if (wants_key()) refuse(mark, "a key must be a string; put quotes around a value such as \"[::1]:443\" or \"~\"");
+    if (tree_.wants_key())
+      refuse(mark, "a key must be a string; put quotes around a value such as \"[::1]:443\" or \"~\"");
     if (tag != "?" && tag != "!") refuse(mark, "put quotes around a value that starts with !; tags are not accepted");
-  }
-
-  void add(json::Value value) {
-    if (levels_.empty()) {
-      result_ = std::move(value);
-    } else if (Level& level = levels_.back(); level.key) {
-      level.container.get<json::Object>()->push_back({*std::exchange(level.key, std::nullopt), std::move(value)});
-    } else {
-      level.container.get<json::Array>()->push_back(std::move(value));
-    }
   }
 
   void open(const Mark& mark, std::string_view tag, json::Value container) {
     begin_value(mark, tag);
-    if (levels_.size() == json::max_depth) refuse(mark, too_deep());
-    levels_.push_back({std::move(container)});
-  }
-
-  void close() {
-    json::Value container = std::move(levels_.back().container);
-    levels_.pop_back();
-    add(std::move(container));
-  }
-
-  [[nodiscard]] std::string dotted_key() const {
-    std::string dotted;
-    for (const Level& level : levels_) {
-      const auto* items = level.container.get<json::Array>();
-      if (items == nullptr && !level.key) break;
-      if (!dotted.empty()) dotted += '.';
-      dotted += items != nullptr ? std::to_string(items->size()) : *level.key;
-    }
-    return dotted;
+    if (!tree_.open(std::move(container))) refuse(mark, TreeBuilder::too_deep());
   }
 
   Feed feed_;
-  std::vector<Level> levels_;
-  json::Value result_;
+  TreeBuilder tree_;
   Mark last_scalar_;
   bool started_ = false;
 };
