@@ -121,7 +121,7 @@ Result<int> become_proxy(std::vector<std::string> words) {
   auto launcher = own_program();
   if (!launcher) return failure_of(launcher);
   const std::string proxy = find_proxy(*launcher);
-  if (proxy.empty()) return fail("there is no srt-proxy beside {}", *launcher);
+  if (proxy.empty()) return fail("there is no srt-proxy beside {}; keep the two programs in one directory", *launcher);
   words.insert(words.begin(), proxy);
   execv(proxy.c_str(), c_strings(words).data());
   return fail_errno("cannot run {}", proxy);
@@ -129,7 +129,7 @@ Result<int> become_proxy(std::vector<std::string> words) {
 
 Result<int> run(std::span<char* const> argv) {
   auto options = parse_options(argv);
-  if (!options) return fail("{} (try --help)", options.error().message);
+  if (!options) return fail("{}\ntry srt-launch --help", options.error().message);
   switch (options->action) {
     case Options::Action::help: return status_of(write_all(STDOUT_FILENO, usage()));
     case Options::Action::version: return status_of(write_all(STDOUT_FILENO, fmt::format("{}\n", version)));

@@ -1,10 +1,9 @@
 #include "launcher/options.hpp"
 
-#include <getopt.h>
-
 #include <array>
 #include <climits>
 
+#include "base/flags.hpp"
 #include "base/text.hpp"
 #include "launcher/plan/path.hpp"
 #include "policy/host.hpp"
@@ -12,117 +11,126 @@
 namespace srt::launcher {
 namespace {
 
-enum LongOnly : int {
-  allow_domain = 256,
-  allow_write,
-  deny_read,
-  deny_write,
-  guard_file,
-  secret_file,
-  publish,
-  control_fd,
-  proxy_socket,
-  proxy_policy,
-  violations,
-  annotate,
-  command_id,
-  command_text,
-  dry_run,
-  doctor,
-  relay,
-};
+using Action = Options::Action;
+using List = Addition::List;
 
-constexpr auto long_options = std::to_array<option>({
-    {"settings", required_argument, nullptr, 's'},
-    {"allow-domain", required_argument, nullptr, allow_domain},
-    {"allow-write", required_argument, nullptr, allow_write},
-    {"deny-read", required_argument, nullptr, deny_read},
-    {"deny-write", required_argument, nullptr, deny_write},
-    {"guard-file", required_argument, nullptr, guard_file},
-    {"secret-file", required_argument, nullptr, secret_file},
-    {"publish", required_argument, nullptr, publish},
-    {"control-fd", required_argument, nullptr, control_fd},
-    {"proxy-socket", required_argument, nullptr, proxy_socket},
-    {"proxy-policy", no_argument, nullptr, proxy_policy},
-    {"violations", required_argument, nullptr, violations},
-    {"annotate", no_argument, nullptr, annotate},
-    {"command-id", required_argument, nullptr, command_id},
-    {"command-text", required_argument, nullptr, command_text},
-    {"dry-run", no_argument, nullptr, dry_run},
-    {"doctor", no_argument, nullptr, doctor},
-    {"debug", no_argument, nullptr, 'd'},
-    {"relay", required_argument, nullptr, relay},
-    {"version", no_argument, nullptr, 'V'},
-    {"help", no_argument, nullptr, 'h'},
-    {},
-});
+// A failure's message follows the name of the option.
+using Apply = Result<> (*)(Options&, std::string_view);
 
-Result<> set_once(std::optional<std::string>& field, std::string_view flag, const char* value) {
-  if (field) return fail("{} is given twice", flag);
+Result<> set_once(std::optional<std::string>& field, std::string_view value) {
+  if (field) return fail("is given twice");
   field = value;
   return {};
 }
 
-Result<> set_control_fd(std::optional<int>& field, std::string_view value) {
-  if (field) return fail("--control-fd is given twice");
+Result<> set_settings(Options& options, std::string_view value) {
+  if (options.settings_file) return fail("is given twice, and files are never merged");
+  return set_once(options.settings_file, value);
+}
+
+Result<> set_script(Options& options, std::string_view value) {
+  if (!options.words.empty()) return fail("is given twice");
+  options.words = {"bash", "-c", std::string(value)};
+  return {};
+}
+
+Result<> set_control_fd(Options& options, std::string_view value) {
+  if (options.control_fd) return fail("is given twice");
   const auto number = parse_unsigned(value).value_or(0);
-  if (number < 3 || number > INT_MAX) return fail("--control-fd needs a descriptor of 3 or more, not \"{}\"", value);
-  field = static_cast<int>(number);
+  if (number < 3 || number > INT_MAX) return fail("needs a descriptor of 3 or more, not \"{}\"", value);
+  options.control_fd = static_cast<int>(number);
   return {};
 }
 
-Result<> add_path(std::vector<std::string>& paths, std::string_view flag, std::string_view value) {
-  if (value.empty()) return fail("{} needs a path", flag);
-  paths.emplace_back(value);
+Result<> set_proxy_socket(Options& options, std::string_view value) {
+  return value.empty() ? fail("needs the path of a socket") : set_once(options.proxy_socket, value);
+}
+
+Result<> set_violations(Options& options, std::string_view value) {
+  return value.empty() ? fail("needs a file, or - for standard error") : set_once(options.reporting.file, value);
+}
+
+template <auto Member>
+Result<> set_label(Options& options, std::string_view value) {
+  return set_once(options.reporting.*Member, value);
+}
+
+Result<> annotate(Options& options, std::string_view /*value*/) {
+  options.reporting.annotate = true;
   return {};
 }
 
-Result<> add_published(std::vector<PublishedPort>& ports, std::string_view value) {
+template <auto Member>
+Result<> turn_on(Options& options, std::string_view /*value*/) {
+  options.*Member = true;
+  return {};
+}
+
+template <Action Chosen>
+Result<> choose(Options& options, std::string_view value) {
+  options.action = Chosen;
+  if (Chosen == Action::relay) options.words = {std::string(value)};
+  return {};
+}
+
+template <List Chosen>
+Result<> add_to(Options& options, std::string_view value) {
+  options.additions.push_back({Chosen, std::string(value)});
+  return {};
+}
+
+template <auto Member>
+Result<> add_path(Options& options, std::string_view value) {
+  if (value.empty()) return fail("needs a path");
+  (options.*Member).emplace_back(value);
+  return {};
+}
+
+Result<> publish(Options& options, std::string_view value) {
   const auto parts = split(value, ':');
   const auto on_host = parse_port(parts.front());
   const auto inside = parse_port(parts.back());
   if (parts.size() > 2 || !on_host || !inside) {
-    return fail("--publish needs PORT or HOSTPORT:PORT, each from 1 to 65535, not \"{}\"", value);
+    return fail("needs PORT or HOSTPORT:PORT, each from 1 to 65535, not \"{}\"", value);
   }
-  if (std::ranges::count(ports, *on_host, &PublishedPort::on_host) > 0) {
-    return fail("--publish names the host's port {} twice", *on_host);
+  if (std::ranges::count(options.published, *on_host, &PublishedPort::on_host) > 0) {
+    return fail("names the host's port {} twice", *on_host);
   }
-  ports.push_back({*on_host, *inside});
+  options.published.push_back({*on_host, *inside});
   return {};
 }
 
-// Takes in one of the options that shape a launch. `word` is how it was spelt.
-Result<> take(Options& options, int code, std::string_view word, const char* value) {
-  switch (code) {
-    case 's':
-      if (options.settings_file) return fail("--settings is given twice, and files are never merged");
-      options.settings_file = value;
-      break;
-    case allow_domain: options.additions.push_back({Addition::List::allowed_domains, value}); break;
-    case allow_write: options.additions.push_back({Addition::List::allow_write, value}); break;
-    case deny_read: options.additions.push_back({Addition::List::deny_read, value}); break;
-    case deny_write: options.additions.push_back({Addition::List::deny_write, value}); break;
-    case guard_file: return add_path(options.guarded_files, "--guard-file", value);
-    case secret_file: return add_path(options.secret_files, "--secret-file", value);
-    case publish: return add_published(options.published, value);
-    case control_fd: return set_control_fd(options.control_fd, value);
-    case proxy_socket:
-      if (*value == '\0') return fail("--proxy-socket needs the path of a socket");
-      return set_once(options.proxy_socket, "--proxy-socket", value);
-    case proxy_policy: options.proxy_policy = true; break;
-    case violations:
-      if (*value == '\0') return fail("--violations needs a file, or - for standard error");
-      return set_once(options.reporting.file, "--violations", value);
-    case annotate: options.reporting.annotate = true; break;
-    case command_id: return set_once(options.reporting.command_id, "--command-id", value);
-    case command_text: return set_once(options.reporting.command_text, "--command-text", value);
-    case dry_run: options.action = Options::Action::dry_run; break;
-    case 'd': options.debug = true; break;
-    case ':': return fail("{} needs a value", word);
-    default: return fail("unknown option {}", word);
-  }
-  return {};
-}
+struct Row {
+  Flag flag;
+  Apply apply;
+};
+
+constexpr std::array rows = {
+    Row{{"settings", "PATH", "the settings file (default: ~/.srt-settings.json)", 's'}, set_settings},
+    Row{{"allow-domain", "HOST", "add to network.allowedDomains"}, add_to<List::allowed_domains>},
+    Row{{"allow-write", "PATH", "add to filesystem.allowWrite"}, add_to<List::allow_write>},
+    Row{{"deny-read", "PATH", "add to filesystem.denyRead"}, add_to<List::deny_read>},
+    Row{{"deny-write", "PATH", "add to filesystem.denyWrite"}, add_to<List::deny_write>},
+    Row{{"guard-file", "PATH", "keep PATH unchanged, whatever the settings say"}, add_path<&Options::guarded_files>},
+    Row{{"secret-file", "PATH", "hide PATH, whatever the settings say"}, add_path<&Options::secret_files>},
+    Row{{"publish", "[HOSTPORT:]PORT", "make PORT inside reachable on the host's loopback"}, publish},
+    Row{{"", "SCRIPT", "run SCRIPT with bash", 'c', /*takes_any_text=*/true}, set_script},
+    Row{{"control-fd", "N", "read settings updates from descriptor N"}, set_control_fd},
+    Row{{"proxy-socket", "PATH", "attach to the shared srt-proxy at PATH"}, set_proxy_socket},
+    Row{{"proxy-policy", "", "and take its network policy as it is"}, turn_on<&Options::proxy_policy>},
+    Row{{"violations", "FILE", "write what is refused to FILE as JSON lines (- is stderr)"}, set_violations},
+    Row{{"annotate", "", "end stderr with a list of what was refused"}, annotate},
+    Row{{"command-id", "ID", "the command's id in those reports", 0, /*takes_any_text=*/true},
+        set_label<&Reporting::command_id>},
+    Row{{"command-text", "TEXT", "the command's text in those reports", 0, /*takes_any_text=*/true},
+        set_label<&Reporting::command_text>},
+    Row{{"dry-run", "", "print what would be writable, hidden and guarded"}, choose<Action::dry_run>},
+    Row{{"doctor", "", "check that this machine can run a sandbox"}, choose<Action::doctor>},
+    Row{{"debug", "", "print diagnostics on stderr (as does SRT_DEBUG=1)", 'd'}, turn_on<&Options::debug>},
+    Row{{"relay", "HOST:PORT", "inside a sandbox: join stdin and stdout to HOST:PORT"}, choose<Action::relay>},
+    Row{{"version", "", "print the version", 'V'}, choose<Action::version>},
+    Row{{"help", "", "print this help", 'h'}, choose<Action::help>},
+};
 
 Result<> check_proxy_policy(const Options& options) {
   if (!options.proxy_policy) return {};
@@ -131,80 +139,60 @@ Result<> check_proxy_policy(const Options& options) {
   return {};
 }
 
-Result<Options> with_command(Options options, std::optional<std::string> script, std::span<char* const> rest) {
+// Until now `options.words` holds only what -c gave.
+Result<Options> with_command(Options options, std::span<char* const> rest) {
   if (auto checked = check_proxy_policy(options); !checked) return failure_of(checked);
-  if (script && !rest.empty()) return fail("-c takes one script, but \"{}\" follows it", rest.front());
-  const bool is_missing = script ? script->empty() : rest.empty();
-  if (is_missing && options.action == Options::Action::launch) return fail("no command given");
-  if (script) {
-    options.words = {"bash", "-c", std::move(*script)};
-  } else {
-    options.words.assign(rest.begin(), rest.end());
+  const bool has_script = !options.words.empty();
+  if (has_script && !rest.empty()) {
+    return fail("-c takes one script, but \"{}\" follows it; put quotes around the whole script", rest.front());
   }
+  const bool is_missing = has_script ? options.words.back().empty() : rest.empty();
+  if (is_missing && options.action == Action::launch) {
+    return fail("no command given; put it after the options, as in srt-launch -- ls");
+  }
+  if (!has_script) options.words.assign(rest.begin(), rest.end());
   return options;
 }
 
 }  // namespace
 
 Result<Options> parse_options(std::span<char* const> argv) {
-  using Action = Options::Action;
-  if (argv.empty()) return fail("no command given");
   if (argv.size() > 1 && name_of(argv[0]) == "srt" && std::string_view(argv[1]) == "proxy") {
     return Options{.action = Action::proxy, .words = {argv.begin() + 2, argv.end()}};
   }
 
   Options options;
-  std::optional<std::string> script;
-  optind = 0;  // Starts getopt afresh.
-  for (;;) {
-    const int word = std::max(optind, 1);
-    // The plus ends our options at the command's first word; the colon leaves the messages to us.
-    const int code = getopt_long(static_cast<int>(argv.size()), argv.data(), "+:s:c:dVh", long_options.data(), nullptr);
-    switch (code) {
-      case -1: return with_command(std::move(options), std::move(script), argv.subspan(optind));
-      case 'V': return Options{.action = Action::version};
-      case 'h': return Options{.action = Action::help};
-      case doctor: return Options{.action = Action::doctor};
-      case relay: return Options{.action = Action::relay, .words = {optarg}};
-      default: break;
-    }
-    auto taken = code == 'c' ? set_once(script, "-c", optarg) : take(options, code, argv[word], optarg);
-    if (!taken) return failure_of(taken);
+  const std::vector<Flag> flags = flags_of(rows);
+  for (FlagReader reader(argv, flags); !reader.at_end();) {
+    auto item = reader.next();
+    if (!item) return failure_of(item);
+    if (!item->flag) return with_command(std::move(options), argv.subspan(item->position));
+    const Row& row = rows.at(*item->flag);
+    const auto applied = row.apply(options, item->value);
+    if (!applied) return fail("{} {}", row.flag.spelling(), applied.error().message);
+    if (options.action != Action::launch && options.action != Action::dry_run) return options;
   }
+  return with_command(std::move(options), {});
 }
 
-std::string_view usage() {
-  return R"(Usage: srt-launch [options] [--] command [argument ...]
-       srt-launch [options] -c 'script'
+std::string remedy_for_command(std::string_view name) {
+  for (const std::string_view action : {"doctor", "help", "version"}) {
+    if (name == action) return fmt::format("did you mean --{}?", action);
+  }
+  if (name.ends_with(".json") || name.ends_with(".yaml") || name.ends_with(".yml")) {
+    return "a settings file goes after --settings";
+  }
+  if (name.contains('=')) return "to set a variable, put env before it";
+  return "check PATH, and that no option lacks its value or has two; for a shell's syntax, use -c";
+}
 
-Runs a command in a sandbox whose only way to the network is srt-proxy.
-
-  -s, --settings PATH      the settings file (default: ~/.srt-settings.json)
-      --allow-domain HOST  add to network.allowedDomains
-      --allow-write PATH   add to filesystem.allowWrite
-      --deny-read PATH     add to filesystem.denyRead
-      --deny-write PATH    add to filesystem.denyWrite
-      --guard-file PATH    keep PATH from being changed, whatever the settings say
-      --secret-file PATH   hide PATH, whatever the settings say
-      --publish [HOSTPORT:]PORT
-                           make PORT inside reachable on the host's loopback
-  -c SCRIPT                run SCRIPT with bash
-      --control-fd N       read settings updates from descriptor N
-      --proxy-socket PATH  attach to the shared srt-proxy at PATH
-      --proxy-policy       and take its network policy as it is
-      --violations FILE    write what is refused to FILE as JSON lines (- is stderr)
-      --annotate           end stderr with a list of what was refused
-      --command-id ID      the command's id in those reports
-      --command-text TEXT  the command's text in those reports
-      --dry-run            print what would be writable, hidden and guarded
-      --doctor             check that this machine can run a sandbox
-  -d, --debug              print diagnostics on stderr (as does SRT_DEBUG=1)
-      --relay HOST:PORT    inside a sandbox: join stdin and stdout to HOST:PORT
-  -V, --version            print the version
-  -h, --help               print this help
-
-See srt-launch(1) and srt-settings(5).
-)";
+std::string usage() {
+  return fmt::format(
+      "Usage: srt-launch [options] [--] command [argument ...]\n"
+      "       srt-launch [options] -c 'script'\n\n"
+      "Runs a command in a sandbox whose only way to the network is srt-proxy.\n\n"
+      "{}\nSee srt-launch(1) and srt-settings(5).\n",
+      help_for(flags_of(rows)));
 }
 
 }  // namespace srt::launcher

@@ -54,6 +54,9 @@ struct Options {
 // `argv` is as main() gets it, program name included.
 [[nodiscard]] Result<Options> parse_options(std::span<char* const> argv);
 
-[[nodiscard]] std::string_view usage();
+// What to do about a command that was not found, which is often a slip among the options.
+[[nodiscard]] std::string remedy_for_command(std::string_view name);
+
+[[nodiscard]] std::string usage();
 
 }  // namespace srt::launcher

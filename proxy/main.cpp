@@ -20,14 +20,16 @@ int print(std::string_view text) { return srt::write_all(STDOUT_FILENO, text) ? 
 }  // namespace
 
 int main(int argc, char** argv) {
+  std::vector<std::string_view> subcommands;
   for (const auto& command : {srt::ca_command(), srt::check_command(), srt::explain_command(), srt::suggest_command(),
                               srt::password_command()}) {
     if (argc > 1 && argv[1] == command.name) return srt::run_command(command, {argv + 1, argv + argc});
+    subcommands.push_back(command.name);
   }
   using Action = srt::Options::Action;
-  const auto options = srt::parse_options({argv, argv + argc});
+  const auto options = srt::parse_options({argv, argv + argc}, subcommands);
   if (!options) return report({options.error().message + "\ntry srt-proxy --help"});
-  if (options->action == Action::show_help) return print(srt::usage());
+  if (options->action == Action::show_help) return print(srt::usage(subcommands));
   if (options->action == Action::show_version) return print(fmt::format("srt-proxy {}\n", srt::version));
   const auto served = srt::run_server(*options);
   return served ? 0 : report(served.error());

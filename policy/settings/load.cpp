@@ -1,6 +1,7 @@
 #include "policy/settings/load.hpp"
 
 #include "base/fd.hpp"
+#include "base/remedy.hpp"
 #include "base/text.hpp"
 #include "policy/settings/encoding.hpp"
 #include "policy/settings/schema.hpp"
@@ -39,7 +40,7 @@ Syntax syntax_of(std::string_view file_name) {
 
 Result<LoadedSettings> read_settings(json::Value document, std::string_view source, Program program, Tls tls) {
   if (document.get<json::Object>() == nullptr) {
-    return failure(source, "the settings must be an object, with keys such as network");
+    return failure(source, "the settings must be an object, with keys such as network; see srt-settings(5)");
   }
   schema::Report report(source);
   Settings settings = schema::read_document(document, program, tls, report);
@@ -53,16 +54,18 @@ Result<LoadedSettings> parse_settings(std::string_view bytes, std::string_view f
   }
   const auto text = decode_text(bytes);
   if (!text) return failure(file_name, text.error());
-  if (trimmed(*text, " \t\n").empty()) return failure(file_name, "the file is empty");
+  if (trimmed(*text, " \t\n").empty()) {
+    return failure(file_name, "the file is empty; srt-settings(5) begins with an example");
+  }
   const Syntax syntax = syntax_of(file_name);
   auto document = syntax == Syntax::yaml ? parse_yaml(*text) : json::parse(*text);
-  if (!document) return failure(file_name, document.error(), syntax_hint(*text, document.error().line, syntax));
+  if (!document) return failure(file_name, document.error(), syntax_hint(*text, document.error(), syntax));
   return read_settings(std::move(*document), file_name, program, tls);
 }
 
 Result<LoadedSettings> load_settings(const std::string& path, Program program, Tls tls) {
   const auto bytes = read_file(path, max_settings_size);
-  if (!bytes) return failure(path, bytes.error().message);
+  if (!bytes) return with_remedy_for_reading(failure(path, bytes.error().message), path);
   return parse_settings(*bytes, path, program, tls);
 }
 

@@ -4,9 +4,8 @@
 
 #include <algorithm>
 #include <array>
-#include <numeric>
 
-#include "base/text.hpp"
+#include "base/near_miss.hpp"
 
 namespace srt::schema {
 namespace {
@@ -18,23 +17,23 @@ std::string_view type_name(const json::Value& value) {
   return names.at(value.data().index());
 }
 
-// Levenshtein's, ignoring case.
-std::size_t edit_distance(std::string_view a, std::string_view b) {
-  std::vector<std::size_t> row(b.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (const char c : a) {
-    std::size_t diagonal = row[0]++;
-    for (std::size_t at = 0; at < b.size(); ++at) {
-      const std::size_t replaced = diagonal + (to_lower(c) == to_lower(b[at]) ? 0 : 1);
-      diagonal = std::exchange(row[at + 1], std::min({replaced, row[at] + 1, row[at + 1] + 1}));
-    }
-  }
-  return row.back();
+// YAML's indentation and punctuation make one type of another easily.
+std::string_view remedy_for_type(const json::Value& found, std::string_view wanted) {
+  const bool is_string = found.get<std::string>() != nullptr;
+  if (wanted == "a list" && found.is_null()) return "; write [] for an empty one";
+  if (wanted == "a list" && is_string) return "; put [ and ] around even a single entry";
+  if (wanted == "an object" && is_string) return "; in YAML, each key needs a colon and a space after it";
+  if (wanted == "an object" && found.is_null()) return "; indent its keys below it, or write {} for none";
+  if (wanted == "an object" && found.get<bool>() != nullptr) return "; write {} to have it, or leave it out";
+  return wanted.starts_with("an integer") && is_string ? "; write only digits, with no quotes" : "";
 }
 
-std::string_view nearest(std::string_view key, const std::vector<std::string_view>& known) {
-  key = key.substr(0, max_step_shown);
-  return std::ranges::min(known, {}, [&](std::string_view candidate) { return edit_distance(key, candidate); });
+std::string_view remedy_for_path(std::string_view path) {
+  if (path.starts_with("~\\") || path.starts_with(".\\") || (path.size() > 2 && path.substr(1, 2) == ":\\")) {
+    return "write a Linux path, with / between directories";
+  }
+  const bool has_variable = path.starts_with('$') || (path.starts_with('%') && path.rfind('%') > 1);
+  return has_variable ? "variables are not expanded, so write ~ or the path in full" : "";
 }
 
 }  // namespace
@@ -44,7 +43,7 @@ void Field::add_to(Findings& findings, std::string_view message) const {
 }
 
 void Field::wrong_type(std::string_view wanted) const {
-  error(fmt::format("must be {}, not {}", wanted, type_name(*value_)));
+  error(fmt::format("must be {}, not {}{}", wanted, type_name(*value_), remedy_for_type(*value_, wanted)));
 }
 
 std::string Field::dotted_key() const {
@@ -60,21 +59,30 @@ const json::Value* Members::find(std::string_view key) {
   return object_.value().find(key);
 }
 
-void Members::require(std::string_view key) const {
-  if (!has(key)) error(key, "is required");
+bool Members::knows(std::string_view key) const { return std::ranges::count(known_, key) > 0; }
+
+void Members::require(std::string_view key, std::string_view least) const {
+  if (!has(key)) error(key, least.empty() ? "is required" : fmt::format("is required, even if only as {}", least));
 }
 
 void Members::error(std::string_view key, std::string_view message) const {
   Field(object_, key, object_.value()).error(message);
 }
 
+std::string Members::remedy_for_unknown(std::string_view key) const {
+  if (const std::string home = home_of_ != nullptr ? home_of_(key) : ""; !home.empty()) return "it belongs " + home;
+  if (const auto meant = near_miss(key, known_)) return fmt::format("did you mean {}?", *meant);
+  std::string keys;
+  for (const std::string_view known : known_) keys.append(keys.empty() ? "" : ", ").append(known);
+  return "the keys here are " + keys;
+}
+
 void Members::report_unknown_keys() const {
   Findings& findings = closed_ ? object_.report().errors : object_.report().warnings;
   for (const auto& [key, value] : *object_.value().get<json::Object>()) {
-    if (std::ranges::find(known_, key) != known_.end()) continue;
-    const auto hint = findings.full() ? "" : nearest(key, known_);
-    Field(object_, key, value)
-        .add_to(findings, fmt::format("unknown key{}; the nearest known key is {}", closed_ ? "" : ", ignored", hint));
+    if (knows(key)) continue;
+    const std::string remedy = findings.full() ? "" : remedy_for_unknown(key);
+    Field(object_, key, value).add_to(findings, fmt::format("unknown key{}; {}", closed_ ? "" : ", ignored", remedy));
   }
 }
 
@@ -97,6 +105,14 @@ std::string c_string(const Field& field) {
 }
 
 std::string path(const Field& field) { return text(field).empty() ? "" : c_string(field); }
+
+std::string user_path(const Field& field) {
+  std::string found = path(field);
+  if (const std::string_view remedy = remedy_for_path(found); !remedy.empty()) {
+    field.warn(fmt::format("is taken as it is, so it probably matches nothing; {}", remedy));
+  }
+  return found;
+}
 
 int integer_between(const Field& field, int lowest, int highest) {
   const auto number = field.value().integer();

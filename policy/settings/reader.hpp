@@ -72,9 +72,15 @@ class Members {
     if (const auto* value = find(key)) reader(Field(object_, key, *value));
   }
 
-  void require(std::string_view key) const;
+  void require(std::string_view key, std::string_view least = "") const;  // `least` is its emptiest value.
   void error(std::string_view key, std::string_view message) const;
   [[nodiscard]] bool has(std::string_view key) const { return object_.value().find(key) != nullptr; }
+
+  [[nodiscard]] bool knows(std::string_view key) const;
+
+  // Says where a key that is unknown here belongs, or nothing.
+  using HomeOf = std::string (*)(std::string_view key);
+  void send_strays(HomeOf home_of) { home_of_ = home_of; }
 
   // Makes unknown keys errors instead of warnings.
   void close() { closed_ = true; }
@@ -82,16 +88,19 @@ class Members {
 
  private:
   const json::Value* find(std::string_view key);
+  [[nodiscard]] std::string remedy_for_unknown(std::string_view key) const;
 
   const Field& object_;
   std::vector<std::string_view> known_;
+  HomeOf home_of_ = nullptr;
   bool closed_ = false;
 };
 
 bool boolean(const Field& field);
 std::string string(const Field& field);
-std::string text(const Field& field);  // Not empty.
-std::string path(const Field& field);  // A text that the system can take whole.
+std::string text(const Field& field);       // Not empty.
+std::string path(const Field& field);       // A text that the system can take whole.
+std::string user_path(const Field& field);  // Also warns of one that a shell or Windows would read otherwise.
 std::string c_string(const Field& field);
 int integer_between(const Field& field, int lowest, int highest);
 std::uint16_t port(const Field& field);

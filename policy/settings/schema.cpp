@@ -16,12 +16,13 @@ void describe_literal_entry(Members& keys, PathEntry& entry) {
   });
 }
 
-constexpr auto path_entries = list_of(string_or_object([](const Field& field) { return PathEntry{path(field)}; },
+constexpr auto path_entries = list_of(string_or_object([](const Field& field) { return PathEntry{user_path(field)}; },
                                                        object<PathEntry>(describe_literal_entry)));
 
 void describe_filesystem(Members& keys, FilesystemSettings& filesystem, Program program) {
+  keys.send_strays(home_of);
   if (program == Program::launcher) {
-    for (const auto* key : {"denyRead", "allowWrite", "denyWrite"}) keys.require(key);
+    for (const auto* key : {"denyRead", "allowWrite", "denyWrite"}) keys.require(key, "[]");
   }
   keys.optional("denyRead", filesystem.deny_read, path_entries);
   keys.optional("allowRead", filesystem.allow_read, path_entries);
@@ -41,8 +42,13 @@ void describe_git(Members& keys, std::vector<std::string>& safe_directories) {
 }
 
 void describe_top_level(Members& keys, Settings& settings, Program program) {
-  if (program == Program::launcher || !keys.has("workloads")) keys.require("network");
-  if (program == Program::launcher) keys.require("filesystem");
+  keys.send_strays(home_of);
+  if (program == Program::launcher) {
+    keys.require("network", R"({"allowedDomains": [], "deniedDomains": []})");
+    keys.require("filesystem", R"({"denyRead": [], "allowWrite": [], "denyWrite": []})");
+  } else if (!keys.has("workloads")) {
+    keys.require("network", "{}");
+  }
 
   keys.optional("network", settings.network,
                 object<NetworkSettings>([=](Members& inner, auto& out) { describe_network(inner, out, program); }));
@@ -66,7 +72,29 @@ void describe_top_level(Members& keys, Settings& settings, Program program) {
   describe_keys_without_effect(keys);
 }
 
+// What a describer asks of an empty object is the keys that it knows.
+template <class T>
+bool knows(void (*describe)(Members&, T&, Program), std::string_view key) {
+  const json::Value empty = json::Object{};
+  Report unread("");
+  const Field field(empty, unread);
+  Members keys(field);
+  T out;
+  describe(keys, out, Program::proxy);
+  return keys.knows(key);
+}
+
 }  // namespace
+
+std::string home_of(std::string_view key) {
+  key.remove_prefix(key.rfind('.') + 1);  // Messages name keys with dots, so people write them so.
+  std::string homes;
+  const auto add = [&](std::string_view home) { homes.append(homes.empty() ? "" : " or ").append(home); };
+  if (knows(describe_top_level, key)) add("at the top level");
+  if (knows(describe_filesystem, key)) add("inside filesystem");
+  if (knows(describe_network, key)) add("inside network");
+  return homes;
+}
 
 Settings read_document(const json::Value& document, Program program, Tls tls, Report& report) {
   const auto reader = object<Settings>([=](Members& keys, Settings& out) { describe_top_level(keys, out, program); });

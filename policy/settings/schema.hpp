@@ -17,6 +17,9 @@ void check_appliance(const Settings& settings, Findings& errors);
 void describe_keys_without_effect(Members& keys);
 void check_across_keys(const Settings& settings, Tls tls, Report& report);
 
+// Which of the main objects has such a key, in words; empty if none.
+std::string home_of(std::string_view key);
+
 // An entry of a list that takes no ports. Its `text` is empty if it was invalid.
 HostPattern host(const Field& field);
 HostPattern host_with_port(const Field& field);

@@ -45,7 +45,7 @@ void describe_masking(Members& keys, CredentialEntry& entry) {
 }
 
 void describe_file(Members& keys, CredentialEntry& file) {
-  keys.required("path", file.name, path);
+  keys.required("path", file.name, user_path);
   describe_masking(keys, file);
   keys.optional("maskDuplicates", file.mask_duplicates, boolean);
   if (file.mode == CredentialEntry::Mode::mask && file.name.ends_with('/')) {

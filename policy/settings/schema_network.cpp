@@ -7,14 +7,26 @@ namespace {
 
 using Form = HostPattern::Form;
 
+std::string_view remedy_for_host(std::string_view text) {
+  if (text.contains('/') && IpRange::parse(text)) return "; only deniedResolvedAddresses takes a range";
+  if (text.contains('/')) return "; of https://example.com/a, write only example.com";
+  return text.starts_with('.') ? "; for the names below it, write *.example.com" : "";
+}
+
+std::string_view remedy_for_spelling(std::string_view text) {
+  if (text.find_first_of(" \t\n,;") != std::string_view::npos) return "give each host its own entry, with no spaces";
+  if (std::ranges::all_of(text, is_visible)) return "a name has only letters, digits, - and _ between single dots";
+  return "retype it in ASCII, and write an international name in its xn-- form";
+}
+
 HostPattern parse_host_pattern(const Field& field, std::string_view text, Form form) {
   auto pattern = HostPattern::parse(text, form);
   if (!pattern) {
-    field.error(pattern.error().message);
+    field.error(fmt::format("{}{}", pattern.error().message, remedy_for_host(text)));
     return {};
   }
   if (pattern->kind == HostPattern::Kind::nothing) {
-    field.warn("can never match, as no host is spelt this way; write an international name in its xn-- form");
+    field.warn(fmt::format("can never match, as no host is spelt this way; {}", remedy_for_spelling(text)));
   }
   return std::move(*pattern);
 }
@@ -166,8 +178,9 @@ IpRange address_range(const Field& field) {
 }
 
 void describe_network(Members& keys, NetworkSettings& network, Program program) {
+  keys.send_strays(home_of);
   if (program == Program::launcher) {
-    for (const auto* key : {"allowedDomains", "deniedDomains"}) keys.require(key);
+    for (const auto* key : {"allowedDomains", "deniedDomains"}) keys.require(key, "[]");
   }
   keys.optional("allowedDomains", network.allowed_domains, list_of(host_with_port));
   keys.optional("deniedDomains", network.denied_domains, list_of(host_pattern<Form::denied>));

@@ -55,6 +55,7 @@ void describe_seccomp(Members& keys) {
 }  // namespace
 
 void describe_keys_without_effect(Members& keys) {
+  keys.ignored("$schema", unchecked);  // For editors.
   for (const auto* key : {"allowPty", "enableWeakerNetworkIsolation", "allowAppleEvents"}) keys.ignored(key, boolean);
   for (const auto* key : {"javaAgentJarPath", "bwrapPath", "socatPath"}) {
     keys.ignored(key, string_that(is_absolute, "must be an absolute path"));

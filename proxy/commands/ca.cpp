@@ -2,11 +2,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <array>
 #include <csignal>
 #include <cstdio>
 
 #include "base/fd.hpp"
+#include "base/remedy.hpp"
 #include "base/text.hpp"
 #include "certs/issue.hpp"
 #include "certs/pem.hpp"
@@ -18,18 +18,8 @@ namespace {
 constexpr std::uint64_t max_days = 36500;
 constexpr std::ptrdiff_t max_name_length = 64;
 
-constexpr std::string_view help = R"(Usage: srt-proxy ca --cert FILE --key FILE [OPTION...]
-
-Creates a certificate authority with a P-256 key, for terminating TLS. Neither file may exist.
-
-  --cert FILE         where to write the certificate
-  --key FILE          where to write the key, with mode 0600
-  --common-name NAME  the authority's name (default: srt-proxy CA)
-  --days N            how long it is valid (default: 3650)
-  --permit ENTRY      limit it to example.com and its subdomains, to *.example.com, or to an address or a
-                      CIDR range; repeatable, and whatever is not listed is then excluded
-  -h, --help          print this
-)";
+constexpr std::string_view about =
+    "Creates a certificate authority with a P-256 key, for terminating TLS. Neither file may exist.\n";
 
 struct Order {
   std::string certificate_path;
@@ -93,12 +83,13 @@ bool rename_without_replacing(const std::string& from, const std::string& to) {
 Result<> create_file(const std::string& path, std::string_view content, mode_t mode) {
   std::string draft = path.substr(0, path.rfind('/') + 1) + ".srt-ca-XXXXXX";
   const Fd file(mkostemp(draft.data(), O_CLOEXEC));
-  if (!file) return fail_errno("cannot create {}", path);
+  if (!file) return with_remedy_for_creating(fail_errno("cannot create {}", path), path);
   if (fchmod(file.get(), mode) == 0 && write_all(file.get(), content) && fsync(file.get()) == 0 &&
       rename_without_replacing(draft, path)) {
     return {};
   }
-  const auto failure = errno == EEXIST ? fail("{} exists already", path) : fail_errno("cannot write {}", path);
+  const auto failure = errno == EEXIST ? fail("{} exists already; remove it or choose another name", path)
+                                       : fail_errno("cannot write {}", path);
   unlink(draft.c_str());
   return failure;
 }
@@ -129,6 +120,17 @@ Result<int> run_ca(const CommandLine& line) {
 
 }  // namespace
 
-Command ca_command() { return {"ca", help, {"cert=", "key=", "common-name=", "days=", "permit=*"}, 0, run_ca}; }
+Command ca_command() {
+  return {.name = "ca",
+          .synopsis = "--cert FILE --key FILE [OPTION]...",
+          .about = about,
+          .flags = {Flag{"cert", "FILE", "where to write the certificate"},
+                    Flag{"key", "FILE", "where to write the key, with mode 0600"},
+                    Flag{"common-name", "NAME", "the authority's name (default: srt-proxy CA)"},
+                    Flag{"days", "N", "how long it is valid (default: 3650)"},
+                    Flag{"permit", "ENTRY", "sign only for this domain, *.domain, address or CIDR range (repeatable)"}},
+          .repeatable = "permit",
+          .run = run_ca};
+}
 
 }  // namespace srt

@@ -7,11 +7,10 @@
 namespace srt {
 namespace {
 
-constexpr std::string_view check_usage = R"(Usage: srt-proxy check FILE
-Validates a settings file and the files that it names, and warns of entries that can never apply
-and of private ranges that are left open on a shared listener.
-Exits with 0 if the file is valid, warnings or not, and with 1 if it is not.
-)";
+constexpr std::string_view about =
+    "Validates a settings file and the files that it names, and warns of entries that can never apply\n"
+    "and of private ranges that are left open on a shared listener.\n"
+    "Exits with 0 if the file is valid, warnings or not, and with 1 if it is not.\n";
 
 // The service's variables are not those of whoever runs the check.
 void assume_variables(const CredentialSettings& credentials) {
@@ -38,15 +37,15 @@ Result<> check(const std::string& path, std::vector<std::string>& warnings) {
 
 Result<int> run_check(const CommandLine& line) {
   std::vector<std::string> warnings;
-  const Result<> valid = check(line.operands[0], warnings);
+  const Result<> valid = check(line.operand, warnings);
   print_warnings(warnings);
-  if (valid) return print_and_exit(fmt::format("{} is valid\n", without_controls(line.operands[0])), 0);
+  if (valid) return print_and_exit(fmt::format("{} is valid\n", without_controls(line.operand)), 0);
   Log::announce_error(valid.error());
   return 1;
 }
 
 }  // namespace
 
-Command check_command() { return {"check", check_usage, {}, 1, run_check}; }
+Command check_command() { return {.name = "check", .operand = "FILE", .about = about, .run = run_check}; }
 
 }  // namespace srt

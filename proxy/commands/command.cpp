@@ -1,55 +1,55 @@
 #include "proxy/commands/command.hpp"
 
-#include <getopt.h>
-
 #include <algorithm>
 
-#include "base/text.hpp"
 #include "proxy/observe/log.hpp"
 
 namespace srt {
 namespace {
 
 constexpr int misused = 2;
-constexpr int first_code = 256;
+
+std::string usage_of(const Command& command) {
+  std::string text = fmt::format("Usage: srt-proxy {}", command.name);
+  for (const std::string_view part : {command.synopsis, command.operand}) {
+    if (!part.empty()) text.append(" ").append(part);
+  }
+  return text;
+}
+
+std::string help_of(const Command& command) {
+  std::vector<Flag> flags = command.flags;
+  flags.push_back({"help", "", "print this and exit", 'h'});
+  return fmt::format("{}\n{}\n{}", usage_of(command), command.about, help_for(flags));
+}
 
 Result<CommandLine> parse(const Command& command, std::span<char*> arguments) {
-  std::vector<std::string> names;
-  std::vector<option> table;
-  names.reserve(command.options.size());
-  for (const std::string_view spec : command.options) {
-    names.emplace_back(spec.substr(0, spec.find('=')));
-    const int code = first_code + static_cast<int>(table.size());
-    table.push_back({names.back().c_str(), spec.contains('=') ? required_argument : no_argument, nullptr, code});
-  }
-  table.push_back({});
-
   CommandLine line;
-  optind = 0;
-  for (int code = 0; code != -1;) {
-    code = getopt_long(static_cast<int>(arguments.size()), arguments.data(), ":", table.data(), nullptr);
-    std::string_view word = arguments[optind - 1];
-    if (code == ':') return fail("{} needs an argument", word);
-    if (code == '?')
-      return fail("unknown option {}", optopt > 0 && optopt < first_code ? std::string{'-', static_cast<char>(optopt)}
-                                                                         : take_until(word, '='));
-    if (code < first_code) continue;
-    const std::string& name = names[code - first_code];
-    if (line.option(name) && !command.options[code - first_code].ends_with('*'))
-      return fail("--{} may be given only once", name);
-    line.options.emplace(name, optarg != nullptr ? optarg : "");
+  bool lacks_operand = !command.operand.empty();
+  for (FlagReader reader(arguments, command.flags); !reader.at_end();) {
+    auto item = reader.next();
+    if (!item) return failure_of(item);
+    if (item->flag) {
+      const std::string_view name = command.flags[*item->flag].name;
+      if (line.option(name) != nullptr && name != command.repeatable) return fail("--{} may be given only once", name);
+      line.options.emplace(name, item->value);
+    } else if (std::exchange(lacks_operand, false)) {
+      line.operand = item->value;
+    } else {
+      return fail("unexpected argument {}", item->value);
+    }
   }
-  line.operands.assign(arguments.begin() + optind, arguments.end());
-  if (line.operands.size() > command.operands) return fail("unexpected argument {}", line.operands[command.operands]);
-  if (line.operands.size() < command.operands) return fail("an argument is missing");
+  if (lacks_operand) return fail("{} is missing", command.operand);
   return line;
 }
 
 Result<int> run(const Command& command, std::span<char*> arguments) {
   const auto asks_for_help = [](std::string_view word) { return word == "--help" || word == "-h"; };
-  if (std::ranges::any_of(arguments, asks_for_help)) return print_and_exit(command.usage, 0);
+  if (std::ranges::any_of(arguments, asks_for_help)) return print_and_exit(help_of(command), 0);
   const auto line = parse(command, arguments);
-  if (!line) return fail("{0}: {1}\ntry srt-proxy {0} --help", command.name, line.error().message);
+  if (!line) {
+    return fail("{0}: {1}\n{2}\ntry srt-proxy {0} --help", command.name, line.error().message, usage_of(command));
+  }
   return command.run(*line);
 }
 

@@ -7,22 +7,25 @@
 #include <vector>
 
 #include "base/error.hpp"
+#include "base/flags.hpp"
 
 // What the subcommands of srt-proxy have in common.
 namespace srt {
 
 struct CommandLine {
   std::multimap<std::string, std::string, std::less<>> options;  // By name, without the dashes.
-  std::vector<std::string> operands;
+  std::string operand;
 
   [[nodiscard]] const std::string* option(std::string_view name) const;
 };
 
 struct Command {
   std::string_view name;
-  std::string_view usage;
-  std::vector<std::string_view> options;  // One that takes a value ends in `=`; one that may be repeated, in `=*`.
-  std::size_t operands = 0;
+  std::string_view synopsis;  // Of its options.
+  std::string_view operand;   // What the help calls it; empty if it takes none.
+  std::string_view about;
+  std::vector<Flag> flags;
+  std::string_view repeatable;                       // The name of the flag that may be given again.
   Result<int> (*run)(const CommandLine&) = nullptr;  // Gives the exit status. An error exits with 2.
 };
 

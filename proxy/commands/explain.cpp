@@ -12,16 +12,9 @@
 namespace srt {
 namespace {
 
-constexpr std::string_view explain_usage = R"(Usage: srt-proxy explain --settings FILE [OPTION]... TARGET
-Shows what the proxy would do with TARGET, a URL or HOST:PORT, and why. It sends nothing.
-
-  --workload NAME    whose policy; needed if there are several
-  --method METHOD    of the request, for a URL (default: GET)
-  --address IP       an address that the host resolves to (repeatable)
-  --json             print one JSON object
-
-Exits with 0 for allow, 1 for deny, and 2 if it cannot tell.
-)";
+constexpr std::string_view about =
+    "Shows what the proxy would do with TARGET, a URL or HOST:PORT, and why. It sends nothing.\n"
+    "Exits with 0 for allow, 1 for deny, and 2 if it cannot tell.\n";
 
 struct Query {
   std::string text;
@@ -130,7 +123,7 @@ Result<WorkloadSettings> choose_workload(const Settings& settings, const std::st
 }
 
 Result<Query> query_in(const CommandLine& line) {
-  Query query{line.operands[0], line.option("method") != nullptr ? *line.option("method") : "GET"};
+  Query query{line.operand, line.option("method") != nullptr ? *line.option("method") : "GET"};
   if (!is_token(query.method) || std::ranges::any_of(query.method, is_lower))
     return fail("--method needs a method in capitals, such as POST");
   for (auto [at, end] = line.options.equal_range("address"); at != end; ++at) {
@@ -178,7 +171,7 @@ Result<int> run_explain(const CommandLine& line) {
   if (!query) return failure_of(query);
   const bool is_url = query->text.contains("://");
   auto target = is_url ? http::parse_absolute_form(query->text) : http::parse_authority_form(query->text);
-  if (!target) return fail("the target must be an http:// or https:// URL, or HOST:PORT");
+  if (!target) return fail("the target must be an http:// or https:// URL, or HOST:PORT, as in example.com:443");
   if (!is_url && line.option("method") != nullptr) return fail("--method needs a URL as the target");
 
   std::vector<std::string> warnings;
@@ -201,7 +194,17 @@ Result<int> run_explain(const CommandLine& line) {
 }  // namespace
 
 Command explain_command() {
-  return {"explain", explain_usage, {"settings=", "workload=", "method=", "address=*", "json"}, 1, run_explain};
+  return {.name = "explain",
+          .synopsis = "--settings FILE [OPTION]...",
+          .operand = "TARGET",
+          .about = about,
+          .flags = {Flag{"settings", "FILE", "the policy"},
+                    Flag{"workload", "NAME", "whose policy; needed if there are several"},
+                    Flag{"method", "METHOD", "of the request, for a URL (default: GET)"},
+                    Flag{"address", "IP", "an address that the host resolves to (repeatable)"},
+                    Flag{"json", "", "print one JSON object"}},
+          .repeatable = "address",
+          .run = run_explain};
 }
 
 }  // namespace srt

@@ -9,10 +9,9 @@
 namespace srt {
 namespace {
 
-constexpr std::string_view password_usage = R"(Usage: srt-proxy password
-Prints a new random password for a workload's clients, and the passwordHash for its match.
-The hash is a fast one, so it does not protect a password that a person made up.
-)";
+constexpr std::string_view about =
+    "Prints a new random password for a workload's clients, and the passwordHash for its match.\n"
+    "The hash is a fast one, so it does not protect a password that a person made up.\n";
 
 Result<int> run_password(const CommandLine& /*line*/) {
   std::array<char, 24> bytes{};
@@ -24,6 +23,6 @@ Result<int> run_password(const CommandLine& /*line*/) {
 
 }  // namespace
 
-Command password_command() { return {"password", password_usage, {}, 0, run_password}; }
+Command password_command() { return {.name = "password", .about = about, .run = run_password}; }
 
 }  // namespace srt

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "base/fd.hpp"
+#include "base/remedy.hpp"
 #include "base/text.hpp"
 #include "policy/settings/load.hpp"
 #include "policy/suggestion.hpp"
@@ -12,12 +13,9 @@
 namespace srt {
 namespace {
 
-constexpr std::string_view suggest_usage = R"(Usage: srt-proxy suggest [--settings FILE] AUDIT_LOG
-Prints a settings file whose allow lists are the narrowest that cover what the log shows was let through.
-AUDIT_LOG may be - for standard input.
-
-  --settings FILE    keep everything else from this file, and turn mode: report off
-)";
+constexpr std::string_view about =
+    "Prints a settings file whose allow lists are the narrowest that cover what the log shows was let through.\n"
+    "AUDIT_LOG may be - for standard input.\n";
 
 constexpr std::size_t max_line = 1 * mib;
 
@@ -47,9 +45,9 @@ Result<int> run_suggest(const CommandLine& line) {
     print_warnings(loaded->warnings);
     base = std::move(*loaded);
   }
-  const std::string& path = line.operands[0];
+  const std::string& path = line.operand;
   const Fd file(path == "-" ? ::dup(STDIN_FILENO) : ::open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  if (!file) return fail_errno("cannot open {}", path);
+  if (!file) return with_remedy_for_reading(fail_errno("cannot open {}", path), path);
   Suggestion suggestion;
   if (const auto read = read_log(file.get(), suggestion); !read) return fail("{}: {}", path, read.error().message);
 
@@ -62,6 +60,13 @@ Result<int> run_suggest(const CommandLine& line) {
 
 }  // namespace
 
-Command suggest_command() { return {"suggest", suggest_usage, {"settings="}, 1, run_suggest}; }
+Command suggest_command() {
+  return {.name = "suggest",
+          .synopsis = "[--settings FILE]",
+          .operand = "AUDIT_LOG",
+          .about = about,
+          .flags = {Flag{"settings", "FILE", "keep everything else from this file, and turn mode: report off"}},
+          .run = run_suggest};
+}
 
 }  // namespace srt

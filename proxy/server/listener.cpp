@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/remedy.hpp"
 #include "base/text.hpp"
 #include "policy/host.hpp"
 #include "proxy/io/socket_address.hpp"
@@ -22,6 +23,7 @@ std::uint64_t socket_inode(const std::string& path) {
 
 Fd stream_socket(int family) { return Fd(::socket(family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)); }
 
+// A failure leaves its cause in errno.
 Result<Listener> listen_on(const SocketAddress& address) {
   Fd socket = stream_socket(address.family());
   set_option(socket.get(), SOL_SOCKET, SO_REUSEADDR, 1);
@@ -40,7 +42,11 @@ Result<Listener> open_unix(const std::string& path) {
                            errno == ECONNREFUSED;
   if (left_behind) ::unlink(path.c_str());
   auto listener = listen_on(*address);
-  if (!listener) return listener;
+  if (!listener && errno == EADDRINUSE) {
+    return fail("{}; choose another path",
+                socket_inode(path) != 0 ? "another program listens there" : "that is a file");
+  }
+  if (!listener) return with_remedy_for_creating(failure_of(listener), path);
   listener->name = std::string(unix_prefix) + path;
   listener->file = std::make_unique<Listener::SocketFile>(path);
   return listener;
@@ -58,18 +64,28 @@ std::optional<IpAddress> resolve(const std::string& name) {
 Result<IpAddress> address_to_bind(std::string_view host, bool any_interface) {
   const auto literal = IpAddress::parse(equal_ignoring_case(host, "localhost") ? "127.0.0.1" : host);
   if (!any_interface && !(literal && literal->is_loopback())) {
-    return fail("that is not a loopback address; add --listen-any-interface to serve other machines");
+    return fail("that is not a loopback address; use 127.0.0.1, or add --listen-any-interface to serve other machines");
   }
   if (literal) return *literal;
   if (host.empty()) return *IpAddress::parse(stream_socket(AF_INET6) ? "::" : "0.0.0.0");
   if (const auto address = resolve(std::string(host))) return *address;
-  return fail("the host has no address");
+  return fail("the host has no address; check its spelling, or give an address");
+}
+
+std::string remedy_for_address(std::string_view text) {
+  if (parse_port(text)) return fmt::format("write 127.0.0.1:{}", text);
+  if (text.contains("://")) return "leave out the scheme";
+  if (text.contains('/')) return "put unix: before a path";
+  if (!text.starts_with('[') && std::ranges::count(text, ':') > 1) return "put an IPv6 address in brackets";
+  return "127.0.0.1:3128 is one";
 }
 
 Result<std::pair<std::string_view, std::uint16_t>> host_and_port(std::string_view text) {
   const auto parts = Authority::split(text);
   const auto port = parts && parts->port ? parse_unsigned(*parts->port) : std::nullopt;
-  if (!port || *port > 65535) return fail("expected HOST:PORT with a port from 0 to 65535, or unix:PATH");
+  if (!port || *port > 65535) {
+    return fail("expected HOST:PORT with a port from 0 to 65535, or unix:PATH; {}", remedy_for_address(text));
+  }
   return std::pair(parts->host, static_cast<std::uint16_t>(*port));
 }
 
@@ -79,7 +95,8 @@ Result<Listener> open_tcp(std::string_view text, bool any_interface) {
   auto address = address_to_bind(parts->first, any_interface);
   if (!address) return failure_of(address);
   auto listener = listen_on(SocketAddress(Endpoint{*address, parts->second}));
-  if (listener) listener->name = fmt::format("{}:{}", address->text(), listener->endpoint->port);
+  if (!listener) return with_remedy_for_binding(failure_of(listener));
+  listener->name = fmt::format("{}:{}", address->text(), listener->endpoint->port);
   return listener;
 }
 

@@ -1,11 +1,11 @@
 #include "proxy/server/options.hpp"
 
-#include <getopt.h>
-
 #include <algorithm>
 #include <array>
 #include <climits>
 
+#include "base/flags.hpp"
+#include "base/near_miss.hpp"
 #include "base/text.hpp"
 
 namespace srt {
@@ -66,62 +66,59 @@ Result<> choose(Options& options, std::string_view /*text*/) {
   return {};
 }
 
-struct Flag {
-  const char* name;
-  std::string_view argument;  // Empty if it takes none.
+struct Row {
+  Flag flag;
   Result<> (*apply)(Options&, std::string_view);
-  std::string_view help;
-  char letter = 0;
 };
 
-constexpr std::array flags = {
-    Flag{"settings", "FILE", set<&Options::settings>, "the policy, in JSON or YAML; see srt-settings(5)"},
-    Flag{"listen", "ADDRESS", set<&Options::listen>, "serve HTTP and SOCKS5 on HOST:PORT or unix:PATH (repeatable)"},
-    Flag{"listen-fd", "N", set<&Options::listen_fds>, "serve an inherited listening socket instead (repeatable)"},
-    Flag{"listen-any-interface", "", set<&Options::listen_any_interface>, "allow a HOST that is not loopback"},
-    Flag{"control-socket", "PATH", set<&Options::control_socket>, "let srt-launch --proxy-socket attach there"},
-    Flag{"metrics-listen", "ADDRESS", set<&Options::metrics_listen>, "serve /metrics, /healthz and /readyz there"},
-    Flag{"audit-log", "FILE", set<&Options::audit_log>, "record every decision there, or on stdout for -"},
-    Flag{"workers", "N", set_workers, "threads that serve clients (default: one per core)"},
-    Flag{"upstream-ca", "FILE", set<&Options::upstream_cas>, "also trust these roots for origins (repeatable)"},
-    Flag{"lifeline-fd", "N", set<&Options::lifeline_fd>, "stop when this pipe or socket ends"},
-    Flag{"attach-fd", "N", set<&Options::attach_fd>, "serve one sandbox, as srt-launch describes it on this socket"},
-    Flag{"host-fd", "N", set<&Options::host_fd>, "take the policy from an embedding program; see srt-control(7)"},
-    Flag{"debug", "", set<&Options::debug>, "log each decision on stderr", 'd'},
-    Flag{"help", "", choose<Options::Action::show_help>, "print this and exit", 'h'},
-    Flag{"version", "", choose<Options::Action::show_version>, "print the version and exit"},
-    Flag{"decider-command", "COMMAND", set<&Options::decider_command>, "start a decider; see srt-decider(7)"},
-    Flag{"decider-fd", "N", set<&Options::decider_fd>, "ask the decider on this socket"},
-    Flag{"decider-in", "N", set<&Options::decider_in>, "or read from the decider here"},
-    Flag{"decider-out", "N", set<&Options::decider_out>, "and write to it here"},
+constexpr std::array rows = {
+    Row{{"settings", "FILE", "the policy, in JSON or YAML; see srt-settings(5)"}, set<&Options::settings>},
+    Row{{"listen", "ADDRESS", "serve HTTP and SOCKS5 on HOST:PORT or unix:PATH (repeatable)"}, set<&Options::listen>},
+    Row{{"listen-fd", "N", "serve an inherited listening socket instead (repeatable)"}, set<&Options::listen_fds>},
+    Row{{"listen-any-interface", "", "allow a HOST that is not loopback"}, set<&Options::listen_any_interface>},
+    Row{{"control-socket", "PATH", "let srt-launch --proxy-socket attach there"}, set<&Options::control_socket>},
+    Row{{"metrics-listen", "ADDRESS", "serve /metrics, /healthz and /readyz there"}, set<&Options::metrics_listen>},
+    Row{{"audit-log", "FILE", "record every decision there, or on stdout for -"}, set<&Options::audit_log>},
+    Row{{"workers", "N", "threads that serve clients (default: one per core)"}, set_workers},
+    Row{{"upstream-ca", "FILE", "also trust these roots for origins (repeatable)"}, set<&Options::upstream_cas>},
+    Row{{"lifeline-fd", "N", "stop when this pipe or socket ends"}, set<&Options::lifeline_fd>},
+    Row{{"attach-fd", "N", "serve one sandbox, as srt-launch describes it on this socket"}, set<&Options::attach_fd>},
+    Row{{"host-fd", "N", "take the policy from an embedding program; see srt-control(7)"}, set<&Options::host_fd>},
+    Row{{"debug", "", "log each decision on stderr", 'd'}, set<&Options::debug>},
+    Row{{"help", "", "print this and exit", 'h'}, choose<Options::Action::show_help>},
+    Row{{"version", "", "print the version and exit"}, choose<Options::Action::show_version>},
+    Row{{"decider-command", "COMMAND", "start a decider; see srt-decider(7)"}, set<&Options::decider_command>},
+    Row{{"decider-fd", "N", "ask the decider on this socket"}, set<&Options::decider_fd>},
+    Row{{"decider-in", "N", "or read from the decider here"}, set<&Options::decider_in>},
+    Row{{"decider-out", "N", "and write to it here"}, set<&Options::decider_out>},
     // The rest need a decider.
-    Flag{"ca-fd", "N", set<&Options::ca_fd>, "read the CA that terminates TLS from here"},
-    Flag{"strip-response-header", "NAME...", set<&Options::stripped_headers>, "withhold these response headers"},
-    Flag{"plaintext-header-set", "", set<&Options::plaintext_header_set>, "let the decider add headers to plain HTTP"},
-    Flag{"allow-upgrades", "", set<&Options::allow_upgrades>, "let the decider allow WebSocket"},
-    Flag{"http2", "", set<&Options::http2>, "serve HTTP/2 in terminated tunnels"},
-    Flag{"parent-proxy", "URL", set<&Options::parent_proxy>, "send everything through this proxy"},
-    Flag{"parent-proxy-token-file", "PATH", set<&Options::parent_token_file>, "its bearer token"},
+    Row{{"ca-fd", "N", "read the CA that terminates TLS from here"}, set<&Options::ca_fd>},
+    Row{{"strip-response-header", "NAME...", "withhold these response headers"}, set<&Options::stripped_headers>},
+    Row{{"plaintext-header-set", "", "let the decider add headers to plain HTTP"}, set<&Options::plaintext_header_set>},
+    Row{{"allow-upgrades", "", "let the decider allow WebSocket"}, set<&Options::allow_upgrades>},
+    Row{{"http2", "", "serve HTTP/2 in terminated tunnels"}, set<&Options::http2>},
+    Row{{"parent-proxy", "URL", "send everything through this proxy"}, set<&Options::parent_proxy>},
+    Row{{"parent-proxy-token-file", "PATH", "its bearer token"}, set<&Options::parent_token_file>},
 };
 
-bool needs_decider(const Flag& flag) {
-  return &flag >= std::ranges::find(flags, std::string_view("ca-fd"), &Flag::name);
+bool needs_decider(const Row& row) {
+  const auto name_of = [](const Row& each) { return std::string_view(each.flag.name); };
+  return &row >= std::ranges::find(rows, "ca-fd", name_of);
 }
 
-constexpr int first_long_code = 256;
-
-std::vector<option> getopt_table() {
-  std::vector<option> table;
-  for (const Flag& flag : flags) {
-    const int code = first_long_code + static_cast<int>(table.size());
-    table.push_back({flag.name, flag.argument.empty() ? no_argument : required_argument, nullptr, code});
-  }
-  table.push_back({});
-  return table;
+std::string alternatives(std::span<const std::string_view> words) {
+  std::string text;
+  for (const std::string_view word : words) text.append(text.empty() ? "" : "|").append(word);
+  return text;
 }
 
-const Flag& flag_for(int code) {
-  return code >= first_long_code ? flags.at(code - first_long_code) : *std::ranges::find(flags, code, &Flag::letter);
+// The word is not quoted, since it may hold a password.
+std::unexpected<Error> stray(const FlagReader::Item& word, std::span<const std::string_view> subcommands) {
+  const auto meant = near_miss(word.value, subcommands);
+  if (meant && word.position == 1) return fail("unknown subcommand; did you mean srt-proxy {}?", *meant);
+  if (meant == word.value) return fail("{0} must come first, as in srt-proxy {0} ...", *meant);
+  if (word.position > 1) return fail("argument {} belongs to no option; give each value its own option", word.position);
+  return fail("the first argument must be an option, as in --settings FILE, or one of {}", alternatives(subcommands));
 }
 
 Result<> check_together(const Options& options) {
@@ -151,50 +148,41 @@ Result<> check_together(const Options& options) {
 
 }  // namespace
 
-Result<Options> parse_options(std::span<char*> arguments) {
+Result<Options> parse_options(std::span<char*> arguments, std::span<const std::string_view> subcommands) {
   if (std::ranges::count(arguments, std::string_view("--version")) > 0) return Options{Options::Action::show_version};
 
   Options options;
-  const std::vector<option> table = getopt_table();
-  std::string_view for_decider;
-  optind = 0;
-  for (std::size_t at = 1; at < arguments.size(); at = optind) {
-    // Only the name is ever quoted: a value may hold a password.
-    std::string_view word = arguments[at];
-    const std::string_view name = take_until(word, '=');
-    const int code = getopt_long(static_cast<int>(arguments.size()), arguments.data(), "+:dh", table.data(), nullptr);
-    if (code == -1) return fail("argument {} is not an option", at);
-    if (code == ':') return fail("{} needs an argument", name);
-    // An abbreviation would come to mean something else when a flag is added.
-    if (code == '?' || (code >= first_long_code && name.substr(2) != flag_for(code).name)) {
-      return fail("unknown option {}", name);
+  const std::vector<Flag> flags = flags_of(rows);
+  const Row* row = nullptr;
+  std::string for_decider;
+  for (FlagReader reader(arguments, flags); !reader.at_end();) {
+    auto item = reader.next();
+    if (!item) return failure_of(item);
+    if (item->flag) {
+      row = &rows.at(*item->flag);
+    } else if (row == nullptr || !row->flag.value.ends_with("...")) {
+      return stray(*item, subcommands);
     }
-    const Flag& flag = flag_for(code);
-    auto applied = flag.apply(options, optarg != nullptr ? optarg : "");
-    while (applied && flag.argument.ends_with("...") && std::cmp_less(optind, arguments.size()) &&
-           *arguments[optind] != '-') {
-      applied = flag.apply(options, arguments[optind++]);
-    }
-    if (!applied) return fail("{} {}", name, applied.error().message);
-    if (needs_decider(flag)) for_decider = name;
+    const auto applied = row->apply(options, item->value);
+    if (!applied) return fail("{} {}", row->flag.spelling(), applied.error().message);
+    if (needs_decider(*row)) for_decider = row->flag.spelling();
   }
   if (options.action != Options::Action::serve) return options;
-  if (!for_decider.empty() && !options.has_decider()) return fail("{} needs a decider", for_decider);
+  if (!for_decider.empty() && !options.has_decider()) {
+    return fail("{} needs a decider (--decider-command); without one, the settings file has such choices", for_decider);
+  }
   if (auto consistent = check_together(options); !consistent) return failure_of(consistent);
   return options;
 }
 
-std::string usage() {
-  std::string text =
+std::string usage(std::span<const std::string_view> subcommands) {
+  return fmt::format(
       "Usage: srt-proxy --settings FILE --listen ADDRESS [OPTION]...\n"
       "       srt-proxy --decider-command COMMAND --listen ADDRESS [OPTION]...\n"
-      "       srt-proxy ca|check|explain|suggest|password --help\n"
-      "An HTTP and SOCKS5 proxy that lets through only what its policy allows.\n\n";
-  for (const Flag& flag : flags) {
-    const std::string letter = flag.letter != 0 ? fmt::format("-{},", flag.letter) : "";
-    text += fmt::format("  {:3} {:30} {}\n", letter, fmt::format("--{} {}", flag.name, flag.argument), flag.help);
-  }
-  return text + "\nThe manual is srt-proxy(1).\n";
+      "       srt-proxy {} --help\n"
+      "An HTTP and SOCKS5 proxy that lets through only what its policy allows.\n\n"
+      "{}\nThe manual is srt-proxy(1).\n",
+      alternatives(subcommands), help_for(flags_of(rows)));
 }
 
 }  // namespace srt

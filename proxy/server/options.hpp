@@ -42,8 +42,8 @@ struct Options {
   [[nodiscard]] bool has_decider() const { return decider_fd || decider_in || decider_out || decider_command; }
 };
 
-[[nodiscard]] Result<Options> parse_options(std::span<char*> arguments);
-
-[[nodiscard]] std::string usage();
+// `subcommands` are only for the wording.
+[[nodiscard]] Result<Options> parse_options(std::span<char*> arguments, std::span<const std::string_view> subcommands);
+[[nodiscard]] std::string usage(std::span<const std::string_view> subcommands);
 
 }  // namespace srt

@@ -69,7 +69,7 @@ def test_a_failed_write_leaves_nothing(create, tmp_path):
     (("--cert", "same", "--key", "same"), "different files"),
     (("--cert", "ca.pem", "--key", "missing/ca.key"), "No such file"),
     ((*FILES, "--days", "0"), "--days"),
-    ((*FILES, "--days"), "--days needs an argument"),
+    ((*FILES, "--days"), "--days needs a value"),
     ((*FILES, "--common-name", "x" * 65), "--common-name"),
     ((*FILES, "--permit", "a.test,b.test"), "--permit"),
     ((*FILES, "--permit", "a.test:443"), "--permit"),

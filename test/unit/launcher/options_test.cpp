@@ -24,6 +24,9 @@ TEST_CASE("the command is whatever follows our options") {
            Row{"two dashes end them sooner", {"x", "--", "-d", "--"}, {"-d", "--"}},
            Row{"words are bytes", {"x", "a", "", "\xff[a,b]"}, {"a", "", "\xff[a,b]"}},
            Row{"a script is for bash", {"x", "-c", "a; b", "-s", "f"}, {"bash", "-c", "a; b"}},
+           Row{"letters may be joined", {"x", "-dsf", "-dc", "--help"}, {"bash", "-c", "--help"}},
+           Row{"a label may look like an option", {"x", "--command-id", "--help", "a"}, {"a"}},
+           Row{"so may any value after an equals sign", {"x", "--settings=--help", "a"}, {"a"}},
            Row{"proxy is a command like any other", {"srt-launch", "proxy", "-d"}, {"proxy", "-d"}},
        }) {
     INFO(row.why);
@@ -35,15 +38,18 @@ TEST_CASE("the command is whatever follows our options") {
 }
 
 TEST_CASE("bad usage is refused by name") {
+  constexpr std::string_view no_command = "no command given; put it after the options, as in srt-launch -- ls";
   struct Row {
     Words argv;
     std::string_view want;
   };
   for (const Row& row : {
-           Row{{"x"}, "no command given"},
-           Row{{"x", "-c", ""}, "no command given"},
-           Row{{"x", "-c", "a", "b"}, "-c takes one script, but \"b\" follows it"},
-           Row{{"x", "-d", "--settings"}, "--settings needs a value"},
+           Row{{"x"}, no_command},
+           Row{{"x", "-c", ""}, no_command},
+           Row{{"x", "-c", "a", "b"}, "-c takes one script, but \"b\" follows it; put quotes around the whole script"},
+           Row{{"x", "-d", "--settings"}, "--settings needs a value, as in --settings PATH"},
+           Row{{"x", "-dq", "a"}, "unknown option -dq"},
+           Row{{"x", "--=a"}, "unknown option --"},
            Row{{"x", "--novel", "a"}, "unknown option --novel"},
            Row{{"x", "-s", "a", "--settings=b", "c"}, "--settings is given twice, and files are never merged"},
            Row{{"x", "--control-fd", "2", "a"}, "--control-fd needs a descriptor of 3 or more, not \"2\""},

@@ -21,12 +21,16 @@ Lines warnings_of(std::string_view text) { return parse_settings(text, "s.json",
 TEST_CASE("the launcher needs five lists, and the proxy only a network") {
   CHECK(errors_of(R"({"network": {}})").empty());
   CHECK(errors_of(R"({"network": {}, "filesystem": {}})").empty());
-  CHECK(errors_of("{}") == "s.json: network: is required");
-  CHECK(errors_of("{}", Program::launcher) == "s.json: network: is required\ns.json: filesystem: is required");
+  CHECK(errors_of("{}") == "s.json: network: is required, even if only as {}");
+  CHECK(errors_of("{}", Program::launcher) ==
+        R"(s.json: network: is required, even if only as {"allowedDomains": [], "deniedDomains": []}
+s.json: filesystem: is required, even if only as {"denyRead": [], "allowWrite": [], "denyWrite": []})");
   CHECK(errors_of(R"({"network": {}, "filesystem": {}})", Program::launcher) ==
-        "s.json: network.allowedDomains: is required\ns.json: network.deniedDomains: is required\n"
-        "s.json: filesystem.denyRead: is required\ns.json: filesystem.allowWrite: is required\n"
-        "s.json: filesystem.denyWrite: is required");
+        "s.json: network.allowedDomains: is required, even if only as []\n"
+        "s.json: network.deniedDomains: is required, even if only as []\n"
+        "s.json: filesystem.denyRead: is required, even if only as []\n"
+        "s.json: filesystem.allowWrite: is required, even if only as []\n"
+        "s.json: filesystem.denyWrite: is required, even if only as []");
 }
 
 TEST_CASE("all problems are reported at once") {
@@ -34,7 +38,7 @@ TEST_CASE("all problems are reported at once") {
                       "allowPty": "true"})") ==
         "s.json: network.deniedDomains.1: must be a string, not a number\n"
         "s.json: allowPty: must be true or false, not a string\n"
-        "s.json: network.strictAllowList: unknown key, ignored; the nearest known key is strictAllowlist");
+        "s.json: network.strictAllowList: unknown key, ignored; did you mean strictAllowlist?");
 }
 
 TEST_CASE("problems past the first hundred are counted") {
@@ -47,7 +51,7 @@ TEST_CASE("problems past the first hundred are counted") {
 
 TEST_CASE("an unknown key draws a warning that names the nearest known one") {
   CHECK(warnings_of(R"({"network": {}, "filesystem": {"alowRead": []}})") ==
-        Lines{"s.json: filesystem.alowRead: unknown key, ignored; the nearest known key is allowRead"});
+        Lines{"s.json: filesystem.alowRead: unknown key, ignored; did you mean allowRead?"});
 }
 
 TEST_CASE("a host that can never match draws a warning") {
@@ -61,7 +65,7 @@ TEST_CASE("keys are cleaned and cut before they are printed") {
   CHECK(
       warnings_of(R"({"network": {}, "a\n\u001b[2J\u202e": 1})")[0].starts_with(R"(s.json: a\u000a\u001b[2J\u202e: )"));
   CHECK(errors_of(R"({"a\n": 1, "a\n": 1})") == R"(s.json: line 1: a\u000a: the key is repeated)");
-  CHECK(warnings_of(fmt::format(R"({{"network": {{}}, "{}": 1}})", std::string(mib, 'k')))[0].size() < 200);
+  CHECK(warnings_of(fmt::format(R"({{"network": {{}}, "{}": 1}})", std::string(mib, 'k')))[0].size() < kib);
 }
 
 TEST_CASE("no message quotes a value") {
@@ -88,7 +92,7 @@ TEST_CASE("settings are read from a path, which a failure names") {
   REQUIRE(write_all(file.get(), R"({"network": {"strictAllowlist": true}})").has_value());
   const auto loaded = load_settings(fmt::format("/proc/self/fd/{}", file.get()), Program::proxy);
   CHECK(loaded.value().settings.network.strict_allowlist);
-  CHECK(load_settings("/", Program::proxy).error().message == "/: " + errno_text(EISDIR));
+  CHECK(load_settings("/", Program::proxy).error().message == "/: " + errno_text(EISDIR) + "; name a file in it");
 }
 
 }  // namespace
