@@ -8,7 +8,7 @@ srt-appliance - the settings for serving many workloads from one srt-proxy
 
 These keys stand at the top level of the file of *srt-settings*(5). Only
 *srt-proxy*(1) takes them, and an unknown key inside them is an error. A name is
-1 to 64 letters, digits, -, \_ and dots.
+1 to 64 ASCII letters, digits, -, \_ and dots.
 
 # LISTENERS
 
@@ -78,7 +78,8 @@ that check too. What is only reported is given no credential.
 
 # LIMITS
 
-The first four can also be given for a workload. If there are several, each has
+These keys are in *limits*. A time is in milliseconds, from 100 (0 for the drain)
+to a week. The first four can also be given for a workload. If there are several, each has
 by default half of the overall connections, rate and bytes. A workload at its
 limit gets 503, or 429 for the rate (SOCKS 01), with _X-Proxy-Error:
 over-limit_. The overall rate gives 429 too, and at the overall limit on
@@ -101,11 +102,12 @@ PROXY header or TLS handshake, only that limit and *headTimeoutMs* bound it.
 	For a tunnel that carries nothing. Default one hour.
 
 *attachmentsPerUser*
-	Launchers of one user that may be attached at once. Default 512.
+	Launchers of one user that may be attached at once. Default 512, at most
+	65536.
 
 *headBytes*, *headTimeoutMs*
 	For a request's head; the time also covers a PROXY header and a listener's
-	TLS handshake. Default 16384 and 10000. A client that is to be refused has
+	TLS handshake. Default 16384 (from 1024 to 2 MiB) and 10000. A client that is to be refused has
 	a second to ask, and another to leave.
 
 *keepAliveTimeoutMs*
@@ -122,7 +124,8 @@ it takes effect, or none, which the log and a metric report. Every later request
 meets the new policy. A connection is cut if it now belongs to another workload
 or to none, or if the host, port or address that it is using is refused. A
 request under way is not judged again by its path, and lower limits cut nothing.
-Of a terminated tunnel, only the present address and the 64 before it are checked.
+Of a terminated tunnel, only the present address and the 64 before it are
+checked.
 
 Taking an authority out of *clientCaPath*, beginning to require a certificate, or
 turning *tls* or *proxyProtocol* on or off cuts every connection of that

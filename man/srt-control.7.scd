@@ -174,10 +174,6 @@ A program that embeds the sandbox starts *srt-proxy --host-fd* _N_
 *--control-socket* _PATH_. It is that proxy's operator, hears of every violation
 and answers questions. The proxy has one worker, and stops when the channel ends.
 
-The proxy answers each *configure*, *update* and *lists* with *done*, in order.
-Its *error* is empty if the message has taken effect, and otherwise says why
-nothing has.
-
 ## configure
 
 The first message. After its *done*, the control socket is listening.
@@ -202,6 +198,12 @@ The first message. After its *done*, the control socket is listening.
 place of any that it had. They count after both host lists and
 *strictAllowlist*, and before a question. They exempt no address, and bring no
 credentials. At most 65536 ids may have some.
+
+## done
+
+The proxy's answer to each *configure*, *update* and *lists*, in order. Its
+*error* is empty if the message has taken effect, and otherwise says why nothing
+has.
 
 ## question
 

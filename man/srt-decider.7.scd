@@ -40,10 +40,12 @@ decider too: *"reason":""* is an error, and so is *null* anywhere.
 
 ```
 proxy    {"t":"hello","proto":1}
-decider  {"t":"hello","proto":1,"allowedDomains":["example.com:443"],"deniedDomains":[]}
-proxy    {"t":"req","id":1,"method":"POST","host":"example.com","port":443,
-          "hostHeader":"example.com","sni":"example.com","path":"/notes",
-          "query":"draft=1","headers":{"content-length":["2"]}}
+decider  {"t":"hello","proto":1,
+          "allowedDomains":["example.com:443"],"deniedDomains":[]}
+proxy    {"t":"req","id":1,"method":"POST","host":"example.com",
+          "port":443,"hostHeader":"example.com","sni":"example.com",
+          "path":"/notes","query":"draft=1",
+          "headers":{"content-length":["2"]}}
 decider  {"t":"verdict","id":1,"action":"need_body","max":4096}
 proxy    {"t":"body","id":1,"data":"aGk="}
 decider  {"t":"verdict","id":1,"action":"allow"}

@@ -30,6 +30,9 @@ A command that is one word, holds white space and names no file is run as by
 
 # OPTIONS
 
+A value follows its option, or is joined to it by =. Options cannot be
+abbreviated.
+
 *-s*, *--settings* _path_
 	The settings file. The default is _~/.srt-settings.json_; if that does not
 	exist, everything is readable and no host is allowed.

@@ -38,13 +38,17 @@ differ. With a decider and *--settings*, both must allow.
 
 # OPTIONS
 
+A value follows its option, or is joined to it by =. Options cannot be
+abbreviated.
+
 *--settings* _file_
 	The policy, in JSON or YAML. It needs *network* or *workloads*. SIGHUP reads
 	it again, except with a decider.
 
 *--listen* _host_:_port_, *--listen* unix:_path_
 	Serve there. Repeatable. _host_ must be loopback, and port 0 means any free
-	port. A socket file that nobody listens on is replaced.
+	port. A socket file that nobody listens on is replaced. systemd:_name_ takes
+	the activated sockets of that name.
 
 *--listen-fd* _n_
 	Serve an inherited listening socket, TCP or Unix, in place of *--listen*.
@@ -219,32 +223,56 @@ Where one is allowed, the proxy also dials for a client that has been silent for
 20 ms, so that the server can speak first, and holds an unfinished line back for
 at most 250 ms. Elsewhere the client has the time for a request head.
 
-# WORKING ON A POLICY
+# SUBCOMMANDS
 
-*srt-proxy check* validates the file and the certificates that it names, and
-exits with 1 if they are bad. It warns of an allow entry under a wider deny, of
-a workload behind one that takes all its clients, and of private ranges that are
-left open on a shared listener.
+The subcommand is the first argument. Each takes *--help*, and exits with 2 if it
+is misused.
 
-*srt-proxy explain* prints each step that a URL or _host_:_port_ would meet, and
+## check
+
+Validates the file and the certificates that it names, and exits with 1 if they
+are bad. It warns of an allow entry under a wider deny, of a workload behind one
+that takes all its clients, and of private ranges that are left open on a shared
+listener. To check a file for the launcher, use *srt-launch --dry-run*.
+
+## explain
+
+Prints each step that a URL or _host_:_port_ would meet under *--settings*, and
 the rule that decides. It sends nothing. It exits with 0 for allow, 1 for deny
-and 2 if it cannot tell. *--workload* _name_ and *--method* _method_ say who
-asks and how, each *--address* _ip_ is one that the name resolves to, and
-*--json* prints one object.
+and 2 if it cannot tell.
 
-*srt-proxy suggest* prints settings whose *allowedDomains* are exactly the hosts
-and ports that an audit log (*-* for standard input) shows were let through, up
-to a million. With *--settings* it keeps the rest of that file, turns report
-mode off, and adds the reported paths of hosts that have allow rules. Without,
-workloads are matched by the addresses seen.
+*--workload* _name_
+	Whose policy. Needed if there are several.
 
-*srt-proxy password* prints a new password and its *passwordHash*.
+*--method* _method_
+	Of the request, for a URL. The default is GET.
 
-# CREATING AN AUTHORITY
+*--address* _ip_
+	An address that the name resolves to. Repeatable.
 
-*srt-proxy ca* writes a CA certificate (mode 0644) and its P-256 key (mode
-0600). Neither file may exist, and a failure leaves neither behind. The
-authority can sign only server certificates.
+*--json*
+	Print one JSON object.
+
+## suggest
+
+Prints settings whose *allowedDomains* are exactly the hosts and ports that an
+audit log (*-* for standard input) shows were let through, up to a million. With
+*--settings* it keeps the rest of that file, turns report mode off, and adds the
+reported paths of hosts that have allow rules. Without, workloads are matched by
+the addresses seen.
+
+## password
+
+Prints a new password and its *passwordHash*.
+
+## ca
+
+Creates an authority for terminating TLS, which can sign only server
+certificates.
+
+*--cert* _file_, *--key* _file_
+	Where to write its certificate (mode 0644) and its P-256 key (mode 0600).
+	Neither file may exist, and a failure leaves neither behind.
 
 *--common-name* _name_
 	Up to 64 characters. The default is "srt-proxy CA".
@@ -414,6 +442,12 @@ warns and goes on.
 *HTTP_PROXY*, *HTTPS_PROXY*, *NO_PROXY*, also in lower case
 	What *parentProxy* leaves out. They have no effect with a decider.
 
+*NODE_EXTRA_CA_CERTS*, *SSL_CERT_FILE*
+	Files of further roots; see *--upstream-ca*.
+
+*LISTEN_FDS*, *LISTEN_PID*, *LISTEN_FDNAMES*, *NOTIFY_SOCKET*
+	Socket activation and notification, as systemd sets them.
+
 *SRT_PROXY_REPORT_RSS_MS*
 	Write _srt-proxy rss BYTES_ on standard error at this interval.
 
@@ -424,4 +458,4 @@ warns and goes on.
 # SEE ALSO
 
 *srt-launch*(1), *srt-settings*(5), *srt-appliance*(5), *srt-audit*(5),
-*srt-decider*(7), *srt-metrics*(7)
+*srt-control*(7), *srt-decider*(7), *srt-metrics*(7)

@@ -36,13 +36,29 @@ or without a byte-order mark, and with any line ends.
 
 Types are exact: "true" in quotes is no boolean, and null does not stand for an
 omitted key or an empty list. A repeated key is an error. An unknown key draws a
-warning that names the nearest known one, and is an error in a literal path
-entry. Any error stops the program. All errors are reported at once, each with
-the file and the dotted key; a syntax error is reported alone, with its line.
+warning that names the key that was probably meant, or the place where it
+belongs. It is an error in a literal path entry, in a request rule, in the keys of
+*srt-appliance*(5), and in *credentials* outside the items of *files* and
+*envVars*. Any error stops the program. All errors are reported at once, each
+with the file and the dotted key; a syntax error is reported alone, with its line.
 
 In YAML, put quotes around a value that starts with \*, [ or !, and around a
 lone ~. Booleans are *true* and *false*, not yes and no. Aliases, merge keys and
-tags other than !!str are refused.
+tags other than !!str are refused. So is text without quotes that starts with a
+curly quote, or has a no-break space at either end.
+
+# EDITORS
+
+With the JSON Schema _share/srt/srt-settings.schema.json_, under the prefix of
+the installation, an editor completes and describes keys and marks wrong values.
+Name it in the top-level key *$schema*, which the programs ignore, or in YAML
+in the comment "# yaml-language-server: $schema=_path_".
+
+The schema accepts every file that either program does. It cannot see which
+program will read the file, the finer grammar of a string such as a _host_,
+_range_, URL or regular expression, a repeated key, a rule that ties one object
+or item to another, or the files that the settings name. *srt-proxy check* and
+*srt-launch --dry-run* can.
 
 # VALUES
 
@@ -59,8 +75,10 @@ _range_
 _path_
 	A path, absolute or relative to ~ or the working directory, which covers
 	all below it. With any of \* ? [ ] it is a pattern, in which \*\* crosses
-	slashes. {"path": "...", "literal": true} is never a pattern. In a deny
-	list, a pattern that starts with / or ~ may not end in /.
+	slashes. {"*path*": "...", "*literal*": true} is never a pattern. In a deny
+	list, a pattern that starts with / or ~ may not end in /. Variables and
+	backslashes mean nothing special; a plain entry that starts like $HOME,
+	%HOME% or C:\\ draws a warning.
 
 # NETWORK
 
@@ -79,8 +97,8 @@ These keys are in *network*.
 	Further addresses to which an allowed name may not resolve.
 
 *strictAllowlist*: boolean
-	Nothing but the allow list admits a host. With a settings file that is so
-	either way.
+	Nothing but the allow list admits a host. That is so anyway, unless a program
+	that embeds the proxy answers questions; see *srt-library*(3).
 
 *transparent*: boolean
 	Whether programs that ignore the proxy variables reach what is allowed, as
@@ -363,10 +381,25 @@ this does not catch:
 # KEYS WITHOUT EFFECT
 
 These are validated and then ignored, so that one file can serve other platforms
-and sandbox-runtime: *default* (only "deny"), *allowPty*, *allowAppleEvents*,
-*enableWeakerNetworkIsolation*, *windows*, *bwrapPath*, *socatPath*, *ripgrep*,
-*seccomp*, *javaAgentJarPath*, and in *network*: *default*, *allowLocalBinding*,
-*allowMachLookup*, *allowPlaintextHeaderSet* and *ruleCallbacks*.
+and sandbox-runtime.
+
+At the top level
+	*default* (only "deny"), *allowPty*, *allowAppleEvents*,
+	*enableWeakerNetworkIsolation*, *bwrapPath*, *socatPath*, *javaAgentJarPath*
+
+In *network*
+	*default* (only "deny"), *allowLocalBinding*, *allowMachLookup*,
+	*allowPlaintextHeaderSet*, *ruleCallbacks*
+
+In *windows*
+	*backend*, *sandboxUser*, *sublayerGuid*, *wfpSublayerGuid*,
+	*proxyPortRange*, *srtWin.path*
+
+In *ripgrep*
+	*command*, *args*, *argv0*
+
+In *seccomp*
+	*applyPath*, *argv0*
 
 *network.filterRequest* is a function, so a file that sets it is refused.
 
