@@ -7,6 +7,7 @@
 
 #include "base/fd.hpp"
 #include "base/lru_cache.hpp"
+#include "base/remedy.hpp"
 #include "certs/pem.hpp"
 #include "policy/trust_files.hpp"
 
@@ -45,7 +46,7 @@ Result<Signer> checked(Signer signer) {
 template <class T>
 Result<T> load(std::string_view setting, const std::string& path, Result<T> (*decode)(std::string_view)) {
   auto text = read_file(path, trust_files::max_size);
-  Result<T> decoded = text ? decode(*text) : failure_of(text);
+  Result<T> decoded = text ? decode(*text) : with_remedy_for_reading(failure_of(text), path);
   if (!decoded) return fail("network.tlsTerminate.{}: {}: {}", setting, path, decoded.error().message);
   return decoded;
 }

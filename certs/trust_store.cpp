@@ -7,6 +7,7 @@
 #include <cstdlib>
 
 #include "base/fd.hpp"
+#include "base/remedy.hpp"
 #include "base/text.hpp"
 #include "certs/pem.hpp"
 #include "policy/trust_files.hpp"
@@ -37,7 +38,7 @@ std::string system_bundle() {
 
 Result<std::string> read_certificates(const std::string& path) {
   auto pem = read_file(path, trust_files::max_size);
-  if (!pem) return fail("{}: {}", path, pem.error().message);
+  if (!pem) return with_remedy_for_reading(fail("{}: {}", path, pem.error().message), path);
   if (auto first = first_certificate(*pem); !first) return fail("{}: {}", path, first.error().message);
   return *pem + '\n';
 }

@@ -34,14 +34,19 @@ json::Value with_entry(json::Value document, const Addition& addition) {
   return document;
 }
 
-Result<> check_alone(const Addition& addition) {
+// A line about the entry of a file, as one about the option.
+std::string in_terms_of(const Addition& addition, std::string_view line) {
   const Place place = place_of(addition);
-  const auto read = read_settings(with_entry(empty_settings(), addition), place.option, Program::launcher);
-  if (read) return {};
-  std::string_view cause = read.error().message;
   const std::string prefix = fmt::format("{}: {}.{}.0: ", place.option, place.section, place.key);
-  if (cause.starts_with(prefix)) cause.remove_prefix(prefix.size());
-  return fail("{} \"{}\": {}", place.option, schema::printable(addition.text, addition.text.size()), cause);
+  if (line.starts_with(prefix)) line.remove_prefix(prefix.size());
+  return fmt::format("{} \"{}\": {}", place.option, schema::printable(addition.text, addition.text.size()), line);
+}
+
+Result<> check_alone(const Addition& addition, std::vector<std::string>& warnings) {
+  const auto read = read_settings(with_entry(empty_settings(), addition), place_of(addition).option, Program::launcher);
+  if (!read) return fail("{}", in_terms_of(addition, read.error().message));
+  for (const std::string& warning : read->warnings) warnings.push_back(in_terms_of(addition, warning));
+  return {};
 }
 
 }  // namespace
@@ -49,7 +54,7 @@ Result<> check_alone(const Addition& addition) {
 Result<LoadedSettings> with_additions(LoadedSettings loaded, std::span<const Addition> additions, Tls tls) {
   if (additions.empty()) return loaded;
   for (const Addition& addition : additions) {
-    if (auto checked = check_alone(addition); !checked) return failure_of(checked);
+    if (auto checked = check_alone(addition, loaded.warnings); !checked) return failure_of(checked);
     const bool is_deny = addition.list == Addition::List::deny_read || addition.list == Addition::List::deny_write;
     if (is_deny && loaded.settings.filesystem.disabled) {
       return fail("{} cannot be enforced, since the settings have filesystem.disabled", place_of(addition).option);
@@ -57,7 +62,7 @@ Result<LoadedSettings> with_additions(LoadedSettings loaded, std::span<const Add
     loaded.document = with_entry(std::move(loaded.document), addition);
   }
   auto merged = read_settings(std::move(loaded.document), "the settings and options", Program::launcher, tls);
-  if (merged) merged->warnings = std::move(loaded.warnings);  // These name the file.
+  if (merged) merged->warnings = std::move(loaded.warnings);  // These name the file or the option.
   return merged;
 }
 

@@ -32,7 +32,7 @@ Result<Fd> open_tunnel(const std::string& authority) {
   Fd tunnel(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
   const sockaddr_in proxy{AF_INET, htons(http_port), {htonl(INADDR_LOOPBACK)}};
   if (!tunnel || connect(tunnel.get(), reinterpret_cast<const sockaddr*>(&proxy), sizeof proxy) != 0) {
-    return fail_errno("cannot reach the sandbox's proxy");
+    return fail_errno("--relay is for use inside a sandbox, and cannot reach its proxy");
   }
   const int on = 1;
   setsockopt(tunnel.get(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);

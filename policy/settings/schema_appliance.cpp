@@ -23,7 +23,7 @@ bool is_password_hash(std::string_view text) {
 
 bool is_user(std::string_view text) { return !text.empty() && text.size() <= 255 && !text.contains(':'); }
 
-constexpr auto name = string_that(is_name, "must be 1 to 64 letters, digits, -, _ and .");
+constexpr auto name = string_that(is_name, "must be 1 to 64 ASCII letters, digits, -, _ and .");
 constexpr auto enforcement = one_of<Enforcement>("enforce", "report");
 
 template <int Lowest>

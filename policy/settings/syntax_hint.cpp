@@ -40,6 +40,7 @@ std::string_view json_hint(std::string_view text, std::string_view line, std::st
 
 std::string_view yaml_hint(std::string_view before, std::string_view line) {
   if (line.substr(0, line.find_first_not_of(" \t")).contains('\t')) return "indent with spaces, not tabs";
+  if (before.contains("\u00a0")) return "the line above holds a no-break space; type a plain one";
   if (before.starts_with("//") || trimmed(line).starts_with("//")) return "a YAML comment starts with #";
   return line.contains("]:") ? "put quotes around an IPv6 address, as in \"[::1]:443\"" : "";
 }
@@ -55,7 +56,7 @@ std::string_view syntax_hint(std::string_view text, const json::SyntaxError& err
   if (text.starts_with("{\\rtf")) return "this is rich text; save it as plain text";
   if (trimmed(line).starts_with("```")) return "remove the Markdown fence";
   if (line.contains("\u00a0")) return "the line holds a no-break space; type a plain one";
-  for (const std::string_view quote : {"\u2018", "\u2019", "\u201c", "\u201d"}) {
+  for (const std::string_view quote : {"\u2018", "\u201c", "\u201d", "\u201e"}) {
     if (line.contains(quote)) return "the line holds curly quotes; type straight ones";
   }
   if (syntax == Syntax::yaml) return yaml_hint(trimmed(before), line);

@@ -70,8 +70,8 @@ class Feed : public std::streambuf {
 
 // YAML takes these as part of the value, so an entry of a deny list would silently match nothing.
 bool is_typeset(std::string_view text) {
-  const auto at_an_end = [&](std::string_view mark) { return text.starts_with(mark) || text.ends_with(mark); };
-  return std::ranges::any_of(std::array{"\u00a0", "\u2018", "\u2019", "\u201c", "\u201d"}, at_an_end);
+  const auto leads = [&](std::string_view mark) { return text.starts_with(mark); };
+  return text.ends_with("\u00a0") || std::ranges::any_of(std::array{"\u00a0", "\u2018", "\u201c", "\u201e"}, leads);
 }
 
 json::Value plain_scalar(const std::string& text) {
@@ -117,7 +117,7 @@ class Builder : public YAML::EventHandler {
   void OnScalar(const Mark& mark, const std::string& tag, YAML::anchor_t /*anchor*/, const std::string& text) override {
     last_scalar_ = mark;
     if (!is_utf8(text)) refuse(mark, "write \\N as \\u0085 and \\_ as \\u00a0");  // yaml-cpp makes them Latin-1.
-    if (tag == "?" && is_typeset(text)) refuse(mark, "text without quotes may not start or end with such a character");
+    if (tag == "?" && is_typeset(text)) refuse(mark, "a typographic character stands where YAML needs a plain one");
     if (tree_.wants_key()) return set_key(mark, text);
     begin_value(mark, tag == "tag:yaml.org,2002:str" ? "!" : tag);
     tree_.add(tag == "?" ? plain_scalar(text) : text);
@@ -165,17 +165,18 @@ std::string reworded(const std::string& message) {
   if (message.starts_with(said::UNKNOWN_ANCHOR) || message == said::ALIAS_NOT_FOUND || message == said::CHAR_IN_ALIAS) {
     return alias_advice;
   }
-  if (message.starts_with(said::INVALID_ESCAPE) || message.starts_with(said::INVALID_UNICODE)) {
-    return "invalid escape; between single quotes a backslash stands for itself";
+  if (message.starts_with(said::INVALID_ESCAPE) || message.starts_with(said::INVALID_UNICODE) ||
+      message == said::INVALID_HEX) {
+    return "invalid escape; use / in paths, or single quotes, between which a backslash stands for itself";
   }
   if (message.starts_with(said::YAML_VERSION)) return "invalid %YAML directive";
-  if (message == said::END_OF_MAP || message == said::END_OF_SEQ) {
+  if (message == said::END_OF_MAP || message == said::END_OF_SEQ || message == said::BLOCK_ENTRY) {
     return "this does not line up with the lines above; check the indentation, and for text after a closing quote";
   }
   if (message == said::MAP_VALUE) return "no key can start here; check the indentation and the colon of the line above";
   if (message == said::END_OF_SEQ_FLOW) return "a comma or a ] is missing, here or above";
   if (message == said::END_OF_MAP_FLOW) return "a comma or a } is missing, here or above";
-  if (message == said::UNKNOWN_TOKEN) return "put quotes around a value that starts with punctuation";
+  if (message == said::UNKNOWN_TOKEN) return "text that starts with this character needs quotes";
   return message;
 }
 

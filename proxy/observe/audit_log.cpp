@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/json.hpp"
+#include "base/remedy.hpp"
 #include "policy/timestamp.hpp"
 
 namespace srt {
@@ -62,7 +63,7 @@ Result<> AuditLog::reopen() {
   if (path_ == "-") return {};
   Fd file(::open(path_.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_NONBLOCK | O_NOCTTY | O_CLOEXEC, 0640));
   if (!file && errno == ENXIO) return fail("cannot open the audit log {}: nothing is reading from it", path_);
-  if (!file) return fail_errno("cannot open the audit log {}", path_);
+  if (!file) return with_remedy_for_creating(fail_errno("cannot open the audit log {}", path_), path_);
   writer_.switch_to(std::move(file));
   return {};
 }

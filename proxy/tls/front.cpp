@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "base/fd.hpp"
+#include "base/remedy.hpp"
 #include "certs/pem.hpp"
 #include "proxy/tls/contexts.hpp"
 
@@ -16,7 +17,7 @@ constexpr std::size_t max_file_size = 16 * mib;
 
 Result<std::vector<certs::Owned<X509>>> certificates_in(const std::string& path, std::string_view key) {
   const auto pem = read_regular_file(path, max_file_size);
-  if (!pem) return fail("{}: cannot read {}: {}", key, path, pem.error().message);
+  if (!pem) return with_remedy_for_reading(fail("{}: cannot read {}: {}", key, path, pem.error().message), path);
   auto certificates = certs::readable_certificates(*pem);
   if (certificates.empty()) return fail("{}: {} holds no PEM certificate", key, path);
   return certificates;
@@ -25,7 +26,8 @@ Result<std::vector<certs::Owned<X509>>> certificates_in(const std::string& path,
 Result<> use_identity(SSL_CTX* context, const ListenerTlsSettings& settings) {
   auto chain = certificates_in(settings.cert_path, "certPath");
   if (!chain) return failure_of(chain);
-  const auto pem = read_regular_file(settings.key_path, max_file_size);
+  auto pem = read_regular_file(settings.key_path, max_file_size);
+  if (!pem) pem = with_remedy_for_reading(failure_of(pem), settings.key_path);
   if (!pem) return fail("keyPath: cannot read {}: {}", settings.key_path, pem.error().message);
   const auto key = certs::first_unencrypted_key(*pem);
   if (!key) return fail("keyPath: {}: {}", settings.key_path, key.error().message);

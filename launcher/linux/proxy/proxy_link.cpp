@@ -83,7 +83,10 @@ void ProxyLink::receive() {
 
 Result<Reception> reach_shared_proxy(const std::string& socket_path) {
   auto channel = connect_to(socket_path);
-  if (!channel) return fail("cannot reach the shared proxy at {}: {}", socket_path, channel.error().message);
+  if (!channel) {
+    return fail("cannot reach the shared proxy at {}: {}; it must run with that --control-socket, writable to you",
+                socket_path, channel.error().message);
+  }
   ProxyLink link(std::move(*channel), control::max_frame_to_shared_proxy);
   const auto welcome = await_welcome(link);
   if (!welcome) return fail("cannot attach to the shared proxy at {}: {}", socket_path, welcome.error().message);

@@ -20,7 +20,7 @@ bool keep_across_exec(int fd) { return fd < 0 || fcntl(fd, F_SETFD, 0) == 0; }
 }  // namespace
 
 Result<ProxyLink> ProxyProcess::start() {
-  if (plan_.program.empty()) return fail("there is no srt-proxy beside srt-launch");
+  if (plan_.program.empty()) return fail("there is no srt-proxy beside srt-launch; keep them in one directory");
   auto channel = make_channel();
   if (!channel) return failure_of(channel);
   auto messages = make_channel();

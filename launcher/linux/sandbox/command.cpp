@@ -5,6 +5,7 @@
 #include "launcher/linux/sandbox.hpp"
 #include "launcher/linux/sandbox/seccomp.hpp"
 #include "launcher/linux/sandbox/write_calls.hpp"
+#include "launcher/options.hpp"
 #include "launcher/plan/environment.hpp"
 #include "launcher/report.hpp"
 
@@ -37,7 +38,7 @@ int execute(const std::vector<std::string>& words, const Environment& environmen
     return execute({"bash", "-c", name}, environment);
   }
   if (!program) {
-    report(fmt::format("{}: command not found", name));
+    report(fmt::format("{}: command not found; {}", name, remedy_for_command(name)));
     return not_found;
   }
   execvpe(program->c_str(), c_strings(words).data(), c_strings(environment).data());

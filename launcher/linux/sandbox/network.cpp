@@ -10,6 +10,7 @@
 
 #include <array>
 
+#include "base/remedy.hpp"
 #include "launcher/linux/process.hpp"
 #include "launcher/linux/sandbox/redirect.hpp"
 
@@ -133,7 +134,7 @@ Result<ProxySockets> open_published_ports(std::span<const PublishedPort> ports) 
   ProxySockets sockets;
   for (const auto& [on_host, inside] : ports) {
     if (!add_localhost_port(sockets, {Role::published, inside}, on_host)) {
-      return fail_errno("--publish: cannot listen on the host's port {}", on_host);
+      return with_remedy_for_binding(fail_errno("--publish: cannot listen on the host's port {}", on_host));
     }
   }
   return sockets;

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 
+#include "base/remedy.hpp"
 #include "launcher/linux/host_files.hpp"
 #include "launcher/plan/path.hpp"
 
@@ -30,7 +31,7 @@ Result<Fd> open_violations_file(const Launch& launch) {
     return fail("--violations: {} passes through a link in a writable tree; name the file itself", path);
   }
   Fd file(open(path.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_NOCTTY | O_CLOEXEC, 0600));
-  if (!file) return fail_errno("--violations: cannot open {}", path);
+  if (!file) return with_remedy_for_creating(fail_errno("--violations: cannot open {}", path), path);
   return file;
 }
 
