@@ -1,4 +1,5 @@
 scdoc = find_program('scdoc', native: true)
+sed = find_program('sed', native: true)
 
 pages = [
   'srt-appliance.5',
@@ -13,10 +14,12 @@ pages = [
 ]
 
 foreach page : pages
+  roff = custom_target(input: page + '.scd', output: page + '.roff', command: scdoc, feed: true, capture: true)
+  # groff's man macros undo scdoc's .nh, and a search does not find a key or a flag that is hyphenated.
   custom_target(
-    input: page + '.scd',
+    input: roff,
     output: page,
-    command: scdoc,
+    command: [sed, 's/^[.]nh$/.nr HY 0/'],
     feed: true,
     capture: true,
     install: true,
