@@ -288,66 +288,35 @@ certificates.
 
 # REFUSALS
 
-[[ *Cause*
-:[ *Status*
-:[ *X-Proxy-Error*
-:[ *SOCKS*
-|  The host lists, or a rule on a connection
-:  403
-:  blocked-by-allowlist
-:  02
-|  The address check
-:  403
-:  blocked-by-sandbox-runtime
-:  02
-|  A rule on a request
-:  403
-:  blocked-by-sandbox-runtime
-:  
-|  refuseOpaqueTunnels
-:  403
-:  blocked-by-sandbox-runtime
-:  01
-|  TRACE, while there are rules
-:  405
-:  blocked-by-sandbox-runtime
-:  
-|  requireHostMatch
-:  421
-:  blocked-by-sandbox-runtime
-:  
-|  maxTunnels
-:  503
-:  too-many-tunnels
-:  
-|  An ambiguous target
-:  400
-:  ambiguous-request-target
-:  
-|  A bad target or Host
-:  400
-:  blocked-by-sandbox-runtime
-:  
-|  Unparsable HTTP
-:  400
-:  
-:  
-|  A head too large
-:  431
-:  
-:  
-|  Lookup, dial, TLS, parent or origin failed
-:  502
-:  
-:  04
-|  No room for the connection
-:  503
-:  
-:  
-|  BIND, UDP ASSOCIATE
-:  
-:  
-:  07
+Each entry has the status, any *X-Proxy-Error* header, and any SOCKS reply.
+
+403 *blocked-by-allowlist*, SOCKS 02
+	The host lists, or a rule on a connection.
+
+403 *blocked-by-sandbox-runtime*
+	The address check (SOCKS 02), a rule on a request, or *refuseOpaqueTunnels*
+	(SOCKS 01).
+
+400, 405 or 421 *blocked-by-sandbox-runtime*
+	A bad target or Host; TRACE, while there are rules; *requireHostMatch*.
+
+400 *ambiguous-request-target*
+	See *ambiguousRequestTarget*.
+
+503 *too-many-tunnels*
+	See *maxTunnels*.
+
+400 or 431
+	Unparsable HTTP; a head that is too large.
+
+502, SOCKS 04
+	The lookup, the dial, TLS, the parent or the origin failed.
+
+503
+	There is no room for the connection.
+
+SOCKS 07
+	BIND or UDP ASSOCIATE.
 
 A refused CONNECT has the reason as its status phrase. A SOCKS client that
 offers no login and is denied port 22 by *deniedDomains* is told the reason in

@@ -183,7 +183,7 @@ BAD_YAML = {
     "curly quotes": ("filesystem:\n  denyRead: [\u201c~/.ssh\u201d]", "line 2: filesystem.denyRead.0", "straight"),
     "single curly quotes": ("filesystem:\n  denyRead: [\u2018~/.ssh\u2019]", "curly quotes", "straight"),
     "no-break spaces": ("network:\n\u00a0\u00a0deniedDomains: []", "line 2", "no-break space"),
-    "a no-break space after a colon": ("network:\n  transparent:\u00a0true\n  allowedDomains: []", "line 3", "no-break"),
+    "one after a colon": ("network:\n  transparent:\u00a0true\n  allowedDomains: []", "line 3", "no-break"),
     "a comment as in C": ("// ours\nnetwork: {}", "line 2", "starts with #"),
     "backslashes": ('filesystem:\n  denyRead: ["C:\\Users"]', "line 2", "backslash"),
 }

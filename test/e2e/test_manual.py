@@ -7,7 +7,7 @@ import signal
 
 import pytest
 
-from support.programs import SOURCE, SRT_LAUNCH, SRT_PROXY, output_of, run
+from support.programs import BUILD, SOURCE, SRT_LAUNCH, SRT_PROXY, output_of, run
 from support.servers import Origin
 from support.settings_keys import key_paths
 from support.wire import response
@@ -36,9 +36,8 @@ def in_sources(pattern, *folders):
 
 
 @pytest.mark.parametrize("name", PAGES)
-def test_a_page_renders_without_a_warning(name, tmp_path):
-    (tmp_path / name).write_text(output_of("scdoc", input=page(name)))
-    shown = run("man", "--warnings", "-l", tmp_path / name, env={"MANWIDTH": "80"})
+def test_a_page_renders_without_a_warning(name):
+    shown = run("man", "--warnings", "-l", BUILD / "man" / name, env={"MANWIDTH": "80"})
     assert (shown.returncode, shown.stderr) == (0, "")
     assert "SEE ALSO" in shown.stdout and [line for line in shown.stdout.splitlines() if len(line) > 80] == []
 
