@@ -13,9 +13,9 @@ _srt_launch_options() {
 _srt_proxy_options() {
   case $1 in
     ca) echo --cert=file --key=file --common-name=text --days=text --permit=text -h --help ;;
-    check | password) echo --help ;;
-    explain) echo --settings=file --workload=text --method=text --address=text --json --help ;;
-    suggest) echo --settings=file --help ;;
+    check | password) echo -h --help ;;
+    explain) echo --settings=file --workload=text --method=text --address=text --json -h --help ;;
+    suggest) echo --settings=file -h --help ;;
     *)
       echo --settings=file --listen=text --listen-fd=text --listen-any-interface --control-socket=file \
         --metrics-listen=text --audit-log=file --workers=text --upstream-ca=file --lifeline-fd=text --attach-fd=text \
