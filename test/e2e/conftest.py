@@ -6,6 +6,7 @@ import json
 import resource
 import shutil
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -114,3 +115,9 @@ def proxy(start_proxy, hosts):
     """A proxy that admits 127.0.0.1, also under the name origin.test, and denies denied.test."""
     hosts.set("origin.test", "127.0.0.1")
     return start_proxy(allow=["origin.test", "127.0.0.1"], deny=["denied.test"])
+
+
+@pytest.fixture
+def background(keep):
+    """background(function, *args) returns a future."""
+    return keep(ThreadPoolExecutor(max_workers=32)).submit

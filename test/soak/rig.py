@@ -34,8 +34,7 @@ class Rig:
                            "--workers", WORKERS, "--audit-log", self.audit_log, "--upstream-ca", origins_ca.cert_path)
 
     def settings_text(self, *also_denied: str) -> str:
-        terminate = {"caCertPath": str(self._proxy_ca.cert_path), "caKeyPath": str(self._proxy_ca.key_path),
-                     "excludeDomains": [OPAQUE, TOGGLED]}
+        terminate = {**self._proxy_ca.as_settings, "excludeDomains": [OPAQUE, TOGGLED]}
         return json.dumps({"network": {"allowedDomains": ["*.soak.test", "127.0.0.1"],
                                        "deniedDomains": [DENIED, *also_denied], "tlsTerminate": terminate}})
 

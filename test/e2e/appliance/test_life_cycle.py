@@ -7,17 +7,13 @@ import time
 
 import pytest
 
+from support.bystander import assert_echoes
 from support.clients import Client
 from support.programs import SOURCE
 from support.waiting import wait_until
 from support.wire import chunk, request, response
 
 BOTH = {"allowedDomains": ["a.test", "b.test", "127.0.0.1"]}
-
-
-def assert_echoes(tunnel):
-    tunnel.send(b"ping")
-    assert tunnel.read(4) == b"ping"
 
 
 def test_a_hundred_reloads_under_load_lose_no_allowed_request(appliance, origin, echo, load):

@@ -3,7 +3,6 @@
 import json
 import os
 import socket
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -164,9 +163,3 @@ def refusal():
         return answer.status, answer.header("X-Deny-Reason")
 
     return describe
-
-
-@pytest.fixture
-def background(keep):
-    """background(function, *args) returns a future."""
-    return keep(ThreadPoolExecutor(max_workers=32)).submit

@@ -25,7 +25,7 @@ def settings(tmp_path):
 
 @pytest.fixture
 def terminate(authority):
-    return {"caCertPath": str(authority.cert_path), "caKeyPath": str(authority.key_path)}
+    return authority.as_settings
 
 
 def test_the_verdict_decides_what_the_file_admits(start_proxy, settings, route, refusal):

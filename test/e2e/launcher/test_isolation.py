@@ -9,6 +9,7 @@ import signal
 import socket
 import stat
 import termios
+from pathlib import Path
 
 import pytest
 from support.waiting import PATIENCE
@@ -227,12 +228,14 @@ def test_a_device_given_as_a_stream_works_but_keeps_its_mode(box, any_kernel, mo
         os.mknod(path, stat.S_IFCHR | 0o600, os.makedev(1, 5))
         box.adopt(path)
         device = open(path, mode)
-    except PermissionError:
-        pytest.skip("no device can be made here")
+    except PermissionError:  # Only root can make a device, so only root's commands can own one.
+        path = Path("/dev/zero")
+        device = open(path, mode)
+    before = path.stat().st_mode
     use = "head -c1 >/dev/null" if mode == "rb" else "echo >&0"
     with device:
         result = box.execute(box.argv("-c", f"{use} && ! chmod 666 /proc/self/fd/0"), stdin=device)
-    assert (result.returncode, path.stat().st_mode & 0o777) == (0, 0o600), result
+    assert (result.returncode, path.stat().st_mode) == (0, before), result
 
 
 def test_the_terminal_can_be_reopened_but_keeps_its_mode(box, any_kernel, on_terminal):

@@ -1,7 +1,6 @@
 """Fixtures for the tests of srt-proxy."""
 
 import socket
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -80,9 +79,3 @@ def closed_port(keep):
     sock = keep(socket.socket())
     sock.bind(("127.0.0.1", 0))
     return sock.getsockname()[1]
-
-
-@pytest.fixture
-def background(keep):
-    """background(function, *args) returns a future."""
-    return keep(ThreadPoolExecutor(max_workers=32)).submit

@@ -27,8 +27,8 @@ def start(start_proxy, hosts, ca):
     hosts.set(HOST, "127.0.0.1")
 
     def start(terminate=None, top=None, **network):
-        files = {"caCertPath": str(ca.cert_path), "caKeyPath": str(ca.key_path)}
-        network = {"allowedDomains": [HOST, "127.0.0.1"], "tlsTerminate": {**files, **(terminate or {})}, **network}
+        tls = {**ca.as_settings, **(terminate or {})}
+        network = {"allowedDomains": [HOST, "127.0.0.1"], "tlsTerminate": tls, **network}
         return start_proxy("--upstream-ca", ca.cert_path, settings={"network": network, **(top or {})},
                            env={"TOKEN": SECRET})
     return start

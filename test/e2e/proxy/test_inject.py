@@ -27,7 +27,7 @@ def token(tmp_path):
 @pytest.fixture
 def settings(token, ca):
     def settings(entry, **network):
-        terminate = {"caCertPath": str(ca.cert_path), "caKeyPath": str(ca.key_path)}
+        terminate = ca.as_settings
         source = {} if "env" in entry else {"file": str(token)}
         return {"network": {"allowedDomains": [HOST, "127.0.0.1"], "tlsTerminate": terminate, **network},
                 "credentials": {"inject": [{"hosts": [HOST], **source, **entry}]}}

@@ -36,7 +36,7 @@ def start(start_proxy, ca):
         if url:
             network["parentProxy"] = {"http": url}
         if terminate:
-            network["tlsTerminate"] = {"caCertPath": str(ca.cert_path), "caKeyPath": str(ca.key_path)}
+            network["tlsTerminate"] = ca.as_settings
         return start_proxy("--debug", "--upstream-ca", ca.cert_path, allow=allow, network=network, env=env)
 
     return start

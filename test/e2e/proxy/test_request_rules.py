@@ -20,7 +20,7 @@ def start(start_proxy, hosts, ca):
         hosts.set(name, "127.0.0.1")
 
     def start(allow=(APP, API), exclude=(), **network):
-        tls = {"caCertPath": str(ca.cert_path), "caKeyPath": str(ca.key_path), "excludeDomains": list(exclude)}
+        tls = {**ca.as_settings, "excludeDomains": list(exclude)}
         network = {key: value for key, value in {"tlsTerminate": tls, **network}.items() if value is not None}
         return start_proxy("--debug", "--upstream-ca", ca.cert_path, allow=[*allow, "127.0.0.1"], network=network)
 
@@ -258,7 +258,7 @@ def test_opaque_tunnels_are_refused_on_request(start, listener):
 
 def test_an_http2_get_that_streams_a_body_is_a_write(start_proxy, hosts, ca, tls_origin):
     hosts.set("origin.test", "127.0.0.1")
-    terminate = {"caCertPath": str(ca.cert_path), "caKeyPath": str(ca.key_path)}
+    terminate = ca.as_settings
     proxy = start_proxy("--upstream-ca", ca.cert_path, allow=["127.0.0.1"],
                         network={"tlsTerminate": terminate, "allowRead": ["origin.test"]})
     client = Peer(proxy.tunnel("origin.test", tls_origin.port).start_tls(

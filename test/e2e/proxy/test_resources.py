@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from support.bystander import assert_echoes
 from support.bulk import MIB, blocks, digest
 from support.clients import socks_request
 from support.servers import Blackhole
@@ -40,11 +41,6 @@ def assert_rests(proxy, quiet_connection):
     before = proxy.cpu_seconds()
     assert quiet_connection.is_quiet(0.5)
     assert proxy.cpu_seconds() - before < 0.1
-
-
-def assert_echoes(tunnel):
-    tunnel.send(b"ping")
-    assert tunnel.read(4) == b"ping"
 
 
 def test_the_limit_is_raised_and_the_cap_follows_it(start_proxy):

@@ -33,9 +33,8 @@ def start(start_proxy, hosts, ca, proxy_ca):
     hosts.set(HOST, "127.0.0.1")
 
     def start(network=None, flags=("--upstream-ca", ca.cert_path), workers=1, **terminate):
-        files = {"caCertPath": str(proxy_ca.cert_path), "caKeyPath": str(proxy_ca.key_path)}
         return start_proxy(*flags, allow=[HOST, "127.0.0.1"], workers=workers,
-                           network={"tlsTerminate": {**files, **terminate}, **(network or {})})
+                           network={"tlsTerminate": {**proxy_ca.as_settings, **terminate}, **(network or {})})
     return start
 
 

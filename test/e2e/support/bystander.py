@@ -3,6 +3,11 @@
 from .servers import Echo, Origin
 
 
+def assert_echoes(tunnel):
+    tunnel.send(b"ping")
+    assert tunnel.read(4) == b"ping"
+
+
 class Bystander:
     """Has origins of its own on 127.0.0.1, and a tunnel that is open before the fault."""
 
@@ -12,8 +17,7 @@ class Bystander:
         self.assert_tunnel_works()
 
     def assert_tunnel_works(self):
-        self._tunnel.send(b"ping")
-        assert self._tunnel.read(4) == b"ping"
+        assert_echoes(self._tunnel)
 
     def assert_served(self):
         """In its tunnel, and on a new connection."""

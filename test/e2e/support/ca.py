@@ -42,6 +42,11 @@ class Authority:
         self.cert_path.write_bytes(self._sign(self.NAME, self._key, extensions))
         self.key_path.write_bytes(_key_pem(self._key))
 
+    @property
+    def as_settings(self):
+        """The keys of `tlsTerminate` that name this authority."""
+        return {"caCertPath": str(self.cert_path), "caKeyPath": str(self.key_path)}
+
     def issue(self, *hosts, usage=x509.ExtendedKeyUsageOID.SERVER_AUTH):
         """The path of a PEM file with a key and a server certificate for these names and addresses."""
         key = ec.generate_private_key(ec.SECP256R1())
