@@ -1,4 +1,4 @@
-#include "launcher/linux/supervisor.hpp"
+#include "launcher/linux/supervisor/supervisor.hpp"
 
 #include <fcntl.h>
 #include <poll.h>

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "launcher/plan/plan.hpp"
+
+namespace srt::launcher {
+
+// Keeps this process and its forks out of core dumps and debuggers, and wipes the variables that the settings name
+// from what /proc shows of it. Call it after observe_caller().
+[[nodiscard]] Result<> prepare_for_secrets(const CredentialSettings& credentials);
+
+[[nodiscard]] SecretSource host_secret_source();
+
+}  // namespace srt::launcher
