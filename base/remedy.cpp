@@ -3,6 +3,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/fd.hpp"
+
 namespace srt {
 namespace {
 
@@ -49,6 +51,12 @@ Failure with_remedy_for_reading(Failure failure, const std::string& path) {
     remedy = fmt::format("let user {} read it and enter the directories above it", ::getuid());
   }
   return with(std::move(failure), remedy);
+}
+
+Result<std::string> read_named_file(const std::string& path, std::size_t limit) {
+  auto bytes = read_file(path, limit);
+  if (!bytes) return with_remedy_for_reading(failure_of(bytes), path);
+  return bytes;
 }
 
 Failure with_remedy_for_creating(Failure failure, const std::string& path) {

@@ -13,6 +13,9 @@ using Failure = std::unexpected<Error>;
 [[nodiscard]] Failure with_remedy_for_reading(Failure failure, const std::string& path);
 [[nodiscard]] Failure with_remedy_for_creating(Failure failure, const std::string& path);
 
+// As read_file(), with that remedy.
+[[nodiscard]] Result<std::string> read_named_file(const std::string& path, std::size_t limit);
+
 // For a TCP port. It goes by errno, as fail_errno() does.
 [[nodiscard]] Failure with_remedy_for_binding(Failure failure);
 

@@ -45,8 +45,8 @@ Result<Signer> checked(Signer signer) {
 
 template <class T>
 Result<T> load(std::string_view setting, const std::string& path, Result<T> (*decode)(std::string_view)) {
-  auto text = read_file(path, trust_files::max_size);
-  Result<T> decoded = text ? decode(*text) : with_remedy_for_reading(failure_of(text), path);
+  auto text = read_named_file(path, trust_files::max_size);
+  Result<T> decoded = text ? decode(*text) : failure_of(text);
   if (!decoded) return fail("network.tlsTerminate.{}: {}: {}", setting, path, decoded.error().message);
   return decoded;
 }

@@ -37,8 +37,8 @@ std::string system_bundle() {
 }
 
 Result<std::string> read_certificates(const std::string& path) {
-  auto pem = read_file(path, trust_files::max_size);
-  if (!pem) return with_remedy_for_reading(fail("{}: {}", path, pem.error().message), path);
+  auto pem = read_named_file(path, trust_files::max_size);
+  if (!pem) return fail("{}: {}", path, pem.error().message);
   if (auto first = first_certificate(*pem); !first) return fail("{}: {}", path, first.error().message);
   return *pem + '\n';
 }

@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include "base/remedy.hpp"
 #include "base/version.hpp"
 #include "launcher/additions.hpp"
 #include "launcher/linux/caller.hpp"
@@ -21,16 +22,12 @@
 namespace srt::launcher {
 namespace {
 
-std::string absolute(const std::string& path, const Caller& caller) {
-  return path.starts_with('/') ? path : join(caller.directory, path);
-}
-
 // Also notes in `caller` what the proxy says of itself. The link is closed if there is to be a private one.
 Result<ProxyLink> find_shared_proxy(const Options& options, Caller& caller) {
   if (!options.proxy_socket) return ProxyLink();
   auto reception = reach_shared_proxy(*options.proxy_socket);
   if (!reception) return failure_of(reception);
-  caller.shared_proxy = {.socket = absolute(*options.proxy_socket, caller),
+  caller.shared_proxy = {.socket = seen_from(caller.directory, *options.proxy_socket),
                          .lends_policy = options.proxy_policy,
                          .terminates_tls = reception->welcome.terminates_tls,
                          .wants_writes = reception->welcome.wants_writes};
@@ -43,18 +40,20 @@ Result<LoadedSettings> find_settings(const std::optional<std::string>& named, Ca
   const std::string usual = caller.home.empty() ? "" : join(caller.home, ".srt-settings.json");
   if (!usual.empty()) caller.settings_files.push_back(usual);
   if (named) {
-    caller.settings_files.push_back(absolute(*named, caller));
-    return load_settings(*named, Program::launcher, tls);
+    caller.settings_files.push_back(seen_from(caller.directory, *named));
+    return load_settings(*named, read_named_file, Program::launcher, tls);
   }
-  if (!usual.empty() && HostFiles().kind(usual) != Kind::absent) return load_settings(usual, Program::launcher, tls);
+  if (!usual.empty() && HostFiles().kind(usual) != Kind::absent)
+    return load_settings(usual, read_named_file, Program::launcher, tls);
   return read_settings(empty_settings(), "built-in settings", Program::launcher);
 }
 
 void note_own_files(const Options& options, Caller& caller) {
-  for (const std::string& path : options.guarded_files) caller.guarded_files.push_back(absolute(path, caller));
-  for (const std::string& path : options.secret_files) caller.secret_files.push_back(absolute(path, caller));
+  for (const std::string& path : options.guarded_files)
+    caller.guarded_files.push_back(seen_from(caller.directory, path));
+  for (const std::string& path : options.secret_files) caller.secret_files.push_back(seen_from(caller.directory, path));
   if (const auto& file = options.reporting.file; file && *file != "-") {
-    caller.violations_file = absolute(*file, caller);
+    caller.violations_file = seen_from(caller.directory, *file);
     caller.violations_file_is_pipe = is_pipe(*file);
   }
   if (options.control_fd) caller.control_file = path_of_descriptor(*options.control_fd);

@@ -145,8 +145,9 @@ without its privileges.
 
 Entries are resolved once, at launch, and a pattern stands for what it matches
 then. A deny holds through symbolic links, and the directories and links that
-lead to it cannot be renamed or removed. An allow grants nothing if it is a
-link, or passes through one in a writable tree. Entries in _/dev_ and _/proc_
+lead to it cannot be renamed or removed. An allow grants nothing if it is
+absent then, is a link, or passes through one in a writable tree.
+Entries in _/dev_ and _/proc_
 have no effect, and a read deny there draws a warning.
 
 In a pattern, *\** is any run of characters in a name, *?* is one, *[a-c]* is one

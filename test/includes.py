@@ -21,7 +21,7 @@ MAY_INCLUDE: dict[str, set[str]] = {
 }
 FREE = {"test", "docs"}
 
-INPUT_OUTPUT = r"(sys|linux)/.*|(unistd|fcntl|poll|netdb|dirent)\.h|fstream|iostream|filesystem|base/fd\.hpp"
+INPUT_OUTPUT = r"(sys|linux)/.*|(unistd|fcntl|poll|netdb|dirent)\.h|fstream|iostream|filesystem|base/(fd|remedy)\.hpp"
 PROXY_LIBRARIES = r"(openssl|nghttp2|prometheus)/.*|(uv|llhttp|ares)\.h"
 KEPT_OUT = [
     (("policy/", "decider/"), INPUT_OUTPUT, "does no I/O"),

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "base/remedy.hpp"
 #include "launcher/library/access.hpp"
 
 namespace srt {
@@ -29,8 +30,8 @@ SandboxConfig SandboxConfig::from_yaml(std::string_view text) {
 SandboxConfig SandboxConfig::from_file(const std::string& path) {
   if (path.contains('\0')) throw SandboxError(library::Code::invalid_argument, "the path holds a NUL character");
   std::error_code unreadable;  // Loading says why.
-  return SandboxConfig(
-      config_from(load_settings(path, Program::launcher), std::filesystem::absolute(path, unreadable)));
+  return SandboxConfig(config_from(load_settings(path, read_named_file, Program::launcher),
+                                   std::filesystem::absolute(path, unreadable)));
 }
 
 std::string SandboxConfig::json() const { return json::to_text(config_->document); }

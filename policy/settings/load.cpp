@@ -1,7 +1,5 @@
 #include "policy/settings/load.hpp"
 
-#include "base/fd.hpp"
-#include "base/remedy.hpp"
 #include "base/text.hpp"
 #include "policy/settings/encoding.hpp"
 #include "policy/settings/schema.hpp"
@@ -63,9 +61,9 @@ Result<LoadedSettings> parse_settings(std::string_view bytes, std::string_view f
   return read_settings(std::move(*document), file_name, program, tls);
 }
 
-Result<LoadedSettings> load_settings(const std::string& path, Program program, Tls tls) {
-  const auto bytes = read_file(path, max_settings_size);
-  if (!bytes) return with_remedy_for_reading(failure(path, bytes.error().message), path);
+Result<LoadedSettings> load_settings(const std::string& path, FileReader& read, Program program, Tls tls) {
+  const auto bytes = read(path, max_settings_size);
+  if (!bytes) return failure(path, bytes.error().message);
   return parse_settings(*bytes, path, program, tls);
 }
 

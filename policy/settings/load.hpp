@@ -33,8 +33,10 @@ struct LoadedSettings {
 [[nodiscard]] Result<LoadedSettings> parse_settings(std::string_view bytes, std::string_view file_name, Program program,
                                                     Tls tls = Tls::as_settings_say);
 
-// Reads the file first; the one function in policy/ that does I/O.
-[[nodiscard]] Result<LoadedSettings> load_settings(const std::string& path, Program program,
+using FileReader = Result<std::string>(const std::string& path, std::size_t limit);
+
+// Has the file read first.
+[[nodiscard]] Result<LoadedSettings> load_settings(const std::string& path, FileReader& read, Program program,
                                                    Tls tls = Tls::as_settings_say);
 
 }  // namespace srt

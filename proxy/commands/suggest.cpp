@@ -40,7 +40,7 @@ Result<> read_log(int fd, Suggestion& suggestion) {
 Result<int> run_suggest(const CommandLine& line) {
   std::optional<LoadedSettings> base;
   if (const std::string* path = line.option("settings")) {
-    auto loaded = load_settings(*path, Program::proxy);
+    auto loaded = load_settings(*path, read_named_file, Program::proxy);
     if (!loaded) return failure_of(loaded);
     print_warnings(loaded->warnings);
     base = std::move(*loaded);

@@ -32,7 +32,7 @@ DeciderLink::DeciderLink(Loop& loop, Metrics& metrics, Fd input, Fd output)
 
 Task<Result<decider::Hello>> DeciderLink::hello() {
   while (!hello_ && !closed_) co_await next(state_changed_);
-  if (!hello_) co_return fail("no hello from the decider: {}", why_closed_);
+  if (!hello_) co_return fail("no hello from the decider: {}; check that it runs, and see srt-decider(7)", why_closed_);
   co_return std::move(*hello_);
 }
 

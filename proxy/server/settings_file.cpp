@@ -1,11 +1,12 @@
 #include "proxy/server/settings_file.hpp"
 
+#include "base/remedy.hpp"
 #include "policy/settings/load.hpp"
 
 namespace srt {
 
 Result<Settings> read_settings_file(const std::string& path, std::vector<std::string>& warnings) {
-  auto loaded = load_settings(path, Program::proxy);
+  auto loaded = load_settings(path, read_named_file, Program::proxy);
   if (!loaded) return failure_of(loaded);
   warnings.insert(warnings.end(), loaded->warnings.begin(), loaded->warnings.end());
   return std::move(loaded->settings);

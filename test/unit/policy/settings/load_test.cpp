@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 
 #include "base/fd.hpp"
+#include "base/remedy.hpp"
 #include "base/text.hpp"
 
 namespace srt {
@@ -90,9 +91,10 @@ TEST_CASE("a value that asks for nothing passes") {
 TEST_CASE("settings are read from a path, which a failure names") {
   const Fd file(::memfd_create("settings", MFD_CLOEXEC));
   REQUIRE(write_all(file.get(), R"({"network": {"strictAllowlist": true}})").has_value());
-  const auto loaded = load_settings(fmt::format("/proc/self/fd/{}", file.get()), Program::proxy);
+  const auto loaded = load_settings(fmt::format("/proc/self/fd/{}", file.get()), read_named_file, Program::proxy);
   CHECK(loaded.value().settings.network.strict_allowlist);
-  CHECK(load_settings("/", Program::proxy).error().message == "/: " + errno_text(EISDIR) + "; name a file in it");
+  CHECK(load_settings("/", read_named_file, Program::proxy).error().message ==
+        "/: " + errno_text(EISDIR) + "; name a file in it");
 }
 
 }  // namespace
