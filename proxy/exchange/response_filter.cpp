@@ -28,9 +28,13 @@ OrRefusal<> ResponseFilter::apply(http::Head& response) {
 // A field whose name holds a secret is dropped.
 OrRefusal<> ResponseFilter::hide_credentials(http::Head& response) {
   std::size_t size = 0;
+  const auto fits = [&](std::string_view text) {
+    size += text.size();
+    return size <= max_hidden_head;
+  };
   const auto hide = [&](std::string& text) {
     const auto hidden = for_fields_.pass(text, /*last=*/true);
-    if (!hidden || (size += hidden->size()) > max_hidden_head) return false;
+    if (!hidden || !fits(*hidden)) return false;
     if (*hidden != text && has_control(*hidden)) return false;
     text = *hidden;
     return true;
@@ -39,7 +43,7 @@ OrRefusal<> ResponseFilter::hide_credentials(http::Head& response) {
   if (!hide(response.phrase)) return unfit();
   for (Field& field : std::exchange(response.fields, {})) {
     const auto name = for_fields_.pass(field.name, /*last=*/true);
-    if (!name || (size += name->size()) > max_hidden_head) return unfit();
+    if (!name || !fits(*name)) return unfit();
     if (*name != field.name) continue;
     if (!hide(field.value)) return unfit();
     response.fields.push_back(std::move(field));

@@ -39,6 +39,11 @@ Task<> two_steps(Event& start, std::string& order, char first, char second) {
   order += second;
 }
 
+Task<> cancel_at(Event& start, std::optional<Job<>>& job) {
+  co_await next(start);
+  job.reset();
+}
+
 Task<Duration> put_off(Loop& loop) {
   const Duration start = loop.now();
   Timer timer(loop, 1ms);
@@ -56,11 +61,7 @@ TEST_CASE("coroutines that let the others go first take each step together, and 
   const Job<> one(queue, two_steps(start, order, 'a', 'A'));
   std::optional<Job<>> cancelled(std::in_place, queue, two_steps(start, order, 'b', 'B'));
   const Job<> three(queue, two_steps(start, order, 'c', 'C'));
-  const auto cancel = [&]() -> Task<> {
-    co_await next(start);
-    cancelled.reset();
-  };
-  const Job<> canceller(queue, cancel());
+  const Job<> canceller(queue, cancel_at(start, cancelled));
   start.notify();
   queue.run();
   CHECK(order == "abcAC");
