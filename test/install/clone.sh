@@ -22,3 +22,4 @@ done
 step 'They left the clone clean'
 changes=$(as_user 'git -C srt status --short')
 [[ -z $changes ]] || die "git sees changes: $changes"
+as_user 'rm -r srt' || die 'the user cannot remove what they made'

@@ -13,7 +13,7 @@ root=$(realpath -e "$1")
 mount --bind "$root" "$root"
 cd "$root"
 mount -t proc proc proc
-mount -t sysfs -o ro sysfs sys
+mount -t sysfs sysfs sys
 mount -t tmpfs -o mode=755 tmpfs dev
 cp -a /dev/{null,zero,full,random,urandom,tty,fd,stdin,stdout,stderr} dev/
 mkdir dev/pts dev/shm
@@ -26,4 +26,4 @@ umount --lazy /mnt
 hostname localhost
 
 # Not by exec: this shell is process 1, and reaps the orphans.
-env -i PATH="$PATH" HOME=/root TERM="${TERM-dumb}" LANG=C.UTF-8 "${@:2}" || exit
+env -i --default-signal PATH="$PATH" HOME=/root TERM="${TERM-dumb}" LANG=C.UTF-8 "${@:2}" || exit
