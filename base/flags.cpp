@@ -10,8 +10,16 @@ namespace {
 
 constexpr int first_long_code = 256;
 
-// What precedes any `=`, less the dashes.
-std::string_view name_in(std::string_view word) { return trimmed(take_until(word, '='), "-"); }
+// What precedes any `=`, less the dashes in front. With one behind, getopt would take it for an abbreviation.
+std::string_view name_in(std::string_view word) {
+  while (word.starts_with('-')) word.remove_prefix(1);
+  return take_until(word, '=');
+}
+
+// Whatever follows may be a value, as when a unit file or a script has made one argument of the two.
+std::string_view start_that_could_be_a_flag(std::string_view word) {
+  return {word.begin(), std::ranges::find_if_not(word, [](char c) { return is_alnum(c) || c == '-' || c == '_'; })};
+}
 
 bool starts_with_long_dash(std::string_view word) { return word.starts_with("\u2013") || word.starts_with("\u2014"); }
 
@@ -80,7 +88,7 @@ Result<FlagReader::Item> FlagReader::take_option(std::string_view word) {
   const int meant = code == ':' || code == '?' ? optopt : code;
   const auto flag = meant >= first_long_code ? flags_.begin() + (meant - first_long_code)
                                              : std::ranges::find(flags_, meant, &Flag::letter);
-  if (meant == 0 || flag == flags_.end()) return unknown(word);
+  if (meant == 0 || flag == flags_.end()) return unknown(word, static_cast<char>(meant));
   if (code == '?') return fail("{} takes no value", flag->spelling());
   if (code == ':') return lacks_value(*flag);
 
@@ -95,13 +103,17 @@ const Flag* FlagReader::find(std::string_view name) const {
   return name.empty() || found == flags_.end() ? nullptr : &*found;
 }
 
-std::unexpected<Error> FlagReader::unknown(std::string_view word) const {
+std::unexpected<Error> FlagReader::unknown(std::string_view word, char letter) const {
   std::vector<std::string_view> names;
   for (const Flag& flag : flags_) {
     if (*flag.name != '\0') names.emplace_back(flag.name);
   }
-  const auto meant = near_miss(name_in(word), names);
-  return fail("unknown option {}{}", take_until(word, '='), meant ? fmt::format("; did you mean --{}?", *meant) : "");
+  const std::string_view start = start_that_could_be_a_flag(word);
+  const auto meant = near_miss(name_in(start), names);
+  if (!meant && letter != 0) return fail("unknown option -{}", letter);  // A letter's value follows it directly.
+  const bool is_whole = start == take_until(word, '=');
+  return fail("unknown option {}{}{}", start, is_whole ? "" : "...",
+              meant ? fmt::format("; did you mean --{}?", *meant) : "");
 }
 
 }  // namespace srt

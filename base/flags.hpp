@@ -43,7 +43,7 @@ class FlagReader {
 
  private:
   [[nodiscard]] const Flag* find(std::string_view name) const;
-  [[nodiscard]] std::unexpected<Error> unknown(std::string_view word) const;
+  [[nodiscard]] std::unexpected<Error> unknown(std::string_view word, char letter = 0) const;
   [[nodiscard]] Result<Item> take_option(std::string_view word);
 
   std::span<char* const> argv_;

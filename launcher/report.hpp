@@ -8,15 +8,17 @@
 #include "base/fd.hpp"
 #include "base/text.hpp"
 #include "launcher/linux/doctor.hpp"
+#include "policy/settings/report.hpp"
 
 // Everything the launcher says goes to stderr, since stdout is the command's.
 namespace srt::launcher {
 
 inline constexpr int launch_failed = 1;
 
+// Messages quote arguments and the names of files, which must not get to steer a terminal.
 inline void print_lines(std::string_view prefix, std::string_view text) {
   for (const std::string_view line : split(text, '\n')) {
-    std::ignore = write_all(STDERR_FILENO, fmt::format("{}{}\n", prefix, line));
+    std::ignore = write_all(STDERR_FILENO, fmt::format("{}{}\n", prefix, schema::printable(line, line.size())));
   }
 }
 

@@ -63,7 +63,10 @@ Result<LoadedSettings> parse_settings(std::string_view bytes, std::string_view f
 
 Result<LoadedSettings> load_settings(const std::string& path, FileReader& read, Program program, Tls tls) {
   const auto bytes = read(path, max_settings_size);
-  if (!bytes) return failure(path, bytes.error().message);
+  if (!bytes) {
+    const std::string& cause = bytes.error().message;  // It may name a file.
+    return failure(path, schema::printable(cause, cause.size()));
+  }
   return parse_settings(*bytes, path, program, tls);
 }
 

@@ -68,6 +68,7 @@ def either(request, enter):
     ("--set policy.yaml", "unknown option --set", "did you mean --settings?"),
     ("-settings policy.yaml", "unknown option -settings", "did you mean --settings?"),
     ("\u2014settings policy.yaml", "typographic dash", "two hyphens"),
+    ("--settings- policy.yaml", "unknown option --settings-", "did you mean --settings?"),
     ("--frobnicate", "unknown option --frobnicate\n", "--help"),
     ("--debug=yes", "--debug takes no value", "--help"),
     ("--settings --debug", "--settings needs a value", "as in --settings "),
@@ -141,6 +142,38 @@ def test_a_slip_with_the_launcher(enter, words, status, wrong, remedy):
     result = enter(f"srt-launch {words}")
     assert_says(result, status, wrong, remedy)
     assert "cure:" not in result.stderr, "the machine is not at fault"
+
+
+def test_a_dash_behind_a_flag_does_not_make_it_a_longer_one(enter):
+    result = enter(f"srt-proxy --decider-command true {LISTEN} --parent-proxy- http://user:hunter2@127.0.0.1:1")
+    assert_says(result, 2, "unknown option --parent-proxy-; did you mean --parent-proxy?")
+    assert "hunter2" not in result.stderr
+
+
+@pytest.mark.parametrize("program", [[SRT_LAUNCH], [SRT_PROXY], [SRT_PROXY, "explain"]],
+                         ids=["launcher", "proxy", "subcommand"])
+@pytest.mark.parametrize("word, shown", [
+    ("-phunter2", "-p"), ("--login=hunter2", "--login"), ("--login hunter2", "--login..."),
+    ("--login:hunter2", "--login...")])
+def test_an_unknown_option_is_quoted_without_its_value(program, word, shown):
+    result = run(*program, word, "true")
+    assert f"unknown option {shown}" in result.stderr
+    assert "hunter2" not in result.stderr
+
+
+@pytest.mark.parametrize("words", [
+    "{}", "--violations absent{}/log true", "--proxy-socket {} true", "--publish {} true", "-c true {}",
+    "--settings {}.yaml true"])
+def test_the_launcher_escapes_the_control_characters_that_it_quotes(enter, home, words):
+    (home / "\x1b[2J.json").write_text(JSON)
+    result = enter("srt-launch " + words.format("\x1b[2J"))
+    assert "\\u001b[2J" in result.stderr
+    assert "\x1b" not in result.stderr
+
+
+def test_a_line_break_in_the_name_of_a_settings_file_does_not_break_the_remedy(either, home):
+    (home / "two\nlines.json").write_text(JSON)
+    either("--settings two\nlines.yaml", "did you mean two\\u000alines.json?")
 
 
 def test_a_port_or_a_socket_that_is_in_use(enter, listener, home, keep):

@@ -48,7 +48,7 @@ TEST_CASE("bad usage is refused by name") {
            Row{{"x", "-c", ""}, no_command},
            Row{{"x", "-c", "a", "b"}, "-c takes one script, but \"b\" follows it; put quotes around the whole script"},
            Row{{"x", "-d", "--settings"}, "--settings needs a value, as in --settings PATH"},
-           Row{{"x", "-dq", "a"}, "unknown option -dq"},
+           Row{{"x", "-dq", "a"}, "unknown option -q"},
            Row{{"x", "--=a"}, "unknown option --"},
            Row{{"x", "--novel", "a"}, "unknown option --novel"},
            Row{{"x", "-s", "a", "--settings=b", "c"}, "--settings is given twice, and files are never merged"},
