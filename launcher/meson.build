@@ -88,6 +88,6 @@ srt_launch = executable(
   install: true,
 )
 
-# The reference's name for it.
+# The name of sandbox-runtime's command.
 custom_target('srt', output: 'srt', command: ['ln', '-sf', 'srt-launch', '@OUTPUT@'], depends: srt_launch, build_by_default: true)
 install_symlink('srt', pointing_to: 'srt-launch', install_dir: get_option('bindir'))
