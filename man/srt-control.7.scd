@@ -6,10 +6,11 @@ srt-control - how launchers and embedding programs speak to srt-proxy
 
 # FRAMES
 
-Both channels are Unix stream sockets. A frame is a 4-byte big-endian length,
-then one JSON object in UTF-8. Every object has *t*, its type, and *proto*, the
-version, which is 1. Unknown members are ignored. An unknown type, another
-version or a malformed frame ends the channel.
+There are two channels, a launcher's and an embedding program's. Both are Unix
+stream sockets. A frame is a 4-byte big-endian length, then one JSON object in
+UTF-8. Every object has *t*, its type, and *proto*, the version, which is 1.
+Unknown members are ignored. An unknown type, another version or a malformed
+frame ends the channel.
 
 Members named _settings_ are strings that hold the JSON text of a file for
 *srt-proxy --settings*. Members marked ? may be left out.
@@ -32,7 +33,8 @@ launcher  ends its stream
 proxy     ends its stream
 ```
 
-In place of any message the proxy may send *error* and close.
+In place of any message a shared proxy may send *error* and close. A private one
+writes the reason on standard error.
 
 ## welcome
 
@@ -66,11 +68,12 @@ In place of any message the proxy may send *error* and close.
 	only say where its secrets may go, and the rest of its *network* is unused.
 
 *masked*?: list of {*hosts*?, *secrets*: list of {*sentinel*, *real*}}
-	Stand-ins and, in base64, their values. Without *hosts* they go to the
+	Sentinels and, in base64, their values. Without *hosts* they go to the
 	launcher's *allowedDomains*.
 
 *awsKeys*: list of {*id*, *secret*, *sessionToken*?}
-	Required beside *masked*. Each member is a position in that list.
+	Required beside *masked*. Each member is the position in that list, from 0,
+	of an item with one secret.
 
 [[ *Role*
 :[ *Socket*
@@ -85,7 +88,10 @@ In place of any message the proxy may send *error* and close.
 |  published
 :  A TCP listener on the host, which leads to _port_ inside. Private only.
 |  socketSource
-:  A sequenced-packet socket that answers each byte with one that carries a new TCP socket of the sandbox for each address family. Private only.
+:  A sequenced-packet socket, by which the proxy dials inside. Private only.
+
+The launcher answers each byte on a socketSource with one that carries a new TCP
+socket of the sandbox for each address family.
 
 ## ready
 
@@ -100,13 +106,14 @@ The sockets are being served.
 ## update
 
 *settings* replace the launcher's last ones, as with *srt-launch --control-fd*.
-One that cannot be applied ends the attachment.
+One that cannot be applied ends the attachment, as does any after *inherit*.
 
 ## violation
 
-*kind*, *target*, *reason*, *rule* and *call* are strings, as in the output of
-*srt-launch --violations*. A launcher sends only refused writes, and only if
-*wantsWrites* was true.
+Five strings, of which any may be empty: *kind*, *target* and *rule*, as in the
+output of *srt-launch --violations*; the *reason* in words; and for a write, the
+system *call*. A launcher sends only refused writes, and only if *wantsWrites*
+was true.
 
 ## lost
 
@@ -130,20 +137,27 @@ command can attach. Its user id selects the workload, through *match.userIds*.
 That workload's policy is the ceiling. A connection or request must pass both it
 and the launcher's. Switches that refuse are on if either says so, and response
 headers that either strips are stripped. If the operator's policy has
-*tlsTerminate*, it alone says where TLS is terminated: a launcher can neither add
-to its *excludeDomains* nor take from them. Otherwise the launcher's says so,
-under an authority made for this command, unless the operator has set
-*refuseOpaqueTunnels*. A local port must be in both lists.
+*tlsTerminate*, it alone says where TLS is terminated: a launcher can neither
+add to its *excludeDomains* nor take from them. Otherwise the launcher's says
+so, under an authority made for this command, unless the operator has set
+*refuseOpaqueTunnels*. A port must be in the *allowLocalPorts* of both.
 
-The attachment is refused if the launcher's settings have *parentProxy*,
-*mitmProxy*, *httpProxyPort*, *socksProxyPort*, *tlsTerminate.caCertPath* or
-*credentials.inject*, or if it brings secrets to a proxy that has a decider,
-which would not see what is sent. So it is if a socket is in the proxy's own
-network, where the proxy could be led to dial it; Linux before 5.14 cannot tell.
+The attachment is refused if:
+
+- the launcher's settings have *parentProxy*, *mitmProxy*, *httpProxyPort*,
+  *socksProxyPort*, *tlsTerminate.caCertPath*, *credentials.inject*,
+  *listeners*, *workloads* or report mode;
+- the operator's have *httpProxyPort* or *socksProxyPort*, which nothing can
+  narrow, unless the launcher sets *inherit*;
+- it brings secrets to a proxy that has a decider, which would not see what is
+  sent;
+- a socket is in the proxy's own network, where the proxy could be led to dial
+  it. Linux before 5.14 cannot tell.
 
 A reload applies to attached commands too, and cuts the connections and local
 ports that it no longer allows. It ends an attachment whose user it moves to
-another workload. A command is not told of a new authority, and will not trust it.
+another workload. A command is not told of a new authority, and will not trust
+it.
 
 [[ *Limit*
 :[ *Value*
@@ -161,25 +175,30 @@ another workload. A command is not told of a new authority, and will not trust i
 :  4 KiB
 |  Different ports that its host lists and rules name
 :  64
-|  Its secrets and AWS keys; their bytes, with the sentinels'
-:  1024; 256 KiB
-|  Tables of its secrets, one for each set that a host gets, in use at once
-:  2 MiB of text, counting both directions; a request that needs more is refused
-|  Time from *welcome* to a whole *attach*; to take the last frames
-:  60 s; 2 s
+|  Its secrets and AWS keys
+:  1024, and 256 KiB with their sentinels
+|  Time from *welcome* to a whole *attach*
+:  60 s
+|  Time to take the proxy's last frames
+:  2 s
+
+For each different set of a launcher's secrets that some destination gets, the
+proxy builds a table for requests and one for responses. Those in use at once
+may hold 2 MiB of text, and a request that needs more is refused.
 
 # A HOST'S CHANNEL
 
-A program that embeds the sandbox starts *srt-proxy --host-fd* _N_
+The _host_, a program that embeds the sandbox, starts *srt-proxy --host-fd* _N_
 *--control-socket* _PATH_. It is that proxy's operator, hears of every violation
-and answers questions. The proxy has one worker, and stops when the channel ends.
+and answers questions. The proxy has one worker, and stops when the channel
+ends. The host's frames may have 64 MiB.
 
 ## configure
 
 The first message. After its *done*, the control socket is listening.
 
 *settings*
-	The policy.
+	The policy, which cannot have *workloads*.
 
 *answers*: list of _host_, _rule_, _condition_ and _request_
 	The kinds of question that the host takes. Without the first three, what
@@ -195,9 +214,9 @@ The first message. After its *done*, the control socket is listening.
 ## lists
 
 *allowedDomains* are further hosts for the commands whose id is *commandId*, in
-place of any that it had. They count after both host lists and
-*strictAllowlist*, and before a question. They exempt no address, and bring no
-credentials. At most 65536 ids may have some.
+place of any that it had. They are consulted before a _host_ question, and
+cannot overrule a deny or *strictAllowlist*. They exempt no address from the
+address check, and are sent no credentials. At most 65536 ids may have some.
 
 ## done
 
@@ -207,15 +226,16 @@ has.
 
 ## question
 
-*id* names it in *answer* and *withdrawn*. *commandId*, *host* and *port* say who
-wants to go where. If a request is visible, *request* has its *method*, its *url*
-and its *headers*, a list of pairs of strings. By *kind*:
+*id* names it in *answer* and *withdrawn*. *commandId*, *host* and *port* say
+who wants to go where. If a request is visible, *request* has its *method*, its
+*url* and its *headers*, a list of pairs of strings. By *kind*:
 
 _host_
 	No list names this host. A yes holds for one tunnel or one plain request.
 
 _rule_
-	The entry *rule* asks, with *reason* and *yesLasts* if it has them. With no
+	The entry *rule* asks, with *reason* and *yesLasts* if it has them; or it is
+	an allow entry for this host, and none covers the request. With no
 	*request*, a yes lets the connection through.
 
 _condition_
@@ -239,7 +259,8 @@ The question *id* needs no answer any more.
 
 ## violation, lost
 
-As on a launcher's channel, with *commandId*. The queue holds 16 MiB.
+As on a launcher's channel, but a violation also has *commandId*. The queue
+holds 16 MiB.
 
 ## ended
 

@@ -12,18 +12,18 @@ dials nothing and sends none of it. A decider that is slow, wrong or dead causes
 refusals, never an allow. Verdicts are not cached.
 
 A _plain_ request is one sent straight to the listener. A _tunnel_ is a CONNECT
-whose TLS the proxy terminates, with the authority from *--ca-fd*. Nothing is
-relayed unseen: there is no SOCKS and no opaque tunnel. All limits below are
-inclusive.
+whose TLS the proxy terminates, with the certificate authority from *--ca-fd*.
+Nothing is relayed unseen: there is no SOCKS and no opaque tunnel. All limits
+below are inclusive.
 
 # THE LINK
 
 One of these connects the two programs.
 
 *--decider-command* _CMD_
-	The proxy runs _CMD_ with */bin/sh -c*. Its standard input and output are the
-	link, a Unix socket; its standard error is the proxy's. When the proxy stops,
-	the link ends, and a decider still there a second later is killed.
+	The proxy runs _CMD_ with */bin/sh -c*. Its standard input and output are
+	the link, a Unix socket; its standard error is the proxy's. When the proxy
+	stops, the link ends, and a decider still there a second later is killed.
 
 *--decider-fd* _N_
 	An inherited stream socket.
@@ -51,7 +51,7 @@ proxy    {"t":"body","id":1,"data":"aGk="}
 decider  {"t":"verdict","id":1,"action":"allow"}
 ```
 
-The proxy reads an allow fastest when it is spelt exactly as in the last line.
+The proxy parses an allow fastest when it is spelt exactly as in the last line.
 
 # HELLO
 
@@ -97,8 +97,9 @@ For each request that passes its own checks, the proxy sends *"t":"req"* with:
 
 *path*, *query* (optional)
 	The target before and after its first ?. *Neither is decoded or normalised*,
-	here or on the way to the origin, which may read _/a/../b_ or _/%62_ as _/b_.
-	A decider that judges paths should deny what it cannot read in one way only.
+	here or on the way to the origin, which may read _/a/../b_ or _/%62_ as
+	_/b_. A decider that judges paths should deny what it cannot read in one way
+	only.
 
 *headers* (optional)
 	Each name in lower case, with an array of its values: one for each line, in
@@ -125,9 +126,9 @@ The decider is asked only if all of this holds.
   host, case aside, and the port, unless that is the scheme's own. A TLS server
   name, if there is one, is the canonical host too.
 - The method is not TRACE or TRACK.
-- Host aside, there are at most 190 header values and 64 KiB of headers, counting
-  each distinct name once and everything in UTF-8. No value has a _control
-  character_: U+0000 to U+001F but for tab, or U+007F to U+009F.
+- Host aside, there are at most 190 header values and 64 KiB of headers,
+  counting each distinct name once and everything in UTF-8. No value has a
+  _control character_: U+0000 to U+001F but for tab, or U+007F to U+009F.
 - *host*, *hostHeader*, *sni* and *path* have at most 8 KiB each, and the frame
   would fit in 1 MiB even with an id of 16 digits.
 
@@ -146,36 +147,38 @@ followed by a newline.
 
 The request goes to the origin, without its hop-by-hop headers: Connection and
 those that it lists, Keep-Alive, Proxy-Authenticate, Proxy-Authorization,
-Proxy-Connection, TE, Trailer, Transfer-Encoding and Upgrade. Then these optional
-fields edit it, so a client cannot undo an edit by listing it in Connection.
+Proxy-Connection, TE, Trailer, Transfer-Encoding and Upgrade. Then these
+optional fields edit it, so a client cannot undo an edit by listing it in
+Connection.
 
 *removeHeaders*
 	An array of distinct names to drop: at most 190, and 64 KiB together.
 
 *setHeaders*
-	An object from names to arrays of values, which replace the client's, one line
-	for each. An empty array changes nothing. The limits are those of a request's
-	headers, with an empty array counting as one value. A value may be empty, and
-	has no control character. It is sent as Latin-1; one that cannot be refuses
-	the request.
+	An object from names to arrays of values, which replace the client's, one
+	line for each. An empty array changes nothing. The limits are those of a
+	request's headers, with an empty array counting as one value. A value may be
+	empty, and has no control character. It is sent as Latin-1; one that cannot
+	be refuses the request.
 
 *cred*, *credential*
-	Both or neither: the name of a class, and a secret of 1 to 8192 visible ASCII
-	characters. The client's credential headers go, and *Authorization: Bearer*
-	_SECRET_ is added. For the class _github_ on the host github.com itself, it is
-	*Basic*, with the user _x-access-token_ and the secret as the password.
+	Both or neither: the name of a class, and a secret of 1 to 8192 visible
+	ASCII characters. The client's credential headers go, and *Authorization:
+	Bearer* _SECRET_ is added. For the class _github_ on the host github.com
+	itself, it is *Basic*, with the user _x-access-token_ and the secret as the
+	password.
 
-Names are HTTP tokens in lower case. They match whatever the case, and with -, \_
-and . taken as one character, since some servers read them so. Names that match
-each other in *setHeaders* are all sent as the first is spelt.
+Names are HTTP tokens in lower case. They match whatever the case, and with -,
+\_ and . taken as one character, since some servers read them so. Names that
+match each other in *setHeaders* are all sent as the first is spelt.
 
 An allow may neither set nor remove a _framing header_: host, content-length,
 transfer-encoding, connection, upgrade, te, trailer, keep-alive or
-proxy-connection. It may remove but not set a _credential header_: authorization,
-proxy-authorization, cookie or x-api-key.
+proxy-connection. It may remove but not set a _credential header_:
+authorization, proxy-authorization, cookie or x-api-key.
 
-On a plain request, even for an https:// URL, an allow that would add a header is
-refused unless the proxy has *--plaintext-header-set*. Removing always works.
+On a plain request, even for an https:// URL, an allow that would add a header
+is refused unless the proxy has *--plaintext-header-set*. Removing always works.
 
 ## need_body
 
@@ -186,8 +189,8 @@ no body) and, if the body is longer than _max_, *"cut":true*. Chunking is
 removed; a content coding such as gzip is not.
 
 The decider then allows or denies. An allow forwards the whole body, *the part
-that it did not see included*. It may also deny without waiting for the body, and
-must then ignore a *body* frame that was already on its way.
+that it did not see included*. It may also deny without waiting for the body,
+and must then ignore a *body* frame that was already on its way.
 
 No *body* frame comes, and the id is _given up_, if:
 
@@ -202,9 +205,9 @@ A verdict is due within 5 seconds of each *req* and each *body*; the clock does
 not run while a body is being read. After that the client is refused, the id is
 given up, and the link goes on.
 
-For an id that was given up, the proxy ignores one allow or deny, and before that
-a need_body if there has been none. It ignores any well-formed verdict for an id
-that is no longer open and lies 4096 or more below the newest.
+For an id that was given up, the proxy ignores one allow or deny, and before
+that a need_body if there has been none. It ignores any well-formed verdict for
+an id that is no longer open and lies 4096 or more below the newest.
 
 # ERRORS
 
@@ -212,61 +215,61 @@ The link dies, and is never reopened, when:
 
 - either direction ends or fails;
 - a frame announces more than 1 MiB;
-- a frame is not exactly one JSON object in UTF-8, or has a null, a lone surrogate
-  or a repeated key;
-- a message has an unknown, missing, mistyped or empty field, or breaks any other
-  rule above;
-- a verdict names an id that was not issued, or that already has its last verdict;
+- a frame is not exactly one JSON object in UTF-8, or has a null, a lone
+  surrogate or a repeated key;
+- a message has an unknown, missing, mistyped or empty field, or breaks any
+  other rule above;
+- a verdict names an id that was not issued, or that already has its last
+  verdict;
 - need_body comes twice for an id, or an allow comes between it and the *body*;
 - over 117 MiB wait for the decider to read them.
 
 The proxy then stops, as it does on SIGTERM or at the end of *--lifeline-fd*. It
-accepts nothing more, refuses what is undecided, gives open connections a second
-(or *limits.drainTimeoutMs*) to finish, and writes *srt proxy: stopped (*_WHY_*)* to standard error. It exits
-with 0, even if the decider was at fault, or with 2 if it had not begun to listen.
+accepts nothing more, refuses what is undecided, and drains as *srt-proxy*(1)
+describes. It exits with 0, even if the decider was at fault, or with 2 if it
+had not begun to listen.
 
 # AFTER AN ALLOW
 
-The name is resolved, and each address meets these rules in order.
+The name is resolved, and each address meets the address check of *srt-proxy*(1)
+under the decider's lists. Here the private ranges are dropped too, unless
+*allowedDomains* has the address: 10/8, 172.16/12, 192.168/16, 100.64/10 and
+fc00::/7.
 
-. An address entry of *deniedDomains* drops it.
-. An address entry of *allowedDomains* keeps it.
-. For localhost and the names under it, only loopback is kept.
-. Loopback, unspecified, link-local, multicast, broadcast and private addresses
-  (10/8, 172.16/12, 192.168/16, 100.64/10, fc00::/7) are dropped, as are the cloud
-  endpoints 168.63.129.16 and 192.0.0.192, and this machine's own. So is an IPv6
-  address that embeds one of them.
-
-An origin's certificate must name the host and chain to a trusted root, which the
-authority from *--ca-fd* is not. A request is never sent twice: if a reused
+An origin's certificate must name the host and chain to a trusted root, which
+the authority from *--ca-fd* is not. A request is never sent twice: if a reused
 connection proves dead, the client gets 502.
 
-Responses pass as they arrive, less their trailers, their hop-by-hop headers, any
-X-Deny-Reason, and the headers named by *--strip-response-header*.
+Responses pass as they arrive, less their trailers, their hop-by-hop headers,
+any X-Deny-Reason or X-Proxy-Error, and the headers named by
+*--strip-response-header*.
 
 Without *--http2* only HTTP/1.1 is offered, and the handshake of a client that
 lists only other protocols fails. With it, each stream is a request of its own,
 with *:authority* as its _hostHeader_, and its response keeps its trailers.
 
 Without *--allow-upgrades* no connection changes protocol: a plain request loses
-its Upgrade header, and one in a tunnel closes the tunnel. With it, the decider
-judges a WebSocket handshake like any request, and sees nothing that follows.
+its Upgrade header, and one in a tunnel gets 400, which ends the tunnel. With
+it, the decider judges a WebSocket handshake like any request, and sees nothing
+that follows.
 
 # WITH A SETTINGS FILE
 
 With *--settings* too, a request must pass both pairs of host lists, the file's
 request rules, the verdict, and both address checks. The authority comes from
-*--ca-fd* or from the file's *network.tlsTerminate*; to give both is an error. No
-setting lets a tunnel pass unread. If *network.ambiguousRequestTarget* normalises
-a target, the decider is shown the result, which is what the origin gets.
+*--ca-fd* or from the file's *network.tlsTerminate*; to give both is an error,
+as it is for *--parent-proxy* and *network.parentProxy*. No setting lets a
+tunnel pass unread, so *httpProxyPort* and *socksProxyPort* are errors too.
+*preferHttp2* needs *--http2*. If *network.ambiguousRequestTarget* normalises a
+target, the decider is shown the result, which is what the origin gets.
 
 # PARENT PROXY
 
 With *--parent-proxy* _URL_ (http:// or https://, a host and an optional port),
-each allowed request goes through a CONNECT to that proxy, and never directly. It
-needs *--ca-fd*, and plain requests are refused. The parent resolves the name, so
-addresses are not checked; the origin's certificate still is. A connection to the
-parent serves one client tunnel only.
+each allowed request goes through a CONNECT to that proxy, and never directly.
+It needs an authority, and plain requests are refused. The parent resolves the
+name, so addresses are not checked; the origin's certificate still is. A
+connection to the parent serves one client tunnel only.
 
 *--parent-proxy-token-file* names a regular file with one word of visible ASCII.
 It is read anew for each connection, and sent as *Proxy-Authorization: Bearer*.
@@ -274,12 +277,14 @@ The parent must then be https or on loopback.
 
 # REFUSALS
 
-A refusal has a plain text body and one *X-Deny-Reason* header. These are in the
-order of checking; the decider has been asked from *decider_unavailable* on.
+A refusal has a plain text body and one *X-Deny-Reason* header. Refusals are
+listed here in the order of checking. Those before *decider_unavailable* are
+given without asking the decider.
 
 400 *bad_request*
-	The syntax of the head, the host or the target; or, last before asking, a limit
-	on what the decider is shown.
+	The syntax of the head, the host or the target; or, last before asking, a
+	limit on what the decider is shown. An *Expect* other than 100-continue gets
+	417.
 
 403 *host_not_allowed*
 	The lists.
@@ -288,7 +293,7 @@ order of checking; the decider has been asked from *decider_unavailable* on.
 	CONNECT, with no authority to terminate it.
 
 503 *too_many_tunnels*
-	CONNECT, with 256 tunnels open.
+	CONNECT, with 256 tunnels open, or the settings' *maxTunnels*.
 
 403 *tunnel_required*
 	A plain request, with a parent proxy.
@@ -309,7 +314,8 @@ _status_ *decider*
 	need_body, for a GET, HEAD or OPTIONS that has one.
 
 403 *denied*
-	The allow sets a value that is not Latin-1.
+	The allow sets a value that is not Latin-1. A settings file's request rules
+	give this too, before the decider is asked.
 
 403 *plaintext_header_set*
 	The allow adds a header to a plain request.
@@ -322,23 +328,23 @@ _status_ *decider*
 	_unlisted_; it answered any other 403, or 407.
 
 502 *parent_unavailable*
-	Any other failure of the parent, of the token file, or of the origin behind it.
+	Any other failure of the parent, of the token file, or of the origin behind
+	it.
 
-When an origin that is dialled directly fails, the 502 has no such header.
+When an origin that is dialled directly fails, the 502 has no such header. The
+*limits* of *srt-appliance*(5) give 429 or 503 *over_limit*, before or after the
+decider is asked.
 
 # LIMITS
 
-Beside those above, a tunnel has 10 seconds for its TLS handshake and 10 more for
-its first request head. A connection may be idle for 6 seconds after a response,
-and an upload or a download may stand still for 300. A dial has 30 seconds. A
-parent has 30 seconds and 16 KiB for its answer, and the origin's handshake 30
-more. An origin's response is awaited without limit.
+Beside those above, the limits of *srt-proxy*(1) apply. A tunnel has 10 seconds
+for its TLS handshake, and 10 more for its first request head.
 
 # EXAMPLE
 
-_decider/example.py_ in the source lets git fetch from github.com, and push to one
-organisation's repositories on any branch but main. With a certificate and its
-key in _ca.pem_, and git told to trust the certificate:
+_decider/example.py_ in the source lets git fetch from github.com, and push to
+one organisation's repositories on any branch but main. With a certificate and
+its key in _ca.pem_, and git told to trust the certificate:
 
 ```
 srt-proxy --listen 127.0.0.1:3128 --ca-fd 3 3<ca.pem \\

@@ -58,10 +58,10 @@ abbreviated.
 	Print the plan on stdout, run nothing and change nothing. See *THE PLAN*.
 
 *--doctor*
-	Try each kernel feature, and print _ok_, _missing_ (the sandbox does without)
-	or _FAILED_ with the likely causes and their cures: a sysctl, AppArmor, a
-	container's seccomp profile or masked _/proc_, an old kernel. The status is 1
-	if anything failed. A failed launch gives the same advice.
+	Try each kernel feature, and print _ok_, _missing_ (the sandbox does
+	without) or _FAILED_ with the likely causes and their cures: a sysctl,
+	AppArmor, a container's seccomp profile or masked _/proc_, an old kernel.
+	The status is 1 if anything failed. A failed launch gives the same advice.
 
 *-d*, *--debug*
 	Print the plan and the proxy's diagnostics on stderr. A non-empty
@@ -76,15 +76,16 @@ abbreviated.
 	See *A SHARED PROXY*.
 
 *--proxy-policy*
-	Take that proxy's network policy as it is. Excludes *--control-fd*.
+	Take that proxy's network policy as it is. Needs *--proxy-socket*, and
+	excludes *--control-fd*.
 
 *--violations* _file_
 	Append what is refused to _file_ as JSON lines; *-* is stderr. See
 	*VIOLATIONS*.
 
 *--annotate*
-	End stderr with a _<sandbox_violations>_ block of the latest 100 refusals, if
-	there were any.
+	End stderr with a _<sandbox_violations>_ block of the latest 100 refusals,
+	if there were any.
 
 *--command-id* _id_, *--command-text* _text_
 	What to call the command in those reports. Both default to the command.
@@ -100,17 +101,20 @@ abbreviated.
 
 The command has the caller's directory, user, group, umask, terminal and
 standard streams, and no other descriptor. It holds no capability, so file
-permissions bind root too. It sees and signals only its own sandbox.
+permissions bind root too. It sees and signals only its own sandbox. Its _/dev_
+has _null_, _zero_, _full_, _random_, _urandom_, _tty_, and its own _pts_ and
+_shm_, so the working directory cannot lie below the host's _/dev_.
 
 SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1 and SIGUSR2 to the launcher reach the
 command once. When the command ends or the launcher is killed, every process in
 the sandbox is killed.
 
 Under a terminal, which is _/dev/console_ inside, the launcher stops when the
-command does and passes SIGCONT on. A script that runs the launcher is not
-stopped with it; Ctrl-Z does that. Other processes of the sandbox may run on. So
-with *--control-fd*, whose updates must not wait, only SIGSTOP from outside stops
-the launcher, and a command that stops in the foreground is continued at once.
+command does, and passes SIGCONT on. Other processes of the sandbox may run on,
+and so does a script that runs the launcher, unless Ctrl-Z was the cause.
+Updates from *--control-fd* must not wait, so with that option only SIGSTOP from
+outside stops the launcher, and a command that stops in the foreground is
+continued at once.
 
 The command cannot change what it was given for reading. An input file that
 cannot be opened again by its name is copied, up to 256 MiB. An input pipe is
@@ -119,14 +123,15 @@ stays for the caller. A device, the terminal included, is opened again on a
 read-only mount, so that its mode cannot be changed.
 
 A standard stream must be a file, a pipe, a device or a connected Unix stream
-socket. Anything else stops the launch: a TCP socket, for one, could be connected
-anew in the host's network. Put a pipe between, as in *cat | srt-launch ... | cat*.
+socket. Anything else stops the launch: a TCP socket, for one, could be
+connected anew in the host's network. Put a pipe between, as in *cat |
+srt-launch ... | cat*.
 
-These are refused: *prlimit*(2) on process 1, user namespaces (unless *allowNestedUserNamespaces*),
-io_uring, kernel keyrings, socket families above AF_PACKET such as AF_VSOCK, and
-the TIOCSTI, TIOCLINUX and TIOCSETD ioctls. A system call of another ABI, as
-from a 32-bit program, kills the process. *enableWeakerNestedSandbox* uses the
-host's _/proc_ where a new one cannot be mounted.
+These are refused: new user namespaces and *setns*(2) (unless
+*allowNestedUserNamespaces*), io_uring, kernel keyrings, socket families above
+AF_PACKET such as AF_VSOCK, the TIOCSTI, TIOCLINUX and TIOCSETD ioctls, setting
+the priority of a process group, and *prlimit*(2) on process 1. A system call of
+another ABI, as from a 32-bit program, kills the process.
 
 # FILES
 
@@ -137,24 +142,26 @@ cannot be opened; a write to either fails.
 
 Writing is denied, less *allowWrite*, and *denyWrite* always wins. Also writable
 are _/dev/shm_ (private), _/tmp/claude_, _~/.npm/\_logs_ and _~/.claude/debug_.
-_/tmp/claude_ is private and starts empty unless the caller owns the host's; if
-the host has none, a stand-in takes the name meanwhile. The settings file in use,
-the default one, the file of *--violations*, *srt-launch*, *srt-proxy* and _/sys_
-are never writable, but see *Nested user namespaces*. Root is warned of an *allowWrite* path that it cannot write
-without its privileges.
+_/tmp/claude_ is private and starts empty, unless the host's belongs to the
+caller, or the working directory or *allowWrite* needs it. If the host has none,
+a stand-in (see below) takes the name during the run.
+
+The settings file in use, the default one, the file of *--violations*,
+*srt-launch*, *srt-proxy* and _/sys_ are never writable, but see *Nested user
+namespaces*. Root is warned of an *allowWrite* path that it cannot write without
+its privileges.
 
 Entries are resolved once, at launch, and a pattern stands for what it matches
 then. A deny holds through symbolic links, and the directories and links that
-lead to it cannot be renamed or removed. An allow grants nothing if it is
-absent then, is a link, or passes through one in a writable tree.
-Entries in _/dev_ and _/proc_
-have no effect, and a read deny there draws a warning.
+lead to it cannot be renamed or removed. An allow grants nothing if it is absent
+then, is a link, or passes through one in a writable tree. Entries in _/dev_ and
+_/proc_ have no effect, and a read deny there draws a warning.
 
-In a pattern, *\** is any run of characters in a name, *?* is one, *[a-c]* is one
-of a set and *\*\** crosses slashes. A deny pattern follows links to directories,
-except back up the tree, and holds those that lead to a match as a plain entry
-does. It denies whole a directory that it cannot list. An
-allow pattern follows no link, and in *allowWrite* grants nothing.
+In a pattern, *\** is any run of characters in a name, *?* is one, *[a-c]* is
+one of a set and *\*\** crosses slashes. A deny pattern follows links to
+directories, except back up the tree, and the links that lead to a match cannot
+be renamed or removed either. A directory that it cannot list is denied whole.
+An allow pattern follows no link, and in *allowWrite* grants nothing.
 
 ## Protected names
 
@@ -168,51 +175,60 @@ are write-denied in the working directory, whether or not they exist:
   _.git_ itself if it is a file
 - the same two of each submodule in _.git/modules_
 
-Below the working directory, those that exist at launch are protected in any letter case: a file
-up to *mandatoryDenySearchDepth* - 1 directories down, a directory one less.
-The search does not enter _node_modules_.
+Further down, those that exist at launch are protected in any letter case. The
+default *mandatoryDenySearchDepth* of 3 reaches _a/b/.bashrc_, _a/.vscode_ and
+_a/.git/hooks_, and each step more reaches one directory further. The search
+does not enter _node_modules_, and a directory that it cannot list is
+write-denied whole.
 
 In _.git_ and its _modules_ and _worktrees_, a _commondir_ or (unless
-*allowGitConfig*) _config.worktree_ is protected only if it exists, so the command
-cannot remove an earlier worktree. It can create _.git/commondir_, or a repository
-further down, and git on the host then obeys a configuration and hooks of its
-making. No stand-in can prevent the first, since git takes any _commondir_ as a
-reason to ignore *core.bare* and *core.worktree*.
+*allowGitConfig*) _config.worktree_ is protected only if it exists, so the
+command cannot remove an earlier worktree. It can create _.git/commondir_, or a
+repository further down, and git on the host then obeys a configuration and
+hooks of its making. No stand-in can prevent the first, since git takes any
+_commondir_ as a reason to ignore *core.bare* and *core.worktree*.
 
 ## Stand-ins
 
-While a sandbox runs, a write-denied name that does not exist is taken on the
-host by a stand-in: a socket with the sticky bit, which git overlooks, or a
-harmless file or directory dated February 1993 in _~_, in _.git_ and where the
-file system has no sockets. If its parent is missing too, the parent is what is
-blocked. The same goes for a guarded name or link that the host removes during
-the run. The last sandbox to leave a directory removes all
-stand-ins there, even if its launcher was killed. Meanwhile the directory is not
-empty, so *git clone* _url_ *.* fails, and a copy of the tree may include them.
-A stand-in stops a checkout on the host that would add its name. The host
-cannot write to a socket either, and has to rename a file over it; *git fetch*
-there warns that it cannot read _.gitmodules_. If another program holds a record
-lock on the directory, they stay until a later launch.
+A mount can guard only a name that exists. So while a sandbox runs, a
+write-denied name that does not is taken on the host by a stand-in: a socket
+with the sticky bit, which git overlooks. For a dot name in _~_, in _.git_ and
+where the file system has no sockets, it is a harmless file or directory dated
+February 1993. If the name's parent is missing too, the parent gets the
+stand-in. A guarded name or link that the host removes during the run gets one
+too.
+
+The last sandbox to leave a directory removes all stand-ins there, even if its
+launcher was killed. If another program holds a record lock on the directory,
+they stay until a later launch.
+
+Meanwhile the directory is not empty, so *git clone* _url_ *.* fails, and a copy
+of the tree may include them. On the host, a stand-in stops a checkout that
+would add its name, and *git fetch* warns that it cannot read _.gitmodules_. The
+host cannot write to a socket either, and has to rename a file over it.
 
 ## Nested user namespaces
 
-With *allowNestedUserNamespaces*, a hostile command can rename or replace anything
-in a writable tree, whatever guards it: a denied path, a protected name, a pinned
-directory. What lies outside those trees stays read-only.
+With *allowNestedUserNamespaces*, a hostile command can rename or replace
+anything in a writable tree, whatever guards it: a denied path, a protected
+name, a pinned directory. What lies outside those trees stays read-only.
 
-So the launch is refused if the settings file in use, *srt-launch*, *srt-proxy* or
-a *--guard-file* lies in a writable tree, or is reached through a link in one. Move
-it out, or narrow *allowWrite*. Any other guard in a writable tree draws one
-warning. So do those files under *filesystem.default* "allow" or
+So the launch is refused if the settings file in use, *srt-launch*, *srt-proxy*
+or a *--guard-file* lies in a writable tree, or is reached through a link in
+one. Move it out, or narrow *allowWrite*. Any other guard in a writable tree
+draws one warning. So do those files under *filesystem.default* "allow" or
 *filesystem.disabled*, where no place is out of reach.
 
 # THE PLAN
 
-*--dry-run* prints one fact a line. The first four kinds cover a path and all
+*--dry-run* prints one fact a line. The first five kinds cover a path and all
 below it, up to a deeper line, and name the entry that decided.
 
 *read-only*, *writable*, *hidden*, *scratch*
 	What the command may do there. Scratch space is writable, private and empty.
+
+*masked*
+	A read-only copy, with sentinels in place of its secrets.
 
 *pinned*
 	Cannot be renamed or removed.
@@ -221,30 +237,35 @@ below it, up to a deeper line, and name the entry that decided.
 	Lies in a hidden tree, but is shown since it leads to something readable.
 
 *held*
-	A link that a deny passes. The sandbox ends if the host makes it lead elsewhere.
+	A link on the way to a denied path. The sandbox ends if the host makes it
+	lead elsewhere.
 
 *stand-in*
 	Takes the name on the host during the run.
 
 *replaced*
-	Has our content if the network is transparent.
+	A resolver file; see *Transparent networking*.
 
 *local*, *published*, *network*
 	The ports that lead out and in, and whether the network is transparent.
 
 *socket*, *proxy*, *allowed*, *denied*
-	Host sockets in reach, which proxy starts when, and the two lists of domains.
+	Host sockets in reach, which proxy starts when, and the two lists of
+	domains.
 
 # NETWORK
 
 The sandbox has only a loopback interface of its own. Ports 3128 (HTTP) and 1080
 (SOCKS5) there, on 127.0.0.1 and ::1, belong to a private *srt-proxy*, which is
-looked for beside *srt-launch* and never on *PATH*. It starts at the first
-connection or lookup, or before the command if it is to speak TLS (*tlsTerminate*, or an
-https parent), a loader variable is set, or the command can write near
-the programs or in a system directory. The command then runs only once the proxy
-is ready. Only a proxy that speaks TLS gets the caller's OpenSSL variables.
-Its messages appear on stderr. If it ends, connections are refused.
+looked for beside *srt-launch* and never on *PATH*. Its messages appear on
+stderr. If it ends, connections are refused.
+
+The proxy starts at the first connection or lookup. It starts first, and the
+command waits until it is ready, if it is to hold masked secrets or speak TLS
+(*tlsTerminate*, or an https parent), or if the command could influence its
+start: a loader variable such as *LD_PRELOAD* is set, or a path under the
+programs' prefix or in a system directory is writable. Only a proxy that speaks
+TLS gets the caller's OpenSSL variables.
 
 The host's Unix sockets are out of reach, unless *allowAllUnixSockets* is set.
 With Landlock ABI 9 the sandbox's own sockets work, as do those at or below
@@ -256,21 +277,21 @@ only Unix sockets are stream and sequenced-packet pairs.
 A program that ignores the proxy variables works too. The proxy answers DNS on
 127.0.0.1, over UDP and TCP, and sends no query on. A name that the policy could
 admit on some port gets an IPv4 address from 240.0.0.0/5, and has no other
-record. Any other name does not exist, and is a violation, at most once a second.
-*localhost*, the names below it and the machine's name lead to the sandbox.
-Reverse lookups find nothing.
+record. Any other name does not exist, and is a violation, at most once a
+second. *localhost*, the names below it and the machine's name lead to the
+sandbox. Reverse lookups find nothing.
 
-TCP to any address but 127.0.0.0/8 and ::1 is redirected to the proxy's port 1021,
-and judged as a connection to the name that has the address, or else to the
-address itself. So *connect*(2) always succeeds, and a refusal is a reset, or an
-HTTP answer if a request was read. Sending anything else there, such as UDP or
-ping, fails with EPERM.
+TCP to any address but 127.0.0.0/8 and ::1 is redirected to the proxy's port
+1021, and judged as a connection to the name that has the address, or else to
+the address itself. So *connect*(2) always succeeds, and a refusal is a reset,
+or an HTTP answer if a request was read. Sending anything else there, such as
+UDP or ping, fails with EPERM.
 
-_/etc/hosts_ and _/etc/resolv.conf_ are replaced by read-only files that name only
-*localhost* and the proxy, unless they are hidden or absent, which does as well.
-The _hosts_ line of _/etc/nsswitch.conf_ becomes "files dns", and the socket of
-nscd is covered. No search domain applies, so write names in full. The loopback
-also has the addresses 127.0.0.2 and fe80::1.
+_/etc/hosts_ and _/etc/resolv.conf_ are replaced by read-only files that name
+only *localhost* and the proxy, unless they are hidden or absent: resolvers then
+ask 127.0.0.1 anyway. The _hosts_ line of _/etc/nsswitch.conf_ becomes "files
+dns", and the socket of nscd is covered. No search domain applies, so write
+names in full. The loopback also has the addresses 127.0.0.2 and fe80::1.
 
 This needs nftables with the modules nft_chain_nat and nft_redir. Without them
 only the proxy variables lead out, and *--doctor* and *--debug* say why. See
@@ -278,29 +299,30 @@ only the proxy variables lead out, and *--doctor* and *--debug* say why. See
 
 ## Ports
 
-Each port of *allowLocalPorts* leads from 127.0.0.1 and ::1 in the sandbox to the
-host's loopback, and each of *--publish* from those two on the host to the
+Each port of *allowLocalPorts* leads from 127.0.0.1 and ::1 in the sandbox to
+the host's loopback, and each of *--publish* from those two on the host to the
 sandbox's. The server may listen on either address; if there is none, the client
 gets a reset. The proxy relays the bytes unread, and no list or rule applies. A
-request for *localhost* that is sent to the proxy's own ports is judged as usual.
+request for *localhost* that is sent to the proxy's own ports is judged as
+usual.
 
-A port in the sandbox has one use, so these cannot be the proxy's (3128, 1080, and
-53 and 1021 unless *transparent* is false) or each other's. A host port that is
-taken stops the launch. Any user of the host can connect to a published port.
+A port in the sandbox has one use, so these cannot be the proxy's (3128, 1080,
+and 53 and 1021 unless *transparent* is false) or each other's. A host port that
+is taken stops the launch. Any user of the host can connect to a published port.
 
 ## TLS termination
 
 With *tlsTerminate*, _/dev/srt-ca-bundle.pem_ holds the proxy's CA, the system's
-roots, and the CERTIFICATE blocks of *extraCaCertPaths* and of the files that the
-caller's *NODE_EXTRA_CA_CERTS* and *SSL_CERT_FILE* name. Damaged blocks and
+roots, and the CERTIFICATE blocks of *extraCaCertPaths* and of the files that
+the caller's *NODE_EXTRA_CA_CERTS* and *SSL_CERT_FILE* name. Damaged blocks and
 unusable files are left out. _/dev/srt-ca-bundle.jks_ holds the same for Java,
 and opens with no password or with "changeit". Both are read-only, exist only in
 the sandbox, and are readable whatever *denyRead* says.
 
 A generated key stays in the proxy's memory. The file at *caKeyPath* is hidden
 and that at *caCertPath* is write-denied, whatever the file rules say. Whenever
-the proxy speaks TLS, the system's roots and the files of those two variables are
-write-denied too.
+the proxy speaks TLS, the system's roots and the files of those two variables
+are write-denied too.
 
 Those paths and *mitmProxy.socketPath* may start with _~_, or be relative to the
 working directory.
@@ -321,9 +343,9 @@ warning says so and its domains get 502.
 
 # A SHARED PROXY
 
-With *--proxy-socket*, the command runs only once that proxy has taken its ports.
-*--dry-run* connects too, but does not attach. If the proxy dies or cuts the
-command off, it runs on with no network, and the launcher says so.
+With *--proxy-socket*, the command runs only once that proxy has taken its
+ports. *--dry-run* connects too, but does not attach. If the proxy dies or cuts
+the command off, the command runs on with no network, and the launcher says so.
 
 The operator's policy is the ceiling, and the settings can only narrow it; see
 *srt-control*(7). Those that would choose a route or a CA are refused, and the
@@ -332,44 +354,56 @@ TLS, the command trusts its CA and credentials can be masked, with or without
 *tlsTerminate*. Settings and secrets may take 4 MiB in all. An update that is
 larger, or that the proxy refuses, cuts the command off.
 
-With *--proxy-policy*, the settings narrow nothing, and *allowedDomains* only says
-where masked secrets may go. The sandbox is still planned from all of them: its
-ports, its trust bundle, and the files of the proxy that are hidden or guarded.
-The socket of *mitmProxy* is guarded even if it is absent.
+With *--proxy-policy*, the settings narrow nothing, and *allowedDomains* only
+says where masked secrets may go. The sandbox is still planned from all of them:
+its ports, its trust bundle, and the files of the proxy that are hidden or
+guarded. The socket of *mitmProxy* is guarded even if it is absent.
 
 The proxy is told *--command-id*, of at most 1024 bytes, and never the command.
-It gets the real values of masked secrets, so keep its socket in a directory that
-only its operator can write. The command cannot remove or replace the socket.
-Ports of *--publish* are served by a private proxy that allows nothing else.
+It gets the real values of masked secrets, so keep its socket in a directory
+that only its operator can write. The command cannot remove or replace the
+socket. Ports of *--publish* are served by a private proxy that allows nothing
+else.
 
 # THE CONTROL CHANNEL
 
 Each line of *--control-fd* is a whole settings object in JSON, of at most
-16 MiB. It replaces the network rules for later lookups and connections, and
-nothing carries over, not even *--allow-domain*. The file rules, the environment, the parent
-proxy, *allowLocalPorts*, *transparent* and whether TLS is terminated stay as they
-were. A line cannot name a new *mitmProxy* socket where the command can write.
+16 MiB. For later lookups, connections and requests it replaces these keys, and
+one that it leaves out returns to its default:
+
+- *allowedDomains* (with what *--allow-domain* added), *deniedDomains*,
+  *deniedDomainReasons*, *deniedResolvedAddresses* and *strictAllowlist*
+- the six lists of request rules, and *credentials.sigv4*
+- *excludeDomains*, *preferHttp2*, *maxTunnels* and *handshakeTimeoutMs*, if TLS
+  was terminated at launch
+- *mitmProxy*, which cannot name a new socket where the command can write
+
+Every other key stays as it was at launch, and so do open opaque tunnels.
 
 An invalid line is dropped, with a notice that does not quote it. End of input
 changes nothing. A read error before the first line ends the command (SIGTERM,
-then SIGKILL after 2 seconds) with status 1; after a later one, the last settings
-stay. The command cannot use the channel: a file or FIFO is hidden, and the
-directories that lead to it are pinned.
+then SIGKILL after 2 seconds) with status 1; after a later one, the last
+settings stay. The command cannot use the channel: a file or FIFO is hidden, and
+the directories that lead to it are pinned.
 
 # VIOLATIONS
 
 Refused lookups, connections, requests and writes are reported, less those that
 *ignoreViolations* matches; refused reads and Unix sockets are not. Writes are
-watched only with *--violations* or *--annotate*, or for a shared proxy that asks,
-and the watch decides nothing.
+watched only with *--violations* or *--annotate*, or for a shared proxy that
+asks, and the watch decides nothing.
 
-Each JSON line has _time_, _kind_, _target_, _rule_ (or null), _line_ (as in
-"deny openat /srv/x"), _commandId_ (its first 100 characters) and _command_. The
-file is created with mode 0600, and its path may pass no link in a writable tree.
-If it is a FIFO, it is hidden.
-Up to 4 MiB of reports wait in the proxy, which has 2 seconds (30 if it is shared)
-after the command's end to send the last. Up to 16 MiB wait for a slow reader of each destination;
-what is lost beyond that is counted on stderr.
+Each JSON line has _time_, _kind_ (network-outbound, http-request, socks-tunnel
+or file-write), _target_, _rule_ (the entry that decided, or null), _line_ (as
+in "deny openat /srv/x"), _commandId_ (its first 100 characters) and _command_.
+The file is created with mode 0600, and its path may pass no link in a writable
+tree. If it is a FIFO, it is hidden, and the launch waits for its reader.
+
+Up to 4 MiB of reports wait in the proxy, which has 2 seconds (30 if it is
+shared) after the command's end to send the last. Up to 16 MiB wait for a slow
+reader of the file, and as much for one of stderr; what is lost beyond that is
+counted on stderr. At the end the launcher waits for those readers without
+limit, or for 2 seconds each once it has had a signal.
 
 # ENVIRONMENT
 
@@ -383,25 +417,30 @@ The command inherits the caller's variables, with these set:
 	last is unusable. Left alone when writing is not confined.
 
 *HTTP_PROXY*, *HTTPS_PROXY*, *ALL_PROXY*, *GRPC_PROXY*, *FTP_PROXY*, *NO_PROXY*
-	The proxy, and the local addresses that bypass it; also in lower case.
+	The proxy, also in lower case. *NO_PROXY* has *localhost*, its two
+	addresses, 169.254/16, 10/8, 172.16/12 and 192.168/16.
 
 *DOCKER_HTTP_PROXY*, *DOCKER_HTTPS_PROXY*, *RSYNC_PROXY*, *CLOUDSDK_PROXY\_\**, *GIT_SSH_COMMAND*
 	The same for those programs.
 
 *JAVA_TOOL_OPTIONS*
-	Properties that name the proxy and, with *tlsTerminate*, the trust store; then
-	the caller's value. That value and a JVM's own *-D* options win.
+	Properties that name the proxy and, with *tlsTerminate*, the trust store;
+	then the caller's value. That value and a JVM's own *-D* options win.
 
-*SSL_CERT_FILE*, *NODE_EXTRA_CA_CERTS*, *CURL_CA_BUNDLE*, *REQUESTS_CA_BUNDLE*, *PIP_CERT*, *GIT_SSL_CAINFO*, *AWS_CA_BUNDLE*, *CARGO_HTTP_CAINFO*, *DENO_CERT*, *GRPC_DEFAULT_SSL_ROOTS_FILE_PATH*, *CLOUDSDK_CORE_CUSTOM_CA_CERTS_FILE*, *NIX_SSL_CERT_FILE*
+*SSL_CERT_FILE*, *NODE_EXTRA_CA_CERTS*, *CURL_CA_BUNDLE*, *REQUESTS_CA_BUNDLE*,
+*PIP_CERT*, *GIT_SSL_CAINFO*, *AWS_CA_BUNDLE*, *CARGO_HTTP_CAINFO*, *DENO_CERT*,
+*GRPC_DEFAULT_SSL_ROOTS_FILE_PATH*, *CLOUDSDK_CORE_CUSTOM_CA_CERTS_FILE*,
+*NIX_SSL_CERT_FILE*
 	With *tlsTerminate*, the trust bundle. A *cafile* in npm's configuration
 	overrides it; run npm with *--cafile="$SSL_CERT_FILE"*.
 
 *LOCALDOMAIN*, *RES_OPTIONS*, *HOSTALIASES*
-	Unset, unless *transparent* is false. The first is "." if _/etc/resolv.conf_
-	is hidden or absent and the machine's name has a domain.
+	Unset for transparent networking. *LOCALDOMAIN* is "." instead if
+	_/etc/resolv.conf_ is hidden or absent and the machine's name has a domain.
 
 *GIT_CONFIG\_\**
-	The entries of *git.safeDirectories*, after the caller's own.
+	The entries of *git.safeDirectories*, after the caller's own; none if the
+	caller's *GIT_CONFIG_COUNT* is 0.
 
 Proxy passwords are not inherited. A variable is dropped if it holds a parent's
 _user_:_password_@, if its name holds *PROXY_PASS*, or if its name ends in
@@ -414,8 +453,9 @@ The command's status, or 128 + _n_ if it died of signal _n_. If it died of a
 SIGINT that the launcher got too, so does the launcher. Otherwise:
 
 *1*
-	Bad usage or settings, a bad CA or parent proxy, a shared proxy that is out of
-	reach or refuses, or the sandbox could not be set up.
+	Bad usage or settings, a bad CA or parent proxy, a shared proxy that is out
+	of reach or refuses, or a sandbox that could not be set up or had to be
+	ended.
 
 *126*, *127*
 	The command is not executable, or was not found.
@@ -424,19 +464,21 @@ SIGINT that the launcher got too, so does the launcher. Otherwise:
 
 A path may pass 40 links. Each guarded path is a mount, of which the kernel
 allows *fs.mount-max* (100,000), and each directory with stand-ins takes a
-descriptor. The launcher waits 10 seconds for each answer of the proxy, and goes
-ahead after 1 if another launcher is clearing a directory. The relay reads at most 16 KiB of reply
-head. A file of certificates may have 16 MiB.
+descriptor. The launcher waits 10 seconds for each answer of the proxy, and
+1 second for another launcher that is removing stand-ins. *--relay* reads at
+most 16 KiB of the proxy's answer. A file of certificates may have 16 MiB.
 
-There may be 256 local ports and 64 published ones. The proxy remembers the 16384
-names that were last looked up or connected to. Answers may be cached for
-30 seconds. A connection to the address of a forgotten name is refused, and the
-next 134 million names get other addresses. DNS over TCP takes 64 connections,
-queries of 4 KiB, and pauses of 10 seconds. In a transparent network the kernel
-tracks every connection, up to *net.netfilter.nf_conntrack_max*.
+There may be 256 local ports and 64 published ones. The proxy remembers the
+16384 names that were last looked up or connected to. Its DNS answers have a TTL
+of 30 seconds. A connection to the address of a forgotten name is refused, and
+the next 134 million names get other addresses. DNS over TCP takes 64
+connections, queries of 4 KiB, and pauses of 10 seconds. In a transparent
+network the kernel tracks every connection, up to
+*net.netfilter.nf_conntrack_max*.
 
 When the command ends, what it sent on transparent connections and through ports
-has 1 second to arrive; the connection is then reset.
+has 1 second to arrive (a shared proxy's *limits.drainTimeoutMs*); the
+connection is then reset.
 
 # CAVEATS
 
@@ -444,30 +486,34 @@ If the host removes or replaces a guarded path during the run, as *git config*
 and *sed -i* do, it is guarded again, but the command can reach it for a moment
 first; a name that was removed stays free for 100 ms. If the path now leads
 elsewhere, through a new link or because any link on the way has a new target,
-the sandbox is ended. Links inside a hidden directory are not watched. For secrets
-that are rotated by swapping a link, as in Kubernetes, deny the whole directory.
+the sandbox is ended. Links inside a hidden directory are not watched. For
+secrets that are rotated by swapping a link, as in Kubernetes, deny the whole
+directory.
 
 A single file in *allowWrite* turns read-only once the host replaces it.
 
-Through _/proc/self/fd_ the command can read a file or pipe that is its stdout or
-stderr, even a hidden file, and it can change that file's mode and times. To
+Through _/proc/self/fd_ the command can read a file or pipe that is its stdout
+or stderr, even a hidden file, and it can change that file's mode and times. To
 keep a file from it, send the output through a pipe. It can also change the mode
-of a pseudo-terminal that has no name where the launcher runs, as in some containers.
+of a pseudo-terminal that has no name where the launcher runs, as in some
+containers.
 
-A path of *denyRead* or *credentials.files* that is absent at launch is not hidden
-if the host creates it later. Deny its directory, or create it first.
+A path of *denyRead* or *credentials.files* that is absent at launch is not
+hidden if the host creates it later. Deny its directory, or create it first.
 
-Hiding a file, the CA key included, does not hide its copies or other hard links.
-Likewise a write-denied file, the settings included, can be changed through a hard
-link or a second bind mount that is already in a writable tree.
+Hiding a file, the CA key included, does not hide its copies or other hard
+links. Likewise a write-denied file, the settings included, can be changed
+through a hard link or a second bind mount that is already in a writable tree.
 
-The command cannot type into the terminal, but it can print escape sequences that
-the terminal answers, and the caller's shell may read those answers as input.
+The command cannot type into the terminal, but it can print escape sequences
+that the terminal answers, and the caller's shell may read those answers as
+input.
 
 Without Landlock ABI 2 (Linux 5.19), or with *allowNestedUserNamespaces*, the
-command can write to the host's FIFOs. On any kernel it can write to one that lies
-in a write-denied directory of a writable tree; name that FIFO in *denyRead*. One
-that is itself the write-denied path there cannot be opened, for reading either.
+command can write to the host's FIFOs. On any kernel it can write to one that
+lies in a write-denied directory of a writable tree; name that FIFO in
+*denyRead*. If *denyWrite* names the FIFO itself there, it cannot be
+opened, for reading either.
 
 Without Landlock ABI 6 (Linux 6.12), *kill 0* fails under a terminal.
 

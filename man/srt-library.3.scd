@@ -18,9 +18,9 @@ std::cerr << manager.annotate_stderr("npm install", "");
 
 # DESCRIPTION
 
-A *SandboxManager* runs one *srt-proxy*(1), and turns commands into command lines
-of *srt-launch*(1) that attach to it. You start those yourself. A connection
-belongs to the sandbox that made it, whatever it says about itself.
+A *SandboxManager* runs one *srt-proxy*(1), and turns commands into command
+lines of *srt-launch*(1) that attach to it. You start those yourself. A
+connection belongs to the sandbox that made it, whatever it says about itself.
 
 The headers need C++17. Any thread may call any member, from a callback or a
 subscriber too, and a process may have several managers. The library sets no
@@ -30,40 +30,45 @@ working directory. A child of *fork*(2) may destroy a manager, but not use it.
 # CONFIGURATION
 
 *SandboxConfig::from_json*(_text_), *from_yaml*(_text_), *from_file*(_path_)
-	Validate settings as *srt-launch* does; see *srt-settings*(5). *json*() gives
-	them back, and *warnings*() names unknown keys. Whatever the file rules
-	say, no command can change the file, or read it if it holds a parent proxy's
-	login.
+	Validate settings as *srt-launch* does; see *srt-settings*(5). *json*()
+	gives them back, and *warnings*() names unknown keys and entries that can
+	never match. Whatever the file rules say, no command can change the file, or
+	read it if it holds a parent proxy's login.
 
 # THE MANAGER
 
 *SandboxManager*(_programs_ = {})
 	The two programs are those installed with the library, under whatever
-	prefix, unless _programs_ names others. PATH is never searched. No command
-	can change them.
+	prefix, unless *SandboxPrograms* names another *launcher*, or a *proxy*
+	other than the one beside it. PATH is never searched. No command can change
+	them.
 
 *initialize*(_config_, _callbacks_ = {}, _monitor_ = Monitor::network)
 	Starts the proxy, and returns warnings. While the proxy runs, it does
-	nothing. While a call is under way, a like one waits and one with other
-	settings fails. *Monitor::network_and_writes* also records refused writes.
+	nothing. While a call is under way, a second with the same settings and
+	monitor waits, and any other fails. *Monitor::network_and_writes* also
+	records refused writes, which slows every call that changes a file.
 
 *update_config*(_config_), *config*()
-	Running commands follow the new network rules, as under *--control-fd* of
-	*srt-launch*, and commands wrapped later get the rest too. These keys of
-	*network* keep their first values until a reset, and a change draws a
-	warning: *parentProxy*, *httpProxyPort*, *socksProxyPort*,
+	Running commands follow the keys that *--control-fd* of *srt-launch* can
+	change, and commands wrapped later get the rest too. These keys of *network*
+	keep their first values until a reset, and a change is among the warnings
+	returned: *parentProxy*, *httpProxyPort*, *socksProxyPort*,
 	*refuseOpaqueTunnels*, *requireHostMatch*, *checkServerName*,
 	*stripResponseHeaders*, *ambiguousRequestTarget*, and whether there is a
 	*tlsTerminate* and its authority. *allowLocalPorts* can only lose ports.
+	*config*() returns what was last given, if the manager is initialized.
 
 *register_allowed_domains*(_id_, _domains_), *unregister_allowed_domains*(_id_)
 	Further hosts for the commands, running or not, whose id is exactly _id_,
-	which needs 22 characters. They count after both host lists and
-	*strictAllowlist*, exempt no address, and are sent no credentials.
+	which needs 22 characters or more. They cannot overrule a deny or
+	*strictAllowlist*, exempt no address from the address check, and are sent no
+	credentials.
 
 *reset*(), *is_sandboxing_enabled*()
 	Stops the proxy and releases every command and list, as the destructor does.
 	Running commands lose their network. The violations and subscriptions stay.
+	Sandboxing is enabled from *initialize* until then.
 
 *file_rules*(), *network_rules*(), *ineffective_patterns*()
 	What is hidden, read-only and writable, as *srt-launch --dry-run* would find
@@ -75,26 +80,29 @@ working directory. A child of *fork*(2) may destroy a manager, but not use it.
 
 # COMMANDS
 
-*wrap*(_command_, _options_ = {}) returns a *SandboxedCommand*, with *argv*(), the
-present *environment*(), and a *shell_line*() that is safe for any bytes. Keep it
-until the command has exited; destroying it releases the command's settings.
+*wrap*(_command_, _options_ = {}) returns a *SandboxedCommand*, with *argv*(),
+the present *environment*(), and a *shell_line*() that is safe for any bytes.
+Keep it until the command has exited; destroying it releases the command's
+settings.
 
 *id*, *text*
 	What violations and questions call it. Both default to the command, but only
-	a given *id* can have an allow list.
+	a given *id* is shown in a question or can have an allow list.
 
 *shell* (default bash)
 	Runs _command_, with *-c*.
 
 *directory* (default the working directory)
-	Relative paths in the file rules start there, and ~ at the present HOME. Start
-	the command there too: the mandatory denies are those of where it starts.
+	Relative paths in the file rules start there, and ~ at the present HOME.
+	Start the command there too: the protected names are those of where it
+	starts.
 
 *overrides*
 	JSON or YAML. Each key of *filesystem*, *credentials* as a whole, and
 	*allowNestedUserNamespaces* replace the configured ones, and
-	*git.safeDirectories* adds. *network.allowedDomains* and *deniedDomains* have
-	no effect, which the command's *warnings*() say. Any other key is an error.
+	*git.safeDirectories* adds. *network.allowedDomains* and *deniedDomains*
+	have no effect, which the command's *warnings*() say. Any other key is an
+	error.
 
 # CALLBACKS
 
@@ -105,7 +113,7 @@ until the command has exited; destroying it releases the command's settings.
 :  No list names a host.
 :  Refused
 |  ask_rule
-:  A request rule asks.
+:  An ask rule applies, or a host has allow rules and none covers the request.
 :  Refused
 |  check_condition
 :  A request meets a rule's *when*.
@@ -115,12 +123,20 @@ until the command has exited; destroying it releases the command's settings.
 :  Allowed
 
 SOCKS, and a tunnel that carries no TLS or whose TLS is not terminated, have no
-visible request and never meet *filter_request*. *refuseOpaqueTunnels* refuses them.
+visible request and never meet *filter_request*. *refuseOpaqueTunnels* refuses
+them.
 
-Each gets a question and a move-only *Reply*, with *allow*() and *deny*(_reason_);
-a *ConditionReply* has *answer*(_holds_). It may be answered later, from any thread.
-A callback that throws before that, or a reply that is destroyed, denies. A yes is
-not remembered. *is_open*() is false once nobody waits for the answer.
+A question has *command_id*, *command*, *host* and *port*. All but *ask_host*'s
+add a *request*, with *method*, *url* and *headers* but no body; *ask_rule*'s
+lacks it if it is about a whole connection. That one also has the *rule*, with
+its *reason* and *yes_lasts*; *check_condition*'s has the *rule* and its *when*,
+as JSON.
+
+Each callback also gets a move-only *Reply*, with *allow*() and
+*deny*(_reason_); a *ConditionReply* has *answer*(_holds_). It may be answered
+later, from any thread. A callback that throws before that, or a reply that is
+destroyed, denies. A yes is not remembered. *is_open*() is false once nobody
+waits for the answer.
 
 Each call has its own thread, so one that blocks holds up only its connection.
 After a reset none starts, and the reset waits 2 s for those that are running.
@@ -131,41 +147,47 @@ One that takes longer must not then use a manager that has been destroyed.
 
 # VIOLATIONS
 
-*violations*() returns the *SandboxViolationStore*. When a command has exited, all
-its violations are there, less those that *ignoreViolations* names.
+*violations*() returns the *SandboxViolationStore*. When a command has exited,
+all its violations are there, less those that *ignoreViolations* names. A
+*SandboxViolation* has *line*, *kind*, *target* and *rule*, as in
+*srt-launch --violations*; *reason*; *key*, and the same in base64 as
+*encoded_command*; *command*; and *timestamp*. Only *line* is safe to show as it
+is.
 
 *latest*(_count_ = 100), *total*(), *lost*(), *clear*()
 	The latest of all commands, oldest first; how many there have been; how many
 	overflowed the proxy's queue. Clearing leaves the counts.
 
 *of_command*(_id_)
-	Those of one key: the first 100 characters of an id, or of a command that has
-	none. Commands with the same key share them.
+	Those of one key: the first 100 characters of an id, or of a command that
+	has none. Commands with the same key share them.
 
 *subscribe*(_listener_)
-	Calls _listener_ with *latest*() at once, and after each change from a thread
-	of its own, until the returned *Subscription* is destroyed.
+	Calls _listener_ with *latest*() at once, and after each change from a
+	thread of its own, until the returned *Subscription* is destroyed.
 
-*annotate_stderr*(_id_, _text_), of the manager, returns _text_ and then that key's
-lines between <sandbox_violations> tags, if it has any.
+*annotate_stderr*(_id_, _text_), of the manager, returns _text_ and then that
+key's lines between <sandbox_violations> tags, if it has any.
 
 # ERRORS
 
-*SandboxError* has a message and a *code*(): _invalid_config_, _invalid_argument_,
-_not_initialized_, _initialize_conflict_, _proxy_failed_ or _system_.
+*SandboxError* has a message and a *code*(): _invalid_config_,
+_invalid_argument_, _not_initialized_, _initialize_conflict_, _proxy_failed_ or
+_system_.
 
 # ENVIRONMENT
 
 The proxy gets only the variables for a parent proxy, *NODE_EXTRA_CA_CERTS*,
-those that begin SSL\_CERT\_ or OPENSSL\_, *RES_OPTIONS*, *LD_LIBRARY_PATH* and the sanitizers'
-options. Its paths are resolved by *initialize* and *update_config*.
+those that begin SSL\_CERT\_ or OPENSSL\_, *RES_OPTIONS*, *LD_LIBRARY_PATH* and
+the sanitizers' options. Its paths are resolved by *initialize* and
+*update_config*.
 
 # FILES
 
 _/dev/shm/srt-library-XXXXXX_
 	The control socket and the commands' settings, with mode 0700. Every sandbox
-	has a _/dev_ of its own, so none can reach it. It goes at a reset, or after a
-	crash when the same user next initializes a manager.
+	has a _/dev_ of its own, so none can reach it. It goes at a reset, or after
+	a crash when the same user next initializes a manager.
 
 # LIMITS
 
@@ -173,21 +195,27 @@ _/dev/shm/srt-library-XXXXXX_
 :[ *Limit*
 |  Running commands
 :  4096, and the proxy's limit on open files
-|  An id; a command
-:  1024 bytes of UTF-8; what the kernel allows one argument (128 KiB)
+|  An id
+:  1024 bytes of UTF-8
+|  A command
+:  What the kernel allows one argument (128 KiB)
 |  Violations of one key
 :  The latest 1000, within 256 KiB
 |  Keys
-:  The 4096 with the latest violations, within 64 MiB and their commands' texts
+:  The 4096 with the latest violations, within 64 MiB, not counting the commands' texts
 |  Changes that a subscriber is behind
 :  1024; then each replaces the one before
 |  Running callbacks
 :  256 of one command, 1024 in all; further questions wait
 |  Time to answer a question
 :  1 h
-|  Time for the proxy to answer; to exit
-:  30 s, after which it counts as dead; 3 s
-|  Time that an exit waits for a stalled host to take its violations
+|  Time for the proxy to answer
+:  30 s, after which it counts as dead
+|  Time for the proxy to exit
+:  3 s, after which it is killed
+|  Time for *check_dependencies*
+:  30 s
+|  Time that a command's exit waits for a stalled manager to take its violations
 :  20 s
 
 # SEE ALSO

@@ -8,35 +8,38 @@ srt-metrics - what srt-proxy tells Prometheus
 
 With *--metrics-listen*, *srt-proxy*(1) serves these at _/metrics_. No label
 takes a value that a client chose. _/healthz_ answers 200 while the proxy runs,
-and _/readyz_ until it begins to drain. The label _workload_ is _default_ if the
-settings name none, and empty for a client that matched none.
+and _/readyz_ until it begins to drain, then 503. The label _workload_ is
+_default_ if the settings name none, and empty for a client that matched none.
+Histograms have buckets from 1 ms to 30 s.
 
 *srt_proxy_connections_total*, *srt_proxy_connections_open*, *srt_proxy_connections_limit*
 	Client connections accepted, open now, and allowed at once.
 
 *srt_proxy_connections_shed_total*
-	Connections turned away at an overall limit, or for lack of a descriptor.
+	Connections turned away at the overall limit on connections, at that on
+	metrics connections, or for lack of a descriptor.
 
 *srt_proxy_workload_connections_open*{workload}, *srt_proxy_workload_connections_limit*{workload}
 	A workload's connections now, and the most that it may have.
 
 *srt_proxy_connections_revoked_total*
-	Connections cut by a reload.
+	Connections cut by a reload, or because their sandbox ended while they were
+	still sending.
 
 *srt_proxy_attachments_open*, *srt_proxy_attachments_refused_total*
 	Launchers that are attached, and those that were turned away or cut off.
 
 *srt_proxy_decisions_total*{workload, protocol, outcome, reason}
 	One for each request or tunnel. _protocol_ is http, connect, socks or
-	transparent, which also counts a sandbox's refused lookups.
-	_outcome_ is allow, with the reason allow_list; report, with not_listed; or
-	deny, with listener, no_workload, login, connection_limit, rate_limit,
-	buffer_limit, credential, deny_list,
-	not_listed, malformed_host, address_check, server_name, rule,
-	opaque_tunnel, too_many_tunnels, ambiguous_target, method_refused,
-	misdirected, tunnel_required, decider, decider_unavailable,
+	transparent, which also counts a sandbox's refused lookups. _outcome_ is
+	allow, with the reason allow_list; report, with not_listed; or deny, with
+	listener, no_workload, login, connection_limit, rate_limit, buffer_limit,
+	credential, deny_list, not_listed, malformed_host, address_check,
+	server_name, rule, opaque_tunnel, too_many_tunnels, ambiguous_target,
+	method_refused, misdirected, tunnel_required, decider, decider_unavailable,
 	unusable_verdict, bad_request or client_left. A request in a terminated
-	tunnel counts as http. A tunnel closed for its server name was first allowed.
+	tunnel counts as http. A tunnel closed for its server name was first
+	allowed.
 
 *srt_proxy_upstream_failures_total*{workload, stage}
 	What was allowed and then failed, at lookup, dial, tls, parent or response.
@@ -58,16 +61,16 @@ settings name none, and empty for a client that matched none.
 	Those of them that the kernel moved without a copy.
 
 *srt_proxy_dns_lookups_total*{source}
-	Names resolved from hosts, from the cache, merged with a lookup under way,
-	or by a query.
+	Names resolved, by _source_: hosts (the file), cache, merged (with a lookup
+	under way) or query.
 
 *srt_proxy_dns_duration_seconds*, *srt_proxy_dial_duration_seconds*, *srt_proxy_request_duration_seconds*
-	Histograms: of a query; of a successful lookup and dial together; from a
+	Histograms: of a DNS query; of a successful lookup and dial together; from a
 	request's head to the end of its answer.
 
 *srt_proxy_reloads_total*{result}, *srt_proxy_last_reload_successful*, *srt_proxy_settings_loaded_timestamp_seconds*
-	Reloads by success or failure, whether the last one took effect, and when the
-	settings in force were read.
+	Reloads by success or failure, whether the last one took effect, and when
+	the settings in force were read.
 
 *srt_proxy_ca_expiry_timestamp_seconds*{workload}
 	When the CA that terminates its TLS expires.
@@ -78,7 +81,9 @@ settings name none, and empty for a client that matched none.
 *srt_proxy_build_info*{version}
 	Always 1.
 
-*process_cpu_seconds_total*, *process_resident_memory_bytes*, *process_virtual_memory_bytes*, *process_open_fds*, *process_max_fds*, *process_start_time_seconds*
+*process_cpu_seconds_total*, *process_resident_memory_bytes*,
+*process_virtual_memory_bytes*, *process_open_fds*, *process_max_fds*,
+*process_start_time_seconds*
 	The usual figures of the process.
 
 # SEE ALSO

@@ -42,13 +42,12 @@ A value follows its option, or is joined to it by =. Options cannot be
 abbreviated.
 
 *--settings* _file_
-	The policy, in JSON or YAML. It needs *network* or *workloads*. SIGHUP reads
-	it again, except with a decider.
+	The policy, in JSON or YAML. It needs *network* or *workloads*.
 
 *--listen* _host_:_port_, *--listen* unix:_path_
-	Serve there. Repeatable. _host_ must be loopback, and port 0 means any free
-	port. A socket file that nobody listens on is replaced. systemd:_name_ takes
-	the activated sockets of that name.
+	Serve there. Repeatable. _host_ must be loopback unless the settings have
+	workloads, and port 0 means any free port. A socket file that nobody listens
+	on is replaced. systemd:_name_ takes the activated sockets of that name.
 
 *--listen-fd* _n_
 	Serve an inherited listening socket, TCP or Unix, in place of *--listen*.
@@ -61,7 +60,7 @@ abbreviated.
 *--control-socket* _path_
 	Let *srt-launch --proxy-socket* attach there, and serve its command under a
 	policy that its settings can only narrow. The socket's mode follows the
-	umask; whoever may write to it can attach. _systemd:name_ takes an activated
+	umask; whoever may write to it can attach. systemd:_name_ takes an activated
 	socket. See *srt-control*(7).
 
 *--metrics-listen* _address_
@@ -84,7 +83,8 @@ abbreviated.
 
 *--host-fd* _n_
 	Take the policy from the embedding program on this socket, in place of
-	*--settings*, and put questions to it. See *srt-library*(3).
+	*--settings*, and put questions to it. Needs *--control-socket*. See
+	*srt-control*(7).
 
 *--attach-fd* _n_
 	Serve one sandbox, whose listeners and policy arrive on this socket, until
@@ -100,8 +100,8 @@ abbreviated.
 ## With a decider
 
 *--decider-command* _command_
-	Run _command_ with _/bin/sh_, with the link as its standard input and
-	output. It is killed if it outlives the link by a second.
+	Run _command_ as the decider, with the link as its standard input and
+	output.
 
 *--decider-fd* _n_
 	The link is this stream socket.
@@ -143,6 +143,10 @@ For each address that a name resolves to, the first line that fits decides:
   of this machine's interfaces.
 . The rest are kept, private ranges included.
 
+The cloud metadata addresses, beyond the link-local ones, are 100.100.100.200,
+168.63.129.16, 192.0.0.192, fd00:ec2::/32, fd20:ce::254, fd00:c1::a9fe:a9fe,
+fd00:42::42, fd00:a9fe:a9fe::1 and fd00:100::100:200.
+
 An IPv4 address inside an IPv6 one (_::/96_, _::ffff:0:0:0/96_, _64:ff9b::/96_,
 _2002::/16_) can get it dropped, but never kept. A destination given as an
 address needs only the lists. No destination may be one of the proxy's own
@@ -161,7 +165,8 @@ The proxy answers *Expect: 100-continue* itself, and drops interim responses.
 
 One cut cannot be seen: a body with neither a length nor chunks ends with its
 connection, and many origins close that without TLS's close_notify. So such a
-body is passed on as complete unless it ends with a reset or inside a TLS record.
+body is passed on as complete unless it ends with a reset or inside a TLS
+record.
 
 Connections to origins are reused. If one proves dead, an idempotent request
 without a body is sent once more on a new one, and any other gets 502.
@@ -172,18 +177,23 @@ a switch could not be judged.
 
 # TLS
 
-With *tlsTerminate*, an admitted CONNECT gets its 200 at once. If the client
-then opens with TLS, the proxy ends that itself (TLS 1.2 and 1.3), judges each
-request, and sends it over TLS of its own. No byte of a request
-leaves before the origin's certificate has been verified. Any other opening
-makes an opaque tunnel, so the client must speak first. Sessions are resumed on
-both sides.
+With *tlsTerminate*, an admitted CONNECT to a host that is not excluded gets its
+200 at once. If the client then opens with TLS, the proxy ends that itself (TLS
+1.2 and 1.3), judges each request, and sends it over TLS of its own. No byte of
+a request leaves before the origin's certificate has been verified. Any other
+opening makes an opaque tunnel, so the client must speak first. Sessions are
+resumed on both sides.
 
-When an opaque tunnel to a name opens with a TLS hello, a server name other than
-that destination must itself be one that the policy admits, or the tunnel is
-closed. So must the name in a second hello that the server asks for. This cannot
-see an encrypted inner name, a hello after STARTTLS or in a renegotiation, or
-the Host of the requests inside.
+The certificate that the client is shown has a P-256 key, and names the server
+that it asked for, or the destination under *requireHostMatch* or if it asked
+for none. It is valid for 99 days from the day before, but never beyond its CA.
+
+When an opaque tunnel to a name opens with a TLS hello, any other server name in
+it must itself be admitted for an opaque tunnel, or the tunnel is closed. The
+same goes for a second hello that the server asks for. A hello with no name
+passes; a malformed or oversized one does not. This check, *checkServerName*,
+cannot see an encrypted inner name, a hello after STARTTLS or in a
+renegotiation, or the Host of the requests inside.
 
 # HTTP/2
 
@@ -202,14 +212,14 @@ CONNECT, so WebSocket needs HTTP/1.1.
 
 Streams share HTTP/2 connections to the origin that belong to their tunnel. Each
 connection that a tunnel needs beyond its first, as it does for every concurrent
-stream to an HTTP/1.1 origin, counts towards its workload's *limits.connections*.
-A stream that the origin declines is sent again, unless more than 16 KiB of its
-body has gone; then it is declined to the client.
+stream to an HTTP/1.1 origin, counts towards its workload's
+*limits.connections*. A stream that the origin declines is sent again, unless
+more than 16 KiB of its body has gone; then it is declined to the client.
 
 A gRPC message states its length, so a credential is put into one only if every
-stand-in for that host is as long as its secret. If hiding a secret changes the
-length of a message from the origin, the stream is reset. Neither is done in a
-compressed message.
+sentinel or placeholder for that host is as long as its secret. If hiding a
+secret changes the length of a message from the origin, the stream is reset.
+Neither is done in a compressed message.
 
 # TRANSPARENT CONNECTIONS
 
@@ -219,27 +229,29 @@ What happens next depends on its first bytes. An HTTP/1.x request line makes it
 a series of plain requests. TLS is terminated if a CONNECT would be. Anything
 else is an opaque tunnel, where one is allowed.
 
-Where one is allowed, the proxy also dials for a client that has been silent for
-20 ms, so that the server can speak first, and holds an unfinished line back for
-at most 250 ms. Elsewhere the client has the time for a request head.
+There, the server may be the one to speak first, so the proxy dials once the
+client has been silent for 20 ms, and waits at most 250 ms for the rest of what
+may be a request line. Where no opaque tunnel is allowed, the client has as long
+to speak as for a request head.
 
 # SUBCOMMANDS
 
-The subcommand is the first argument. Each takes *--help*, and exits with 2 if it
-is misused.
+The subcommand is the first argument. Each takes *--help*, and exits with 2 if
+it is misused or cannot do its work.
 
 ## check
 
 Validates the file and the certificates that it names, and exits with 1 if they
-are bad. It warns of an allow entry under a wider deny, of a workload behind one
-that takes all its clients, and of private ranges that are left open on a shared
-listener. To check a file for the launcher, use *srt-launch --dry-run*.
+are bad. It warns of an allow entry under a wider deny, of a workload whose
+clients all match an earlier one, and of private ranges that are left open where
+other machines can connect. To check a file for the launcher, use
+*srt-launch --dry-run*.
 
 ## explain
 
 Prints each step that a URL or _host_:_port_ would meet under *--settings*, and
-the rule that decides. It sends nothing. It exits with 0 for allow, 1 for deny
-and 2 if it cannot tell.
+the rule that decides. It sends nothing. It exits with 0 for allow or report, 1
+for deny and 2 if it cannot tell.
 
 *--workload* _name_
 	Whose policy. Needed if there are several.
@@ -255,15 +267,17 @@ and 2 if it cannot tell.
 
 ## suggest
 
-Prints settings whose *allowedDomains* are exactly the hosts and ports that an
-audit log (*-* for standard input) shows were let through, up to a million. With
-*--settings* it keeps the rest of that file, turns report mode off, and adds the
-reported paths of hosts that have allow rules. Without, workloads are matched by
-the addresses seen.
+Prints settings whose *allowedDomains* are the hosts and ports that an audit log
+(*-* for standard input) shows were let through. If a name led to an address
+that the address check would drop, that address is listed too, with a warning.
+With *--settings* it keeps the rest of that file, turns report mode off, and
+adds the reported paths of hosts that have allow rules. Without, workloads are
+matched by the addresses seen. The log may hold a million different
+destinations, paths and clients, and lines of 1 MiB.
 
 ## password
 
-Prints a new password and its *passwordHash*.
+Prints a new random password, and its *passwordHash* for *srt-appliance*(5).
 
 ## ca
 
@@ -294,11 +308,12 @@ Each entry has the status, any *X-Proxy-Error* header, and any SOCKS reply.
 	The host lists, or a rule on a connection.
 
 403 *blocked-by-sandbox-runtime*
-	The address check (SOCKS 02), a rule on a request, or *refuseOpaqueTunnels*
-	(SOCKS 01).
+	The address check (SOCKS 02), *refuseOpaqueTunnels* (SOCKS 01), a rule on a
+	request, or a credential that cannot be put in.
 
 400, 405 or 421 *blocked-by-sandbox-runtime*
-	A bad target or Host; TRACE, while there are rules; *requireHostMatch*.
+	A bad target or Host; TRACE, while there are rules or if it could bring a
+	secret back; *requireHostMatch*.
 
 400 *ambiguous-request-target*
 	See *ambiguousRequestTarget*.
@@ -306,100 +321,137 @@ Each entry has the status, any *X-Proxy-Error* header, and any SOCKS reply.
 503 *too-many-tunnels*
 	See *maxTunnels*.
 
-400 or 431
-	Unparsable HTTP; a head that is too large.
+407 *login-required*, 403 *no-workload*, SOCKS 02
+	The client matches no workload; see *srt-appliance*(5).
+
+429 or 503 *over-limit*, SOCKS 01
+	A limit on the rate; a workload's on connections, or one on buffered bytes.
+
+400, 417 or 431
+	Unparsable HTTP; an *Expect* other than 100-continue; a head that is too
+	large.
 
 502, SOCKS 04
 	The lookup, the dial, TLS, the parent or the origin failed.
 
 503
-	There is no room for the connection.
+	The whole proxy has no room for the connection.
 
-SOCKS 07
-	BIND or UDP ASSOCIATE.
+SOCKS 07 or 08
+	BIND or UDP ASSOCIATE; an unknown type of address. SOCKS4 gets no answer.
 
-A refused CONNECT has the reason as its status phrase. A SOCKS client that
-offers no login and is denied port 22 by *deniedDomains* is told the reason in
-an SSH disconnect message.
+A 403 to a CONNECT has the reason as its status phrase. In HTTP, a reason is cut
+to 500 characters. A SOCKS client that offers no login and is denied port 22 by
+*deniedDomains* is told the reason in an SSH disconnect message.
 
 # LIMITS
 
-*srt-appliance*(5) says which of these the settings can change.
+A name in bold is the key in *limits* that changes the figure; see
+*srt-appliance*(5).
 
-[[ A whole head, or SOCKS request
-:[ 10 s
-|  Idle between requests
-:  6 s
-|  Lookup and dial together
-:  30 s
-|  A parent's answer; a TLS handshake with a server
-:  30 s each
-|  Cached certificates
-:  1024, each for 49 days
-|  A file of certificates
-:  16 MiB
-|  A held TLS hello
-:  64 KiB
-|  TLS sessions kept for servers, for each worker
-:  1024
+[[ *Waiting for*
+:[ *Limit*
+|  A whole head, or SOCKS request
+:  10 s (*headTimeoutMs*)
+|  A client's next request
+:  6 s (*keepAliveTimeoutMs*)
+|  Traffic in a tunnel, or either way during an upload to an HTTP/2 origin
+:  1 h (*idleTimeoutMs*)
+|  Any other upload, or unread output, to move
+:  300 s
 |  A DNS server's answer
 :  2 s, then 4 s
-|  An upload or unread response that does not move
-:  300 s
-|  A silent origin
-:  no limit; 30 to 60 s once the client has half-closed
-|  An idle tunnel
-:  1 h
-|  An idle connection to an origin
-:  4 s; 1024 for each worker
-|  Idle pipes, for each worker
-:  4
-|  Discarding input after the last answer
+|  The lookup and the dial together
+:  30 s
+|  A parent's answer
+:  30 s
+|  A TLS handshake with a server
+:  30 s
+|  An origin's response
+:  None; 30 to 60 s of silence once the client has half-closed
+|  A client to stop sending, after the last answer
 :  2 s of silence, 10 s in all
-|  A request head; a response head
-:  16 KiB; 64 KiB; 1024 fields each
-|  A chunk's size line; trailers
-:  4 KiB; 16 KiB
-|  HTTP/2 streams on a connection; resets of unanswered ones, a second
-:  128; 500
-|  An HTTP/2 head; its CONTINUATION frames
-:  as for HTTP/1.1, and at most 64 KiB; 8
-|  An HTTP/2 stream's window
-:  64 KiB, growing to 4 MiB; 8 MiB of growth for each connection
-|  HTTP/2 frames that a peer has not taken
-:  4096
-|  An upload to an HTTP/2 origin, with nothing moving either way
-:  as an idle tunnel
-|  Sending a declined stream again
-:  7 times
-|  Interim responses to one request
-:  32
-|  Cached names, for each worker
-:  4096, for their TTL up to 5 min; failures for 1 s
-|  Lookups under way, for each worker
-:  2048, of at most 64 addresses a family
-|  Of those, one workload's, until answered
-:  half of what the others leave; further ones fail
-|  A response's head or trailers, with stand-ins for secrets
-:  256 KiB
-|  Text searched again, where one secret or sentinel is part of another
-:  256 KiB and 8 bytes for each byte; then the message fails
-|  Metrics connections
-:  16, for 10 s each
+|  Each log's reader, at exit
+:  1 s
+
+[[ *Size of*
+:[ *Limit*
+|  A request's head
+:  16 KiB (*headBytes*), 1024 fields
+|  A response's head
+:  64 KiB, 1024 fields, after at most 32 interim responses
+|  A parent's answer to CONNECT
+:  16 KiB
+|  A chunk's size line
+:  4 KiB
+|  Trailers
+:  16 KiB
+|  A TLS hello in an opaque tunnel
+:  64 KiB
+|  A file of certificates
+:  16 MiB
+|  _/etc/hosts_
+:  64 MiB
 |  Log lines that stderr has not taken
 :  1 MiB; further ones are dropped
 
+[[ *In HTTP/2*
+:[ *Limit*
+|  Streams on a connection
+:  128
+|  Resets of unanswered streams
+:  500 a second
+|  A head
+:  As in HTTP/1.1, but at most 64 KiB and 8 CONTINUATION frames
+|  A stream's window
+:  64 KiB, growing to 4 MiB
+|  Growth of a connection's windows
+:  8 MiB in all
+|  Frames that a peer has not taken
+:  4096
+|  Sending a declined stream again
+:  7 times
+
+[[ *For each worker*
+:[ *Limit*
+|  Cached names
+:  4096, for their TTL up to 5 min; failures for 1 s
+|  Lookups under way
+:  2048, of which a workload gets half of what the others leave; further ones fail
+|  Idle connections to origins
+:  1024, for 4 s each
+|  TLS sessions with servers
+:  1024
+|  Pipes for splicing
+:  32, of which 4 idle
+
+[[ *Other*
+:[ *Limit*
+|  Addresses of a name
+:  64 of each family; 4 are tried at once, 250 ms apart
+|  Cached certificates of a CA
+:  1024, for 49 days each
+|  Metrics connections
+:  16, for 10 s each
+|  Activated sockets
+:  256
+
 The proxy raises its limit on open files to the hard limit, and admits as many
 connections as seven sixteenths of it, less a few for each worker. The rest is
-for origins, idle connections and pipes.
+for origins, idle connections and pipes, so a low limit leaves fewer of the last
+two than stated above.
 
 # LIFE CYCLE
 
-Each listener is announced on standard error by a line such as
-_srt proxy: serving 127.0.0.1:3128_. On SIGTERM, the end of the lifeline or the
-death of the decider's link, the proxy stops accepting, gives open connections
-*limits.drainTimeoutMs*, cuts the rest and writes _srt proxy: stopped (WHY)_. A
-service manager is told READY, RELOADING and STOPPING.
+Each listener is announced on standard error by a line such as _srt proxy:
+serving 127.0.0.1:3128_. On SIGTERM, the end of the lifeline or the death of the
+decider's link, the proxy stops accepting after *limits.drainDelayMs*, gives
+open connections *limits.drainTimeoutMs*, cuts the rest and writes _srt proxy:
+stopped (WHY)_. A service manager is told READY, RELOADING and STOPPING.
+
+SIGHUP reads the settings file again (see *srt-appliance*(5)) and reopens the
+audit log. With a decider, or with no settings file, it kills the proxy at once,
+as SIGINT always does.
 
 Before it serves, the proxy confines itself: it gains no new privileges, cannot
 be dumped or traced, and a seccomp filter refuses it *execve*(2), *ptrace*(2)
@@ -409,7 +461,7 @@ warns and goes on.
 # ENVIRONMENT
 
 *HTTP_PROXY*, *HTTPS_PROXY*, *NO_PROXY*, also in lower case
-	What *parentProxy* leaves out. They have no effect with a decider.
+	The defaults of *parentProxy*. They have no effect with a decider.
 
 *NODE_EXTRA_CA_CERTS*, *SSL_CERT_FILE*
 	Files of further roots; see *--upstream-ca*.
@@ -418,7 +470,8 @@ warns and goes on.
 	Socket activation and notification, as systemd sets them.
 
 *SRT_PROXY_REPORT_RSS_MS*
-	Write _srt-proxy rss BYTES_ on standard error at this interval.
+	Write _srt-proxy rss BYTES_ on standard error at this interval, in
+	milliseconds.
 
 # EXIT STATUS
 

@@ -24,9 +24,10 @@ list empty. Files are never merged.
 }
 ```
 
-*srt-launch* needs these five lists. *srt-proxy*(1) needs only *network*, and
-takes a missing list as empty. All other keys are optional; lists default to
-empty and booleans, but for *checkServerName* and *transparent*, to false.
+*srt-launch* needs these five lists. *srt-proxy*(1) needs only *network* or
+*workloads*, and takes a missing list as empty. All other keys are optional;
+lists default to empty and booleans, but for *checkServerName* and
+*transparent*, to false.
 
 # FORMAT
 
@@ -37,10 +38,11 @@ or without a byte-order mark, and with any line ends.
 Types are exact: "true" in quotes is no boolean, and null does not stand for an
 omitted key or an empty list. A repeated key is an error. An unknown key draws a
 warning that names the key that was probably meant, or the place where it
-belongs. It is an error in a literal path entry, in a request rule, in the keys of
-*srt-appliance*(5), and in *credentials* outside the items of *files* and
-*envVars*. Any error stops the program. All errors are reported at once, each
-with the file and the dotted key; a syntax error is reported alone, with its line.
+belongs. It is an error in a literal path entry, in a request rule, in the keys
+that *srt-appliance*(5) describes, and in *credentials* outside the items of
+*files* and *envVars*. Any error stops the program. All errors are reported at
+once, each with the file and the dotted key; a syntax error is reported alone,
+with its line.
 
 In YAML, put quotes around a value that starts with \*, [ or !, and around a
 lone ~. Booleans are *true* and *false*, not yes and no. Aliases, merge keys and
@@ -64,10 +66,10 @@ or item to another, or the files that the settings name. *srt-proxy check* and
 
 _host_
 	*localhost*; a name with a dot, in any letter case; \*.example.com, for
-	every name below example.com but not that name itself; an IPv4 address; or
-	an IPv6 address in brackets. A final :_port_ restricts it to that port.
-	Write an international name in its xn-- form. An entry that can never
-	match draws a warning.
+	every name below example.com but not that name itself (\*.com is too wide);
+	an IPv4 address; or an IPv6 address in brackets. A final :_port_ restricts
+	it to that port. Write an international name in its xn-- form. An entry that
+	can never match draws a warning.
 
 _range_
 	An IP address without brackets, with an optional /_prefix_.
@@ -97,20 +99,20 @@ These keys are in *network*.
 	Further addresses to which an allowed name may not resolve.
 
 *strictAllowlist*: boolean
-	Nothing but the allow list admits a host. That is so anyway, unless a program
-	that embeds the proxy answers questions; see *srt-library*(3).
+	A program that embeds the proxy cannot admit further hosts; see
+	*srt-library*(3). Without such a program the key changes nothing.
 
 *transparent*: boolean
 	Whether programs that ignore the proxy variables reach what is allowed, as
 	*srt-launch*(1) describes. By default they do if the kernel has what that
 	needs, and neither *httpProxyPort* nor *socksProxyPort* is set, whose proxy
-	they would bypass. With true, either obstacle stops the launch.
+	they would bypass. With true, either obstacle stops the launch. *srt-proxy*
+	has no sandbox, and warns of this key.
 
 *allowLocalPorts*: list of ports
 	These TCP ports of the host's loopback are reachable at *localhost* in the
-	sandbox. *srt-proxy* has no sandbox, and warns of this key and the last; in
-	a shared proxy's file, this one lists the ports that launchers may ask for.
-	No list, rule, request filter or decider sees these connections.
+	sandbox. No list, rule, request filter or decider sees these connections. In
+	a shared proxy's file, the key lists the ports that launchers may ask for.
 
 *allowUnixSockets*: list of strings
 	The host's Unix sockets at or below these paths may be used. This needs
@@ -120,15 +122,12 @@ These keys are in *network*.
 	Lifts the restriction on Unix sockets.
 
 *checkServerName*: boolean (default true)
-	If an opaque tunnel to a name opens with a TLS hello for another name, that
-	name too must be admitted for an opaque tunnel, or the tunnel is closed. A
-	hello with no name passes; a malformed one, or one over 64 KiB, does not.
-	Only the opening hello is read, and nothing encrypted is seen.
+	An opaque tunnel to one name may not open TLS to another that the policy
+	refuses. See *TLS* in *srt-proxy*(1).
 
 *refuseOpaqueTunnels*: boolean
 	Refuses what cannot be read: SOCKS, tunnels that are not terminated, and
-	upgrades such as WebSocket. Without it, SOCKS and tunnels that carry no TLS,
-	or whose TLS is not terminated, never meet a program's request filter.
+	upgrades such as WebSocket.
 
 *requireHostMatch*: boolean
 	Answers 421 unless Host, the TLS server name and the target all name the
@@ -187,9 +186,12 @@ the method. Any other request is a *write*. Six lists in *network* judge them:
 
 An entry is _host_[/_path_], or an object whose *path* is one or a list of
 those. An ask or deny object may have a *reason* to give, and *unless*, a list
-of allow entries that it spares. A request that meets a *when* is refused, and
-*yesLasts* has no effect. Only a program that embeds the proxy can answer an ask
-rule or judge a *when*, and is told *yesLasts*; see *srt-library*(3).
+of allow entries that it spares.
+
+Two more keys are for a program that embeds the proxy, which alone can answer an
+ask rule; see *srt-library*(3). It judges *when*, any JSON value that makes an
+entry conditional, and is told *yesLasts*, "request" or "session". Without such
+a program, a request that meets a *when* is refused.
 
 Paths are compared percent-decoded, without case or query, and with each run of
 slashes as one. ? and [a-z] are one character, \* is any run of them, and \*\*/
@@ -202,15 +204,15 @@ covers all below it, and further:
   /admin.json and /admin;v=1, and the host may have \* anywhere.
 
 An entry of *allowWrite*, *askRead* or *denyRead* that is only a host decides
-whole connections. Any other rule needs the host's requests to be read (an allow
-entry, only if no other allows the whole host). Such a host is refused if it is
-not subject to termination, and on any opaque tunnel. So is a path on it that
-servers may read in different ways: one with a bad escape, or that decodes to
-hold a dot segment, a backslash, a control character, a ; before a slash, %2e,
-%2f, %5c or anything but UTF-8.
+whole connections. For any other entry the proxy must read the host's requests,
+unless it is an allow and another already allows the whole host. Such a host is
+refused, in plain HTTP too, unless *tlsTerminate* covers it, and so is any
+opaque tunnel to it. So is a path on it that servers may read in different ways:
+one with a bad escape, or that decodes to hold a dot segment, a backslash, a
+control character, a ; before a slash, %2e, %2f, %5c or anything but UTF-8.
 
-While any list has an entry, on every host TRACE gets 405, a fragment is cut
-off, and this key applies:
+While any of the six lists has an entry, on every host TRACE gets 405, a
+fragment is cut off, and this key applies:
 
 *ambiguousRequestTarget*: "refuse" (the default), "asSpelled" or "normalize"
 	Whether a path with a dot segment, a backslash or several leading slashes
@@ -223,9 +225,9 @@ These keys are in *network*. A route that fails is never replaced by another.
 *parentProxy.http*, *parentProxy.https*: URLs
 	The http:// or https:// proxy for admitted plain HTTP, and the one for
 	everything else. They default to *HTTP_PROXY* and *HTTPS_PROXY*, in upper
-	and then lower case, and *https* at last to *http*. In a variable,
-	_host_:_port_ means http://, and another scheme is ignored. A user and
-	password, percent-encoded, are sent as Basic credentials. The parent
+	and then lower case, and failing those *https* defaults to *http*. In a
+	variable, _host_:_port_ means http://, and another scheme is ignored. A user
+	and password, percent-encoded, are sent as Basic credentials. The parent
 	resolves names, so their addresses are not checked.
 
 *parentProxy.noProxy*: string (default *NO_PROXY*, then *no_proxy*)
@@ -243,7 +245,9 @@ These keys are in *network*. A route that fails is never replaced by another.
 
 # FILESYSTEM
 
-These keys are in *filesystem*.
+These keys are in *filesystem*. *srt-launch*(1) has the finer rules, and lists
+the _protected names_: start-up files, git's hooks and the like, which stay
+read-only within *allowWrite*.
 
 *denyRead*, *allowRead*: lists of _path_
 	Everything is readable but *denyRead*, within which *allowRead* reopens
@@ -254,22 +258,22 @@ These keys are in *filesystem*.
 	*denyWrite* always wins.
 
 *allowGitConfig*: boolean
-	Takes _.git/config_ out of the mandatory denies, the start-up files and
-	hooks that stay read-only within *allowWrite*.
+	Takes _.git/config_ out of the protected names.
 
 *default*: "deny" (the default) or "allow"
-	"allow" makes everything writable but *denyWrite*, and drops the mandatory
-	denies. It has no effect beside an explicit "disabled": false.
+	"allow" makes everything writable but *denyWrite*, and drops the protected
+	names. It has no effect beside an explicit "disabled": false.
 
 *disabled*: boolean
-	Drops the four lists, the mandatory denies and the "deny" entries of
+	Drops the four lists, the protected names and the "deny" entries of
 	*credentials.files*. Masks remain.
 
 # CREDENTIALS
 
 The keys in *credentials* let a workload use a secret that it never holds. Only
 what they name is protected. *envVars* and *files* are for *srt-launch*, which
-reads their values once; *inject* is for *srt-proxy*.
+reads their values once; *inject* is for *srt-proxy*, and an error under
+*srt-launch*.
 
 ```
 "credentials": {
@@ -288,24 +292,25 @@ reads their values once; *inject* is for *srt-proxy*.
 	*allowPlaintextInject*, or a shared proxy that terminates TLS.
 
 A masked path is one file, never a pattern, and reads as a read-only copy. Its
-final line ending is no part of the secret. If it is missing it is skipped. If it
-is unreadable or under a read deny it is hidden; so, with a warning, is anything
-but a regular file in UTF-8. A file that the host replaces is covered again, but
-is readable for a moment first. Entries for the same thing apply in turn, and a
-deny wins. A mask may have these keys:
+final line ending is no part of the secret. If it is missing it is skipped. If
+it is unreadable or under a read deny it is hidden; so, with a warning, is
+anything but a regular file in UTF-8. A file that the host replaces is covered
+again, but is readable for a moment first. Entries for the same thing apply in
+turn, and a deny wins. A mask may have these keys:
 
 *injectHosts*: list of _host_, with no port and no brackets
-	The hosts that get the real value; *allowedDomains* must cover them. The
-	default is all of *allowedDomains* at launch.
+	The hosts that get the real value; *allowedDomains* must cover them, and
+	*excludeDomains* must not. The default is all of *allowedDomains* at launch.
 
 *extract*: regular expression (ECMAScript, no flags)
-	Masks only what group 1 captures, in every match.
+	Masks only what group 1 captures, in every match. A match without that
+	group, or captures that overlap, stop the launch.
 
 *maskDuplicates*: boolean, for files
 	Also masks other copies of what was captured.
 
 *decode*: "jwt", and with it *maskClaims*: list of strings
-	Masks JSON Web Tokens with stand-ins of that shape: a whole variable, or
+	Masks JSON Web Tokens with sentinels of that shape: a whole variable, or
 	each token in a file or in its captures. *maskClaims* keeps the header and
 	all but these top-level string claims.
 
@@ -315,9 +320,9 @@ deny wins. A mask may have these keys:
 
 On terminated TLS to a verified origin in *injectHosts*, the proxy puts the real
 value wherever the sentinel is in a header value, a Basic login, or a body with
-no Content-Encoding. It does not look in the URL, Host, Connection, Upgrade or TE.
-A value that would break a header refuses the request, and so does the method
-TRACE. Anywhere else the sentinel travels as it is.
+no Content-Encoding. It does not look in the URL, Host, Connection, Upgrade or
+TE. A value that would break a header refuses the request, and so does the
+method TRACE. Anywhere else the sentinel travels as it is.
 
 *allowPlaintextInject*: boolean
 	Also replaces sentinels in plain HTTP.
@@ -335,16 +340,17 @@ TRACE. Anywhere else the sentinel travels as it is.
 *inject*: list of objects with *hosts*, *file* or *env*, and *as*
 	Adds a secret of the proxy's to allowed requests for *hosts*, over verified
 	TLS only, in place of what the client sent there. It needs *tlsTerminate*.
-	The secret is one line, trimmed, from a variable or from a file that is read
-	again when it changes; while that is unreadable, the requests are refused.
-	*as* is "bearer"; "basic", with *user*; "header", with *header*; or
-	"placeholder", with a *placeholder* of 8 to 256 visible ASCII characters
-	that is replaced like a sentinel.
+	The secret is one line, trimmed, from a variable that must be set, or from a
+	file that is read again when it changes; while that is unreadable, the
+	requests are refused. *as* is "bearer"; "basic", with *user*; "header", with
+	*header*; or "placeholder", with a *placeholder* of 8 to 256 visible ASCII
+	characters that is replaced like a sentinel.
 
 If a host that may get a secret repeats it in a response header or body, the
-client gets the sentinel or placeholder, or else as many \*. A header with a
-secret in its name is dropped. Keep the lists of hosts narrow all the same, since
-this does not catch:
+client gets the sentinel or placeholder, or else as many \*. That includes the
+last 4 former values of an *inject* secret. A header with a secret in its name
+is dropped. Keep the lists of hosts narrow all the same, since this does not
+catch:
 
 - an opaque tunnel, such as SOCKS, to a host that has stored the secret, unless
   *refuseOpaqueTunnels* is set;
@@ -352,8 +358,8 @@ this does not catch:
 - a body with a content coding, or a secret that the origin encoded anew;
 - a Basic login that the proxy encoded, in the response to another request;
 - ranges that split a secret, or WebSocket frames;
-- guessing: what could begin a secret is held back, and an origin that streams
-  a client's guess back lets it see how much.
+- guessing: the proxy holds back what could be the start of a secret, so a
+  client whose guess an origin streams back can see how much of it is right.
 
 # OTHER KEYS
 
@@ -361,10 +367,11 @@ this does not catch:
 	For a proxy that serves remote workloads. See *srt-appliance*(5).
 
 *mandatoryDenySearchDepth*: integer from 1 to 10 (default 3)
-	How many levels of the working directory are searched for mandatory denies.
+	How many levels of the working directory are searched for protected names.
 
 *enableWeakerNestedSandbox*: boolean
-	For running inside a container that does not allow a fresh _/proc_.
+	Shows the host's _/proc_ where a new one cannot be mounted, as in a
+	container.
 
 *allowNestedUserNamespaces*: boolean
 	Lets the command create user namespaces, as bubblewrap does. Denies inside a
@@ -372,11 +379,13 @@ this does not catch:
 	refused if this file or srt's programs lie in one. See *srt-launch*(1).
 
 *git.safeDirectories*: list of strings
-	Given to git as *safe.directory*.
+	Given to git as *safe.directory*, each as _dir_ and _dir_/\*. With more than
+	8, *every* directory counts as safe.
 
 *ignoreViolations*: object of lists of strings
-	Maps a part of a command line, or \*, to texts. A violation that holds one
-	of them is not reported; the action is still refused.
+	Each key is a substring of a command line, or \* for every command. That
+	command's violation is not reported if its line, or for a write its path,
+	holds one of the key's strings. The action is still refused.
 
 # KEYS WITHOUT EFFECT
 
@@ -407,13 +416,22 @@ In *seccomp*
 
 A file may have 16 MiB and 64 levels of nesting. In YAML that is not also JSON,
 one value in brackets or braces may hold a million punctuation marks. A regular
-expression may have 8 KiB. The first 100 errors and 100 warnings are printed,
-and the rest are counted.
+expression may have 8 KiB, and a match that takes over 10 million steps or
+64 MiB stops the launch. The first 100 errors and 100 warnings are printed, and
+the rest are counted.
 
-A masked file may have 1 MiB, and all of them, or their stand-ins, 8 MiB. A body
-in which secrets are replaced keeps an exact length up to 1 MiB, and may be
-chunked beyond that. A body of up to 64 MiB can be signed. The proxy holds
-256 MiB of such bodies in all. Replacing may make one read grow by 16 MiB.
+A masked file may have 1 MiB, and all of them together 8 MiB, before or after
+masking. A secret of *inject* may have 16 KiB.
+
+A request body in which secrets are replaced keeps an exact length up to 1 MiB,
+and may be chunked beyond that. One of up to 64 MiB can be signed. Such bodies
+count towards *limits.bufferedBytes*.
+
+A message fails if replacing makes a request's header values exceed 4 MiB, a
+Basic login 32 KiB, or a response's head or trailers 256 KiB, or if it adds
+16 MiB to one read of a body. Where one secret or sentinel is part of another,
+text may have to be searched again; the message fails beyond 256 KiB of that,
+plus 8 bytes for each of its own.
 
 # SEE ALSO
 
