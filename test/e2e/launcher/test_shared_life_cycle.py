@@ -149,6 +149,7 @@ def test_two_hundred_commands_each_get_their_own_list_and_violations(box, share,
     proxy = share("*.many.test", workers=2)
     for _ in range(2):  # Each worker makes its resolver on first use.
         proxy.ok(proxy.probe(origin.url(host="h0.many.test")), "--proxy-policy")
+    wait_until(lambda: proxy.attached() == 0)
     before = proxy.descriptors()
 
     def launch(n):
@@ -171,4 +172,4 @@ def test_two_hundred_commands_each_get_their_own_list_and_violations(box, share,
             (f"command-{n}", f"h{(n + 1) % count}.many.test:{origin.port}")]
     denials = {(f"command-{n}", f"h{(n + 1) % count}.many.test") for n in range(count)}
     wait_until(lambda: {(x["commandId"], x["host"]) for x in proxy.audit() if x.get("outcome") == "deny"} == denials)
-    wait_until(lambda: proxy.descriptors() == before)
+    wait_until(lambda: proxy.descriptors() <= before)
