@@ -34,6 +34,10 @@ class LruCache {
     return entries_.front().second;
   }
 
+  void erase_if(const auto& is_stale) {
+    entries_.remove_if([&](const auto& entry) { return is_stale(entry.second) && index_.erase(entry.first) > 0; });
+  }
+
   void clear() {
     index_.clear();
     entries_.clear();

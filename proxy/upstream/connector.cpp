@@ -62,6 +62,7 @@ std::shared_ptr<tls::Resumption> Connector::resumption_for(const Policy& policy,
   if (const Remembered* known = sessions_.find(key); known != nullptr && !known->policy.expired()) {
     return known->resumption;
   }
+  sessions_.erase_if([](const Remembered& each) { return each.policy.expired(); });
   return sessions_.put(key, {policy, std::make_shared<tls::Resumption>()}).resumption;
 }
 

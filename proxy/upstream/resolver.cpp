@@ -52,6 +52,7 @@ std::shared_ptr<Lookup> Resolver::look_up(const Host& host, std::string_view wor
   }
   if (!prepare_dns() || !may_ask(workload)) return known({});
 
+  forget_expired();
   metrics_.lookups_queried->Increment();
   auto lookup = cache_.put(host.text(), std::make_shared<Lookup>());
   lookup->awaiting_v4 = lookup->awaiting_v6 = true;
@@ -66,6 +67,14 @@ void Resolver::reload_hosts() {
   } else {
     hosts_file_.try_again_later();
   }
+}
+
+// Left alone, names that are never asked for again would fill the cache and push out live ones.
+void Resolver::forget_expired() {
+  const Duration now = loop_.now();
+  if (now < next_sweep_) return;
+  next_sweep_ = now + failure_lifetime;
+  cache_.erase_if([&](const auto& lookup) { return lookup->expiry <= now; });
 }
 
 bool Resolver::prepare_dns() {

@@ -40,6 +40,7 @@ class Resolver {
   using Shares = std::map<std::string, std::size_t, std::less<>>;
 
   void reload_hosts();
+  void forget_expired();
   [[nodiscard]] bool prepare_dns();
   [[nodiscard]] bool may_ask(std::string_view workload) const;
   void ask(const std::string& name, const std::shared_ptr<Lookup>& lookup, std::string_view workload);
@@ -50,6 +51,7 @@ class Resolver {
   WatchedFile dns_settings_{"/etc/resolv.conf"};
   HostsTable hosts_ = parse_hosts("");
   LruCache<std::shared_ptr<Lookup>> cache_;
+  Duration next_sweep_{};
   std::size_t open_lookups_ = 0;
   Shares shares_;  // Of those, by workload.
   std::unique_ptr<DnsClient> dns_;

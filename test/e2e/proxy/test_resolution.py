@@ -10,6 +10,7 @@ from support.waiting import wait_until
 from support.wire import request, response
 
 NAME = "name.zone.test"
+CACHED_NAMES = 4096
 
 
 @pytest.fixture
@@ -96,6 +97,19 @@ def test_a_failure_is_kept_for_a_moment(dns, connect):
     assert dns.count(NAME) == 1
     dns.set(NAME, "127.0.0.1")
     wait_until(lambda: connect() == 200, timeout=4)
+
+
+def test_expired_names_do_not_push_out_a_live_one(dns, connect):
+    def ask_for_unknown_names(label):
+        assert {connect(f"{label}{number}.zone.test") for number in range(CACHED_NAMES // 2)} == {502}
+
+    dns.set(NAME, "127.0.0.1", ttl=300)
+    assert connect() == 200
+    ask_for_unknown_names("early")
+    time.sleep(1.1)
+    ask_for_unknown_names("late")
+    assert connect() == 200
+    assert dns.count(NAME) == 1
 
 
 def test_a_failure_for_one_family_is_not_kept_as_long_as_the_others_answer(dns, connect):

@@ -2,6 +2,7 @@
 
 import hmac
 import itertools
+import signal
 import socket
 import ssl
 import time
@@ -140,6 +141,22 @@ def test_the_proxy_resumes_its_session_with_an_origin(proxy, enter, tls_origin):
     client = enter(proxy, tls_origin)
     assert [client.exchange(inner()).status for _ in range(2)] == [200, 200]
     assert resumed == [False, True]
+
+
+@pytest.mark.weighs_memory
+def test_a_reload_leaves_no_session_with_an_origin_behind(proxy, enter, tls_origin):
+    reloads = itertools.count(1)
+
+    def memory_after(rounds):
+        for count in itertools.islice(reloads, rounds):
+            with enter(proxy, tls_origin) as client:
+                assert client.exchange(inner()).status == 200
+            proxy.process.send_signal(signal.SIGHUP)
+            proxy.wait_for_log("reloaded", count)
+        return proxy.memory()
+
+    warm = memory_after(30)
+    assert memory_after(200) - warm < MIB // 2
 
 
 def test_a_hello_right_behind_the_connect_is_kept(proxy, proxy_ca, tls_origin):

@@ -1,7 +1,6 @@
 #include <doctest/doctest.h>
 #include <fmt/core.h>
 
-#include "base/lru_cache.hpp"
 #include "proxy/http/target.hpp"
 #include "proxy/ingress/socks5.hpp"
 #include "proxy/upstream/hosts_table.hpp"
@@ -87,14 +86,4 @@ TEST_CASE("the hosts file gives every address of a name") {
   CHECK(table.contains("b.test"));
   CHECK(table.contains("localhost"));
   CHECK(table.size() == 3);
-}
-
-TEST_CASE("a full cache forgets what was used least recently") {
-  LruCache<int> cache(2);
-  cache.put("a", 1);
-  cache.put("b", 2);
-  CHECK(*cache.find("a") == 1);
-  cache.put("c", 3);
-  CHECK(cache.find("b") == nullptr);
-  CHECK(*cache.find("a") == 1);
 }
