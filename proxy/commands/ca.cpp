@@ -18,7 +18,7 @@ namespace {
 constexpr std::uint64_t max_days = 36500;
 constexpr std::ptrdiff_t max_name_length = 64;
 
-constexpr std::string_view about =
+constexpr std::string_view about_ca =
     "Creates a certificate authority with a P-256 key, for terminating TLS. Neither file may exist.\n";
 
 struct Order {
@@ -123,7 +123,7 @@ Result<int> run_ca(const CommandLine& line) {
 Command ca_command() {
   return {.name = "ca",
           .synopsis = "--cert FILE --key FILE [OPTION]...",
-          .about = about,
+          .about = about_ca,
           .flags = {Flag{"cert", "FILE", "where to write the certificate"},
                     Flag{"key", "FILE", "where to write the key, with mode 0600"},
                     Flag{"common-name", "NAME", "the authority's name (default: srt-proxy CA)"},

@@ -7,7 +7,7 @@
 namespace srt {
 namespace {
 
-constexpr std::string_view about =
+constexpr std::string_view about_check =
     "Validates a settings file and the files that it names, and warns of entries that can never apply\n"
     "and of private ranges that are left open on a shared listener.\n"
     "Exits with 0 if the file is valid, warnings or not, and with 1 if it is not.\n";
@@ -46,6 +46,6 @@ Result<int> run_check(const CommandLine& line) {
 
 }  // namespace
 
-Command check_command() { return {.name = "check", .operand = "FILE", .about = about, .run = run_check}; }
+Command check_command() { return {.name = "check", .operand = "FILE", .about = about_check, .run = run_check}; }
 
 }  // namespace srt

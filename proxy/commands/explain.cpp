@@ -12,7 +12,7 @@
 namespace srt {
 namespace {
 
-constexpr std::string_view about =
+constexpr std::string_view about_explain =
     "Shows what the proxy would do with TARGET, a URL or HOST:PORT, and why. It sends nothing.\n"
     "Exits with 0 for allow, 1 for deny, and 2 if it cannot tell.\n";
 
@@ -197,7 +197,7 @@ Command explain_command() {
   return {.name = "explain",
           .synopsis = "--settings FILE [OPTION]...",
           .operand = "TARGET",
-          .about = about,
+          .about = about_explain,
           .flags = {Flag{"settings", "FILE", "the policy"},
                     Flag{"workload", "NAME", "whose policy; needed if there are several"},
                     Flag{"method", "METHOD", "of the request, for a URL (default: GET)"},

@@ -9,7 +9,7 @@
 namespace srt {
 namespace {
 
-constexpr std::string_view about =
+constexpr std::string_view about_password =
     "Prints a new random password for a workload's clients, and the passwordHash for its match.\n"
     "The hash is a fast one, so it does not protect a password that a person made up.\n";
 
@@ -23,6 +23,6 @@ Result<int> run_password(const CommandLine& /*line*/) {
 
 }  // namespace
 
-Command password_command() { return {.name = "password", .about = about, .run = run_password}; }
+Command password_command() { return {.name = "password", .about = about_password, .run = run_password}; }
 
 }  // namespace srt

@@ -13,7 +13,7 @@
 namespace srt {
 namespace {
 
-constexpr std::string_view about =
+constexpr std::string_view about_suggest =
     "Prints a settings file whose allow lists are the narrowest that cover what the log shows was let through.\n"
     "AUDIT_LOG may be - for standard input.\n";
 
@@ -64,7 +64,7 @@ Command suggest_command() {
   return {.name = "suggest",
           .synopsis = "[--settings FILE]",
           .operand = "AUDIT_LOG",
-          .about = about,
+          .about = about_suggest,
           .flags = {Flag{"settings", "FILE", "keep everything else from this file, and turn mode: report off"}},
           .run = run_suggest};
 }
