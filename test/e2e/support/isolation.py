@@ -19,7 +19,7 @@ ETC = {
     "resolv.conf": f"nameserver {NAMESERVER}\nsearch {SEARCH_DOMAIN}\n",
     "nsswitch.conf": "passwd: files\ngroup: files\nhosts: files dns\n",
 }
-INHERITED = ("PYTEST_", "ASAN_", "UBSAN_", "TSAN_", "TERM", "COLUMNS")
+INHERITED = ("PYTEST_", "PYTHONDONTWRITEBYTECODE", "ASAN_", "UBSAN_", "TSAN_", "TERM", "COLUMNS")
 
 CLONE_NEWNS, CLONE_NEWUSER, CLONE_NEWNET = 0x20000, 0x10000000, 0x40000000
 MS_BIND, MS_REC, MS_PRIVATE = 0x1000, 0x4000, 0x40000
