@@ -5,7 +5,17 @@ project(
   version: '1.0.0',
   license: 'Apache-2.0',
   meson_version: '>=1.0.0',
-  default_options: ['cpp_std=none', 'optimization=2', 'debug=false', 'warning_level=2', 'b_pie=true'],
+  default_options: [
+    'cpp_std=none',
+    'optimization=2',
+    'debug=false',
+    'warning_level=2',
+    'b_pie=true',
+    # Most of a file's time goes on the standard library, so many are compiled as one. Private names must therefore be
+    # unique within a target.
+    'unity=on',
+    'unity_size=32',
+  ],
 )
 
 cpp = meson.get_compiler('cpp')
@@ -26,7 +36,11 @@ add_project_arguments(
   '-Wformat=2',
   '-Wimplicit-fallthrough',
   '-Wno-missing-field-initializers',
-  cpp.get_supported_arguments('-Wshadow=local', '-Wno-restrict'),  # g++ 12 sees overlaps in std::string that are not there.
+  cpp.get_supported_arguments(
+    '-Wshadow=local',
+    '-Wno-restrict',  # g++ 12 sees overlaps in std::string that are not there.
+    '-Wno-subobject-linkage',  # It takes the sources of a unity build for headers.
+  ),
   language: 'cpp',
 )
 

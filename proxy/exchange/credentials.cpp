@@ -1,6 +1,7 @@
 #include "proxy/exchange/credentials.hpp"
 
 #include "base/base64.hpp"
+#include "proxy/exchange/signing.hpp"
 #include "proxy/io/timer.hpp"
 
 namespace srt {
@@ -15,10 +16,6 @@ constexpr std::size_t max_login_size = 32 * kib;
 
 std::unexpected<Refusal> too_large() {
   return refuse(Cause::credential, "the message is too large with its credentials");
-}
-
-std::unexpected<Refusal> unsignable(std::string_view why) {
-  return refuse(Cause::signature, fmt::format("cannot sign this AWS request again: {}", why));
 }
 
 // git and `curl -u` send a token as part of a base64 login. An origin that repeats the login repeats it encoded.
@@ -87,26 +84,6 @@ Task<OrRefusal<>> gather_body(Client& owner, Request& request, Cause if_too_larg
   co_return OrRefusal<>();
 }
 
-struct Signing {
-  sigv4::Signer signer;
-  sigv4::Key key;
-};
-
-// Empty unless the request is signed with one of our stand-in keys, and is to be signed again.
-OrRefusal<std::optional<Signing>> plan_signing(Vault& vault, const Keyring& keyring, const http::Head& head) {
-  const auto claim = keyring.aws_keys.empty() ? std::nullopt : sigv4::claim_of(head);
-  if (!claim) return std::nullopt;
-  const auto aws = std::ranges::find(keyring.aws_keys, claim->key_id, &Keyring::Aws::id_sentinel);
-  if (aws == keyring.aws_keys.end()) return std::nullopt;
-  if (claim->shape != sigv4::Shape::ordinary) {
-    if (vault.passes_through(claim->shape)) return std::nullopt;
-    return unsignable(fmt::format("it is {0}; see credentials.sigv4.{0}", name_of(claim->shape)));
-  }
-  auto signer = sigv4::Signer::from(head);
-  if (!signer) return unsignable(signer.error().message);
-  return Signing{std::move(*signer), aws->key};
-}
-
 Task<OrRefusal<>> prepare_body(Client& owner, const Keyring& keyring, Request& request, const sigv4::Signer* signer) {
   http::Head& head = request.head;
   if (head.framing == http::Framing::no_body) co_return OrRefusal<>();
@@ -126,16 +103,6 @@ Task<OrRefusal<>> prepare_body(Client& owner, const Keyring& keyring, Request& r
   }
   if (length_changes) head.make_chunked();
   co_return OrRefusal<>();
-}
-
-// A signature may cover the fields of the connection, though they are added for good only after every substitution.
-Result<> sign_again(Request& request, Signing& signing) {
-  http::Head& head = request.head;
-  if (request.expects_continue && signing.signer.covers("expect")) head.set("Expect", "100-continue");
-  request.add_connection_fields();
-  Result<> done = signing.signer.sign(head, request.body_read_early, signing.key);
-  request.remove_connection_fields();
-  return done;
 }
 
 }  // namespace

@@ -15,6 +15,7 @@ proxy_sources += files(
   'revocation.cpp',
   'sandbox.cpp',
   'sequel.cpp',
+  'signing.cpp',
   'turn_away.cpp',
   'upstream.cpp',
   'workload.cpp',

@@ -1,0 +1,33 @@
+#include "proxy/exchange/signing.hpp"
+
+namespace srt {
+
+std::unexpected<Refusal> unsignable(std::string_view why) {
+  return refuse(Cause::signature, fmt::format("cannot sign this AWS request again: {}", why));
+}
+
+OrRefusal<std::optional<Signing>> plan_signing(Vault& vault, const Keyring& keyring, const http::Head& head) {
+  const auto claim = keyring.aws_keys.empty() ? std::nullopt : sigv4::claim_of(head);
+  if (!claim) return std::nullopt;
+  const auto aws = std::ranges::find(keyring.aws_keys, claim->key_id, &Keyring::Aws::id_sentinel);
+  if (aws == keyring.aws_keys.end()) return std::nullopt;
+  if (claim->shape != sigv4::Shape::ordinary) {
+    if (vault.passes_through(claim->shape)) return std::nullopt;
+    return unsignable(fmt::format("it is {0}; see credentials.sigv4.{0}", name_of(claim->shape)));
+  }
+  auto signer = sigv4::Signer::from(head);
+  if (!signer) return unsignable(signer.error().message);
+  return Signing{std::move(*signer), aws->key};
+}
+
+// A signature may cover the fields of the connection, though they are added for good only after every substitution.
+Result<> sign_again(Request& request, Signing& signing) {
+  http::Head& head = request.head;
+  if (request.expects_continue && signing.signer.covers("expect")) head.set("Expect", "100-continue");
+  request.add_connection_fields();
+  Result<> done = signing.signer.sign(head, request.body_read_early, signing.key);
+  request.remove_connection_fields();
+  return done;
+}
+
+}  // namespace srt

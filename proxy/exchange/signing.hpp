@@ -1,0 +1,22 @@
+#pragma once
+
+#include <optional>
+
+#include "proxy/credentials/vault.hpp"
+#include "proxy/exchange/request.hpp"
+
+// A request that a client signed with a sentinel for an AWS key is signed again with the real one.
+namespace srt {
+
+struct Signing {
+  sigv4::Signer signer;
+  sigv4::Key key;
+};
+
+// Empty unless the request is to be signed again. Call it before any sentinel is replaced.
+[[nodiscard]] OrRefusal<std::optional<Signing>> plan_signing(Vault& vault, const Keyring& keyring,
+                                                             const http::Head& head);
+[[nodiscard]] Result<> sign_again(Request& request, Signing& signing);
+[[nodiscard]] std::unexpected<Refusal> unsignable(std::string_view why);
+
+}  // namespace srt
