@@ -21,6 +21,7 @@ Acceptor::Acceptor(Loop& loop, Fd listener, Metrics& metrics, Taker take, Notice
       take_(std::move(take)),
       notice_(notice),
       listener_(loop, std::move(listener)),
+      hands_on_reset_(resets_on_close(listener_.fd())),
       reserve_(any_descriptor()),
       runner_(loop, run()) {}
 
@@ -46,6 +47,7 @@ int Acceptor::accept_one() {
     connection = accept_from(listener_.fd(), peer);
   }
   const int error = connection ? 0 : errno;
+  if (connection && !hands_on_reset_) set_reset_on_close(connection.get(), true);
   if (connection && !exhausted) take_(connection, peer);
   if (connection) shed(std::move(connection), notice_, loop_, metrics_);
   if (!reserve_) reserve_ = any_descriptor();

@@ -32,7 +32,8 @@ class Acceptor {
   Taker take_;
   Notice notice_;
   Descriptor listener_;
-  Fd reserve_;  // Given up when descriptors run out, so that a client can still be told.
+  bool hands_on_reset_;  // Which every Socket starts with.
+  Fd reserve_;           // Given up when descriptors run out, so that a client can still be told.
   Job<> runner_;
 };
 

@@ -32,6 +32,7 @@ void shed(Fd connection, Notice notice, Loop& loop, Metrics& metrics) {
       "HTTP/1.1 503 Service Unavailable\r\nConnection: close\r\nContent-Length: 0\r\n\r\n";
   ::recv(connection.get(), loop.scratch().data(), loop.scratch().size(), 0);  // Unread input would cause a reset.
   ::send(connection.get(), answer.data(), answer.size(), MSG_NOSIGNAL);
+  set_reset_on_close(connection.get(), false);
 }
 
 }  // namespace srt

@@ -87,8 +87,8 @@ class Porter::Round : public std::enable_shared_from_this<Round> {
       if (errno != EAGAIN && errno != ECONNABORTED) std::this_thread::sleep_for(pause_after_error);
       return false;
     }
-    // It has the listener's options, and SO_LINGER could make the loop's close() wait.
-    set_reset_on_close(connection.get(), false);
+    // Every Socket starts so. It would else have the launcher's SO_LINGER, which could make the loop's close() wait.
+    set_reset_on_close(connection.get(), true);
     tell([post, connection = std::move(connection), peer](Porter& porter) mutable {
       porter.takers_[post](connection, peer);
     });

@@ -11,16 +11,18 @@
 
 namespace srt {
 
-Socket::~Socket() { tell_kernel_to_reset(reset_on_close_ || backlog() > 0); }
+Socket::Socket(Loop& loop, Fd fd, State state)
+    : Stream(loop), Descriptor(loop, std::move(fd), state == State::connected) {
+  if (state == State::connecting) set_reset_on_close(this->fd(), true);
+}
+
+Socket::~Socket() {
+  if (!was_reset_) tell_kernel_to_reset(reset_on_close_ || backlog() > 0);
+}
 
 void Socket::reset_on_close(bool on) {
   reset_on_close_ = on;
-  if (!on) tell_kernel_to_reset(false);
-}
-
-void Socket::reset_on_any_close() {
-  reset_on_close_ = true;
-  tell_kernel_to_reset(true);
+  tell_kernel_to_reset(on);
 }
 
 void Socket::tell_kernel_to_reset(bool on) {

@@ -8,13 +8,14 @@
 
 namespace srt {
 
-// A stream socket, TCP or Unix.
+// A stream socket, TCP or Unix. While it exists the kernel is set to reset the connection on closing it, so that our
+// death cannot pass for the end of the data. An orderly close takes that back.
 class Socket final : public Stream, public Descriptor {
  public:
   enum class State : std::uint8_t { connected, connecting };
 
-  Socket(Loop& loop, Fd fd, State state = State::connected)
-      : Stream(loop), Descriptor(loop, std::move(fd), state == State::connected) {}
+  // Whoever accepted a `connected` one has called set_reset_on_close() for it, or for its listener.
+  Socket(Loop& loop, Fd fd, State state = State::connected);
   ~Socket() override;
 
   void queue(std::string_view bytes) override;
@@ -32,8 +33,7 @@ class Socket final : public Stream, public Descriptor {
 
   // While this is on, the peer sees the close as a reset, and cannot mistake it for the end of the data.
   void reset_on_close(bool on);
-  // The same, even if we are killed, for the price of two more system calls.
-  void reset_on_any_close();
+  void reset_on_any_close() { reset_on_close(true); }
 
   // Waits for the peer to acknowledge all that was sent. Before that, closing loses it if the peer sends anything more.
   Task<> await_delivery(Duration patience);
@@ -59,7 +59,7 @@ class Socket final : public Stream, public Descriptor {
   bool send_failed_ = false;
   bool was_reset_ = false;  // The kernel tells only the first call that meets it.
   bool reset_on_close_ = false;
-  bool kernel_will_reset_ = false;
+  bool kernel_will_reset_ = true;
 };
 
 }  // namespace srt

@@ -94,4 +94,11 @@ void set_reset_on_close(int socket, bool on) {
   ::setsockopt(socket, SOL_SOCKET, SO_LINGER, &setting, sizeof setting);
 }
 
+bool resets_on_close(int socket) {
+  linger setting{};
+  socklen_t size = sizeof setting;
+  return ::getsockopt(socket, SOL_SOCKET, SO_LINGER, &setting, &size) == 0 && setting.l_onoff != 0 &&
+         setting.l_linger == 0;
+}
+
 }  // namespace srt

@@ -40,7 +40,8 @@ class SocketAddress {
 
 [[nodiscard]] int option_of(int socket, int level, int name);  // -1 on failure.
 bool set_option(int socket, int level, int name, int value);
-// On or off, close() then returns at once.
+// On or off, close() then returns at once. A TCP listener hands it on to the connections that arrive afterwards.
 void set_reset_on_close(int socket, bool on);
+[[nodiscard]] bool resets_on_close(int socket);
 
 }  // namespace srt

@@ -27,6 +27,8 @@ Fd stream_socket(int family) { return Fd(::socket(family, SOCK_STREAM | SOCK_NON
 Result<Listener> listen_on(const SocketAddress& address) {
   Fd socket = stream_socket(address.family());
   set_option(socket.get(), SOL_SOCKET, SO_REUSEADDR, 1);
+  // This saves a call on each connection. A listener that we inherit is left alone, since others may accept on it too.
+  set_reset_on_close(socket.get(), true);
   if (address.family() == AF_INET6) set_option(socket.get(), IPPROTO_IPV6, IPV6_V6ONLY, 0);
   if (!socket || ::bind(socket.get(), address.get(), address.size()) != 0 || ::listen(socket.get(), SOMAXCONN) != 0) {
     return fail("{}", errno_text(errno));
