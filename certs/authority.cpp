@@ -51,48 +51,100 @@ Result<T> load(std::string_view setting, const std::string& path, Result<T> (*de
   return decoded;
 }
 
-Result<Signer> load_signer(const std::string& certificate_path, const std::string& key_path) {
-  auto certificate = load("caCertPath", certificate_path, first_certificate);
-  if (!certificate) return failure_of(certificate);
-  auto key = load("caKeyPath", key_path, first_unencrypted_key);
-  if (!key) return failure_of(key);
-  auto signer = checked({std::move(*certificate), std::move(*key)});
-  if (!signer) return fail("network.tlsTerminate: {} and {}: {}", certificate_path, key_path, signer.error().message);
-  return signer;
+// At least one. A damaged block is an error only if there is no other.
+Result<std::vector<Owned<X509>>> all_certificates(std::string_view pem) {
+  auto certificates = readable_certificates(pem);
+  if (!certificates.empty()) return certificates;
+  return std::unexpected(first_certificate(pem).error());
+}
+
+Owned<X509> shared(X509* certificate) {
+  X509_up_ref(certificate);
+  return Owned<X509>(certificate);
+}
+
+bool has_signed(X509* issuer, X509* subject) {
+  return X509_check_issued(issuer, subject) == X509_V_OK && X509_verify(subject, X509_get0_pubkey(issuer)) == 1;
+}
+
+// Sandboxes come to trust the chain, so a certificate that merely shares the file stays out of it.
+std::vector<Owned<X509>> chain_from(X509* first, const std::vector<Owned<X509>>& others) {
+  std::vector<Owned<X509>> chain;
+  chain.push_back(shared(first));
+  for (std::size_t at = 0; at < chain.size(); ++at) {
+    for (const Owned<X509>& other : others) {
+      const auto is_same = [&](const Owned<X509>& link) { return X509_cmp(link.get(), other.get()) == 0; };
+      if (chain.size() == Authority::max_chain || std::ranges::any_of(chain, is_same)) continue;
+      if (has_signed(other.get(), chain[at].get())) chain.push_back(shared(other.get()));
+    }
+  }
+  ERR_clear_error();
+  return chain;
 }
 
 }  // namespace
 
 struct Authority::Parts {
-  explicit Parts(Signer own) : signer(std::move(own)) {}
+  Parts(Signer own, const Certificates& others)
+      : signer(std::move(own)), chain(chain_from(signer.certificate.get(), others)) {}
 
   const Signer signer;
+  const Certificates chain;
   std::mutex mutex;
   LruCache<CachedLeaf> leaves{max_cached_leaves};
 };
 
-Authority::Authority(Signer signer) : parts_(std::make_unique<Parts>(std::move(signer))) {}
+Authority::Authority(Signer signer, const Certificates& others)
+    : parts_(std::make_unique<Parts>(std::move(signer), others)) {}
 Authority::~Authority() = default;
 
-Result<std::shared_ptr<Authority>> Authority::from_signer(Result<Signer> signer) {
+Result<std::shared_ptr<Authority>> Authority::from_parts(const Certificates& certificates, Owned<EVP_PKEY> key) {
+  const auto own = std::ranges::find_if(
+      certificates, [&](const Owned<X509>& each) { return X509_check_private_key(each.get(), key.get()) == 1; });
+  ERR_clear_error();
+  auto signer = checked({shared(own != certificates.end() ? own->get() : certificates.front().get()), std::move(key)});
   if (!signer) return failure_of(signer);
-  return std::shared_ptr<Authority>(new Authority(std::move(*signer)));
+  return std::shared_ptr<Authority>(new Authority(std::move(*signer), certificates));
 }
 
 Result<std::shared_ptr<Authority>> Authority::from_pem(std::string_view pem) {
-  auto certificate = first_certificate(pem);
-  if (!certificate) return failure_of(certificate);
+  auto certificates = all_certificates(pem);
+  if (!certificates) return failure_of(certificates);
   auto key = first_unencrypted_key(pem);
   if (!key) return failure_of(key);
-  return from_signer(checked({std::move(*certificate), std::move(*key)}));
+  return from_parts(*certificates, std::move(*key));
 }
 
 Result<std::shared_ptr<Authority>> Authority::from_settings(const TlsTerminateSettings& settings) {
-  if (!settings.ca_cert_path && !settings.ca_key_path) return from_signer(issue_authority({}, current_time()));
-  return from_signer(load_signer(settings.ca_cert_path.value_or(""), settings.ca_key_path.value_or("")));
+  if (!settings.ca_cert_path && !settings.ca_key_path) {
+    auto signer = issue_authority({}, current_time());
+    if (!signer) return failure_of(signer);
+    return std::shared_ptr<Authority>(new Authority(std::move(*signer), {}));
+  }
+  const std::string certificate_path = settings.ca_cert_path.value_or("");
+  const std::string key_path = settings.ca_key_path.value_or("");
+  auto certificates = load("caCertPath", certificate_path, all_certificates);
+  if (!certificates) return failure_of(certificates);
+  auto key = load("caKeyPath", key_path, first_unencrypted_key);
+  if (!key) return failure_of(key);
+  auto authority = from_parts(*certificates, std::move(*key));
+  if (authority) return authority;
+  return fail("network.tlsTerminate: {} and {}: {}", certificate_path, key_path, authority.error().message);
 }
 
 X509* Authority::certificate() const { return parts_->signer.certificate.get(); }
+
+const std::vector<Owned<X509>>& Authority::chain() const { return parts_->chain; }
+
+Result<std::string> Authority::chain_as_pem() const {
+  std::string text;
+  for (const Owned<X509>& link : chain()) {
+    auto pem = to_pem(link.get());
+    if (!pem) return pem;
+    text += *pem;
+  }
+  return text;
+}
 
 std::time_t Authority::expiry() const { return expiry_of(certificate()).time_since_epoch().count(); }
 

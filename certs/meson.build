@@ -5,7 +5,8 @@ certs_library = static_library(
   'issue.cpp',
   'openssl.cpp',
   'pem.cpp',
-  'trust_store.cpp',
+  'root_sources.cpp',
+  'roots.cpp',
   dependencies: [policy, openssl],
 )
 certs = declare_dependency(link_with: certs_library, dependencies: [policy, openssl])

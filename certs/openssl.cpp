@@ -10,6 +10,7 @@ namespace srt::certs {
 void Free::operator()(BIO* bio) const { BIO_free_all(bio); }
 void Free::operator()(EVP_PKEY* key) const { EVP_PKEY_free(key); }
 void Free::operator()(X509* certificate) const { X509_free(certificate); }
+void Free::operator()(X509_NAME* name) const { X509_NAME_free(name); }
 void Free::operator()(X509_STORE* store) const { X509_STORE_free(store); }
 
 void load_configuration() { OPENSSL_init_crypto(OPENSSL_INIT_LOAD_CONFIG, nullptr); }

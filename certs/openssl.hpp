@@ -12,6 +12,7 @@ struct Free {
   void operator()(BIO* bio) const;
   void operator()(EVP_PKEY* key) const;
   void operator()(X509* certificate) const;
+  void operator()(X509_NAME* name) const;
   void operator()(X509_STORE* store) const;
 };
 

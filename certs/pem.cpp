@@ -35,6 +35,22 @@ Owned<BIO> reader_of(const Block& block) {
 
 bool is_certificate(const Block& block) { return block.label == PEM_STRING_X509; }
 
+bool is_root(const Block& block) { return is_certificate(block) || block.label == PEM_STRING_X509_TRUSTED; }
+
+// Empty if it is damaged. OpenSSL's PEM reader takes several times as long.
+std::string content_of(const Block& block) {
+  std::string_view rest = block.text;
+  take_until(rest, '\n');
+  std::string digits;
+  while (!rest.empty() && !rest.starts_with('-')) digits += trimmed(take_until(rest, '\n'), " \t\r");
+  std::string bytes(digits.size() / 4 * 3, '\0');
+  auto* const out = reinterpret_cast<unsigned char*>(bytes.data());
+  const int size = EVP_DecodeBlock(out, bytes_of(digits), static_cast<int>(digits.size()));
+  const int padding = digits.ends_with("==") ? 2 : static_cast<int>(digits.ends_with('='));
+  bytes.resize(std::max(size - padding, 0));
+  return bytes;
+}
+
 Owned<X509> decode_certificate(const Block& block) {
   return Owned<X509>(PEM_read_bio_X509(reader_of(block).get(), nullptr, no_passphrase, nullptr));
 }
@@ -83,6 +99,24 @@ std::vector<Owned<X509>> readable_certificates(std::string_view pem) {
   }
   ERR_clear_error();
   return certificates;
+}
+
+bool has_root_block(std::string_view pem) { return std::ranges::any_of(blocks_in(pem), is_root); }
+
+Result<> check_first_root(std::string_view pem) {
+  const auto blocks = blocks_in(pem);
+  const auto block = std::ranges::find_if(blocks, is_root);
+  if (block == blocks.end()) return fail("there is no PEM certificate");
+  const Owned<X509> root(PEM_read_bio_X509_AUX(reader_of(*block).get(), nullptr, no_passphrase, nullptr));
+  return root ? Result<>() : fail("the certificate is damaged: {}", take_error());
+}
+
+std::vector<std::string> undecoded_roots(std::string_view pem) {
+  std::vector<std::string> roots;
+  for (const Block& block : blocks_in(pem)) {
+    if (is_root(block)) roots.push_back(content_of(block));
+  }
+  return roots;
 }
 
 Result<std::string> to_pem(const X509* certificate) {

@@ -14,6 +14,11 @@ namespace srt::certs {
 [[nodiscard]] Result<Owned<EVP_PKEY>> first_unencrypted_key(std::string_view pem);
 [[nodiscard]] std::vector<Owned<X509>> readable_certificates(std::string_view pem);
 
+// A root may also be a TRUSTED CERTIFICATE, which says what it is trusted for.
+[[nodiscard]] bool has_root_block(std::string_view pem);
+[[nodiscard]] Result<> check_first_root(std::string_view pem);
+[[nodiscard]] std::vector<std::string> undecoded_roots(std::string_view pem);  // DER
+
 [[nodiscard]] Result<std::string> to_pem(const X509* certificate);
 [[nodiscard]] Result<std::string> to_pem(const EVP_PKEY* key);  // Unencrypted PKCS#8.
 

@@ -10,6 +10,7 @@
 
 #include "base/base64.hpp"
 #include "base/frame.hpp"
+#include "base/text.hpp"
 
 namespace srt::launcher {
 namespace {
@@ -45,10 +46,14 @@ bool is_shaped_like_certificate(std::string_view der) {
          take_element(*fields, der_bit_string) && fields->empty();
 }
 
-std::optional<std::string> decode_block(std::string body) {
-  std::erase_if(body, [](char c) { return c == '\n' || c == '\r' || c == ' ' || c == '\t'; });
-  auto der = base64::decode(body);
-  return der && is_shaped_like_certificate(*der) ? der : std::nullopt;
+std::string without_blanks(std::string_view body) {
+  std::string digits;
+  digits.reserve(body.size());
+  while (!body.empty()) digits += take_until(body, '\n');
+  for (const char blank : {'\r', ' ', '\t'}) {
+    if (digits.contains(blank)) std::erase(digits, blank);  // Looking is many times as fast as erasing nothing.
+  }
+  return digits;
 }
 
 void append_java_text(std::string& out, std::string_view short_text) {
@@ -76,18 +81,25 @@ std::size_t TrustBundle::add(std::string_view pem) {
   for (std::size_t start = 0; (start = pem.find(begin_marker)) != std::string_view::npos;) {
     pem.remove_prefix(start + begin_marker.size());
     const std::string_view body = pem.substr(0, pem.find('-'));
-    auto der = pem.substr(body.size()).starts_with(end_marker) ? decode_block(std::string(body)) : std::nullopt;
-    if (!der) continue;
-    ++found;
-    if (std::ranges::find(certificates_, *der) == certificates_.end()) certificates_.push_back(std::move(*der));
+    if (pem.substr(body.size()).starts_with(end_marker) && add_block(body)) ++found;
   }
   return found;
 }
 
+bool TrustBundle::add_block(std::string_view body) {
+  std::string digits = without_blanks(body);
+  if (known_.contains(digits)) return true;
+  auto der = base64::decode(digits);
+  if (!der || !is_shaped_like_certificate(*der)) return false;
+  known_.insert(digits);
+  certificates_.push_back({std::move(*der), std::move(digits)});
+  return true;
+}
+
 std::string TrustBundle::pem() const {
   std::string text;
-  for (const std::string& der : certificates_) {
-    const std::string body = base64::encode(der);
+  for (const Certificate& certificate : certificates_) {
+    const std::string& body = certificate.base64;
     text.append(begin_marker) += '\n';
     for (std::size_t at = 0; at < body.size(); at += line_length) text.append(body, at, line_length) += '\n';
     text.append(end_marker) += '\n';
@@ -106,7 +118,7 @@ std::string TrustBundle::java_key_store() const {
     append_java_text(store, fmt::format("srt-{}", i));
     store.append(8, '\0');  // When the entry was made.
     append_java_text(store, "X.509");
-    append_frame(store, certificates_[i]);
+    append_frame(store, certificates_[i].der);
   }
   return store + java_checksum(store);
 }

@@ -2,6 +2,7 @@
 
 #include <string>
 #include <string_view>
+#include <unordered_set>
 #include <vector>
 
 namespace srt::launcher {
@@ -19,7 +20,15 @@ class TrustBundle {
   [[nodiscard]] std::string java_key_store() const;
 
  private:
-  std::vector<std::string> certificates_;  // DER
+  struct Certificate {
+    std::string der;
+    std::string base64;
+  };
+
+  [[nodiscard]] bool add_block(std::string_view body);
+
+  std::vector<Certificate> certificates_;
+  std::unordered_set<std::string> known_;  // In base64, so that a repeat need not be decoded.
 };
 
 }  // namespace srt::launcher

@@ -49,18 +49,45 @@ Environment without_credentials(Environment environment, const CredentialSetting
   return environment;
 }
 
+// The roots of a directory are often links that lead out of it, so each is listed as a file of its own.
+void add_trusted_path(ProxyPlan& proxy, const std::string& path, const Resolved& resolved, const Files& files) {
+  const bool is_directory = resolved.exists() && resolved.kind == Kind::directory;
+  if (std::ranges::count(proxy.trusted_files, path) > 0) return;
+  proxy.trusted_files.push_back(path);
+  if (!is_directory || resolved.path == resolve(files, trust_files::hashed_directory).path) return;
+  for (const DirectoryEntry& entry : files.list(resolved.path).value_or(std::vector<DirectoryEntry>())) {
+    if (trust_files::is_hashed_name(entry.name)) proxy.trusted_files.push_back(join(resolved.path, entry.name));
+  }
+}
+
+// Returns the variable's value for the proxy.
+std::string add_trust_variable(ProxyPlan& proxy, const trust_files::Variable& variable, PathReader& absolute,
+                               std::vector<std::string>& warnings) {
+  const std::string_view value = find_variable(absolute.caller.environment, variable.name).value_or("");
+  std::string usable;
+  for (const std::string_view spelt : variable.paths_in(value)) {
+    const std::string path = absolute(spelt);
+    if (variable.is_list && path.contains(':')) {
+      warnings.push_back(fmt::format("{} is ignored: {} has a colon in it", variable.name, path));
+      continue;
+    }
+    const Resolved resolved = resolve(absolute.files, path);
+    add_trusted_path(proxy, path, resolved, absolute.files);
+    if (resolved.kind == Kind::absent) {
+      warnings.push_back(fmt::format("{} is ignored: there is no {}", variable.name, path));
+    } else {
+      usable.append(usable.empty() ? "" : ":").append(path);
+    }
+  }
+  return usable;
+}
+
 void add_trust_variables(ProxyPlan& proxy, PathReader& absolute, std::vector<std::string>& warnings) {
   if (!proxy.speaks_tls) std::erase_if(proxy.environment, steers_openssl);  // So they need not hurry its start.
-  for (const char* name : trust_files::variables) {
-    const std::string_view value = find_variable(absolute.caller.environment, name).value_or("");
-    unset_variable(proxy.environment, name);
-    if (value.empty() || !proxy.speaks_tls) continue;
-    const std::string& path = proxy.trusted_files.emplace_back(absolute(value));
-    if (resolve(absolute.files, path).kind == Kind::absent) {
-      warnings.push_back(fmt::format("{} is ignored: there is no {}", name, path));
-    } else {
-      set_variable(proxy.environment, name, path);
-    }
+  for (const trust_files::Variable& variable : trust_files::variables) {
+    unset_variable(proxy.environment, variable.name);
+    const std::string value = proxy.speaks_tls ? add_trust_variable(proxy, variable, absolute, warnings) : "";
+    if (!value.empty()) set_variable(proxy.environment, variable.name, value);
   }
 }
 

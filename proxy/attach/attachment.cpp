@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <sys/socket.h>
 
-#include "certs/pem.hpp"
 #include "proxy/control/host_link.hpp"
 #include "proxy/io/timer.hpp"
 
@@ -123,9 +122,9 @@ Result<> Attachment::begin(control::Attach message) {
   sandbox_ = std::move(*sandbox);
   sandbox_->on_violation([this](const Violation& violation) { report(violation); });
   if (const certs::Authority* authority = sandbox_->workload()->authority()) {
-    auto certificate = certs::to_pem(authority->certificate());
-    if (!certificate) return failure_of(certificate);
-    ready.ca_certificate = std::move(*certificate);
+    auto chain = authority->chain_as_pem();
+    if (!chain) return failure_of(chain);
+    ready.ca_certificate = std::move(*chain);
   }
   ports_.emplace(services_, *sandbox_, directory_);
   if (auto opened = ports_->open(uses, std::exchange(passed_, {}), ticket_); !opened) return opened;

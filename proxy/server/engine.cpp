@@ -21,7 +21,7 @@ void set(prometheus::Gauge* gauge, std::size_t value) { gauge->Set(static_cast<d
 
 }  // namespace
 
-Engine::Engine(Loop& loop, std::size_t workers, Log& log, AuditLog* audit, certs::Roots roots)
+Engine::Engine(Loop& loop, std::size_t workers, Log& log, AuditLog* audit, std::shared_ptr<certs::Roots> roots)
     : loop_(loop),
       log_(log),
       audit_(audit),
@@ -66,8 +66,10 @@ void Engine::adopt(std::shared_ptr<const Directory> directory) {
   metrics_.settings_loaded_at->SetToCurrentTime();
 }
 
-Task<> Engine::follow(std::shared_ptr<const Directory> directory) {
+Task<> Engine::follow(std::shared_ptr<const Directory> directory, std::shared_ptr<certs::Roots> roots) {
   if (!ready_) co_return;  // Workers that are draining may have gone.
+  // Pooled connections and TLS sessions belong to a policy. With the roots first, no new policy meets the old ones.
+  verifier_.trust(std::move(roots));
   adopt(directory);
   co_await workers_->follow(std::move(directory));
 }

@@ -22,7 +22,7 @@ class Engine {
   };
 
   // `audit` may be null.
-  Engine(Loop& loop, std::size_t workers, Log& log, AuditLog* audit, certs::Roots roots);
+  Engine(Loop& loop, std::size_t workers, Log& log, AuditLog* audit, std::shared_ptr<certs::Roots> roots);
 
   [[nodiscard]] Metrics& metrics() { return metrics_; }
   // For building a directory that follows the present one, if there is one.
@@ -37,8 +37,8 @@ class Engine {
   Task<Result<>> attend(Fd channel) { return workers_->local().attend({std::move(channel)}, directory_); }
   void update_policy(Settings settings);
 
-  // Finishes when every request that follows will meet the new settings.
-  Task<> follow(std::shared_ptr<const Directory> directory);
+  // Finishes when every request that follows will meet the new settings and roots.
+  Task<> follow(std::shared_ptr<const Directory> directory, std::shared_ptr<certs::Roots> roots);
 
   // Fails /readyz, stops accepting, gives open connections their time, and cuts the rest.
   Task<> drain();

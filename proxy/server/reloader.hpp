@@ -2,27 +2,33 @@
 
 #include <string>
 
+#include "certs/root_sources.hpp"
 #include "proxy/server/engine.hpp"
 #include "proxy/server/settings_file.hpp"
 
 namespace srt {
 
-// Reads the settings file again. Either all of it takes effect, or none.
+// Reads the settings file and the trusted roots again. Either all of it takes effect, or none.
 class Reloader {
  public:
-  Reloader(Loop& loop, Engine& engine, Log& log, std::string path, const Settings& first)
-      : loop_(loop), engine_(engine), log_(log), path_(std::move(path)), fixed_(first) {}
+  Reloader(Loop& loop, Engine& engine, Log& log, certs::RootSources& root_sources, std::string path,
+           const Settings& first)
+      : loop_(loop), engine_(engine), log_(log), root_sources_(root_sources), path_(std::move(path)), fixed_(first) {}
 
   Task<> reload();
 
  private:
-  using Built = Result<std::shared_ptr<const Directory>>;
+  struct Built {
+    std::shared_ptr<const Directory> directory;
+    std::shared_ptr<certs::Roots> roots;
+  };
 
-  [[nodiscard]] Built build(const Directory::Materials& materials, std::vector<std::string>& warnings) const;
+  [[nodiscard]] Result<Built> build(const Directory::Materials& materials, std::vector<std::string>& warnings) const;
 
   Loop& loop_;
   Engine& engine_;
   Log& log_;
+  certs::RootSources& root_sources_;
   std::string path_;
   FixedSettings fixed_;
 };

@@ -41,11 +41,13 @@ std::size_t worker_count(const Options& options) {
 // The life of the process: get a policy, serve, and stop.
 class Server {
  public:
-  Server(Loop& loop, const Options& options, Log& log, AuditLog* audit, certs::Roots roots, ListenerSet inherited)
+  Server(Loop& loop, const Options& options, Log& log, AuditLog* audit, certs::RootSources& root_sources,
+         std::shared_ptr<certs::Roots> roots, ListenerSet inherited)
       : loop_(loop),
         options_(options),
         log_(log),
         audit_(audit),
+        root_sources_(root_sources),
         listeners_(std::move(inherited)),
         engine_(loop, worker_count(options), log, audit, std::move(roots)) {
     watchers_.spawn(shutdown_.begin_on_sigterm());
@@ -88,7 +90,7 @@ class Server {
     named_listeners_ = settings->listeners;
     has_workloads_ = !settings->workloads.empty();
     if (!options_.has_decider()) {
-      if (options_.settings) reloader_.emplace(loop_, engine_, log_, *options_.settings, *settings);
+      if (options_.settings) reloader_.emplace(loop_, engine_, log_, root_sources_, *options_.settings, *settings);
       co_return directory_from(*settings, nullptr);
     }
     auto started = DeciderMode::start(loop_, engine_.metrics(), options_, options_.settings ? &*settings : nullptr);
@@ -167,6 +169,7 @@ class Server {
   const Options& options_;
   Log& log_;
   AuditLog* audit_;
+  certs::RootSources& root_sources_;
   Shutdown shutdown_{loop_};
   std::optional<Signal> hang_up_;
   std::vector<ListenerSettings> named_listeners_;
@@ -189,7 +192,9 @@ Stopped serve(const Options& options, Log& log) {
   if (!inherited) return failure_of(inherited);
 
   std::vector<std::string> warnings;
-  auto roots = certs::Roots::read(options.upstream_cas, warnings);
+  using Pace = certs::RootSources::Pace;
+  certs::RootSources root_sources(options.upstream_cas);
+  auto roots = root_sources.read(options.attach_fd ? Pace::on_demand : Pace::ahead, warnings);
   if (!roots) return fail("--upstream-ca: {}", roots.error().message);
   announce_warnings(warnings);
   auto audit = options.audit_log ? AuditLog::open(*options.audit_log) : nullptr;
@@ -197,7 +202,7 @@ Stopped serve(const Options& options, Log& log) {
 
   auto loop = Loop::create();
   if (!loop) return failure_of(loop);
-  Server server(**loop, options, log, audit->get(), std::move(*roots), std::move(*inherited));
+  Server server(**loop, options, log, audit->get(), root_sources, std::move(*roots), std::move(*inherited));
   return (*loop)->run_until_done(options.attach_fd ? server.run_attached() : server.run());
 }
 

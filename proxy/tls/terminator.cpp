@@ -2,6 +2,7 @@
 
 #include <openssl/ssl.h>
 
+#include <algorithm>
 #include <array>
 
 #include "proxy/tls/client_hello.hpp"
@@ -36,9 +37,10 @@ bool present_leaf(SSL* ssl, certs::Authority& authority, const Host& name) {
   if (!leaf) return false;
   // A session can be resumed only where its certificate would have been shown.
   const std::array<std::size_t, 2> scope = {std::hash<std::string>{}(name.text()), std::hash<void*>{}(&authority)};
+  const auto add_link = [&](const certs::Owned<X509>& link) { return SSL_add1_chain_cert(ssl, link.get()) == 1; };
   return SSL_set_session_id_context(ssl, reinterpret_cast<const unsigned char*>(scope.data()), sizeof scope) == 1 &&
          SSL_use_cert_and_key(ssl, (*leaf)->certificate.get(), (*leaf)->key.get(), nullptr, 1) == 1 &&
-         SSL_add1_chain_cert(ssl, authority.certificate()) == 1;
+         std::ranges::all_of(authority.chain(), add_link);
 }
 
 int on_client_hello(SSL* ssl, int* alert, void* /*argument*/) {

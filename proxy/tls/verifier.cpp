@@ -22,17 +22,6 @@ int keep_session(SSL* ssl, SSL_SESSION* session) {
   return 1;  // We own it now.
 }
 
-Context make_client_context(const certs::Roots& roots) {
-  Context context = make_context(TLS_client_method());
-  auto store = roots.make_store();
-  if (!context || !store) return nullptr;
-  SSL_CTX_set_cert_store(context.get(), store.release());
-  SSL_CTX_set_verify(context.get(), SSL_VERIFY_PEER, nullptr);
-  SSL_CTX_set_session_cache_mode(context.get(), SSL_SESS_CACHE_CLIENT | SSL_SESS_CACHE_NO_INTERNAL);
-  SSL_CTX_sess_set_new_cb(context.get(), keep_session);
-  return context;
-}
-
 bool expect_name(SSL* ssl, const Host& host) {
   X509_VERIFY_PARAM* expected = SSL_get0_param(ssl);
   if (const auto& address = host.address()) {
@@ -45,8 +34,31 @@ bool expect_name(SSL* ssl, const Host& host) {
 
 }  // namespace
 
+void Verifier::trust(std::shared_ptr<certs::Roots> roots) {
+  const std::scoped_lock lock(mutex_);
+  roots_.swap(roots);
+}
+
+std::shared_ptr<certs::Roots> Verifier::roots() {
+  const std::scoped_lock lock(mutex_);
+  return roots_;
+}
+
+Context Verifier::make_client_context() {
+  Context context = make_context(TLS_client_method());
+  if (!context) return nullptr;
+  const auto verify = [](X509_STORE_CTX* chain, void* self) {
+    return static_cast<Verifier*>(self)->roots()->verify(chain) ? 1 : 0;
+  };
+  SSL_CTX_set_cert_verify_callback(context.get(), verify, this);
+  SSL_CTX_set_verify(context.get(), SSL_VERIFY_PEER, nullptr);
+  SSL_CTX_set_session_cache_mode(context.get(), SSL_SESS_CACHE_CLIENT | SSL_SESS_CACHE_NO_INTERNAL);
+  SSL_CTX_sess_set_new_cb(context.get(), keep_session);
+  return context;
+}
+
 Session Verifier::session_for(const Host& host, Versions versions, std::shared_ptr<Resumption> resumption) {
-  Session session = context_.new_session([this] { return make_client_context(roots_); });
+  Session session = context_.new_session([this] { return make_client_context(); });
   if (!session || !expect_name(session.get(), host)) return nullptr;
   const auto offer = protocol_list(versions);
   if (SSL_set_alpn_protos(session.get(), offer.data(), static_cast<unsigned>(offer.size())) != 0) return nullptr;

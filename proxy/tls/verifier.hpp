@@ -1,8 +1,9 @@
 #pragma once
 
 #include <memory>
+#include <mutex>
 
-#include "certs/trust_store.hpp"
+#include "certs/roots.hpp"
 #include "policy/host.hpp"
 #include "proxy/tls/contexts.hpp"
 
@@ -18,7 +19,10 @@ struct Resumption {
 // Opens TLS to servers, and holds them to their names. Safe to use from any thread.
 class Verifier {
  public:
-  explicit Verifier(certs::Roots roots) : roots_(std::move(roots)) {}
+  explicit Verifier(std::shared_ptr<certs::Roots> roots) : roots_(std::move(roots)) {}
+
+  // For the handshakes that follow. A resumed session is not verified again, so callers must drop those that they hold.
+  void trust(std::shared_ptr<certs::Roots> roots);
 
   // Nothing can be sent until the certificate has been verified for `host`.
   Task<Result<std::unique_ptr<Stream>>> connect(std::unique_ptr<Stream> carrier, const Host& host, Versions versions,
@@ -26,8 +30,11 @@ class Verifier {
 
  private:
   [[nodiscard]] Session session_for(const Host& host, Versions versions, std::shared_ptr<Resumption> resumption);
+  [[nodiscard]] Context make_client_context();
+  [[nodiscard]] std::shared_ptr<certs::Roots> roots();
 
-  certs::Roots roots_;
+  std::mutex mutex_;
+  std::shared_ptr<certs::Roots> roots_;
   LazyContext context_;
 };
 

@@ -1,9 +1,13 @@
 #include "launcher/linux/proxy/trust.hpp"
 
+#include <fcntl.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "launcher/linux/host_files.hpp"
 #include "launcher/plan/certificates.hpp"
+#include "launcher/plan/path.hpp"
+#include "launcher/report.hpp"
 #include "policy/trust_files.hpp"
 
 namespace srt::launcher {
@@ -12,16 +16,34 @@ namespace {
 // Empty if it is unusable, as is a FIFO, which would hold up the launch.
 std::string roots_in(const std::string& path) { return read_regular_file(path, trust_files::max_size).value_or(""); }
 
+std::size_t add_system_bundle(TrustBundle& bundle) {
+  for (const char* path : trust_files::bundles) {
+    if (const std::size_t found = bundle.add(roots_in(path)); found > 0) return found;
+  }
+  return 0;
+}
+
+std::size_t add_system_directory(TrustBundle& bundle) {
+  const Fd directory(open(trust_files::hashed_directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  std::size_t found = 0;
+  for (const RawEntry& entry : read_directory(directory.get()).value_or(std::vector<RawEntry>())) {
+    if (trust_files::is_hashed_name(entry.name)) {
+      found += bundle.add(roots_in(join(trust_files::hashed_directory, entry.name)));
+    }
+  }
+  return found;
+}
+
 }  // namespace
 
-Result<std::vector<Fd>> make_trust_files(const ProxyPlan& proxy, std::string_view ca_certificate) {
+Result<std::vector<Fd>> make_trust_files(const ProxyPlan& proxy, std::string_view ca_chain) {
   TrustBundle bundle;
-  const bool may_lack_one = proxy.shared && ca_certificate.empty();  // Its operator has the last word.
-  if (bundle.add(ca_certificate) != 1 && !may_lack_one) return fail("srt-proxy did not send its CA certificate");
-  for (const char* path : trust_files::bundles) {
-    if (bundle.add(roots_in(path)) > 0) break;
-  }
-  for (const std::string& path : proxy.trusted_files) bundle.add(roots_in(path));
+  const bool may_lack_one = proxy.shared && ca_chain.empty();  // Its operator has the last word.
+  if (bundle.add(ca_chain) == 0 && !may_lack_one) return fail("srt-proxy did not send its CA certificate");
+  std::size_t roots = add_system_bundle(bundle);
+  roots += add_system_directory(bundle);
+  for (const std::string& path : proxy.trusted_files) roots += bundle.add(roots_in(path));
+  if (roots == 0 && !proxy.shared) report_warning(trust_files::none_found);  // A shared proxy has roots of its own.
   for (const std::string& path : proxy.termination->extra_roots) bundle.add(roots_in(path));
 
   std::vector<Fd> files;

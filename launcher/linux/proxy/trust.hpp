@@ -9,6 +9,6 @@
 namespace srt::launcher {
 
 // The contents of `trust_paths`, in that order, as files that exist only in memory.
-[[nodiscard]] Result<std::vector<Fd>> make_trust_files(const ProxyPlan& proxy, std::string_view ca_certificate);
+[[nodiscard]] Result<std::vector<Fd>> make_trust_files(const ProxyPlan& proxy, std::string_view ca_chain);
 
 }  // namespace srt::launcher

@@ -3,6 +3,7 @@
 import datetime
 import ipaddress
 import ssl
+import subprocess
 
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
@@ -30,22 +31,29 @@ def _key_pem(key):
 
 
 class Authority:
-    """Keeps its certificate at `cert_path` and its key at `key_path`."""
+    """Keeps its certificate at `cert_path` and its key at `key_path`. It is a root unless it has an `issuer`."""
 
-    NAME = "srt test authority"
-
-    def __init__(self, directory):
+    def __init__(self, directory, name="srt test authority", issuer=None):
+        directory.mkdir(exist_ok=True)
+        self._name = name
         self._directory = directory
         self._key = ec.generate_private_key(ec.SECP256R1())
         self.cert_path, self.key_path = directory / "ca.pem", directory / "ca.key"
         extensions = [(x509.BasicConstraints(ca=True, path_length=None), True), (SIGNS_CERTIFICATES, True)]
-        self.cert_path.write_bytes(self._sign(self.NAME, self._key, extensions))
+        self.cert_path.write_bytes((issuer or self)._sign(name, self._key, extensions))
         self.key_path.write_bytes(_key_pem(self._key))
 
     @property
     def as_settings(self):
         """The keys of `tlsTerminate` that name this authority."""
         return {"caCertPath": str(self.cert_path), "caKeyPath": str(self.key_path)}
+
+    def link_into(self, directory):
+        """Adds the certificate to a hashed directory, and returns that."""
+        directory.mkdir(exist_ok=True)
+        (directory / f"{self._directory.name}.pem").symlink_to(self.cert_path)
+        subprocess.run(["openssl", "rehash", directory], check=True, capture_output=True)
+        return directory
 
     def issue(self, *hosts, usage=x509.ExtendedKeyUsageOID.SERVER_AUTH):
         """The path of a PEM file with a key and a server certificate for these names and addresses."""
@@ -66,7 +74,7 @@ class Authority:
 
     def _sign(self, subject, key, extensions):
         now, day = datetime.datetime.now(datetime.timezone.utc), datetime.timedelta(days=1)
-        builder = x509.CertificateBuilder(_name(self.NAME), _name(subject), key.public_key(),
+        builder = x509.CertificateBuilder(_name(self._name), _name(subject), key.public_key(),
                                           x509.random_serial_number())
         builder = builder.not_valid_before(now - 2 * day).not_valid_after(now + 365 * day)
         identifiers = [(x509.SubjectKeyIdentifier.from_public_key(key.public_key()), False),

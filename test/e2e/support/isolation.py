@@ -1,5 +1,6 @@
 """Cuts a test process off from the machine's network, name service and environment."""
 
+import contextlib
 import ctypes
 import fcntl
 import getpass
@@ -23,6 +24,7 @@ INHERITED = ("PYTEST_", "PYTHONDONTWRITEBYTECODE", "ASAN_", "UBSAN_", "TSAN_", "
 
 CLONE_NEWNS, CLONE_NEWUSER, CLONE_NEWNET = 0x20000, 0x10000000, 0x40000000
 MS_BIND, MS_REC, MS_PRIVATE = 0x1000, 0x4000, 0x40000
+MNT_DETACH = 2
 SIOCSIFFLAGS, IFF_UP = 0x8914, 1
 
 libc = ctypes.CDLL(None, use_errno=True)
@@ -53,6 +55,16 @@ def _replace_name_service(scratch):
         _mount(scratch / name, f"/etc/{name}", MS_BIND)
     if os.path.isdir("/run/nscd"):  # The C library would ask the machine's cache before any file.
         _mount("none", "/run/nscd", 0, b"tmpfs")
+
+
+@contextlib.contextmanager
+def replaced(target, source):
+    """Shows `source` at `target` in this process's mount namespace."""
+    _mount(source, target, MS_BIND)
+    try:
+        yield source
+    finally:
+        _check(libc.umount2(os.fsencode(target), MNT_DETACH), f"unmount {target}")
 
 
 def _raise_loopback():

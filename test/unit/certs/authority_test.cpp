@@ -9,7 +9,7 @@
 
 #include "base/fd.hpp"
 #include "certs/pem.hpp"
-#include "certs/trust_store.hpp"
+#include "certs/root_sources.hpp"
 #include "policy/trust_files.hpp"
 
 namespace srt::certs {
@@ -189,25 +189,103 @@ TEST_CASE("a constrained authority is good only for what it lists") {
   }
 }
 
-TEST_CASE("roots are the system's and those of the files as they were read") {
+Signer signed_by(const Signer& issuer, const std::string& name) {
+  Signer signer = signer_with({.common_name = name});
+  X509_set_issuer_name(signer.certificate.get(), X509_get_subject_name(issuer.certificate.get()));
+  REQUIRE(X509_sign(signer.certificate.get(), issuer.key.get(), EVP_sha256()) > 0);
+  return signer;
+}
+
+TEST_CASE("the chain has the issuers in the file, from the nearest up, and nothing else") {
+  const Signer root = signer_with({.common_name = "root"});
+  const Signer middle = signed_by(root, "middle");
+  const Signer own = signed_by(middle, "own");
+  const std::string a = certificate_of(own), b = certificate_of(middle), c = certificate_of(root);
+  const std::string namesake = certificate_of(signer_with({.common_name = "middle"}));
+  const std::string damaged = "-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----\n";
+  struct Row {
+    std::string why, file, want;
+  };
+  for (const Row& row :
+       {Row{"alone", a, a}, Row{"in order", a + b + c, a + b + c}, Row{"root first", c + b + a, a + b + c},
+        Row{"repeated", a + b + a + b, a + b}, Row{"a link is missing", a + c, a},
+        Row{"the right name with another key", a + namesake, a}, Row{"a damaged block", a + damaged + b, a + b}}) {
+    INFO(row.why);
+    CHECK(Authority::from_pem(row.file + key_of(own)).value()->chain_as_pem() == row.want);
+  }
+}
+
+bool vouches_for(Roots& roots, X509* certificate) {
+  X509_STORE_CTX* chain = X509_STORE_CTX_new();
+  X509_STORE_CTX_init(chain, nullptr, certificate, nullptr);
+  X509_STORE_CTX_set_trust(chain, X509_TRUST_SSL_SERVER);
+  const bool verified = roots.verify(chain);
+  X509_STORE_CTX_free(chain);
+  return verified;
+}
+
+bool trusts(Roots& roots, const Signer& signer) {
+  const Leaf leaf = issue_leaf(signer, host("a.test"), current_time()).value();
+  return vouches_for(roots, first_certificate(certificate_of(leaf)).value().get());
+}
+
+std::string marked_for_servers(const Signer& signer, decltype(&X509_add1_trust_object) mark) {
+  const Owned<X509> copy(X509_dup(signer.certificate.get()));
+  mark(copy.get(), OBJ_nid2obj(NID_server_auth));
+  const Owned<BIO> out(BIO_new(BIO_s_mem()));
+  PEM_write_bio_X509_AUX(out.get(), copy.get());
+  char* text = nullptr;
+  const long size = BIO_get_mem_data(out.get(), &text);
+  return {text, static_cast<std::size_t>(size)};
+}
+
+TEST_CASE("a root is found by its subject, and must hold the key") {
   const Signer own = signer_with();
+  const std::string pem = certificate_of(own), namesake = certificate_of(signer_with());
+  std::string with_crlf;
+  for (const std::string_view line : split(pem, '\n')) with_crlf.append(line) += "\r\n";
+  struct Row {
+    std::string why;
+    std::vector<std::string> texts;
+    bool trusted;
+  };
+  for (const Row& row : {Row{"none", {}, false}, Row{"only a namesake", {namesake}, false},
+                         Row{"after a namesake", {namesake, pem}, true}, Row{"with CRLF", {with_crlf}, true},
+                         Row{"cut short", {pem.substr(0, pem.size() / 2)}, false},
+                         Row{"after one that is cut short", {pem.substr(0, 92) + "\n" + pem}, true},
+                         Row{"trusted for servers", {marked_for_servers(own, X509_add1_trust_object)}, true},
+                         Row{"rejected for servers", {marked_for_servers(own, X509_add1_reject_object)}, false}}) {
+    INFO(row.why);
+    Roots roots(row.texts, "");
+    CHECK(trusts(roots, own) == row.trusted);
+  }
+}
+
+TEST_CASE("roots are those of the files as they were last read") {
+  const Signer own = signer_with();
+  const Signer later = signer_with({.common_name = "later"});
   const Fd file(memfd_create("roots", 0));
-  const std::vector<std::string> paths{fmt::format("/proc/self/fd/{}", file.get())};
+  RootSources sources({fmt::format("/proc/self/fd/{}", file.get())});
   std::vector<std::string> warnings;
-  CHECK(Roots::read(paths, warnings).error().message.contains("no PEM certificate"));
+  CHECK(sources.read(RootSources::Pace::on_demand, warnings).error().message.contains("no PEM certificate"));
 
   REQUIRE(write_all(file.get(), both_of(own)));
-  const Roots roots = Roots::read(paths, warnings).value();
-  const Signer later = signer_with({.common_name = "later"});
+  const auto roots = sources.read(RootSources::Pace::on_demand, warnings).value();
   REQUIRE(write_all(file.get(), certificate_of(later)));
-  const auto store = roots.make_store();
-  CHECK(verdict(store.get(), own.certificate.get(), {}) == "ok");
-  CHECK(verdict(store.get(), later.certificate.get(), {}) == "self-signed certificate");
+  CHECK(trusts(*roots, own));
+  CHECK(!trusts(*roots, later));
+  CHECK(trusts(*sources.read(RootSources::Pace::ahead, warnings).value(), later));
+}
 
+TEST_CASE("every valid root of the system's bundle is found") {
   std::string bundle;
   for (const char* path : trust_files::bundles) bundle += read_file(path, trust_files::max_size).value_or("");
-  CHECK(std::ranges::any_of(readable_certificates(bundle),
-                            [&](const auto& root) { return verdict(store.get(), root.get(), {}) == "ok"; }));
+  Roots roots({bundle}, "");
+  const auto certificates = readable_certificates(bundle);
+  REQUIRE(!certificates.empty());
+  for (const Owned<X509>& root : certificates) {
+    CHECK(vouches_for(roots, root.get()) == check_period(root.get(), current_time()).has_value());
+  }
 }
 
 }  // namespace

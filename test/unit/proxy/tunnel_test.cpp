@@ -41,7 +41,7 @@ struct Rig {
   Quota buffered;
   RateLimit rate;
   tls::Terminator terminator;
-  tls::Verifier verifier{{}};
+  tls::Verifier verifier{nullptr};
   std::unique_ptr<Loop> loop = *Loop::create();
   Services services{*loop, {limits, metrics, log, terminator, verifier, connections, connections_seen, buffered, rate}};
   Client owner{services, 1, directory(), std::nullopt, std::nullopt};
