@@ -62,11 +62,15 @@ Quota::Slot OriginSessions::take_place() {
 Task<OrRefusal<std::unique_ptr<http2::Substream>>> OriginSessions::adopt(const Policy& policy,
                                                                          std::unique_ptr<Stream> transport,
                                                                          Quota::Slot place) {
+  const Stream& tls = *transport;
   auto session = std::make_unique<http2::Session>(std::move(transport), http2::Session::Peer::origin,
                                                   http2_terms(client_, http::max_response_head));
   Timer deadline(client_.services.loop, client_.services.limits.dial);
   while (!session->greeted() && !session->ended() && !deadline.expired()) co_await any_of(session->changed(), deadline);
   sharing_likely_ = session->greeted() && session->has_room();
+  if (const auto why = session->ended() ? tls.why_rejected() : std::nullopt) {
+    co_return refuse(Cause::tls_failed, fmt::format("TLS to the origin failed: {}", *why));
+  }
   if (!sharing_likely_) co_return refuse(Cause::bad_response, "the origin chose HTTP/2, but takes no request in it");
   std::unique_ptr<http2::Substream> first = session->open();
   Held& held = held_.emplace_back(policy, std::move(place), std::move(session));

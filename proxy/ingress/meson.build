@@ -5,6 +5,7 @@ proxy_sources += files(
   'http2_session.cpp',
   'http_session.cpp',
   'opening.cpp',
+  'other_tls.cpp',
   'proxy_protocol.cpp',
   'server_name_screen.cpp',
   'session.cpp',

@@ -2,6 +2,7 @@
 
 #include "proxy/ingress/http_session.hpp"
 #include "proxy/ingress/opening.hpp"
+#include "proxy/ingress/other_tls.hpp"
 #include "proxy/ingress/termination.hpp"
 #include "proxy/io/timer.hpp"
 
@@ -85,10 +86,12 @@ class Interception {
   }
 
   Task<std::optional<Tunnel>> serve_tls() {
+    deadline_.start(attempt_.policy()->settings().tls_terminate->handshake_timeout);
+    const std::optional<std::string> other = co_await peek_other_protocol(*stream_, deadline_);
+    if (other) co_return co_await serve_other_tls(attempt_, *other, std::move(stream_), std::move(origin_));
     origin_.reset();
     OrRefusal<Quota::Slot> slot = take_tunnel_slot(attempt_);
     if (!slot) co_return turn_away(slot.error());
-    deadline_.start(attempt_.policy()->settings().tls_terminate->handshake_timeout);
     co_return co_await serve_terminated(attempt_, std::move(stream_), deadline_, std::move(*slot));
   }
 

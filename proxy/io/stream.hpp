@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -50,6 +51,8 @@ class Stream {
 
   [[nodiscard]] virtual Socket& socket() = 0;                           // The one at the bottom.
   [[nodiscard]] virtual bool agreed_on_http2() const { return false; }  // In a TLS handshake.
+  // Once a read has met the end: why, if a TLS server turned us down after a handshake that seemed to succeed.
+  [[nodiscard]] virtual std::optional<std::string_view> why_rejected() const { return std::nullopt; }
   [[nodiscard]] Event& changed();
   [[nodiscard]] Loop& loop() { return loop_; }
 

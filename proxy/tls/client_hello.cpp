@@ -1,7 +1,9 @@
 #include "proxy/tls/client_hello.hpp"
 
 #include <algorithm>
+#include <functional>
 
+#include "base/text.hpp"
 #include "base/units.hpp"
 
 namespace srt::tls {
@@ -19,6 +21,7 @@ constexpr char handshake_record = 22;
 constexpr char heartbeat_record = 24;
 constexpr char client_hello_message = 1;
 constexpr std::size_t server_name_extension = 0;
+constexpr std::size_t alpn_extension = 16;
 constexpr std::size_t host_name_entry = 0;
 
 std::size_t big_endian(std::string_view bytes) {
@@ -68,28 +71,22 @@ std::optional<bool> may_be_tls(std::string_view start) {
   return start[record_header_size] == client_hello_message;
 }
 
-Finding find_name(std::string_view body, std::string& name) {
-  Cursor hello(body);
-  hello.take(2 + 32);    // Version and random.
-  hello.take_vector(1);  // Session.
-  hello.take_vector(2);  // Cipher suites.
-  hello.take_vector(1);  // Compression methods.
-  Cursor extensions(hello.has_more() ? hello.take_vector(2) : std::string_view());
-  if (!hello.ended_exactly()) return Finding::malformed;
+bool is_http(std::string_view protocol) {
+  return protocol.starts_with("http/") || protocol == "h2" || protocol == "h2c" || protocol == "h3";
+}
 
-  std::optional<std::string_view> found;
-  while (extensions.has_more()) {
-    const std::size_t type = extensions.take_number(2);
-    const auto extension = extensions.take_vector(2);
-    if (type != server_name_extension) continue;
-    if (found) return Finding::malformed;  // Servers differ on which one counts.
-    found = parse_server_name(extension);
-    if (!found) return Finding::malformed;
+std::optional<std::string> other_protocol_in(std::string_view extension) {
+  Cursor outer(extension);
+  Cursor list(outer.take_vector(2));
+  std::optional<std::string> first;
+  while (list.has_more()) {
+    const auto protocol = list.take_vector(1);
+    if (protocol.empty() || is_http(protocol)) return std::nullopt;
+    if (!first) first = protocol;
   }
-  if (!extensions.ended_exactly()) return Finding::malformed;
-  if (!found) return Finding::no_name;
-  name = *found;
-  return Finding::name;
+  if (!first || !outer.ended_exactly() || !list.ended_exactly()) return std::nullopt;
+  std::ranges::replace_if(*first, std::not_fn(is_visible), '?');
+  return first;
 }
 
 }  // namespace
@@ -141,7 +138,34 @@ Finding HelloReader::read_message() {
   const bool record_holds_more = message.size() + record_left_ > size;  // Which could be a second hello.
   if (size > max_hello_size || record_holds_more) return Finding::malformed;
   if (message.size() < size) return Finding::need_more;
-  return find_name(message.substr(message_header_size), server_name_);
+  return read_hello(message.substr(message_header_size));
+}
+
+Finding HelloReader::read_hello(std::string_view body) {
+  Cursor hello(body);
+  hello.take(2 + 32);    // Version and random.
+  hello.take_vector(1);  // Session.
+  hello.take_vector(2);  // Cipher suites.
+  hello.take_vector(1);  // Compression methods.
+  Cursor extensions(hello.has_more() ? hello.take_vector(2) : std::string_view());
+  if (!hello.ended_exactly()) return Finding::malformed;
+
+  std::optional<std::string_view> name;
+  std::optional<std::string_view> protocols;
+  while (extensions.has_more()) {
+    const std::size_t type = extensions.take_number(2);
+    const auto extension = extensions.take_vector(2);
+    if (type == alpn_extension) protocols = protocols ? std::string_view() : extension;  // Two are as good as none.
+    if (type != server_name_extension) continue;
+    if (name) return Finding::malformed;  // Servers differ on which one counts.
+    name = parse_server_name(extension);
+    if (!name) return Finding::malformed;
+  }
+  if (!extensions.ended_exactly()) return Finding::malformed;
+  other_protocol_ = other_protocol_in(protocols.value_or(""));
+  if (!name) return Finding::no_name;
+  server_name_ = *name;
+  return Finding::name;
 }
 
 }  // namespace srt::tls

@@ -60,6 +60,12 @@ TlsStream::TlsStream(std::unique_ptr<Stream> carrier, Session session)
     : Stream(carrier->loop()), carrier_(std::move(carrier)), session_(std::move(session)) {
   BIO* bio = CarrierBio::make(*this);
   SSL_set_bio(session_.get(), bio, bio);
+  if (SSL_is_server(session_.get()) == 1) return;
+  const auto note_request = [](SSL* /*ssl*/, void* self) {
+    static_cast<TlsStream*>(self)->owes_certificate_ = true;
+    return 1;
+  };
+  SSL_set_cert_cb(session_.get(), note_request, this);
 }
 
 // OpenSSL would otherwise forbid resuming a session that ended without a goodbye.
@@ -71,9 +77,12 @@ Task<Result<>> TlsStream::handshake(Timer& deadline) {
     const int result = SSL_do_handshake(session_.get());
     const bool waiting = result != 1 && SSL_get_error(session_.get(), result) == SSL_ERROR_WANT_READ;
     carrier_->flush();
+    // Only under TLS 1.3 does the server's verdict on a missing certificate come after the handshake.
+    if (result == 1 && SSL_version(session_.get()) < TLS1_3_VERSION) owes_certificate_ = false;
     if (result == 1) co_return Result<>();
     if (!waiting) co_return fail("{}", handshake_failure());
-    if (carrier_status_ != Status::blocked) co_return fail("the connection closed during the handshake");
+    if (carrier_status_ != Status::blocked)
+      co_return fail("{}", why_rejected().value_or("the connection closed during the handshake"));
     if (deadline.expired()) co_return fail("the handshake took too long");
     co_await any_of(changed(), deadline);
   }
@@ -82,7 +91,17 @@ Task<Result<>> TlsStream::handshake(Timer& deadline) {
 std::string TlsStream::handshake_failure() {
   const std::string cause = certs::take_error();
   const long verified = SSL_get_verify_result(session_.get());
-  return verified == X509_V_OK ? cause : X509_verify_cert_error_string(verified);
+  return verified == X509_V_OK ? std::string(why_rejected().value_or(cause)) : X509_verify_cert_error_string(verified);
+}
+
+// Some servers that insist on a certificate close without an alert, but so may one that has failed in another way.
+std::optional<std::string_view> TlsStream::why_rejected() const {
+  if (!owes_certificate_) return std::nullopt;
+  const bool had_alert = (SSL_get_shutdown(session_.get()) & SSL_RECEIVED_SHUTDOWN) != 0 && ending_ != Status::ended;
+  return had_alert ? "the server requires a client certificate, which the proxy cannot present; list the host in "
+                     "tlsTerminate.excludeDomains, so that the client can"
+                   : "the server asked for a client certificate, got none and closed the connection; if it requires "
+                     "one, list the host in tlsTerminate.excludeDomains, so that the client can present it";
 }
 
 bool TlsStream::agreed_on_http2() const {
@@ -109,6 +128,7 @@ Stream::Input TlsStream::receive(std::span<char> buffer) {
     if (status != Status::blocked) ending_ = status;
     break;
   }
+  if (filled > 0) owes_certificate_ = false;
   if (filled > 0) return {Status::data, std::string_view(buffer.data(), filled)};
   return {ending_ == Status::data ? Status::blocked : ending_};
 }

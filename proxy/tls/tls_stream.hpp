@@ -32,6 +32,7 @@ class TlsStream final : public Stream {
   void finish() override;
   Socket& socket() override { return carrier_->socket(); }
   bool agreed_on_http2() const override;
+  std::optional<std::string_view> why_rejected() const override;
 
  private:
   friend struct CarrierBio;
@@ -50,6 +51,7 @@ class TlsStream final : public Stream {
   std::size_t unasked_output_ = 0;
   bool reading_ = false;
   bool finished_ = false;
+  bool owes_certificate_ = false;  // The server asked for one, and has not yet shown that it can do without.
 };
 
 }  // namespace srt::tls

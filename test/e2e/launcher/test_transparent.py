@@ -4,8 +4,9 @@ import shutil
 
 import pytest
 from support.daemons import Redis, Sshd
+from support.http2 import offering
 from support.programs import output_of
-from support.servers import Echo
+from support.servers import Echo, Origin
 from support.waiting import wait_until
 
 pytestmark = pytest.mark.usefixtures("trusted_origins")
@@ -250,3 +251,20 @@ def test_a_kernel_without_nftables(box, origin):
     assert "missing  transparent networking" in doctor.stdout and "nft_redir" in doctor.stdout
     assert (required.returncode, required.stdout) == (1, "")
     assert "network.transparent" in required.stderr and "nft_redir" in required.stderr
+
+
+OFFER_IMAP = """
+import socket, ssl, sys
+context = ssl.create_default_context(cafile="roots.pem")
+context.set_alpn_protocols(["imap"])
+with socket.create_connection(("origin.test", int(sys.argv[1]))) as peer:
+    print(context.wrap_socket(peer, server_hostname="origin.test").selected_alpn_protocol())
+"""
+
+
+def test_tls_for_another_protocol_is_opaque_where_that_is_allowed(box, keep, ca):
+    origin = keep(Origin(tls=offering(ca.server_context("origin.test"), "imap")))
+    assert box.unaware("python3", "-c", OFFER_IMAP, origin.port, network=TERMINATE).stdout == "imap\n"
+    refused = box.unaware("python3", "-c", OFFER_IMAP, origin.port, network={**TERMINATE, "refuseOpaqueTunnels": True})
+    assert "no application protocol" in refused.stderr
+    assert ["TLS for imap is not HTTP" in line for line in refused.violations] == [True]

@@ -98,3 +98,23 @@ TEST_CASE("a server name is given as it was sent") {
   CHECK(parse_server_name(sized(2, entry("A.test\0b."s))) == "A.test\0b."s);
   CHECK_FALSE(parse_server_name(""));
 }
+
+TEST_CASE("a hello is for another protocol only if it clearly offers no HTTP") {
+  const auto offer = [](const std::string& list) { return "\0\x10"s + sized(2, sized(2, list)); };
+  const std::string imap = sized(1, "imap");
+  struct Row {
+    std::string why, extensions, want;
+  };
+  for (const Row& row :
+       {Row{"no offer", "", ""}, Row{"one", offer(imap), "imap"},
+        Row{"the first is named", offer(imap + sized(1, "pop3")), "imap"},
+        Row{"HTTP comes last", offer(imap + sized(1, "h2")), ""}, Row{"an old HTTP", offer(sized(1, "http/1.0")), ""},
+        Row{"an empty list", offer(""), ""}, Row{"a list that is cut short", offer(imap + "\x09h2"), ""},
+        Row{"two lists", offer(sized(1, "h2")) + offer(imap), ""}, Row{"a malformed name", offer(imap) + names(""), ""},
+        Row{"unprintable", offer(sized(1, "a\n\xff")), "a??"}}) {
+    INFO(row.why);
+    HelloReader reader;
+    CHECK(read_in_pieces(reader, records(hello(row.extensions), 7), 3) != Finding::need_more);
+    CHECK(reader.other_protocol().value_or("") == row.want);
+  }
+}
