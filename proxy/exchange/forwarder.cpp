@@ -19,6 +19,12 @@ bool logs_in_the_connection(const http::Head& head, std::string_view field) {
   return found;
 }
 
+std::unexpected<Refusal> explain_silence(http::Channel& origin) {
+  const auto why = origin.is_stream() ? std::nullopt : origin.connection()->stream().why_rejected();
+  if (why) return refuse(Cause::tls_failed, fmt::format("TLS to the origin failed: {}", *why));
+  return refuse(Cause::bad_response, "the origin closed the connection without a response");
+}
+
 template <class Outcome>
 Task<Outcome> once_reset(http::Channel& stream, Outcome outcome) {
   while (stream.can_send()) co_await next(stream.changed());
@@ -126,7 +132,7 @@ Task<OrRefusal<http::Head>> Forwarder::read_final_head() {
       heard_from_origin_ = true;
       co_return refuse(Cause::bad_response, fmt::format("bad response from the origin: {}", origin_.error().what));
     } else {
-      co_return refuse(Cause::bad_response, "the origin closed the connection without a response");
+      co_return explain_silence(origin_);
     }
   }
   co_return refuse(Cause::bad_response, "too many interim responses from the origin");
@@ -164,7 +170,7 @@ OrRefusal<Sequel> Forwarder::begin_response(http::Head& response) {
   client_.queue_body(*start_of_body);
   responding_ = true;
   // Without framing, only a reset can tell the client that the body was cut.
-  if (response.framing == Framing::until_close) client_.socket().reset_on_any_close();
+  if (response.framing == Framing::until_close) client_.socket().reset_on_close(true);
   return sequel;
 }
 

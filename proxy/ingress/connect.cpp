@@ -3,6 +3,7 @@
 #include "proxy/exchange/exchange.hpp"
 #include "proxy/exchange/request_checks.hpp"
 #include "proxy/ingress/opening.hpp"
+#include "proxy/ingress/other_tls.hpp"
 #include "proxy/ingress/termination.hpp"
 #include "proxy/io/timer.hpp"
 
@@ -40,7 +41,10 @@ Task<std::optional<Tunnel>> intercept(Attempt& attempt, std::unique_ptr<Stream> 
     co_return co_await serve_unreadable(attempt, std::move(stream));
   }
   if (opening == Opening::tls) {
-    co_return co_await serve_terminated(attempt, std::move(stream), deadline, std::move(slot));
+    const std::optional<std::string> other = co_await peek_other_protocol(*stream, deadline);
+    if (!other) co_return co_await serve_terminated(attempt, std::move(stream), deadline, std::move(slot));
+    slot.reset();
+    co_return co_await serve_other_tls(attempt, *other, std::move(stream), nullptr);
   }
   attempt.record_admission();
   co_return std::nullopt;

@@ -33,7 +33,6 @@ class Socket final : public Stream, public Descriptor {
 
   // While this is on, the peer sees the close as a reset, and cannot mistake it for the end of the data.
   void reset_on_close(bool on);
-  void reset_on_any_close() { reset_on_close(true); }
 
   // Waits for the peer to acknowledge all that was sent. Before that, closing loses it if the peer sends anything more.
   Task<> await_delivery(Duration patience);

@@ -69,7 +69,7 @@ def grpc_message(payload):
 
 @pytest.mark.parametrize("prefer, offer, chosen", [
     (False, ["h2"], "h2"), (False, ["h2", "http/1.1"], "http/1.1"), (False, ["grpc-exp", "h2"], "h2"),
-    (True, ["http/1.1", "h2"], "h2"), (True, ["http/1.1"], "http/1.1"), (True, ["other"], None)])
+    (True, ["http/1.1", "h2"], "h2"), (True, ["http/1.1"], "http/1.1"), (True, ["http/1.0"], None)])
 def test_the_version_that_a_client_gets(start, handshake, listener, prefer, offer, chosen):
     assert handshake(start({"preferHttp2": prefer}), listener, *offer).socket.selected_alpn_protocol() == chosen
 
