@@ -22,8 +22,9 @@ constexpr int pinned_socket_fd = channel_fd + 1;
 // It gets no other, since an update or an override may yet declare any of them a secret.
 bool is_for_proxy(std::string_view variable) {
   constexpr std::array beginnings{
-      "http_proxy=",  "https_proxy=",     "no_proxy=",     "NODE_EXTRA_CA_CERTS=", "SSL_CERT_",    "OPENSSL_",
-      "RES_OPTIONS=", "LD_LIBRARY_PATH=", "ASAN_OPTIONS=", "UBSAN_OPTIONS=",       "TSAN_OPTIONS="};
+      "http_proxy=",   "https_proxy=",    "no_proxy=",           "NODE_EXTRA_CA_CERTS=", "SSL_CERT_",
+      "OPENSSL_",      "CURL_CA_BUNDLE=", "REQUESTS_CA_BUNDLE=", "RES_OPTIONS=",         "LD_LIBRARY_PATH=",
+      "ASAN_OPTIONS=", "UBSAN_OPTIONS=",  "TSAN_OPTIONS="};
   return std::ranges::any_of(beginnings, [&](const char* each) { return starts_with_ignoring_case(variable, each); });
 }
 
