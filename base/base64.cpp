@@ -1,5 +1,7 @@
 #include "base/base64.hpp"
 
+#include <array>
+
 namespace srt::base64 {
 namespace {
 
@@ -7,6 +9,19 @@ constexpr std::string_view digits_of(Alphabet alphabet) {
   return alphabet == Alphabet::standard ? "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
                                         : "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_";
 }
+
+using Values = std::array<std::uint8_t, 256>;  // Of each character as a digit.
+constexpr std::uint8_t no_digit = 64;
+
+constexpr Values values_of(Alphabet alphabet) {
+  Values values{};
+  values.fill(no_digit);
+  for (std::uint8_t value = 0; value < no_digit; ++value) values[digits_of(alphabet)[value]] = value;
+  return values;
+}
+
+constexpr Values standard_values = values_of(Alphabet::standard);
+constexpr Values url_values = values_of(Alphabet::url);
 
 }  // namespace
 
@@ -31,19 +46,22 @@ std::string encode(std::string_view bytes, Alphabet alphabet) {
 }
 
 std::optional<std::string> decode(std::string_view text, Alphabet alphabet) {
-  std::string bytes;
+  const Values& values = alphabet == Alphabet::standard ? standard_values : url_values;
+  const std::string_view digits = text.substr(0, text.find('='));
+  std::string bytes(digits.size() * 3 / 4, '\0');
+  char* out = bytes.data();
   std::uint32_t bits = 0;
   int held = 0;
-  for (const char digit : text.substr(0, text.find('='))) {
-    const std::size_t value = digits_of(alphabet).find(digit);
-    if (value == std::string_view::npos) return std::nullopt;
-    bits = bits << 6 | static_cast<std::uint32_t>(value);
+  for (const unsigned char digit : digits) {
+    if (values[digit] == no_digit) return std::nullopt;
+    bits = bits << 6 | values[digit];
     held += 6;
     if (held < 8) continue;
     held -= 8;
-    bytes += static_cast<char>(bits >> held);
+    *out++ = static_cast<char>(bits >> held);
   }
-  if (encode(bytes, alphabet) != text) return std::nullopt;
+  const std::size_t groups = bytes.size() / 3;  // A whole group has only one spelling.
+  if (encode(std::string_view(bytes).substr(3 * groups), alphabet) != text.substr(4 * groups)) return std::nullopt;
   return bytes;
 }
 
