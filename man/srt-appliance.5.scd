@@ -132,13 +132,14 @@ leave.
 
 # RELOADING
 
-On SIGHUP the file, and the certificates that it names, are read again. All of
-it takes effect, or none, which the log and a metric report. Every later request
-meets the new policy. A connection is cut if it now belongs to another workload
-or to none, or if the host, port or address that it is using is refused. A
-request under way is not judged again by its path, and lower limits cut nothing.
-The requests of a terminated tunnel may have gone to many addresses; only the
-present one and the 64 before it are checked.
+On SIGHUP the file, the certificates that it names and the trusted roots, those
+of *--upstream-ca* included, are read again. All of it takes effect, or none,
+which the log and a metric report. Every later request meets the new policy. A
+connection is cut if it now belongs to another workload or to none, or if the
+host, port or address that it is using is refused. A request under way is not
+judged again by its path, and lower limits cut nothing. The requests of a
+terminated tunnel may have gone to many addresses; only the present one and the
+64 before it are checked.
 
 Taking an authority out of *clientCaPath*, beginning to require a certificate,
 or turning *tls* or *proxyProtocol* on or off cuts every connection of that

@@ -98,7 +98,8 @@ socket of the sandbox for each address family.
 The sockets are being served.
 
 *caCertificate*: string
-	In PEM; empty unless TLS is terminated.
+	In PEM, followed by those of its issuers if it has any; empty unless TLS is
+	terminated.
 
 *warnings*: list of strings
 	What the launcher's settings ask for in vain.

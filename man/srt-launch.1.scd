@@ -312,17 +312,19 @@ is taken stops the launch. Any user of the host can connect to a published port.
 
 ## TLS termination
 
-With *tlsTerminate*, _/dev/srt-ca-bundle.pem_ holds the proxy's CA, the system's
-roots, and the CERTIFICATE blocks of *extraCaCertPaths* and of the files that
-the caller's *NODE_EXTRA_CA_CERTS* and *SSL_CERT_FILE* name. Damaged blocks and
-unusable files are left out. _/dev/srt-ca-bundle.jks_ holds the same for Java,
-and opens with no password or with "changeit". Both are read-only, exist only in
-the sandbox, and are readable whatever *denyRead* says.
+With *tlsTerminate*, _/dev/srt-ca-bundle.pem_ holds the proxy's CA and its
+issuers, the system's roots, and the CERTIFICATE blocks of *extraCaCertPaths*
+and of what the caller's *SSL_CERT_FILE*, *SSL_CERT_DIR*, *CURL_CA_BUNDLE*,
+*REQUESTS_CA_BUNDLE* and *NODE_EXTRA_CA_CERTS* name; see TRUSTED ROOTS in
+*srt-proxy*(1). Damaged blocks and unusable files are left out, and finding no
+root is a warning. _/dev/srt-ca-bundle.jks_ holds the same for Java, and opens
+with no password or with "changeit". Both are read-only, exist only in the
+sandbox, and are readable whatever *denyRead* says.
 
 A generated key stays in the proxy's memory. The file at *caKeyPath* is hidden
 and that at *caCertPath* is write-denied, whatever the file rules say. Whenever
-the proxy speaks TLS, the system's roots and the files of those two variables
-are write-denied too.
+the proxy speaks TLS, the system's roots are write-denied too, as are the files
+and directories of those variables and the files that such a directory links to.
 
 Those paths and *mitmProxy.socketPath* may start with _~_, or be relative to the
 working directory.

@@ -74,9 +74,8 @@ abbreviated.
 	Threads that serve clients, from 1 to 256. The default is one for each core.
 
 *--upstream-ca* _file_
-	Trust the roots in this PEM file for origins and parents, besides the
-	system's and those that *NODE_EXTRA_CA_CERTS* and *SSL_CERT_FILE* name.
-	Repeatable.
+	Trust the roots in this PEM file for origins and parents, besides those
+	under TRUSTED ROOTS. Repeatable.
 
 *--lifeline-fd* _n_
 	Stop when this pipe or socket ends. Data on it is discarded.
@@ -110,8 +109,9 @@ abbreviated.
 	The link is two pipes or sockets: from the decider, and to it.
 
 *--ca-fd* _n_
-	Read from here, to its end, the PEM certificate and key that terminate TLS
-	(at most 1 MiB). With neither this nor *tlsTerminate*, CONNECT is refused.
+	Read from here, to its end, the PEM certificate and key that terminate TLS,
+	and any issuers of that certificate (at most 1 MiB in all). With neither
+	this nor *tlsTerminate*, CONNECT is refused.
 
 *--strip-response-header* _name_...
 	Withhold these response headers. Takes every word up to the next option.
@@ -154,7 +154,8 @@ listeners.
 
 # FORWARDING
 
-A tunnel passes on a half-close as a half-close and a reset as a reset. Unix
+A tunnel passes on a half-close as a half-close and a reset as a reset. If the
+proxy is killed or crashes, its clients and origins all get a reset. Unix
 sockets have no reset, so a client on one cannot tell a cut tunnel from its end.
 Bulk data is spliced through a pipe, or copied when none can be had.
 
@@ -184,9 +185,20 @@ a request leaves before the origin's certificate has been verified. Any other
 opening makes an opaque tunnel, so the client must speak first. Sessions are
 resumed on both sides.
 
+A hello whose ALPN lists protocols and no HTTP among them (*postgresql*, *imap*,
+*acme-tls/1*) is not answered by the proxy, and makes an opaque tunnel. Where
+none is allowed, the client gets the alert *no_application_protocol*, and the
+refusal names the protocol. A hello with no ALPN is terminated.
+
+The proxy has no client certificate. An origin that requires one gives a 502
+that says so; list it in *tlsTerminate.excludeDomains*, and the client can
+present its own. An origin that asks by renegotiating is not recognised, and
+gives a plain 502.
+
 The certificate that the client is shown has a P-256 key, and names the server
 that it asked for, or the destination under *requireHostMatch* or if it asked
 for none. It is valid for 99 days from the day before, but never beyond its CA.
+The CA's certificate and its issuers are sent with it.
 
 When an opaque tunnel to a name opens with a TLS hello, any other server name in
 it must itself be admitted for an opaque tunnel, or the tunnel is closed. The
@@ -194,6 +206,29 @@ same goes for a second hello that the server asks for. A hello with no name
 passes; a malformed or oversized one does not. This check, *checkServerName*,
 cannot see an encrypted inner name, a hello after STARTTLS or in a
 renegotiation, or the Host of the requests inside.
+
+# TRUSTED ROOTS
+
+Origins and parents are verified against all of these:
+
+- The first of these bundles that holds a certificate:
+  _/etc/ssl/certs/ca-certificates.crt_,
+  _/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem_,
+  _/etc/pki/tls/certs/ca-bundle.crt_, _/etc/ssl/ca-bundle.pem_ and
+  _/etc/ssl/cert.pem_.
+- The directory _/etc/ssl/certs_.
+- The PEM files and directories that *SSL_CERT_FILE*, *SSL_CERT_DIR*,
+  *CURL_CA_BUNDLE*, *REQUESTS_CA_BUNDLE* and *NODE_EXTRA_CA_CERTS* name.
+  *SSL_CERT_DIR* is a list with colons between. One that is unusable is a
+  warning.
+- The files of *--upstream-ca*. One that is unusable is an error.
+
+In a directory, only the names that *openssl rehash* makes count. A file, or a
+directory's roots together, may have 16 MiB. As for curl, a certificate need not
+be self-signed to be trusted. Finding no root at all is a warning.
+
+A reload reads them all again, but keeps what came from a pipe. No later request
+uses a connection or a TLS session that the earlier roots verified.
 
 # HTTP/2
 
@@ -449,9 +484,9 @@ decider's link, the proxy stops accepting after *limits.drainDelayMs*, gives
 open connections *limits.drainTimeoutMs*, cuts the rest and writes _srt proxy:
 stopped (WHY)_. A service manager is told READY, RELOADING and STOPPING.
 
-SIGHUP reads the settings file again (see *srt-appliance*(5)) and reopens the
-audit log. With a decider, or with no settings file, it kills the proxy at once,
-as SIGINT always does.
+SIGHUP reads the settings file and the trusted roots again (see
+*srt-appliance*(5)) and reopens the audit log. With a decider, or with no
+settings file, it kills the proxy at once, as SIGINT always does.
 
 Before it serves, the proxy confines itself: it gains no new privileges, cannot
 be dumped or traced, and a seccomp filter refuses it *execve*(2), *ptrace*(2)
@@ -463,8 +498,9 @@ warns and goes on.
 *HTTP_PROXY*, *HTTPS_PROXY*, *NO_PROXY*, also in lower case
 	The defaults of *parentProxy*. They have no effect with a decider.
 
-*NODE_EXTRA_CA_CERTS*, *SSL_CERT_FILE*
-	Files of further roots; see *--upstream-ca*.
+*SSL_CERT_FILE*, *SSL_CERT_DIR*, *CURL_CA_BUNDLE*, *REQUESTS_CA_BUNDLE*,
+*NODE_EXTRA_CA_CERTS*
+	Further roots; see TRUSTED ROOTS.
 
 *LISTEN_FDS*, *LISTEN_PID*, *LISTEN_FDNAMES*, *NOTIFY_SOCKET*
 	Socket activation and notification, as systemd sets them.

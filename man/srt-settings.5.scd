@@ -140,15 +140,21 @@ These keys are in *network*.
 
 With *network.tlsTerminate*, even as {}, the proxy ends the TLS in a CONNECT
 tunnel, judges each request, and sends it on over TLS of its own. It verifies
-the origin against the system's roots, *NODE_EXTRA_CA_CERTS* and
-*SSL_CERT_FILE*. SOCKS, and tunnels that do not open with TLS, stay opaque.
+the origin against the roots that curl would trust; see *srt-proxy*(1). SOCKS,
+tunnels that do not open with TLS, and TLS whose ALPN offers no HTTP stay
+opaque.
 
 *caCertPath*, *caKeyPath*: strings
 	The PEM files of the RSA or EC authority that signs for hosts; both or
 	neither. Without them one is made for the run, with its key in memory only.
+	If the authority is not a root, put its issuers in *caCertPath* too, in any
+	order and up to the root. Clients are sent that chain, of at most 16
+	certificates, and a sandbox trusts it. Other certificates in the file are
+	not used.
 
 *excludeDomains*: list of _host_, with no port and no brackets
-	Admitted hosts whose tunnels stay opaque.
+	Admitted hosts whose tunnels stay opaque, as those that require a client
+	certificate must.
 
 *extraCaCertPaths*: list of strings
 	Files of further certificates for the sandbox, not the proxy, to trust.
