@@ -1,6 +1,7 @@
 // The part of an attempt that concerns the program that embeds us.
 #include "proxy/control/host_link.hpp"
 #include "proxy/exchange/attempt.hpp"
+#include "proxy/exchange/request_checks.hpp"
 
 namespace srt {
 namespace {
@@ -44,6 +45,7 @@ Decision Attempt::judge_as_approved(Sight sight, const Refusal& refusal) const {
 OrRefusal<> Attempt::pass_filter() const {
   const HostLink* link = client_.services.host;
   if (link == nullptr || !link->answers(Kind::request) || answers_.find(Kind::request) == true) return {};
+  if (auto spelt = check_spelling(method_); !spelt) return spelt;
   return std::unexpected(Refusal{.cause = Cause::request_rule,
                                  .reason = "the request filter denied this",
                                  .rule = "filterRequest",

@@ -1,6 +1,7 @@
 #include "proxy/exchange/consult.hpp"
 
 #include "proxy/decider/decider_link.hpp"
+#include "proxy/exchange/request_checks.hpp"
 
 namespace srt {
 namespace {
@@ -74,6 +75,7 @@ Task<bool> has_left(Loop& loop, http::Connection& client) {
 Task<OrRefusal<decider::Allow>> consult(Client& owner, Request& request, const Destination& destination,
                                         std::string_view path) {
   Services& services = owner.services;
+  if (auto spelt = check_spelling(request.head.method); !spelt) co_return failure_of(spelt);
   auto question = question_about(request, destination, path);
   if (!question) co_return failure_of(question);
   Consultation consultation(*services.decider, services.loop, std::move(*question));

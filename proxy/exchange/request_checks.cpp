@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "policy/request_target.hpp"
+#include "proxy/http/method.hpp"
 
 namespace srt {
 namespace {
@@ -74,7 +75,24 @@ OrRefusal<> check_names(const http::Head& head, const Enclosure* enclosure, cons
   return {};
 }
 
+OrRefusal<> check_method(std::string_view method, bool may_trace) {
+  // TRACK is what some servers call TRACE.
+  if ((method == "TRACE" && !may_trace) || equal_ignoring_case(method, "TRACK")) {
+    return refuse(Cause::method_refused, fmt::format("{} is not forwarded", method));
+  }
+  // We could not know whether the answer has a body, is a tunnel or repeats the request.
+  const std::string_view standard = http::mistaken_for(method);
+  if (standard == "HEAD" || standard == "CONNECT" || standard == "TRACE") return check_spelling(method);
+  return {};
+}
+
 }  // namespace
+
+OrRefusal<> check_spelling(std::string_view method) {
+  const std::string_view standard = http::mistaken_for(method);
+  if (standard.empty()) return {};
+  return refuse(Cause::bad_request, fmt::format("only some servers read the method {} as {}", method, standard));
+}
 
 OrRefusal<http::Target> read_connect_target(const http::Head& head, const Dialect& dialect) {
   auto target = http::parse_authority_form(head.target);
@@ -124,9 +142,7 @@ OrRefusal<> check_request(const http::Head& head, const Enclosure* enclosure, co
     if (auto named = check_names(head, enclosure, target, destination); !named) return named;
   }
   const bool has_rules = policy.has_rules();
-  if (head.method == "TRACE" && (has_rules || !dialect.trace)) {
-    return refuse(Cause::method_refused, "TRACE is not forwarded");
-  }
+  if (auto method = check_method(head.method, dialect.trace && !has_rules); !method) return method;
   const bool refuses_ambiguity =
       policy.settings().ambiguous_request_target.value_or(NetworkSettings::AmbiguousTarget::refuse) ==
       NetworkSettings::AmbiguousTarget::refuse;

@@ -17,6 +17,9 @@ namespace srt {
 // Also settles whether the client is owed a 100, and what it may upgrade to.
 [[nodiscard]] OrRefusal<> read_wishes(Request& request, const NetworkPolicy& policy, const Dialect& dialect);
 
+// Refuses a standard method that is not in capitals. A program that forbids DELETE would not think of `delete`.
+[[nodiscard]] OrRefusal<> check_spelling(std::string_view method);
+
 // The target's shape, every name that the request gives its destination, and the method.
 [[nodiscard]] OrRefusal<> check_request(const http::Head& head, const Enclosure* enclosure, const http::Target& target,
                                         const Destination& destination, const NetworkPolicy& policy,

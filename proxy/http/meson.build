@@ -1,1 +1,1 @@
-proxy_sources += files('connection.cpp', 'message.cpp', 'parser.cpp', 'serialise.cpp', 'target.cpp')
+proxy_sources += files('connection.cpp', 'message.cpp', 'method.cpp', 'parser.cpp', 'serialise.cpp', 'target.cpp')

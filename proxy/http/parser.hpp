@@ -23,8 +23,9 @@ struct ParseError {
   return std::unexpected(ParseError{what});
 }
 
-// Reads one HTTP/1.x message after another, from bytes that may be split anywhere. Every line must satisfy both our
-// checks and llhttp's, since either alone would pass something that the next server might read differently.
+// Reads one HTTP/1.x message after another, from bytes that may be split anywhere. A request must satisfy both our
+// checks and llhttp's, since either alone would pass something that the next server might read differently. A response
+// is mended where it can have only one meaning, which llhttp would refuse.
 class Parser {
  public:
   enum class Kind : std::uint8_t { request, response };
@@ -47,12 +48,15 @@ class Parser {
   void end_of_input();
 
   [[nodiscard]] Fields take_trailers() { return std::exchange(trailers_, {}); }
-  [[nodiscard]] bool started() const { return state_ != State::start_line || !partial_line_.empty(); }
+  [[nodiscard]] bool started() const {
+    return state_ > State::start_line || !head_.method.empty() || !partial_line_.empty();
+  }
   [[nodiscard]] bool complete() const { return state_ == State::complete; }
 
  private:
   enum class State : std::uint8_t {
-    start_line,
+    method,
+    start_line,  // Of a request, what follows the method.
     field,
     counted_body,
     endless_body,
@@ -65,9 +69,14 @@ class Parser {
   using Checked = std::expected<void, ParseError>;
 
   [[nodiscard]] bool in_head() const { return state_ <= State::field; }
+  [[nodiscard]] bool mends() const { return kind_ == Kind::response; }
+  [[nodiscard]] Checked take(std::string_view& input, std::size_t count);
+  [[nodiscard]] Checked read_method(std::string_view& input);
   [[nodiscard]] Checked read_line(std::string_view& input);
+  [[nodiscard]] Checked hold_part_of_line(std::string_view part);
   [[nodiscard]] Checked on_line(std::string_view line);
   [[nodiscard]] Checked on_field(std::string_view line);
+  [[nodiscard]] Checked add_field(std::string_view line, Fields& fields);
   [[nodiscard]] Checked on_end_of_head();
   [[nodiscard]] Checked on_trailer(std::string_view line);
   [[nodiscard]] Checked on_chunk_size(std::string_view line);

@@ -48,11 +48,6 @@ Parsed<void> read_framing(Head& head, bool has_body) {
   return {};
 }
 
-// Servers differ on whether `head` is HEAD, and so on whether a body follows its answer.
-bool is_method(std::string_view text) {
-  return !text.empty() && std::ranges::all_of(text, [](char c) { return is_upper(c) || c == '-' || c == '_'; });
-}
-
 bool is_word(std::string_view text) { return !text.empty() && std::ranges::all_of(text, is_visible); }
 
 Parsed<void> settle_host(Head& head, std::optional<std::string> authority) {
@@ -92,7 +87,7 @@ Parsed<Head> request_from(Fields fields, bool has_body) {
   if (auto checked = check(fields); !checked) return failure_of(checked);
   head.fields = std::move(fields);
 
-  if (!is_method(head.method)) return malformed("invalid method");
+  if (!is_token(head.method)) return malformed("invalid method");
   if (head.method == "CONNECT") return malformed("CONNECT inside a tunnel");
   if (scheme != "https") return malformed("the scheme is not https");
   if (!is_word(head.target) || (!head.target.starts_with('/') && head.target != "*")) {

@@ -108,7 +108,6 @@ void http2_fields(std::string_view input) {
   std::ignore = http2::trailers_from(fields);
   auto head = http2::request_from(fields, false);
   if (!head) return;
-  head->method = "GET";  // llhttp knows fewer methods than there are.
   if (head->target == "*") head->target = "/";
   const Message message = message_with(std::move(*head));
   expect(messages_in(message.forwarded(), Parser::Kind::request, SIZE_MAX) == std::vector{message});

@@ -110,6 +110,7 @@ def test_an_origin_is_dialled_once_for_several_requests(proxy, route):
 
 
 def test_a_reused_connection_that_proves_dead_is_a_502_and_no_retry(proxy, route, refusal):
+    route.origin.reply("/", response("Keep-Alive: timeout=60"))
     route.origin.reply("/dies", b"", close=True)
     client = route.allowed(proxy)
     assert client.read_response().status == 200
@@ -178,3 +179,10 @@ def test_a_connection_to_the_parent_serves_one_tunnel(start_proxy, listener, ca,
             assert client.read_response().body == secret.encode()
     client.close()
     assert parent.read_to_any_end() == b"", "it ends with its tunnel"
+
+
+def test_any_method_is_put_to_the_decider(proxy, route):
+    client = route.send(proxy, method="LIST")
+    assert proxy.decider.answer("allow")["method"] == "LIST"
+    assert client.read_response().status == 200
+    assert route.origin.requests[0].method == "LIST"

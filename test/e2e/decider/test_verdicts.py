@@ -61,6 +61,7 @@ UNASKED = {
     "a user in the URL": (request("http://me@origin.test/", "Host: origin.test"), (400, "bad_request")),
     "another Host": (request("http://origin.test/", "Host: other.test"), (421, "misdirected")),
     "TRACE": (request("http://origin.test/", method="TRACE"), (405, "method_refused")),
+    "DELETE in lower case": (request("http://origin.test/", method="delete"), (400, "bad_request")),
     "a C1 control in a value": (request("http://origin.test/", "X-A: \x85"), (400, "bad_request")),
 }
 

@@ -268,3 +268,10 @@ def test_tls_for_another_protocol_is_opaque_where_that_is_allowed(box, keep, ca)
     refused = box.unaware("python3", "-c", OFFER_IMAP, origin.port, network={**TERMINATE, "refuseOpaqueTunnels": True})
     assert "no application protocol" in refused.stderr
     assert ["TLS for imap is not HTTP" in line for line in refused.violations] == [True]
+
+
+def test_a_request_with_any_method_is_read_and_judged(box, origin):
+    urls = [origin.url(path, "origin.test") for path in ("/", "/keys")]
+    result = box.unaware("curl", "-s", "-o", "a", "-o", "b", "-w", "%{http_code} ", "-X", "LIST", *urls,
+                         network={**TERMINATE, "denyWrite": ["origin.test/keys"]})
+    assert result.stdout == "200 403 "

@@ -1,7 +1,10 @@
 """Messages that two parsers might read differently. llhttp accepts many of them, some even in strict mode."""
 
+import re
+
 import pytest
 
+from support.programs import output_of
 from support.wire import Cut, request
 
 # In requests, AUTHORITY stands for the origin's.
@@ -16,17 +19,10 @@ BAD_FIELDS = {
     "CR and any byte ending the head": EMPTY + b"\rX",
     "CR and any byte ending an empty value": b"X-Name:\rX" + EMPTY + b"\r\n",
     "a space in a name": b"X Name: value\r\n" + EMPTY + b"\r\n",
-    "a space before the colon": b"X-Name : value\r\n" + EMPTY + b"\r\n",
-    "a space before the colon of a length": b"Content-Length : 0\r\n\r\n",
     "an empty name": b": value\r\n" + EMPTY + b"\r\n",
     "no colon": b"X-Name\r\n" + EMPTY + b"\r\n",
-    "a line folded by a space": b"X-Name: one\r\n two\r\n" + EMPTY + b"\r\n",
-    "a line folded by a tab": b"X-Name: one\r\n\ttwo\r\n" + EMPTY + b"\r\n",
     "a folded length": b"Content-Length:\r\n 0\r\n\r\n",
     "a folded coding": b"Transfer-Encoding:\r\n chunked\r\n\r\n0\r\n\r\n",
-    "bare LF ending the head": EMPTY + b"\n",
-    "bare LF ending a field": b"X-Name: value\n" + EMPTY + b"\r\n",
-    "bare LF ending an empty value": b"X-Name:\n" + EMPTY + b"\r\n",
     "bare CR in a value": b"X-Name: one\rtwo\r\n" + EMPTY + b"\r\n",
     "NUL in a value": b"X-Name: one\0two\r\n" + EMPTY + b"\r\n",
     "DEL in a value": b"X-Name: one\x7ftwo\r\n" + EMPTY + b"\r\n",
@@ -39,8 +35,8 @@ BAD_FIELDS = {
     "identity": b"Transfer-Encoding: identity\r\n\r\n",
     "a length, then chunked": EMPTY + CHUNKED + b"\r\n0\r\n\r\n",
     "chunked, then a length": CHUNKED + EMPTY + b"\r\n0\r\n\r\n",
-    "a repeated length": EMPTY * 2 + b"\r\n",
-    "a list of lengths": b"Content-Length: 0, 0\r\n\r\n",
+    "lengths that differ": EMPTY + b"Content-Length: 1\r\n\r\na",
+    "a list of lengths that differ": b"Content-Length: 0, 1\r\n\r\na",
     "an empty length": b"Content-Length: \r\n\r\n",
     "a signed length": b"Content-Length: +0\r\n\r\n",
     "a hexadecimal length": b"Content-Length: 0x0\r\n\r\n",
@@ -49,14 +45,9 @@ BAD_FIELDS = {
 
 BAD_CHUNKING = {
     "any two bytes after the data": b"4\r\nbodyXX0\r\n\r\n",
-    "bare LF after the data": b"4\r\nbody\n0\r\n\r\n",
     "CR and any byte ending a size": b"4\rXbody\r\n0\r\n\r\n",
     "CR and any byte ending the trailers": b"0\r\n\rX",
-    "bare LF ending a size": b"4\nbody\r\n0\r\n\r\n",
     "bare LF in an extension": b"4;a\nb\r\nbody\r\n0\r\n\r\n",
-    "bare LF ending the trailers": b"0\r\nX-Sum: 1\r\n\n",
-    "bare LF ending no trailers": b"0\r\n\n",
-    "a folded trailer": b"0\r\nX-Sum: 1\r\n 2\r\n\r\n",
     "a trailer with no name": b"0\r\n: 1\r\n\r\n",
     "a length as a trailer": b"0\r\nContent-Length: 4\r\n\r\n",
     "Host as a trailer": b"0\r\nHost: denied.test\r\n\r\n",
@@ -67,6 +58,27 @@ BAD_CHUNKING = {
     "a huge extension": b"4;" + b"x" * (1 << 20) + b"\r\nbody\r\n0\r\n\r\n",
     "a huge run of leading zeros": b"0" * (1 << 20) + b"4\r\nbody\r\n0\r\n\r\n",
     "a huge trailer": b"0\r\nX-Sum: " + b"x" * (1 << 20) + b"\r\n\r\n",
+}
+
+# These have one meaning, so they are mended in a response.
+UNTIDY_FIELDS = {
+    "a space before the colon": b"X-Name : value\r\n" + EMPTY + b"\r\n",
+    "a space before the colon of a length": b"Content-Length : 0\r\n\r\n",
+    "a line folded by a space": b"X-Name: one\r\n two\r\n" + EMPTY + b"\r\n",
+    "a line folded by a tab": b"X-Name: one\r\n\ttwo\r\n" + EMPTY + b"\r\n",
+    "bare LF ending the head": EMPTY + b"\n",
+    "bare LF ending a field": b"X-Name: value\n" + EMPTY + b"\r\n",
+    "bare LF ending an empty value": b"X-Name:\n" + EMPTY + b"\r\n",
+    "a repeated length": EMPTY * 2 + b"\r\n",
+    "a list of lengths": b"Content-Length: 0, 0\r\n\r\n",
+}
+
+UNTIDY_CHUNKING = {
+    "bare LF after the data": b"4\r\nbody\n0\r\n\r\n",
+    "bare LF ending a size": b"4\nbody\r\n0\r\n\r\n",
+    "bare LF ending the trailers": b"4\r\nbody\r\n0\r\nX-Sum: 1\r\n\n",
+    "bare LF ending no trailers": b"4\r\nbody\r\n0\r\n\n",
+    "a folded trailer": b"4\r\nbody\r\n0\r\nX-Sum: 1\r\n 2\r\n\r\n",
 }
 
 BAD_REQUEST_LINES = {
@@ -93,7 +105,7 @@ BAD_REQUEST_LINES = {
 CONNECT = b"CONNECT AUTHORITY HTTP/1.1\r\n" + HOST
 BAD_REQUESTS = {
     **{why: line + HOST + b"\r\n" for why, line in BAD_REQUEST_LINES.items()},
-    **{why: LINE + HOST + fields for why, fields in BAD_FIELDS.items()},
+    **{why: LINE + HOST + fields for why, fields in (BAD_FIELDS | UNTIDY_FIELDS).items()},
     "no Host": LINE + b"\r\n",
     "two Hosts": LINE + HOST * 2 + b"\r\n",
     "chunked on HTTP/1.0": LINE.replace(b"1.1", b"1.0") + HOST + CHUNKED + b"\r\n0\r\n\r\n",
@@ -104,7 +116,6 @@ BAD_REQUESTS = {
 
 BAD_STATUS_LINES = {
     "CR and any byte ending the line": b"HTTP/1.1 200 OK\rX",
-    "bare LF ending the line": b"HTTP/1.1 200 OK\n",
     "a status of two digits": b"HTTP/1.1 20 OK\r\n",
     "a status of four digits": b"HTTP/1.1 0200 OK\r\n",
     "a status below 100": b"HTTP/1.1 099 OK\r\n",
@@ -114,7 +125,6 @@ BAD_STATUS_LINES = {
     "HTTP/2.0": b"HTTP/2.0 200 OK\r\n",
     "RTSP/1.0": b"RTSP/1.0 200 OK\r\n",
     "ICE/1.0": b"ICE/1.0 200 OK\r\n",
-    "two spaces after the version": b"HTTP/1.1  200 OK\r\n",
     "stray leading CRs": b"\r\rHTTP/1.1 200 OK\r\n",
     "another protocol": b"SSH-2.0-server\r\n",
 }
@@ -155,10 +165,10 @@ def test_an_unparsable_request_is_not_a_policy_refusal(proxy):
     assert (refusal.status, refusal.header("X-Proxy-Error")) == (400, None)
 
 
-@pytest.mark.parametrize("why", BAD_CHUNKING)
+@pytest.mark.parametrize("why", BAD_CHUNKING | UNTIDY_CHUNKING)
 def test_a_badly_chunked_request_never_arrives_complete(forward, background, why):
     client, server = forward("Transfer-Encoding: chunked", method="POST")
-    background(client.send, BAD_CHUNKING[why])
+    background(client.send, (BAD_CHUNKING | UNTIDY_CHUNKING)[why])
     with pytest.raises((Cut, ConnectionResetError)):
         server.read_body(server.request)
     assert client.read_to_any_end()[:12] in (b"", b"HTTP/1.1 400")
@@ -195,3 +205,20 @@ def test_a_badly_chunked_response_never_arrives_complete(forward, background, wh
     background(server.send, BAD_CHUNKING[why])
     with pytest.raises((Cut, ConnectionResetError)):
         client.read_body(answer)
+
+
+UNTIDY_RESPONSES = {
+    **{why: (STATUS + fields, b"") for why, fields in UNTIDY_FIELDS.items()},
+    **{why: (STATUS + CHUNKED + b"\r\n" + chunks, b"body") for why, chunks in UNTIDY_CHUNKING.items()},
+    "the status line": (b"HTTP/1.1  200\tOK\n" + EMPTY + b"\r\n", b""),
+}
+
+
+@pytest.mark.parametrize("sent, body", UNTIDY_RESPONSES.values(), ids=UNTIDY_RESPONSES)
+def test_an_untidy_response_that_curl_accepts_is_written_afresh(proxy, origin, sent, body):
+    origin.reply("/", sent, close=True)
+    assert output_of("curl", "-sS", origin.url()) == body.decode()
+    answer = proxy.get(origin.url())
+    assert (answer.start_line, answer.body) == ("HTTP/1.1 200 OK", body)
+    assert re.fullmatch(rb"([\w-]+: [ -~]*\r\n)+\r\n", answer.head.removeprefix(STATUS))
+    assert answer.header("Content-Length") == (None if body else "0")

@@ -64,7 +64,8 @@ TEST_CASE("a connection's first bytes show what it carries, however they are spl
   for (const auto& [bytes, want] :
        {Row{"GET / HTTP/1.1\r\n", http}, Row{"POST /a HTTP/1.0\r\nbad field\r\n", http}, Row{"GET /slow", undecided},
         Row{"\x16\x03\x01", tls}, Row{"\x16\x03", undecided}, Row{"\x16\x03\x09", other}, Row{"GET key\r\n", other},
-        Row{"SSH-2.0-x", other}, Row{"*1\r\n", other}, Row{"ping", other}, Row{"PRI * HTTP/2.0\r\n", other}}) {
+        Row{"SSH-2.0-x\r\n", other}, Row{"*1\r\n", other}, Row{"LIST / HTTP/1.1\r\n", http}, Row{"ping", undecided},
+        Row{"PRI * HTTP/2.0\r\n", other}}) {
     INFO(bytes);
     CHECK(OpeningReader(100).feed(bytes) == want);
     OpeningReader reader(100);

@@ -49,14 +49,8 @@ TEST_CASE("what two parsers could read differently is refused, in requests and i
            {"CR and a byte end the trailers", chunked + "0\r\n\rX"},
            {"CR and a byte end an empty value", "A:\rXB: 1\r\n\r\n"},
            {"a space in a name", "A B: 1\r\n\r\n"},
-           {"a space before the colon", "A : 1\r\n\r\n"},
-           {"a folded line", "A: 1\r\n 2\r\n\r\n"},
            {"a folded length", "Content-Length:\r\n 1\r\n\r\na"},
-           {"a folded trailer", chunked + "0\r\nA: 1\r\n\tB: 2\r\n\r\n"},
            {"an empty name", ": 1\r\n\r\n"},
-           {"a bare LF ends a field", "A: 1\nB: 2\r\n\r\n"},
-           {"a bare LF ends the head", "A: 1\r\n\n"},
-           {"a bare LF ends the trailers", chunked + "0\r\n\n"},
            {"a length as a trailer", chunked + "0\r\nContent-Length: 1\r\n\r\n"},
            {"Host as a trailer", chunked + "0\r\nHost: a\r\n\r\n"},
            {"an empty coding", "Transfer-Encoding:\r\n\r\n"},
@@ -64,7 +58,14 @@ TEST_CASE("what two parsers could read differently is refused, in requests and i
            {"another coding", "Transfer-Encoding: gzip, chunked\r\n\r\n0\r\n\r\n"},
            {"chunked twice", "Transfer-Encoding: chunked, chunked\r\n\r\n0\r\n\r\n"},
            {"a length with chunked", "Content-Length: 1\r\n" + chunked + "0\r\n\r\n"},
-           {"a repeated length", "Content-Length: 1\r\nContent-Length: 1\r\n\r\na"},
+           {"two lengths", "Content-Length: 0\r\nContent-Length: 1\r\n\r\na"},
+           {"a list of two lengths", "Content-Length: 1, 2\r\n\r\nab"},
+           {"a gap in a list of lengths", "Content-Length: 1,\r\n\r\na"},
+           {"another length behind a space", "Content-Length: 1\r\nContent-Length : 2\r\n\r\nab"},
+           {"chunked, then a length", "Transfer-Encoding: chunked\r\nContent-Length: 0\r\n\r\n0\r\n\r\n"},
+           {"a folded coding", "Transfer-Encoding:\r\n chunked\r\n\r\n0\r\n\r\n"},
+           {"a fold with nothing before it", " A: 1\r\n\r\n"},
+           {"a space before a chunk size", chunked + " 1\r\na\r\n0\r\n\r\n"},
            {"a signed length", "Content-Length: +1\r\n\r\na"},
            {"an overflowing length", "Content-Length: 18446744073709551616\r\n\r\n"},
            {"a control byte in a value", "A: \x01\r\n\r\n"},
@@ -80,6 +81,57 @@ TEST_CASE("what two parsers could read differently is refused, in requests and i
   }
 }
 
+TEST_CASE("what has one meaning is mended in a response, and refused in a request") {
+  struct Row {
+    std::string why, sent, want;
+  };
+  const std::string sized = "Content-Length: 1\r\n\r\na";
+  for (const Row& row : {
+           Row{"a space before the colon", "A \t: 1\r\n" + sized, "A: 1\r\n" + sized},
+           Row{"the same of a length", "Content-Length : 1\r\n\r\na", sized},
+           Row{"folded lines", "A:\r\n 1 \r\n \r\n\t2\r\n" + sized, "A: 1 2\r\n" + sized},
+           Row{"a fold is never a field", "A: 1\r\n Content-Length: 2\r\n" + sized,
+               "A: 1 Content-Length: 2\r\n" + sized},
+           Row{"a bare LF ends a field", "A: 1\n" + sized, "A: 1\r\n" + sized},
+           Row{"a bare LF ends the head", "Content-Length: 1\r\n\na", sized},
+           Row{"a repeated length", "Content-Length: 01\r\n" + sized, sized},
+           Row{"a list of one length", "Content-Length: 1, 1\r\n\r\na", sized},
+           Row{"bare LFs around chunks", chunked + "1\na\n0\n\n", chunked + "a"},
+           Row{"a padded chunk size", chunked + "1 \r\na\r\n0\t;x\r\n\r\n", chunked + "a"},
+           Row{"untidy trailers", chunked + "0\r\nA : 1\r\n\tB: 2\n\n", chunked},
+       }) {
+    INFO(row.why);
+    const std::string status = "HTTP/1.1 200 OK\r\n";
+    CHECK(read_however_split(Kind::response, status + row.sent + "next") == status + row.want + "|next");
+    CHECK(read_however_split(Kind::request, "POST / HTTP/1.1\r\n" + row.sent) == "refused");
+  }
+}
+
+TEST_CASE("an untidy status line is mended") {
+  for (const std::string start :
+       {"HTTP/1.1 200 OK\n", "HTTP/1.1  200  OK \r\n", "HTTP/1.1 200\tOK\r\n", "http/1.1 200OK\r\n"}) {
+    INFO(start);
+    CHECK(read_however_split(Kind::response, start + "\r\n") == "HTTP/1.1 200 OK\r\n\r\n|");
+  }
+}
+
+TEST_CASE("what cannot begin a message is refused without waiting for more") {
+  CHECK(read_however_split(Kind::response, "login: ") == "refused");
+  CHECK(read_however_split(Kind::request, "GE(") == "refused");
+}
+
+TEST_CASE("any token is a method") {
+  for (const std::string method :
+       {"LIST", "QUERY", "get", "GETS", "G", "PRI", "SETUP", "CONNECTED", "!#$%&'*+-.^_`|~9"}) {
+    const std::string request = method + " / HTTP/1.1\r\nContent-Length: 1\r\n\r\na";
+    CHECK(read_however_split(Kind::request, "\r\n" + request) == request + "|");
+  }
+  for (const std::string method : {"", "A:B", "A\tB", "A\r\nB", "\nGET", "\xc3\xa9"}) {
+    CHECK(read_however_split(Kind::request, method + " / HTTP/1.1\r\n\r\n") == "refused");
+  }
+  CHECK(read_however_split(Kind::request, std::string(17 * kib, 'A')) == "too large");
+}
+
 TEST_CASE("an odd request line is refused") {
   for (const std::string start :
        {"GET /\r\n", "GET / HTTP/0.9\r\n", "GET / HTTP/2.0\r\n", "OPTIONS / RTSP/1.0\r\n", "SOURCE / ICE/1.0\r\n",
@@ -92,9 +144,8 @@ TEST_CASE("an odd request line is refused") {
 }
 
 TEST_CASE("an odd status line is refused") {
-  for (const std::string start :
-       {"HTTP/1.1 20 OK\r\n", "HTTP/1.1 0200 OK\r\n", "HTTP/1.1 099 OK\r\n", "HTTP/1.1 200 OK\n", "HTTP/1.1 200 OK\rX",
-        "HTTP/1.1 200 O\x01K\r\n", "HTTP/2.0 200 OK\r\n"}) {
+  for (const std::string start : {"HTTP/1.1 20 OK\r\n", "HTTP/1.1 0200 OK\r\n", "HTTP/1.1 099 OK\r\n",
+                                  "HTTP/1.1 200 OK\rX", "HTTP/1.1 200 O\x01K\r\n", "HTTP/2.0 200 OK\r\n"}) {
     INFO(start);
     CHECK(read_however_split(Kind::response, start + "\r\n") == "refused");
   }
