@@ -1,8 +1,8 @@
 #include "proxy/exchange/upstream.hpp"
 
-#include <array>
-
 #include "proxy/exchange/origin_sessions.hpp"
+#include "proxy/http/method.hpp"
+#include "proxy/upstream/delivery.hpp"
 
 namespace srt {
 
@@ -24,6 +24,9 @@ Task<OrRefusal<Sequel>> Upstream::forward(bool secure, bool personal) {
 
     Forwarder forwarder(client, *attempt_.policy(), request_, *channel(), sent_);
     OrRefusal<Sequel> outcome = co_await forwarder.run();
+    const bool found_dead =
+        !outcome && outcome.error().cause == Cause::bad_response && reused_ && forwarder.origin_was_silent();
+    if (found_dead && connection_) services_.origins.note_closing(key, idle_for_);
     if (forwarder.origin_is_personal() || personal) key.only_for_client = client.id;
     if (key.only_for_client != 0) client.has_own_origins = true;
     if (connection_ && forwarder.origin_reusable()) services_.origins.put(key, std::move(connection_));
@@ -34,9 +37,29 @@ Task<OrRefusal<Sequel>> Upstream::forward(bool secure, bool personal) {
       continue;
     }
     // The origin may have closed an idle connection just as we took it.
-    if (repeating_ || !reused_ || !forwarder.origin_was_silent() || !can_repeat()) co_return outcome;
-    repeating_ = true;
+    if (!found_dead || repeating_) co_return outcome;
+    repeating_ = can_repeat();
+    if (!repeating_) repeating_ = co_await can_send_afresh();
+    if (!repeating_) co_return give_up(std::move(outcome.error()));
   }
+}
+
+// A request that provably never arrived has not been sent yet, whatever its method.
+Task<bool> Upstream::can_send_afresh() {
+  if (!connection_ || !acknowledged_) co_return false;
+  const bool undelivered = co_await closed_before_delivery(connection_->stream(), *acknowledged_);
+  co_return undelivered&& request_.head.framing == http::Framing::no_body;
+}
+
+// A reset says that the origin closed with the request unread, but proves nothing. A client that reuses connections
+// would have met the same without us, and has its own rule for it.
+OrRefusal<Sequel> Upstream::give_up(Refusal failure) {
+  const http::Connection* client = request_.client.connection();
+  const bool was_reset = connection_ && !connection_->can_send();
+  if (!was_reset || client == nullptr || !client->between_responses()) return std::unexpected(std::move(failure));
+  attempt_.record(failure);
+  hang_up();
+  return Sequel::close;
 }
 
 void Upstream::hang_up() {
@@ -51,10 +74,14 @@ http::Channel* Upstream::channel() const {
 }
 
 void Upstream::take_idle(OriginPool::Key& key) {
+  const auto risk = can_repeat() ? OriginPool::Risk::can_repeat : OriginPool::Risk::cannot_repeat;
   for (const std::uint64_t owner : {attempt_.client().id, std::uint64_t{0}}) {
     if (owner != 0 && !attempt_.client().has_own_origins) continue;
     key.only_for_client = owner;
-    connection_ = services_.origins.take(key);
+    OriginPool::Taken taken = services_.origins.take(key, risk);
+    connection_ = std::move(taken.connection);
+    idle_for_ = taken.idle_for;
+    acknowledged_ = taken.acknowledged;
     reused_ = connection_ != nullptr;
     if (reused_) return services_.metrics.origins_reused->Increment();
   }
@@ -96,9 +123,8 @@ Task<OrRefusal<>> Upstream::dial() {
 }
 
 bool Upstream::can_repeat() const {
-  constexpr std::array<std::string_view, 6> idempotent = {"GET", "HEAD", "OPTIONS", "TRACE", "PUT", "DELETE"};
   return services_.dialect.repeats_requests && request_.head.framing == http::Framing::no_body &&
-         std::ranges::count(idempotent, request_.head.method) > 0;
+         http::is_idempotent(request_.head.method);
 }
 
 }  // namespace srt

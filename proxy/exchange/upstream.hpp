@@ -26,6 +26,8 @@ class Upstream {
   Task<OrRefusal<>> share(OriginPool::Key& key);
   Task<OrRefusal<>> dial();
   [[nodiscard]] bool can_repeat() const;
+  Task<bool> can_send_afresh();
+  [[nodiscard]] OrRefusal<Sequel> give_up(Refusal failure);
 
   Services& services_;
   Attempt& attempt_;
@@ -34,6 +36,8 @@ class Upstream {
   std::unique_ptr<http::Connection> connection_;
   std::unique_ptr<http2::Substream> stream_;
   SentBody sent_;
+  Duration idle_for_{};  // These two as the connection came from the pool.
+  std::optional<std::uint64_t> acknowledged_;
   bool reused_ = false;
   bool repeating_ = false;  // A reused connection has failed, so none is taken from the pool.
 };

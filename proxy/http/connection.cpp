@@ -13,6 +13,19 @@ std::unexpected<Connection::Lack> lack_of(Stream::Status status) {
   return std::unexpected(status == Stream::Status::ended ? ended : broken);
 }
 
+std::optional<Duration> idle_timeout_in(const Head& response) {
+  constexpr std::uint64_t max_seconds = 3600;
+  std::optional<Duration> shortest;
+  response.for_each_item("keep-alive", [&](std::string_view parameter) {
+    if (!equal_ignoring_case(trimmed(take_until(parameter, '=')), "timeout")) return;
+    const auto seconds = parse_unsigned(trimmed(parameter.substr(0, parameter.find_first_of(".;")), " \t\""));
+    if (!seconds) return;
+    const Duration timeout = std::chrono::seconds(std::min(*seconds, max_seconds));
+    shortest = std::min(timeout, shortest.value_or(timeout));
+  });
+  return shortest;
+}
+
 }  // namespace
 
 std::expected<Head, Connection::Lack> Connection::read_head() {
@@ -25,7 +38,9 @@ std::expected<Head, Connection::Lack> Connection::read_head() {
       return std::unexpected(Lack::malformed);
     }
     stream_->unread(bytes);
-    if (*head) return std::move(**head);
+    if (!*head) continue;
+    if ((*head)->status != 0) idle_timeout_ = idle_timeout_in(**head);
+    return std::move(**head);
   }
 }
 
@@ -44,6 +59,7 @@ std::expected<std::string_view, Connection::Lack> Connection::read_body() {
 
 void Connection::queue_head(const Head& head) {
   sending_chunks_ = head.framing == Framing::chunked;
+  responded_ = responded_ || head.status >= 200;
   stream_->queue(
       std::string_view(serialise(head)).substr(std::exchange(start_sent_, false) ? response_start.size() : 0));
 }

@@ -40,11 +40,18 @@ class Connection final : public Channel {
   // sends the bytes with which every response begins, ahead of the rest of the next one.
   void send_start_of_response();
 
+  // For how long the origin's latest response said that it would keep the connection idle.
+  [[nodiscard]] std::optional<Duration> idle_timeout() const { return idle_timeout_; }
+  // The client has had a response on it and nothing of the next, so it must be ready to find the connection closed.
+  [[nodiscard]] bool between_responses() const { return responded_ && !start_sent_; }
+
  private:
   std::unique_ptr<Stream> stream_;
   Socket& socket_;
   Parser parser_;
   ParseError error_;
+  std::optional<Duration> idle_timeout_;
+  bool responded_ = false;
   bool sending_chunks_ = false;
   bool start_sent_ = false;
 };

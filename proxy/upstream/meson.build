@@ -1,5 +1,6 @@
 proxy_sources += files(
   'connector.cpp',
+  'delivery.cpp',
   'dialer.cpp',
   'dns_client.cpp',
   'hosts_table.cpp',

@@ -1,7 +1,13 @@
 #include "proxy/upstream/origin_pool.hpp"
 
+#include "proxy/upstream/delivery.hpp"
+
 namespace srt {
 namespace {
+
+constexpr Duration briefly_idle = 250ms;  // Servers that announce no timeout still wait for longer than this.
+constexpr Duration timeout_margin = 1s;   // The origin's clock starts before ours, and a request takes time to arrive.
+constexpr Duration memory_of_closing = 1min;
 
 // Anything that an origin says unasked, goodbye included, spoils the connection.
 bool is_quiet(http::Connection& connection) {
@@ -13,52 +19,95 @@ bool is_quiet(http::Connection& connection) {
 
 OriginPool::OriginPool(Loop& loop, const Limits& limits) : loop_(loop), limits_(limits), sweeper_(loop, sweep()) {}
 
-std::unique_ptr<http::Connection> OriginPool::take(const Key& key) {
-  const auto found = idle_.find(key);
-  if (found == idle_.end()) return nullptr;
-  for (auto& list = found->second; !list.empty();) {
-    Idle newest = std::move(list.back());
-    list.pop_back();
+OriginPool::Taken OriginPool::take(const Key& key, Risk risk) {
+  const auto found = origins_.find(key);
+  if (found == origins_.end()) return {};
+  for (Origin& origin = found->second; !origin.idle.empty();) {
+    Idle& newest = origin.idle.back();
+    Taken taken{.idle_for = loop_.now() - newest.since};
+    bool fit = !is_spent(origin, newest);
+    if (fit && risk == Risk::cannot_repeat) {
+      if (taken.idle_for >= safe_time_of(origin, newest)) break;
+      if (const auto state = tcp_state_of(newest.connection->socket())) {
+        fit = state->open;
+        taken.acknowledged = state->acknowledged;
+      }
+    }
+    taken.connection = std::move(newest.connection);
+    origin.idle.pop_back();
     --size_;
-    if (loop_.now() < newest.expiry && is_quiet(*newest.connection)) return std::move(newest.connection);
+    if (fit) return taken;
   }
-  return nullptr;
+  return {};
 }
 
 void OriginPool::put(const Key& key, std::unique_ptr<http::Connection> connection) {
-  if (size_ >= limits_.idle_origins_per_worker || !is_quiet(*connection)) return;
-  idle_[key].push_back({std::move(connection), loop_.now() + limits_.idle_origin});
+  if (size_ >= limits_.idle_origins_per_worker || connection->idle_timeout() == 0s || !is_quiet(*connection)) return;
+  origins_[key].idle.push_back({std::move(connection), loop_.now()});
   ++size_;
   filled_.notify();
 }
 
+Duration OriginPool::lifetime_of(const Idle& idle) const {
+  const auto timeout = idle.connection->idle_timeout();
+  if (!timeout) return limits_.idle_origin;
+  return std::min(limits_.idle_origin, std::max(*timeout - timeout_margin, *timeout / 2));
+}
+
+// For how long there is no reason to think that the origin may be closing it.
+Duration OriginPool::safe_time_of(const Origin& origin, const Idle& idle) const {
+  const Duration expected = idle.connection->idle_timeout() ? lifetime_of(idle) : briefly_idle;
+  return loop_.now() < origin.remembered_until ? std::min(expected, origin.closes_after / 2) : expected;
+}
+
+bool OriginPool::is_spent(Origin& origin, Idle& idle) {
+  const Duration idle_for = loop_.now() - idle.since;
+  if (is_quiet(*idle.connection)) return idle_for >= lifetime_of(idle);
+  note_closing(origin, idle_for);
+  return true;
+}
+
+void OriginPool::note_closing(const Key& key, Duration idle_for) {
+  if (origins_.size() > limits_.idle_origins_per_worker && !origins_.contains(key)) return;
+  note_closing(origins_[key], idle_for);
+  filled_.notify();
+}
+
+void OriginPool::note_closing(Origin& origin, Duration idle_for) {
+  if (loop_.now() < origin.remembered_until && origin.closes_after < idle_for) return;
+  origin.closes_after = idle_for;
+  origin.remembered_until = loop_.now() + memory_of_closing;
+}
+
 void OriginPool::close_all() {
-  idle_.clear();
+  origins_.clear();
   size_ = 0;
 }
 
 void OriginPool::close_those_of(std::uint64_t client) {
-  for (auto& [key, list] : idle_) {
-    if (key.only_for_client == client) size_ -= std::exchange(list, {}).size();
+  for (auto& [key, origin] : origins_) {
+    if (key.only_for_client == client) size_ -= std::exchange(origin, {}).idle.size();
   }
 }
 
 void OriginPool::close_those_from(const void* sandbox) {
-  std::erase_if(idle_, [&](const auto& entry) {
-    if (entry.first.sandbox == sandbox) size_ -= entry.second.size();
+  std::erase_if(origins_, [&](const auto& entry) {
+    if (entry.first.sandbox == sandbox) size_ -= entry.second.idle.size();
     return entry.first.sandbox == sandbox;
   });
 }
 
 Task<> OriginPool::sweep() {
   while (true) {
-    if (idle_.empty()) co_await next(filled_);
+    if (origins_.empty()) co_await next(filled_);
     co_await sleep_for(loop_, limits_.idle_origin / 8);
-    for (auto& [key, list] : idle_) {
-      size_ -=
-          std::erase_if(list, [&](Idle& idle) { return idle.expiry <= loop_.now() || !is_quiet(*idle.connection); });
+    for (auto& entry : origins_) {
+      size_ -= std::erase_if(entry.second.idle, [&](Idle& idle) { return is_spent(entry.second, idle); });
     }
-    std::erase_if(idle_, [](const auto& entry) { return entry.second.empty(); });
+    std::erase_if(origins_, [&](const auto& entry) {
+      const bool has_room = origins_.size() <= limits_.idle_origins_per_worker;
+      return entry.second.idle.empty() && !(has_room && loop_.now() < entry.second.remembered_until);
+    });
   }
 }
 

@@ -25,11 +25,22 @@ class OriginPool {
     bool operator==(const Key&) const = default;
   };
 
+  // What a request can do if its origin turns out to be closing the connection.
+  enum class Risk : std::uint8_t { can_repeat, cannot_repeat };
+
+  struct Taken {
+    std::unique_ptr<http::Connection> connection;  // Null if none is fit.
+    Duration idle_for{};
+    std::optional<std::uint64_t> acknowledged;  // By the origin's TCP so far. Only for Risk::cannot_repeat.
+  };
+
   OriginPool(Loop& loop, const Limits& limits);
 
-  // The most recently used, as the likeliest to be alive; null if there is none.
-  [[nodiscard]] std::unique_ptr<http::Connection> take(const Key& key);
+  // The most recently used, as the likeliest to be alive.
+  [[nodiscard]] Taken take(const Key& key, Risk risk);
   void put(const Key& key, std::unique_ptr<http::Connection> connection);
+  // The origin has closed a connection that had been idle for no longer than this.
+  void note_closing(const Key& key, Duration idle_for);
   void close_all();
   void close_those_of(std::uint64_t client);
   void close_those_from(const void* sandbox);
@@ -42,14 +53,23 @@ class OriginPool {
   };
   struct Idle {
     std::unique_ptr<http::Connection> connection;
-    Duration expiry;
+    Duration since;
+  };
+  struct Origin {
+    std::vector<Idle> idle;   // Oldest first.
+    Duration closes_after{};  // As was seen lately, if ever.
+    Duration remembered_until{};
   };
 
+  [[nodiscard]] Duration lifetime_of(const Idle& idle) const;
+  [[nodiscard]] Duration safe_time_of(const Origin& origin, const Idle& idle) const;
+  [[nodiscard]] bool is_spent(Origin& origin, Idle& idle);
+  void note_closing(Origin& origin, Duration idle_for);
   Task<> sweep();
 
   Loop& loop_;
   const Limits& limits_;
-  std::unordered_map<Key, std::vector<Idle>, KeyHash> idle_;  // Oldest first.
+  std::unordered_map<Key, Origin, KeyHash> origins_;
   std::size_t size_ = 0;
   Event filled_;
   Job<> sweeper_;

@@ -241,6 +241,26 @@ def test_a_short_body_is_sent_again_after_a_goaway(with_secret, enter, listener,
     assert client.whole(stream).status == 200
 
 
+def test_a_post_that_crosses_the_goaway_of_an_idle_origin_is_sent_again(proxy, enter, listener, accept):
+    client = enter(proxy, listener)
+    earlier = client.request()
+    first = accept()
+    served = first.accept()
+    first.respond(served)
+    client.whole(earlier)
+    stream = client.request(method="POST", end=False)
+    client.send(stream, b"once", end=True)
+    first.whole(first.accept())
+    first.state.close_connection(last_stream_id=served)
+    first.flush()
+    first.connection.reset()
+    second = accept()
+    inner = second.accept()
+    assert second.whole(inner).body == b"once"
+    second.respond(inner)
+    assert client.whole(stream).status == 200
+
+
 def test_a_request_that_never_left_survives_the_connection(proxy, enter, listener, accept):
     client = enter(proxy, listener)
     upload = client.request(method="POST", end=False)

@@ -89,7 +89,7 @@ def test_a_connection_that_is_unfit_is_not_reused(proxy, origin, reply):
 def pooled(forward):
     """A client, and the origin's end of a connection that is now in the pool."""
     client, server = forward()
-    server.send(response())
+    server.send(response("Keep-Alive: timeout=5"))
     client.read_response()
     return client, server
 
