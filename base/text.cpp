@@ -22,6 +22,14 @@ std::string_view take_until(std::string_view& text, char separator) {
   return part;
 }
 
+std::string_view take_word(std::string_view& line) {
+  constexpr std::string_view blanks = " \t\r";
+  line = trimmed(line, blanks);
+  const auto word = line.substr(0, line.find_first_of(blanks));
+  line.remove_prefix(word.size());
+  return word;
+}
+
 std::vector<std::string_view> split(std::string_view text, char separator) {
   std::vector<std::string_view> parts;
   while (text.contains(separator)) parts.push_back(take_until(text, separator));

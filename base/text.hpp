@@ -40,6 +40,9 @@ constexpr bool starts_with_ignoring_case(std::string_view text, std::string_view
 // Removes and returns what precedes the first `separator` (which goes too), or all of `text` if there is none.
 std::string_view take_until(std::string_view& text, char separator);
 
+// Removes and returns the first word of a line, or nothing if only spaces, tabs and CRs are left.
+std::string_view take_word(std::string_view& line);
+
 // Keeps empty parts, so there is always at least one.
 [[nodiscard]] std::vector<std::string_view> split(std::string_view text, char separator);
 

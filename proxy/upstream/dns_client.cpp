@@ -38,12 +38,22 @@ void on_answer(void* argument, int status, int /*timeouts*/, ares_addrinfo* resu
   (*callback)(status == ARES_SUCCESS ? answer_of(*found) : DnsClient::Answer{.failed = failed});
 }
 
+std::string list_for_ares(const std::vector<std::string>& servers) {
+  constexpr bool knows_interfaces = ARES_VERSION >= 0x011800;
+  std::string list;
+  for (const std::string& server : servers) {
+    if (knows_interfaces || !server.contains('%')) list.append(list.empty() ? "" : ",").append(server);
+  }
+  return list.empty() ? "127.0.0.1" : list;
+}
+
 }  // namespace
 
-DnsClient::DnsClient(Loop& loop) : loop_(loop), timer_(make_handle(uv_timer_init, loop.uv(), this)) {}
+DnsClient::DnsClient(Loop& loop, std::vector<std::string> servers)
+    : loop_(loop), servers_(std::move(servers)), timer_(make_handle(uv_timer_init, loop.uv(), this)) {}
 
-Result<std::unique_ptr<DnsClient>> DnsClient::create(Loop& loop) {
-  std::unique_ptr<DnsClient> client(new DnsClient(loop));
+Result<std::unique_ptr<DnsClient>> DnsClient::create(Loop& loop, std::vector<std::string> servers) {
+  std::unique_ptr<DnsClient> client(new DnsClient(loop, std::move(servers)));
   std::string only_dns = "b";
   ares_options options{};
   options.flags = ARES_FLAG_NOSEARCH | ARES_FLAG_NOALIASES;
@@ -55,9 +65,15 @@ Result<std::unique_ptr<DnsClient>> DnsClient::create(Loop& loop) {
   options.sock_state_cb = [](void* self, ares_socket_t socket, int readable, int writable) {
     static_cast<DnsClient*>(self)->watch(socket, readable != 0, writable != 0);
   };
-  const int status = ares_init_options(&client->channel_, &options,
-                                       ARES_OPT_FLAGS | ARES_OPT_TIMEOUTMS | ARES_OPT_TRIES | ARES_OPT_DOMAINS |
-                                           ARES_OPT_LOOKUPS | ARES_OPT_SOCK_STATE_CB);
+  int given = ARES_OPT_FLAGS | ARES_OPT_TIMEOUTMS | ARES_OPT_TRIES | ARES_OPT_DOMAINS | ARES_OPT_LOOKUPS |
+              ARES_OPT_SOCK_STATE_CB;
+#if ARES_VERSION >= 0x011f00
+  options.qcache_max_ttl = 0;  // Its cache would keep answers and failures for longer than ours may.
+  given |= ARES_OPT_QUERY_CACHE;
+#endif
+  int status = ares_init_options(&client->channel_, &options, given);
+  // What c-ares has just read of resolv.conf may be half of it.
+  if (status == ARES_SUCCESS) status = ares_set_servers_csv(client->channel_, list_for_ares(client->servers_).c_str());
   if (status != ARES_SUCCESS) return fail("cannot set up DNS: {}", ares_strerror(status));
   return client;
 }
@@ -69,11 +85,14 @@ DnsClient::~DnsClient() {
 void DnsClient::ask(const std::string& name, int family, Callback callback) {
   // Sorting would connect a socket to each address before the guard has seen it.
   const ares_addrinfo_hints hints{.ai_flags = ARES_AI_NOSORT, .ai_family = family};
-  ares_getaddrinfo(channel_, name.c_str(), nullptr, &hints, on_answer, new Callback(std::move(callback)));
+  ++open_questions_;
+  auto counted = [this, callback = std::move(callback)](Answer answer) mutable {
+    callback(std::move(answer));
+    --open_questions_;
+  };
+  ares_getaddrinfo(channel_, name.c_str(), nullptr, &hints, on_answer, new Callback(std::move(counted)));
   arm_timer();
 }
-
-void DnsClient::cancel() { ares_cancel(channel_); }
 
 void DnsClient::watch(int socket, bool readable, bool writable) {
   auto& handle = sockets_[socket];

@@ -5,6 +5,7 @@ proxy_sources += files(
   'dns_client.cpp',
   'hosts_table.cpp',
   'machine.cpp',
+  'name_servers.cpp',
   'origin_pool.cpp',
   'parent_tunnel.cpp',
   'resolver.cpp',

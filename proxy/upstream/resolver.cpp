@@ -3,7 +3,7 @@
 #include <sys/socket.h>
 
 #include "base/fd.hpp"
-#include "proxy/upstream/dns_client.hpp"
+#include "proxy/io/timer.hpp"
 
 namespace srt {
 namespace {
@@ -13,6 +13,7 @@ constexpr std::size_t max_open_lookups = 2048;
 constexpr std::size_t max_hosts_file = 64 * mib;
 constexpr Duration max_lifetime = 5min;
 constexpr Duration failure_lifetime = 1s;
+constexpr int max_times_asked = 3;
 
 std::shared_ptr<Lookup> known(std::vector<IpAddress> addresses) {
   auto lookup = std::make_shared<Lookup>();
@@ -32,11 +33,11 @@ void add_answer(Lookup& lookup, int family, const DnsClient::Answer& answer, Dur
 
 }  // namespace
 
-Resolver::Resolver(Loop& loop, Metrics& metrics) : loop_(loop), metrics_(metrics), cache_(max_cached_names) {
+Resolver::Resolver(Loop& loop, Metrics& metrics)
+    : loop_(loop), metrics_(metrics), cache_(max_cached_names), second_tries_(loop) {
   reload_hosts();
+  name_servers_.refresh(loop_.now());
 }
-
-Resolver::~Resolver() = default;
 
 std::shared_ptr<Lookup> Resolver::look_up(const Host& host, std::string_view workload) {
   if (host.address()) return known({*host.address()});
@@ -46,17 +47,23 @@ std::shared_ptr<Lookup> Resolver::look_up(const Host& host, std::string_view wor
     metrics_.lookups_from_hosts->Increment();
     return known(listed->second);
   }
+  if (host.is_localhost_name()) {
+    metrics_.lookups_from_hosts->Increment();
+    return known({*IpAddress::parse("127.0.0.1"), *IpAddress::parse("::1")});
+  }
+  follow_name_servers();
+  if (!prepare_dns()) return known({});
   if (const auto* cached = cache_.find(host.text()); cached != nullptr && loop_.now() < (*cached)->expiry) {
     ((*cached)->complete() ? metrics_.lookups_from_cache : metrics_.lookups_merged)->Increment();
     return *cached;
   }
-  if (!prepare_dns() || !may_ask(workload)) return known({});
+  if (!may_ask(workload)) return known({});
 
   forget_expired();
   metrics_.lookups_queried->Increment();
   auto lookup = cache_.put(host.text(), std::make_shared<Lookup>());
   lookup->awaiting_v4 = lookup->awaiting_v6 = true;
-  ask(host.text(), lookup, workload);
+  begin(host.text(), lookup, workload);
   return lookup;
 }
 
@@ -77,13 +84,19 @@ void Resolver::forget_expired() {
   cache_.erase_if([&](const auto& lookup) { return lookup->expiry <= now; });
 }
 
+void Resolver::follow_name_servers() {
+  if (loop_.now() < next_look_at_servers_) return;
+  next_look_at_servers_ = loop_.now() + 1s;
+  name_servers_.refresh(loop_.now());
+  std::erase_if(retired_, [](const auto& client) { return client->idle(); });
+}
+
 bool Resolver::prepare_dns() {
-  if (dns_settings_.changed(loop_.now()) && dns_) {
-    dns_->cancel();
-    dns_.reset();
+  if (dns_ && dns_->servers() != name_servers_.list()) {
+    retired_.push_back(std::move(dns_));
     cache_.clear();
   }
-  if (!dns_) dns_ = DnsClient::create(loop_).value_or(nullptr);
+  if (!dns_) dns_ = DnsClient::create(loop_, name_servers_.list()).value_or(nullptr);
   return dns_ != nullptr;
 }
 
@@ -93,19 +106,43 @@ bool Resolver::may_ask(std::string_view workload) const {
   return (share != shares_.end() ? share->second : 0) < max_open_lookups - open_lookups_;
 }
 
-void Resolver::ask(const std::string& name, const std::shared_ptr<Lookup>& lookup, std::string_view workload) {
+void Resolver::begin(const std::string& name, const std::shared_ptr<Lookup>& lookup, std::string_view workload) {
   const Shares::iterator share = shares_.emplace(workload, 0).first;
   ++share->second;
   ++open_lookups_;
-  for (const int family : {AF_INET6, AF_INET}) {
-    dns_->ask(name, family, [this, family, lookup, share, stopwatch = Stopwatch()](const DnsClient::Answer& answer) {
-      add_answer(*lookup, family, answer, loop_.now());
-      if (!lookup->complete()) return;
-      --open_lookups_;
-      if (--share->second == 0) shares_.erase(share);
-      stopwatch.report_to(metrics_.dns_duration);
-    });
+  for (const int family : {AF_INET6, AF_INET}) ask({name, family, lookup, share});
+}
+
+void Resolver::ask(Question question) {
+  ++question.times_asked;
+  dns_->ask(question.name, question.family, [this, question, asked = dns_.get()](const DnsClient::Answer& answer) {
+    if (!answer.failed || question.times_asked == max_times_asked) return finish(question, answer);
+    second_tries_.spawn(ask_any_new_servers(question, asked->servers()));
+  });
+}
+
+// Servers often fail because they have just been replaced.
+Task<> Resolver::ask_any_new_servers(Question question, std::vector<std::string> failed_servers) {
+  constexpr Duration between_looks = 100ms;
+  const Duration deadline = loop_.now() + NameServers::max_rewrite_time + between_looks;
+  name_servers_.refresh(loop_.now());
+  while (name_servers_.list() == failed_servers && name_servers_.being_rewritten() && loop_.now() < deadline) {
+    co_await sleep_for(loop_, between_looks);
+    name_servers_.refresh(loop_.now());
   }
+  if (name_servers_.list() != failed_servers && prepare_dns()) {
+    ask(std::move(question));
+  } else {
+    finish(question, {.failed = true});
+  }
+}
+
+void Resolver::finish(const Question& question, const DnsClient::Answer& answer) {
+  add_answer(*question.lookup, question.family, answer, loop_.now());
+  if (!question.lookup->complete()) return;
+  --open_lookups_;
+  if (--question.share->second == 0) shares_.erase(question.share);
+  question.stopwatch.report_to(metrics_.dns_duration);
 }
 
 }  // namespace srt

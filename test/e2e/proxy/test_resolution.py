@@ -1,10 +1,13 @@
 """Looking names up, remembering the answers, and trying their addresses."""
 
 import time
+from pathlib import Path
 
 import pytest
 
 from support.bystander import Bystander
+from support.dns import NameServer
+from support.isolation import ETC
 from support.servers import Blackhole, Listener
 from support.waiting import wait_until
 from support.wire import request, response
@@ -244,3 +247,56 @@ def test_a_change_to_the_hosts_file_is_seen(hosts, connect):
 def test_an_address_is_never_looked_up(proxy, dns, connect):
     assert [connect("127.0.0.1"), connect("0x7f.1"), connect("[::ffff:7f00:1]")] == [200] * 3
     assert dns.queries == []
+
+
+def test_names_under_localhost_are_loopback_and_never_looked_up(start_proxy, dns, origin, attempt):
+    dns.set("app.localhost", "127.0.0.66")
+    proxy = start_proxy(allow=["app.localhost", "a.b.localhost"])
+    assert {attempt(proxy, name, origin.port) for name in ("app.localhost", "A.b.LOCALHOST.")} == {"allowed"}
+    assert dns.queries == []
+
+
+@pytest.fixture
+def resolv_conf():
+    file = Path("/etc/resolv.conf")
+    yield file
+    file.write_text(ETC["resolv.conf"])
+
+
+@pytest.fixture
+def other_dns(keep):
+    server = keep(NameServer("127.0.0.54"))
+    server.set("other.zone.test", "127.0.0.1")
+    return server
+
+
+def test_lookups_under_way_outlive_a_change_of_servers(dns, waiting_clients, resolv_conf, other_dns, connect):
+    resolv_conf.write_text("nameserver 127.0.0.54\n")
+    time.sleep(1.1)
+    assert connect("other.zone.test") == 200
+    dns.release()
+    assert [client.read_response_head().status for client in waiting_clients] == [200] * 10
+
+
+@pytest.mark.parametrize("text", ["", "nameserver 127.0.0.5"], ids=["empty", "cut short"])
+def test_a_half_written_resolv_conf_leaves_the_servers_as_they_were(proxy, dns, resolv_conf, connect, text):
+    dns.set(NAME, "127.0.0.1")
+    resolv_conf.write_text(text)
+    assert connect() == 200
+
+
+def test_a_lookup_that_the_old_servers_fail_goes_to_the_new(proxy, dns, resolv_conf, other_dns, connect):
+    dns.set("other.zone.test", fail=["A", "AAAA"])
+    assert connect() == 502
+    resolv_conf.write_text("nameserver 127.0.0.54\n")
+    assert connect("other.zone.test") == 200
+
+
+def test_a_proxy_that_starts_during_a_rewrite_waits_for_its_end(start_proxy, dns, resolv_conf, listener):
+    dns.set(NAME, "127.0.0.1")
+    resolv_conf.write_text("")
+    client = start_proxy(allow=[NAME, "127.0.0.1"]).client()
+    client.send(request(f"{NAME}:{listener.port}", method="CONNECT"))
+    assert client.is_quiet(0.2)
+    resolv_conf.write_text(ETC["resolv.conf"])
+    assert client.read_response_head().status == 200

@@ -44,14 +44,14 @@ def _parse_question(packet):
 class NameServer:
     """Answers over UDP, with NXDOMAIN for what was not `set`, and lists each (name, type) in `queries`."""
 
-    def __init__(self):
+    def __init__(self, address=NAMESERVER):
         self.queries = []
         self._entries = {}
         self._timers = []
         self._held = None
         self._lock = threading.Lock()
         self._socket = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
-        self._socket.bind((NAMESERVER, 53))
+        self._socket.bind((address, 53))
         self._thread = threading.Thread(target=self._serve, daemon=True)
         self._thread.start()
 
@@ -59,7 +59,7 @@ class NameServer:
         return self
 
     def __exit__(self, *_):
-        self._socket.sendto(b"", (NAMESERVER, 53))
+        self._socket.sendto(b"", self._socket.getsockname())
         self._thread.join()
         for timer in self._timers:
             timer.cancel()

@@ -4,6 +4,7 @@
 #include "proxy/http/target.hpp"
 #include "proxy/ingress/socks5.hpp"
 #include "proxy/upstream/hosts_table.hpp"
+#include "proxy/upstream/name_servers.hpp"
 
 using namespace srt;
 using namespace std::string_literals;
@@ -84,6 +85,15 @@ TEST_CASE("the hosts file gives every address of a name") {
   const HostsTable table = parse_hosts("# x\n10.0.0.1\tA.test b.test. # c.test\r\n::ffff:10.0.0.2 a.test\nbad d.test");
   CHECK(table.at("a.test") == std::vector{*IpAddress::parse("10.0.0.1"), *IpAddress::parse("10.0.0.2")});
   CHECK(table.contains("b.test"));
-  CHECK(table.contains("localhost"));
-  CHECK(table.size() == 3);
+  CHECK(table.size() == 2);
+}
+
+TEST_CASE("resolv.conf gives its servers, and shows whether it may have been cut short") {
+  const ResolvConf whole = parse_resolv_conf(
+      "#nameserver 10.0.0.9\nnameserver\t10.0.0.1;x\r\nnameserver bad\nnameserver fd00::1%eth0 # y\nsearch a.test");
+  CHECK(whole.servers == std::vector<std::string>{"10.0.0.1", "fd00::1%eth0"});
+  CHECK(whole.looks_whole);
+  for (const char* text : {"", "# Generated\n", "nameserver 10.0.0.1", "nameserver 10.0.0.1\nnameserver 10."}) {
+    CHECK_FALSE(parse_resolv_conf(text).looks_whole);
+  }
 }

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "proxy/io/watched_file.hpp"
+
+namespace srt {
+
+struct ResolvConf {
+  std::vector<std::string> servers;  // Addresses, each perhaps with `%` and an interface.
+  bool looks_whole = false;          // It names a server, and does not end in the middle of naming one.
+};
+
+[[nodiscard]] ResolvConf parse_resolv_conf(std::string_view text);
+
+// The servers of resolv.conf. Programs rewrite that file in place, so for a moment it may be absent, empty or cut
+// short.
+class NameServers {
+ public:
+  static constexpr Duration max_rewrite_time = 3s;
+
+  explicit NameServers(std::string path) : file_(std::move(path)) {}
+
+  void refresh(Duration now);
+
+  // The last that the file was trusted to name. Empty if it never named any.
+  [[nodiscard]] const std::vector<std::string>& list() const { return list_; }
+  [[nodiscard]] bool being_rewritten() const { return being_rewritten_; }
+
+ private:
+  WatchedFile file_;
+  std::vector<std::string> list_;
+  Duration changed_at_{};
+  bool whole_ = false;
+  bool being_rewritten_ = false;
+};
+
+}  // namespace srt
