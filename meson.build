@@ -44,13 +44,25 @@ add_project_arguments(
   language: 'cpp',
 )
 
-# What the launcher needs is linked statically, which halves its start-up time.
 fmt = dependency('fmt').partial_dependency(compile_args: true, includes: true)
-libmd = dependency('libmd', static: true)
 nlohmann_json = dependency('nlohmann_json')
-pcre2 = dependency('libpcre2-8', static: true)
-seccomp = dependency('libseccomp', static: true)
-yaml_cpp = dependency('yaml-cpp', static: true)
+
+# With no dynamic loader to wait for, a launch takes half the time. That needs an archive of each of its libraries and
+# of the C and C++ ones, which not every distribution has. The sanitizers need the loader.
+archives = []
+foreach name : ['libmd', 'libpcre2-8', 'libseccomp', 'yaml-cpp']
+  archives += dependency(name, static: true)
+endforeach
+link_statically = get_option('b_sanitize') == 'none' and cpp.links(
+  'int main() {}',
+  args: ['-fPIE', '-static-pie'],
+  dependencies: archives,
+  name: 'a static launcher',
+)
+libmd = dependency('libmd', static: link_statically)
+pcre2 = dependency('libpcre2-8', static: link_statically)
+seccomp = dependency('libseccomp', static: link_statically)
+yaml_cpp = dependency('yaml-cpp', static: link_statically)
 
 cares = dependency('libcares')
 libuv = dependency('libuv')

@@ -1,12 +1,12 @@
 #pragma once
 
-#include <fmt/core.h>
-
 #include <cerrno>
 #include <expected>
 #include <string>
 #include <system_error>
 #include <utility>
+
+#include "base/format.hpp"
 
 namespace srt {
 

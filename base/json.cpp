@@ -1,9 +1,8 @@
 #include "base/json.hpp"
 
-#include <fmt/core.h>
-
 #include <cmath>
 
+#include "base/format.hpp"
 #include "base/utf8.hpp"
 
 namespace srt::json {

@@ -1,8 +1,8 @@
 #include "base/json_tree.hpp"
 
-#include <fmt/core.h>
-
 #include <utility>
+
+#include "base/format.hpp"
 
 namespace srt::json {
 
