@@ -76,9 +76,6 @@ linux_library = static_library(
 )
 launcher_linux = declare_dependency(link_with: linux_library, dependencies: launcher)
 
-# With no dynamic loader to wait for, a launch is a third faster. The sanitizers need one.
-link_statically = get_option('b_sanitize') == 'none'
-
 srt_launch = executable(
   'srt-launch',
   'main.cpp',
