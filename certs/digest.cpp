@@ -1,11 +1,11 @@
 #include "certs/digest.hpp"
 
-#include <fmt/core.h>
 #include <openssl/hmac.h>
 #include <openssl/sha.h>
 
 #include <cstdlib>
 
+#include "base/format.hpp"
 #include "certs/openssl.hpp"
 
 namespace srt::certs {

@@ -1,9 +1,8 @@
 #include "policy/advice.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
+#include "base/format.hpp"
 #include "policy/address_guard.hpp"
 #include "policy/workloads.hpp"
 

@@ -1,11 +1,11 @@
 #include "policy/ip_address.hpp"
 
 #include <arpa/inet.h>
-#include <fmt/core.h>
 
 #include <algorithm>
 #include <charconv>
 
+#include "base/format.hpp"
 #include "base/text.hpp"
 
 namespace srt {

@@ -1,6 +1,6 @@
 #include "policy/timestamp.hpp"
 
-#include <fmt/core.h>
+#include "base/format.hpp"
 
 namespace srt {
 

@@ -1,10 +1,9 @@
 #include "policy/violation.hpp"
 
-#include <fmt/core.h>
-
 #include <array>
 #include <utility>
 
+#include "base/format.hpp"
 #include "base/text.hpp"
 #include "base/utf8.hpp"
 

@@ -1,9 +1,8 @@
 #include "policy/violation_store.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
+#include "base/format.hpp"
 #include "base/json.hpp"
 #include "base/utf8.hpp"
 #include "policy/timestamp.hpp"

@@ -1,5 +1,5 @@
-#include <fmt/core.h>
 
+#include "base/format.hpp"
 #include "base/version.hpp"
 #include "proxy/commands/command.hpp"
 #include "proxy/observe/log.hpp"

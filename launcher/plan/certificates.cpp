@@ -1,6 +1,5 @@
 #include "launcher/plan/certificates.hpp"
 
-#include <fmt/core.h>
 #include <sha1.h>
 
 #include <algorithm>
@@ -9,6 +8,7 @@
 #include <utility>
 
 #include "base/base64.hpp"
+#include "base/format.hpp"
 #include "base/frame.hpp"
 #include "base/text.hpp"
 

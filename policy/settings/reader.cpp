@@ -1,10 +1,9 @@
 #include "policy/settings/reader.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
 
+#include "base/format.hpp"
 #include "base/near_miss.hpp"
 
 namespace srt::schema {

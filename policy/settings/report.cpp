@@ -1,7 +1,6 @@
 #include "policy/settings/report.hpp"
 
-#include <fmt/core.h>
-
+#include "base/format.hpp"
 #include "base/utf8.hpp"
 
 namespace srt::schema {

@@ -1,7 +1,6 @@
 #include "proxy/exchange/refusal_answer.hpp"
 
-#include <fmt/core.h>
-
+#include "base/format.hpp"
 #include "base/utf8.hpp"
 #include "policy/violation.hpp"
 #include "proxy/http/serialise.hpp"

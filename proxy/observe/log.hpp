@@ -1,9 +1,9 @@
 #pragma once
 
-#include <fmt/core.h>
 #include <unistd.h>
 
 #include "base/fd.hpp"
+#include "base/format.hpp"
 #include "base/text.hpp"
 #include "policy/violation.hpp"
 #include "proxy/observe/line_writer.hpp"

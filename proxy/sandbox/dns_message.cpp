@@ -1,9 +1,8 @@
 #include "proxy/sandbox/dns_message.hpp"
 
-#include <fmt/core.h>
-
 #include <utility>
 
+#include "base/format.hpp"
 #include "base/text.hpp"
 #include "proxy/big_endian.hpp"
 

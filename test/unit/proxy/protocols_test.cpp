@@ -1,6 +1,6 @@
 #include <doctest/doctest.h>
-#include <fmt/core.h>
 
+#include "base/format.hpp"
 #include "proxy/http/target.hpp"
 #include "proxy/ingress/socks5.hpp"
 #include "proxy/upstream/hosts_table.hpp"
