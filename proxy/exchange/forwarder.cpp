@@ -240,7 +240,7 @@ bool Forwarder::queue_piece(http::Channel& source, http::Channel& sink, std::str
       (is_upload ? request_.upload_filter : filter_.for_body()).pass(piece, source.message_complete());
   if (!filtered) return false;
   sink.queue_body(*filtered);
-  if (is_upload && sink.is_stream()) sent_.add(*filtered);
+  if (is_upload) sent_.add(*filtered);
   owner_.count(is_upload ? Direction::to_origin : Direction::to_client, filtered->size());
   return true;
 }

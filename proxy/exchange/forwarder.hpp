@@ -8,7 +8,7 @@
 
 namespace srt {
 
-// What an origin has been sent of a short body, so that another can have it if the first declines the request.
+// What an origin has been sent of a short body, so that another can have it if the first takes no notice of it.
 class SentBody {
  public:
   static constexpr std::size_t max_size = 16 * kib;
