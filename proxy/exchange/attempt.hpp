@@ -64,6 +64,7 @@ class Attempt {
   [[nodiscard]] bool only_reported() const { return admission_->unlisted; }
   [[nodiscard]] Protocol protocol() const { return protocol_; }
   [[nodiscard]] std::string_view host() const { return host_; }
+  [[nodiscard]] std::uint16_t port() const { return port_; }
   [[nodiscard]] Route route() const;
 
  private:

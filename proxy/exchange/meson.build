@@ -2,6 +2,7 @@ proxy_sources += files(
   'attempt.cpp',
   'attempt_questions.cpp',
   'attempt_record.cpp',
+  'aws_error.cpp',
   'client.cpp',
   'consult.cpp',
   'credentials.cpp',

@@ -24,8 +24,9 @@ OrRefusal<std::optional<Signing>> plan_signing(Vault& vault, const Keyring& keyr
 Result<> sign_again(Request& request, Signing& signing) {
   http::Head& head = request.head;
   if (request.expects_continue && signing.signer.covers("expect")) head.set("Expect", "100-continue");
+  signing.signer.take_body(request.body_read_early);
   request.add_connection_fields();
-  Result<> done = signing.signer.sign(head, request.body_read_early, signing.key);
+  Result<> done = signing.signer.sign(head, signing.key);
   request.remove_connection_fields();
   return done;
 }

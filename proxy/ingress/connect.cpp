@@ -4,6 +4,7 @@
 #include "proxy/exchange/request_checks.hpp"
 #include "proxy/ingress/opening.hpp"
 #include "proxy/ingress/other_tls.hpp"
+#include "proxy/ingress/ssh_refusal.hpp"
 #include "proxy/ingress/termination.hpp"
 #include "proxy/io/timer.hpp"
 
@@ -11,6 +12,7 @@ namespace srt {
 namespace {
 
 constexpr std::string_view established = "HTTP/1.1 200 Connection Established\r\n\r\n";
+constexpr Duration wait_for_banner = 1s;
 
 Task<Opening> read_opening(Stream& stream, Timer& deadline) {
   Opening opening = Opening::undecided;
@@ -21,24 +23,36 @@ Task<Opening> read_opening(Stream& stream, Timer& deadline) {
   co_return opening;
 }
 
-// The client has had its 200, so a refusal can only close the tunnel.
-Task<std::optional<Tunnel>> serve_unreadable(Attempt& attempt, std::unique_ptr<Stream> stream) {
+// `srt-launch --relay` names itself, since ssh may use it for any port.
+bool may_carry_ssh(const Attempt& attempt, const http::Head& request) {
+  return attempt.port() == ssh::port || request.has_item("user-agent", "srt-launch");
+}
+
+// The client has had its 200, so no status can follow. Only SSH can still be told of a refusal.
+Task<std::optional<Tunnel>> serve_unreadable(Attempt& attempt, std::unique_ptr<Stream> stream, bool may_be_ssh) {
   const OrRefusal<> allowed = co_await attempt.settle_as_opaque(stream->socket());
   Opened origin = nullptr;
   if (allowed) origin = co_await attempt.open_tunnel(*stream);
   if (allowed && origin) co_return opaque_tunnel(attempt, std::move(stream), std::move(*origin));
-  attempt.record(allowed ? origin.error() : allowed.error());
+  const Refusal& refusal = allowed ? origin.error() : allowed.error();
+  attempt.record(refusal);
+  if (may_be_ssh) {
+    Timer deadline(stream->loop(), wait_for_banner);
+    const std::string start = co_await stream->peek(ssh::start_of_banner.size(), deadline);
+    if (start == ssh::start_of_banner) stream->write(ssh::refusal(refusal.reason));
+  }
   co_await stream->close_gently(attempt.client().services.limits);
   co_return std::nullopt;
 }
 
-Task<std::optional<Tunnel>> intercept(Attempt& attempt, std::unique_ptr<Stream> stream, Quota::Slot slot) {
+Task<std::optional<Tunnel>> intercept(Attempt& attempt, const http::Head& request, std::unique_ptr<Stream> stream,
+                                      Quota::Slot slot) {
   stream->write(established);
   Timer deadline(stream->loop(), attempt.policy()->settings().tls_terminate->handshake_timeout);
   const Opening opening = co_await read_opening(*stream, deadline);
   if (opening == Opening::other) {
     slot.reset();
-    co_return co_await serve_unreadable(attempt, std::move(stream));
+    co_return co_await serve_unreadable(attempt, std::move(stream), may_carry_ssh(attempt, request));
   }
   if (opening == Opening::tls) {
     const std::optional<std::string> other = co_await peek_other_protocol(*stream, deadline);
@@ -71,7 +85,7 @@ Task<std::optional<Tunnel>> serve_connect(Client& client, http::Connection& conn
   OrRefusal<> admitted = aim(attempt, request);
   if (admitted) admitted = co_await attempt.settle(connection, Sight::requests);
   OrRefusal<Quota::Slot> slot = admitted ? make_room(attempt) : failure_of(admitted);
-  if (slot && *slot) co_return co_await intercept(attempt, connection.release_stream(), std::move(*slot));
+  if (slot && *slot) co_return co_await intercept(attempt, request, connection.release_stream(), std::move(*slot));
 
   Opened origin = nullptr;
   if (slot) origin = co_await attempt.open_tunnel(connection.stream());

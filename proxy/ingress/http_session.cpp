@@ -64,7 +64,7 @@ Task<std::optional<Tunnel>> serve_http(Client& client, std::unique_ptr<Stream> s
     }
     if (enclosure == nullptr) {
       if (const OrRefusal<> admitted = client.admit(login_in(*head)); !admitted) {
-        co_await turn_away_and_close(client, connection, admitted.error(), head->method);
+        co_await turn_away_and_close(client, connection, admitted.error(), std::move(*head));
         co_await dismiss(client, connection.stream());
         co_return std::nullopt;
       }

@@ -11,6 +11,8 @@ proxy_sources += files(
   'session.cpp',
   'socks5.cpp',
   'socks_session.cpp',
+  'ssh_refusal.cpp',
+  'tell_why.cpp',
   'termination.cpp',
   'transparent.cpp',
   'tunnel.cpp',

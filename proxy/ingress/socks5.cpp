@@ -2,9 +2,7 @@
 
 #include <utility>
 
-#include "base/frame.hpp"
 #include "policy/ip_address.hpp"
-#include "policy/violation.hpp"
 #include "proxy/big_endian.hpp"
 
 namespace srt::socks5 {
@@ -63,9 +61,9 @@ Step Handshake::feed(std::string_view& input) {
 
 Step Handshake::on_greeting(std::string_view message) {
   const auto methods = message.substr(2);
-  offered_login_ = methods.contains(password);
-  if (!methods.contains(no_login) && !offered_login_) return farewell({version, none_acceptable});
-  due_ = offered_login_ && (want_login_ || !methods.contains(no_login)) ? Due::login : Due::request;
+  const bool offers_login = methods.contains(password);
+  if (!methods.contains(no_login) && !offers_login) return farewell({version, none_acceptable});
+  due_ = offers_login && (want_login_ || !methods.contains(no_login)) ? Due::login : Due::request;
   return Send{{version, due_ == Due::login ? password : no_login}};
 }
 
@@ -79,25 +77,7 @@ Step Handshake::on_request(std::string_view message) const {
   return Request{
       .host = message[address_at - 1] == name ? std::string(address.substr(1)) : IpAddress::from_bytes(bytes).text(),
       .port = uint16_at(message, port_at),
-      .offered_login = offered_login_,
   };
-}
-
-std::string ssh_refusal(std::string_view reason) {
-  constexpr char disconnect = 1;
-  constexpr std::uint32_t host_not_allowed = 1;
-  constexpr std::size_t max_description = 1000;
-
-  std::string payload(1, disconnect);
-  append_big_endian(payload, host_not_allowed);
-  append_frame(payload, without_controls(reason, max_description));
-  append_frame(payload, "");  // The language tag.
-
-  // At least 4 bytes, bringing the packet with its length and this count to a multiple of 8.
-  const std::size_t padding = 4 + (8 - (4 + 1 + payload.size() + 4) % 8) % 8;
-  std::string out = "SSH-2.0-policy_refusal\r\n";
-  append_frame(out, static_cast<char>(padding) + payload + std::string(padding, '\0'));
-  return out;
 }
 
 }  // namespace srt::socks5

@@ -29,7 +29,6 @@ struct Send {
 struct Request {
   std::string host;  // As sent; an address in its usual notation.
   std::uint16_t port = 0;
-  bool offered_login = false;
 };
 struct Credentials {  // To be answered with login_answer().
   std::string user;
@@ -58,10 +57,6 @@ class Handshake {
   std::string message_;
   Due due_ = Due::greeting;
   bool want_login_;
-  bool offered_login_ = false;
 };
-
-// What an SSH client needs to show `reason`: a banner and a disconnect message (RFC 4253).
-[[nodiscard]] std::string ssh_refusal(std::string_view reason);
 
 }  // namespace srt::socks5

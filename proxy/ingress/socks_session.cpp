@@ -3,6 +3,7 @@
 #include "proxy/exchange/attempt.hpp"
 #include "proxy/ingress/session.hpp"
 #include "proxy/ingress/socks5.hpp"
+#include "proxy/ingress/ssh_refusal.hpp"
 #include "proxy/io/timer.hpp"
 
 namespace srt {
@@ -10,12 +11,10 @@ namespace {
 
 using socks5::Reply;
 
-constexpr std::uint16_t ssh_port = 22;
-
-bool admit(Client& client, std::optional<Login> login) {
-  const OrRefusal<> admitted = client.admit(std::move(login));
-  if (!admitted) Attempt(client, Protocol::socks).record(admitted.error());
-  return admitted.has_value();
+// SOCKS has no room for a reason, but SSH has. A failure stays one, lest a closed port seem open.
+std::string answer_to(const socks5::Request& request, const Refusal& refusal, Reply reply) {
+  if (request.port != ssh::port || is_failure(refusal.cause)) return socks5::encode(reply);
+  return socks5::encode(Reply::succeeded) + ssh::refusal(refusal.reason);
 }
 
 // Any other refusal waits for the request, which can be given a reply that says so.
@@ -39,8 +38,10 @@ Task<std::optional<socks5::Request>> read_request(Client& client, Stream& stream
     socks5::Step step = handshake.feed(bytes);
     stream.unread(bytes);
     if (auto* request = std::get_if<socks5::Request>(&step)) {
-      if (admit(client, std::move(login))) co_return std::move(*request);
-      stream.write(socks5::encode(client.workload() ? Reply::failure : Reply::not_allowed));
+      const OrRefusal<> admitted = client.admit(std::move(login));
+      if (admitted) co_return std::move(*request);
+      Attempt(client, Protocol::socks).record(admitted.error());
+      stream.write(answer_to(*request, admitted.error(), client.workload() ? Reply::failure : Reply::not_allowed));
       break;
     }
     if (const auto* given = std::get_if<socks5::Credentials>(&step)) {
@@ -57,13 +58,9 @@ Task<std::optional<socks5::Request>> read_request(Client& client, Stream& stream
   co_return std::nullopt;
 }
 
-// SOCKS has no room for a reason. A client that offers no login is likely ssh's netcat, and ssh can show one.
-std::string answer_to(const socks5::Request& request, const Refusal& refusal) {
-  if (refusal.cause == Cause::deny_list && request.port == ssh_port && !request.offered_login) {
-    return socks5::encode(Reply::succeeded) + socks5::ssh_refusal(refusal.reason);
-  }
-  if (refusal.cause == Cause::opaque_tunnel) return socks5::encode(Reply::failure);
-  return socks5::encode(is_failure(refusal.cause) ? Reply::unreachable : Reply::not_allowed);
+Reply reply_for(Cause cause) {
+  if (cause == Cause::opaque_tunnel) return Reply::failure;
+  return is_failure(cause) ? Reply::unreachable : Reply::not_allowed;
 }
 
 Task<Opened> open_origin(Attempt& attempt, Stream& client, const socks5::Request& request) {
@@ -90,7 +87,7 @@ Task<std::optional<Tunnel>> serve_socks(Client& client, std::unique_ptr<Stream> 
     co_return opaque_tunnel(attempt, std::move(stream), std::move(*origin));
   }
   attempt.record(origin.error());
-  stream->write(answer_to(*request, origin.error()));
+  stream->write(answer_to(*request, origin.error(), reply_for(origin.error().cause)));
   co_await stream->close_gently(client.services.limits);
   co_return std::nullopt;
 }

@@ -20,14 +20,18 @@ inline constexpr std::chrono::seconds time_to_live(30);
 struct Query {
   std::string name;  // With no final dot. Within a label, a dot, a backslash or an invisible byte is written \DDD.
   Type type;
-  std::string_view head;  // The header and the question, as they came.
+  std::string_view head;       // The header and the question, as they came.
+  bool takes_options = false;  // It has an OPT record (RFC 6891), so the reply has one too.
 };
 
-// Reads the one question of class IN, and ignores what follows it. The error is the reply that is due, or empty if none
-// is.
+// Reads the one question of class IN, and of what follows only whether it is an OPT record. The error is the reply that
+// is due, or empty if none is.
 [[nodiscard]] std::expected<Query, std::string> parse_query(std::string_view message);
 
 // It has an answer if `address` is of the type that was asked for. It always fits in a datagram of 512 bytes.
 [[nodiscard]] std::string reply_to(const Query& query, Code code, const std::optional<IpAddress>& address = {});
+
+// Says that the name does not exist and, if the client takes options, as much of why as fits (RFC 8914).
+[[nodiscard]] std::string refusal_of(const Query& query, std::string_view reason);
 
 }  // namespace srt::dns

@@ -27,7 +27,7 @@ NameService::Answer NameService::answer(std::string_view message, const NetworkP
   if (!query) return {std::move(query.error())};
   OrRefusal<std::string> reply = reply_to(*query, policy);
   if (reply) return {std::move(*reply)};
-  Answer refused{dns::reply_to(*query, dns::Code::no_such_name)};
+  Answer refused{dns::refusal_of(*query, reply.error().reason)};
   if (std::string name = lowered(host_concerned(*query)); is_news(name, now)) {
     refused.refusal = std::move(reply.error());
     refused.refused_name = std::move(name);

@@ -142,7 +142,7 @@ void dns_query(std::string_view input) {
   const auto query = dns::parse_query(input);
   const std::string reply = query ? dns::reply_to(*query, dns::Code::no_error, IpAddress()) : query.error();
   expect(reply.size() <= 512 && (reply.empty() || reply.starts_with(input.substr(0, 2))));
-  if (query) expect(std::ranges::all_of(query->name, is_visible));
+  if (query) expect(std::ranges::all_of(query->name, is_visible) && dns::refusal_of(*query, input).size() <= 512);
   const auto echo = dns::parse_query(reply);
   expect(!echo && echo.error().empty());  // A reply is never answered.
 }

@@ -119,6 +119,14 @@ def test_a_list_refusal_has_the_documented_form(proxy):
         assert refusal.body == b"Connection blocked by network allowlist"
 
 
+def test_a_plain_refusal_has_the_entrys_reason_as_text(start_proxy):
+    reasons = {"denied.test": "caf\u00e9 only\r\nX-Injected: 1"}
+    refusal = start_proxy(deny=["denied.test"], network={"deniedDomainReasons": reasons}).get("http://denied.test/")
+    assert refusal.body.decode() == "Connection blocked by network allowlist: caf\u00e9 only X-Injected: 1\n"
+    assert refusal.phrase == refusal.header("X-Proxy-Reason") == "caf? only X-Injected: 1"
+    assert refusal.header("X-Injected") is None
+
+
 def test_a_refused_head_request_gets_no_body(proxy):
     client = proxy.client()
     client.send(request("http://unlisted.test/", "Connection: close", method="HEAD"))

@@ -112,15 +112,22 @@ def test_a_denied_ssh_client_is_told_why_in_ssh(start_proxy, dns, reason, descri
     assert dns.queries == []
 
 
-NOT_SSH = {
-    "the client offers a login": ("denied.test", 22, [NO_LOGIN, LOGIN]),
-    "another port": ("denied.test", 2222, [NO_LOGIN]),
-    "not on the deny list": ("unlisted.test", 22, [NO_LOGIN]),
-}
+@pytest.mark.parametrize("methods", [[NO_LOGIN], [NO_LOGIN, LOGIN], [LOGIN]], ids=["no-login", "either", "login"])
+@pytest.mark.parametrize("network, description", [
+    ({}, "host is not on the allow list"),
+    ({"allowedDomains": ["git.test"]}, "resolved to a loopback address"),
+    ({"allowedDomains": ["git.test"], "denyRead": [{"path": "git.test", "reason": "ask first"}]}, "ask first")])
+def test_ssh_is_told_of_any_refusal_with_or_without_a_login(start_proxy, hosts, methods, network, description):
+    hosts.set("git.test", "127.0.0.1")
+    client = start_proxy(network=network).client()
+    assert client.socks("git.test", 22, methods) == clients.SUCCEEDED
+    assert client.read_through(b"\r\n") == b"SSH-2.0-policy_refusal\r\n"
+    assert read_disconnect(client) == description
 
 
-@pytest.mark.parametrize("host, port, methods", NOT_SSH.values(), ids=NOT_SSH)
-def test_other_refusals_are_plain(proxy, host, port, methods):
+@pytest.mark.parametrize("host, port, reply", [("denied.test", 2222, clients.NOT_ALLOWED),
+                                               ("origin.test", 22, clients.HOST_UNREACHABLE)])
+def test_other_ports_and_failures_get_a_plain_reply(proxy, host, port, reply):
     client = proxy.client()
-    assert client.socks(host, port, methods) == clients.NOT_ALLOWED
+    assert client.socks(host, port) == reply
     assert client.read_to_end() == b""

@@ -81,6 +81,21 @@ TEST_CASE("a reply repeats the question as it was spelt, and nothing that follow
         "id\x81\x80\0\1\0\1\0\0\0\0"s + asked.substr(12) + "\xc0\x0c\0\1\0\1\0\0\0\x1e\0\4\xf0\0\0\1"s);
 }
 
+TEST_CASE("a client that takes options is told why a name is refused, in whole characters") {
+  const std::string question = query("c.test").substr(12);
+  const std::string asked = query("c.test").replace(11, 1, "\1") + "\0\0\x29\4\xd0\0\0\0\0\0\0"s;
+  CHECK(NameService("").answer(asked, policy(), 0ms).reply == "id\x81\x83\0\1\0\0\0\0\0\1"s + question +
+                                                                  "\0\0\x29\2\0\0\0\0\0\0\x23\0\x0f\0\x1f\0\x0f"s +
+                                                                  "host is not on the allow list");
+  CHECK(NameService("").answer(query("c.test"), policy(), 0ms).reply == "id\x81\x83\0\1\0\0\0\0\0\0"s + question);
+
+  std::string reason;
+  for (int count = 0; count < 400; ++count) reason += "é";
+  const std::string cut = dns::refusal_of(*dns::parse_query(asked), reason);
+  CHECK(cut.size() == 511);
+  CHECK(cut.ends_with("é"));
+}
+
 TEST_CASE("the queries of one lookup are one violation") {
   NameService names("");
   CHECK(names.answer(query("c.test"), policy(), 0ms).refusal);

@@ -3,6 +3,7 @@
 #include "base/format.hpp"
 #include "proxy/http/target.hpp"
 #include "proxy/ingress/socks5.hpp"
+#include "proxy/ingress/ssh_refusal.hpp"
 #include "proxy/upstream/hosts_table.hpp"
 #include "proxy/upstream/name_servers.hpp"
 
@@ -55,7 +56,7 @@ TEST_CASE("a SOCKS5 handshake goes the same way however it is split") {
 
 TEST_CASE("an SSH refusal is padded to eight bytes whatever its length") {
   for (std::size_t length = 0; length < 17; ++length) {
-    const std::string all = socks5::ssh_refusal(std::string(length, 'x'));
+    const std::string all = ssh::refusal(std::string(length, 'x'));
     const std::string packet = all.substr(all.find('\n') + 1);
     CHECK(packet.size() % 8 == 0);
     CHECK(packet[4] >= 4);

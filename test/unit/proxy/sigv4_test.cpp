@@ -18,7 +18,7 @@ http::Head signed_request(std::string target, std::string_view names = "host;x-a
 std::string signature_of(http::Head request) {
   auto signer = sigv4::Signer::from(request);
   if (!signer) return signer.error().message;
-  const auto done = signer->sign(request, "", {"AKIDEXAMPLE", "wJalrXUtnFEMI/K7MDENG+bPxRfiCYEXAMPLEKEY"});
+  const auto done = signer->sign(request, {"AKIDEXAMPLE", "wJalrXUtnFEMI/K7MDENG+bPxRfiCYEXAMPLEKEY"});
   if (!done) return done.error().message;
   const std::string& authorization = *request.find("authorization");
   return authorization.substr(authorization.rfind('=') + 1);
@@ -33,9 +33,26 @@ TEST_CASE("the signature is that of AWS's published example, for each spelling o
   }
 }
 
-TEST_CASE("a query is signed by its meaning, in which a plus is a plus") {
-  CHECK(signature_of(signed_request("/?b=%7e&a=x+y&c")) == signature_of(signed_request("/?a=x%2By&b=~&c=")));
-  CHECK(signature_of(signed_request("/?a=x+y")) != signature_of(signed_request("/?a=x%20y")));
+TEST_CASE("each service has its own form of the target") {
+  const auto canonical = [](std::string_view service) {
+    return sigv4::canonical_target("/a%20b//./c=%2f+/?b=%7e&a=x+y%2B&c", sigv4::form_of_service(service));
+  };
+  for (const char* service : {"s3", "s3express", "s3-outposts", "s3-object-lambda"}) {
+    CHECK(canonical(service) == "/a%20b//./c%3D%2F%20/\na=x%20y%2B&b=~&c=");
+  }
+  for (const char* service : {"execute-api", "es", "lambda"}) {
+    CHECK(canonical(service) == "/a%2520b/c%3D%252f%2B/\na=x%20y%2B&b=~&c=");
+  }
+}
+
+TEST_CASE("forms that give the same text are tried once") {
+  CHECK(sigv4::forms_of("/plain/path?a=1&b=2").size() == 1);
+  CHECK(sigv4::forms_of("/?a=1+2").size() == 3);
+}
+
+TEST_CASE("a signed header that is for one hop is left out of the new signature") {
+  CHECK(signature_of(signed_request("/", "connection;expect;host;transfer-encoding;x-amz-date")) ==
+        signature_of(signed_request("/")));
 }
 
 TEST_CASE("a signature that cannot be made again says why") {
@@ -51,6 +68,8 @@ TEST_CASE("each shape of signed request is told by its own marks") {
   http::Head request = signed_request("/");
   CHECK(shape_of(request) == "ordinary fake");
   request.set("x-amz-content-sha256", "STREAMING-UNSIGNED-PAYLOAD-TRAILER");
+  CHECK(shape_of(request) == "ordinary fake");
+  request.set("x-amz-content-sha256", "STREAMING-AWS4-HMAC-SHA256-PAYLOAD-TRAILER");
   CHECK(shape_of(request) == "streaming fake");
   request.set("Authorization", "AWS4-ECDSA-P256-SHA256 Credential=fake/x");
   CHECK(shape_of(request) == "sigv4a fake");
