@@ -189,7 +189,8 @@ void Vault::add_masked(std::size_t index, Passage passage, Draft& draft) const {
       key.session_token = token.real;
       draft.hide(token.real, token.sentinel);
     }
-    if (passage == Passage::terminated) draft.keyring.aws_keys.push_back({secret_at(aws.id).sentinel, key});
+    if (passage != Passage::terminated) continue;
+    draft.keyring.aws_keys.push_back({secret_at(aws.id).sentinel, secret_at(aws.secret).sentinel, key});
   }
 }
 

@@ -22,6 +22,7 @@ namespace srt {
 struct Keyring {
   struct Aws {
     std::string_view id_sentinel;
+    std::string_view secret_sentinel;
     sigv4::Key key;
   };
 

@@ -84,9 +84,17 @@ Task<OrRefusal<>> gather_body(Client& owner, Request& request, Cause if_too_larg
   co_return OrRefusal<>();
 }
 
-Task<OrRefusal<>> prepare_body(Client& owner, const Keyring& keyring, Request& request, const sigv4::Signer* signer) {
+Task<OrRefusal<>> gather_body_to_sign(Client& owner, Request& request, sigv4::Signer& signer) {
+  if (request.head.content_length > max_body_to_sign) co_return unsignable("the body is over 64 MiB");
+  OrRefusal<> gathered = co_await gather_body(owner, request, Cause::signature);
+  if (gathered) signer.take_body(request.body_read_early);
+  co_return gathered;
+}
+
+Task<OrRefusal<>> prepare_body(Client& owner, const Keyring& keyring, Request& request, sigv4::Signer* signer) {
   http::Head& head = request.head;
-  if (head.framing == http::Framing::no_body) co_return OrRefusal<>();
+  if (head.framing == http::Framing::no_body || (signer != nullptr && signer->has_chunked_payload()))
+    co_return OrRefusal<>();
   if (head.find("content-encoding") == nullptr) request.upload_filter.add(keyring.to_real);
   if (request.client.is_stream() && head.is_grpc()) {
     if (!request.upload_filter.keeps_length()) request.upload_filter.clear();  // Its messages state their lengths.
@@ -94,9 +102,9 @@ Task<OrRefusal<>> prepare_body(Client& owner, const Keyring& keyring, Request& r
   }
 
   const bool length_changes = head.content_length && !request.upload_filter.keeps_length();
-  if (signer != nullptr && (signer->covers_body() || (length_changes && signer->covers("content-length")))) {
-    if (head.content_length > max_body_to_sign) co_return unsignable("the body is over 64 MiB");
-    co_return co_await gather_body(owner, request, Cause::signature);
+  const bool signed_body_changes = signer != nullptr && !request.upload_filter.empty();
+  if (signed_body_changes && (signer->covers_body() || (length_changes && signer->covers("content-length")))) {
+    co_return co_await gather_body_to_sign(owner, request, *signer);
   }
   if (length_changes && head.content_length <= max_body_to_measure) {
     co_return co_await gather_body(owner, request, Cause::credential);
@@ -119,7 +127,11 @@ Task<OrRefusal<>> add_credentials(Client& owner, Vault& vault, const Keyring& ke
   request.download_filter.add(keyring.to_stand_in);
 
   sigv4::Signer* signer = *signing ? &(*signing)->signer : nullptr;
-  OrRefusal<> prepared = co_await prepare_body(owner, keyring, request, signer);
+  OrRefusal<> prepared;
+  if (signer != nullptr && signer->needs_body()) prepared = co_await gather_body_to_sign(owner, request, *signer);
+  if (!prepared) co_return prepared;
+  if (signer != nullptr && request.signed_head) signer->learn_form(*request.signed_head, (*signing)->secret_sentinel);
+  prepared = co_await prepare_body(owner, keyring, request, signer);
   if (!prepared) co_return prepared;
   if (signer != nullptr) {
     if (auto done = sign_again(request, **signing); !done) co_return unsignable(done.error().message);

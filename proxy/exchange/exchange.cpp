@@ -5,6 +5,7 @@
 #include "proxy/exchange/credentials.hpp"
 #include "proxy/exchange/request_checks.hpp"
 #include "proxy/exchange/revocation.hpp"
+#include "proxy/exchange/signing.hpp"
 #include "proxy/upstream/parent_tunnel.hpp"
 
 namespace srt {
@@ -42,9 +43,11 @@ Task<OrRefusal<Sequel>> Exchange::pass() {
     allow = co_await consult(attempt_.client(), request_, attempt_.destination(), target_.path);
   }
   if (!allow) co_return failure_of(allow);
+  const bool has_secrets = attempt_.workload().vault() != nullptr || commands_vault() != nullptr;
+  if (has_secrets) keep_head_if_signed(request_);
   if (auto edited = edit(*allow); !edited) co_return failure_of(edited);
 
-  if (attempt_.workload().vault() != nullptr || commands_vault() != nullptr) {
+  if (has_secrets) {
     OrRefusal<> unlocked = co_await unlock();
     if (!unlocked) co_return failure_of(unlocked);
   }

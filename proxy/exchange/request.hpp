@@ -29,7 +29,8 @@ struct Request {
   BodyFilter upload_filter;
   BodyFilter download_filter;
   BufferLoan loan;
-  OriginSessions* origin_sessions = nullptr;  // If the client speaks HTTP/2, so that the origin may too.
+  std::unique_ptr<const http::Head> signed_head;  // As it came, if it may have to be signed again.
+  OriginSessions* origin_sessions = nullptr;      // If the client speaks HTTP/2, so that the origin may too.
   bool takes_trailers = false;
   bool expects_continue = false;
   bool invited = false;

@@ -6,6 +6,13 @@ std::unexpected<Refusal> unsignable(std::string_view why) {
   return refuse(Cause::signature, fmt::format("cannot sign this AWS request again: {}", why));
 }
 
+void keep_head_if_signed(Request& request) {
+  const std::string* authorization = request.head.find("authorization");
+  if (authorization != nullptr && authorization->starts_with("AWS4-")) {
+    request.signed_head = std::make_unique<http::Head>(request.head);
+  }
+}
+
 OrRefusal<std::optional<Signing>> plan_signing(Vault& vault, const Keyring& keyring, const http::Head& head) {
   const auto claim = keyring.aws_keys.empty() ? std::nullopt : sigv4::claim_of(head);
   if (!claim) return std::nullopt;
@@ -17,14 +24,13 @@ OrRefusal<std::optional<Signing>> plan_signing(Vault& vault, const Keyring& keyr
   }
   auto signer = sigv4::Signer::from(head);
   if (!signer) return unsignable(signer.error().message);
-  return Signing{std::move(*signer), aws->key};
+  return Signing{std::move(*signer), aws->key, aws->secret_sentinel};
 }
 
 // A signature may cover the fields of the connection, though they are added for good only after every substitution.
 Result<> sign_again(Request& request, Signing& signing) {
   http::Head& head = request.head;
   if (request.expects_continue && signing.signer.covers("expect")) head.set("Expect", "100-continue");
-  signing.signer.take_body(request.body_read_early);
   request.add_connection_fields();
   Result<> done = signing.signer.sign(head, signing.key);
   request.remove_connection_fields();

@@ -11,7 +11,11 @@ namespace srt {
 struct Signing {
   sigv4::Signer signer;
   sigv4::Key key;
+  std::string_view secret_sentinel;
 };
+
+// Call it before the head is changed.
+void keep_head_if_signed(Request& request);
 
 // Empty unless the request is to be signed again. Call it before any sentinel is replaced.
 [[nodiscard]] OrRefusal<std::optional<Signing>> plan_signing(Vault& vault, const Keyring& keyring,
