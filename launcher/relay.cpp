@@ -36,7 +36,8 @@ Result<Fd> open_tunnel(const std::string& authority) {
   }
   const int on = 1;
   setsockopt(tunnel.get(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
-  auto sent = write_all(tunnel.get(), fmt::format("CONNECT {0} HTTP/1.1\r\nHost: {0}\r\n\r\n", authority));
+  auto sent = write_all(tunnel.get(),
+                        fmt::format("CONNECT {0} HTTP/1.1\r\nHost: {0}\r\nUser-Agent: srt-launch\r\n\r\n", authority));
   if (!sent) return failure_of(sent);
 
   std::string head;  // Read by the byte, since what follows it is the server's.

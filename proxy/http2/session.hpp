@@ -25,6 +25,7 @@ class Session {
     std::size_t max_head;
     std::function<BufferBudget()> buffers;  // A reload may change it.
     std::function<void()> out_of_buffers;   // A stream has been reset for that reason.
+    bool secure = true;                     // Else a request may name any scheme.
   };
 
   Session(std::unique_ptr<Stream> transport, Peer peer, Terms terms);

@@ -161,7 +161,7 @@ void Substream::on_end_of_fields(bool ends_stream) {
 }
 
 void Substream::take_head(Fields fields, bool ends_stream) {
-  auto head = session_.serves() ? request_from(std::move(fields), !ends_stream)
+  auto head = session_.serves() ? request_from(std::move(fields), !ends_stream, session_.terms().secure)
                                 : response_from(std::move(fields), !ends_stream, answers_head_);
   if (!head) return on_malformed(head.error());
   if (head->status > 0 && head->status < 200) {

@@ -79,7 +79,7 @@ void append_regular(Fields& out, const Fields& fields) {
 
 }  // namespace
 
-Parsed<Head> request_from(Fields fields, bool has_body) {
+Parsed<Head> request_from(Fields fields, bool has_body, bool secure) {
   Head head{.method = take_pseudo(fields, ":method").value_or("")};
   const auto scheme = take_pseudo(fields, ":scheme");
   auto authority = take_pseudo(fields, ":authority");
@@ -89,7 +89,7 @@ Parsed<Head> request_from(Fields fields, bool has_body) {
 
   if (!is_token(head.method)) return malformed("invalid method");
   if (head.method == "CONNECT") return malformed("CONNECT inside a tunnel");
-  if (scheme != "https") return malformed("the scheme is not https");
+  if (secure && scheme != "https") return malformed("the scheme is not https");
   if (!is_word(head.target) || (!head.target.starts_with('/') && head.target != "*")) {
     return malformed("invalid target");
   }

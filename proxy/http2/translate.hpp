@@ -12,7 +12,7 @@ template <class T>
 using Parsed = std::expected<T, http::ParseError>;
 
 // `has_body` is false if the stream ended with these fields. `:authority` becomes Host.
-[[nodiscard]] Parsed<http::Head> request_from(Fields fields, bool has_body);
+[[nodiscard]] Parsed<http::Head> request_from(Fields fields, bool has_body, bool secure = true);
 [[nodiscard]] Parsed<http::Head> response_from(Fields fields, bool has_body, bool answers_head);
 [[nodiscard]] Parsed<Fields> trailers_from(Fields fields);
 

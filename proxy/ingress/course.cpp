@@ -4,6 +4,7 @@
 #include <sys/ioctl.h>
 
 #include "proxy/exchange/attempt.hpp"
+#include "proxy/ingress/tell_why.hpp"
 #include "proxy/ingress/transparent.hpp"
 #include "proxy/sandbox/socket_source.hpp"
 
@@ -21,8 +22,8 @@ Task<std::optional<Tunnel>> follow(Client& client, std::unique_ptr<Stream> strea
   const std::string address = way.dialled.address.text();
   Attempt attempt(client, Protocol::transparent);
   attempt.aim(address, way.dialled.port);
-  attempt.record(way.host.error());
-  co_return cut_off(*stream);
+  co_await tell_why(attempt, way.host.error(), std::move(stream));
+  co_return std::nullopt;
 }
 
 // A server on the host may have only one of the two addresses, and a client that has connected will not try the other.
@@ -47,8 +48,9 @@ Task<std::optional<Tunnel>> follow(Client& client, std::unique_ptr<Stream> strea
 Task<std::optional<Tunnel>> follow(Client& client, Fd connection, Course& course) {
   std::unique_ptr<Stream> stream = std::make_unique<Socket>(client.services.loop, std::move(connection));
   if (const OrRefusal<> admitted = client.admit(std::nullopt); !admitted) {
-    Attempt(client, Protocol::transparent).record(admitted.error());
-    co_return cut_off(*stream);
+    Attempt attempt(client, Protocol::transparent);
+    co_await tell_why(attempt, admitted.error(), std::move(stream));
+    co_return std::nullopt;
   }
   auto going = std::visit([&](auto& way) { return follow(client, std::move(stream), way); }, course.way);
   co_return co_await std::move(going);

@@ -30,7 +30,7 @@ class RefusedConnection {
       start = co_await stream->peek(ssh::start_of_banner.size(), deadline_);
     }
     if (start == ssh::start_of_banner) co_return co_await say_last(*stream, ssh::refusal(refusal_.reason));
-    if (start == start_of_http2) co_return co_await answer_http2(std::move(stream));
+    if (start == start_of_http2) co_return co_await answer_http2(std::move(stream), /*secure=*/false);
     if (is_text) co_return co_await answer_http1(std::move(stream));
     const bool is_denied_tls = tls_or_other(start) == Opening::tls && !is_failure(refusal_.cause);
     if (is_denied_tls) co_return co_await answer_tls(std::move(stream));
@@ -58,7 +58,8 @@ class RefusedConnection {
     deadline_.start(attempt_.policy()->settings().tls_terminate->handshake_timeout);
     auto terminated = co_await services_.terminator.accept(std::move(stream), terms, deadline_);
     if (!terminated) co_return;
-    if (terminated->stream->agreed_on_http2()) co_return co_await answer_http2(std::move(terminated->stream));
+    if (terminated->stream->agreed_on_http2())
+      co_return co_await answer_http2(std::move(terminated->stream), /*secure=*/true);
     deadline_.start(services_.limits.head);
     co_await answer_http1(std::move(terminated->stream));
   }
@@ -72,10 +73,10 @@ class RefusedConnection {
   }
 
   // Once it has been answered, a client must connect again, and be judged again.
-  Task<> answer_http2(std::unique_ptr<Stream> stream) {
+  Task<> answer_http2(std::unique_ptr<Stream> stream, bool secure) {
     Client& client = attempt_.client();
     http2::Session session(std::move(stream), http2::Session::Peer::client,
-                           {services_.max_request_head(), [&client] { return client.buffer_budget(); }, [] {}});
+                           {services_.max_request_head(), [&client] { return client.buffer_budget(); }, [] {}, secure});
     deadline_.start(services_.limits.head);
     for (bool answered = false; !session.ended() && !deadline_.expired();) {
       if (const auto request = session.accept()) {

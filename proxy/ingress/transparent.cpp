@@ -3,6 +3,7 @@
 #include "proxy/ingress/http_session.hpp"
 #include "proxy/ingress/opening.hpp"
 #include "proxy/ingress/other_tls.hpp"
+#include "proxy/ingress/tell_why.hpp"
 #include "proxy/ingress/termination.hpp"
 #include "proxy/io/timer.hpp"
 
@@ -28,8 +29,8 @@ class Interception {
     attempt_.aim(host, port);
     OrRefusal<> ready = co_await attempt_.settle(stream_->socket(), Sight::requests);
     if (ready) ready = co_await learn_opening();
-    if (!ready) co_return turn_away(ready.error());
     stream_->unread(reader_.bytes_fed());
+    if (!ready) co_return co_await turn_away(ready.error());
 
     if (opening_ == Opening::http) co_return co_await serve_plain();
     if (opening_ == Opening::tls && attempt_.policy()->terminates(attempt_.destination())) {
@@ -91,24 +92,23 @@ class Interception {
     if (other) co_return co_await serve_other_tls(attempt_, *other, std::move(stream_), std::move(origin_));
     origin_.reset();
     OrRefusal<Quota::Slot> slot = take_tunnel_slot(attempt_);
-    if (!slot) co_return turn_away(slot.error());
+    if (!slot) co_return co_await turn_away(slot.error());
     co_return co_await serve_terminated(attempt_, std::move(stream_), deadline_, std::move(*slot));
   }
 
   Task<std::optional<Tunnel>> serve_opaque() {
     const OrRefusal<> allowed = co_await attempt_.settle_as_opaque(stream_->socket());
-    if (!allowed) co_return turn_away(allowed.error());
+    if (!allowed) co_return co_await turn_away(allowed.error());
     Opened origin = std::move(origin_);
     if (*origin == nullptr) origin = co_await attempt_.open_tunnel(*stream_);
-    if (!origin) co_return turn_away(origin.error());
+    if (!origin) co_return co_await turn_away(origin.error());
     co_return opaque_tunnel(attempt_, std::move(stream_), std::move(*origin));
   }
 
-  // A reset is the one refusal that every protocol understands.
-  std::nullopt_t turn_away(const Refusal& refusal) {
-    attempt_.record(refusal);
-    stream_->socket().reset_on_close(true);
-    return std::nullopt;
+  Task<std::optional<Tunnel>> turn_away(Refusal refusal) {
+    origin_.reset();
+    co_await tell_why(attempt_, std::move(refusal), std::move(stream_));
+    co_return std::nullopt;
   }
 
   Services& services_;
