@@ -92,7 +92,8 @@ abbreviated.
 
 *--relay* _host_:_port_
 	Inside a sandbox, join stdin and stdout to a tunnel through its proxy. This
-	is the ProxyCommand of *GIT_SSH_COMMAND*.
+	is the ProxyCommand of *GIT_SSH_COMMAND*. If the tunnel is refused, it
+	prints the reason on stderr.
 
 *-V*, *--version*; *-h*, *--help*
 	Print the version, or the options.
@@ -278,14 +279,19 @@ A program that ignores the proxy variables works too. The proxy answers DNS on
 127.0.0.1, over UDP and TCP, and sends no query on. A name that the policy could
 admit on some port gets an IPv4 address from 240.0.0.0/5, and has no other
 record. Any other name does not exist, and is a violation, at most once a
-second. *localhost*, the names below it and the machine's name lead to the
-sandbox. Reverse lookups find nothing.
+second. A query with EDNS gets the reason as an Extended DNS Error, which
+*dig*(1) shows. *localhost*, the names below it and the machine's name lead to
+the sandbox. Reverse lookups find nothing.
 
 TCP to any address but 127.0.0.0/8 and ::1 is redirected to the proxy's port
 1021, and judged as a connection to the name that has the address, or else to
-the address itself. So *connect*(2) always succeeds, and a refusal is a reset,
-or an HTTP answer if a request was read. Sending anything else there, such as
-UDP or ping, fails with EPERM.
+the address itself. So *connect*(2) always succeeds. Sending anything else
+there, such as UDP or ping, fails with EPERM.
+
+A refused client that begins to speak SSH, HTTP or gRPC within a second is told
+the reason, as REFUSALS in *srt-proxy*(1) describes. That includes HTTPS where
+*tlsTerminate* covers the host. Other TLS gets the alert access_denied, and any
+other client a reset.
 
 _/etc/hosts_ and _/etc/resolv.conf_ are replaced by read-only files that name
 only *localhost* and the proxy, unless they are hidden or absent: resolvers then

@@ -375,9 +375,28 @@ Each entry has the status, any *X-Proxy-Error* header, and any SOCKS reply.
 SOCKS 07 or 08
 	BIND or UDP ASSOCIATE; an unknown type of address. SOCKS4 gets no answer.
 
-A 403 to a CONNECT has the reason as its status phrase. In HTTP, a reason is cut
-to 500 characters. A SOCKS client that offers no login and is denied port 22 by
-*deniedDomains* is told the reason in an SSH disconnect message.
+The reason is given in a form that the client shows. Control characters in it
+become spaces, and it is cut to 500 characters, or 1000 in SSH.
+
+HTTP
+	It is the body, and in ASCII the status phrase and the header
+	*X-Proxy-Reason*. The lists' body is "Connection blocked by network
+	allowlist", followed by any reason that the settings or a host program gave.
+
+A request with an AWS signature
+	The body is the service's own form of error, in XML, JSON or CBOR. A 403 has
+	the code AccessDenied or AccessDeniedException. AWS's clients show no reason
+	for a refused HEAD, and some show none for a refused CONNECT.
+
+gRPC
+	It is *grpc-message*, and over HTTP/2 the status is 200. *grpc-status* is
+	UNAVAILABLE in place of 5xx, RESOURCE_EXHAUSTED for 429, INVALID_ARGUMENT
+	for 400, and otherwise PERMISSION_DENIED.
+
+SSH
+	It is a disconnect message. SOCKS has no room for a reason, so a client that
+	is refused port 22 gets reply 00 and then that message. So does ssh on port
+	22 or behind *srt-launch --relay*, if its CONNECT has already had a 200.
 
 # LIMITS
 

@@ -340,8 +340,27 @@ method TRACE. Anywhere else the sentinel travels as it is.
 	signed again with the real key. *AWS_ACCESS_KEY_ID*, *AWS_SECRET_ACCESS_KEY*
 	and *AWS_SESSION_TOKEN* are a pair unless an item names one of them.
 
+	Clients differ in how they write the path and the query for signing. The
+	new signature has the form that the client's own bears out, or else the
+	service's. A body of any size streams if it is unsigned, as in *aws s3 cp*,
+	or if *x-amz-content-sha256* has its hash and no secret may go into it. Any
+	other is read first, up to 64 MiB. No secret goes into an _aws-chunked_ body.
+
+	*AWS can hand out real keys*, which the proxy does not know and cannot hide.
+	STS does (AssumeRole, GetSessionToken, GetFederationToken), as do IAM
+	(CreateAccessKey), S3 Express (CreateSession) and ECR
+	(GetAuthorizationToken). Allow the hosts of the services that the command
+	needs, and not _\*.amazonaws.com_; or else put _sts.amazonaws.com_, each
+	region's _sts.REGION.amazonaws.com_ and _iam.amazonaws.com_ in
+	*deniedDomains*. Those services have further names, so also give the key
+	few rights in IAM. No IAM policy can forbid GetSessionToken, but a key that
+	is itself temporary cannot call it: assume a role outside the sandbox, and
+	mask that role's keys.
+
 *sigv4.streaming*, *sigv4.presigned*, *sigv4.sigv4a*: "deny" or "passthrough"
-	Such requests cannot be signed again. By default they get 403.
+	Requests with a signature on each chunk, in the URL or of Version 4A cannot
+	be signed again. By default they get 403. An upload marked
+	STREAMING-UNSIGNED-PAYLOAD-TRAILER is none of these.
 
 *inject*: list of objects with *hosts*, *file* or *env*, and *as*
 	Adds a secret of the proxy's to allowed requests for *hosts*, over verified
