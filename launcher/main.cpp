@@ -5,6 +5,7 @@
 #include "launcher/additions.hpp"
 #include "launcher/linux/caller.hpp"
 #include "launcher/linux/doctor.hpp"
+#include "launcher/linux/forgetting.hpp"
 #include "launcher/linux/host_files.hpp"
 #include "launcher/linux/host_secrets.hpp"
 #include "launcher/linux/inherited.hpp"
@@ -13,10 +14,13 @@
 #include "launcher/linux/supervisor/supervisor.hpp"
 #include "launcher/options.hpp"
 #include "launcher/plan/environment.hpp"
+#include "launcher/plan/parent_proxies.hpp"
 #include "launcher/plan/path.hpp"
 #include "launcher/plan/proxy_plan.hpp"
+#include "launcher/plan/routes.hpp"
 #include "launcher/relay.hpp"
 #include "launcher/report.hpp"
+#include "policy/advice.hpp"
 #include "policy/settings/load.hpp"
 
 namespace srt::launcher {
@@ -25,9 +29,10 @@ namespace {
 // Also notes in `caller` what the proxy says of itself. The link is closed if there is to be a private one.
 Result<ProxyLink> find_shared_proxy(const Options& options, Caller& caller) {
   if (!options.proxy_socket) return ProxyLink();
-  auto reception = reach_shared_proxy(*options.proxy_socket);
+  const std::string socket = seen_from(caller.directory, *options.proxy_socket);
+  auto reception = reach_shared_proxy(socket);
   if (!reception) return failure_of(reception);
-  caller.shared_proxy = {.socket = seen_from(caller.directory, *options.proxy_socket),
+  caller.shared_proxy = {.socket = socket,
                          .lends_policy = options.proxy_policy,
                          .terminates_tls = reception->welcome.terminates_tls,
                          .wants_writes = reception->welcome.wants_writes};
@@ -69,19 +74,34 @@ Result<Plan> plan_launch(const LoadedSettings& loaded, const Caller& caller) {
 
 Result<int> status_of(Result<> outcome) { return outcome ? Result<int>(0) : failure_of(outcome); }
 
-Result<> print_plan(const Plan& plan, const json::Value& network) {
-  std::string text;
-  for (const std::string& line : describe(plan)) text += line + '\n';
-  if (plan.proxy.shared && plan.proxy.shared->lends_policy) return write_all(STDOUT_FILENO, text);
-  for (const auto& [label, key] : {std::pair("allowed", "allowedDomains"), std::pair("denied", "deniedDomains")}) {
-    for (const json::Value& host : *network.find(key)->get<json::Array>()) {
-      text += fmt::format("{:<9} {}\n", label, *host.get<std::string>());
-    }
-  }
-  return write_all(STDOUT_FILENO, text);
+void warn_of_settings(const LoadedSettings& loaded, const Caller& caller) {
+  std::ranges::for_each(loaded.warnings, report_warning);
+  if (caller.shared_proxy && caller.shared_proxy->lends_policy) return;  // Our lists decide nothing.
+  std::ranges::for_each(advise_on(loaded.settings), report_warning);
 }
 
-Result<int> launch(Options options) {
+bool has_secrets(const Settings& settings, const Caller& caller) {
+  return !settings.credentials.env_vars.empty() || !settings.credentials.files.empty() ||
+         holds_login(settings.network.parent_proxy) || has_proxy_login(caller.environment);
+}
+
+Result<> show_plan(const Plan& plan, const Settings& settings, const Caller& caller, Options::Action action) {
+  std::string text;
+  for (const auto& lines : {describe(plan), describe_routes(settings.network, caller)}) {
+    for (const std::string& line : lines) text += line + '\n';
+  }
+  if (action == Options::Action::dry_run) return write_all(STDOUT_FILENO, text);
+  report_debug(trimmed(text, "\n"));
+  return {};
+}
+
+struct Prepared {
+  Launch launch;
+  ProxyLink to_shared_proxy;
+};
+
+// Its frame must be gone when the stack is wiped.
+[[gnu::noinline]] Result<Prepared> prepare(Options options) {
   if (options.control_fd) {
     if (auto checked = check_control_descriptor(*options.control_fd); !checked) return failure_of(checked);
   }
@@ -95,7 +115,7 @@ Result<int> launch(Options options) {
   auto loaded = find_settings(options.settings_file, *caller);
   if (loaded) loaded = with_additions(std::move(*loaded), options.additions, tls_under(caller->shared_proxy));
   if (!loaded) return failure_of(loaded);
-  for (const std::string& warning : loaded->warnings) report_warning(warning);
+  warn_of_settings(*loaded, *caller);
 
   note_own_files(options, *caller);
   caller->published = std::move(options.published);
@@ -103,18 +123,33 @@ Result<int> launch(Options options) {
   auto plan = plan_launch(*loaded, *caller);
   if (!plan) return failure_of(plan);
   for (const std::string& warning : plan->warnings) report_warning(warning);
-  const json::Value& network = *loaded->document.find("network");
-  if (options.action == Options::Action::dry_run) return status_of(print_plan(*plan, network));
-  if (debug) std::ranges::for_each(describe(*plan), report_debug);
+  if (debug || options.action == Options::Action::dry_run) {
+    if (auto shown = show_plan(*plan, loaded->settings, *caller, options.action); !shown) return failure_of(shown);
+  }
+  return Prepared{{.plan = std::move(*plan),
+                   .command = std::move(options.words),
+                   .network_settings = *loaded->document.find("network"),
+                   .debug = debug,
+                   .control_fd = options.control_fd,
+                   .reporting = std::move(options.reporting),
+                   .ignore_violations = std::move(loaded->settings.ignore_violations),
+                   .has_secrets = has_secrets(loaded->settings, *caller)},
+                  std::move(*to_shared_proxy)};
+}
 
-  const auto status = supervise({.plan = std::move(*plan),
-                                 .command = std::move(options.words),
-                                 .network_settings = network,
-                                 .debug = debug,
-                                 .control_fd = options.control_fd,
-                                 .reporting = std::move(options.reporting),
-                                 .ignore_violations = std::move(loaded->settings.ignore_violations)},
-                                std::move(*to_shared_proxy));
+// Only the proxy can judge certificates and keys.
+Result<> dry_run(Options options) {
+  auto prepared = prepare(std::move(options));
+  if (!prepared) return failure_of(prepared);
+  const ProxyPlan& proxy = prepared->launch.plan.proxy;
+  return proxy.speaks_tls && !proxy.shared ? try_own_proxy(prepared->launch) : Result<>();
+}
+
+Result<int> launch(Options options) {
+  auto prepared = prepare(std::move(options));
+  if (!prepared) return failure_of(prepared);
+  if (prepared->launch.has_secrets) wipe_unused_stack();
+  const auto status = supervise(prepared->launch, std::move(prepared->to_shared_proxy));
   return status ? *status : give_up(status.error());
 }
 
@@ -137,7 +172,7 @@ Result<int> run(std::span<char* const> argv) {
     case Options::Action::relay: return status_of(relay_standard_streams(options->words.front()));
     case Options::Action::proxy: return become_proxy(std::move(options->words));
     case Options::Action::doctor: return run_doctor();
-    case Options::Action::dry_run:
+    case Options::Action::dry_run: return status_of(dry_run(std::move(*options)));
     case Options::Action::launch: break;
   }
   return launch(std::move(*options));

@@ -19,8 +19,10 @@ launcher_library = static_library(
   'plan/plan.cpp',
   'plan/protected_names.cpp',
   'plan/proxy_plan.cpp',
+  'plan/routes.cpp',
   'plan/rules.cpp',
   'plan/search.cpp',
+  'plan/ssh.cpp',
   'plan/stand_in_shape.cpp',
   'plan/temporary_directory.cpp',
   'refused_write.cpp',
@@ -35,6 +37,7 @@ linux_library = static_library(
   'linux/deadline.cpp',
   'linux/descriptors.cpp',
   'linux/doctor.cpp',
+  'linux/forgetting.cpp',
   'linux/host_files.cpp',
   'linux/host_secrets.cpp',
   'linux/inherited.cpp',
@@ -44,6 +47,7 @@ linux_library = static_library(
   'linux/scribe.cpp',
   'linux/stand_ins.cpp',
   'linux/proxy/attachment.cpp',
+  'linux/proxy/listener_check.cpp',
   'linux/proxy/proxies.cpp',
   'linux/proxy/proxy_link.cpp',
   'linux/proxy/proxy_process.cpp',
@@ -76,11 +80,17 @@ linux_library = static_library(
 )
 launcher_linux = declare_dependency(link_with: linux_library, dependencies: launcher)
 
+# A sanitizer brings its own heap.
+wiped_heap = []
+if get_option('b_sanitize') == 'none'
+  wiped_heap = declare_dependency(sources: 'wiped_heap.cpp', link_args: '-Wl,--wrap=free,--wrap=realloc')
+endif
+
 srt_launch = executable(
   'srt-launch',
   'main.cpp',
   'relay.cpp',
-  dependencies: launcher_linux,
+  dependencies: [launcher_linux, wiped_heap],
   link_args: link_statically ? ['-static-pie'] : [],
   install: true,
 )

@@ -6,6 +6,7 @@
 #include "launcher/library/config.hpp"
 #include "launcher/linux/caller.hpp"
 #include "launcher/linux/host_files.hpp"
+#include "launcher/linux/host_secrets.hpp"
 #include "launcher/plan/parent_proxies.hpp"
 #include "launcher/plan/path.hpp"
 
@@ -97,7 +98,7 @@ Result<launcher::Plan> Terms::plan(Caller host) const {
   host.secret_files = secret_files;
   settings.credentials.aws_pairs.clear();
   settings.network.transparent = false;
-  return launcher::make_plan(settings, host, HostFiles());
+  return launcher::make_plan(settings, host, HostFiles(), launcher::host_secret_source());
 }
 
 }  // namespace srt::library

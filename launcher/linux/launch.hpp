@@ -20,6 +20,7 @@ struct Launch {
   std::optional<int> control_fd;
   Reporting reporting;
   std::map<std::string, std::vector<std::string>> ignore_violations;
+  bool has_secrets = false;  // The launcher has seen values that the command is not to.
 
   // An update must not wait while any of the sandbox runs, and a command can make the terminal stop its whole group.
   // Stopping the sandbox first would not do, since a timer can continue a process.

@@ -40,6 +40,6 @@ inline constexpr char message_alone = 'A';
 [[nodiscard]] int run_init(const Sandbox& sandbox, int channel);
 
 // Confines this process and executes the command. Returns an exit status if it cannot.
-[[nodiscard]] int run_command(const Sandbox& sandbox);
+[[nodiscard]] int run_command(const Sandbox& sandbox, bool has_transparent_network);
 
 }  // namespace srt::launcher

@@ -2,14 +2,16 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 
 #include "base/text.hpp"
+#include "launcher/plan/path.hpp"
 #include "launcher/plan/plan.hpp"
 
 namespace srt::launcher {
 namespace {
 
-constexpr std::size_t max_listed_safe_directories = 8;
+constexpr std::string_view java_password_property = ".proxyPassword=";
 
 constexpr std::array trust_bundle_variables{"NODE_EXTRA_CA_CERTS",
                                             "SSL_CERT_FILE",
@@ -33,7 +35,7 @@ void set_in_both_cases(Environment& environment, std::string_view name, std::str
   set_variable(environment, lowered(name), value);
 }
 
-void point_at_proxy(Environment& environment, std::string_view relay_program) {
+void point_at_proxy(Environment& environment) {
   const std::string http = fmt::format("http://localhost:{}", http_port);
   for (const char* name : {"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "GRPC_PROXY"}) {
     set_in_both_cases(environment, name, http);
@@ -47,10 +49,6 @@ void point_at_proxy(Environment& environment, std::string_view relay_program) {
   set_variable(environment, "CLOUDSDK_PROXY_TYPE", "http");
   set_variable(environment, "CLOUDSDK_PROXY_ADDRESS", "localhost");
   set_variable(environment, "CLOUDSDK_PROXY_PORT", std::to_string(http_port));
-  // A shared connection would need one of the host's Unix sockets.
-  set_variable(environment, "GIT_SSH_COMMAND",
-               fmt::format(R"(ssh -o ControlMaster=no -o ControlPath=none -o "ProxyCommand={} --relay '%h:%p'")",
-                           relay_program));
 }
 
 // Programs have many names of their own for a proxy, such as npm_config_https_proxy and CLOUDSDK_PROXY_PASSWORD.
@@ -78,12 +76,11 @@ std::string_view take_java_option(std::string_view& options) {
 }
 
 void drop_java_proxy_passwords(std::string& variable) {
-  constexpr std::string_view property = ".proxyPassword=";
-  if (!variable.contains(property)) return;
+  if (!variable.contains(java_password_property)) return;
   std::string_view options = variable;
   std::string kept = fmt::format("{}=", take_until(options, '='));
   while (!options.empty()) {
-    if (const auto option = take_java_option(options); !option.contains(property)) kept += option;
+    if (const auto option = take_java_option(options); !option.contains(java_password_property)) kept += option;
   }
   variable = std::move(kept);
 }
@@ -101,27 +98,39 @@ void configure_java(Environment& environment, bool has_trust_bundle) {
   set_variable(environment, "JAVA_TOOL_OPTIONS", options);
 }
 
-std::vector<std::string> safe_directory_values(std::span<const std::string> directories) {
+Result<std::vector<std::string>> safe_directory_values(std::span<const std::string> directories) {
   std::vector<std::string> values;
-  for (std::string directory : directories) {
-    while (directory.size() > 1 && directory.ends_with('/')) directory.pop_back();
-    if (directory.empty() || std::ranges::find(values, directory) != values.end()) continue;
-    if (values.size() == 2 * max_listed_safe_directories) return {"*"};
-    values.push_back(directory);
-    values.push_back(directory == "/" ? "/*" : directory + "/*");
+  std::set<std::string_view> seen;
+  for (std::string_view directory : directories) {
+    while (directory.size() > 1 && directory.ends_with('/')) directory.remove_suffix(1);
+    if (directory.empty() || !seen.insert(directory).second) continue;
+    if (directory.contains('\0')) return fail("git.safeDirectories holds a NUL character");
+    if (seen.size() > max_safe_directories) {
+      return fail("git.safeDirectories: more than {} directories", max_safe_directories);
+    }
+    values.emplace_back(directory);
+    values.push_back(join(directory, "*"));
   }
   return values;
 }
 
+// Git ignores those from its count on.
+bool is_unused_git_setting(std::string_view variable, std::uint64_t count) {
+  const std::string_view name = take_until(variable, '=');
+  if (!name.starts_with("GIT_CONFIG_KEY_") && !name.starts_with("GIT_CONFIG_VALUE_")) return false;
+  return parse_unsigned(name.substr(name.rfind('_') + 1)) >= count;
+}
+
 Result<> add_safe_directories(Environment& environment, std::span<const std::string> directories) {
-  const auto values = safe_directory_values(directories);
+  auto values = safe_directory_values(directories);
+  if (!values) return failure_of(values);
   const std::string_view inherited = find_variable(environment, "GIT_CONFIG_COUNT").value_or("");
-  if (values.empty() || inherited == "0") return {};
+  if (values->empty() || inherited == "0") return {};
   auto count = parse_unsigned(inherited).value_or(0);
-  for (const std::string& value : values) {
-    if (value.contains('\0')) return fail("git.safeDirectories holds a NUL character");
-    set_variable(environment, fmt::format("GIT_CONFIG_KEY_{}", count), "safe.directory");
-    set_variable(environment, fmt::format("GIT_CONFIG_VALUE_{}", count), value);
+  std::erase_if(environment, [&](const std::string& variable) { return is_unused_git_setting(variable, count); });
+  for (const std::string& value : *values) {
+    environment.push_back(fmt::format("GIT_CONFIG_KEY_{}=safe.directory", count));
+    environment.push_back(fmt::format("GIT_CONFIG_VALUE_{}={}", count, value));
     ++count;
   }
   set_variable(environment, "GIT_CONFIG_COUNT", std::to_string(count));
@@ -146,12 +155,18 @@ void unset_variable(Environment& environment, std::string_view name) {
   std::erase_if(environment, [&](const std::string& variable) { return is_named(variable, name); });
 }
 
+bool has_proxy_login(const Environment& environment) {
+  return std::ranges::any_of(environment, [](const std::string& variable) {
+    return holds_proxy_login(variable, {}) || variable.contains(java_password_property);
+  });
+}
+
 Result<Environment> command_environment(Environment inherited, const EnvironmentChanges& changes) {
   std::ranges::for_each(inherited, drop_java_proxy_passwords);
   std::erase_if(inherited, [&](const std::string& each) { return holds_proxy_login(each, changes.parent_logins); });
   set_variable(inherited, "SANDBOX_RUNTIME", "1");
   if (changes.temporary_directory) set_variable(inherited, "TMPDIR", *changes.temporary_directory);
-  point_at_proxy(inherited, changes.relay_program);
+  point_at_proxy(inherited);
   configure_java(inherited, changes.has_trust_bundle);
   if (changes.has_trust_bundle) {
     for (const char* name : trust_bundle_variables) set_variable(inherited, name, trust_bundle_path);

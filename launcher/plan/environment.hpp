@@ -10,6 +10,8 @@
 
 namespace srt::launcher {
 
+inline constexpr std::size_t max_safe_directories = 1024;
+
 using Environment = std::vector<std::string>;  // NAME=value
 
 [[nodiscard]] std::optional<std::string_view> find_variable(const Environment& environment, std::string_view name);
@@ -18,11 +20,13 @@ void unset_variable(Environment& environment, std::string_view name);
 
 struct EnvironmentChanges {
   std::optional<std::string> temporary_directory;
-  std::string relay_program;  // Holds nothing that a shell or ssh would interpret.
   std::span<const std::string> git_safe_directories;
   bool has_trust_bundle = false;
   std::vector<std::string> parent_logins;  // No variable that holds one is inherited.
 };
+
+// Whether command_environment() would keep a proxy's password from the command.
+[[nodiscard]] bool has_proxy_login(const Environment& environment);
 
 [[nodiscard]] Result<Environment> command_environment(Environment inherited, const EnvironmentChanges& changes);
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/text.hpp"
 #include "launcher/plan/credentials.hpp"
 #include "launcher/plan/environment.hpp"
 #include "launcher/plan/file_plan.hpp"
@@ -12,31 +11,20 @@
 #include "launcher/plan/path.hpp"
 #include "launcher/plan/proxy_plan.hpp"
 #include "launcher/plan/remembered_files.hpp"
+#include "launcher/plan/ssh.hpp"
 #include "launcher/plan/temporary_directory.hpp"
 
 namespace srt::launcher {
 namespace {
-
-bool needs_no_quoting(std::string_view path) {
-  return std::ranges::all_of(path, [](char c) { return is_alnum(c) || std::string_view("/._+-").contains(c); });
-}
 
 Result<> check_working_directory(std::string_view path) {
   if (!is_within(parent_of(path), "/dev") || path == "/dev/shm" || path == "/dev/pts") return {};
   return fail("cannot work in {}: the sandbox has a /dev and a /dev/shm of its own, without the host's files", path);
 }
 
-// Returns the path by which the command finds the launcher, to run it as ssh's relay.
-std::string place_relay(Plan& plan, const std::string& launcher, const Files& files) {
-  if (needs_no_quoting(launcher) && plan.files.region_of(launcher).access != Access::hidden) return launcher;
-  if (files.kind(launcher) == Kind::file && !is_in_dev_or_proc(launcher)) plan.aliased_relay = launcher;
-  return std::string(relay_alias);
-}
-
 Result<> plan_environment(Plan& plan, Environment inherited, const Settings& settings, const Caller& caller,
                           const Files& files) {
-  EnvironmentChanges changes{.relay_program = place_relay(plan, caller.launcher_program, files),
-                             .git_safe_directories = settings.git_safe_directories,
+  EnvironmentChanges changes{.git_safe_directories = settings.git_safe_directories,
                              .has_trust_bundle = plan.proxy.termination.has_value(),
                              .parent_logins = parent_logins(settings.network.parent_proxy, caller.environment)};
   if (confines_writes(settings.filesystem)) {
@@ -93,6 +81,7 @@ Result<Plan> make_plan(const Settings& settings, const Caller& caller, const Fil
   if (auto planned = plan_files(plan, settings, caller, files, credentials); !planned) return failure_of(planned);
   fit_proxy_to_files(plan, settings, files);
   if (auto done = plan_environment(plan, std::move(inherited), settings, caller, files); !done) return failure_of(done);
+  plan_ssh(plan, caller, files, secrets);
   if (plan.network.transparency != NetworkPlan::Transparency::off) {
     point_resolvers_at_proxy(plan, caller, files, secrets);
   }

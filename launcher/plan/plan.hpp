@@ -154,8 +154,16 @@ struct NetworkPlan {
 
   Transparency transparency = Transparency::off;
   std::vector<ReplacedFile> resolver_files;  // Only for a network that does turn out transparent.
+  std::vector<ReplacedFile> relay_files;     // These two lead ssh to the proxy in one that does not.
+  std::optional<std::string> relay_search_path;
   std::vector<std::uint16_t> local_ports;
   std::vector<PublishedPort> published;
+};
+
+// A program of ours in the sandbox's /dev.
+struct Script {
+  std::string path;  // Its directory is made, but not the one above.
+  std::string content;
 };
 
 struct Plan {
@@ -163,6 +171,7 @@ struct Plan {
   std::string directory;
   std::vector<std::string> environment;
   std::string aliased_relay;  // A program to show at `relay_alias`, when the command could not use its real path.
+  std::vector<Script> scripts;
 
   bool any_unix_socket = false;
   std::vector<std::string> unix_sockets;  // The host's sockets at or below these may be reached.
@@ -183,5 +192,6 @@ struct Plan {
                                      const SecretSource& secrets = {});
 
 [[nodiscard]] std::vector<std::string> describe(const Plan& plan);  // One line for each fact.
+[[nodiscard]] std::string plan_line(std::string_view label, std::string_view text);
 
 }  // namespace srt::launcher

@@ -1,5 +1,6 @@
 #include "launcher/linux/proxy/proxy_link.hpp"
 
+#include <fcntl.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 
@@ -7,14 +8,15 @@
 #include <array>
 
 #include "launcher/linux/deadline.hpp"
+#include "launcher/linux/descriptors.hpp"
+#include "launcher/linux/proxy/listener_check.hpp"
 
 namespace srt::launcher {
 namespace {
 
-Result<Fd> connect_to(const std::string& path) {
+Result<Fd> connect_to(const Fd& socket_file) {
   sockaddr_un address{.sun_family = AF_UNIX};
-  if (path.size() >= sizeof address.sun_path) return fail("its path is over {} bytes", sizeof address.sun_path - 1);
-  std::ranges::copy(path, std::begin(address.sun_path));
+  std::ranges::copy(link_to(socket_file.get()), std::begin(address.sun_path));
   Fd channel(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
   const timeval patience{.tv_sec = max_answer_time.count()};  // For room in the listener's queue.
   if (channel && setsockopt(channel.get(), SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience) == 0 &&
@@ -82,10 +84,14 @@ void ProxyLink::receive() {
 }
 
 Result<Reception> reach_shared_proxy(const std::string& socket_path) {
-  auto channel = connect_to(socket_path);
+  const Fd file(open(socket_path.c_str(), O_PATH | O_CLOEXEC));  // So that what is checked is what was dialled.
+  auto channel = file ? connect_to(file) : fail("{}", errno_text(errno));
   if (!channel) {
     return fail("cannot reach the shared proxy at {}: {}; it must run with that --control-socket, writable to you",
                 socket_path, channel.error().message);
+  }
+  if (auto checked = check_listener(*channel, file, socket_path); !checked) {
+    return fail("will not use the shared proxy at {}: {}", socket_path, checked.error().message);
   }
   ProxyLink link(std::move(*channel), control::max_frame_to_shared_proxy);
   const auto welcome = await_welcome(link);

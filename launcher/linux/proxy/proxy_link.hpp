@@ -50,7 +50,8 @@ struct Reception {
   control::Welcome welcome;
 };
 
-// The proxy looks at us in /proc before its welcome, so call this while we can still be examined.
+// The proxy looks at us in /proc before its welcome, so call this while we can still be examined. The path is
+// absolute. Nothing is read or sent unless the listener passes check_listener().
 [[nodiscard]] Result<Reception> reach_shared_proxy(const std::string& socket_path);
 
 }  // namespace srt::launcher

@@ -49,7 +49,7 @@ int execute(const std::vector<std::string>& words, const Environment& environmen
 
 }  // namespace
 
-int run_command(const Sandbox& sandbox) {
+int run_command(const Sandbox& sandbox, bool has_transparent_network) {
   const Plan& plan = sandbox.plan;
   if (auto applied = apply_landlock(plan, sandbox.landlock); !applied) return give_up(applied.error());
   const SyscallExceptions allowed{.unix_sockets = plan.any_unix_socket || sandbox.landlock.unix_sockets,
@@ -62,7 +62,10 @@ int run_command(const Sandbox& sandbox) {
     }
   }
   sigprocmask(SIG_SETMASK, &sandbox.callers_signal_mask, nullptr);
-  return execute(sandbox.command, plan.environment);
+  if (has_transparent_network || !plan.network.relay_search_path) return execute(sandbox.command, plan.environment);
+  Environment environment = plan.environment;
+  set_variable(environment, "PATH", *plan.network.relay_search_path);
+  return execute(sandbox.command, environment);
 }
 
 }  // namespace srt::launcher

@@ -69,18 +69,18 @@ void forget_pending_signals() {
 
 // Init keeps its capabilities, to guard again what the host replaces. They are out of the command's reach: nobody
 // inside can stop or kill PID 1, or trace a process that is not dumpable and holds more than they do.
-int become_command(const Sandbox& sandbox, const rlimit& descriptors) {
+int become_command(const Sandbox& sandbox, const rlimit& descriptors, bool is_transparent) {
   close_all_except({STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO, sandbox.write_watch});
   setrlimit(RLIMIT_NOFILE, &descriptors);
   if (auto dropped = drop_privileges(); !dropped) return give_up(dropped.error());
-  return run_command(sandbox);
+  return run_command(sandbox, is_transparent);
 }
 
 // Copying our memory would take a twentieth of a launch. The child may use the heap, since we have no other thread by
 // now and are suspended until it executes the command.
-pid_t start_command(const Sandbox& sandbox, const rlimit& descriptors) {
+pid_t start_command(const Sandbox& sandbox, const rlimit& descriptors, bool is_transparent) {
   const pid_t command = vfork();  // NOLINT(bugprone-unsafe-functions,clang-analyzer-security.insecureAPI.vfork)
-  if (command == 0) _exit(become_command(sandbox, descriptors));  // NOLINT(clang-analyzer-unix.Vfork)
+  if (command == 0) _exit(become_command(sandbox, descriptors, is_transparent));  // NOLINT(clang-analyzer-unix.Vfork)
   return command;
 }
 
@@ -93,13 +93,14 @@ class Init {
     const rlimit descriptors = allow_more_descriptors();
     if (auto done = set_up(); !done) return give_up(done.error());
     Guards guards(sandbox_.plan.files, scaffold_, sandbox_.janitor);
-    if (network_.is_transparent()) guards.show(sandbox_.plan.network.resolver_files);
+    const NetworkPlan& planned = sandbox_.plan.network;
+    guards.show(network_.is_transparent() ? planned.resolver_files : planned.relay_files);
     if (auto started = guards.start(); !started) return give_up(started.error());
 
     const sigset_t child_signal = signal_set({SIGCHLD});
     const Fd child_signals(signalfd(-1, &child_signal, SFD_CLOEXEC));
     forget_pending_signals();
-    const pid_t command = child_signals ? start_command(sandbox_, descriptors) : -1;
+    const pid_t command = child_signals ? start_command(sandbox_, descriptors, network_.is_transparent()) : -1;
     if (command < 0) return give_up(fail_errno("cannot start the command").error());
     // They end with the command's.
     for (const int fd : {STDIN_FILENO, STDOUT_FILENO, sandbox_.write_watch}) close(fd);

@@ -45,6 +45,12 @@ class RootBuilder {
       const std::string_view path = trust_paths.at(i);
       if (!scaffold_.make_copy(std::string(path.substr(1)), trust_files[i])) return fail_errno("cannot write {}", path);
     }
+    for (const auto& [path, content] : plan_.scripts) {
+      const std::string name = path.substr(1);
+      if (!scaffold_.make(std::string(parent_of(name)), S_IFDIR | 0755) || !scaffold_.make_file(name, content, 0555)) {
+        return fail_errno("cannot write {}", path);
+      }
+    }
     for (const std::string& path : files_.pins) {
       if (!scaffold_.pin(path, at(host_, path))) return fail_errno("cannot pin {}", path);
     }

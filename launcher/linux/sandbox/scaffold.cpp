@@ -39,9 +39,9 @@ bool Scaffold::make_copy(const std::string& name, const Fd& content) const {
   return copied == 0;
 }
 
-bool Scaffold::make_file(const std::string& name, std::string_view content) const {
+bool Scaffold::make_file(const std::string& name, std::string_view content, mode_t mode) const {
   const Fd file = create_readable(root_, name);
-  return file && fchmod(file.get(), 0444) == 0 && write_all(file.get(), content);  // Whatever the umask.
+  return file && fchmod(file.get(), mode) == 0 && write_all(file.get(), content);  // Whatever the umask.
 }
 
 bool Scaffold::make_room(std::string_view path, bool is_directory) const {

@@ -29,7 +29,7 @@ class Scaffold {
 
   [[nodiscard]] bool make(const std::string& name, mode_t mode) const;
   [[nodiscard]] bool make_copy(const std::string& name, const Fd& content) const;
-  [[nodiscard]] bool make_file(const std::string& name, std::string_view content) const;
+  [[nodiscard]] bool make_file(const std::string& name, std::string_view content, mode_t mode = 0444) const;
 
   // These take paths of the sandbox. make_room() sees to it that `path` exists, if it lies in a made-up region.
   [[nodiscard]] bool make_room(std::string_view path, bool is_directory) const;

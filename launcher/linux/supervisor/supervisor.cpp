@@ -8,6 +8,7 @@
 #include <iterator>
 
 #include "launcher/linux/deadline.hpp"
+#include "launcher/linux/forgetting.hpp"
 #include "launcher/linux/proxy/proxies.hpp"
 #include "launcher/linux/proxy/trust.hpp"
 #include "launcher/linux/sandbox.hpp"
@@ -78,7 +79,7 @@ struct Running {
 // Stands between a sandbox and the caller: signals and settings go in, violations and messages come out.
 class Supervisor {
  public:
-  Supervisor(const Launch& launch, CallersSignals signals, Fd violations_file, ProxySockets published)
+  Supervisor(Launch& launch, CallersSignals signals, Fd violations_file, ProxySockets published)
       : launch_(launch),
         published_(std::move(published)),
         signals_(std::move(signals)),
@@ -111,7 +112,10 @@ class Supervisor {
     if (!forked) {
       return fail("cannot create namespaces (are user namespaces allowed here?): {}", forked.error().message);
     }
-    if (!*forked) _exit(run_init(sandbox, ends->second.get()));
+    if (!*forked) {
+      if (launch_.has_secrets) forget_secrets(launch_);
+      _exit(run_init(sandbox, ends->second.get()));
+    }
     Child& init = **forked;
     ends->second.reset();
     handover->second.reset();
@@ -193,7 +197,7 @@ class Supervisor {
     }
   }
 
-  const Launch& launch_;
+  Launch& launch_;
   ProxySockets published_;  // Until the proxy gets them.
   CallersSignals signals_;
   Scribe errors_{STDERR_FILENO};
@@ -203,7 +207,7 @@ class Supervisor {
 
 }  // namespace
 
-Result<int> supervise(const Launch& launch, ProxyLink to_shared_proxy) {
+Result<int> supervise(Launch& launch, ProxyLink to_shared_proxy) {
   auto violations_file = open_violations_file(launch);  // A named pipe waits for its reader, and Ctrl-C still works.
   if (!violations_file) return failure_of(violations_file);
   auto published = open_published_ports(launch.plan.network.published);
@@ -215,6 +219,16 @@ Result<int> supervise(const Launch& launch, ProxyLink to_shared_proxy) {
   if (!ending) return failure_of(ending);
   if (ending->interrupted) die_of_interrupt();
   return ending->status;
+}
+
+Result<> try_own_proxy(const Launch& launch) {
+  Scribe errors(STDERR_FILENO);
+  ViolationReport violations(launch, Fd(), errors);
+  Proxies proxies(launch, ProxyLink(), errors, violations);
+  auto started = proxies.start();
+  if (started) proxies.finish();
+  std::ignore = errors.finish(/*signals=*/-1, /*hurried=*/false);
+  return started ? Result<>() : failure_of(started);
 }
 
 }  // namespace srt::launcher

@@ -52,7 +52,7 @@ def test_hidden_paths_yield_nothing_and_take_no_writes(box, any_kernel):
 
 def test_everything_can_be_hidden_but_the_system(box):
     system = ["/usr", "/bin", "/lib", "/lib64", "/etc"]
-    output = box.ok("pwd; ls ..; /dev/srt-launch --help >/dev/null; echo $GIT_SSH_COMMAND",
+    output = box.ok("pwd; ls ..; /dev/srt-launch --help >/dev/null; grep relay $GIT_SSH",
                     denyRead=["/"], allowRead=system, allowWrite=[]).splitlines()
     assert output[:2] == [str(box.project), "project"]
     assert "ProxyCommand=/dev/srt-launch " in output[2]

@@ -52,11 +52,11 @@ def test_git_clones_only_from_the_allowed_origin(box, git_origin):
 
 
 def test_ssh_goes_through_the_relay(box, listener):
-    process = box.spawn(box.argv("-c", f'eval "$GIT_SSH_COMMAND -p {listener.port} origin.test"', network=ALLOW))
+    process = box.spawn(box.argv("-c", f"$GIT_SSH -p {listener.port} origin.test", network=ALLOW))
     with listener.accept() as server:
         assert server.read(8) == b"SSH-2.0-"
     assert process.wait() == 255
-    assert "the proxy refused other.test:22: 403" in box.run('eval "$GIT_SSH_COMMAND other.test"').stderr
+    assert "the proxy refused other.test:22: 403" in box.run("$GIT_SSH other.test").stderr
 
 
 def test_relay_carries_bulk_data_both_ways(box, echo):

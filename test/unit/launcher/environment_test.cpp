@@ -26,11 +26,15 @@ TEST_CASE("safe directories continue the caller's git settings") {
   CHECK(!find_variable(with_safe({"GIT_CONFIG_COUNT=0"}, {"/a"}), "GIT_CONFIG_KEY_0"));
 }
 
-TEST_CASE("more than eight safe directories become a star") {
-  std::vector<std::string> directories{"/1", "/2", "/3", "/4", "/5", "/6", "/7", "/8"};
-  CHECK(find_variable(with_safe({}, directories), "GIT_CONFIG_COUNT") == "16");
-  directories.emplace_back("/9");
-  CHECK(find_variable(with_safe({}, directories), "GIT_CONFIG_VALUE_0") == "*");
+TEST_CASE("every safe directory is given, up to the limit") {
+  std::vector<std::string> directories;
+  while (directories.size() < max_safe_directories) directories.push_back(fmt::format("/{}", directories.size()));
+  const auto environment = with_safe({"GIT_CONFIG_VALUE_0=*"}, directories);
+  CHECK(find_variable(environment, "GIT_CONFIG_COUNT") == "2048");
+  CHECK(find_variable(environment, "GIT_CONFIG_VALUE_0") == "/0");
+  CHECK(find_variable(environment, "GIT_CONFIG_VALUE_2047") == "/1023/*");
+  directories.emplace_back("/one more");
+  CHECK(command_environment({}, {.git_safe_directories = directories}).error().message.contains("more than 1024"));
 }
 
 TEST_CASE("a JVM gets our options first, so that the caller's win") {
