@@ -49,11 +49,11 @@ nlohmann_json = dependency('nlohmann_json')
 
 # With no dynamic loader to wait for, a launch takes half the time. That needs an archive of each of its libraries and
 # of the C and C++ ones, which not every distribution has. The sanitizers need the loader.
-archives = []
+archives = [cpp.find_library('unistring', static: true, required: false)]
 foreach name : ['libmd', 'libpcre2-8', 'libseccomp', 'yaml-cpp']
   archives += dependency(name, static: true)
 endforeach
-link_statically = get_option('b_sanitize') == 'none' and cpp.links(
+link_statically = get_option('b_sanitize') == 'none' and archives[0].found() and cpp.links(
   'int main() {}',
   args: ['-fPIE', '-static-pie'],
   dependencies: archives,
@@ -62,6 +62,7 @@ link_statically = get_option('b_sanitize') == 'none' and cpp.links(
 libmd = dependency('libmd', static: link_statically)
 pcre2 = dependency('libpcre2-8', static: link_statically)
 seccomp = dependency('libseccomp', static: link_statically)
+unistring = cpp.find_library('unistring', has_headers: 'unistr.h', static: link_statically)
 yaml_cpp = dependency('yaml-cpp', static: link_statically)
 
 cares = dependency('libcares')

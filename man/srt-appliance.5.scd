@@ -73,7 +73,10 @@ With workloads, an allow entry or *credentials.inject* at the top level is an
 error. The top-level *network*'s *deniedDomains*, deny and ask rules,
 *stripResponseHeaders*, *refuseOpaqueTunnels* and *requireHostMatch* bind every
 workload. So do its *deniedResolvedAddresses*, even if a workload lists the
-address itself. Its *tlsTerminate*, *mitmProxy*, *parentProxy*,
+address itself; only *allowedResolvedAddresses*, there or in the workload, opens
+part of them. The top-level *allowedResolvedAddresses* holds for every workload,
+but not against its own denies. The private ranges are closed to a workload's
+names unless that key opens them. The top-level *tlsTerminate*, *mitmProxy*, *parentProxy*,
 *checkServerName* and *ambiguousRequestTarget* are defaults, as is the top-level
 *mode*.
 
@@ -82,7 +85,8 @@ address itself. Its *tlsTerminate*, *mitmProxy*, *parentProxy*,
 *mode* is _enforce_, the default, or _report_. In report mode, what only the
 allow lists would refuse is let through, with the outcome _report_. Denies, ask
 rules and the address check hold, and an address that no list names must pass
-that check too. What is only reported is given no credential. Report mode cannot
+that check too. The private ranges are closed to a host that no allow list
+names. What is only reported is given no credential. Report mode cannot
 be used with a decider.
 
 # LIMITS

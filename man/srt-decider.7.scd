@@ -233,8 +233,8 @@ had not begun to listen.
 
 The name is resolved, and each address meets the address check of *srt-proxy*(1)
 under the decider's lists. Here the private ranges are dropped too, unless
-*allowedDomains* has the address: 10/8, 172.16/12, 192.168/16, 100.64/10 and
-fc00::/7.
+*allowedDomains* has the address, or *allowedResolvedAddresses* in *--settings*
+opens it.
 
 An origin's certificate must name the host and chain to a trusted root, which
 the authority from *--ca-fd* is not. A request is never sent twice: if a reused

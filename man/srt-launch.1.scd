@@ -376,11 +376,13 @@ else.
 # THE CONTROL CHANNEL
 
 Each line of *--control-fd* is a whole settings object in JSON, of at most
-16 MiB. For later lookups, connections and requests it replaces these keys, and
+16 MiB, with both *network* and *filesystem*, so that a fragment is not taken
+for the whole. For later lookups, connections and requests it replaces these keys, and
 one that it leaves out returns to its default:
 
 - *allowedDomains* (with what *--allow-domain* added), *deniedDomains*,
-  *deniedDomainReasons*, *deniedResolvedAddresses* and *strictAllowlist*
+  *deniedDomainReasons*, *allowedResolvedAddresses*, *deniedResolvedAddresses*
+  and *strictAllowlist*
 - the six lists of request rules, and *credentials.sigv4*
 - *excludeDomains*, *preferHttp2*, *maxTunnels* and *handshakeTimeoutMs*, if TLS
   was terminated at launch

@@ -31,8 +31,8 @@ working directory. A child of *fork*(2) may destroy a manager, but not use it.
 
 *SandboxConfig::from_json*(_text_), *from_yaml*(_text_), *from_file*(_path_)
 	Validate settings as *srt-launch* does; see *srt-settings*(5). *json*()
-	gives them back, and *warnings*() names unknown keys and entries that can
-	never match. Whatever the file rules say, no command can change the file, or
+	gives them back, and *warnings*() names ignored keys and allow entries that
+	can never match. Whatever the file rules say, no command can change the file, or
 	read it if it holds a parent proxy's login.
 
 # THE MANAGER

@@ -55,7 +55,8 @@ abbreviated.
 
 *--listen-any-interface*
 	Allow any _host_ in *--listen* and *--metrics-listen*; an empty one means
-	all interfaces. Whoever can reach the listener can use it.
+	all interfaces. Whoever can reach the listener can use it, so the private
+	ranges are closed to names.
 
 *--control-socket* _path_
 	Let *srt-launch --proxy-socket* attach there, and serve its command under a
@@ -136,19 +137,37 @@ abbreviated.
 For each address that a name resolves to, the first line that fits decides:
 
 . An address in *deniedDomains* is dropped.
+. With workloads, so is one in the top-level *deniedResolvedAddresses*, unless
+  it is opened.
 . An address in *allowedDomains* is kept.
 . For _localhost_ and the names under it, only loopback is kept.
+. One in *deniedResolvedAddresses* is dropped, unless it is opened.
 . Loopback, unspecified, link-local, multicast, broadcast and cloud metadata
-  addresses are dropped, and so are *deniedResolvedAddresses* and the addresses
-  of this machine's interfaces.
-. The rest are kept, private ranges included.
+  addresses are dropped, and so are those of this machine's interfaces, unless
+  opened as that single address or by a range within 127.0.0.0/8.
+. A private address is dropped if those ranges are closed, unless it is opened.
+. The rest are kept.
+
+The private ranges are 10/8, 172.16/12, 192.168/16, 100.64/10 and fc00::/7. They
+are closed if the proxy has workloads or a decider, or serves other machines: by
+*--listen-any-interface*, an inherited or activated client socket that is not on
+loopback, or a listener with *proxyProtocol*. In report mode they are also
+closed to each host and port that no allow list names. Otherwise they are open,
+as for a launcher's private proxy.
+
+An address is _opened_ if *allowedResolvedAddresses* has a range that holds it,
+under an entry that matches the name and port. Against a denied range the
+narrower wins, and of two equal ones the allowed. Under a shared proxy an
+address must pass both checks, so a launcher opens nothing that the operator has
+not.
 
 The cloud metadata addresses, beyond the link-local ones, are 100.100.100.200,
 168.63.129.16, 192.0.0.192, fd00:ec2::/32, fd20:ce::254, fd00:c1::a9fe:a9fe,
 fd00:42::42, fd00:a9fe:a9fe::1 and fd00:100::100:200.
 
 An IPv4 address inside an IPv6 one (_::/96_, _::ffff:0:0:0/96_, _64:ff9b::/96_,
-_2002::/16_) can get it dropped, but never kept. A destination given as an
+_2002::/16_) is checked too, and can get it dropped. A range that opens a private
+or denied IPv4 address opens these forms of it. A destination given as an
 address needs only the lists. No destination may be one of the proxy's own
 listeners.
 
@@ -277,9 +296,8 @@ it is misused or cannot do its work.
 ## check
 
 Validates the file and the certificates that it names, and exits with 1 if they
-are bad. It warns of an allow entry under a wider deny, of a workload whose
-clients all match an earlier one, and of private ranges that are left open where
-other machines can connect. To check a file for the launcher, use
+are bad. It warns of an allow entry under a wider deny, and of a workload whose
+clients all match an earlier one. To check a file for the launcher, use
 *srt-launch --dry-run*.
 
 ## explain
@@ -297,6 +315,10 @@ for deny and 2 if it cannot tell.
 *--address* _ip_
 	An address that the name resolves to. Repeatable.
 
+*--listen-any-interface*
+	Close the private ranges, as a proxy does that has this flag, or a
+	*systemd:* or inherited socket beyond loopback. The file does not show those.
+
 *--json*
 	Print one JSON object.
 
@@ -304,7 +326,8 @@ for deny and 2 if it cannot tell.
 
 Prints settings whose *allowedDomains* are the hosts and ports that an audit log
 (*-* for standard input) shows were let through. If a name led to an address
-that the address check would drop, that address is listed too, with a warning.
+that the address check could drop, *allowedResolvedAddresses* opens it to that
+name, with a warning. A name that was refused for a private address draws one too.
 With *--settings* it keeps the rest of that file, turns report mode off, and
 adds the reported paths of hosts that have allow rules. Without, workloads are
 matched by the addresses seen. The log may hold a million different

@@ -24,10 +24,9 @@ list empty. Files are never merged.
 }
 ```
 
-*srt-launch* needs these five lists. *srt-proxy*(1) needs only *network* or
-*workloads*, and takes a missing list as empty. All other keys are optional;
-lists default to empty and booleans, but for *checkServerName* and
-*transparent*, to false.
+*srt-proxy*(1) needs *network* or *workloads*, and *srt-launch* no key at all,
+but an empty file is an error. A missing list or section is empty, and a missing
+boolean false, but for *checkServerName* and *transparent*.
 
 # FORMAT
 
@@ -36,18 +35,45 @@ YAML document if its name ends in _.yaml_ or _.yml_. It is UTF-8 or UTF-16, with
 or without a byte-order mark, and with any line ends.
 
 Types are exact: "true" in quotes is no boolean, and null does not stand for an
-omitted key or an empty list. A repeated key is an error. An unknown key draws a
-warning that names the key that was probably meant, or the place where it
-belongs. It is an error in a literal path entry, in a request rule, in the keys
-that *srt-appliance*(5) describes, and in *credentials* outside the items of
-*files* and *envVars*. Any error stops the program. All errors are reported at
-once, each with the file and the dotted key; a syntax error is reported alone,
-with its line.
+omitted key or an empty list. A repeated key is an error. Any error stops the
+program. All errors are reported at once, each with the file and the dotted key;
+a syntax error is reported alone, with its line.
 
 In YAML, put quotes around a value that starts with \*, [ or !, and around a
-lone ~. Booleans are *true* and *false*, not yes and no. Aliases, merge keys and
-tags other than !!str are refused. So is text without quotes that starts with a
-curly quote, or has a no-break space at either end.
+lone ~. Booleans are *true* and *false*, not yes and no. Tags other than !!str
+are refused. So is text without quotes that starts with a curly quote, or has a
+no-break space at either end.
+
+Aliases and merge keys work. A merged key gives way to the object's own, and
+lists are not joined. A top-level key that starts with *x-* is ignored in
+silence, so it can hold anchors:
+
+```
+x-hosts: &hosts [github.com, "*.npmjs.org"]
+network:
+  allowedDomains: *hosts
+```
+
+# MISTAKES
+
+An unknown key is an error if it looks meant to restrict something: it is a
+misspelt or misplaced form of a key that does, such as *denyWrtie* or
+*injectHost*; it holds such a key that is used nowhere else; or it starts with
+deny, denied, block, blacklist, disallow or forbid. So is any unknown key in a
+literal path entry, in a request rule, in the keys that *srt-appliance*(5)
+describes, and in *credentials* outside the items of *files* and *envVars*.
+Others draw a warning, so a file from a newer version opens.
+
+These entries can never match what was meant. In a deny or ask list,
+*credentials.files* and *mitmProxy.domains* they are errors, and elsewhere they
+draw a warning. The message says what to write.
+
+- A _host_ that no name or address is spelt as.
+- A rule's path with a query, a fragment, a stray space or {a,b}, or one that
+  *REQUEST RULES* says servers may read in different ways.
+- A _path_ with a variable ($HOME, %HOME%), ~user/, {a,b} or white space at an
+  end, a Windows path or a URL. For a file that has such a name, write a literal
+  entry.
 
 # EDITORS
 
@@ -59,8 +85,8 @@ in the comment "# yaml-language-server: $schema=_path_".
 The schema accepts every file that either program does. It cannot see which
 program will read the file, the finer grammar of a string such as a _host_,
 _range_, URL or regular expression, a repeated key, a rule that ties one object
-or item to another, or the files that the settings name. *srt-proxy check* and
-*srt-launch --dry-run* can.
+or item to another, the *MISTAKES* above, or the files that the settings name.
+*srt-proxy check* and *srt-launch --dry-run* can.
 
 # VALUES
 
@@ -68,8 +94,7 @@ _host_
 	*localhost*; a name with a dot, in any letter case; \*.example.com, for
 	every name below example.com but not that name itself (\*.com is too wide);
 	an IPv4 address; or an IPv6 address in brackets. A final :_port_ restricts
-	it to that port. Write an international name in its xn-- form. An entry that
-	can never match draws a warning.
+	it to that port. Write an international name in its xn-- form.
 
 _range_
 	An IP address without brackets, with an optional /_prefix_.
@@ -79,8 +104,7 @@ _path_
 	all below it. With any of \* ? [ ] it is a pattern, in which \*\* crosses
 	slashes. {"*path*": "...", "*literal*": true} is never a pattern. In a deny
 	list, a pattern that starts with / or ~ may not end in /. Variables and
-	backslashes mean nothing special; a plain entry that starts like $HOME,
-	%HOME% or C:\\ draws a warning.
+	backslashes mean nothing special.
 
 # NETWORK
 
@@ -94,6 +118,11 @@ These keys are in *network*.
 
 *deniedDomainReasons*: object of strings
 	The reason to give for an entry of *deniedDomains*, keyed by its exact text.
+
+*allowedResolvedAddresses*: object that maps a _host_ to a list of _range_
+	Addresses to which those hosts, and no others, may resolve though they are
+	private or denied: {"db.example.com": ["10.1.0.0/16"]}. It admits no host.
+	See *THE ADDRESS CHECK* in *srt-proxy*(1).
 
 *deniedResolvedAddresses*: list of _range_
 	Further addresses to which an allowed name may not resolve.
@@ -443,7 +472,9 @@ A file may have 16 MiB and 64 levels of nesting. In YAML that is not also JSON,
 one value in brackets or braces may hold a million punctuation marks. A regular
 expression may have 8 KiB, and a match that takes over 10 million steps or
 64 MiB stops the launch. The first 100 errors and 100 warnings are printed, and
-the rest are counted.
+the rest are counted. A file may have 1000 unknown keys. YAML aliases may expand
+to a million keys and values and 16 MiB of text in all, and none may stand
+inside the value that it names.
 
 A masked file may have 1 MiB, and all of them together 8 MiB, before or after
 masking. A secret of *inject* may have 16 KiB.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <iterator>
 #include <vector>
 
 namespace srt {
@@ -25,6 +26,39 @@ const auto& reserved_classes() {
                "fd00:42::42", "fd00:a9fe:a9fe::1", "fd00:100::100:200"})},
   }};
   return classes;
+}
+
+std::optional<AddressClass> reserved_class_of(const IpAddress& address) {
+  for (const auto& [name, ranges] : reserved_classes()) {
+    if (ranges.contains(address)) return name;
+  }
+  return std::nullopt;
+}
+
+bool is_private(const IpAddress& address) {
+  static const IpSet ranges = ip_set({"10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "100.64.0.0/10", "fc00::/7"});
+  return ranges.contains(address);
+}
+
+// A wide range is no sign that its author meant this machine or its metadata service. One of these is.
+bool is_deliberate(const IpRange& opened) {
+  return opened.first == opened.last || (opened.first.is_loopback() && opened.last.is_loopback());
+}
+
+OpenedRanges all_openings_in(const NetworkSettings& settings) {
+  std::vector<RangesForHost> entries = settings.allowed_resolved_addresses;
+  std::ranges::copy(settings.inherited_resolved_addresses, std::back_inserter(entries));
+  return OpenedRanges(entries);
+}
+
+HostSet hosts_of_allow_rules(const RequestRuleSettings& rules) {
+  std::vector<HostPattern> hosts;
+  for (const auto* list : {&rules.allow_read, &rules.allow_write}) {
+    for (const GrantEntry& entry : *list) {
+      std::ranges::transform(entry.targets, std::back_inserter(hosts), &RuleTarget::host);
+    }
+  }
+  return HostSet(std::move(hosts));
 }
 
 // The IPv4 address to which a translator or a tunnel would deliver.
@@ -54,19 +88,36 @@ std::string_view name_of(AddressClass found) {
       "a multicast address",          "the broadcast address",
       "a cloud metadata address",     "a listed address",
       "one of this host's addresses", "one of the proxy's own listeners",
-      "a non-loopback address",
+      "a non-loopback address",       "a private address",
   };
   return names.at(static_cast<std::size_t>(found));
+}
+
+std::string_view remedy_for(AddressClass found) {
+  return found == AddressClass::private_range ? "; the proxy's network.allowedResolvedAddresses can open it" : "";
 }
 
 std::string AddressClasses::reason() const {
   std::string text;
   for (std::size_t index = 0; index < found_.size(); ++index) {
-    if (found_[index]) {
-      text.append(text.empty() ? "resolved to " : " / ").append(name_of(static_cast<AddressClass>(index)));
-    }
+    if (!found_[index]) continue;
+    const auto found = static_cast<AddressClass>(index);
+    text.append(text.empty() ? "resolved to " : " / ").append(name_of(found)).append(remedy_for(found));
   }
   return text;
+}
+
+AddressGuard::AddressGuard(const HostSet& allowed, const HostSet& denied, const NetworkSettings& settings,
+                           const AddressGuard* ceiling)
+    : allowed_(&allowed),
+      denied_(&denied),
+      denied_ranges_(settings.denied_resolved_addresses),
+      forbidden_ranges_(settings.forbidden_addresses),
+      own_openings_(settings.allowed_resolved_addresses),
+      all_openings_(all_openings_in(settings)),
+      closes_private_ranges_(settings.closes_private_ranges),
+      ceiling_(ceiling) {
+  if (settings.reports_only) hosts_of_allow_rules_ = hosts_of_allow_rules(settings.rules);
 }
 
 const AddressGuard& AddressGuard::for_operators_choice() {
@@ -87,9 +138,18 @@ std::expected<VettedAddress, AddressClass> AddressGuard::vet(const Destination& 
   return VettedAddress(endpoint);
 }
 
-bool AddressGuard::forbids(const IpAddress& address) const {
+bool AddressGuard::forbids(const Destination& destination, const IpAddress& address) const {
+  const auto is_forbidden = [&](const IpAddress& each) {
+    return forbidden_ranges_.refuse(each, all_openings_.narrowest(destination, each));
+  };
   const auto embedded = embedded_ipv4(address);
-  return ranges_.forbidden.contains(address) || (embedded && ranges_.forbidden.contains(*embedded));
+  return is_forbidden(address) || (embedded && is_forbidden(*embedded));
+}
+
+bool AddressGuard::closes_private_ranges_to(const Destination& destination) const {
+  if (closes_private_ranges_) return true;
+  return hosts_of_allow_rules_ && allowed_->match(destination) == nullptr &&
+         hosts_of_allow_rules_->match(destination) == nullptr;
 }
 
 std::optional<AddressClass> AddressGuard::classify(const Destination& destination, const IpAddress& address,
@@ -99,21 +159,29 @@ std::optional<AddressClass> AddressGuard::classify(const Destination& destinatio
   const auto listed_in = [&](const HostSet& list, const IpAddress& each) {
     return list.match({Host(each), destination.port}) != nullptr;
   };
+  const auto is_denied = [&](const IpAddress& each) {
+    return denied_ranges_.refuse(each, own_openings_.narrowest(destination, each));
+  };
+  const auto is_closed = [&](const IpAddress& each) {
+    return is_private(each) && closes_private_ranges_to(destination) && !all_openings_.narrowest(destination, each);
+  };
 
   if (either([&](const IpAddress& each) { return listed_in(*denied_, each); })) return AddressClass::deny_listed;
-  if (forbids(address)) return AddressClass::listed;
+  if (forbids(destination, address)) return AddressClass::listed;
   if (listed_in(*allowed_, address)) return std::nullopt;
   if (destination.host.is_localhost_name()) {
     return address.is_loopback() ? std::nullopt : std::optional(AddressClass::not_loopback);
   }
-  for (const auto& reserved : reserved_classes()) {
-    if (either([&](const IpAddress& each) { return reserved.second.contains(each); })) return reserved.first;
+  if (const auto opened = all_openings_.narrowest(destination, address); opened && is_deliberate(*opened)) {
+    return either(is_denied) ? std::optional(AddressClass::listed) : std::nullopt;
   }
-  if (either([&](const IpAddress& each) { return ranges_.denied.contains(each); })) return AddressClass::listed;
+  if (const auto reserved = reserved_class_of(address)) return reserved;
+  if (const auto reserved = embedded ? reserved_class_of(*embedded) : std::nullopt) return reserved;
+  if (either(is_denied)) return AddressClass::listed;
   if (either([&](const IpAddress& each) { return surroundings.is_interface_address(each); })) {
     return AddressClass::this_host;
   }
-  return std::nullopt;
+  return either(is_closed) ? std::optional(AddressClass::private_range) : std::nullopt;
 }
 
 }  // namespace srt

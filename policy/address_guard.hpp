@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <bitset>
 #include <cstdint>
 #include <expected>
@@ -9,6 +8,7 @@
 
 #include "policy/host_set.hpp"
 #include "policy/ip_address.hpp"
+#include "policy/resolved_ranges.hpp"
 
 namespace srt {
 
@@ -25,13 +25,13 @@ enum class AddressClass : std::uint8_t {
   this_host,
   own_listener,
   not_loopback,
+  private_range,
 };
 
 [[nodiscard]] std::string_view name_of(AddressClass found);
 
-// They are kept unless the settings or a decider say otherwise.
-inline constexpr std::array<std::string_view, 5> private_ranges = {"10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16",
-                                                                   "100.64.0.0/10", "fc00::/7"};
+// What would let such an address pass, to follow its name in a reason. Empty for most.
+[[nodiscard]] std::string_view remedy_for(AddressClass found);
 
 // The classes that one name's addresses fell into.
 class AddressClasses {
@@ -67,14 +67,10 @@ class VettedAddress {
 // Keeps an admitted name from leading somewhere that nobody meant to admit.
 class AddressGuard {
  public:
-  struct Ranges {
-    IpSet denied;     // The address entries of the allow list overrule these, as they do the classes.
-    IpSet forbidden;  // Nothing overrules these.
-  };
-
-  // An address must pass `ceiling` too, if there is one. It and the lists must outlive the guard.
-  AddressGuard(const HostSet& allowed, const HostSet& denied, Ranges ranges, const AddressGuard* ceiling)
-      : allowed_(&allowed), denied_(&denied), ranges_(std::move(ranges)), ceiling_(ceiling) {}
+  // An address must pass `ceiling` too, if there is one. It and the two lists must outlive the guard. Those lists stand
+  // for the ones in `settings`.
+  AddressGuard(const HostSet& allowed, const HostSet& denied, const NetworkSettings& settings,
+               const AddressGuard* ceiling);
 
   // For a server that the operator named, and no client chose: it refuses only the proxy's own listeners.
   [[nodiscard]] static const AddressGuard& for_operators_choice();
@@ -86,14 +82,22 @@ class AddressGuard {
   // The check that vet() makes of a name's addresses, whatever the destination's host is.
   [[nodiscard]] std::optional<AddressClass> classify(const Destination& destination, const IpAddress& address,
                                                      Surroundings& surroundings) const;
-  [[nodiscard]] bool forbids(const IpAddress& address) const;
+  // Whether the top level denies it to every workload, even one that lists it.
+  [[nodiscard]] bool forbids(const Destination& destination, const IpAddress& address) const;
 
  private:
   AddressGuard() = default;
 
+  [[nodiscard]] bool closes_private_ranges_to(const Destination& destination) const;
+
   const HostSet* allowed_ = nullptr;
   const HostSet* denied_ = nullptr;
-  Ranges ranges_;
+  DeniedRanges denied_ranges_;
+  DeniedRanges forbidden_ranges_;
+  OpenedRanges own_openings_;
+  OpenedRanges all_openings_;  // With the inherited ones.
+  bool closes_private_ranges_ = false;
+  std::optional<HostSet> hosts_of_allow_rules_;  // Only in report mode.
   const AddressGuard* ceiling_ = nullptr;
 };
 

@@ -28,12 +28,13 @@ std::vector<HostPattern> wholly_denied(const NetworkSettings& network) {
 
 void find_dead_allows(const NetworkSettings& network, const std::string& key, std::vector<std::string>& advice) {
   const HostSet denied(wholly_denied(network));
-  const IpSet forbidden(network.forbidden_addresses);
+  const HostSet none;
+  const AddressGuard guard(none, none, network, nullptr);
   const auto check = [&](const HostPattern& allow, std::string_view list, std::size_t at) {
     const auto specimen = specimen_of(allow);
     if (!specimen) return;
     const HostPattern* deny = denied.match(*specimen);
-    if (deny == nullptr && !(specimen->host.address() && forbidden.contains(*specimen->host.address()))) return;
+    if (deny == nullptr && !(specimen->host.address() && guard.forbids(*specimen, *specimen->host.address()))) return;
     advice.push_back(fmt::format("{}.{}.{}: {} can never apply, since {} denies it", key, list, at, allow.text,
                                  deny != nullptr ? deny->text : "network.deniedResolvedAddresses"));
   };
@@ -46,19 +47,6 @@ void find_dead_allows(const NetworkSettings& network, const std::string& key, st
       for (const RuleTarget& target : (*grants)[at].targets) check(target.host, list, at);
     }
   }
-}
-
-void find_open_ranges(const NetworkSettings& network, const std::string& key, std::vector<std::string>& advice) {
-  std::vector<IpRange> ranges = network.denied_resolved_addresses;
-  ranges.insert(ranges.end(), network.forbidden_addresses.begin(), network.forbidden_addresses.end());
-  const IpSet denied(std::move(ranges));
-  std::string open;
-  for (const std::string_view range : private_ranges) {
-    if (!denied.contains(*IpRange::parse(range))) open.append(open.empty() ? "" : ", ").append(range);
-  }
-  if (open.empty()) return;
-  advice.push_back(
-      fmt::format("{}.deniedResolvedAddresses: an allowed name may lead to the private ranges {}", key, open));
 }
 
 // An empty list sets no condition.
@@ -79,33 +67,14 @@ bool includes(const MatchSettings& wide, const MatchSettings& narrow) {
          lists_all(wide.sources, narrow.sources, is_source);
 }
 
-bool is_shared(const ListenerSettings& listener) {
-  const auto endpoint = listening_endpoint(listener.address);
-  return listener.proxy_protocol_from ||
-         (endpoint ? !endpoint->address.is_loopback() : !listener.address.starts_with("unix:"));
-}
-
 }  // namespace
-
-std::optional<Endpoint> listening_endpoint(std::string_view address) {
-  const auto parts = Authority::split(address);
-  if (!parts || !parts->port) return std::nullopt;
-  const auto host = IpAddress::parse(parts->host.empty()          ? "::"
-                                     : parts->host == "localhost" ? "127.0.0.1"
-                                                                  : parts->host);
-  return host ? std::optional(Endpoint{*host, parse_port(*parts->port).value_or(0)}) : std::nullopt;
-}
 
 std::vector<std::string> advise_on(const Settings& settings) {
   std::vector<std::string> advice;
-  // Workloads without listeners of their own get theirs from the command line, and are there to be shared.
-  const bool shared =
-      settings.listeners.empty() ? !settings.workloads.empty() : std::ranges::any_of(settings.listeners, is_shared);
   const std::vector<WorkloadSettings> workloads = effective_workloads(settings);
   for (std::size_t at = 0; at < workloads.size(); ++at) {
     const std::string key = settings.workloads.empty() ? "network" : fmt::format("workloads.{}.network", at);
     find_dead_allows(workloads[at].network, key, advice);
-    if (shared) find_open_ranges(workloads[at].network, key, advice);
     for (std::size_t earlier = 0; earlier < at; ++earlier) {
       if (!includes(workloads[earlier].match, workloads[at].match)) continue;
       advice.push_back(

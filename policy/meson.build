@@ -23,6 +23,7 @@ policy_library = static_library(
   'percent.cpp',
   'request_rules.cpp',
   'request_target.cpp',
+  'resolved_ranges.cpp',
   'rule_glob.cpp',
   'rule_path.cpp',
   'suggestion.cpp',
@@ -31,6 +32,6 @@ policy_library = static_library(
   'violation_store.cpp',
   'workloads.cpp',
   settings_sources,
-  dependencies: [base, pcre2, yaml_cpp],
+  dependencies: [base, pcre2, unistring, yaml_cpp],
 )
 policy = declare_dependency(link_with: policy_library, dependencies: base)

@@ -14,6 +14,7 @@ constexpr std::size_t max_targets = 1024;
 constexpr std::size_t max_rule_text = 1 * kib;
 constexpr std::size_t max_wildcard_bytes = 4 * kib;
 constexpr std::size_t max_named_ports = 64;
+constexpr std::size_t max_compared_ranges = 1024;
 constexpr std::size_t max_secrets = 1024;
 constexpr std::size_t max_secret_bytes = 256 * kib;
 
@@ -62,6 +63,14 @@ RuleCost cost_of(const NetworkSettings& network) {
     for (const RuleEntry& entry : *list) cost.add(entry);
   }
   return cost;
+}
+
+// An address in an open range is compared with each range of both lists.
+std::size_t compared_ranges(const NetworkSettings& network) {
+  std::size_t count = 0;
+  for (const RangesForHost& entry : network.allowed_resolved_addresses)
+    count += std::max<std::size_t>(entry.ranges.size(), 1);
+  return count == 0 ? 0 : count + network.denied_resolved_addresses.size();
 }
 
 struct Amount {
@@ -127,7 +136,8 @@ Result<> check_cost(const NetworkSettings& launchers) {
   return check_amounts({{cost.targets, max_targets, "targets of request rules"},
                         {cost.longest_text, max_rule_text, "bytes in a rule's target or reason"},
                         {cost.wildcard_bytes, max_wildcard_bytes, "bytes of wildcard patterns"},
-                        {cost.ports.size(), max_named_ports, "different ports"}});
+                        {cost.ports.size(), max_named_ports, "different ports"},
+                        {compared_ranges(launchers), max_compared_ranges, "allowed and denied address ranges"}});
 }
 
 Result<> check_cost(const Secrets& launchers) {
@@ -154,6 +164,9 @@ Result<std::shared_ptr<const NetworkPolicy>> narrowed(std::shared_ptr<const Netw
   }
   settle_termination(own, above, warnings);
   settle_switches(own, *ceiling);
+  if (!own.allowed_resolved_addresses.empty()) {
+    warnings.emplace_back("network.allowedResolvedAddresses opens nothing that the shared proxy keeps closed");
+  }
   std::erase_if(own.allow_local_ports, [&](std::uint16_t port) {
     if (std::ranges::count(above.allow_local_ports, port) > 0) return false;
     warnings.push_back(fmt::format("network.allowLocalPorts: the shared proxy does not allow port {}", port));

@@ -41,10 +41,9 @@ NetworkPolicy::NetworkPolicy(NetworkSettings settings, std::shared_ptr<const Par
       allowed_(std::move(settings_.allowed_domains)),
       denied_(std::move(settings_.denied_domains)),
       stripped_(std::move(settings_.strip_response_headers)),
-      rules_(std::exchange(settings_.rules, {})),
-      guard_(allowed_, denied_,
-             {IpSet(std::move(settings_.denied_resolved_addresses)), IpSet(settings_.forbidden_addresses)},
-             ceiling_ ? &ceiling_->guard_ : nullptr) {
+      rules_(settings_.rules),
+      guard_(allowed_, denied_, settings_, ceiling_ ? &ceiling_->guard_ : nullptr) {
+  settings_.rules = {};
   if (settings_.tls_terminate) not_terminated_ = HostSet(std::move(settings_.tls_terminate->exclude_domains));
   if (settings_.mitm_proxy) for_mitm_proxy_ = HostSet(std::move(settings_.mitm_proxy->domains));
   for (std::string& name : stripped_) name = folded(name);
@@ -55,6 +54,7 @@ NetworkSettings with_update(NetworkSettings settings, NetworkSettings next) {
   settings.allowed_domains = std::move(next.allowed_domains);
   settings.denied_domains = std::move(next.denied_domains);
   settings.denied_domain_reasons = std::move(next.denied_domain_reasons);
+  settings.allowed_resolved_addresses = std::move(next.allowed_resolved_addresses);
   settings.denied_resolved_addresses = std::move(next.denied_resolved_addresses);
   settings.strict_allowlist = next.strict_allowlist;
   settings.rules = std::move(next.rules);
@@ -89,7 +89,7 @@ Decision NetworkPolicy::judge_alone(std::string_view host, std::uint16_t port, S
     const auto reason = reasons.find(entry->text);
     return refuse(Cause::deny_list, reason != reasons.end() ? reason->second : "host is on the deny list", entry->text);
   }
-  if (destination.host.address() && guard_.forbids(*destination.host.address())) {
+  if (destination.host.address() && guard_.forbids(destination, *destination.host.address())) {
     return refuse(Cause::address_check, "it is a listed address", "deniedResolvedAddresses");
   }
   auto entry = admitting_entry(destination, sight, answers);
@@ -136,7 +136,7 @@ OrRefusal<> NetworkPolicy::vet_if_unlisted(const Admission& admission, Surroundi
   const auto found =
       admission.unlisted && address ? guard_.classify(admission.destination, *address, surroundings) : std::nullopt;
   if (!found) return {};
-  return refuse(Cause::address_check, fmt::format("it is {}", name_of(*found)));
+  return refuse(Cause::address_check, fmt::format("it is {}{}", name_of(*found), remedy_for(*found)));
 }
 
 OrRefusal<> NetworkPolicy::judge_request(Admission& admission, const RequestView& request,

@@ -28,13 +28,27 @@ std::optional<Destination> destination_of(std::string_view authority) {
   return port ? std::optional(Destination{*host, *port}) : std::nullopt;
 }
 
-bool needs_exemption(const Destination& destination, const IpAddress& address) {
-  struct Nowhere : Surroundings {
-    bool is_interface_address(const IpAddress& /*address*/) override { return false; }
-    [[nodiscard]] std::span<const Endpoint> own_listeners() const override { return {}; }
-  } nowhere;
-  const HostSet no_entries;
-  return AddressGuard(no_entries, no_entries, {}, nullptr).classify(destination, address, nowhere).has_value();
+// The address check of some settings, on a machine that has no addresses of its own.
+class AddressCheck : Surroundings {
+ public:
+  explicit AddressCheck(NetworkSettings settings) : policy_(std::move(settings)) {}
+
+  std::optional<AddressClass> operator()(const Destination& destination, const IpAddress& address) {
+    return policy_.guard().classify(destination, address, *this);
+  }
+
+ private:
+  bool is_interface_address(const IpAddress& /*address*/) override { return false; }
+  [[nodiscard]] std::span<const Endpoint> own_listeners() const override { return {}; }
+
+  NetworkPolicy policy_;
+};
+
+// As they will be once allowedDomains has been replaced, wherever they are then used.
+NetworkSettings at_their_strictest(NetworkSettings settings) {
+  settings.allowed_domains.clear();
+  settings.closes_private_ranges = true;
+  return settings;
 }
 
 // A client chose the path, and must not be able to write a wildcard into the policy.
@@ -50,6 +64,21 @@ json::Value& member(json::Value& object, std::string_view key, json::Value if_ab
   auto& members = *object.get<json::Object>();
   const auto found = std::ranges::find(members, key, &json::Member::key);
   return found != members.end() ? found->value : members.emplace_back(std::string(key), std::move(if_absent)).value;
+}
+
+// Both are objects of lists. Only the keys that `object` had before are searched, since the new ones may be many.
+void extend_lists(json::Value& object, const json::Object& additions) {
+  auto& members = *object.get<json::Object>();
+  const auto old_count = std::ssize(members);
+  for (const json::Member& addition : additions) {
+    const auto old_end = members.begin() + old_count;
+    const auto found = std::ranges::find(members.begin(), old_end, addition.key, &json::Member::key);
+    if (found == old_end) {
+      members.push_back(addition);
+    } else {
+      std::ranges::copy(*addition.value.get<json::Array>(), std::back_inserter(*found->value.get<json::Array>()));
+    }
+  }
 }
 
 void remove_mode(json::Value& object) {
@@ -69,10 +98,12 @@ Result<> Suggestion::note(std::string_view line) {
   }
 
   const std::string_view outcome = text_at(*record, "outcome");
-  if (text_at(*record, "event") != "decision" || (outcome != "allow" && outcome != "report")) return {};
+  if (text_at(*record, "event") != "decision") return {};
   const auto host = Host::parse(text_at(*record, "host"));
   const auto port = parse_port(std::to_string(number_at(*record, "port").value_or(0)));
-  if (host && port) {
+  if (outcome != "allow" && outcome != "report") {
+    if (host && port) note_refusal(*record, {*host, *port});
+  } else if (host && port) {
     note_admission(*record, {*host, *port});
   } else {
     ++unreadable_;
@@ -92,9 +123,9 @@ void Suggestion::note_admission(const json::Value& record, const Destination& de
   if (const auto client = destination_of(text_at(record, "client"))) add(seen.sources, client->host.text());
 
   const auto dialled = text_at(record, "via").empty() ? destination_of(text_at(record, "address")) : std::nullopt;
-  if (dialled && dialled->host.address() && !destination.host.address() &&
-      needs_exemption(destination, *dialled->host.address())) {
-    add(seen.exemptions, dialled->authority());
+  const auto address = dialled && !destination.host.address() ? dialled->host.address() : std::nullopt;
+  if (address && AddressCheck(at_their_strictest({}))(destination, *address)) {
+    entries_ += seen.closed_addresses[destination.authority()].insert(*address).second ? 1 : 0;
   }
   const std::string_view path = text_at(record, "path");
   if (text_at(record, "outcome") == "report" && path.starts_with('/')) {
@@ -102,9 +133,17 @@ void Suggestion::note_admission(const json::Value& record, const Destination& de
   }
 }
 
+void Suggestion::note_refusal(const json::Value& record, const Destination& destination) {
+  if (!text_at(record, "reason").contains(name_of(AddressClass::private_range))) return;
+  entries_ += kept_out_.insert(destination.authority()).second ? 1 : 0;
+}
+
 Result<json::Value> Suggestion::settings(const LoadedSettings* base, std::vector<std::string>& warnings) const {
   if (records_ == 0) return fail("it holds no line of an audit log");
   if (unreadable_ > 0) warnings.push_back(fmt::format("{} line(s) could not be read, and were left out", unreadable_));
+  for (const std::string& entry : kept_out_) {
+    warnings.push_back(entry + " was refused for its private address; network.allowedResolvedAddresses can open that");
+  }
   if (base == nullptr) return from_nothing(warnings);
 
   json::Value document = base->document;
@@ -146,6 +185,29 @@ Result<json::Value> Suggestion::from_nothing(std::vector<std::string>& warnings)
   return document;
 }
 
+void Suggestion::open_addresses(json::Value& network, const NetworkSettings& before, const Seen& seen,
+                                std::vector<std::string>& warnings) {
+  AddressCheck as_it_was(before);
+  AddressCheck as_it_will_be(at_their_strictest(before));
+  json::Object additions;
+  for (const auto& [entry, addresses] : seen.closed_addresses) {
+    if (!HostPattern::parse(entry, HostPattern::Form::host_port)) continue;
+    const Destination destination = *destination_of(entry);
+    json::Array opened;
+    for (const IpAddress& address : addresses) {
+      // The log may be older than a deny, which must not be undone.
+      const auto found = as_it_was(destination, address);
+      if (found == AddressClass::listed || found == AddressClass::deny_listed) continue;
+      if (!as_it_will_be(destination, address)) continue;
+      opened.emplace_back(address.text());
+      warnings.push_back(
+          fmt::format("{} is opened to {}, which led there; the address check would refuse it", address.text(), entry));
+    }
+    if (!opened.empty()) additions.push_back({entry, std::move(opened)});
+  }
+  if (!additions.empty()) extend_lists(member(network, "allowedResolvedAddresses", json::Object{}), additions);
+}
+
 void Suggestion::fill_in(json::Value& owner, const WorkloadSettings& workload,
                          std::vector<std::string>& warnings) const {
   const auto found = by_workload_.find(workload.name);
@@ -158,14 +220,10 @@ void Suggestion::fill_in(json::Value& owner, const WorkloadSettings& workload,
       warnings.push_back(entry + " was left out: a name needs a dot to be listed");
     }
   }
-  for (const std::string& entry : seen.exemptions) {
-    if (seen.destinations.contains(entry)) continue;
-    allowed.emplace_back(entry);
-    warnings.push_back(entry + " is listed because a name led there, which the address check would otherwise refuse");
-  }
   json::Value& network = member(owner, "network", json::Object{});
   member(network, "allowedDomains", {}) = std::move(allowed);
   member(network, "deniedDomains", json::Array{});
+  open_addresses(network, workload.network, seen, warnings);
 
   // Where a host has allow rules, allowedDomains does not admit its requests.
   const RequestRules rules(workload.network.rules);

@@ -27,18 +27,22 @@ class Suggestion {
  private:
   // What one workload was let through to.
   struct Seen {
-    std::set<std::string> destinations;  // As `host:port`.
-    std::set<std::string> exemptions;    // Addresses, likewise, to which a name may lead only if they are listed.
-    std::set<std::string> reads;         // `host:port/path`, of requests that were only reported.
+    std::set<std::string> destinations;                           // As `host:port`.
+    std::map<std::string, std::set<IpAddress>> closed_addresses;  // By destination: those that are not open to all.
+    std::set<std::string> reads;  // `host:port/path`, of requests that were only reported.
     std::set<std::string> writes;
     std::set<std::string> sources;
   };
 
   void note_admission(const json::Value& record, const Destination& destination);
+  void note_refusal(const json::Value& record, const Destination& destination);
+  static void open_addresses(json::Value& network, const NetworkSettings& before, const Seen& seen,
+                             std::vector<std::string>& warnings);
   [[nodiscard]] Result<json::Value> from_nothing(std::vector<std::string>& warnings) const;
   void fill_in(json::Value& owner, const WorkloadSettings& workload, std::vector<std::string>& warnings) const;
 
   std::map<std::string, Seen, std::less<>> by_workload_;
+  std::set<std::string> kept_out_;  // Destinations that were refused for their private addresses.
   std::size_t entries_ = 0;
   std::size_t records_ = 0;
   std::size_t unreadable_ = 0;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/text.hpp"
+
 namespace srt {
 namespace {
 
@@ -30,17 +32,35 @@ void inherit_defaults(NetworkSettings& own, const NetworkSettings& top) {
   for (const auto key : {&ParentProxySettings::http, &ParentProxySettings::https, &ParentProxySettings::no_proxy}) {
     if (!(own.parent_proxy.*key)) own.parent_proxy.*key = top.parent_proxy.*key;
   }
+  own.inherited_resolved_addresses = top.allowed_resolved_addresses;
   if (!own.check_server_name) own.check_server_name = top.check_server_name;
   if (!own.ambiguous_request_target) own.ambiguous_request_target = top.ambiguous_request_target;
 }
 
+// A host name is taken to be beyond loopback. Only the running proxy can tell where an activated socket listens.
+bool serves_other_machines(const ListenerSettings& listener) {
+  if (listener.proxy_protocol_from) return true;
+  if (listener.address.starts_with("unix:") || listener.address.starts_with("systemd:")) return false;
+  const auto endpoint = listening_endpoint(listener.address);
+  return !endpoint || !endpoint->address.is_loopback();
+}
+
 }  // namespace
+
+std::optional<Endpoint> listening_endpoint(std::string_view address) {
+  const auto parts = Authority::split(address);
+  if (!parts || !parts->port) return std::nullopt;
+  const bool is_localhost = equal_ignoring_case(parts->host, "localhost");
+  const auto host = IpAddress::parse(parts->host.empty() ? "::" : is_localhost ? "127.0.0.1" : parts->host);
+  return host ? std::optional(Endpoint{*host, parse_port(*parts->port).value_or(0)}) : std::nullopt;
+}
 
 WorkloadSettings with_inheritance(WorkloadSettings workload, const Settings& top) {
   inherit_denies(workload.network, top.network);
   inherit_defaults(workload.network, top.network);
   workload.mode = workload.mode.value_or(top.mode);
   workload.network.reports_only = workload.mode == Enforcement::report;
+  workload.network.closes_private_ranges = true;
   return workload;
 }
 
@@ -54,6 +74,8 @@ std::vector<WorkloadSettings> effective_workloads(const Settings& settings) {
                  .credentials = settings.credentials,
                  .mode = settings.mode});
   all.back().network.reports_only = settings.mode == Enforcement::report;
+  all.back().network.closes_private_ranges =
+      settings.listens_beyond_loopback || std::ranges::any_of(settings.listeners, serves_other_machines);
   return all;
 }
 

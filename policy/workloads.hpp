@@ -11,6 +11,9 @@ namespace srt {
 
 inline constexpr std::string_view default_workload = "default";
 
+// Where a listener with this address listens, if that can be told without a lookup.
+[[nodiscard]] std::optional<Endpoint> listening_endpoint(std::string_view address);
+
 // A workload with what it inherits from the top level filled in. Its `mode` is set.
 [[nodiscard]] WorkloadSettings with_inheritance(WorkloadSettings workload, const Settings& top);
 

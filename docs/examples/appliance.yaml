@@ -7,7 +7,6 @@ listeners:
 
 network:  # These denies bind every workload.
   deniedDomains: ["*:22", "*:25"]
-  deniedResolvedAddresses: [10.0.0.0/8, 172.16.0.0/12, 192.168.0.0/16, 100.64.0.0/10, "fc00::/7"]
 
 limits:
   drainDelayMs: 3000
@@ -17,7 +16,9 @@ workloads:
   - name: ci
     match: {sources: [10.1.0.0/16]}
     network:
-      allowedDomains: ["github.com:443", "*.npmjs.org:443"]
+      allowedDomains: ["github.com:443", "*.npmjs.org:443", "cache.example.com:443"]
+      allowedResolvedAddresses:  # No other name may lead into a private range.
+        cache.example.com: [10.2.0.0/24]
     limits: {connections: 2000}
 
   - name: agents

@@ -28,7 +28,7 @@ library_parts = static_library(
 )
 
 # The archives that the programs use need not be position-independent. These come first, so those go unused.
-shared_dependencies = []
+shared_dependencies = [cpp.find_library('unistring', static: false)]
 foreach name : ['libmd', 'libpcre2-8', 'yaml-cpp']
   shared_dependencies += dependency(name, static: false)
 endforeach

@@ -14,7 +14,7 @@ _srt_proxy_options() {
   case $1 in
     ca) echo --cert=file --key=file --common-name=text --days=text --permit=text -h --help ;;
     check | password) echo -h --help ;;
-    explain) echo --settings=file --workload=text --method=text --address=text --json -h --help ;;
+    explain) echo --settings=file --workload=text --method=text --address=text --listen-any-interface --json -h --help ;;
     suggest) echo --settings=file -h --help ;;
     *)
       echo --settings=file --listen=text --listen-fd=text --listen-any-interface --control-socket=file \

@@ -34,6 +34,21 @@ Syntax syntax_of(std::string_view file_name) {
   return name.ends_with(".yaml") || name.ends_with(".yml") ? Syntax::yaml : Syntax::json;
 }
 
+// Anything but an object is left for validation to refuse.
+void add_missing(json::Value& object, std::initializer_list<std::string_view> keys, const json::Value& empty) {
+  auto* members = object.get<json::Object>();
+  for (const std::string_view key : keys) {
+    if (members != nullptr && object.find(key) == nullptr) members->push_back({std::string(key), empty});
+  }
+}
+
+void add_missing_lists(json::Value& document) {
+  for (auto& [key, section] : *document.get<json::Object>()) {
+    if (key == "network") add_missing(section, {"allowedDomains", "deniedDomains"}, json::Array{});
+    if (key == "filesystem") add_missing(section, {"denyRead", "allowWrite", "denyWrite"}, json::Array{});
+  }
+}
+
 }  // namespace
 
 Result<LoadedSettings> read_settings(json::Value document, std::string_view source, Program program, Tls tls) {
@@ -43,6 +58,7 @@ Result<LoadedSettings> read_settings(json::Value document, std::string_view sour
   schema::Report report(source);
   Settings settings = schema::read_document(document, program, tls, report);
   if (!report.errors.empty()) return failure(report);
+  if (program == Program::launcher) add_missing_lists(document);
   return LoadedSettings{std::move(settings), std::move(document), report.warnings.lines()};
 }
 
@@ -58,6 +74,7 @@ Result<LoadedSettings> parse_settings(std::string_view bytes, std::string_view f
   const Syntax syntax = syntax_of(file_name);
   auto document = syntax == Syntax::yaml ? parse_yaml(*text) : json::parse(*text);
   if (!document) return failure(file_name, document.error(), syntax_hint(*text, document.error(), syntax));
+  if (program == Program::launcher) add_missing(*document, {"network", "filesystem"}, json::Object{});
   return read_settings(std::move(*document), file_name, program, tls);
 }
 

@@ -13,7 +13,8 @@ namespace srt {
 
 inline constexpr std::size_t max_settings_size = 16 * mib;
 
-// Who reads the settings: the launcher needs all five lists, and the proxy only `network`.
+// Who reads the settings. The launcher's document comes back with the two host lists, denyRead, allowWrite and
+// denyWrite, empty where they were missing.
 enum class Program : std::uint8_t { launcher, proxy };
 
 // Under a shared proxy, TLS may be terminated for settings that do not ask for it.
@@ -25,11 +26,13 @@ struct LoadedSettings {
   std::vector<std::string> warnings;  // One line each, naming the source and the key.
 };
 
-// An error has one line for each problem, naming the source and the dotted key.
+// An error has one line for each problem, naming the source and the dotted key. The launcher needs `network` and
+// `filesystem` here, so that a fragment sent as an update cannot replace the whole.
 [[nodiscard]] Result<LoadedSettings> read_settings(json::Value document, std::string_view source, Program program,
                                                    Tls tls = Tls::as_settings_say);
 
-// The same from the bytes of a file, which is YAML if `file_name` ends in .yaml or .yml, and else JSON.
+// The same from the bytes of a file, which is YAML if `file_name` ends in .yaml or .yml, and else JSON. For the
+// launcher, a file may leave out any section.
 [[nodiscard]] Result<LoadedSettings> parse_settings(std::string_view bytes, std::string_view file_name, Program program,
                                                     Tls tls = Tls::as_settings_say);
 

@@ -1,10 +1,12 @@
 settings_sources = files(
   'across_keys.cpp',
+  'dead_entries.cpp',
   'encoding.cpp',
   'load.cpp',
   'reader.cpp',
   'regex.cpp',
   'report.cpp',
+  'restrictions.cpp',
   'schema.cpp',
   'schema_appliance.cpp',
   'schema_credentials.cpp',
@@ -12,4 +14,5 @@ settings_sources = files(
   'schema_no_effect.cpp',
   'syntax_hint.cpp',
   'yaml.cpp',
+  'yaml_merge.cpp',
 )

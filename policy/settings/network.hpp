@@ -46,6 +46,12 @@ struct RequestRuleSettings {
   std::vector<RuleEntry> deny_write;
 };
 
+// An entry of allowedResolvedAddresses.
+struct RangesForHost {
+  HostPattern host;
+  std::vector<IpRange> ranges;
+};
+
 struct TlsTerminateSettings {
   std::optional<std::string> ca_cert_path;  // Both or neither.
   std::optional<std::string> ca_key_path;
@@ -74,6 +80,7 @@ struct NetworkSettings {
   std::vector<HostPattern> allowed_domains;
   std::vector<HostPattern> denied_domains;
   std::map<std::string, std::string, std::less<>> denied_domain_reasons;
+  std::vector<RangesForHost> allowed_resolved_addresses;
   std::vector<IpRange> denied_resolved_addresses;
   bool strict_allowlist = false;
   bool allow_all_unix_sockets = false;
@@ -95,7 +102,9 @@ struct NetworkSettings {
   std::optional<std::uint16_t> socks_proxy_port;
 
   // These come from outside the `network` object.
-  std::vector<IpRange> forbidden_addresses;  // Like denied_resolved_addresses, but no list exempts from them.
+  std::vector<IpRange> forbidden_addresses;  // Like denied_resolved_addresses, but allowed_domains exempts none.
+  std::vector<RangesForHost> inherited_resolved_addresses;  // They open nothing in denied_resolved_addresses.
+  bool closes_private_ranges = false;
   bool reports_only = false;
 };
 

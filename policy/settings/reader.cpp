@@ -5,11 +5,14 @@
 
 #include "base/format.hpp"
 #include "base/near_miss.hpp"
+#include "policy/settings/dead_entries.hpp"
+#include "policy/settings/restrictions.hpp"
 
 namespace srt::schema {
 namespace {
 
 constexpr std::size_t max_step_shown = 80;
+constexpr std::size_t max_unknown_keys = 1000;  // Each is compared with many known ones.
 
 std::string_view type_name(const json::Value& value) {
   constexpr std::array names = {"null", "a boolean", "a number", "a string", "a list", "an object"};
@@ -25,14 +28,6 @@ std::string_view remedy_for_type(const json::Value& found, std::string_view want
   if (wanted == "an object" && found.is_null()) return "; indent its keys below it, or write {} for none";
   if (wanted == "an object" && found.get<bool>() != nullptr) return "; write {} to have it, or leave it out";
   return wanted.starts_with("an integer") && is_string ? "; write only digits, with no quotes" : "";
-}
-
-std::string_view remedy_for_path(std::string_view path) {
-  if (path.starts_with("~\\") || path.starts_with(".\\") || (path.size() > 2 && path.substr(1, 2) == ":\\")) {
-    return "write a Linux path, with / between directories";
-  }
-  const bool has_variable = path.starts_with('$') || (path.starts_with('%') && path.rfind('%') > 1);
-  return has_variable ? "variables are not expanded, so write ~ or the path in full" : "";
 }
 
 }  // namespace
@@ -77,11 +72,23 @@ std::string Members::remedy_for_unknown(std::string_view key) const {
 }
 
 void Members::report_unknown_keys() const {
-  Findings& findings = closed_ ? object_.report().errors : object_.report().warnings;
-  for (const auto& [key, value] : *object_.value().get<json::Object>()) {
-    if (knows(key)) continue;
-    const std::string remedy = findings.full() ? "" : remedy_for_unknown(key);
-    Field(object_, key, value).add_to(findings, fmt::format("unknown key{}; {}", closed_ ? "" : ", ignored", remedy));
+  Report& report = object_.report();
+  std::optional<UnknownKeys> unknown;
+  for (const json::Member& member : *object_.value().get<json::Object>()) {
+    if (knows(member.key) || (object_.is_top_level() && member.key.starts_with("x-"))) continue;
+    const Field field(object_, member.key, member.value);
+    if (++report.unknown_keys > max_unknown_keys) {
+      field.error(fmt::format("unknown key, beyond the limit of {} such keys", max_unknown_keys));
+      continue;
+    }
+    if (!unknown) unknown.emplace(object_.value(), known_);
+    if (const auto remedy = unknown->lost_restriction(member)) {
+      field.error("unknown key; " + *remedy);
+      continue;
+    }
+    Findings& findings = closed_ ? report.errors : report.warnings;
+    const std::string remedy = findings.full() ? "" : remedy_for_unknown(member.key);
+    field.add_to(findings, fmt::format("unknown key{}; {}", closed_ ? "" : ", ignored", remedy));
   }
 }
 
@@ -107,7 +114,15 @@ std::string path(const Field& field) { return text(field).empty() ? "" : c_strin
 
 std::string user_path(const Field& field) {
   std::string found = path(field);
-  if (const std::string_view remedy = remedy_for_path(found); !remedy.empty()) {
+  if (const auto remedy = remedy_for_dead_path(found); !remedy.empty()) {
+    field.error(fmt::format("is taken as it is, so it would protect nothing; {}", remedy));
+  }
+  return found;
+}
+
+std::string granted_path(const Field& field) {
+  std::string found = path(field);
+  if (const auto remedy = remedy_for_dead_path(found); !remedy.empty()) {
     field.warn(fmt::format("is taken as it is, so it probably matches nothing; {}", remedy));
   }
   return found;

@@ -27,6 +27,8 @@ class Field {
       : value_(&value), report_(parent.report_), parent_(&parent), step_(step) {}
 
   [[nodiscard]] const json::Value& value() const { return *value_; }
+  [[nodiscard]] std::string_view key() const { return std::get<std::string_view>(step_); }  // Of a member.
+  [[nodiscard]] bool is_top_level() const { return parent_ == nullptr; }
   [[nodiscard]] Report& report() const { return *report_; }
 
   void error(std::string_view message) const { add_to(report_->errors, message); }
@@ -82,7 +84,7 @@ class Members {
   using HomeOf = std::string (*)(std::string_view key);
   void send_strays(HomeOf home_of) { home_of_ = home_of; }
 
-  // Makes unknown keys errors instead of warnings.
+  // Makes every unknown key an error. Otherwise only those are that look meant to restrict something.
   void close() { closed_ = true; }
   void report_unknown_keys() const;
 
@@ -98,9 +100,10 @@ class Members {
 
 bool boolean(const Field& field);
 std::string string(const Field& field);
-std::string text(const Field& field);       // Not empty.
-std::string path(const Field& field);       // A text that the system can take whole.
-std::string user_path(const Field& field);  // Also warns of one that a shell or Windows would read otherwise.
+std::string text(const Field& field);          // Not empty.
+std::string path(const Field& field);          // A text that the system can take whole.
+std::string user_path(const Field& field);     // Not one that a shell or Windows would read otherwise.
+std::string granted_path(const Field& field);  // Such a one only draws a warning.
 std::string c_string(const Field& field);
 int integer_between(const Field& field, int lowest, int highest);
 std::uint16_t port(const Field& field);

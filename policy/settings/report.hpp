@@ -34,6 +34,7 @@ struct Report {
 
   Findings errors;
   Findings warnings;
+  std::size_t unknown_keys = 0;
 };
 
 }  // namespace srt::schema

@@ -1,5 +1,7 @@
 #include "policy/settings/schema.hpp"
 
+#include "policy/settings/restrictions.hpp"
+
 namespace srt::schema {
 namespace {
 
@@ -16,18 +18,17 @@ void describe_literal_entry(Members& keys, PathEntry& entry) {
   });
 }
 
-constexpr auto path_entries = list_of(string_or_object([](const Field& field) { return PathEntry{user_path(field)}; },
-                                                       object<PathEntry>(describe_literal_entry)));
+constexpr auto path_entries(std::string (*plain)(const Field&)) {
+  return list_of(string_or_object([=](const Field& field) { return PathEntry{plain(field)}; },
+                                  object<PathEntry>(describe_literal_entry)));
+}
 
-void describe_filesystem(Members& keys, FilesystemSettings& filesystem, Program program) {
+void describe_filesystem(Members& keys, FilesystemSettings& filesystem) {
   keys.send_strays(home_of);
-  if (program == Program::launcher) {
-    for (const auto* key : {"denyRead", "allowWrite", "denyWrite"}) keys.require(key, "[]");
-  }
-  keys.optional("denyRead", filesystem.deny_read, path_entries);
-  keys.optional("allowRead", filesystem.allow_read, path_entries);
-  keys.optional("allowWrite", filesystem.allow_write, path_entries);
-  keys.optional("denyWrite", filesystem.deny_write, path_entries);
+  keys.optional("denyRead", filesystem.deny_read, path_entries(user_path));
+  keys.optional("allowRead", filesystem.allow_read, path_entries(granted_path));
+  keys.optional("allowWrite", filesystem.allow_write, path_entries(granted_path));
+  keys.optional("denyWrite", filesystem.deny_write, path_entries(user_path));
   keys.optional("allowGitConfig", filesystem.allow_git_config, boolean);
   keys.optional("disabled", filesystem.disabled, boolean);
 
@@ -41,27 +42,27 @@ void describe_git(Members& keys, std::vector<std::string>& safe_directories) {
   keys.optional("safeDirectories", safe_directories, list_of(c_string));
 }
 
+// Its keys are the user's own, so a deny list that is indented too far would pass for one.
+std::vector<std::string> ignored_texts(const Field& field) {
+  if (const auto remedy = misplaced_deny_list(field.key())) field.error(*remedy);
+  return list_of(string)(field);
+}
+
 void describe_top_level(Members& keys, Settings& settings, Program program) {
   keys.send_strays(home_of);
-  if (program == Program::launcher) {
-    keys.require("network", R"({"allowedDomains": [], "deniedDomains": []})");
-    keys.require("filesystem", R"({"denyRead": [], "allowWrite": [], "denyWrite": []})");
-  } else if (!keys.has("workloads")) {
-    keys.require("network", "{}");
-  }
+  if (program == Program::launcher || !keys.has("workloads")) keys.require("network", "{}");
+  if (program == Program::launcher) keys.require("filesystem", "{}");
 
   keys.optional("network", settings.network,
                 object<NetworkSettings>([=](Members& inner, auto& out) { describe_network(inner, out, program); }));
-  keys.optional("filesystem", settings.filesystem, object<FilesystemSettings>([=](Members& inner, auto& out) {
-                  describe_filesystem(inner, out, program);
-                }));
+  keys.optional("filesystem", settings.filesystem, object<FilesystemSettings>(describe_filesystem));
   keys.optional("credentials", settings.credentials, object<CredentialSettings>(describe_credentials));
   if (program == Program::launcher && !settings.credentials.inject.empty()) {
     keys.error("credentials.inject", "is for srt-proxy; under srt-launch, mask a file or a variable instead");
   }
   keys.optional("git", settings.git_safe_directories, object<std::vector<std::string>>(describe_git));
   keys.optional("ignoreViolations", settings.ignore_violations,
-                map_of<decltype(Settings::ignore_violations)>(list_of(string)));
+                map_of<decltype(Settings::ignore_violations)>(ignored_texts));
   keys.optional("mandatoryDenySearchDepth", settings.mandatory_deny_search_depth, integer<1, 10>);
   keys.optional("enableWeakerNestedSandbox", settings.enable_weaker_nested_sandbox, boolean);
   keys.optional("allowNestedUserNamespaces", settings.allow_nested_user_namespaces, boolean);
@@ -73,14 +74,14 @@ void describe_top_level(Members& keys, Settings& settings, Program program) {
 }
 
 // What a describer asks of an empty object is the keys that it knows.
-template <class T>
-bool knows(void (*describe)(Members&, T&, Program), std::string_view key) {
+template <class T, class... Rest>
+bool knows(void (*describe)(Members&, T&, Rest...), std::string_view key) {
   const json::Value empty = json::Object{};
   Report unread("");
   const Field field(empty, unread);
   Members keys(field);
   T out;
-  describe(keys, out, Program::proxy);
+  describe(keys, out, Rest()...);
   return keys.knows(key);
 }
 

@@ -1,5 +1,7 @@
 #include "base/text.hpp"
+#include "policy/fields.hpp"
 #include "policy/host.hpp"
+#include "policy/settings/dead_entries.hpp"
 #include "policy/settings/schema.hpp"
 
 namespace srt::schema {
@@ -8,33 +10,38 @@ namespace {
 using Form = HostPattern::Form;
 
 std::string_view remedy_for_host(std::string_view text) {
-  if (text.contains('/') && IpRange::parse(text)) return "; only deniedResolvedAddresses takes a range";
+  if (text.contains('/') && IpRange::parse(text))
+    return "; ranges go in allowedResolvedAddresses and deniedResolvedAddresses";
   if (text.contains('/')) return "; of https://example.com/a, write only example.com";
   return text.starts_with('.') ? "; for the names below it, write *.example.com" : "";
 }
 
-std::string_view remedy_for_spelling(std::string_view text) {
-  if (text.find_first_of(" \t\n,;") != std::string_view::npos) return "give each host its own entry, with no spaces";
-  if (std::ranges::all_of(text, is_visible)) return "a name has only letters, digits, - and _ between single dots";
-  return "retype it in ASCII, and write an international name in its xn-- form";
+// An entry that can never match is an error if it restricts. One that grants merely fails to.
+enum class Purpose : std::uint8_t { grant, restriction };
+
+constexpr Purpose purpose_of(Form form) { return form >= Form::denied ? Purpose::restriction : Purpose::grant; }
+
+void report_dead_entry(const Field& field, Purpose purpose, std::string_view remedy) {
+  if (remedy.empty()) return;
+  Report& report = field.report();
+  field.add_to(purpose == Purpose::restriction ? report.errors : report.warnings,
+               fmt::format("can never match, as {}", remedy));
 }
 
-HostPattern parse_host_pattern(const Field& field, std::string_view text, Form form) {
+HostPattern parse_host_pattern(const Field& field, std::string_view text, Form form, Purpose purpose) {
   auto pattern = HostPattern::parse(text, form);
   if (!pattern) {
     field.error(fmt::format("{}{}", pattern.error().message, remedy_for_host(text)));
     return {};
   }
-  if (pattern->kind == HostPattern::Kind::nothing) {
-    field.warn(fmt::format("can never match, as no host is spelt this way; {}", remedy_for_spelling(text)));
-  }
+  report_dead_entry(field, purpose, remedy_for_dead_host(*pattern));
   return std::move(*pattern);
 }
 
-template <Form Allowed>
+template <Form Allowed, Purpose Meant = purpose_of(Allowed)>
 HostPattern host_pattern(const Field& field) {
   const auto* text = field.as<std::string>("a string");
-  return text != nullptr ? parse_host_pattern(field, *text, Allowed) : HostPattern{};
+  return text != nullptr ? parse_host_pattern(field, *text, Allowed, Meant) : HostPattern{};
 }
 
 template <Form Allowed>
@@ -47,7 +54,8 @@ RuleTarget target(const Field& field) {
     field.error("must be HOST[:PORT][/PATH], with no scheme");
     return {};
   }
-  return {parse_host_pattern(field, host, Allowed), rest};
+  report_dead_entry(field, purpose_of(Allowed), remedy_for_dead_request_path(rest));
+  return {parse_host_pattern(field, host, Allowed, purpose_of(Allowed)), rest};
 }
 
 template <Form Allowed>
@@ -56,7 +64,7 @@ std::vector<RuleTarget> targets(const Field& field) {
   return {target<Allowed>(field)};
 }
 
-void describe_exception(Members& keys, GrantEntry& grant) {
+void describe_path_and_condition(Members& keys, GrantEntry& grant) {
   keys.close();
   keys.optional("path", grant.targets, targets<Form::host_port>);
   keys.optional("when", grant.when, any_value);
@@ -64,7 +72,12 @@ void describe_exception(Members& keys, GrantEntry& grant) {
 
 void describe_grant(Members& keys, GrantEntry& grant) {
   keys.require("path");
-  describe_exception(keys, grant);
+  describe_path_and_condition(keys, grant);
+}
+
+void describe_exception(Members& keys, GrantEntry& grant) {
+  if (!keys.has("path") && !keys.has("when")) keys.error("path", "is needed, or the rule would spare every request");
+  describe_path_and_condition(keys, grant);
 }
 
 GrantEntry plain_grant(const Field& field) { return {.targets = targets<Form::host_port>(field)}; }
@@ -90,6 +103,17 @@ void describe_request_rules(Members& keys, RequestRuleSettings& lists) {
   keys.optional("denyWrite", lists.deny_write, rules);
 }
 
+std::vector<RangesForHost> ranges_by_host(const Field& field) {
+  std::vector<RangesForHost> entries;
+  const auto* members = field.as<json::Object>(R"(an object, such as {"db.example.com": ["10.1.0.0/16"]})");
+  if (members == nullptr) return entries;
+  for (const auto& [key, value] : *members) {
+    const Field entry(field, key, value);
+    entries.push_back({parse_host_pattern(entry, key, Form::host_port, Purpose::grant), list_of(address_range)(entry)});
+  }
+  return entries;
+}
+
 void describe_tls_terminate(Members& keys, TlsTerminateSettings& tls) {
   keys.optional("caCertPath", tls.ca_cert_path, path);
   keys.optional("caKeyPath", tls.ca_key_path, path);
@@ -105,7 +129,7 @@ void describe_tls_terminate(Members& keys, TlsTerminateSettings& tls) {
 
 void describe_mitm_proxy(Members& keys, MitmProxySettings& mitm) {
   keys.required("socketPath", mitm.socket_path, path);
-  keys.required("domains", mitm.domains, non_empty_list_of(host));
+  keys.required("domains", mitm.domains, non_empty_list_of(host_pattern<Form::host, Purpose::restriction>));
 }
 
 // What follows `http:` or `https:`.
@@ -152,6 +176,8 @@ void describe_sandbox_network(Members& keys, NetworkSettings& network, Program p
 
 bool is_mach_service(std::string_view name) { return !name.contains('*') || name.find('*') == name.size() - 1; }
 
+constexpr auto header_name = string_that(is_token, "must be the name of one header, with no colon and no space");
+
 void describe_network_keys_without_effect(Members& keys) {
   keys.ignored("default", one_of("deny"));
   keys.ignored("allowLocalBinding", boolean);
@@ -179,13 +205,11 @@ IpRange address_range(const Field& field) {
 
 void describe_network(Members& keys, NetworkSettings& network, Program program) {
   keys.send_strays(home_of);
-  if (program == Program::launcher) {
-    for (const auto* key : {"allowedDomains", "deniedDomains"}) keys.require(key, "[]");
-  }
   keys.optional("allowedDomains", network.allowed_domains, list_of(host_with_port));
   keys.optional("deniedDomains", network.denied_domains, list_of(host_pattern<Form::denied>));
   keys.optional("deniedDomainReasons", network.denied_domain_reasons,
                 map_of<decltype(NetworkSettings::denied_domain_reasons)>(text));
+  keys.optional("allowedResolvedAddresses", network.allowed_resolved_addresses, ranges_by_host);
   keys.optional("deniedResolvedAddresses", network.denied_resolved_addresses, list_of(address_range));
   keys.optional("strictAllowlist", network.strict_allowlist, boolean);
   keys.optional("allowAllUnixSockets", network.allow_all_unix_sockets, boolean);
@@ -193,7 +217,7 @@ void describe_network(Members& keys, NetworkSettings& network, Program program) 
   describe_sandbox_network(keys, network, program);
 
   describe_request_rules(keys, network.rules);
-  keys.optional("stripResponseHeaders", network.strip_response_headers, list_of(text));
+  keys.optional("stripResponseHeaders", network.strip_response_headers, list_of(header_name));
   keys.optional("refuseOpaqueTunnels", network.refuse_opaque_tunnels, boolean);
   keys.optional("requireHostMatch", network.require_host_match, boolean);
   keys.optional("checkServerName", network.check_server_name, boolean);

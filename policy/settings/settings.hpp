@@ -39,6 +39,8 @@ struct Settings {
   int mandatory_deny_search_depth = 3;
   bool enable_weaker_nested_sandbox = false;
   bool allow_nested_user_namespaces = false;
+
+  bool listens_beyond_loopback = false;  // By the proxy's flags or inherited sockets, which the file does not show.
 };
 
 }  // namespace srt

@@ -7,8 +7,8 @@
 
 namespace srt {
 
-// One YAML document, from the output of decode_text(), under the rules of json::parse(). Only what JSON can also say is
-// taken: no aliases, merges or tags, and an unquoted scalar is a number only if JSON would spell it so.
+// One YAML document, from the output of decode_text(), under the rules of json::parse(). Aliases and merge keys are
+// expanded, within a limit. Tags are refused, and an unquoted scalar is a number only if JSON would spell it so.
 [[nodiscard]] std::expected<json::Value, json::SyntaxError> parse_yaml(std::string_view text);
 
 }  // namespace srt

@@ -8,8 +8,7 @@ namespace srt {
 namespace {
 
 constexpr std::string_view about_check =
-    "Validates a settings file and the files that it names, and warns of entries that can never apply\n"
-    "and of private ranges that are left open on a shared listener.\n"
+    "Validates a settings file and the files that it names, and warns of entries that can never apply.\n"
     "Exits with 0 if the file is valid, warnings or not, and with 1 if it is not.\n";
 
 // The service's variables are not those of whoever runs the check.

@@ -1,8 +1,8 @@
 #include <algorithm>
 
 #include "base/json.hpp"
-#include "policy/advice.hpp"
 #include "policy/violation.hpp"
+#include "policy/workloads.hpp"
 #include "proxy/commands/command.hpp"
 #include "proxy/exchange/request_checks.hpp"
 #include "proxy/exchange/workload.hpp"
@@ -178,6 +178,7 @@ Result<int> run_explain(const CommandLine& line) {
   auto settings = read_settings_file(*line.option("settings"), warnings);
   print_warnings(warnings);
   if (!settings) return failure_of(settings);
+  settings->listens_beyond_loopback = line.option("listen-any-interface") != nullptr;
   auto workload = choose_workload(*settings, line.option("workload"));
   if (!workload) return failure_of(workload);
   if (workload->network.http_proxy_port)
@@ -202,6 +203,7 @@ Command explain_command() {
                     Flag{"workload", "NAME", "whose policy; needed if there are several"},
                     Flag{"method", "METHOD", "of the request, for a URL (default: GET)"},
                     Flag{"address", "IP", "an address that the host resolves to (repeatable)"},
+                    Flag{"listen-any-interface", "", "judge as a proxy that serves other machines does"},
                     Flag{"json", "", "print one JSON object"}},
           .repeatable = "address",
           .run = run_explain};

@@ -16,9 +16,7 @@ constexpr std::size_t max_ca_size = 1 * mib;
 void add_lists(NetworkSettings& settings, decider::Hello hello) {
   settings.allowed_domains = std::move(hello.allowed);
   settings.denied_domains = std::move(hello.denied);
-  for (const std::string_view range : private_ranges) {
-    settings.denied_resolved_addresses.push_back(*IpRange::parse(range));
-  }
+  settings.closes_private_ranges = true;
 }
 
 Result<> check_beside_decider(const Settings& file, const Options& options) {
@@ -138,7 +136,7 @@ Result<> DeciderMode::open_link(Loop& loop, Metrics& metrics, const Options& opt
 Task<Result<std::shared_ptr<Workload>>> DeciderMode::workload() {
   Result<decider::Hello> hello = co_await link_->hello();
   if (!hello) co_return failure_of(hello);
-  NetworkSettings lists;
+  NetworkSettings lists{.allowed_resolved_addresses = settings_.allowed_resolved_addresses};
   add_lists(has_file_ ? lists : settings_, std::move(*hello));
   auto ceiling = has_file_ ? std::make_shared<NetworkPolicy>(std::move(lists)) : nullptr;
   auto policy = std::make_shared<NetworkPolicy>(std::move(settings_), std::move(parents_), std::move(ceiling));

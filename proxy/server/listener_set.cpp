@@ -44,6 +44,15 @@ Result<> ListenerSet::open(const Options& options, const std::vector<ListenerSet
   return {};
 }
 
+bool ListenerSet::reaches_beyond_loopback(const Options& options) const {
+  const auto is_remote = [](const Listener& each) { return each.endpoint && !each.endpoint->address.is_loopback(); };
+  const auto takes_remote_clients = [&](const systemd::ActivatedSocket& socket) {
+    return is_remote(socket.listener) && options.metrics_listen != std::string(systemd_prefix) + socket.name;
+  };
+  return options.listen_any_interface || std::ranges::any_of(for_clients_, is_remote, &Entry::listener) ||
+         std::ranges::any_of(activated_, takes_remote_clients);
+}
+
 void ListenerSet::warn_of_open_access() const {
   for (const auto& [listener, door] : for_clients_) {
     if (!listener.endpoint || listener.endpoint->address.is_loopback()) continue;

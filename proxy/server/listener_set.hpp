@@ -26,6 +26,9 @@ class ListenerSet {
   // Opens the rest. Only with workloads, or with the flag for it, may they be open to other machines.
   [[nodiscard]] Result<> open(const Options& options, const std::vector<ListenerSettings>& named, bool has_workloads);
 
+  // Whether the flags or the inherited sockets let clients on other machines in. Ask before open().
+  [[nodiscard]] bool reaches_beyond_loopback(const Options& options) const;
+
   [[nodiscard]] std::vector<Entry>& for_clients() { return for_clients_; }
   [[nodiscard]] std::vector<Listener>& for_metrics() { return for_metrics_; }
   [[nodiscard]] std::vector<Listener>& for_launchers() { return for_launchers_; }

@@ -23,6 +23,7 @@ Result<Reloader::Built> Reloader::build(const Directory::Materials& materials,
   auto settings = read_settings_file(path_, warnings);
   if (!settings) return failure_of(settings);
   if (const auto fits = fixed_.admit(*settings); !fits) return fail("{}: {}", path_, fits.error().message);
+  settings->listens_beyond_loopback = listens_beyond_loopback_;
   auto roots = root_sources_.read(certs::RootSources::Pace::ahead, warnings);
   if (!roots) return fail("--upstream-ca: {}", roots.error().message);
   auto directory = build_directory(path_, *settings, materials, warnings);

@@ -13,7 +13,13 @@ class Reloader {
  public:
   Reloader(Loop& loop, Engine& engine, Log& log, certs::RootSources& root_sources, std::string path,
            const Settings& first)
-      : loop_(loop), engine_(engine), log_(log), root_sources_(root_sources), path_(std::move(path)), fixed_(first) {}
+      : loop_(loop),
+        engine_(engine),
+        log_(log),
+        root_sources_(root_sources),
+        path_(std::move(path)),
+        fixed_(first),
+        listens_beyond_loopback_(first.listens_beyond_loopback) {}
 
   Task<> reload();
 
@@ -31,6 +37,7 @@ class Reloader {
   certs::RootSources& root_sources_;
   std::string path_;
   FixedSettings fixed_;
+  bool listens_beyond_loopback_;
 };
 
 }  // namespace srt

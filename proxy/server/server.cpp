@@ -87,6 +87,7 @@ class Server {
     if (host_) settings = co_await host_->receive_settings();
     announce_warnings(warnings);
     if (!settings) co_return failure_of(settings);
+    settings->listens_beyond_loopback = listeners_.reaches_beyond_loopback(options_);
     named_listeners_ = settings->listeners;
     has_workloads_ = !settings->workloads.empty();
     if (!options_.has_decider()) {

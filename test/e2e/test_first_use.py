@@ -201,6 +201,8 @@ BAD_YAML = {
     "a mistyped top-level key": ("netwrk: {}", "netwrk: unknown key", "did you mean network?"),
     "no indentation": ("network:\nallowedDomains: []", "indent its keys", "it belongs inside network"),
     "a key as messages spell it": ("network.allowedDomains: []", "unknown key", "it belongs inside network"),
+    "a mistyped deny": ("network:\n  denyWrtie: [a.test]", "network.denyWrtie: unknown key", "did you mean denyWrite?"),
+    "a variable": ("filesystem:\n  denyRead: [$HOME/.ssh]", "filesystem.denyRead.0", "write ~"),
     "a tab": ("network:\n\tallowedDomains: []", "line 2", "spaces, not tabs"),
     "uneven indentation": ("network:\n  allowedDomains: []\n   deniedDomains: []", "line 3", "indentation"),
     "no space after a colon": ("network:\n  allowedDomains:[a.test]", "must be an object", "a colon and a space"),
@@ -247,23 +249,22 @@ def test_a_slip_in_the_settings(either, home, name, text, wrong, remedy):
     either(f"--settings {name}", name, wrong, remedy)
 
 
-def test_the_launcher_says_what_a_file_for_the_proxy_lacks(enter, home):
-    (home / "s.yaml").write_text("network:\n  allowedDomains: [a.test]")
-    assert_says(enter("srt-launch -s s.yaml true"), 1, "network.deniedDomains: is required, even if only as []",
-                'filesystem: is required, even if only as {"denyRead": [], ')
+@pytest.mark.parametrize("text", ["network: {allowedDomains: [a.test]}", "filesystem: {allowWrite: [.]}", "{}"])
+def test_the_launcher_takes_what_is_missing_as_empty(enter, home, text):
+    (home / "s.yaml").write_text(text)
+    for words in "--dry-run", "--allow-domain b.test --deny-read secret true":
+        result = enter(f"srt-launch -s s.yaml {words}")
+        assert (result.returncode, result.stderr) == (0, "")
+    assert (enter("srt-launch -s s.yaml touch made").returncode == 0) == ("allowWrite" in text)
 
 
 @pytest.mark.parametrize("name, dump", [("s.json", json.dumps), ("s.yaml", yaml.safe_dump)])
 @pytest.mark.parametrize("section, key, value, warning", [
-    (None, "credentails", {}, "credentails: unknown key, ignored; did you mean credentials?"),
     ("filesystem", "allowread", [], "filesystem.allowread: unknown key, ignored; did you mean allowRead?"),
-    (None, "denyRead", [], "it belongs inside filesystem or inside network"),
-    ("network", "credentials", {}, "it belongs at the top level"),
+    (None, "allowedDomains", [], "it belongs inside network"),
     ("filesystem", "hidden", [], "the keys here are denyRead, allowRead"),
-    ("network", "deniedDomains", ["a.test b.test"], "give each host its own entry"),
-    ("filesystem", "denyRead", ["~\\.ssh"], "with / between directories"),
-    ("filesystem", "denyRead", ["C:\\Users\\me"], "write a Linux path"),
-    ("filesystem", "denyRead", ["%USERPROFILE%/.ssh"], "variables are not expanded"),
+    ("network", "allowedDomains", ["a.test b.test"], "give each host its own entry"),
+    ("filesystem", "allowRead", ["C:\\Users\\me"], "write a Linux path"),
 ])
 def test_what_loads_but_does_nothing_draws_a_warning(enter, home, name, dump, section, key, value, warning):
     document = json.loads(JSON)

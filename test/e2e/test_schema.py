@@ -82,7 +82,8 @@ SAMPLES = {
                   "allowNestedUserNamespaces": True, "git": {"safeDirectories": ["/a"]}, "mode": "report",
                   "ignoreViolations": {"*": ["/a"]}},
     "hosts": network(allowedDomains=["a.test:443"], deniedDomains=["*"], deniedDomainReasons={"*": "No"},
-                     deniedResolvedAddresses=["10.0.0.0/8"], strictAllowlist=True, checkServerName=False),
+                     deniedResolvedAddresses=["10.0.0.0/8"], strictAllowlist=True, checkServerName=False,
+                     allowedResolvedAddresses={"a.test": ["10.1.0.0/16"]}),
     "sandbox": network(transparent=False, allowLocalPorts=[80], allowUnixSockets=["/a"], allowAllUnixSockets=True),
     "requests": network(refuseOpaqueTunnels=True, requireHostMatch=True, stripResponseHeaders=["x"],
                         ambiguousRequestTarget="normalize"),
@@ -130,7 +131,7 @@ UNSEEN = re.compile("|".join([
     "must be localhost or a name", "takes no port here", "needs a port from", "must be an IP address", "must be HOST",
     "expected HOST:PORT", "two ports", "parentProxy", "control character", "may not end in /",
     "needs network.tlsTerminate", "is not covered by", "must name an item of", "there is no listener",
-    "needs a listener with", "No such file",
+    "needs a listener with", "No such file", "network: is required", "would protect nothing",
 ]))
 
 

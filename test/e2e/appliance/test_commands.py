@@ -9,7 +9,6 @@ from support.wire import request
 
 EXAMPLE = SOURCE / "docs/examples/appliance.yaml"
 ANYBODY = {"name": "one", "match": {}}
-PRIVATE = ["10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "100.64.0.0/10", "fc00::/7"]
 
 
 @pytest.fixture
@@ -55,13 +54,6 @@ def test_check_names_what_is_invalid(check, settings, key):
 def test_check_warns_of_an_allow_under_a_wider_deny(check, allow, deny, warned):
     done = check({"network": {"allowedDomains": [allow], "deniedDomains": [deny]}})
     assert (done.returncode, "network.allowedDomains.0" in done.stderr) == (0, warned)
-
-
-@pytest.mark.parametrize("address, denied, left_open", [
-    ("0.0.0.0:1", PRIVATE[1:], "10.0.0.0/8"), ("0.0.0.0:1", PRIVATE, ""), ("127.0.0.1:1", [], "")])
-def test_check_warns_of_private_ranges_on_a_shared_listener(check, address, denied, left_open):
-    done = check({"listeners": [{"name": "a", "address": address}], "network": {"deniedResolvedAddresses": denied}})
-    assert done.stderr.strip().partition("private ranges ")[2] == left_open
 
 
 def test_check_warns_of_a_workload_that_no_client_can_reach(check):

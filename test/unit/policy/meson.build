@@ -6,6 +6,7 @@ policy_tests = files(
   'network_policy_test.cpp',
   'parent_proxy_test.cpp',
   'request_rules_test.cpp',
+  'resolved_ranges_test.cpp',
   'rule_glob_test.cpp',
   'spelling_test.cpp',
   'violation_test.cpp',

@@ -67,6 +67,41 @@ TEST_CASE("a YAML value has the type that it is written in") {
   }
 }
 
+TEST_CASE("YAML aliases and merge keys are expanded") {
+  struct Row {
+    std::string_view why, yaml, want;
+  };
+  for (const Row& row : {
+           Row{"a scalar keeps its type", "[&a 3, &b '3', &c ~, *a, *b, *c]", R"([3,"3",null,3,"3",null])"},
+           Row{"an alias within an anchor", "[&a [1], &b {k: *a}, *b]", R"([[1],{"k":[1]},{"k":[1]}])"},
+           Row{"an anchor within an anchor", "[&a [&b [1], 2], *b, *a]", "[[[1],2],[1],[[1],2]]"},
+           Row{"the latest anchor of a name", "[&a 1, &a 2, *a]", "[1,2,2]"},
+           Row{"an alias as a key", "[&a k, {*a : 1}]", R"(["k",{"k":1}])"},
+           Row{"own keys prevail wherever they stand", "{a: 1, <<: {a: 2, b: 2, c: 2}, b: 1}",
+               R"({"a":1,"b":1,"c":2})"},
+           Row{"then the earlier source", "{<<: [{a: 1}, {a: 2, b: 2}]}", R"({"a":1,"b":2})"},
+           Row{"a source may merge too", "[&a {<<: {k: [1]}}, {<<: *a}]", R"([{"k":[1]},{"k":[1]}])"},
+       }) {
+    INFO(row.why);
+    CHECK(outcome(fmt::format("network: {{}}\nx: {}", row.yaml), "s.yaml") ==
+          fmt::format(R"({{"network":{{}},"x":{}}})", row.want));
+  }
+}
+
+TEST_CASE("aliases expand only so far") {
+  std::string doubling = "a0: &a0 []\n";
+  std::string nesting = doubling;
+  for (int level = 1; level <= 64; ++level) {
+    doubling += fmt::format("a{0}: &a{0} [*a{1}, *a{1}]\n", level, level - 1);
+    nesting += fmt::format("a{0}: &a{0} [*a{1}]\n", level, level - 1);
+  }
+  std::string long_text = fmt::format("a: &a {}\nb:\n", std::string(64 * kib, 'x'));
+  for (int copy = 0; copy <= 256; ++copy) long_text += "- *a\n";
+  CHECK(outcome(doubling, "s.yaml").contains("aliases expand to more than the limit"));
+  CHECK(outcome(long_text, "s.yaml").contains("aliases expand to more than the limit"));
+  CHECK(outcome(nesting, "s.yaml").ends_with("more than 64 levels deep"));
+}
+
 TEST_CASE("JSON in a YAML file keeps its surrogate pairs") {
   CHECK(outcome(R"({"network": {}, "x": "\ud83d\ude00"})", "s.yaml") == "{\"network\":{},\"x\":\"\U0001f600\"}");
 }
@@ -100,8 +135,11 @@ TEST_CASE("a malformed file is refused with its name, the line and the cause") {
            Row{"an unquoted wildcard", "s.yaml", "a:\n  - *.example.com\n", "s.yaml: line 2: a.0: put quotes around"},
            Row{"an unquoted star", "s.yaml", "a: [*]\n", "put quotes around a value that starts with *"},
            Row{"an unquoted IPv6 address", "s.yaml", "a:\n  - [::1]:443\n", R"("[::1]:443")"},
-           Row{"an alias in itself", "s.yaml", "a: &a [*a]\n", "aliases are not accepted"},
-           Row{"a merge that would be dropped", "s.yaml", "network:\n  <<: {a: 1}\n", "s.yaml: line 2: network.<<: "},
+           Row{"an alias in itself", "s.yaml", "a: &a [*a]\n", "may not stand inside the value that it names"},
+           Row{"an alias before its anchor", "s.yaml", "a: *b\nc: &b 1\n", "line 1: a: put quotes"},
+           Row{"a merged list of words", "s.yaml", "a: &a [b]\nc:\n  <<: *a\n",
+               "line 3: c.<<.0: only an object can be merged"},
+           Row{"a merged word", "s.yaml", "network:\n  <<: a\n", "s.yaml: line 2: network.<<: "},
            Row{"a tag that would be dropped", "s.yaml", "a: !include b\n", "s.yaml: line 1: a: put quotes"},
            Row{"a list as a key", "s.yaml", "[a]: b\n", "s.yaml: line 1: a key must be a string"},
            Row{"an open quote", "s.yaml", "network: {}\na: \"b\nc: d\ne: f\n",

@@ -19,27 +19,36 @@ std::string errors_of(std::string_view text, Program program = Program::proxy) {
 
 Lines warnings_of(std::string_view text) { return parse_settings(text, "s.json", Program::proxy).value().warnings; }
 
-TEST_CASE("the launcher needs five lists, and the proxy only a network") {
+TEST_CASE("the proxy needs only a network") {
   CHECK(errors_of(R"({"network": {}})").empty());
   CHECK(errors_of(R"({"network": {}, "filesystem": {}})").empty());
   CHECK(errors_of("{}") == "s.json: network: is required, even if only as {}");
-  CHECK(errors_of("{}", Program::launcher) ==
-        R"(s.json: network: is required, even if only as {"allowedDomains": [], "deniedDomains": []}
-s.json: filesystem: is required, even if only as {"denyRead": [], "allowWrite": [], "denyWrite": []})");
-  CHECK(errors_of(R"({"network": {}, "filesystem": {}})", Program::launcher) ==
-        "s.json: network.allowedDomains: is required, even if only as []\n"
-        "s.json: network.deniedDomains: is required, even if only as []\n"
-        "s.json: filesystem.denyRead: is required, even if only as []\n"
-        "s.json: filesystem.allowWrite: is required, even if only as []\n"
-        "s.json: filesystem.denyWrite: is required, even if only as []");
+}
+
+TEST_CASE("the launcher takes what a file leaves out as empty") {
+  const auto loaded = parse_settings(R"({"network": {"deniedDomains": ["a.com"]}})", "s.json", Program::launcher);
+  CHECK(json::to_text(loaded.value().document) == R"({"network":{"deniedDomains":["a.com"],"allowedDomains":[]},)"
+                                                  R"("filesystem":{"denyRead":[],"allowWrite":[],"denyWrite":[]}})");
+  CHECK(errors_of("{}", Program::launcher).empty());
+  CHECK(errors_of("\n", Program::launcher).contains("the file is empty"));
+  CHECK(errors_of(R"({"network": []})", Program::launcher).contains("network: must be an object"));
+}
+
+TEST_CASE("an update needs both sections, though not their lists") {
+  const auto is_taken = [](std::string_view text) {
+    return read_settings(json::parse(text).value(), "", Program::launcher).has_value();
+  };
+  CHECK(is_taken(R"({"network": {}, "filesystem": {}})"));
+  CHECK_FALSE(is_taken(R"({"network": {}})"));
+  CHECK_FALSE(is_taken(R"({"filesystem": {}})"));
 }
 
 TEST_CASE("all problems are reported at once") {
-  CHECK(errors_of(R"({"network": {"deniedDomains": ["a.com", 7], "strictAllowList": true},
+  CHECK(errors_of(R"({"network": {"deniedDomains": ["a.com", 7], "alowedDomains": []},
                       "allowPty": "true"})") ==
         "s.json: network.deniedDomains.1: must be a string, not a number\n"
         "s.json: allowPty: must be true or false, not a string\n"
-        "s.json: network.strictAllowList: unknown key, ignored; did you mean strictAllowlist?");
+        "s.json: network.alowedDomains: unknown key, ignored; did you mean allowedDomains?");
 }
 
 TEST_CASE("problems past the first hundred are counted") {
@@ -55,10 +64,10 @@ TEST_CASE("an unknown key draws a warning that names the nearest known one") {
         Lines{"s.json: filesystem.alowRead: unknown key, ignored; did you mean allowRead?"});
 }
 
-TEST_CASE("a host that can never match draws a warning") {
-  const auto warnings = warnings_of(R"({"network": {"deniedDomains": ["a.com", "b\u00fccher.example"]}})");
+TEST_CASE("an allowed host that can never match draws a warning") {
+  const auto warnings = warnings_of(R"({"network": {"allowedDomains": ["a.com", "b\u00fccher.example"]}})");
   REQUIRE(warnings.size() == 1);
-  CHECK(warnings[0].starts_with("s.json: network.deniedDomains.1: can never match"));
+  CHECK(warnings[0].starts_with("s.json: network.allowedDomains.1: can never match"));
   CHECK(warnings[0].contains("xn--"));
 }
 
