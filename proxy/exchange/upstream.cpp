@@ -48,7 +48,7 @@ Task<OrRefusal<Sequel>> Upstream::forward(bool secure, bool personal) {
 Task<bool> Upstream::can_send_afresh() {
   if (!connection_ || !acknowledged_) co_return false;
   const bool undelivered = co_await closed_before_delivery(connection_->stream(), *acknowledged_);
-  co_return undelivered&& request_.head.framing == http::Framing::no_body;
+  co_return sent_.is_whole() && undelivered;
 }
 
 // A reset says that the origin closed with the request unread, but proves nothing. A client that reuses connections

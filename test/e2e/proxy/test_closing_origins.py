@@ -96,10 +96,16 @@ def close_while_in_flight(server, proxy, client, message):
         closing.setsockopt(socket.SOL_SOCKET, SO_DETACH_FILTER, 0)
 
 
-def test_a_post_that_crossed_the_close_goes_to_a_new_connection(proxy, pooled, listener):
+@pytest.mark.parametrize("message, body", [
+    (lambda url: post(url, None), b""),
+    (post, b"once"),
+    (lambda url: request(url, "Transfer-Encoding: chunked", method="POST") + b"4\r\nonce\r\n0\r\n\r\n", b"once"),
+], ids=["no body", "length", "chunked"])
+def test_a_post_that_crossed_the_close_goes_to_a_new_connection(proxy, pooled, listener, message, body):
     client, server = pooled(PATIENT)
-    close_while_in_flight(server, proxy, client, post(listener.url(), None))
-    assert serve(client, listener.accept()).method == "POST"
+    close_while_in_flight(server, proxy, client, message(listener.url()))
+    seen = serve(client, listener.accept())
+    assert (seen.method, seen.body) == ("POST", body)
 
 
 def test_one_that_is_too_long_to_be_kept_finds_its_own_connection_closed(proxy, pooled, listener):
