@@ -1,11 +1,10 @@
 #include "policy/settings/restrictions.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
 #include <vector>
 
+#include "base/format.hpp"
 #include "base/near_miss.hpp"
 #include "base/text.hpp"
 #include "policy/host_pattern.hpp"
