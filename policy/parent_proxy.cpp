@@ -81,7 +81,8 @@ std::string no_proxy_list(const ParentProxySettings& settings, const Variables& 
 
 // What is dialled directly.
 struct Bypass {
-  std::vector<HostPattern> names{{.kind = HostPattern::Kind::exact, .host = "localhost"}};
+  std::vector<HostPattern> names{{.kind = HostPattern::Kind::exact, .host = "localhost"},
+                                 {.kind = HostPattern::Kind::subdomains, .host = "localhost"}};
   std::vector<IpRange> addresses{*IpRange::parse("127.0.0.0/8"), *IpRange::parse("::1")};
 
   // The list is shared with other programs, so an entry in some other dialect is not an error. It exempts nothing.

@@ -158,8 +158,8 @@ def test_exempt_hosts_go_direct_under_the_address_check(start, parent, origin, h
     hosts.set("a.near.test", "127.0.0.1")
     hosts.set("b.near.test", "127.0.0.2")
     proxy = start(env={"HTTP_PROXY": parent.url(), "NO_PROXY": "x.test, .near.test:1"},
-                  allow=["*.near.test", "localhost", "127.0.0.1"])
-    for host in "a.near.test", "localhost", "127.0.0.1":
+                  allow=["*.near.test", "localhost", "app.localhost", "127.0.0.1"])
+    for host in "a.near.test", "localhost", "app.localhost", "127.0.0.1":
         assert attempt(proxy, host, origin.port) == "allowed"
     assert attempt(proxy, "b.near.test", origin.port) == refused_by_address
     assert not parent.was_dialled()

@@ -99,7 +99,7 @@ TEST_CASE("noProxy and loopback go direct") {
   REQUIRE(all);
   for (const std::string host :
        {"a.test", "x.y.a.test", "b.test", "x.b.test", "c.test", "d.test", "x.corp", "192.0.2.9", "192.0.2.77",
-        "2001:db8::1", "2001:db8::2", "2001:db8:1::5", "localhost", "127.9", "::1"}) {
+        "2001:db8::1", "2001:db8::2", "2001:db8:1::5", "localhost", "app.localhost", "127.9", "::1"}) {
     INFO(host);
     CHECK(route(*all, host) == "direct");
   }
