@@ -50,6 +50,14 @@ Result<Fd> open_tunnel(const std::string& authority) {
   return tunnel;
 }
 
+// ssh writes before it reads the server's last words, and would not read them if that write failed.
+void let_client_finish() {
+  constexpr int patience_ms = 1000;
+  close(STDOUT_FILENO);
+  pollfd hang_up{STDIN_FILENO};
+  poll(&hang_up, 1, patience_ms);
+}
+
 // Sending never blocks, so a server that writes before it reads cannot deadlock with us.
 Result<> copy_both_ways(int tunnel) {
   std::array<char, 64 * kib> up;
@@ -69,6 +77,7 @@ Result<> copy_both_ways(int tunnel) {
     if ((ready[1].revents & ~POLLOUT) != 0) {
       const ssize_t size = read(tunnel, down.data(), down.size());
       if (size < 0) return fail_errno("the tunnel broke");
+      if (size == 0 && input_is_open) let_client_finish();
       if (size == 0) return {};
       if (auto done = write_all(STDOUT_FILENO, {down.data(), static_cast<std::size_t>(size)}); !done) return done;
     }

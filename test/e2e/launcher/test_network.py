@@ -65,6 +65,14 @@ def test_relay_carries_bulk_data_both_ways(box, echo):
     assert box.execute(argv, input=data, text=False).stdout == data
 
 
+def test_relay_lets_its_client_write_after_the_server_has_ended(box, listener):
+    relay = f"{box.bin}/srt-launch --relay origin.test:{listener.port}"
+    script = f"mkfifo back; (cat back; sleep 0.1; echo late && echo written >&2) | (exec {relay} > back) & wait"
+    process = box.start(f"echo up; {script}", network=ALLOW)
+    listener.accept().close()
+    assert process.communicate(timeout=30)[1] == "written\n"
+
+
 def test_proxy_starts_at_the_first_connection_and_its_death_refuses_later_ones(box):
     process = box.start(f"echo up; while read; do {PROBE}; done")
     assert "srt-proxy" not in box.children(process.pid).values()

@@ -38,7 +38,7 @@ def test_ssh_on_a_transparent_connection(box, port):
     ({"allowedDomains": ["origin.test"], "tlsTerminate": {}}, "resolved to a loopback address"),
 ], ids=["before-the-tunnel", "inside-it"])
 def test_ssh_through_the_relay(box, network, reason):
-    assert reason in box.run('eval "$GIT_SSH_COMMAND -p 2222 origin.test"', network=network).stderr
+    assert reason in box.run("$GIT_SSH -p 2222 origin.test", network=network).stderr
 
 
 GRPC_CALL = """
