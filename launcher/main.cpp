@@ -74,10 +74,9 @@ Result<Plan> plan_launch(const LoadedSettings& loaded, const Caller& caller) {
 
 Result<int> status_of(Result<> outcome) { return outcome ? Result<int>(0) : failure_of(outcome); }
 
-void warn_of_settings(const LoadedSettings& loaded, const Caller& caller) {
-  std::ranges::for_each(loaded.warnings, report_warning);
+void warn_of_dead_allows(const Settings& settings, const Caller& caller) {
   if (caller.shared_proxy && caller.shared_proxy->lends_policy) return;  // Our lists decide nothing.
-  std::ranges::for_each(advise_on(loaded.settings), report_warning);
+  std::ranges::for_each(advise_on(settings), report_warning);
 }
 
 bool has_secrets(const Settings& settings, const Caller& caller) {
@@ -86,6 +85,7 @@ bool has_secrets(const Settings& settings, const Caller& caller) {
 }
 
 Result<> show_plan(const Plan& plan, const Settings& settings, const Caller& caller, Options::Action action) {
+  warn_of_dead_allows(settings, caller);
   std::string text;
   for (const auto& lines : {describe(plan), describe_routes(settings.network, caller)}) {
     for (const std::string& line : lines) text += line + '\n';
@@ -115,7 +115,7 @@ struct Prepared {
   auto loaded = find_settings(options.settings_file, *caller);
   if (loaded) loaded = with_additions(std::move(*loaded), options.additions, tls_under(caller->shared_proxy));
   if (!loaded) return failure_of(loaded);
-  warn_of_settings(*loaded, *caller);
+  std::ranges::for_each(loaded->warnings, report_warning);
 
   note_own_files(options, *caller);
   caller->published = std::move(options.published);

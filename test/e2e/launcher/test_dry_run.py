@@ -39,10 +39,10 @@ def test_the_callers_parent_is_shown_without_its_login(box):
     assert lines_of(box, "bypass") == []
 
 
-@pytest.mark.parametrize("action", ["--dry-run", "true"])
-def test_it_warns_as_check_does_and_so_does_a_launch(box, action):
+@pytest.mark.parametrize("words", ["--dry-run", "--debug true"])
+def test_it_warns_as_check_does(box, words):
     network = {"allowedDomains": ["a.test"], "allowWrite": ["b.test"], "deniedDomains": ["*"]}
-    said = box.execute(box.argv(action, network=network)).stderr
+    said = box.execute(box.argv(*words.split(), network=network)).stderr
     checked = box.execute([box.bin / "srt-proxy", "check", box.settings]).stderr.splitlines()
     assert len(checked) == 2 and all(line.split(f"{box.settings}: ")[1] in said for line in checked)
 
