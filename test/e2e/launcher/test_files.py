@@ -69,7 +69,7 @@ def test_a_deny_that_is_not_enforced_is_reported(box):
 
 
 def test_dev_is_minimal_and_temporary_files_work(box):
-    names = "fd full null ptmx pts random shm stderr stdin stdout tty urandom zero".split()
+    names = "fd full null ptmx pts random shm srt stderr stdin stdout tty urandom zero".split()
     assert box.ok("ls /dev; ls /dev/shm; rm $(mktemp); touch /dev/shm/x; python3 -c 'import os; os.openpty()'",
                   allowWrite=[]).split() == names
 

@@ -140,7 +140,7 @@ def test_an_update_applies_to_lookups_and_to_addresses_given_before(box, keep, o
     script = f"""
         old=$({LOOK_UP.format("origin.test")}); echo up
         until getent hosts other.test >/dev/null; do sleep 0.01; done
-        getent hosts origin.test || curl -s --noproxy '*' http://$old:{origin.port}/ || echo refused"""
+        getent hosts origin.test || curl -sf --noproxy '*' http://$old:{origin.port}/ || echo refused"""
     argv = box.argv("--control-fd", str(theirs.fileno()), "-c", script, network=ALLOW)
     process = box.spawn_until_up(argv, pass_fds=[theirs.fileno()])
     ours.sendall(update_line("other.test"))

@@ -34,10 +34,10 @@ def test_nothing_is_wrapped_before_initialize_and_a_second_one_does_nothing(host
     with pytest.raises(host.Failure, match="not_initialized"):
         manager.wrap("true")
     assert not manager("is_enabled") and manager("config") is None
-    [warning] = manager.initialize(top={"netwrk": 1})
-    assert "netwrk" in warning
+    [warning] = manager.initialize(top={"colour": 1})
+    assert "colour" in warning
     manager.initialize(network=LOCAL)
-    assert manager("is_enabled") and "netwrk" in json.loads(manager("config")) and len(host.proxies()) == 1
+    assert manager("is_enabled") and "colour" in json.loads(manager("config")) and len(host.proxies()) == 1
 
 
 def test_another_initialize_conflicts_with_one_under_way(host, tmp_path):

@@ -131,9 +131,9 @@ def test_a_key_that_is_for_sandboxes_draws_a_warning(start_proxy, key, value):
     assert "only under srt-launch" in proxy.wait_for_log(f"network.{key}")[0]
 
 
-def test_a_misspelt_key_draws_a_warning_with_the_nearest_one(start_proxy):
-    proxy = start_proxy(settings={"network": {"deniedDomain": ["a.test"]}})
-    assert "deniedDomains" in proxy.wait_for_log("network.deniedDomain")[0]
+def test_a_misspelt_key_that_only_grants_draws_a_warning_with_the_nearest_one(start_proxy):
+    proxy = start_proxy(settings={"network": {"allowedDomain": ["a.test"]}})
+    assert "allowedDomains" in proxy.wait_for_log("network.allowedDomain")[0]
 
 
 JSON = '{"network": {\r\n"allowedDomains": ["127.0.0.1"]}}\r\n'

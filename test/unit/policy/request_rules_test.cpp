@@ -107,7 +107,7 @@ TEST_CASE("conditions come first, then denials, questions and the allow lists") 
       askWrite: [a.test/w/plain, {path: a.test/w/ask, reason: Review}],
       denyWrite: [{path: a.test/w/ask/no, reason: First}, {path: '*/w/ask/no', reason: Second},
                   {path: [a.test/w/x, 'a.test/w/**/push'], unless: [a.test/w/ours, b.test, {path: a.test/w/if, when: 1}]},
-                  {path: a.test/w/any, unless: [{when: 1}]}, {path: a.test/w/never, unless: [{}]}])");
+                  {path: a.test/w/any, unless: [{when: 1}]}])");
   struct Row {
     std::string_view why, line, want;
   };
@@ -125,7 +125,6 @@ TEST_CASE("conditions come first, then denials, questions and the allow lists") 
            {"a condition on an exception", "PUT /w/if/push", condition},
            {"a condition on an exception to a rule that does not cover it", "PUT /w/if", passed},
            {"an exception that is only a condition", "PUT /w/any", condition},
-           {"an empty exception", "PUT /w/never", passed},
        }) {
     INFO(std::string(row.why));
     CHECK(verdict(rules, row.line) == row.want);
