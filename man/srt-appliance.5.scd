@@ -76,9 +76,9 @@ workload. So do its *deniedResolvedAddresses*, even if a workload lists the
 address itself; only *allowedResolvedAddresses*, there or in the workload, opens
 part of them. The top-level *allowedResolvedAddresses* holds for every workload,
 but not against its own denies. The private ranges are closed to a workload's
-names unless that key opens them. The top-level *tlsTerminate*, *mitmProxy*, *parentProxy*,
-*checkServerName* and *ambiguousRequestTarget* are defaults, as is the top-level
-*mode*.
+names unless that key opens them. The top-level *tlsTerminate*, *mitmProxy*,
+*parentProxy*, *checkServerName* and *ambiguousRequestTarget* are defaults, as
+is the top-level *mode*.
 
 # MODE
 

@@ -85,7 +85,7 @@ For each request that passes its own checks, the proxy sends *"t":"req"* with:
 	answer them in any order.
 
 *method*
-	As sent.
+	As sent: any HTTP token.
 
 *host*, *port*
 	The destination. The host is canonical: in lower case with no final dot,
@@ -125,7 +125,8 @@ The decider is asked only if all of this holds.
 - There is one Host header (HTTP/1.0 may have none), which spells the canonical
   host, case aside, and the port, unless that is the scheme's own. A TLS server
   name, if there is one, is the canonical host too.
-- The method is not TRACE or TRACK.
+- The method is not TRACE or TRACK. If it is GET, HEAD, POST, PUT, PATCH, DELETE
+  or OPTIONS, it is in capitals.
 - Host aside, there are at most 190 header values and 64 KiB of headers,
   counting each distinct name once and everything in UTF-8. No value has a
   _control character_: U+0000 to U+001F but for tab, or U+007F to U+009F.
@@ -237,8 +238,8 @@ under the decider's lists. Here the private ranges are dropped too, unless
 opens it.
 
 An origin's certificate must name the host and chain to a trusted root, which
-the authority from *--ca-fd* is not. A request is never sent twice: if a reused
-connection proves dead, the client gets 502.
+the authority from *--ca-fd* is not. A request never arrives twice: every one is
+treated as a POST is under *Reused connections* in *srt-proxy*(1).
 
 Responses pass as they arrive, less their trailers, their hop-by-hop headers,
 any X-Deny-Reason or X-Proxy-Error, and the headers named by
@@ -302,7 +303,7 @@ given without asking the decider.
 	The Host header or the TLS server name is not the destination.
 
 405 *method_refused*
-	TRACE.
+	TRACE or TRACK.
 
 503 *decider_unavailable*
 	No verdict in time, no room for the body, a dead link, or a stop.

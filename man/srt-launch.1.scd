@@ -92,7 +92,7 @@ abbreviated.
 
 *--relay* _host_:_port_
 	Inside a sandbox, join stdin and stdout to a tunnel through its proxy. This
-	is the ProxyCommand of *GIT_SSH_COMMAND*. If the tunnel is refused, it
+	is ssh's ProxyCommand; see *Git and ssh*. If the tunnel is refused, it
 	prints the reason on stderr.
 
 *-V*, *--version*; *-h*, *--help*
@@ -103,8 +103,13 @@ abbreviated.
 The command has the caller's directory, user, group, umask, terminal and
 standard streams, and no other descriptor. It holds no capability, so file
 permissions bind root too. It sees and signals only its own sandbox. Its _/dev_
-has _null_, _zero_, _full_, _random_, _urandom_, _tty_, and its own _pts_ and
-_shm_, so the working directory cannot lie below the host's _/dev_.
+has _null_, _zero_, _full_, _random_, _urandom_, _tty_, the launcher's scripts
+in _srt_, and its own _pts_ and _shm_, so the working directory cannot lie below
+the host's _/dev_.
+
+The sandbox's process 1 is forked from the launcher, and the command cannot read
+its memory. Before the command starts, the real values of masked and denied
+credentials, and the logins of parent proxies, are wiped from it all the same.
 
 SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1 and SIGUSR2 to the launcher reach the
 command once. When the command ends or the launcher is killed, every process in
@@ -245,14 +250,24 @@ below it, up to a deeper line, and name the entry that decided.
 	Takes the name on the host during the run.
 
 *replaced*
-	A resolver file; see *Transparent networking*.
+	A resolver file, or ssh's; see *Transparent networking* and *Git and ssh*.
 
 *local*, *published*, *network*
 	The ports that lead out and in, and whether the network is transparent.
 
 *socket*, *proxy*, *allowed*, *denied*
-	Host sockets in reach, which proxy starts when, and the two lists of
-	domains.
+	Host sockets in reach, which proxy starts when, the entries of
+	*allowedDomains* and of the allow rules, and those of *deniedDomains*.
+
+*bypass*
+	A route on which a list or a check does not apply, and the key or variable
+	that opens it: *httpProxyPort*, *socksProxyPort*, *mitmProxy*, a parent
+	proxy, *excludeDomains* or *checkServerName*. No list applies to a *local*,
+	*published* or *socket* line either.
+
+On stderr it gives every warning that *srt-proxy check* would, such as of an
+allow entry under a wider deny. If the private proxy would speak TLS, it is
+started and stopped, so a bad CA fails here as it would at launch.
 
 # NETWORK
 
@@ -302,6 +317,18 @@ names in full. The loopback also has the addresses 127.0.0.2 and fe80::1.
 This needs nftables with the modules nft_chain_nat and nft_redir. Without them
 only the proxy variables lead out, and *--doctor* and *--debug* say why. See
 *transparent* in *srt-settings*(5).
+
+## Git and ssh
+
+Git runs the command that the caller chose, by *GIT_SSH_COMMAND*,
+*core.sshCommand* or *GIT_SSH*, in git's own order. If there is none, *GIT_SSH*
+is _/dev/srt/ssh_, which runs *ssh* through *--relay* and shares no connection.
+
+In a transparent network any other ssh connects as usual. Without one, the relay
+becomes ssh's default ProxyCommand: it is added to the end of
+_/etc/ssh/ssh_config_, and _/dev/srt/bin_ comes first on *PATH*, with an *ssh*
+that adds it under *-F* too. Loopback hosts, and those with a ProxyCommand or
+ProxyJump of their own, are left alone.
 
 ## Ports
 
@@ -368,17 +395,21 @@ its ports, its trust bundle, and the files of the proxy that are hidden or
 guarded. The socket of *mitmProxy* is guarded even if it is absent.
 
 The proxy is told *--command-id*, of at most 1024 bytes, and never the command.
-It gets the real values of masked secrets, so keep its socket in a directory
-that only its operator can write. The command cannot remove or replace the
-socket. Ports of *--publish* are served by a private proxy that allows nothing
-else.
+The command cannot remove or replace the socket. Ports of *--publish* are served
+by a private proxy that allows nothing else.
+
+The proxy gets the real values of masked secrets, so the launcher first checks
+who listens at the socket. That must be the caller, root, or the owner of the
+socket's directory. In the last case neither group nor others may be able to
+write that directory, or to replace a directory or link on the way to it. A user
+that the launcher's user namespace does not map is refused.
 
 # THE CONTROL CHANNEL
 
 Each line of *--control-fd* is a whole settings object in JSON, of at most
 16 MiB, with both *network* and *filesystem*, so that a fragment is not taken
-for the whole. For later lookups, connections and requests it replaces these keys, and
-one that it leaves out returns to its default:
+for the whole. For later lookups, connections and requests it replaces these
+keys, and one that it leaves out returns to its default:
 
 - *allowedDomains* (with what *--allow-domain* added), *deniedDomains*,
   *deniedDomainReasons*, *allowedResolvedAddresses*, *deniedResolvedAddresses*
@@ -430,8 +461,11 @@ The command inherits the caller's variables, with these set:
 	The proxy, also in lower case. *NO_PROXY* has *localhost*, its two
 	addresses, 169.254/16, 10/8, 172.16/12 and 192.168/16.
 
-*DOCKER_HTTP_PROXY*, *DOCKER_HTTPS_PROXY*, *RSYNC_PROXY*, *CLOUDSDK_PROXY\_\**, *GIT_SSH_COMMAND*
+*DOCKER_HTTP_PROXY*, *DOCKER_HTTPS_PROXY*, *RSYNC_PROXY*, *CLOUDSDK_PROXY\_\**
 	The same for those programs.
+
+*GIT_SSH*, *PATH*
+	See *Git and ssh*.
 
 *JAVA_TOOL_OPTIONS*
 	Properties that name the proxy and, with *tlsTerminate*, the trust store;

@@ -32,6 +32,14 @@ admitted name is resolved once, from _/etc/hosts_ or else by the servers of
 _/etc/resolv.conf_, without search domains. Every address must pass the address
 check, and the survivors are tried as RFC 8305 describes.
 
+_localhost_ and the names under it are never asked of DNS. Unless _/etc/hosts_
+has them, they are 127.0.0.1 and ::1.
+
+Changes to both files take effect within a second. While _/etc/resolv.conf_ is
+missing, names no server or is half written, the earlier servers stay in use. A
+lookup under way outlives a change, and goes to the new servers if the old ones
+fail it.
+
 With a decider, a second process supplies the host lists and a verdict on each
 request; *srt-decider*(7) has its protocol, and the refusals and limits that
 differ. With a decider and *--settings*, both must allow.
@@ -183,17 +191,42 @@ hop-by-hop fields and trailers are dropped, and nothing is added. The path goes
 as it was spelt. Bodies stream, and one seen to be cut never looks complete.
 The proxy answers *Expect: 100-continue* itself, and drops interim responses.
 
+Any token is a method, and is forwarded as it is spelt. TRACK gets 405. HEAD,
+CONNECT and TRACE get 400 unless they are in capitals, since servers differ on
+what they then mean. So do GET, POST, PUT, PATCH, DELETE and OPTIONS, where a
+decider or a request filter would judge them.
+
+A response is written afresh too, and what has only one meaning is mended: the
+same *Content-Length* twice, a folded line, a bare LF, a space before a colon,
+and extra spaces in the status line or after a chunk's size. Lengths that
+differ, a length beside *Transfer-Encoding*, and a fold in either field get 502.
+
 One cut cannot be seen: a body with neither a length nor chunks ends with its
 connection, and many origins close that without TLS's close_notify. So such a
 body is passed on as complete unless it ends with a reset or inside a TLS
 record.
 
-Connections to origins are reused. If one proves dead, an idempotent request
-without a body is sent once more on a new one, and any other gets 502.
-
 A request with *Upgrade* counts as a write, and after a 101 its connection is a
 tunnel. An offer of h2c, HTTP or TLS is removed, since requests sent after such
 a switch could not be judged.
+
+## Reused connections
+
+An idle connection to an origin is kept for 4 seconds. If the origin sends
+*Keep-Alive: timeout=*_n_, it is given up a second before that at the latest, or
+at half of a timeout under 2 seconds.
+
+An idempotent request without a body may take any idle connection, and is sent
+once more on a new one if that proves dead. Any other request, such as a POST,
+takes one only within an announced timeout, or else within 250 ms of its last
+use. After an origin has closed one, such requests keep for a minute to half of
+the time for which that one was idle.
+
+If such a request still crosses the origin's close, it is sent again only if TCP
+shows that none of it arrived, and at most 16 KiB of its body has gone.
+Otherwise the client gets 502. If the origin reset the connection and the client
+was reusing its own, that is closed instead, so the client's rule for retrying
+applies.
 
 # TLS
 
@@ -258,11 +291,10 @@ client that has HTTP/1.1 is forwarded in HTTP/1.1, so an origin that speaks only
 HTTP/2 needs *preferHttp2*.
 
 Each stream is judged as a request of its own, with *:authority* as its Host,
-and a refusal answers only that stream. A method that is not in upper case, a
-scheme other than https, and any field that HTTP/1.1 could not carry get 400 or
-a reset. Bodies stream both ways at once. *te: trailers* and the trailers of a
-response pass; those of a request are dropped. There is no server push and no
-CONNECT, so WebSocket needs HTTP/1.1.
+and a refusal answers only that stream. A scheme other than https and any field
+that HTTP/1.1 could not carry get 400 or a reset. Bodies stream both ways at
+once. *te: trailers* and the trailers of a response pass; those of a request are
+dropped. There is no server push and no CONNECT, so WebSocket needs HTTP/1.1.
 
 Streams share HTTP/2 connections to the origin that belong to their tunnel. Each
 connection that a tunnel needs beyond its first, as it does for every concurrent
@@ -278,10 +310,11 @@ Neither is done in a compressed message.
 # TRANSPARENT CONNECTIONS
 
 A connection that a command under *srt-launch*(1) makes without the proxy
-variables is judged like a CONNECT to its destination, and a refusal resets it.
-What happens next depends on its first bytes. An HTTP/1.x request line makes it
-a series of plain requests. TLS is terminated if a CONNECT would be. Anything
-else is an opaque tunnel, where one is allowed.
+variables is judged like a CONNECT to its destination; that page says what a
+refused client is told. What happens to an admitted one depends on its first
+bytes. An HTTP/1.x request line makes it a series of plain requests. TLS is
+terminated if a CONNECT would be. Anything else is an opaque tunnel, where one
+is allowed.
 
 There, the server may be the one to speak first, so the proxy dials once the
 client has been silent for 20 ms, and waits at most 250 ms for the rest of what
@@ -327,10 +360,10 @@ for deny and 2 if it cannot tell.
 Prints settings whose *allowedDomains* are the hosts and ports that an audit log
 (*-* for standard input) shows were let through. If a name led to an address
 that the address check could drop, *allowedResolvedAddresses* opens it to that
-name, with a warning. A name that was refused for a private address draws one too.
-With *--settings* it keeps the rest of that file, turns report mode off, and
-adds the reported paths of hosts that have allow rules. Without, workloads are
-matched by the addresses seen. The log may hold a million different
+name, with a warning. A name that was refused for a private address draws one
+too. With *--settings* it keeps the rest of that file, turns report mode off,
+and adds the reported paths of hosts that have allow rules. Without, workloads
+are matched by the addresses seen. The log may hold a million different
 destinations, paths and clients, and lines of 1 MiB.
 
 ## password
@@ -370,8 +403,8 @@ Each entry has the status, any *X-Proxy-Error* header, and any SOCKS reply.
 	request, or a credential that cannot be put in.
 
 400, 405 or 421 *blocked-by-sandbox-runtime*
-	A bad target or Host; TRACE, while there are rules or if it could bring a
-	secret back; *requireHostMatch*.
+	A bad target, Host or method; TRACE, while there are rules or if it could
+	bring a secret back; *requireHostMatch*.
 
 400 *ambiguous-request-target*
 	See *ambiguousRequestTarget*.
@@ -469,6 +502,8 @@ A name in bold is the key in *limits* that changes the figure; see
 :  16 MiB
 |  _/etc/hosts_
 :  64 MiB
+|  _/etc/resolv.conf_
+:  1 MiB, 16 servers
 |  Log lines that stderr has not taken
 :  1 MiB; further ones are dropped
 
@@ -496,7 +531,7 @@ A name in bold is the key in *limits* that changes the figure; see
 |  Lookups under way
 :  2048, of which a workload gets half of what the others leave; further ones fail
 |  Idle connections to origins
-:  1024, for 4 s each
+:  1024, for at most 4 s each
 |  TLS sessions with servers
 :  1024
 |  Pipes for splicing

@@ -75,6 +75,10 @@ draw a warning. The message says what to write.
   end, a Windows path or a URL. For a file that has such a name, write a literal
   entry.
 
+An item of *unless* with neither *path* nor *when* is an error too, since it
+would spare every request. So is an entry of *stripResponseHeaders* that is not
+the name of a header.
+
 # EDITORS
 
 With the JSON Schema _share/srt/srt-settings.schema.json_, under the prefix of
@@ -268,7 +272,8 @@ These keys are in *network*. A route that fails is never replaced by another.
 *parentProxy.noProxy*: string (default *NO_PROXY*, then *no_proxy*)
 	What is dialled directly, separated by commas: names, each with all below
 	it; addresses and ranges, for hosts given as addresses; or \*. Ports are
-	ignored. *localhost* and loopback addresses always go direct.
+	ignored. *localhost*, the names under it and loopback addresses always go
+	direct.
 
 *mitmProxy*: object with *socketPath* and *domains*
 	Admitted traffic to *domains*, written as in *excludeDomains*, goes to the
@@ -433,8 +438,8 @@ catch:
 	refused if this file or srt's programs lie in one. See *srt-launch*(1).
 
 *git.safeDirectories*: list of strings
-	Given to git as *safe.directory*, each as _dir_ and _dir_/\*. With more than
-	8, *every* directory counts as safe.
+	Given to git as *safe.directory*, each as _dir_ and _dir_/\*. More than 1024
+	stop the launch.
 
 *ignoreViolations*: object of lists of strings
 	Each key is a substring of a command line, or \* for every command. That

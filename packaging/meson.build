@@ -32,7 +32,7 @@ install_subdir('grafana', install_dir: data_dir)
 install_subdir('prometheus', exclude_files: 'alerts_test.yml', install_dir: data_dir)
 
 # Laid out as in the source, so that the guides' links to examples and data hold.
-install_data('../README.md', install_dir: doc_dir)
+install_data('../README.md', '../CHANGELOG.md', install_dir: doc_dir)
 install_subdir('../docs', exclude_files: 'examples/demo.sh', install_dir: doc_dir)
 install_data('../decider/example.py', install_dir: doc_dir / 'decider')
 install_symlink('packaging', pointing_to: '../../srt', install_dir: doc_dir)
