@@ -1,9 +1,10 @@
-// Debian has no static archive of fmt, and header-only mode would compile it again in every file. So it is compiled
-// here, where naming the functions that its headers call makes the compiler emit them.
-#define FMT_HEADER_ONLY
-#include <fmt/format.h>
+// Debian has no static archive of fmt, and header-only mode would compile it again in every file. So its functions are
+// compiled here, with the two templates that its headers leave to the library.
+#include <fmt/format-inl.h>
 
-[[gnu::used]] static constexpr std::string (*emitted)(fmt::string_view, fmt::format_args) = fmt::vformat;
-#if FMT_VERSION >= 110000
-[[gnu::used]] static constexpr void (*emitted_too)(const char*) = fmt::report_error;
-#endif
+namespace fmt::detail {
+
+template thousands_sep_result<char> thousands_sep_impl<char>(locale_ref);
+template char decimal_point_impl<char>(locale_ref);
+
+}  // namespace fmt::detail
