@@ -27,7 +27,7 @@ launcher_library = static_library(
   'plan/temporary_directory.cpp',
   'refused_write.cpp',
   'updates.cpp',
-  dependencies: [policy, libmd],
+  dependencies: [policy, libmd, unistring],
 )
 launcher = declare_dependency(link_with: launcher_library, dependencies: policy)
 

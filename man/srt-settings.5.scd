@@ -77,7 +77,8 @@ draw a warning. The message says what to write.
 
 An item of *unless* with neither *path* nor *when* is an error too, since it
 would spare every request. So is an entry of *stripResponseHeaders* that is not
-the name of a header.
+the name of a header. A denied _path_ that is not literal stops the launch if it
+is absent, but exists in another Unicode normal form.
 
 # EDITORS
 

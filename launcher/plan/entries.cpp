@@ -1,5 +1,8 @@
 #include "launcher/plan/entries.hpp"
 
+#include <uninorm.h>
+
+#include <array>
 #include <span>
 
 #include "base/text.hpp"
@@ -23,6 +26,25 @@ std::string joined(std::span<const std::string_view> names) {
   return text;
 }
 
+std::string normalized(std::string_view name, uninorm_t form) {
+  std::string text(name.size() * 3, '\0');  // No character grows more than that.
+  std::size_t size = text.size();
+  const auto* done = u8_normalize(form, reinterpret_cast<const std::uint8_t*>(name.data()), name.size(),
+                                  reinterpret_cast<std::uint8_t*>(text.data()), &size);
+  text.resize(done != nullptr ? size : 0);
+  return text;
+}
+
+// An accented letter may be one character or two. Editors and systems differ, and Linux takes them for different names.
+bool misses_by_its_accents(const std::string& directory, std::string_view name, const Files& files) {
+  if (std::ranges::all_of(name, is_visible) || files.kind(join(directory, name)) != Kind::absent) return false;
+  return std::ranges::any_of(std::array{UNINORM_NFC, UNINORM_NFD}, [&](uninorm_t form) {
+    const std::string twin = normalized(name, form);
+    const Kind kind = twin.empty() ? Kind::absent : files.kind(join(directory, twin));
+    return kind != Kind::absent && kind != Kind::unknown;
+  });
+}
+
 }  // namespace
 
 Result<Readings> read_entry(const PathEntry& entry, Effect effect, const Caller& caller, const Files& files) {
@@ -40,6 +62,10 @@ Result<Readings> read_entry(const PathEntry& entry, Effect effect, const Caller&
   for (auto name = names.begin(); name != names.end(); ++name) {
     const bool is_wild = !entry.literal && has_wildcard(*name);
     if (is_wild) readings.patterns.push_back({path, joined({name, names.end()})});
+    if (effect == Effect::deny && !entry.literal && misses_by_its_accents(path, *name, files)) {
+      return fail("\"{}\" would protect nothing: the name in {} encodes its accents differently; copy it from ls",
+                  entry.text, path);
+    }
     // The kernel finds nothing at `absent/../x`, but whoever denies it means `x`.
     const bool undoes_last = *name == ".." && effect == Effect::deny && files.kind(path) == Kind::absent;
     path = undoes_last ? std::string(parent_of(path)) : join(path, *name);

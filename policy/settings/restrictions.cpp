@@ -44,6 +44,7 @@ constexpr auto restrictions = std::to_array<Restriction>({
     {"refuseOpaqueTunnels", in_network},
     {"requireHostMatch", in_network},
     {"checkServerName", in_network},
+    {"transparent", in_network},
     {"ambiguousRequestTarget", in_network},
     {"filterRequest", in_network},
     {"tlsTerminate", in_network},

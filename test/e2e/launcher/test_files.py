@@ -68,6 +68,14 @@ def test_a_deny_that_is_not_enforced_is_reported(box):
     assert "/proc/cpuinfo is not enforced" in box.run("true", denyRead=["/proc/cpuinfo"]).stderr
 
 
+@pytest.mark.parametrize("on_disk, written", [("cl\u00e9s", "cle\u0301s"), ("cle\u0301s", "cl\u00e9s")])
+def test_a_deny_that_misses_by_the_encoding_of_an_accent_stops_the_launch(box, on_disk, written):
+    (box.project / on_disk).mkdir()
+    result = box.run("true", denyRead=[f"{written}/key"])
+    assert result.returncode == 1 and "encodes its accents differently" in result.stderr
+    box.ok("true", denyRead=[f"{on_disk}/key", {"path": written, "literal": True}, "\u00e9t\u00e9"])
+
+
 def test_dev_is_minimal_and_temporary_files_work(box):
     names = "fd full null ptmx pts random shm srt stderr stdin stdout tty urandom zero".split()
     assert box.ok("ls /dev; ls /dev/shm; rm $(mktemp); touch /dev/shm/x; python3 -c 'import os; os.openpty()'",

@@ -32,6 +32,7 @@ TEST_CASE("a misspelt restriction is an error") {
       {"fileSystem: {}", "did you mean filesystem?"},
       {"filesystem: {deny_read: [a]}", "did you mean denyRead?"},
       {"network: {strictAllowList: true}", "did you mean strictAllowlist?"},
+      {"network: {transparant: false}", "did you mean transparent?"},
       {"network: {allowWrtie: []}", "did you mean allowWrite?"},
       {"network: {disallowedDomains: [a.com]}", "network.deniedDomains"},
       {"network: {blockedHosts: [a.com]}", "network.deniedDomains"},
