@@ -65,6 +65,7 @@ seccomp = dependency('libseccomp', static: link_statically)
 unistring = cpp.find_library('unistring', has_headers: 'unistr.h', static: link_statically)
 yaml_cpp = dependency('yaml-cpp', static: link_statically)
 
+brotli = dependency('libbrotlidec')
 cares = dependency('libcares')
 libuv = dependency('libuv')
 llhttp = dependency('libllhttp', fallback: ['llhttp', 'llhttp'])
@@ -72,6 +73,7 @@ nghttp2 = dependency('libnghttp2')
 openssl = dependency('openssl', version: '>=3.0')
 prometheus = dependency('prometheus-cpp-core')
 threads = dependency('threads')
+zlib = dependency('zlib')
 
 root = include_directories('.')
 

@@ -67,9 +67,11 @@ writes the reason on standard error.
 	The operator's policy applies as it is. The launcher's *allowedDomains* then
 	only say where its secrets may go, and the rest of its *network* is unused.
 
-*masked*?: list of {*hosts*?, *secrets*: list of {*sentinel*, *real*}}
-	Sentinels and, in base64, their values. Without *hosts* they go to the
-	launcher's *allowedDomains*.
+*masked*?: list of {*hosts*?, *injectInto*?, *secrets*}
+	*secrets* is a list of {*sentinel*, *real*, *signsOnly*?}, with *real* in
+	base64. One with *signsOnly* true is never sent. *hosts* and *injectInto*
+	are as *injectHosts* and *injectInto* in *srt-settings*(5), but without
+	*hosts* and with no single allowed host, the secrets go nowhere.
 
 *awsKeys*: list of {*id*, *secret*, *sessionToken*?}
 	Required beside *masked*. Each member is the position in that list, from 0,
@@ -184,8 +186,8 @@ it.
 :  2 s
 
 For each different set of a launcher's secrets that some destination gets, the
-proxy builds a table for requests and one for responses. Those in use at once
-may hold 2 MiB of text, and a request that needs more is refused.
+proxy builds tables for requests and for responses. Those in use at once
+may hold 4 MiB of text, and a request that needs more is refused.
 
 # A HOST'S CHANNEL
 

@@ -167,7 +167,8 @@ Connection.
 	ASCII characters. The client's credential headers go, and *Authorization:
 	Bearer* _SECRET_ is added. For the class _github_ on the host github.com
 	itself, it is *Basic*, with the user _x-access-token_ and the secret as the
-	password.
+	password. It is hidden in the response to this request; see *SECRETS THAT
+	COME BACK* in *srt-settings*(5).
 
 Names are HTTP tokens in lower case. They match whatever the case, and with -,
 \_ and . taken as one character, since some servers read them so. Names that

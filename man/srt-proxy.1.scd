@@ -303,9 +303,8 @@ stream to an HTTP/1.1 origin, counts towards its workload's
 more than 16 KiB of its body has gone; then it is declined to the client.
 
 A gRPC message states its length, so a credential is put into one only if every
-sentinel or placeholder for that host is as long as its secret. If hiding a
-secret changes the length of a message from the origin, the stream is reset.
-Neither is done in a compressed message.
+sentinel or placeholder for that host is as long as its secret, and never into a
+compressed message.
 
 # TRANSPARENT CONNECTIONS
 
@@ -423,7 +422,8 @@ Each entry has the status, any *X-Proxy-Error* header, and any SOCKS reply.
 	large.
 
 502, SOCKS 04
-	The lookup, the dial, TLS, the parent or the origin failed.
+	The lookup, the dial, TLS, the parent or the origin failed; a response could
+	hold a secret that cannot be hidden.
 
 503
 	The whole proxy has no room for the connection.

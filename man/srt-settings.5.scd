@@ -176,7 +176,7 @@ With *network.tlsTerminate*, even as {}, the proxy ends the TLS in a CONNECT
 tunnel, judges each request, and sends it on over TLS of its own. It verifies
 the origin against the roots that curl would trust; see *srt-proxy*(1). SOCKS,
 tunnels that do not open with TLS, and TLS whose ALPN offers no HTTP stay
-opaque.
+opaque, except to a host that may get a secret; see *SECRETS THAT COME BACK*.
 
 *caCertPath*, *caKeyPath*: strings
 	The PEM files of the RSA or EC authority that signs for hosts; both or
@@ -322,7 +322,8 @@ reads their values once; *inject* is for *srt-proxy*, and an error under
                "injectHosts": ["github.com"]}],
   "files": [{"path": "~/.aws", "mode": "deny"},
             {"path": "~/.npmrc", "mode": "mask",
-             "extract": "_authToken=(\\\\S+)"}]
+             "extract": "_authToken=(\\\\S+)",
+             "injectHosts": ["registry.npmjs.org"]}]
 }
 ```
 
@@ -341,7 +342,14 @@ turn, and a deny wins. A mask may have these keys:
 
 *injectHosts*: list of _host_, with no port and no brackets
 	The hosts that get the real value; *allowedDomains* must cover them, and
-	*excludeDomains* must not. The default is all of *allowedDomains* at launch.
+	*excludeDomains* must not. The default is the one name that
+	*allowedDomains* has at launch, or with no name its one address. If it has
+	several or a wildcard, the launch stops.
+
+*injectInto*: list of "headers" and "body" (default: "headers")
+	The parts of a request in which the sentinel is replaced. With "body" the
+	command can have the host *store the secret or send it back in pieces*, as
+	a language model does with its prompt.
 
 *extract*: regular expression (ECMAScript, no flags)
 	Masks only what group 1 captures, in every match. A match without that
@@ -355,15 +363,20 @@ turn, and a deny wins. A mask may have these keys:
 	each token in a file or in its captures. *maskClaims* keeps the header and
 	all but these top-level string claims.
 
-*onExtractNoMatch*: "warn" (the default), "deny" or "error"
-	If nothing is found to mask: warn and *show the real value*, deny it, or
-	stop the launch.
+*onExtractNoMatch*: "deny" (the default), "warn" or "error"
+	If nothing is found to mask: warn and deny the value, warn and *show the
+	real value*, or stop the launch.
 
 On terminated TLS to a verified origin in *injectHosts*, the proxy puts the real
-value wherever the sentinel is in a header value, a Basic login, or a body with
-no Content-Encoding. It does not look in the URL, Host, Connection, Upgrade or
-TE. A value that would break a header refuses the request, and so does the
-method TRACE. Anywhere else the sentinel travels as it is.
+value wherever the sentinel is in a header value or a Basic login, and with
+"body" in a body that has no Content-Encoding. It does not look in the URL,
+Host, Connection, Upgrade or TE. A value that would break a header refuses the
+request, and so does the method TRACE. Anywhere else the sentinel travels as it
+is.
+
+An AWS secret key only signs, and is never sent. That is the variable of a pair,
+and any masked value whose variable, or whose key in a file, has
+*secret_access_key* in its name, in any case and with or without the \_.
 
 *allowPlaintextInject*: boolean
 	Also replaces sentinels in plain HTTP.
@@ -404,22 +417,51 @@ method TRACE. Anywhere else the sentinel travels as it is.
 	file that is read again when it changes; while that is unreadable, the
 	requests are refused. *as* is "bearer"; "basic", with *user*; "header", with
 	*header*; or "placeholder", with a *placeholder* of 8 to 256 visible ASCII
-	characters that is replaced like a sentinel.
+	characters that is replaced like a sentinel, and perhaps *injectInto*.
 
-If a host that may get a secret repeats it in a response header or body, the
-client gets the sentinel or placeholder, or else as many \*. That includes the
-last 4 former values of an *inject* secret. A header with a secret in its name
-is dropped. Keep the lists of hosts narrow all the same, since this does not
-catch:
+# SECRETS THAT COME BACK
 
-- an opaque tunnel, such as SOCKS, to a host that has stored the secret, unless
-  *refuseOpaqueTunnels* is set;
-- a secret under 16 bytes, or one that a decider supplied;
-- a body with a content coding, or a secret that the origin encoded anew;
-- a Basic login that the proxy encoded, in the response to another request;
-- ranges that split a secret, or WebSocket frames;
-- guessing: the proxy holds back what could be the start of a secret, so a
-  client whose guess an origin streams back can see how much of it is right.
+A host that may get a secret could repeat it. So the proxy reads all that such a
+host sends, and the client gets the sentinel or placeholder, or else as many \*.
+That includes the last 4 former values of an *inject* secret. A secret is found
+as it is, with the escapes of JSON or of URLs, and in base64. A header with a
+secret in its name is dropped. Where a length must stay, as in a range or a
+message of gRPC, the stand-in is cut or padded with \*.
+
+Compression
+	The origin is asked for *Accept-Encoding: identity*. A body that comes in
+	gzip, deflate or br all the same passes byte for byte, for as long as it
+	decodes to no secret. If it holds one, has another coding or several, or
+	expands by more than 32 MiB and 128 bytes for each of its own, the client
+	gets 502, or the response is cut. So it is with compressed gRPC messages.
+
+Ranges
+	The origin is asked for a wider range, which is cut back once it has been
+	read. A request for several ranges gets the whole. A compressed body can be
+	read only from its start, so any later range of it gets 502.
+
+WebSocket
+	Messages are read, across their fragments. No extension is offered to the
+	origin, and no other upgrade.
+
+Tunnels
+	TLS and plain HTTP are read in SOCKS and in CONNECT alike. Another protocol,
+	such as SSH, passes as it is. Its tunnel is cut if the origin begins with
+	TLS or HTTP, or sends the secret.
+
+No proxy can catch what follows, so give a secret only to hosts that you trust
+with it:
+
+- a secret that the origin itself transforms or splits up, as in an archive, a
+  hash, hexadecimal, or one word in each event;
+- a secret in a protocol that the proxy does not know, such as SSH, which
+  *refuseOpaqueTunnels* refuses;
+- a secret under 8 bytes, which would occur by chance, and draws a warning;
+- guessing: the start of a secret must be held back, so a client whose guess an
+  origin streams back can see how much of it is right.
+
+Nothing is read in a tunnel to a host in *excludeDomains*, or with no
+*tlsTerminate*.
 
 # OTHER KEYS
 

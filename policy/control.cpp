@@ -14,12 +14,23 @@ constexpr auto role_names = std::to_array<std::string_view>(
     {"http", "socks", "redirected", "dnsDatagrams", "dnsStreams", "localPort", "published", "socketSource"});
 
 // A value need not be UTF-8, so it travels in base64.
+json::Value to_json(const Secret& secret) {
+  json::Object fields{{"sentinel", secret.sentinel}, {"real", base64::encode(secret.real)}};
+  if (secret.signs_only) fields.push_back({"signsOnly", true});
+  return fields;
+}
+
+json::Value to_json(InjectInto into) {
+  json::Array parts;
+  if (into.headers) parts.emplace_back("headers");
+  if (into.body) parts.emplace_back("body");
+  return parts;
+}
+
 json::Value to_json(const MaskedEntry& entry) {
   json::Array secrets;
-  for (const auto& [sentinel, real] : entry.secrets) {
-    secrets.emplace_back(json::Object{{"sentinel", sentinel}, {"real", base64::encode(real)}});
-  }
-  json::Object fields{{"secrets", std::move(secrets)}};
+  for (const Secret& secret : entry.secrets) secrets.push_back(to_json(secret));
+  json::Object fields{{"secrets", std::move(secrets)}, {"injectInto", to_json(entry.inject_into)}};
   if (!entry.hosts) return fields;
   json::Array hosts;
   for (const HostPattern& host : *entry.hosts) hosts.emplace_back(host.text);
@@ -60,7 +71,21 @@ std::optional<Secret> read_secret(const json::Value& value) {
   std::string sentinel = text_of(value, "sentinel");
   auto real = base64::decode(text_of(value, "real"));
   if (sentinel.empty() || !real) return std::nullopt;
-  return Secret{std::move(sentinel), std::move(*real)};
+  return Secret{std::move(sentinel), std::move(*real), is_set(value, "signsOnly")};
+}
+
+std::optional<InjectInto> read_inject_into(const json::Value& entry) {
+  const json::Value* member = entry.find("injectInto");
+  if (member == nullptr) return InjectInto();
+  const auto* parts = member->get<json::Array>();
+  if (parts == nullptr) return std::nullopt;
+  InjectInto into{.headers = false};
+  for (const json::Value& part : *parts) {
+    const auto* name = part.get<std::string>();
+    if (name == nullptr || (*name != "headers" && *name != "body")) return std::nullopt;
+    (*name == "headers" ? into.headers : into.body) = true;
+  }
+  return into;
 }
 
 std::optional<HostPattern> read_host(const json::Value& value) {
@@ -73,8 +98,9 @@ std::optional<HostPattern> read_host(const json::Value& value) {
 std::optional<MaskedEntry> read_masked(const json::Value& value) {
   auto secrets = read_list<Secret>(value, "secrets", read_secret);
   auto hosts = read_list<HostPattern>(value, "hosts", read_host);
-  if (!secrets || (!hosts && value.find("hosts") != nullptr)) return std::nullopt;
-  return MaskedEntry{std::move(hosts), std::move(*secrets)};
+  const auto into = read_inject_into(value);
+  if (!secrets || !into || (!hosts && value.find("hosts") != nullptr)) return std::nullopt;
+  return MaskedEntry{std::move(hosts), std::move(*secrets), *into};
 }
 
 std::optional<AwsKey> read_aws_key(const json::Value& value, const std::vector<MaskedEntry>& entries) {
@@ -97,6 +123,7 @@ std::optional<Secrets> secrets_of(const json::Value& message) {
   auto keys =
       read_list<AwsKey>(message, "awsKeys", [&](const json::Value& key) { return read_aws_key(key, *entries); });
   if (!keys) return std::nullopt;
+  for (const AwsKey& key : *keys) (*entries)[key.secret].secrets.front().signs_only = true;
   return Secrets{std::move(*entries), std::move(*keys)};
 }
 

@@ -16,7 +16,7 @@ subdir('server')
 subdir('tls')
 subdir('upstream')
 
-proxy_dependencies = [policy, certs, decider, cares, libuv, llhttp, nghttp2, prometheus, seccomp, threads]
+proxy_dependencies = [policy, certs, decider, brotli, cares, libuv, llhttp, nghttp2, prometheus, seccomp, threads, zlib]
 proxy_library = static_library('proxy', proxy_sources, dependencies: proxy_dependencies)
 proxy = declare_dependency(link_with: proxy_library, dependencies: proxy_dependencies)
 

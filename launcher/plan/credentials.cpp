@@ -4,6 +4,7 @@
 
 #include "base/utf8.hpp"
 #include "launcher/plan/entries.hpp"
+#include "policy/credentials/default_hosts.hpp"
 #include "policy/credentials/replacer.hpp"
 #include "policy/settings/report.hpp"
 
@@ -21,12 +22,18 @@ void expand_sentinels(std::vector<Secret>& secrets, const std::vector<Secret>& e
   if (earlier.empty()) return;
   std::vector<Dictionary::Entry> entries;
   entries.reserve(earlier.size());
-  for (const auto& [sentinel, real] : earlier) entries.push_back({sentinel, real});
+  for (const Secret& secret : earlier) {
+    if (!secret.signs_only) entries.push_back({secret.sentinel, secret.real});
+  }
   const auto dictionary = std::make_shared<const Dictionary>(std::move(entries));
   for (Secret& secret : secrets) {
     std::string real;
     if (Replacer(dictionary).feed(secret.real, true, real, max_masked_files_size)) secret.real = std::move(real);
   }
+}
+
+bool is_too_short_to_hide(const Secret& secret) {
+  return !secret.real.empty() && secret.real.size() < shortest_hidden_secret;
 }
 
 std::vector<AwsPair> with_usual_pair(std::vector<AwsPair> pairs) {
@@ -43,6 +50,35 @@ std::vector<AwsPair> with_usual_pair(std::vector<AwsPair> pairs) {
 
 }  // namespace
 
+CredentialPlanner::CredentialPlanner(const Settings& settings, const SecretSource& source, Plan& plan)
+    : settings_(settings.credentials),
+      default_hosts_(default_inject_hosts(settings.network.allowed_domains)),
+      source_(source),
+      secrets_(plan.proxy.secrets),
+      warnings_(plan.warnings) {}
+
+Result<> CredentialPlanner::check_hosts() const {
+  if (default_hosts_) return {};
+  const auto lacks_hosts = [](const CredentialEntry& entry) { return entry.mode == Mode::mask && !entry.inject_hosts; };
+  const auto ask_for_hosts = [](const std::string& label) {
+    return fail(
+        "{}: network.allowedDomains has several hosts or a wildcard, so say which may get this secret: "
+        "add \"injectHosts\": [\"HOST\"] to the entry",
+        label);
+  };
+  for (const CredentialEntry& entry : settings_.env_vars) {
+    if (lacks_hosts(entry) && !is_aws_secret_key(entry)) return ask_for_hosts(label_of("envVars", entry));
+  }
+  const auto file = std::ranges::find_if(settings_.files, lacks_hosts);
+  if (file != settings_.files.end()) return ask_for_hosts(label_of("files", *file));
+  return {};
+}
+
+bool CredentialPlanner::is_aws_secret_key(const CredentialEntry& variable) const {
+  return mentions_aws_secret_key(variable.name) ||
+         std::ranges::count(settings_.aws_pairs, variable.name, &AwsPair::secret_access_key_var) > 0;
+}
+
 Result<> CredentialPlanner::protect_variables(Environment& environment) {
   for (const CredentialEntry& entry : settings_.env_vars) {
     if (entry.mode == Mode::deny) unset_variable(environment, entry.name);
@@ -53,8 +89,11 @@ Result<> CredentialPlanner::protect_variables(Environment& environment) {
     const auto value = find_variable(environment, entry.name);
     if (!value) continue;
     Text& text = texts.try_emplace(entry.name, std::string(*value)).first->second;
-    auto taken = take(entry, label_of("envVars", entry), mask_variable(entry, text.shown, source_.random), text);
-    if (!taken) return taken;
+    Result<Masked> masked = mask_variable(entry, text.shown, source_.random);
+    if (masked && is_aws_secret_key(entry)) {
+      for (Secret& secret : masked->secrets) secret.signs_only = true;
+    }
+    if (auto taken = take(entry, label_of("envVars", entry), std::move(masked), text); !taken) return taken;
     if (text.is_denied) {
       unset_variable(environment, entry.name);
       masked_whole.erase(entry.name);
@@ -150,7 +189,12 @@ Result<> CredentialPlanner::take(const CredentialEntry& entry, const std::string
     expand_sentinels(masked->secrets, text.secrets);
     text.shown = std::move(masked->stand_in);
     text.secrets.insert(text.secrets.end(), masked->secrets.begin(), masked->secrets.end());
-    secrets_.entries.push_back({entry.inject_hosts, std::move(masked->secrets)});
+    if (std::ranges::any_of(masked->secrets, is_too_short_to_hide)) {
+      warnings_.push_back(fmt::format("{}: a secret under {} bytes is not hidden if its host repeats it", label,
+                                      shortest_hidden_secret));
+    }
+    auto hosts = entry.inject_hosts ? entry.inject_hosts : default_hosts_;
+    secrets_.entries.push_back({std::move(hosts), std::move(masked->secrets), entry.inject_into});
     return {};
   }
   using enum CredentialEntry::OnNoMatch;
@@ -159,8 +203,9 @@ Result<> CredentialPlanner::take(const CredentialEntry& entry, const std::string
   switch (entry.on_extract_no_match) {
     case error: return fail("{}, and onExtractNoMatch is \"error\"", problem);
     case warn: warnings_.push_back(problem + ", so the command sees it unprotected (see onExtractNoMatch)"); break;
-    case deny: text.is_denied = true; break;
+    case deny: warnings_.push_back(problem + ", so the command does not get it (see onExtractNoMatch)"); break;
   }
+  text.is_denied = text.is_denied || entry.on_extract_no_match == deny;
   return {};
 }
 

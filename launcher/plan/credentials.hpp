@@ -18,8 +18,10 @@ inline constexpr std::size_t max_masked_files_size = 8 * mib;
 // Its errors and warnings name an entry and never a value.
 class CredentialPlanner {
  public:
-  CredentialPlanner(const CredentialSettings& settings, const SecretSource& source, Plan& plan)
-      : settings_(settings), source_(source), secrets_(plan.proxy.secrets), warnings_(plan.warnings) {}
+  CredentialPlanner(const Settings& settings, const SecretSource& source, Plan& plan);
+
+  // Fails for a mask that does not say where its secret goes, unless there is only one place.
+  [[nodiscard]] Result<> check_hosts() const;
 
   // Denies and masks.
   [[nodiscard]] Result<> protect_variables(Environment& environment);
@@ -38,9 +40,11 @@ class CredentialPlanner {
   [[nodiscard]] Result<> take(const CredentialEntry& entry, const std::string& label, Result<Masked> masked,
                               Text& text);
   [[nodiscard]] Result<Text> read(const Resolved& file, const std::string& label);
+  [[nodiscard]] bool is_aws_secret_key(const CredentialEntry& variable) const;
   void pair_aws_keys(const std::map<std::string, std::size_t>& masked_whole);
 
   const CredentialSettings& settings_;
+  std::optional<std::vector<HostPattern>> default_hosts_;
   const SecretSource& source_;
   Secrets& secrets_;
   std::vector<std::string>& warnings_;

@@ -75,7 +75,8 @@ Result<Plan> make_plan(const Settings& settings, const Caller& caller, const Fil
   auto proxy = plan_proxy(settings, caller, files, plan.warnings);
   if (!proxy) return failure_of(proxy);
   plan.proxy = std::move(*proxy);
-  CredentialPlanner credentials(settings.credentials, secrets, plan);
+  CredentialPlanner credentials(settings, secrets, plan);
+  if (auto checked = credentials.check_hosts(); !checked) return failure_of(checked);
   Environment inherited = caller.environment;
   if (auto done = credentials.protect_variables(inherited); !done) return failure_of(done);
   if (auto planned = plan_files(plan, settings, caller, files, credentials); !planned) return failure_of(planned);

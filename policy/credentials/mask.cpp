@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <set>
 
 #include "base/base64.hpp"
 #include "base/json.hpp"
@@ -56,6 +57,7 @@ class Masker {
     const auto [known, is_new] = stand_ins_.try_emplace(span);
     if (is_new) known->second = entry_.decode == CredentialEntry::Decode::jwt ? disguise_jwt(span) : disguise(span);
     if (known->second) spans_.emplace(start, span);
+    if (mentions_aws_secret_key(word_before(start))) aws_secret_keys_.insert(span);
     return true;
   }
 
@@ -97,12 +99,22 @@ class Masker {
       result.append(text_.substr(done, start - done)).append(*stand_ins_.at(span));
       done = start + span.size();
     }
+    for (Secret& secret : secrets_) secret.signs_only = secret.signs_only || aws_secret_keys_.contains(secret.real);
     return {result.append(text_.substr(done)), std::move(secrets_)};
   }
 
  private:
+  // The `name` of `name = value` or `"name": "value"`.
+  [[nodiscard]] std::string_view word_before(std::size_t start) const {
+    constexpr std::size_t reach = 128;
+    constexpr std::string_view separators = " \t\r\n=:\"',";
+    std::string_view before = text_.substr(start - std::min(start, reach), std::min(start, reach));
+    before = before.substr(0, before.find_last_not_of(separators) + 1);
+    return before.substr(before.find_last_of(separators) + 1);
+  }
+
   std::string remember(std::string stand_in, std::string_view real) {
-    return secrets_.emplace_back(std::move(stand_in), std::string(real)).sentinel;
+    return secrets_.emplace_back(std::move(stand_in), std::string(real), mentions_aws_secret_key(real)).sentinel;
   }
 
   std::string disguise(std::string_view real) { return remember(new_sentinel(real.size(), random_), real); }
@@ -141,6 +153,7 @@ class Masker {
   const Random& random_;
   std::map<std::size_t, std::string_view> spans_;  // By where they start.
   std::map<std::string_view, std::optional<std::string>> stand_ins_;
+  std::set<std::string_view> aws_secret_keys_;
   std::vector<Secret> secrets_;
 };
 
@@ -150,6 +163,12 @@ std::string_view without_line_ending(std::string_view text) {
 }
 
 }  // namespace
+
+bool mentions_aws_secret_key(std::string_view text) {
+  std::string letters = lowered(text);
+  std::erase_if(letters, [](char c) { return c == '_' || c == '-'; });
+  return letters.contains("secretaccesskey");
+}
 
 Result<Masked> mask_variable(const CredentialEntry& entry, std::string_view value, const Random& random) {
   Masker masker(entry, value, random);

@@ -5,13 +5,19 @@
 
 namespace srt {
 
+std::string fitted(std::string_view text, std::size_t size) {
+  std::string result(text.substr(0, size));
+  result.resize(size, '*');
+  return result;
+}
+
 Dictionary::Dictionary(std::vector<Entry> entries) : entries_(std::move(entries)), nodes_(1) {
   for (std::uint32_t entry = 0; entry < entries_.size(); ++entry) insert(entry);
   link_fallbacks();
 }
 
 void Dictionary::insert(std::uint32_t entry) {
-  const auto& [from, to] = entries_[entry];
+  const auto& [from, to, is_variant] = entries_[entry];
   State state = 0;
   for (const char byte : from) {
     State next = child(state, byte);
@@ -25,7 +31,8 @@ void Dictionary::insert(std::uint32_t entry) {
   }
   if (state == 0 || nodes_[state].entry != none) return;
   nodes_[state].entry = entry;
-  keeps_length_ = keeps_length_ && from.size() == to.size();
+  longest_ = std::max(longest_, from.size());
+  equal_lengths_ = equal_lengths_ && (is_variant || from.size() == to.size());
 }
 
 // Breadth first, since a fallback is always shallower.
@@ -59,9 +66,12 @@ Dictionary::State Dictionary::advance(State state, char byte) const {
 
 std::optional<Replacer::Match> Replacer::next_match(bool last) {
   const Dictionary& dictionary = *dictionary_;
-  while (scanned_ < held_.size()) {
+  const auto may_begin = [&](char byte) { return dictionary.child(0, byte) != 0; };
+  while (true) {
+    if (state_ == 0 && !best_)
+      scanned_ = std::find_if(held_.begin() + scanned_, held_.end(), may_begin) - held_.begin();
+    if (scanned_ == held_.size()) break;
     state_ = dictionary.advance(state_, held_[scanned_++]);
-    if (state_ == 0 && !best_) continue;
     const Dictionary::Node& node = dictionary.nodes_[state_];
     if (node.entry != Dictionary::none) {
       const Dictionary::Entry& entry = dictionary.entries_[node.entry];
@@ -75,23 +85,33 @@ std::optional<Replacer::Match> Replacer::next_match(bool last) {
 }
 
 bool Replacer::feed(std::string_view bytes, bool last, std::string& out, std::size_t limit) {
-  held_ += bytes;
+  if (unescaper_) {
+    unescaper_->feed(bytes, last, held_);
+  } else {
+    held_ += bytes;
+  }
   credit_ = std::min(credit_ + rescans_per_byte * bytes.size(), allowance_ + rescans_per_byte * held_.size());
   while (const auto match = next_match(last)) {
-    out.append(held_, done_, match->start - done_).append(match->entry->to);
-    done_ = match->start + match->entry->from.size();
+    const Dictionary::Entry& entry = *match->entry;
+    out += take_up_to(match->start);
+    const std::size_t size = take_up_to(match->start + entry.from.size()).size();
+    out += fits_ ? fitted(entry.to, size) : entry.to;
+    has_replaced_ = true;
     if (out.size() > limit || scanned_ - done_ > credit_) return false;
     credit_ -= scanned_ - done_;
     scanned_ = done_;
     state_ = 0;
   }
   if (last) state_ = 0;
-  const std::size_t settled = held_.size() - dictionary_->nodes_[state_].depth;
-  out.append(held_, done_, settled - done_);
-  done_ = settled;
+  out += take_up_to(held_.size() - dictionary_->nodes_[state_].depth);
   // Not for every small piece, which would copy a long held text each time.
   if (done_ >= held_.size() / 2) forget_what_is_done();
   return out.size() <= limit;
+}
+
+std::string_view Replacer::take_up_to(std::size_t end) {
+  const std::size_t start = std::exchange(done_, end);
+  return unescaper_ ? unescaper_->take(end - start) : std::string_view(held_).substr(start, end - start);
 }
 
 void Replacer::forget_what_is_done() {

@@ -9,8 +9,12 @@
 #include <vector>
 
 #include "base/units.hpp"
+#include "policy/credentials/unescaper.hpp"
 
 namespace srt {
+
+// Cut, or padded with stars.
+[[nodiscard]] std::string fitted(std::string_view text, std::size_t size);
 
 // Texts to find, and what to put in their place. All are looked for in one pass (Aho and Corasick).
 class Dictionary {
@@ -18,12 +22,14 @@ class Dictionary {
   struct Entry {
     std::string from;
     std::string to;
+    bool is_variant = false;  // Another way to write an earlier entry.
   };
 
   // Of two entries with the same `from`, the first counts.
   explicit Dictionary(std::vector<Entry> entries);
 
-  [[nodiscard]] bool keeps_length() const { return keeps_length_; }
+  [[nodiscard]] bool has_equal_lengths() const { return equal_lengths_; }  // In each entry but the variants.
+  [[nodiscard]] std::size_t longest() const { return longest_; }           // Of the texts to find.
 
  private:
   friend class Replacer;
@@ -48,7 +54,8 @@ class Dictionary {
   std::vector<Entry> entries_;
   std::vector<Node> nodes_;
   std::array<State, 256> first_step_{};
-  bool keeps_length_ = true;
+  std::size_t longest_ = 0;
+  bool equal_lengths_ = true;
 };
 
 // Applies a dictionary to a stream, however it is split. Where entries overlap, the leftmost wins, then the longest.
@@ -63,6 +70,12 @@ class Replacer {
   explicit Replacer(std::shared_ptr<const Dictionary> dictionary, std::size_t allowance = usual_allowance)
       : dictionary_(std::move(dictionary)), allowance_(allowance), credit_(allowance) {}
 
+  // Entries are then found in what the text's escapes stand for. Call it before feed().
+  void read_escapes() { unescaper_.emplace(); }
+  // From now on what is put in is fitted to the length of what it replaces.
+  void keep_length() { fits_ = true; }
+  [[nodiscard]] bool has_replaced() const { return has_replaced_; }
+
   // Appends to `out`; with `last`, all that was held back too. False if `out` would grow beyond `limit`, or too much
   // would be scanned again.
   [[nodiscard]] bool feed(std::string_view bytes, bool last, std::string& out, std::size_t limit);
@@ -75,6 +88,8 @@ class Replacer {
 
   // Scans on until a match is certain, or held_ is used up.
   [[nodiscard]] std::optional<Match> next_match(bool last);
+  // Marks held_ as done up to `end`, and returns that part as the text spelt it.
+  [[nodiscard]] std::string_view take_up_to(std::size_t end);
   void forget_what_is_done();
 
   std::shared_ptr<const Dictionary> dictionary_;
@@ -85,6 +100,9 @@ class Replacer {
   std::size_t scanned_ = 0;  // Of held_.
   Dictionary::State state_ = 0;
   std::optional<Match> best_;  // Found, though a better one may be under way.
+  std::optional<Unescaper> unescaper_;
+  bool fits_ = false;
+  bool has_replaced_ = false;
 };
 
 }  // namespace srt

@@ -4,20 +4,25 @@
 #include <string>
 #include <vector>
 
-#include "policy/host_pattern.hpp"
+#include "policy/settings/credentials.hpp"
 
 // What a launcher tells its proxy about the values that it masked. Nothing here may reach a log or an error.
 namespace srt {
 
+// A shorter secret would occur in responses by chance, so it is not looked for there.
+inline constexpr std::size_t shortest_hidden_secret = 8;
+
 struct Secret {
   std::string sentinel;
   std::string real;
+  bool signs_only = false;  // An AWS secret key, which is never sent.
 };
 
 // The secrets of one entry of the settings.
 struct MaskedEntry {
-  std::optional<std::vector<HostPattern>> hosts;  // If absent, the hosts of allowedDomains at launch.
+  std::optional<std::vector<HostPattern>> hosts;  // If absent, see default_inject_hosts().
   std::vector<Secret> secrets;
+  InjectInto inject_into;
 };
 
 // Positions in Secrets::entries, each of an entry with exactly one secret.

@@ -3,6 +3,7 @@
 #include <set>
 #include <span>
 
+#include "policy/credentials/default_hosts.hpp"
 #include "policy/settings/schema.hpp"
 #include "policy/workloads.hpp"
 
@@ -41,7 +42,8 @@ class InjectionCheck {
         allowed_(settings.network.allowed_domains),
         excluded_(excluded_domains(settings.network)) {
     const auto& allowed = settings.network.allowed_domains;
-    all_excluded_ = !allowed.empty() && std::ranges::all_of(allowed, [&](const HostPattern& pattern) {
+    const auto hosts = default_inject_hosts(allowed).value_or(allowed);
+    default_is_excluded_ = !hosts.empty() && std::ranges::all_of(hosts, [&](const HostPattern& pattern) {
       return !pattern.text.empty() && excluded_.covers(pattern);
     });
   }
@@ -55,8 +57,8 @@ class InjectionCheck {
       if (!can_inject_) {
         errors_.add(key + ".mode", "\"mask\" needs network.tlsTerminate or credentials.allowPlaintextInject");
       }
-      if (!entry.inject_hosts && all_excluded_) {
-        errors_.add(key, "has no injectHosts, and network.tlsTerminate.excludeDomains covers every allowed domain");
+      if (!entry.inject_hosts && default_is_excluded_) {
+        errors_.add(key, "has no injectHosts, and network.tlsTerminate.excludeDomains covers every allowed name");
       }
     }
   }
@@ -94,7 +96,7 @@ class InjectionCheck {
   bool can_inject_;
   Coverage allowed_;
   Coverage excluded_;
-  bool all_excluded_ = false;
+  bool default_is_excluded_ = false;
 };
 
 void check_aws_pairs(const CredentialSettings& credentials, Findings& errors) {

@@ -9,6 +9,12 @@
 
 namespace srt {
 
+// The parts of a request in which a stand-in is replaced by its secret.
+struct InjectInto {
+  bool headers = true;
+  bool body = false;
+};
+
 // A file or a variable that holds a secret.
 struct CredentialEntry {
   enum class Mode : std::uint8_t { deny, mask };
@@ -18,11 +24,12 @@ struct CredentialEntry {
   std::string name;  // The file's path, or the variable's name.
   Mode mode = Mode::deny;
   std::optional<std::string> extract;  // Regex::compile() takes it.
-  OnNoMatch on_extract_no_match = OnNoMatch::warn;
+  OnNoMatch on_extract_no_match = OnNoMatch::deny;
   Decode decode = Decode::none;
   std::vector<std::string> mask_claims;
-  std::optional<std::vector<HostPattern>> inject_hosts;  // If absent, the hosts of allowedDomains.
-  bool mask_duplicates = false;                          // Files only.
+  std::optional<std::vector<HostPattern>> inject_hosts;  // If absent, see default_inject_hosts().
+  InjectInto inject_into;
+  bool mask_duplicates = false;  // Files only.
 };
 
 struct AwsPair {
@@ -51,6 +58,7 @@ struct InjectEntry {
   std::string user;  // Each of these three only for its own placement.
   std::string header;
   std::string placeholder;
+  InjectInto inject_into;  // Only for a placeholder.
 };
 
 struct CredentialSettings {

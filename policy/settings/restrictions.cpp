@@ -120,8 +120,9 @@ std::optional<std::string> UnknownKeys::by_name(const json::Member& member) cons
   // Messages name keys with dots, so people write them so.
   const std::string_view key = std::string_view(member.key).substr(member.key.rfind('.') + 1);
   // Of two that are equally near, the earlier is taken.
-  std::vector<std::string_view> candidates(known_.begin(), known_.end());
-  std::ranges::stable_partition(candidates, find_restriction);
+  std::vector<std::string_view> candidates;
+  std::ranges::copy_if(known_, std::back_inserter(candidates), find_restriction);
+  std::ranges::remove_copy_if(known_, std::back_inserter(candidates), find_restriction);
   std::ranges::transform(restrictions, std::back_inserter(candidates), &Restriction::key);
   const bool denies = speaks_of_denying(key);
   if (denies) std::erase_if(candidates, [](std::string_view each) { return !speaks_of_denying(each); });

@@ -29,6 +29,12 @@ CredentialEntry::Decode decoding(const Field& field) {
   return CredentialEntry::Decode::jwt;
 }
 
+InjectInto request_parts(const Field& field) {
+  enum class Part : std::uint8_t { headers, body };
+  const std::vector<Part> parts = non_empty_list_of(one_of<Part>("headers", "body"))(field);
+  return {.headers = std::ranges::count(parts, Part::headers) > 0, .body = std::ranges::count(parts, Part::body) > 0};
+}
+
 void describe_masking(Members& keys, CredentialEntry& entry) {
   keys.required("mode", entry.mode, one_of<CredentialEntry::Mode>("deny", "mask"));
   keys.optional("extract", entry.extract, capturing_regex);
@@ -37,6 +43,7 @@ void describe_masking(Members& keys, CredentialEntry& entry) {
   keys.optional("decode", entry.decode, decoding);
   keys.optional("maskClaims", entry.mask_claims, non_empty_list_of(text));
   if (keys.has("maskClaims") && !keys.has("decode")) keys.error("maskClaims", "needs \"decode\": \"jwt\" beside it");
+  keys.optional("injectInto", entry.inject_into, request_parts);
   if (entry.mode == CredentialEntry::Mode::mask) {
     keys.optional("injectHosts", entry.inject_hosts, non_empty_list_of(host));
   } else {
@@ -105,6 +112,10 @@ void describe_injection(Members& keys, InjectEntry& entry) {
          string_that(is_settable_header, "must name an end-to-end header other than Host"));
   detail(placeholder, "placeholder", entry.placeholder,
          string_that(is_placeholder, "must be 8 to 256 visible ASCII characters"));
+  keys.optional("injectInto", entry.inject_into, request_parts);
+  if (entry.placement != placeholder && keys.has("injectInto")) {
+    keys.error("injectInto", "does not go with this value of \"as\"");
+  }
 }
 
 }  // namespace

@@ -11,6 +11,7 @@
 #include <span>
 #include <utility>
 
+#include "base/format.hpp"
 #include "base/json_tree.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <optional>
 #include <string>
@@ -18,25 +19,31 @@ class BodyFilter {
   // A short stand-in for a long secret could otherwise blow one read up without bound.
   static constexpr std::size_t max_growth = 16 * mib;
 
-  void add(const std::shared_ptr<const Dictionary>& dictionary);  // Null adds nothing.
+  // Null adds nothing.
+  void add(const std::shared_ptr<const Dictionary>& dictionary);
+  // Also finds the entries where they are written with the escapes of JSON or of URLs.
+  void add_with_escapes(const std::shared_ptr<const Dictionary>& dictionary);
   void append(BodyFilter later);
   // From now on nothing is held back at the end of a message, since the peer may answer it before another comes.
   void follow_grpc_messages() { messages_.emplace(); }
+  // From now on what is put in is cut or padded to the length of what it replaces.
+  void keep_length();
   void clear() { *this = {}; }
 
   [[nodiscard]] bool empty() const { return stages_.empty(); }
-  [[nodiscard]] bool keeps_length() const { return keeps_length_; }
+  // Whether each entry is as long as its replacement. Another spelling of it may not be.
+  [[nodiscard]] bool has_equal_lengths() const { return equal_lengths_; }
+  [[nodiscard]] bool has_replaced() const { return std::ranges::any_of(stages_, &Replacer::has_replaced); }
 
-  // What can be passed on so far, valid until the next call. Empty if it grew or cost too much, or changed the length
-  // of a gRPC message. After `last`, the filter is ready for another text.
+  // What can be passed on so far, valid until the next call. Empty if it grew or cost too much. After `last`, the
+  // filter is ready for another text.
   [[nodiscard]] std::optional<std::string_view> pass(std::string_view bytes, bool last);
 
  private:
   std::vector<Replacer> stages_;
   std::string output_;
   std::optional<GrpcMessages> messages_;
-  std::int64_t surplus_ = 0;  // Bytes passed on, less those taken in.
-  bool keeps_length_ = true;
+  bool equal_lengths_ = true;
 };
 
 }  // namespace srt

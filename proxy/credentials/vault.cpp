@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "base/base64.hpp"
+#include "policy/credentials/default_hosts.hpp"
+#include "policy/credentials/spellings.hpp"
 
 namespace srt {
 namespace {
@@ -12,14 +14,9 @@ namespace {
 constexpr std::size_t max_keyrings = 256;
 constexpr std::size_t max_retired = 4;
 
-std::vector<HostPattern> without_ports(std::vector<HostPattern> patterns) {
-  for (HostPattern& pattern : patterns) pattern.port = 0;
-  return patterns;
-}
-
 std::size_t bytes_in(const std::vector<Dictionary::Entry>& entries) {
   std::size_t bytes = 0;
-  for (const auto& [from, to] : entries) bytes += from.size() + to.size();
+  for (const Dictionary::Entry& entry : entries) bytes += entry.from.size() + entry.to.size();
   return bytes;
 }
 
@@ -30,12 +27,14 @@ std::string basic_login(const InjectEntry& entry, std::string_view password) {
 }  // namespace
 
 struct Vault::Draft {
-  void hide(const std::string& real, std::string stand_in) {
-    if (real.size() >= shortest_hidden) to_stand_in.push_back({real, std::move(stand_in)});
+  void inject(const std::string& stand_in, const std::string& real, InjectInto into) {
+    if (into.headers) to_real_in_headers.push_back({stand_in, real});
+    if (into.body) to_real_in_body.push_back({stand_in, real});
   }
-  void star(const std::string& real) { hide(real, std::string(real.size(), '*')); }
+  void hide(const Secret& secret) { add_spellings(to_stand_in, secret.real, secret.sentinel); }
 
-  std::vector<Dictionary::Entry> to_real;
+  std::vector<Dictionary::Entry> to_real_in_headers;
+  std::vector<Dictionary::Entry> to_real_in_body;
   std::vector<Dictionary::Entry> to_stand_in;
   Keyring keyring;
 };
@@ -48,22 +47,13 @@ Vault::Vault(const NetworkSettings& network, const CredentialSettings& credentia
   for (const InjectEntry& entry : credentials.inject) injections_.push_back({entry, Source(entry)});
 
   std::size_t number = 0;
-  const auto index = [&](const std::vector<HostPattern>& hosts) {
+  const auto index_next = [&](const std::vector<HostPattern>& hosts) {
     for (const HostPattern& pattern : hosts) by_host_.add(pattern, number);
+    ++number;
   };
-  for (const MaskedEntry& entry : masked_.entries) {
-    if (entry.hosts) {
-      index(*entry.hosts);
-    } else {
-      for_default_hosts_.push_back(number);
-    }
-    ++number;
-  }
-  for (const Injection& injection : injections_) {
-    index(injection.entry.hosts);
-    ++number;
-  }
-  if (!for_default_hosts_.empty()) default_hosts_ = HostSet(without_ports(network.allowed_domains));
+  const auto default_hosts = default_inject_hosts(network.allowed_domains).value_or(std::vector<HostPattern>());
+  for (const MaskedEntry& entry : masked_.entries) index_next(entry.hosts ? *entry.hosts : default_hosts);
+  for (const Injection& injection : injections_) index_next(injection.entry.hosts);
 }
 
 Result<std::unique_ptr<Vault>> Vault::create(const NetworkSettings& network, const CredentialSettings& credentials,
@@ -73,6 +63,11 @@ Result<std::unique_ptr<Vault>> Vault::create(const NetworkSettings& network, con
   std::unique_ptr<Vault> vault(new Vault(network, credentials, std::move(masked)));
   for (std::size_t at = 0; at < vault->injections_.size(); ++at) {
     const auto& [entry, source, retired] = vault->injections_[at];
+    if (source.value() && source.value()->size() < shortest_hidden_secret) {
+      warnings.push_back(
+          fmt::format("credentials.inject.{}: a secret under {} bytes is not hidden if its host repeats it", at,
+                      shortest_hidden_secret));
+    }
     if (source.value()) continue;
     const std::string& cause = source.value().error().message;
     // A file may yet appear; a variable never will.
@@ -85,9 +80,6 @@ Result<std::unique_ptr<Vault>> Vault::create(const NetworkSettings& network, con
 
 std::vector<std::size_t> Vault::entries_for(const Destination& destination) const {
   std::vector<std::size_t> numbers = by_host_.find(destination);
-  if (default_hosts_.match(destination) != nullptr) {
-    numbers.insert(numbers.end(), for_default_hosts_.begin(), for_default_hosts_.end());
-  }
   std::ranges::sort(numbers);
   numbers.erase(std::ranges::unique(numbers).begin(), numbers.end());
   return numbers;
@@ -128,7 +120,8 @@ OrRefusal<std::shared_ptr<const Keyring>> Vault::build_keyring(const std::vector
   }
   if (!has_room_for(draft)) keyrings_.clear();
   if (!has_room_for(draft)) return refuse(Cause::buffer_limit, "too many of this command's secrets are in use at once");
-  draft.keyring.to_real = dictionary_of(std::move(draft.to_real));
+  draft.keyring.to_real_in_headers = dictionary_of(std::move(draft.to_real_in_headers));
+  draft.keyring.to_real_in_body = dictionary_of(std::move(draft.to_real_in_body));
   draft.keyring.to_stand_in = dictionary_of(std::move(draft.to_stand_in));
   return std::make_shared<Keyring>(std::move(draft.keyring));
 }
@@ -136,7 +129,8 @@ OrRefusal<std::shared_ptr<const Keyring>> Vault::build_keyring(const std::vector
 bool Vault::has_room_for(const Draft& draft) {
   if (!max_bytes_) return true;
   std::erase_if(built_, [](const Built& each) { return each.dictionary.expired(); });
-  std::size_t bytes = bytes_in(draft.to_real) + bytes_in(draft.to_stand_in);
+  std::size_t bytes =
+      bytes_in(draft.to_real_in_headers) + bytes_in(draft.to_real_in_body) + bytes_in(draft.to_stand_in);
   for (const Built& each : built_) bytes += each.bytes;
   return bytes <= *max_bytes_;
 }
@@ -176,18 +170,20 @@ void Vault::remember(Vault& previous) {
 
 // A host that may get a secret by one passage could repeat it by any, so hiding does not depend on the passage.
 void Vault::add_masked(std::size_t index, Passage passage, Draft& draft) const {
-  for (const auto& [sentinel, real] : masked_.entries[index].secrets) {
-    if (passage == Passage::terminated || plaintext_allowed_) draft.to_real.push_back({sentinel, real});
-    draft.hide(real, sentinel);
+  const MaskedEntry& entry = masked_.entries[index];
+  const bool may_inject = passage == Passage::terminated || plaintext_allowed_;
+  for (const Secret& secret : entry.secrets) {
+    if (may_inject && !secret.signs_only) draft.inject(secret.sentinel, secret.real, entry.inject_into);
+    draft.hide(secret);
   }
   const auto secret_at = [&](std::size_t at) -> const Secret& { return masked_.entries[at].secrets.front(); };
   for (const AwsKey& aws : masked_.aws_keys) {
     if (aws.id != index) continue;
     sigv4::Key key{secret_at(aws.id).real, secret_at(aws.secret).real};
+    draft.hide(secret_at(aws.secret));
     if (aws.session_token) {
-      const Secret& token = secret_at(*aws.session_token);
-      key.session_token = token.real;
-      draft.hide(token.real, token.sentinel);
+      key.session_token = secret_at(*aws.session_token).real;
+      draft.hide(secret_at(*aws.session_token));
     }
     if (passage != Passage::terminated) continue;
     draft.keyring.aws_keys.push_back({secret_at(aws.id).sentinel, secret_at(aws.secret).sentinel, key});
@@ -198,9 +194,9 @@ void Vault::add_injection(const Injection& injection, Passage passage, Draft& dr
   using enum InjectEntry::Placement;
   const InjectEntry& entry = injection.entry;
   const auto hide = [&](const std::string& real) {
-    if (entry.placement == placeholder) return draft.hide(real, entry.placeholder);
-    draft.star(real);
-    if (entry.placement == basic) draft.star(basic_login(entry, real));
+    if (entry.placement == placeholder) return add_spellings(draft.to_stand_in, real, entry.placeholder);
+    add_spellings(draft.to_stand_in, real);
+    if (entry.placement == basic) add_spellings(draft.to_stand_in, basic_login(entry, real));
   };
   std::ranges::for_each(injection.retired, hide);
   if (!injection.source.value()) return;
@@ -213,7 +209,7 @@ void Vault::add_injection(const Injection& injection, Passage passage, Draft& dr
     case bearer: fields.push_back({"Authorization", "Bearer " + real}); break;
     case basic: fields.push_back({"Authorization", "Basic " + basic_login(entry, real)}); break;
     case header: fields.push_back({entry.header, real}); break;
-    case placeholder: draft.to_real.push_back({entry.placeholder, real}); break;
+    case placeholder: draft.inject(entry.placeholder, real, entry.inject_into); break;
   }
 }
 

@@ -11,7 +11,6 @@
 #include "policy/decision.hpp"
 #include "policy/fields.hpp"
 #include "policy/host_index.hpp"
-#include "policy/host_set.hpp"
 #include "policy/settings/settings.hpp"
 #include "proxy/credentials/sigv4.hpp"
 #include "proxy/credentials/source.hpp"
@@ -26,7 +25,8 @@ struct Keyring {
     sigv4::Key key;
   };
 
-  std::shared_ptr<const Dictionary> to_real;
+  std::shared_ptr<const Dictionary> to_real_in_headers;
+  std::shared_ptr<const Dictionary> to_real_in_body;
   std::shared_ptr<const Dictionary> to_stand_in;
   Fields injected;
   std::vector<Aws> aws_keys;  // They point into the vault.
@@ -38,9 +38,6 @@ class Vault {
   // How a request came and how it leaves.
   enum class Passage : std::uint8_t { plain, plain_to_tls, terminated };
 
-  // A secret that is shorter could occur in a response by chance.
-  static constexpr std::size_t shortest_hidden = 16;
-
   // Null if there is no secret. The error, and each warning, names an entry and never a value.
   [[nodiscard]] static Result<std::unique_ptr<Vault>> create(const NetworkSettings& network,
                                                              const CredentialSettings& credentials, Secrets masked,
@@ -48,6 +45,10 @@ class Vault {
 
   // Null if there is nothing for this destination. Refuses if a source that it needs cannot be read.
   [[nodiscard]] OrRefusal<std::shared_ptr<const Keyring>> keyring_for(const Destination& destination, Passage passage);
+
+  [[nodiscard]] bool has_secret_for(const Destination& destination) const {
+    return !by_host_.find(destination).empty();
+  }
 
   // Bounds the text in all its dictionaries, cached or still in use. Call it before the vault is shared.
   void limit_keyrings(std::size_t bytes) { max_bytes_ = bytes; }
@@ -85,8 +86,6 @@ class Vault {
   Secrets masked_;
   std::vector<Injection> injections_;
   HostIndex by_host_;
-  HostSet default_hosts_;
-  std::vector<std::size_t> for_default_hosts_;
   bool plaintext_allowed_;
   std::optional<std::size_t> max_bytes_;
 

@@ -45,6 +45,15 @@ Route Attempt::route() const {
   return policy_->route(destination(), is_plain ? Parents::Traffic::plain_http : Parents::Traffic::tunnel);
 }
 
+std::array<Vault*, 2> Attempt::vaults() const {
+  return {workload_->vault(), client_.sandbox != nullptr ? client_.sandbox->vault() : nullptr};
+}
+
+bool Attempt::has_secret_for_host() const {
+  return std::ranges::any_of(vaults(),
+                             [&](const Vault* vault) { return vault && vault->has_secret_for(destination()); });
+}
+
 OrRefusal<> Attempt::judge_opacity() const {
   if (!client_.services.dialect.opaque_tunnels) {
     return refuse(Cause::opaque_tunnel, "only TLS that is terminated may pass");

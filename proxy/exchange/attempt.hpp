@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <string_view>
 
 #include "policy/decision.hpp"
@@ -66,6 +67,11 @@ class Attempt {
   [[nodiscard]] std::string_view host() const { return host_; }
   [[nodiscard]] std::uint16_t port() const { return port_; }
   [[nodiscard]] Route route() const;
+  // The operator's, then the command's. Either may be null.
+  [[nodiscard]] std::array<Vault*, 2> vaults() const;
+  [[nodiscard]] bool has_secret_for_host() const;
+  // Whether a secret could come back in TLS or HTTP, which the policy lets us read.
+  [[nodiscard]] bool must_be_read() const { return has_secret_for_host() && policy_->terminates(destination()); }
 
  private:
   template <class Outcome>

@@ -35,7 +35,7 @@ OrRefusal<> substitute_in_login(Field& field, BodyFilter& to_real, std::vector<D
 
 OrRefusal<> substitute_in_fields(const Keyring& keyring, Request& request) {
   BodyFilter to_real;
-  to_real.add(keyring.to_real);
+  to_real.add(keyring.to_real_in_headers);
   std::vector<Dictionary::Entry> logins;
   std::size_t size = 0;
   for (Field& field : std::span(request.head.fields).subspan(1)) {
@@ -95,13 +95,13 @@ Task<OrRefusal<>> prepare_body(Client& owner, const Keyring& keyring, Request& r
   http::Head& head = request.head;
   if (head.framing == http::Framing::no_body || (signer != nullptr && signer->has_chunked_payload()))
     co_return OrRefusal<>();
-  if (head.find("content-encoding") == nullptr) request.upload_filter.add(keyring.to_real);
+  if (head.find("content-encoding") == nullptr) request.upload_filter.add(keyring.to_real_in_body);
   if (request.client.is_stream() && head.is_grpc()) {
-    if (!request.upload_filter.keeps_length()) request.upload_filter.clear();  // Its messages state their lengths.
+    if (!request.upload_filter.has_equal_lengths()) request.upload_filter.clear();  // Its messages state their lengths.
     request.upload_filter.follow_grpc_messages();
   }
 
-  const bool length_changes = head.content_length && !request.upload_filter.keeps_length();
+  const bool length_changes = head.content_length && !request.upload_filter.has_equal_lengths();
   const bool signed_body_changes = signer != nullptr && !request.upload_filter.empty();
   if (signed_body_changes && (signer->covers_body() || (length_changes && signer->covers("content-length")))) {
     co_return co_await gather_body_to_sign(owner, request, *signer);
@@ -117,14 +117,14 @@ Task<OrRefusal<>> prepare_body(Client& owner, const Keyring& keyring, Request& r
 
 Task<OrRefusal<>> add_credentials(Client& owner, Vault& vault, const Keyring& keyring, Request& request) {
   http::Head& head = request.head;
-  if (head.method == "TRACE" && (keyring.to_real || !keyring.injected.empty())) {
+  if (head.method == "TRACE" && (keyring.to_real_in_headers || !keyring.injected.empty())) {
     co_return refuse(Cause::method_refused, "TRACE would bring a credential back");
   }
   auto signing = plan_signing(vault, keyring, head);
   if (!signing) co_return failure_of(signing);
   if (auto done = substitute_in_fields(keyring, request); !done) co_return done;
   for (const Field& field : keyring.injected) head.set(field.name, field.value);
-  request.download_filter.add(keyring.to_stand_in);
+  request.download_filter.add_with_escapes(keyring.to_stand_in);
 
   sigv4::Signer* signer = *signing ? &(*signing)->signer : nullptr;
   OrRefusal<> prepared;

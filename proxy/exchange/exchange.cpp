@@ -1,14 +1,29 @@
 #include "proxy/exchange/exchange.hpp"
 
+#include "policy/credentials/spellings.hpp"
 #include "policy/request_target.hpp"
 #include "proxy/exchange/consult.hpp"
 #include "proxy/exchange/credentials.hpp"
 #include "proxy/exchange/request_checks.hpp"
+#include "proxy/exchange/response_filter.hpp"
 #include "proxy/exchange/revocation.hpp"
 #include "proxy/exchange/signing.hpp"
 #include "proxy/upstream/parent_tunnel.hpp"
 
 namespace srt {
+namespace {
+
+std::shared_ptr<const Dictionary> stars_for_credential(const decider::Allow& allow) {
+  std::vector<Dictionary::Entry> entries;
+  if (allow.credential) add_spellings(entries, allow.credential->secret);
+  return entries.empty() ? nullptr : std::make_shared<const Dictionary>(std::move(entries));
+}
+
+std::size_t longest_secret_in(const Keyring* keyring) {
+  return keyring != nullptr && keyring->to_stand_in ? keyring->to_stand_in->longest() : 0;
+}
+
+}  // namespace
 
 Task<Sequel> Exchange::run() {
   const Stopwatch stopwatch;
@@ -43,12 +58,12 @@ Task<OrRefusal<Sequel>> Exchange::pass() {
     allow = co_await consult(attempt_.client(), request_, attempt_.destination(), target_.path);
   }
   if (!allow) co_return failure_of(allow);
-  const bool has_secrets = attempt_.workload().vault() != nullptr || commands_vault() != nullptr;
+  const bool has_secrets = attempt_.has_secret_for_host() || allow->credential;
   if (has_secrets) keep_head_if_signed(request_);
   if (auto edited = edit(*allow); !edited) co_return failure_of(edited);
 
   if (has_secrets) {
-    OrRefusal<> unlocked = co_await unlock();
+    OrRefusal<> unlocked = co_await unlock(*allow);
     if (!unlocked) co_return failure_of(unlocked);
   }
   request_.add_connection_fields();
@@ -125,30 +140,34 @@ OrRefusal<> Exchange::edit(const decider::Allow& allow) {
   return {};
 }
 
-Vault* Exchange::commands_vault() const {
-  const Sandbox* sandbox = attempt_.client().sandbox;
-  return sandbox != nullptr ? sandbox->vault() : nullptr;
-}
-
 // A launcher chooses what its filters look for, so they must never see an operator's secret: that goes into the request
 // last, and comes out of the response first.
-Task<OrRefusal<>> Exchange::unlock() {
+Task<OrRefusal<>> Exchange::unlock(const decider::Allow& allow) {
+  const auto [operators_vault, commands_vault] = attempt_.vaults();
+  auto operators = keyring_in(operators_vault);
+  if (!operators) co_return failure_of(operators);
+  auto commands = keyring_in(commands_vault);
+  if (!commands) co_return failure_of(commands);
+  const auto deciders = stars_for_credential(allow);
+  const std::size_t longest = std::max(
+      {longest_secret_in(operators->get()), longest_secret_in(commands->get()), deciders ? deciders->longest() : 0});
+  if (longest > 0) ask_for_readable_response(request_, longest);  // Before anything is signed.
+
   OrRefusal<> done;
-  if (Vault* vault = commands_vault()) done = co_await unlock(*vault);
-  BodyFilter commands = std::exchange(request_.download_filter, {});
-  if (Vault* vault = done ? attempt_.workload().vault() : nullptr) done = co_await unlock(*vault);
-  request_.download_filter.append(std::move(commands));
+  if (*commands) done = co_await add_credentials(attempt_.client(), *commands_vault, **commands, request_);
+  BodyFilter hides_commands = std::exchange(request_.download_filter, {});
+  if (done && *operators) done = co_await add_credentials(attempt_.client(), *operators_vault, **operators, request_);
+  request_.download_filter.add_with_escapes(deciders);
+  request_.download_filter.append(std::move(hides_commands));
   co_return done;
 }
 
-Task<OrRefusal<>> Exchange::unlock(Vault& vault) {
+OrRefusal<std::shared_ptr<const Keyring>> Exchange::keyring_in(Vault* vault) const {
   using enum Vault::Passage;
+  if (vault == nullptr) return nullptr;
   const auto passage = request_.terminated() ? terminated : target_.secure ? plain_to_tls : plain;
   // What only report mode let through gets no real value.
-  auto keyring = vault.keyring_for(attempt_.destination(), attempt_.only_reported() ? plain : passage);
-  if (!keyring) co_return failure_of(keyring);
-  if (!*keyring) co_return OrRefusal<>();
-  co_return co_await add_credentials(attempt_.client(), vault, **keyring, request_);
+  return vault->keyring_for(attempt_.destination(), attempt_.only_reported() ? plain : passage);
 }
 
 // A plain request that goes through another proxy is written as our own clients write theirs.

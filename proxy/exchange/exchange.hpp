@@ -28,9 +28,8 @@ class Exchange {
   [[nodiscard]] OrRefusal<> apply_rules();
   void settle_path();
   [[nodiscard]] OrRefusal<> edit(const decider::Allow& allow);
-  Task<OrRefusal<>> unlock();
-  Task<OrRefusal<>> unlock(Vault& vault);
-  [[nodiscard]] Vault* commands_vault() const;
+  Task<OrRefusal<>> unlock(const decider::Allow& allow);
+  [[nodiscard]] OrRefusal<std::shared_ptr<const Keyring>> keyring_in(Vault* vault) const;
   [[nodiscard]] OrRefusal<> address_to_proxy();
   [[nodiscard]] const NetworkPolicy& policy() const { return *attempt_.policy(); }
   [[nodiscard]] bool has_own_parent() const { return route_.parent != nullptr && !services_.dialect.shares_parent; }

@@ -57,7 +57,7 @@ Task<OrRefusal<Sequel>> Forwarder::attend_to_client() { return request_sent_ ? a
 
 Task<OrRefusal<Sequel>> Forwarder::send_request() {
   Copied copied = Copied::source_broken;
-  if (queue_piece(client_, origin_, std::exchange(request_.body_read_early, {}))) copied = co_await upload();
+  if (queue_upload(std::exchange(request_.body_read_early, {}))) copied = co_await upload();
   if (copied == Copied::source_malformed && !responding_) {
     co_return refuse(Cause::unparsable, std::string(client_.error().what));
   }
@@ -109,7 +109,10 @@ Task<OrRefusal<Sequel>> Forwarder::relay_response() {
   OrRefusal<http::Head> response = co_await read_final_head();
   if (!response) co_return failure_of(response);
   if (response->status == 101) co_return co_await switch_protocols(*response);
-  OrRefusal<Sequel> sequel = begin_response(*response);
+  OrRefusal<std::string> start_of_body;
+  if (filter_.hides_credentials()) start_of_body = co_await read_start_of_body(*response);
+  if (!start_of_body) co_return failure_of(start_of_body);
+  OrRefusal<Sequel> sequel = begin_response(*response, *start_of_body);
   if (!sequel) co_return sequel;
 
   const Copied copied = co_await copy_body(origin_, client_);
@@ -145,6 +148,7 @@ Task<OrRefusal<Sequel>> Forwarder::switch_protocols(http::Head& response) {
     co_return refuse(Cause::bad_response, "the origin switched to a protocol that was not asked for");
   }
   const Field upgrade{"Upgrade", *chosen};
+  if (auto expected = filter_.expect_switch(response); !expected) co_return failure_of(expected);
   if (auto filtered = filter_.apply(response); !filtered) co_return failure_of(filtered);
   response.content_length.reset();
   response.fields.push_back({"Connection", "Upgrade"});
@@ -155,36 +159,40 @@ Task<OrRefusal<Sequel>> Forwarder::switch_protocols(http::Head& response) {
   co_return sent ? Sequel::tunnel : Sequel::drop;
 }
 
+// Stand-ins of another length make the declared one worthless. It is known again if the whole body came with the head.
+// Waiting for more would delay a stream, so that is done only for a coded body, whose refusal can then be explained.
+Task<OrRefusal<std::string>> Forwarder::read_start_of_body(http::Head& response) {
+  if (auto expected = filter_.expect_body(response, origin_.is_stream()); !expected) co_return failure_of(expected);
+  const bool has_length = response.framing == Framing::length;
+  std::expected<std::string_view, Lack> piece = "";
+  if (!origin_.message_complete() && (filter_.body_is_coded() || (has_length && origin_.has_unread()))) {
+    while (!(piece = origin_.read_body()) && piece.error() == Lack::blocked) co_await next(origin_.changed());
+  }
+  if (!piece) co_return refuse(Cause::bad_response, "the origin's response has no proper body");
+
+  const bool is_whole = origin_.message_complete();
+  if (has_length && !is_whole && !filter_.try_to_keep_length()) response.make_chunked();
+  auto filtered = filter_.pass_body(*piece, is_whole);
+  if (!filtered) co_return failure_of(filtered);
+  if (has_length && is_whole) response.content_length = filtered->size();
+  owner_.count(Direction::to_client, filtered->size());
+  co_return std::string(*filtered);
+}
+
 // Queues the head for the client, and says what follows if the body arrives whole.
-OrRefusal<Sequel> Forwarder::begin_response(http::Head& response) {
+OrRefusal<Sequel> Forwarder::begin_response(http::Head& response, std::string_view start_of_body) {
   origin_is_personal_ =
       logs_in_the_connection(request_.head, "authorization") || logs_in_the_connection(response, "www-authenticate");
   ends_with_close_ = response.framing == Framing::until_close;
-  filter_.expect_body(response, origin_.is_stream());
   if (auto filtered = filter_.apply(response); !filtered) return failure_of(filtered);
-  OrRefusal<std::string> start_of_body = settle_length(response);
-  if (!start_of_body) return failure_of(start_of_body);
 
   const Sequel sequel = prepare_response(response, request_.head, client_.message_complete(), services_);
   client_.queue_head(response);
-  client_.queue_body(*start_of_body);
+  client_.queue_body(start_of_body);
   responding_ = true;
   // Without framing, only a reset can tell the client that the body was cut.
   if (response.framing == Framing::until_close) client_.socket().reset_on_close(true);
   return sequel;
-}
-
-// Stand-ins of another length make the declared one worthless. It is known again if the whole body came with the head;
-// waiting for more would delay a stream. Returns what had to be read to find out, filtered.
-OrRefusal<std::string> Forwarder::settle_length(http::Head& response) {
-  if (response.framing != Framing::length || filter_.for_body().keeps_length()) return {};
-  const std::string_view piece = origin_.has_unread() ? origin_.read_body().value_or("") : "";
-  const auto filtered = filter_.for_body().pass(piece, origin_.message_complete());
-  if (!filtered) return refuse(Cause::bad_response, "the response is too large without its credentials");
-  owner_.count(Direction::to_client, filtered->size());
-  response.content_length = filtered->size();
-  if (!origin_.message_complete()) response.make_chunked();
-  return std::string(*filtered);
 }
 
 // Ends a response so that the client cannot take it for a whole one.
@@ -212,7 +220,7 @@ Task<Forwarder::Copied> Forwarder::copy_body(http::Channel& source, http::Channe
     // An origin that stops because we hinted at it has not said all that it had to.
     if (piece && piece->empty() && origin_told_of_end_ && ends_with_close_) co_return Copied::source_ended;
     if (piece) {
-      if (!queue_piece(source, sink, *piece)) co_return Copied::source_broken;
+      if (!(is_upload ? queue_upload(*piece) : queue_download(*piece))) co_return Copied::source_broken;
       ++pieces_relayed_;
       waiting = false;
       continue;
@@ -234,14 +242,23 @@ Task<Forwarder::Copied> Forwarder::copy_body(http::Channel& source, http::Channe
   co_return sent ? Copied::whole : Copied::sink_failed;
 }
 
-bool Forwarder::queue_piece(http::Channel& source, http::Channel& sink, std::string_view piece) {
-  const bool is_upload = &source == &client_;
-  const auto filtered =
-      (is_upload ? request_.upload_filter : filter_.for_body()).pass(piece, source.message_complete());
+bool Forwarder::queue_upload(std::string_view piece) {
+  const auto filtered = request_.upload_filter.pass(piece, client_.message_complete());
   if (!filtered) return false;
-  sink.queue_body(*filtered);
-  if (is_upload) sent_.add(*filtered);
-  owner_.count(is_upload ? Direction::to_origin : Direction::to_client, filtered->size());
+  origin_.queue_body(*filtered);
+  sent_.add(*filtered);
+  owner_.count(Direction::to_origin, filtered->size());
+  return true;
+}
+
+bool Forwarder::queue_download(std::string_view piece) {
+  const auto filtered = filter_.pass_body(piece, origin_.message_complete());
+  if (!filtered) {
+    services_.log.debug("cut a response ({})", filtered.error().reason);
+    return false;
+  }
+  client_.queue_body(*filtered);
+  owner_.count(Direction::to_client, filtered->size());
   return true;
 }
 

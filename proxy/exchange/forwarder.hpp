@@ -37,7 +37,7 @@ class Forwarder {
         client_(request.client),
         origin_(origin),
         sent_(sent),
-        filter_(policy, services_.dialect, request.download_filter) {}
+        filter_(policy, services_.dialect, request) {}
 
   // A refusal means that the client has been sent nothing.
   Task<OrRefusal<Sequel>> run();
@@ -62,13 +62,14 @@ class Forwarder {
   Task<OrRefusal<Sequel>> relay_response();
   Task<OrRefusal<http::Head>> read_final_head();
   Task<OrRefusal<Sequel>> switch_protocols(http::Head& response);
-  [[nodiscard]] OrRefusal<Sequel> begin_response(http::Head& response);
-  [[nodiscard]] OrRefusal<std::string> settle_length(http::Head& response);
+  Task<OrRefusal<std::string>> read_start_of_body(http::Head& response);
+  [[nodiscard]] OrRefusal<Sequel> begin_response(http::Head& response, std::string_view start_of_body);
   Task<Sequel> cut_response(Copied copied, http::Framing framing);
 
   // Either body.
   Task<Copied> copy_body(http::Channel& source, http::Channel& sink);
-  [[nodiscard]] bool queue_piece(http::Channel& source, http::Channel& sink, std::string_view piece);
+  [[nodiscard]] bool queue_upload(std::string_view piece);
+  [[nodiscard]] bool queue_download(std::string_view piece);
   [[nodiscard]] bool queue_end(http::Channel& source, http::Channel& sink);
   [[nodiscard]] Duration patience_with_upload();
 

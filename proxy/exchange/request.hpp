@@ -5,6 +5,7 @@
 
 #include "policy/decision.hpp"
 #include "proxy/credentials/body_filter.hpp"
+#include "proxy/credentials/range.hpp"
 #include "proxy/http/connection.hpp"
 #include "proxy/io/buffer_budget.hpp"
 
@@ -28,6 +29,7 @@ struct Request {
   std::string upgrade;          // The protocols that it may switch to, as a list.
   BodyFilter upload_filter;
   BodyFilter download_filter;
+  std::optional<WidenedRange> range;
   BufferLoan loan;
   std::unique_ptr<const http::Head> signed_head;  // As it came, if it may have to be signed again.
   OriginSessions* origin_sessions = nullptr;      // If the client speaks HTTP/2, so that the origin may too.

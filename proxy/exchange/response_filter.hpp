@@ -1,31 +1,50 @@
 #pragma once
 
 #include "policy/network_policy.hpp"
-#include "proxy/credentials/body_filter.hpp"
+#include "proxy/credentials/stream_filter.hpp"
 #include "proxy/exchange/dialect.hpp"
-#include "proxy/http/message.hpp"
+#include "proxy/exchange/request.hpp"
 
 namespace srt {
+
+// Asks the origin for a response in which a secret of up to that many bytes could be found and hidden.
+void ask_for_readable_response(Request& request, std::size_t longest_secret);
 
 // Keeps from a client what it must not see of a response: the fields that are withheld, and the real credentials.
 class ResponseFilter {
  public:
-  ResponseFilter(const NetworkPolicy& policy, const Dialect& dialect, BodyFilter to_stand_ins)
-      : policy_(policy), dialect_(dialect), for_fields_(std::move(to_stand_ins)) {}
+  ResponseFilter(const NetworkPolicy& policy, const Dialect& dialect, const Request& request)
+      : policy_(policy), dialect_(dialect), request_(request), for_fields_(request.download_filter) {}
 
-  // Call it before apply(), while the head is the origin's own: a launcher's stand-ins could make it say anything.
-  void expect_body(const http::Head& response, bool from_stream);
+  [[nodiscard]] bool hides_credentials() const { return !for_fields_.empty(); }
+
+  // Call these before apply(), while the head is the origin's own: a launcher's stand-ins could make it say anything.
+  [[nodiscard]] OrRefusal<> expect_body(http::Head& response, bool from_stream);
+  [[nodiscard]] OrRefusal<> expect_switch(const http::Head& response) const;
+
   // To a head or to trailers.
   [[nodiscard]] OrRefusal<> apply(http::Head& response);
-  [[nodiscard]] BodyFilter& for_body() { return for_body_; }
+
+  // Such a body passes unchanged, or not at all.
+  [[nodiscard]] bool body_is_coded() const { return body_is_coded_; }
+  // Keeps the body's length from now on, unless that would mangle a stand-in for no good reason.
+  [[nodiscard]] bool try_to_keep_length();
+  [[nodiscard]] OrRefusal<std::string_view> pass_body(std::string_view bytes, bool last);
 
  private:
-  [[nodiscard]] OrRefusal<> hide_credentials(http::Head& response);
+  [[nodiscard]] OrRefusal<> expect_part(http::Head& response);
+  [[nodiscard]] OrRefusal<> hide_in_fields(http::Head& response);
 
   const NetworkPolicy& policy_;
   const Dialect& dialect_;
-  BodyFilter for_fields_;  // Unlike that of the body, it applies whatever the coding.
+  const Request& request_;
+  BodyFilter for_fields_;
+  // A body goes through these in turn.
   BodyFilter for_body_;
+  std::vector<std::unique_ptr<StreamFilter>> for_codings_;
+  std::optional<Excerpt> excerpt_;
+  bool body_is_coded_ = false;
+  bool length_matters_ = false;
 };
 
 }  // namespace srt

@@ -6,7 +6,7 @@
 
 namespace srt {
 
-constexpr std::size_t max_untrusted_keyring_bytes = 2 * mib;
+constexpr std::size_t max_untrusted_keyring_bytes = 4 * mib;
 
 Result<std::shared_ptr<Workload>> Sandbox::workload_of(std::optional<std::uint32_t> user, const Directory& directory) {
   auto found = directory.identify({.user_id = user});

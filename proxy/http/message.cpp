@@ -26,8 +26,12 @@ std::size_t Head::count(std::string_view name) const {
 }
 
 void Head::set(std::string_view name, std::string_view value) {
-  std::erase_if(fields, [&](const Field& field) { return equal_folded(field.name, name); });
+  remove(name);
   fields.push_back({std::string(name), std::string(value)});
+}
+
+void Head::remove(std::string_view name) {
+  std::erase_if(fields, [&](const Field& field) { return equal_folded(field.name, name); });
 }
 
 void Head::make_chunked() {
@@ -44,6 +48,11 @@ bool Head::has_item(std::string_view name, std::string_view item) const {
 bool Head::is_grpc() const {
   const std::string* type = find("content-type");
   return type != nullptr && starts_with_ignoring_case(*type, "application/grpc");
+}
+
+bool Head::has_framed_messages() const {
+  const std::string* type = find("content-type");
+  return is_grpc() || (type != nullptr && starts_with_ignoring_case(*type, "application/connect+"));
 }
 
 bool may_be_trailer(std::string_view name) {

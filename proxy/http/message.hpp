@@ -34,8 +34,9 @@ struct Head {
   [[nodiscard]] const std::string* find(std::string_view name) const;
   [[nodiscard]] std::size_t count(std::string_view name) const;
 
-  // In place of every field whose name folds to the same.
+  // Both remove every field whose name folds to the same.
   void set(std::string_view name, std::string_view value);
+  void remove(std::string_view name);
   void make_chunked();
 
   // Calls `visit` with each item of the comma-separated lists under that name.
@@ -47,6 +48,8 @@ struct Head {
   }
   [[nodiscard]] bool has_item(std::string_view name, std::string_view item) const;
   [[nodiscard]] bool is_grpc() const;
+  // Whether its type says that the body states the lengths of its own parts.
+  [[nodiscard]] bool has_framed_messages() const;
 };
 
 [[nodiscard]] bool may_be_trailer(std::string_view name);

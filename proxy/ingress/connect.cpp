@@ -6,6 +6,7 @@
 #include "proxy/ingress/other_tls.hpp"
 #include "proxy/ingress/ssh_refusal.hpp"
 #include "proxy/ingress/termination.hpp"
+#include "proxy/ingress/transparent.hpp"
 #include "proxy/io/timer.hpp"
 
 namespace srt {
@@ -52,6 +53,7 @@ Task<std::optional<Tunnel>> intercept(Attempt& attempt, const http::Head& reques
   const Opening opening = co_await read_opening(*stream, deadline);
   if (opening == Opening::other) {
     slot.reset();
+    if (attempt.must_be_read()) co_return co_await serve_by_opening(attempt, std::move(stream));
     co_return co_await serve_unreadable(attempt, std::move(stream), may_carry_ssh(attempt, request));
   }
   if (opening == Opening::tls) {

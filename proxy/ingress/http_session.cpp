@@ -1,6 +1,7 @@
 #include "proxy/ingress/http_session.hpp"
 
 #include "base/base64.hpp"
+#include "proxy/credentials/websocket_filter.hpp"
 #include "proxy/exchange/exchange.hpp"
 #include "proxy/ingress/connect.hpp"
 #include "proxy/ingress/session.hpp"
@@ -32,11 +33,14 @@ std::optional<Login> login_in(const http::Head& head) {
   return make_login(user, password);
 }
 
-// Leaves the origin in `upgraded` if the sequel is a tunnel.
-Task<Sequel> serve_request(Client& client, Request& request, std::unique_ptr<Stream>& upgraded) {
+// If the sequel is a tunnel, it leaves the origin's side of that in `upgraded`.
+Task<Sequel> serve_request(Client& client, Request& request, Tunnel& upgraded) {
   Exchange exchange(client, request);
   const Sequel sequel = co_await exchange.run();
-  if (sequel == Sequel::tunnel) upgraded = exchange.release_origin();
+  if (sequel != Sequel::tunnel) co_return sequel;
+  upgraded.origin = exchange.release_origin();
+  // Where there is a secret to hide, no other protocol is offered.
+  if (!request.download_filter.empty()) upgraded.filter = std::make_unique<WebSocketFilter>(request.download_filter);
   co_return sequel;
 }
 
@@ -46,7 +50,7 @@ Task<std::optional<Tunnel>> serve_http(Client& client, std::unique_ptr<Stream> s
                                        const Enclosure* enclosure) {
   const Limits& limits = client.services.limits;
   http::Connection connection(std::move(stream), http::Parser::Kind::request, client.services.max_request_head());
-  std::unique_ptr<Stream> upgraded;
+  Tunnel upgraded;
   Sequel sequel = Sequel::keep_alive;
 
   for (bool idle = false; sequel == Sequel::keep_alive; idle = true) {
@@ -73,7 +77,10 @@ Task<std::optional<Tunnel>> serve_http(Client& client, std::unique_ptr<Stream> s
     Request request{connection, enclosure, std::move(*head)};
     sequel = co_await serve_request(client, request, upgraded);
   }
-  if (sequel == Sequel::tunnel) co_return Tunnel{connection.release_stream(), std::move(upgraded)};
+  if (sequel == Sequel::tunnel) {
+    upgraded.client = connection.release_stream();
+    co_return upgraded;
+  }
   if (sequel == Sequel::close) co_await connection.stream().close_gently(limits);
   co_return std::nullopt;
 }

@@ -4,6 +4,7 @@
 #include "proxy/ingress/session.hpp"
 #include "proxy/ingress/socks5.hpp"
 #include "proxy/ingress/ssh_refusal.hpp"
+#include "proxy/ingress/transparent.hpp"
 #include "proxy/io/timer.hpp"
 
 namespace srt {
@@ -63,13 +64,10 @@ Reply reply_for(Cause cause) {
   return is_failure(cause) ? Reply::unreachable : Reply::not_allowed;
 }
 
-Task<Opened> open_origin(Attempt& attempt, Stream& client, const socks5::Request& request) {
+OrRefusal<> aim_at(Attempt& attempt, const socks5::Request& request) {
   attempt.aim(request.host, request.port);
-  if (auto allowed = attempt.judge_opacity(); !allowed) co_return failure_of(allowed);
-  if (request.port == 0) co_return refuse(Cause::bad_request, "port 0");
-  OrRefusal<> judged = co_await attempt.settle(client.socket(), Sight::nothing);
-  if (!judged) co_return failure_of(judged);
-  co_return co_await attempt.open_tunnel(client);
+  if (auto allowed = attempt.judge_opacity(); !allowed) return allowed;
+  return request.port == 0 ? refuse(Cause::bad_request, "port 0") : OrRefusal<>();
 }
 
 }  // namespace
@@ -81,7 +79,14 @@ Task<std::optional<Tunnel>> serve_socks(Client& client, std::unique_ptr<Stream> 
     co_return std::nullopt;
   }
   Attempt attempt(client, Protocol::socks);
-  Opened origin = co_await open_origin(attempt, *stream, *request);
+  OrRefusal<> admitted = aim_at(attempt, *request);
+  if (admitted) admitted = co_await attempt.settle(stream->socket(), Sight::nothing);
+  if (admitted && attempt.must_be_read()) {
+    stream->write(socks5::encode(Reply::succeeded));
+    co_return co_await serve_by_opening(attempt, std::move(stream));
+  }
+  Opened origin = admitted ? Opened() : failure_of(admitted);
+  if (admitted) origin = co_await attempt.open_tunnel(*stream);
   if (origin) {
     stream->write(socks5::encode(Reply::succeeded));
     co_return opaque_tunnel(attempt, std::move(stream), std::move(*origin));

@@ -18,17 +18,15 @@ constexpr Duration wait_for_request_line = 250ms;
 // One connection, until it is clear what it carries.
 class Interception {
  public:
-  Interception(Client& client, std::unique_ptr<Stream> stream)
-      : services_(client.services),
-        attempt_(client, Protocol::transparent),
+  Interception(Attempt& attempt, std::unique_ptr<Stream> stream)
+      : services_(attempt.client().services),
+        attempt_(attempt),
         stream_(std::move(stream)),
         reader_(services_.max_request_head()),
         deadline_(services_.loop) {}
 
-  Task<std::optional<Tunnel>> serve(std::string_view host, std::uint16_t port) {
-    attempt_.aim(host, port);
-    OrRefusal<> ready = co_await attempt_.settle(stream_->socket(), Sight::requests);
-    if (ready) ready = co_await learn_opening();
+  Task<std::optional<Tunnel>> serve() {
+    const OrRefusal<> ready = co_await learn_opening();
     stream_->unread(reader_.bytes_fed());
     if (!ready) co_return co_await turn_away(ready.error());
 
@@ -112,7 +110,7 @@ class Interception {
   }
 
   Services& services_;
-  Attempt attempt_;
+  Attempt& attempt_;
   std::unique_ptr<Stream> stream_;
   std::unique_ptr<Stream> origin_;  // If it has been dialled to hear whether it speaks first.
   OpeningReader reader_;
@@ -122,10 +120,19 @@ class Interception {
 
 }  // namespace
 
+Task<std::optional<Tunnel>> serve_by_opening(Attempt& attempt, std::unique_ptr<Stream> stream) {
+  Interception interception(attempt, std::move(stream));
+  co_return co_await interception.serve();
+}
+
 Task<std::optional<Tunnel>> serve_transparent(Client& client, std::unique_ptr<Stream> stream, std::string host,
                                               std::uint16_t port) {
-  Interception interception(client, std::move(stream));
-  co_return co_await interception.serve(host, port);
+  Attempt attempt(client, Protocol::transparent);
+  attempt.aim(host, port);
+  const OrRefusal<> admitted = co_await attempt.settle(stream->socket(), Sight::requests);
+  if (admitted) co_return co_await serve_by_opening(attempt, std::move(stream));
+  co_await tell_why(attempt, admitted.error(), std::move(stream));
+  co_return std::nullopt;
 }
 
 }  // namespace srt

@@ -6,8 +6,10 @@
 
 namespace srt {
 
-// Serves an admitted client that takes itself to be connected to `host`, a name or an address. The connection counts as
-// visible or opaque by what it carries.
+// Serves a connection that the gate has admitted, as TLS, plain requests or an opaque tunnel by what it carries.
+Task<std::optional<Tunnel>> serve_by_opening(Attempt& attempt, std::unique_ptr<Stream> stream);
+
+// The same for a client that takes itself to be connected to `host`, a name or an address, which is judged first.
 Task<std::optional<Tunnel>> serve_transparent(Client& client, std::unique_ptr<Stream> stream, std::string host,
                                               std::uint16_t port);
 

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 
+#include "proxy/credentials/opaque_filter.hpp"
 #include "proxy/io/timer.hpp"
 
 namespace srt {
@@ -9,6 +10,23 @@ namespace {
 
 // A read of this size makes a flow bulk, and a smaller one ends that: splice() costs more than a small copy does.
 constexpr std::size_t bulk_read = 16 * kib;
+
+void record_cut(Client& client, const Refusal& refusal) {
+  if (!client.errand) return;
+  Attempt attempt(client, client.errand->protocol);
+  attempt.aim(client.errand->destination.host.text(), client.errand->destination.port);
+  attempt.record({Cause::credential, refusal.reason});
+}
+
+OrRefusal<BodyFilter> hider_for(const Attempt& attempt) {
+  BodyFilter hider;
+  for (Vault* vault : attempt.vaults()) {
+    auto keyring = vault != nullptr ? vault->keyring_for(attempt.destination(), Vault::Passage::plain) : nullptr;
+    if (!keyring) return failure_of(keyring);
+    if (*keyring) hider.add_with_escapes((*keyring)->to_stand_in);
+  }
+  return hider;
+}
 
 // One direction of a tunnel.
 class Flow {
@@ -59,10 +77,18 @@ class Flow {
     if (status == Stream::Status::broken) state_ = State::source_broken;
     if (status != Stream::Status::data) return false;
     if (tunnel_.screen) tunnel_.screen->note_answer(bytes);
-    sink().write(bytes);
-    note_read(bytes.size());
+    const OrRefusal<std::string_view> passed = is_filtered() ? tunnel_.filter->pass(bytes, /*last=*/false) : bytes;
+    if (!passed) {
+      record_cut(client_, passed.error());
+      state_ = State::source_broken;
+      return false;
+    }
+    sink().write(*passed);
+    note_read(passed->size());
     return true;
   }
+
+  [[nodiscard]] bool is_filtered() const { return tunnel_.filter && direction_ == Direction::to_client; }
 
   bool screen() {
     const auto [status, bytes] = source().read();
@@ -80,7 +106,7 @@ class Flow {
   }
 
   // splice() stops at urgent data, and would take that for the end.
-  [[nodiscard]] bool can_splice() const { return is_bare() && !source().socket().saw_urgent_data(); }
+  [[nodiscard]] bool can_splice() const { return is_bare() && !is_filtered() && !source().socket().saw_urgent_data(); }
 
   bool fill_pipe() {
     Socket& from = source().socket();
@@ -150,7 +176,8 @@ Tunnel opaque_tunnel(Attempt& attempt, std::unique_ptr<Stream> client, std::uniq
   attempt.begin_errand(origin.get(), Sight::nothing);
   const bool screened =
       attempt.policy()->settings().check_server_name.value_or(true) && !attempt.destination().host.address();
-  return {std::move(client), std::move(origin), screened ? std::make_unique<ServerNameScreen>(attempt) : nullptr};
+  return {std::move(client), std::move(origin), screened ? std::make_unique<ServerNameScreen>(attempt) : nullptr,
+          attempt.must_be_read() ? std::make_unique<OpaqueFilter>(hider_for(attempt)) : nullptr};
 }
 
 Task<> relay(Client& client, Tunnel& tunnel) {

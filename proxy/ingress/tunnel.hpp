@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "proxy/credentials/stream_filter.hpp"
 #include "proxy/ingress/server_name_screen.hpp"
 #include "proxy/io/stream.hpp"
 
@@ -13,10 +14,11 @@ struct Tunnel {
   std::unique_ptr<Stream> client;
   std::unique_ptr<Stream> origin;
   std::unique_ptr<ServerNameScreen> screen;  // For what the client sends first.
+  std::unique_ptr<StreamFilter> filter;      // For all that the origin sends.
   Quota::Slot slot;                          // Of a terminated tunnel that was upgraded.
 };
 
-// Records the admission, and sets up the screen if the policy wants one.
+// Records the admission, and sets up the screen and the filter where they are called for.
 [[nodiscard]] Tunnel opaque_tunnel(Attempt& attempt, std::unique_ptr<Stream> client, std::unique_ptr<Stream> origin);
 
 // Relays until both directions have ended. A half-close passes through, and a reset stays a reset.

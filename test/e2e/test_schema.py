@@ -71,7 +71,7 @@ def variable(name):
 GRANT = {"path": ["a.test/x"], "when": 1}
 RULE = {**GRANT, "unless": [GRANT], "reason": "No", "yesLasts": "session"}
 MASK = {"mode": "mask", "extract": "(a)", "onExtractNoMatch": "deny", "decode": "jwt", "maskClaims": ["sub"],
-        "injectHosts": ["a.test"]}
+        "injectHosts": ["a.test"], "injectInto": ["headers", "body"]}
 SHARE = {"connections": 9, "newConnectionsPerSecond": 9, "bufferedBytes": 9, "idleTimeoutMs": 900}
 UUID = "01234567-89ab-cdef-0123-456789ABCDEF"
 TLS = {"certPath": "cert.pem", "keyPath": "key.pem", "clientCaPath": "cert.pem", "requireClientCert": True}
@@ -106,6 +106,7 @@ SAMPLES = {
     "bearer": injection(file="token", **{"as": "bearer"}),
     **{placement: injection(env="A", **{"as": placement, key: "some-text"})
        for placement, key in [("basic", "user"), ("header", "header"), ("placeholder", "placeholder")]},
+    "in the body": injection(env="A", placeholder="some-text", injectInto=["body"], **{"as": "placeholder"}),
     "limits": {**network(), "limits": {**SHARE, "attachmentsPerUser": 9, "headBytes": 9000, "headTimeoutMs": 900,
                                        "keepAliveTimeoutMs": 900, "drainDelayMs": 9, "drainTimeoutMs": 9}},
     "listeners": listener(tls=TLS, proxyProtocol={"from": ["::1"]}),

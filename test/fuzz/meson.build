@@ -1,4 +1,4 @@
-fuzz_targets = files('policy.cpp', 'wire.cpp')
+fuzz_targets = files('hiding.cpp', 'policy.cpp', 'wire.cpp')
 
 fuzz_replay = {
   'sources': [fuzz_targets, files('replay_test.cpp')],

@@ -161,6 +161,7 @@ std::span<const Target> targets() {
       {"client_hello", client_hello},
       {"dns_query", dns_query},
       {"proxy_header", proxy_header},
+      {"hiding", hiding},
       {"decider_frames", decider_frames},
       {"control_frames", control_frames},
       {"settings", settings},

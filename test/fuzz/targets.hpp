@@ -44,6 +44,7 @@ void socks(std::string_view input);
 void client_hello(std::string_view input);
 void dns_query(std::string_view input);
 void proxy_header(std::string_view input);
+void hiding(std::string_view input);
 
 void decider_frames(std::string_view input);
 void control_frames(std::string_view input);

@@ -284,7 +284,8 @@ def test_the_overall_limits_can_be_set(appliance, echo, origin):
 def test_a_workload_cannot_buffer_more_than_its_limit(appliance, workload, tls_origin, ca):
     one = workload("one", limits={"bufferedBytes": 1000})
     one["credentials"] = {"inject": [
-        {"hosts": ["127.0.0.1"], "env": "PATH", "as": "placeholder", "placeholder": "PLACEHOLDER"}]}
+        {"hosts": ["127.0.0.1"], "env": "PATH", "as": "placeholder", "placeholder": "PLACEHOLDER",
+         "injectInto": ["body"]}]}
     proxy = appliance("--upstream-ca", ca.cert_path, network={"tlsTerminate": {}}, workloads=[one])
     assert [proxy.client().exchange(request(tls_origin.url(), method="PUT", body=bytes(size))).status
             for size in (1000, 1001, 1000)] == [200, 503, 200]

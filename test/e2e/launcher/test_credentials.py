@@ -90,7 +90,7 @@ def test_finding_nothing_to_mask_follows_the_option(box, how, option, status, ou
     result = box.run('cat token; printf %s "$TOKEN"',
                      **credentials(envVars=[{"name": "TOKEN", **entry}], files=[{"path": "token", **entry}]))
     assert (result.returncode, result.stdout) == (status, output)
-    assert ("credentials.envVars TOKEN" in result.stderr) == (option != "deny") and SECRET not in result.stderr
+    assert "credentials.envVars TOKEN" in result.stderr and SECRET not in result.stderr
 
 
 def test_masked_files_have_a_limit_each_and_in_all(box):

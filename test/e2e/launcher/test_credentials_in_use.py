@@ -102,7 +102,7 @@ def test_botocore_requests_verify_with_the_real_key(box, tls_origin):
     result = box.execute(box.argv("/usr/bin/python3", "-c", AWS_CLIENT, **masking(*AWS)))
     assert result.returncode == 0, result.stderr
     assert [is_signed_with_the_real_key(request) for request in tls_origin.requests] == [True, True]
-    assert tls_origin.requests[1].body.decode() == AWS["AWS_ACCESS_KEY_ID"]
+    assert tls_origin.requests[1].body.startswith(b"fake_value_")
 
 
 def test_an_update_changes_the_policy_for_presigned_requests(box, tls_origin, keep):
@@ -150,7 +150,8 @@ def test_real_values_appear_nowhere(box, tls_origin, share, is_shared):
     box.env.update(TOKEN=SECRET, DENIED=secrets["denied"], TMPDIR=str(box.other))
     box.host(f"echo {secrets['file']} > token; printf '{secrets['lines']}\\nmore' > two-lines")
     tls_origin.reply("/", echo_login)
-    settings = masking("TOKEN", files=[{"path": name, "mode": "mask"} for name in ("token", "two-lines")])
+    settings = masking("TOKEN", files=[{"path": "token", "mode": "mask", "injectInto": ["body"]},
+                                       {"path": "two-lines", "mode": "mask"}])
     settings["top"]["credentials"]["envVars"].append({"name": "DENIED", "mode": "deny"})
     dry_run = box.execute(box.argv("--dry-run", "true", **settings))
     assert f"masked    {box.project}/token" in dry_run.stdout

@@ -41,7 +41,8 @@ def proxy(start):
 
 @pytest.fixture
 def with_secret(start):
-    entry = {"hosts": [HOST], "env": "TOKEN", "as": "placeholder", "placeholder": PLACEHOLDER}
+    entry = {"hosts": [HOST], "env": "TOKEN", "as": "placeholder", "placeholder": PLACEHOLDER,
+             "injectInto": ["headers", "body"]}
     return start(top={"credentials": {"inject": [entry]}}, stripResponseHeaders=["x-private"])
 
 
@@ -504,7 +505,7 @@ def test_a_secret_goes_out_and_does_not_come_back(with_secret, enter, listener, 
     server = accept()
     inner = server.accept()
     assert server.streams[inner].header("x-key") == SECRET
-    server.respond(inner, ("x-echo", SECRET), ("content-encoding", "br"), body=b"coded", end=False)
+    server.respond(inner, ("x-echo", SECRET), body=b"plain", end=False)
     server.send_fields(inner, ("grpc-message", f"bad {SECRET}"), ("x-private", "1"), end=True)
     answer = client.whole(stream)
     assert (answer.header("x-echo"), answer.trailers) == (PLACEHOLDER, [("grpc-message", f"bad {PLACEHOLDER}")])
@@ -521,17 +522,14 @@ def test_a_grpc_message_is_not_held_back_for_ending_like_a_secret(with_secret, e
 
 
 @pytest.mark.parametrize("placeholder", ["a-short-placeholder", PLACEHOLDER * 2])
-def test_a_grpc_message_that_would_change_its_length_resets_the_stream(start, enter, listener, accept, placeholder):
+def test_a_grpc_message_keeps_its_length_whatever_the_stand_in(start, enter, listener, accept, placeholder):
     entry = {"hosts": [HOST], "env": "TOKEN", "as": "placeholder", "placeholder": placeholder}
     client = enter(start(top={"credentials": {"inject": [entry]}}), listener)
     stream = client.request("/", GRPC, method="POST", end=False)
     server = accept()
     inner = server.accept()
-    server.respond(inner, GRPC, body=grpc_message(b"harmless"), end=False)
-    client.until(lambda: client.streams[stream].body)
-    server.send(inner, grpc_message(SECRET.encode()))
-    answer = client.whole(stream)
-    assert (answer.body, answer.reset) == (grpc_message(b"harmless"), ErrorCodes.INTERNAL_ERROR)
+    server.respond(inner, GRPC, body=grpc_message(SECRET.encode()))
+    assert client.whole(stream).body == grpc_message(placeholder.ljust(len(SECRET), "*")[:len(SECRET)].encode())
 
 
 def test_a_drain_lets_open_streams_finish(start, enter, listener, accept):

@@ -1,7 +1,6 @@
 """credentials.inject, and that a secret does not come back."""
 
 import base64
-import gzip
 import json
 import time
 
@@ -15,6 +14,7 @@ HOST, SECRET, PLACEHOLDER = "origin.test", "made-up-secret-0123456789", "MY-PLAC
 STARS = "*" * len(SECRET)
 LOGIN = base64.b64encode(f"git:{SECRET}".encode()).decode()
 BEARER, IN_PLACE = {"as": "bearer"}, {"as": "placeholder", "placeholder": PLACEHOLDER}
+IN_BODY = {**IN_PLACE, "injectInto": ["body"]}
 
 
 @pytest.fixture
@@ -90,17 +90,25 @@ def test_the_file_is_read_again_when_it_changes_and_refuses_while_it_is_bad(star
     assert [seen.header("Authorization") for seen in tls_origin.requests] == ["Bearer first", "Bearer second"]
 
 
+@pytest.mark.parametrize("into, header, body", [(None, SECRET, PLACEHOLDER), (["headers"], SECRET, PLACEHOLDER),
+                                                (["body"], PLACEHOLDER, SECRET), (["body", "headers"], SECRET, SECRET)])
+def test_a_body_gets_the_secret_only_if_that_is_asked_for(start, enter, tls_origin, into, header, body):
+    client = enter(start({**IN_PLACE, "injectInto": into} if into else IN_PLACE))
+    client.exchange(inner(f"X-Note: {PLACEHOLDER}", method="POST", body=PLACEHOLDER.encode()))
+    assert (tls_origin.requests[0].header("X-Note"), tls_origin.requests[0].body.decode()) == (header, body)
+
+
 @pytest.mark.parametrize("size, framing", [(0, "Content-Length"), (MIB - 14, "Content-Length"),
                                            (MIB, "Transfer-Encoding")])
 def test_a_body_keeps_an_exact_length_up_to_a_mebibyte(start, enter, tls_origin, size, framing):
-    enter(start(IN_PLACE)).exchange(inner(method="PUT", body=bytes(size) + PLACEHOLDER.encode()))
+    enter(start(IN_BODY)).exchange(inner(method="PUT", body=bytes(size) + PLACEHOLDER.encode()))
     seen = tls_origin.requests[0]
     assert seen.body == bytes(size) + SECRET.encode()
     assert seen.header(framing)
 
 
 def test_a_placeholder_is_found_at_every_offset_across_reads(start, enter, tls_origin):
-    client, text = enter(start(IN_PLACE)), PLACEHOLDER.encode()
+    client, text = enter(start(IN_BODY)), PLACEHOLDER.encode()
     for at in range(1, len(text)):
         client.send(inner("Transfer-Encoding: chunked", method="PUT") + chunk(text[:at]))
         time.sleep(0.01)
@@ -155,12 +163,6 @@ def test_hiding_delays_no_event_and_spans_chunks(start, listener, ca):
         assert next(events).decode() == seen
 
 
-def test_a_coded_body_passes_as_it_is(start, enter, tls_origin):
-    coded = gzip.compress(SECRET.encode(), compresslevel=0)
-    tls_origin.reply("/", response("Content-Encoding: gzip", body=coded))
-    assert enter(start(IN_PLACE)).exchange(inner()).body == coded
-
-
 @pytest.mark.parametrize("entry, key", [
     ({**BEARER, "env": "UNSET"}, "inject.0.env"),
     ({**BEARER, "env": "TOKEN", "file": "/x"}, "inject.0.file"),
@@ -168,6 +170,9 @@ def test_a_coded_body_passes_as_it_is(start, enter, tls_origin):
     ({**BEARER, "value": SECRET}, "inject.0.value"),
     ({**BEARER, "user": "git"}, "inject.0.user"),
     ({**BEARER, "hosts": []}, "inject.0.hosts"),
+    ({**BEARER, "injectInto": ["body"]}, "inject.0.injectInto"),
+    ({**IN_PLACE, "injectInto": []}, "inject.0.injectInto"),
+    ({**IN_PLACE, "injectInto": ["url"]}, "inject.0.injectInto.0"),
     ({"as": "basic"}, "inject.0.user"),
     ({"as": "header", "header": "Content_Length"}, "inject.0.header"),
     ({"as": "placeholder", "placeholder": "short"}, "inject.0.placeholder"),

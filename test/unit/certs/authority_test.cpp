@@ -206,10 +206,14 @@ TEST_CASE("the chain has the issuers in the file, from the nearest up, and nothi
   struct Row {
     std::string why, file, want;
   };
-  for (const Row& row :
-       {Row{"alone", a, a}, Row{"in order", a + b + c, a + b + c}, Row{"root first", c + b + a, a + b + c},
-        Row{"repeated", a + b + a + b, a + b}, Row{"a link is missing", a + c, a},
-        Row{"the right name with another key", a + namesake, a}, Row{"a damaged block", a + damaged + b, a + b}}) {
+  const auto rows = {Row{"alone", a, a},
+                     Row{"in order", a + b + c, a + b + c},
+                     Row{"root first", c + b + a, a + b + c},
+                     Row{"repeated", a + b + a + b, a + b},
+                     Row{"a link is missing", a + c, a},
+                     Row{"the right name with another key", a + namesake, a},
+                     Row{"a damaged block", a + damaged + b, a + b}};
+  for (const Row& row : rows) {
     INFO(row.why);
     CHECK(Authority::from_pem(row.file + key_of(own)).value()->chain_as_pem() == row.want);
   }

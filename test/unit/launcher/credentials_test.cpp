@@ -81,7 +81,7 @@ TEST_CASE("the usual AWS variables pair up unless an item names one") {
   Settings settings = with_variables(
       {{"AWS_ACCESS_KEY_ID", mask}, {"AWS_SECRET_ACCESS_KEY", mask}, {"AWS_SESSION_TOKEN", mask}, {"ID", mask}});
   CHECK(plan_with(settings, environment).value().proxy.secrets.aws_keys.at(0).session_token == 2);
-  CHECK(plan_with(settings, {"AWS_SECRET_ACCESS_KEY=2"}).value().warnings.size() == 1);
+  CHECK(plan_with(settings, {"AWS_SECRET_ACCESS_KEY=made-up-key"}).value().warnings.size() == 1);
 
   settings.credentials.aws_pairs = {{"ID", "AWS_SECRET_ACCESS_KEY"}};
   const auto keys = plan_with(settings, environment).value().proxy.secrets.aws_keys;

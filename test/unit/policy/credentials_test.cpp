@@ -3,6 +3,7 @@
 #include <random>
 
 #include "base/base64.hpp"
+#include "policy/credentials/default_hosts.hpp"
 #include "policy/credentials/mask.hpp"
 #include "policy/credentials/replacer.hpp"
 
@@ -43,7 +44,7 @@ Random seeded() {
 std::string shown(const Result<Masked>& masked) {
   if (!masked) return masked.error().message;
   Entries entries;
-  for (const auto& [sentinel, real] : masked->secrets) entries.push_back({sentinel, '<' + real + '>'});
+  for (const Secret& secret : masked->secrets) entries.push_back({secret.sentinel, '<' + secret.real + '>'});
   return replaced(entries, {masked->stand_in});
 }
 
@@ -167,4 +168,39 @@ TEST_CASE("a JWT's stand-in is a JWT, and other text stays") {
         R"({"n":1700000000,"key":")" + masked.secrets.front().sentinel + R"(","other":"o"})");
   entry.mask_claims = {"absent"};
   CHECK(mask_variable(entry, token, seeded())->secrets.empty());
+}
+
+TEST_CASE("escaped text is found wherever two reads split it, and the rest keeps its spelling") {
+  const auto dictionary = std::make_shared<Dictionary>(Entries{{"a/é😀", "X"}});
+  const std::string_view text = R"(%41\n%zz\ud83d a\/%C3%a9\ud83d\ude00 \u0061%2f\u00e9😀 a%2F%)";
+  for (std::size_t split = 0; split <= text.size(); ++split) {
+    Replacer replacer(dictionary);
+    replacer.read_escapes();
+    std::string out;
+    REQUIRE(replacer.feed(text.substr(0, split), false, out, SIZE_MAX));
+    REQUIRE(replacer.feed(text.substr(split), true, out, SIZE_MAX));
+    REQUIRE(out == R"(%41\n%zz\ud83d X X a%2F%)");
+  }
+}
+
+TEST_CASE("a secret with no hosts of its own goes to the only one that it could be meant for") {
+  struct Row {
+    std::vector<std::string_view> allowed;
+    std::string_view want;
+  };
+  for (const auto& [allowed, want] : std::initializer_list<Row>{
+           {{}, "nowhere"},
+           {{"a.test:443", "A.test:8443"}, "a.test"},
+           {{"127.0.0.1", "a.test", "10.0.0.1"}, "a.test"},
+           {{"127.0.0.1:80"}, "127.0.0.1"},
+           {{"127.0.0.1", "10.0.0.1"}, "a guess"},
+           {{"a.test", "b.test"}, "a guess"},
+           {{"*.a.test"}, "a guess"},
+       }) {
+    std::vector<HostPattern> patterns;
+    for (const std::string_view text : allowed)
+      patterns.push_back(*HostPattern::parse(text, HostPattern::Form::host_port));
+    const auto hosts = default_inject_hosts(patterns);
+    CHECK((!hosts ? "a guess" : hosts->empty() ? "nowhere" : hosts->front().host) == want);
+  }
 }
