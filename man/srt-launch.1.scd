@@ -401,8 +401,9 @@ by a private proxy that allows nothing else.
 The proxy gets the real values of masked secrets, so the launcher first checks
 who listens at the socket. That must be the caller, root, or the owner of the
 socket's directory. In the last case neither group nor others may be able to
-write that directory, or to replace a directory or link on the way to it. A user
-that the launcher's user namespace does not map is refused.
+write that directory, or to replace a directory or link on the way to it. Anyone
+can be the first to make a directory in _/tmp_, so keep the socket elsewhere. A
+user that the launcher's user namespace does not map is refused.
 
 # THE CONTROL CHANNEL
 

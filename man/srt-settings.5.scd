@@ -438,7 +438,8 @@ Compression
 Ranges
 	The origin is asked for a wider range, which is cut back once it has been
 	read. A request for several ranges gets the whole. A compressed body can be
-	read only from its start, so any later range of it gets 502.
+	read only from its start, so any later range of it gets 502. So does a range
+	under an AWS signature that the proxy does not make again.
 
 WebSocket
 	Messages are read, across their fragments. No extension is offered to the
@@ -447,15 +448,17 @@ WebSocket
 Tunnels
 	TLS and plain HTTP are read in SOCKS and in CONNECT alike. Another protocol,
 	such as SSH, passes as it is. Its tunnel is cut if the origin begins with
-	TLS or HTTP, or sends the secret.
+	TLS or HTTP, or sends the secret. No tunnel to another host may open TLS
+	with this one's name. A SOCKS client has reply 00 before the host is
+	dialled, and learns of a failure as a transparent one does.
 
 No proxy can catch what follows, so give a secret only to hosts that you trust
 with it:
 
 - a secret that the origin itself transforms or splits up, as in an archive, a
   hash, hexadecimal, or one word in each event;
-- a secret in a protocol that the proxy does not know, such as SSH, which
-  *refuseOpaqueTunnels* refuses;
+- a secret inside an opaque tunnel, as in SSH, or from a front end that serves
+  the host under another allowed name too; *refuseOpaqueTunnels* refuses these;
 - a secret under 8 bytes, which would occur by chance, and draws a warning;
 - guessing: the start of a secret must be held back, so a client whose guess an
   origin streams back can see how much of it is right.

@@ -66,10 +66,8 @@ Dictionary::State Dictionary::advance(State state, char byte) const {
 
 std::optional<Replacer::Match> Replacer::next_match(bool last) {
   const Dictionary& dictionary = *dictionary_;
-  const auto may_begin = [&](char byte) { return dictionary.child(0, byte) != 0; };
   while (true) {
-    if (state_ == 0 && !best_)
-      scanned_ = std::find_if(held_.begin() + scanned_, held_.end(), may_begin) - held_.begin();
+    while (state_ == 0 && !best_ && scanned_ < held_.size() && dictionary.child(0, held_[scanned_]) == 0) ++scanned_;
     if (scanned_ == held_.size()) break;
     state_ = dictionary.advance(state_, held_[scanned_++]);
     const Dictionary::Node& node = dictionary.nodes_[state_];

@@ -14,6 +14,7 @@ namespace {
 
 // Only what fits in a header can be part of a login or of a URL.
 constexpr std::size_t longest_respelt = 32 * kib;
+constexpr std::size_t longest_escape_end = std::string_view("u0000").size();
 
 std::string with_backslashes_before(std::string_view text, std::string_view escaped) {
   std::string result;
@@ -36,6 +37,9 @@ std::set<std::string> text_spellings(std::string_view real) {
   std::ranges::replace(in_form, ' ', '+');
   const auto is_unreserved = [](char c) { return is_alnum(c) || std::string_view("-._~").contains(c); };
   return {
+      std::string(trimmed(real)),  // As it is at the end of a header.
+      // A client can put the start of an escape before it, which then takes in its first characters.
+      std::string(real.substr(std::min(longest_escape_end, real.size() - shortest_hidden_secret))),
       in_form,
       read_as_latin1(real),
       percent_decoded(real),  // What is left of it in JSON, if it seems to hold a URL's escape.

@@ -54,18 +54,25 @@ std::optional<ContentRange> ContentRange::of(const http::Head& response) {
 }
 
 std::optional<WidenedRange> WidenedRange::widen(http::Head& request, std::size_t longest_secret) {
-  if (request.method == "HEAD" || request.method == "PUT" || request.method == "PATCH") return std::nullopt;
   request.remove("request-range");
-  const std::string* asked = request.find("range");
-  const bool is_single = request.count("range") == 1;
+  if (request.method == "HEAD" || request.method == "PUT" || request.method == "PATCH") return std::nullopt;
+  const bool is_azures = request.find("x-ms-range") != nullptr;
+  const std::string_view name = is_azures ? "x-ms-range" : "Range";
+  const std::string* asked = request.find(name);
+  const bool is_single = request.count(name) == 1;
   // Some services page their lists by a unit of their own.
   if (asked == nullptr || (is_single && !lowered(*asked).contains("bytes"))) return std::nullopt;
   std::optional<WidenedRange> range = is_single ? parse(*asked) : std::nullopt;
   request.remove("range");
+  request.remove(name);
   if (!range) return std::nullopt;
   range->margin_ = longest_escape * longest_secret + longest_code_table;
-  request.set("Range", range->text());
+  request.set(name, range->text());
   return range;
+}
+
+bool asks_for_range(const http::Head& request) {
+  return request.find("range") != nullptr || request.find("x-ms-range") != nullptr;
 }
 
 std::optional<WidenedRange> WidenedRange::parse(std::string_view text) {

@@ -50,6 +50,7 @@ class WidenedRange {
   std::uint64_t margin_ = 0;
 };
 
+[[nodiscard]] bool asks_for_range(const http::Head& request);
 [[nodiscard]] std::unexpected<Refusal> unchecked_range();
 
 }  // namespace srt

@@ -49,7 +49,8 @@ OrRefusal<> substitute_in_fields(const Keyring& keyring, Request& request) {
     size += field.value.size();
     if (size > max_fields_size) return too_large();
   }
-  if (!logins.empty()) request.download_filter.add(std::make_shared<Dictionary>(std::move(logins)));
+  if (!logins.empty() && keyring.to_stand_in)
+    request.download_filter.add(std::make_shared<Dictionary>(std::move(logins)));
   return {};
 }
 

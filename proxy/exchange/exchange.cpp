@@ -151,7 +151,8 @@ Task<OrRefusal<>> Exchange::unlock(const decider::Allow& allow) {
   const auto deciders = stars_for_credential(allow);
   const std::size_t longest = std::max(
       {longest_secret_in(operators->get()), longest_secret_in(commands->get()), deciders ? deciders->longest() : 0});
-  if (longest > 0) ask_for_readable_response(request_, longest);  // Before anything is signed.
+  // This comes before anything is signed.
+  if (longest > 0) ask_for_readable_response(request_, longest, keeps_signature(request_.head, commands->get()));
 
   OrRefusal<> done;
   if (*commands) done = co_await add_credentials(attempt_.client(), *commands_vault, **commands, request_);

@@ -21,6 +21,12 @@ std::string codings_in(const http::Head& response, std::string_view field) {
   return codings;
 }
 
+// The names of the signed fields are in Authorization, or else in the URL.
+bool may_sign_range(const http::Head& request) {
+  const std::string* authorization = request.find("authorization");
+  return (authorization != nullptr ? *authorization : request.target).contains("range");
+}
+
 // Its Content-Range is missing if it has several parts.
 bool is_range_of_bytes(const http::Head& response) {
   const std::string* range = response.find("content-range");
@@ -29,9 +35,9 @@ bool is_range_of_bytes(const http::Head& response) {
 
 }  // namespace
 
-void ask_for_readable_response(Request& request, std::size_t longest_secret) {
+void ask_for_readable_response(Request& request, std::size_t longest_secret, bool keeps_signature) {
   http::Head& head = request.head;
-  head.set("Accept-Encoding", "identity");
+  if (!keeps_signature) head.set("Accept-Encoding", "identity");
   for (const char* name : {"grpc-accept-encoding", "connect-accept-encoding"}) {
     if (head.find(name) != nullptr) head.set(name, "identity");
   }
@@ -39,7 +45,7 @@ void ask_for_readable_response(Request& request, std::size_t longest_secret) {
   const auto protocols = split(request.upgrade, ',');
   const auto is_websocket = [](std::string_view name) { return equal_ignoring_case(trimmed(name), "websocket"); };
   request.upgrade = std::ranges::any_of(protocols, is_websocket) ? "websocket" : "";
-  request.range = WidenedRange::widen(head, longest_secret);
+  if (!keeps_signature || !may_sign_range(head)) request.range = WidenedRange::widen(head, longest_secret);
 }
 
 OrRefusal<> ResponseFilter::expect_body(http::Head& response, bool from_stream) {
@@ -66,7 +72,7 @@ OrRefusal<> ResponseFilter::expect_part(http::Head& response) {
     auto excerpt = request_.range->narrow(response);
     if (!excerpt) return failure_of(excerpt);
     excerpt_ = *excerpt;
-  } else if (request_.head.find("range") != nullptr && is_range_of_bytes(response)) {
+  } else if (asks_for_range(request_.head) && is_range_of_bytes(response)) {
     return unchecked_range();
   }
   if (excerpt_ && excerpt_->is_empty()) for_codings_.clear();

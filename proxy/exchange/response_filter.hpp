@@ -7,8 +7,9 @@
 
 namespace srt {
 
-// Asks the origin for a response in which a secret of up to that many bytes could be found and hidden.
-void ask_for_readable_response(Request& request, std::size_t longest_secret);
+// Asks the origin for a response in which a secret of up to that many bytes could be found and hidden. What a
+// signature covers that we cannot make again stays as it is, and the response is refused if it must be.
+void ask_for_readable_response(Request& request, std::size_t longest_secret, bool keeps_signature);
 
 // Keeps from a client what it must not see of a response: the fields that are withheld, and the real credentials.
 class ResponseFilter {

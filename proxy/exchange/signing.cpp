@@ -13,6 +13,13 @@ void keep_head_if_signed(Request& request) {
   }
 }
 
+bool keeps_signature(const http::Head& head, const Keyring* keyring) {
+  const auto claim = sigv4::claim_of(head);
+  if (!claim) return false;
+  return keyring == nullptr || claim->shape != sigv4::Shape::ordinary ||
+         std::ranges::count(keyring->aws_keys, claim->key_id, &Keyring::Aws::id_sentinel) == 0;
+}
+
 OrRefusal<std::optional<Signing>> plan_signing(Vault& vault, const Keyring& keyring, const http::Head& head) {
   const auto claim = keyring.aws_keys.empty() ? std::nullopt : sigv4::claim_of(head);
   if (!claim) return std::nullopt;

@@ -17,6 +17,9 @@ struct Signing {
 // Call it before the head is changed.
 void keep_head_if_signed(Request& request);
 
+// Whether the request has an AWS signature that will not be made again. `keyring` may be null.
+[[nodiscard]] bool keeps_signature(const http::Head& head, const Keyring* keyring);
+
 // Empty unless the request is to be signed again. Call it before any sentinel is replaced.
 [[nodiscard]] OrRefusal<std::optional<Signing>> plan_signing(Vault& vault, const Keyring& keyring,
                                                              const http::Head& head);

@@ -13,8 +13,12 @@ namespace srt {
 // screen follows the client's records until the server has shown that it does not.
 class ServerNameScreen {
  public:
-  explicit ServerNameScreen(const Attempt& admitted)
-      : client_(admitted.client()), destination_(admitted.destination()), protocol_(admitted.protocol()) {}
+  // Without `judges_names`, it refuses only the name of a host that may get a secret.
+  ServerNameScreen(const Attempt& admitted, bool judges_names)
+      : client_(admitted.client()),
+        destination_(admitted.destination()),
+        protocol_(admitted.protocol()),
+        judges_names_(judges_names) {}
 
   // Appends to `passed` what may go on. False if the tunnel is to be closed.
   [[nodiscard]] bool inspect(std::string_view bytes, std::string& passed);
@@ -32,6 +36,7 @@ class ServerNameScreen {
   Client& client_;
   Destination destination_;
   Protocol protocol_;
+  bool judges_names_;
   std::unique_ptr<tls::HelloReader> hello_;  // While one is being read.
   std::string record_header_;
   std::size_t record_left_ = 0;

@@ -174,9 +174,11 @@ Task<> close_after_delivery(Tunnel& tunnel, Duration patience) {
 
 Tunnel opaque_tunnel(Attempt& attempt, std::unique_ptr<Stream> client, std::unique_ptr<Stream> origin) {
   attempt.begin_errand(origin.get(), Sight::nothing);
-  const bool screened =
+  const bool judges_names =
       attempt.policy()->settings().check_server_name.value_or(true) && !attempt.destination().host.address();
-  return {std::move(client), std::move(origin), screened ? std::make_unique<ServerNameScreen>(attempt) : nullptr,
+  const bool screened = judges_names || attempt.vaults() != std::array<Vault*, 2>{};
+  return {std::move(client), std::move(origin),
+          screened ? std::make_unique<ServerNameScreen>(attempt, judges_names) : nullptr,
           attempt.must_be_read() ? std::make_unique<OpaqueFilter>(hider_for(attempt)) : nullptr};
 }
 

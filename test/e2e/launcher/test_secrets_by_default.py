@@ -65,6 +65,11 @@ def test_a_client_with_default_options_sees_only_the_sentinel(box, api, command,
     assert "".join(line.removeprefix("data: ") for line in streamed.splitlines()) == token
 
 
+def test_a_secret_that_ends_in_a_blank_is_hidden_without_it(box, api):
+    box.env["TOKEN"] = SECRET + " "
+    assert "fake_value_" in box.ok('curl -s -H "Authorization: $TOKEN" $API', **masked())
+
+
 def test_a_stored_gzip_object_is_saved_byte_for_byte(box, api):
     box.ok("curl -sf -o stored $API/stored", **masked())
     assert (box.project / "stored").read_bytes() == STORED

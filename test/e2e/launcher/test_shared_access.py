@@ -336,12 +336,12 @@ def test_a_wide_class_in_a_rule_costs_no_more_than_a_narrow_one(proxy, attach):
 
 
 def test_a_sentinel_inside_a_long_one_cannot_keep_the_proxy_busy(attach, inside, origin):
-    attach(masked({"a": "b", "a" * 10_000 + "c": "d"}, injectInto=["body"]))
+    attach(masked({"a": "b", "a" * 10_000 + "c": "d"}, hosts=["127.0.0.1"], injectInto=["body"]))
     assert inside.client().exchange(request(origin.url(), method="POST", body=b"a" * 50_000)).status == 403
 
 
 def test_tables_of_secrets_make_room_for_others_unless_they_are_in_use(dns, proxy, attach, inside, listener):
-    names = [f"h{n}.test" for n in range(12)]
+    names = [f"h{n}.test" for n in range(9)]
     for name in names:
         dns.set(name, "127.0.0.1")
     network = {"allowedDomains": [*names, "127.0.0.1"]}

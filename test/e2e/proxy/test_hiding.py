@@ -81,6 +81,12 @@ def test_an_escaped_secret_is_hidden(fetch, spelling, padding):
     assert answer.header("Content-Length") == str(len(answer.body))
 
 
+@pytest.mark.parametrize("before", ["%", "%0", "\\", "\\u"])
+def test_the_start_of_an_escape_before_it_does_not_uncover_it(fetch, tmp_path, before):
+    (tmp_path / "token").write_text("3fab0made+up+secret==")
+    assert b"secret" not in fetch(response(body=before.encode() + rb"3fab0made%2Bup+secret\u003d=")).body
+
+
 @pytest.mark.parametrize("user", ["", "a", "me"])
 def test_a_login_in_base64_is_hidden_whatever_its_user(fetch, user):
     login = base64.b64decode(fetch(response(body=base64.b64encode(f"{user}:{SECRET}\n".encode()))).body)
@@ -185,6 +191,19 @@ def test_ranges_do_not_piece_a_secret_together(fetch):
     assert (parts[0].status, parts[0].header("Content-Range")) == (206, f"bytes 4995-5001/{len(CONTENT)}")
 
 
+def test_the_range_header_of_azure_is_widened_too(fetch, tls_origin):
+    fetch(response(), "x-ms-range: bytes=5-9", "Range: bytes=0-1")
+    assert tls_origin.requests[0].header("x-ms-range").startswith("bytes=0-")
+    assert tls_origin.requests[0].header("Range") is None
+
+
+def test_a_range_under_a_signature_that_stays_is_sent_as_it_is_and_refused(fetch, tls_origin):
+    signed = ("Authorization: AWS4-HMAC-SHA256 Credential=OTHER/20300101/eu-west-1/s3/aws4_request, "
+              "SignedHeaders=host;range, Signature=0")
+    assert b"ask for the whole" in fetch(stored(CONTENT), signed, "Range: bytes=5-9").body
+    assert tls_origin.requests[0].header("Range") == "bytes=5-9"
+
+
 @pytest.mark.parametrize("asked, status, part", [
     ("0-0", 206, HIDDEN[:1]), ("0-", 206, HIDDEN), ("5010-", 206, HIDDEN[5010:]), ("-5010", 206, HIDDEN[-5010:]),
     ("-99999", 206, HIDDEN), ("9990-99999999999999999", 206, HIDDEN[9990:]), (f"{len(HIDDEN)}-", 416, b""),
@@ -250,6 +269,12 @@ def test_no_switch_is_made_to_what_cannot_be_read(ends):
 
 def test_tls_in_socks_is_read_too(fetch):
     assert fetch(response(body=REAL), protocol="socks").body == STARS
+
+
+def test_its_host_cannot_be_named_in_an_opaque_tunnel_to_another(proxy, tls_origin, ca):
+    with pytest.raises(OSError):
+        proxy.tunnel("127.0.0.1", tls_origin.port, "socks").start_tls(ca.client_context(), server_hostname=HOST)
+    proxy.wait_for_log("may not pass in a tunnel to another")
 
 
 def test_plain_http_in_a_tunnel_is_read_too(proxy, origin, tunnel_protocol):

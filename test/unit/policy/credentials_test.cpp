@@ -1,5 +1,6 @@
 #include <doctest/doctest.h>
 
+#include <algorithm>
 #include <random>
 
 #include "base/base64.hpp"
@@ -197,9 +198,10 @@ TEST_CASE("a secret with no hosts of its own goes to the only one that it could 
            {{"a.test", "b.test"}, "a guess"},
            {{"*.a.test"}, "a guess"},
        }) {
-    std::vector<HostPattern> patterns;
-    for (const std::string_view text : allowed)
-      patterns.push_back(*HostPattern::parse(text, HostPattern::Form::host_port));
+    std::vector<HostPattern> patterns(allowed.size());
+    std::ranges::transform(allowed, patterns.begin(), [](std::string_view text) {
+      return *HostPattern::parse(text, HostPattern::Form::host_port);
+    });
     const auto hosts = default_inject_hosts(patterns);
     CHECK((!hosts ? "a guess" : hosts->empty() ? "nowhere" : hosts->front().host) == want);
   }
