@@ -13,6 +13,7 @@ namespace srt {
 // A failure, in words for the person who has to fix it.
 struct Error {
   std::string message;
+  int code = 0;  // The errno behind it, if there is one.
 };
 
 template <class T = void>
@@ -29,7 +30,13 @@ template <class... Args>
 template <class... Args>
 [[nodiscard]] std::unexpected<Error> fail_errno(fmt::format_string<Args...> format, Args&&... args) {
   const int code = errno;
-  return fail("{}: {}", fmt::format(format, std::forward<Args>(args)...), errno_text(code));
+  const std::string what = fmt::format(format, std::forward<Args>(args)...);
+  return std::unexpected(Error{fmt::format("{}: {}", what, errno_text(code)), code});
+}
+
+// Says what was being done, and keeps the errno.
+[[nodiscard]] inline std::unexpected<Error> fail_because(std::string_view what, const Error& cause) {
+  return std::unexpected(Error{fmt::format("{}: {}", what, cause.message), cause.code});
 }
 
 // Passes a failure up to a caller that returns another type.

@@ -3,23 +3,26 @@
 #include "base/remedy.hpp"
 #include "base/version.hpp"
 #include "launcher/additions.hpp"
+#include "launcher/doctor/doctor.hpp"
 #include "launcher/linux/caller.hpp"
-#include "launcher/linux/doctor.hpp"
-#include "launcher/linux/forgetting.hpp"
 #include "launcher/linux/host_files.hpp"
 #include "launcher/linux/host_secrets.hpp"
 #include "launcher/linux/inherited.hpp"
 #include "launcher/linux/privileges.hpp"
 #include "launcher/linux/process.hpp"
-#include "launcher/linux/supervisor/supervisor.hpp"
+#include "launcher/linux/report.hpp"
 #include "launcher/options.hpp"
+#include "launcher/plan/describe.hpp"
+#include "launcher/plan/entries.hpp"
 #include "launcher/plan/environment.hpp"
+#include "launcher/plan/idle_entries.hpp"
 #include "launcher/plan/parent_proxies.hpp"
-#include "launcher/plan/path.hpp"
 #include "launcher/plan/proxy_plan.hpp"
 #include "launcher/plan/routes.hpp"
 #include "launcher/relay.hpp"
-#include "launcher/report.hpp"
+#include "launcher/rules/path.hpp"
+#include "launcher/supervisor/forgetting.hpp"
+#include "launcher/supervisor/supervisor.hpp"
 #include "policy/advice.hpp"
 #include "policy/settings/load.hpp"
 
@@ -86,9 +89,16 @@ bool has_secrets(const Settings& settings, const Caller& caller) {
 
 Result<> show_plan(const Plan& plan, const Settings& settings, const Caller& caller, Options::Action action) {
   warn_of_dead_allows(settings, caller);
+  const LoweredCapabilities as_the_command;
+  const HostFiles files;
+  std::ranges::for_each(warn_of_hidden_tracked_files(plan, files), report_warning);
+  const PathRules rules = rules_in_force(plan.files, files);
   std::string text;
-  for (const auto& lines : {describe(plan), describe_routes(settings.network, caller)}) {
+  for (const auto& lines : {describe(plan, rules), describe_routes(settings.network, caller)}) {
     for (const std::string& line : lines) text += line + '\n';
+  }
+  for (const auto& [list, entry, reason] : idle_entries(settings.filesystem, caller, plan.files, rules, files)) {
+    text += plan_line("no effect", fmt::format("{}: {}", entry_origin(list, entry), reason)) + '\n';
   }
   if (action == Options::Action::dry_run) return write_all(STDOUT_FILENO, text);
   report_debug(trimmed(text, "\n"));
@@ -150,7 +160,9 @@ Result<int> launch(Options options) {
   if (!prepared) return failure_of(prepared);
   if (prepared->launch.has_secrets) wipe_unused_stack();
   const auto status = supervise(prepared->launch, std::move(prepared->to_shared_proxy));
-  return status ? *status : give_up(status.error());
+  if (status) return *status;
+  const std::string advice = diagnose(status.error());
+  return fail("{}{}{}", status.error().error.message, advice.empty() ? "" : "\n", trimmed(advice, "\n"));
 }
 
 Result<int> become_proxy(std::vector<std::string> words) {

@@ -5,7 +5,7 @@
 
 #include "base/flags.hpp"
 #include "base/text.hpp"
-#include "launcher/plan/path.hpp"
+#include "launcher/rules/path.hpp"
 #include "policy/host.hpp"
 
 namespace srt::launcher {
@@ -173,17 +173,6 @@ Result<Options> parse_options(std::span<char* const> argv) {
     if (options.action != Action::launch && options.action != Action::dry_run) return options;
   }
   return with_command(std::move(options), {});
-}
-
-std::string remedy_for_command(std::string_view name) {
-  for (const std::string_view action : {"doctor", "help", "version"}) {
-    if (name == action) return fmt::format("did you mean --{}?", action);
-  }
-  if (name.ends_with(".json") || name.ends_with(".yaml") || name.ends_with(".yml")) {
-    return "a settings file goes after --settings";
-  }
-  if (name.contains('=')) return "to set a variable, put env before it";
-  return "check PATH, and that no option lacks its value or has two; for a shell's syntax, use -c";
 }
 
 std::string usage() {

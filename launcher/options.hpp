@@ -8,30 +8,15 @@
 #include <vector>
 
 #include "base/error.hpp"
+#include "launcher/supervisor/launch.hpp"
 
 namespace srt::launcher {
-
-// Where refusals are reported, and as whose.
-struct Reporting {
-  std::optional<std::string> file;  // `-` is standard error.
-  bool annotate = false;
-  std::optional<std::string> command_id;
-  std::optional<std::string> command_text;
-
-  [[nodiscard]] bool wanted() const { return file || annotate; }
-};
 
 // One more entry for a list in the settings.
 struct Addition {
   enum class List : std::uint8_t { allowed_domains, allow_write, deny_read, deny_write };
   List list;
   std::string text;
-};
-
-// A server in the sandbox, and the port of the host's loopback that leads to it.
-struct PublishedPort {
-  std::uint16_t on_host;
-  std::uint16_t inside;
 };
 
 struct Options {
@@ -53,9 +38,6 @@ struct Options {
 
 // `argv` is as main() gets it, program name included.
 [[nodiscard]] Result<Options> parse_options(std::span<char* const> argv);
-
-// What to do about a command that was not found, which is often a slip among the options.
-[[nodiscard]] std::string remedy_for_command(std::string_view name);
 
 [[nodiscard]] std::string usage();
 

@@ -150,68 +150,140 @@ Writing is denied, less *allowWrite*, and *denyWrite* always wins. Also writable
 are _/dev/shm_ (private), _/tmp/claude_, _~/.npm/\_logs_ and _~/.claude/debug_.
 _/tmp/claude_ is private and starts empty, unless the host's belongs to the
 caller, or the working directory or *allowWrite* needs it. If the host has none,
-a stand-in (see below) takes the name during the run.
+and over 64 entries in _/tmp_, an empty directory takes the name during the run.
 
 The settings file in use, the default one, the file of *--violations*,
 *srt-launch*, *srt-proxy* and _/sys_ are never writable, but see *Nested user
 namespaces*. Root is warned of an *allowWrite* path that it cannot write without
 its privileges.
 
-Entries are resolved once, at launch, and a pattern stands for what it matches
-then. A deny holds through symbolic links, and the directories and links that
-lead to it cannot be renamed or removed. An allow grants nothing if it is absent
-then, is a link, or passes through one in a writable tree. Entries in _/dev_ and
-_/proc_ have no effect, and a read deny there draws a warning.
-
 In a pattern, *\** is any run of characters in a name, *?* is one, *[a-c]* is
-one of a set and *\*\** crosses slashes. A deny pattern follows links to
-directories, except back up the tree, and the links that lead to a match cannot
-be renamed or removed either. A directory that it cannot list is denied whole.
-An allow pattern follows no link, and in *allowWrite* grants nothing.
+one of a set and *\*\** crosses slashes. A deny holds through symbolic links,
+and the links that lead to it cannot be renamed or removed. A deny pattern
+follows links to directories, except back up the tree, and denies whole a
+directory that it cannot list. An allow grants nothing if it is a link, or
+passes through one in a writable tree. Entries in _/dev_ and _/proc_ have no
+effect, and a read deny there draws a warning.
+
+## Writes
+
+A write rule holds for every path that it matches, whenever that path comes to
+exist. So _~/.claude.json\*_ in *allowWrite* lets that file be saved by lock and
+rename. A refused change fails with EROFS outside *allowWrite*, and with EACCES
+inside.
+
+A deny covers making, writing, removing, renaming and linking a file, and its
+mode, owner, times and attributes. It covers the file's other hard links too,
+unless it only lies in a denied directory outside the writable trees. A hidden
+path cannot be made. A directory can be renamed only if all that it holds could
+be. No link can be made on the way to a denied path, as _deploy_ is for
+_\*\*/deploy/\*.sh_. Where the file system ignores letter case, so do the rules,
+for ASCII letters.
+
+If any rule lies in a writable tree, as the protected names do, the kernel
+refuses the command every change to the host's files. A process of the launcher,
+the _broker_, receives those system calls, judges each, and makes it with the
+command's rights. Reading, and writing to an open file, do not pass through it.
+A program can tell in these ways:
+
+- A signal whose handler lacks SA_RESTART can fail such a call with EINTR in the
+  microseconds before the broker has received it. The call then had no effect.
+- Landlock fails with EOPNOTSUPP, since the broker's calls would escape it, and
+  a new seccomp listener with EBUSY.
+- *setxattrat*(2), *removexattrat*(2), *file_setattr*(2) and calls newer than
+  the launcher fail with ENOSYS. The ioctls for subvolumes, verity and
+  encryption fail with EPERM, and RENAME_WHITEOUT with EINVAL.
+- No core dump is written, and *truncate*(2) heeds the launcher's RLIMIT_FSIZE
+  and not the command's.
+
+For a program that cannot live with that, see *Mounts alone*.
+
+## Reads
+
+Outside the writable trees, a denied path never opens, even if it was absent at
+launch or the host replaces it. The command is shown a _mirror_ of the directory
+that holds it: a private one, in which the host's other entries appear as they
+come. The directories above get mirrors too, up to one that holds the home or
+the working directory, or that lies directly in _/_.
+
+Inside the writable trees, and for patterns, a new or replaced file is hidden
+within 50 ms, or 2 seconds where the file system sends no events, as with NFS
+and FUSE.
 
 ## Protected names
 
-Unless *filesystem.default* is "allow" or *filesystem.disabled* is set, these
-are write-denied in the working directory, whether or not they exist:
+Programs on the host run or obey these, so they are write-denied in the working
+directory, whether or not they exist:
 
-- _.bashrc_, _.bash_profile_, _.zshrc_, _.zprofile_, _.profile_, _.gitconfig_,
-  _.gitmodules_, _.ripgreprc_, _.mcp.json_
-- _.vscode_, _.idea_, _.claude/commands_, _.claude/agents_
-- in a repository, _.git/hooks_ and (unless *allowGitConfig*) _.git/config_; or
-  _.git_ itself if it is a file
-- the same two of each submodule in _.git/modules_
+- _.bashrc_, _.bash_profile_, _.zshrc_, _.zprofile_, _.profile_, _.envrc_,
+  _.gitconfig_, _.gitmodules_, _.ripgreprc_, _.mcp.json_
+- _.vscode_, _.idea_, _.codex_, _.cursor_, _.gemini_
+- in _.claude_: _settings.json_, _settings.local.json_, _commands_, _agents_
 
-Further down, those that exist at launch are protected in any letter case. The
-default *mandatoryDenySearchDepth* of 3 reaches _a/b/.bashrc_, _a/.vscode_ and
-_a/.git/hooks_, and each step more reaches one directory further. The search
-does not enter _node_modules_, and a directory that it cannot list is
-write-denied whole.
+Further down, such a name or a _.git_ is the command's own output if this launch
+made it, and is otherwise protected, whenever it appeared. The default
+*mandatoryDenySearchDepth* of 3 reaches _a/b/.bashrc_, _a/.vscode_ and
+_a/.git/hooks_, and each step more reaches one directory further. Letter case
+does not count, and nothing in _node_modules_ is protected.
 
-In _.git_ and its _modules_ and _worktrees_, a _commondir_ or (unless
-*allowGitConfig*) _config.worktree_ is protected only if it exists, so the
-command cannot remove an earlier worktree. It can create _.git/commondir_, or a
-repository further down, and git on the host then obeys a configuration and
-hooks of its making. No stand-in can prevent the first, since git takes any
-_commondir_ as a reason to ignore *core.bare* and *core.worktree*.
+*filesystem.unprotect* releases single names. Nothing is protected if
+*filesystem.default* is "allow" or *filesystem.disabled* is set.
 
-## Stand-ins
+## Repositories
 
-A mount can guard only a name that exists. So while a sandbox runs, a
-write-denied name that does not is taken on the host by a stand-in: a socket
-with the sticky bit, which git overlooks. For a dot name in _~_, in _.git_ and
-where the file system has no sockets, it is a harmless file or directory dated
-February 1993. If the name's parent is missing too, the parent gets the
-stand-in. A guarded name or link that the host removes during the run gets one
-too.
+Repositories are found as git finds them, from the working directory and each
+writable root: upwards, through _.git_ files and _commondir_, and into
+submodules and worktrees. These are protected, whether or not they exist:
+
+- _hooks_, the directory of *core.hooksPath*, and what a hook links to
+- _config_, _config.worktree_, the user's and the system's configuration, and
+  all that they include, under any condition
+- _commondir_, _.git_ files, and a lock of the host's on any of these files
+- a _HEAD_ in or above the working directory, which would make a bare repository
+
+Git changes its configuration by renaming a lock. That succeeds if only these
+keys change, and otherwise the violation names the key:
+
+- of a branch: *remote* and *pushRemote*, if they name a configured remote,
+  *merge*, *rebase*, *description* and *vscode-merge-base*
+- of a submodule: *active*, and a *url* or *update* that names no program
+- *lfs.repositoryFormatVersion*
+
+So *push -u*, checking out a remote branch, *submodule update*, and *worktree
+add* and *remove* work. A repository that the command makes in a protected
+place, as by *git clone* _url_ *.*, may also have sample hooks, remotes, a user
+and what *git init* writes.
+
+## Mounts alone
+
+The broker needs Landlock ABI 3 (Linux 6.2) and a seccomp listener. A process
+can have only one, and WSL 2's mirrored networking, some container managers and
+an outer *srt-launch* take it. In those cases, and with
+*allowNestedUserNamespaces* or *filesystem.broker* false, mounts hold the write
+rules. *--doctor* says why, and the launch warns of each rule that they cannot
+hold. The differences:
+
+- Patterns, *allowWrite* and the names below the top level count only for what
+  exists at launch. A single file in *allowWrite* turns read-only once the host
+  replaces it.
+- Git's configuration cannot change at all. The command can make a _commondir_,
+  a _config.worktree_ or an included file that is absent.
+- A denied file can be changed through another hard link, and a FIFO inside a
+  write-denied directory of a writable tree can be written.
+- A guarded path that the host removes or replaces is open for a moment, and a
+  removed name for 100 ms. If it then leads elsewhere, the sandbox is ended.
+- A mount can guard only a name that exists. So an absent one is taken on the
+  host by a _stand-in_ while the sandbox runs.
+
+A stand-in is a socket with the sticky bit, which git overlooks. For a
+directory, for a dot name in _~_, in _.git_ and where the file system has no
+sockets, it is a harmless file or directory dated February 1993. Meanwhile *git
+clone* _url_ *.* and *git stash -u* fail, a copy of the tree may include them,
+and on the host one stops a checkout that would add its name.
 
 The last sandbox to leave a directory removes all stand-ins there, even if its
 launcher was killed. If another program holds a record lock on the directory,
 they stay until a later launch.
-
-Meanwhile the directory is not empty, so *git clone* _url_ *.* fails, and a copy
-of the tree may include them. On the host, a stand-in stops a checkout that
-would add its name, and *git fetch* warns that it cannot read _.gitmodules_. The
-host cannot write to a socket either, and has to rename a file over it.
 
 ## Nested user namespaces
 
@@ -236,6 +308,18 @@ below it, up to a deeper line, and name the entry that decided.
 *masked*
 	A read-only copy, with sentinels in place of its secrets.
 
+*pattern*
+	Holds for whatever comes to match it.
+
+*mirror*
+	Shows the host's entries one by one; see *Reads*.
+
+*writes*
+	Whether the broker or mounts alone hold the write rules, and why.
+
+*no effect*
+	An entry that grants or denies nothing, and the reason.
+
 *pinned*
 	Cannot be renamed or removed.
 
@@ -243,8 +327,8 @@ below it, up to a deeper line, and name the entry that decided.
 	Lies in a hidden tree, but is shown since it leads to something readable.
 
 *held*
-	A link on the way to a denied path. The sandbox ends if the host makes it
-	lead elsewhere.
+	A link on the way to a denied path. In a mirror it is shown only while it
+	has that target.
 
 *stand-in*
 	Takes the name on the host during the run.
@@ -266,7 +350,8 @@ below it, up to a deeper line, and name the entry that decided.
 	*published* or *socket* line either.
 
 On stderr it gives every warning that *srt-proxy check* would, such as of an
-allow entry under a wider deny. If the private proxy would speak TLS, it is
+allow entry under a wider deny. It also warns if a read pattern hides a file
+that git tracks or usually would, such as _.env.example_. If the private proxy would speak TLS, it is
 started and stopped, so a bad CA fails here as it would at launch.
 
 # NETWORK
@@ -432,8 +517,8 @@ the directories that lead to it are pinned.
 
 Refused lookups, connections, requests and writes are reported, less those that
 *ignoreViolations* matches; refused reads and Unix sockets are not. Writes are
-watched only with *--violations* or *--annotate*, or for a shared proxy that
-asks, and the watch decides nothing.
+reported only with *--violations* or *--annotate*, or for a shared proxy that
+asks, and only where there can be a seccomp listener.
 
 Each JSON line has _time_, _kind_ (network-outbound, http-request, socks-tunnel
 or file-write), _target_, _rule_ (the entry that decided, or null), _line_ (as
@@ -483,6 +568,9 @@ The command inherits the caller's variables, with these set:
 	Unset for transparent networking. *LOCALDOMAIN* is "." instead if
 	_/etc/resolv.conf_ is hidden or absent and the machine's name has a domain.
 
+*GIT_DISCOVERY_ACROSS_FILESYSTEM*
+	1, if the top of the repository is a mirror.
+
 *GIT_CONFIG\_\**
 	The entries of *git.safeDirectories*, after the caller's own; none if the
 	caller's *GIT_CONFIG_COUNT* is 0.
@@ -507,7 +595,11 @@ SIGINT that the launcher got too, so does the launcher. Otherwise:
 
 # LIMITS
 
-A path may pass 40 links. Each guarded path is a mount, of which the kernel
+A path may pass 40 links. A mirror may have 20,000 entries, and those above it
+1,000; a launch warns if the first is too large. The broker makes 1024 calls at
+once, and reads git configurations of 16 MiB.
+
+Each hidden path and each entry of a mirror is a mount, of which the kernel
 allows *fs.mount-max* (100,000), and each directory with stand-ins takes a
 descriptor. The launcher waits 10 seconds for each answer of the proxy, and
 1 second for another launcher that is removing stand-ins. *--relay* reads at
@@ -527,15 +619,19 @@ connection is then reset.
 
 # CAVEATS
 
-If the host removes or replaces a guarded path during the run, as *git config*
-and *sed -i* do, it is guarded again, but the command can reach it for a moment
-first; a name that was removed stays free for 100 ms. If the path now leads
-elsewhere, through a new link or because any link on the way has a new target,
-the sandbox is ended. Links inside a hidden directory are not watched. For
-secrets that are rotated by swapping a link, as in Kubernetes, deny the whole
-directory.
+What the command makes below the top level is its own output, and that may be a
+repository. Git on the host obeys its configuration when it is run there, or
+once the directory is added to the project as a submodule, which the command can
+do too. Look at a new repository before you run git in the project.
 
-A single file in *allowWrite* turns read-only once the host replaces it.
+A rule on a name holds with no window. When the host makes a link or git's
+configuration lead somewhere new, the broker learns of it a moment later: within
+20 times what that look takes, and for a pattern or a nested repository 50 times
+what its search takes.
+
+No rule takes back a descriptor. If the host gives a denied name to a file or
+directory that the command has open, or works in, the command can go on using
+it.
 
 Through _/proc/self/fd_ the command can read a file or pipe that is its stdout
 or stderr, even a hidden file, and it can change that file's mode and times. To
@@ -543,22 +639,16 @@ keep a file from it, send the output through a pipe. It can also change the mode
 of a pseudo-terminal that has no name where the launcher runs, as in some
 containers.
 
-A path of *denyRead* or *credentials.files* that is absent at launch is not
-hidden if the host creates it later. Deny its directory, or create it first.
-
-Hiding a file, the CA key included, does not hide its copies or other hard
-links. Likewise a write-denied file, the settings included, can be changed
-through a hard link or a second bind mount that is already in a writable tree.
+Hiding a file, the CA key included, does not hide its copies, its other hard
+links or the temporary file of a save. A second bind mount that is already in a
+writable tree leads round a write deny.
 
 The command cannot type into the terminal, but it can print escape sequences
 that the terminal answers, and the caller's shell may read those answers as
 input.
 
 Without Landlock ABI 2 (Linux 5.19), or with *allowNestedUserNamespaces*, the
-command can write to the host's FIFOs. On any kernel it can write to one that
-lies in a write-denied directory of a writable tree; name that FIFO in
-*denyRead*. If *denyWrite* names the FIFO itself there, it cannot be
-opened, for reading either.
+command can write to the host's FIFOs.
 
 Without Landlock ABI 6 (Linux 6.12), *kill 0* fails under a terminal.
 

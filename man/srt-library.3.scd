@@ -73,7 +73,7 @@ working directory. A child of *fork*(2) may destroy a manager, but not use it.
 *file_rules*(), *network_rules*(), *ineffective_patterns*()
 	What is hidden, read-only and writable, as *srt-launch --dry-run* would find
 	it here and now, with a masked file as hidden; the two host lists; the
-	patterns in *allowWrite*, which grant nothing.
+	patterns in *allowWrite* that grant nothing.
 
 *check_dependencies*(), *is_supported_platform*()
 	The errors and warnings of *srt-launch --doctor*; false on WSL 1.

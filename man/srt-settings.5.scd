@@ -295,11 +295,21 @@ read-only within *allowWrite*.
 	parts. The most specific entry wins.
 
 *allowWrite*, *denyWrite*: lists of _path_
-	Nothing is writable but *allowWrite*, where a pattern grants nothing.
-	*denyWrite* always wins.
+	Nothing is writable but *allowWrite*, and *denyWrite* always wins. An absent
+	path or a pattern holds for whatever comes to match it.
+
+*unprotect*: list of protected names
+	Lets these be written, as in ".vscode" or ".claude/settings.json".
+	".git/hooks" and ".git/config" stand for all of git's hooks and all of its
+	configuration, wherever they are.
 
 *allowGitConfig*: boolean
-	Takes _.git/config_ out of the protected names.
+	The same as ".git/config" in *unprotect*.
+
+*broker*: boolean
+	By default the broker holds the write rules where it can run, and otherwise
+	mounts do. With true, a launch without it fails. With false, mounts alone
+	are used, which is weaker.
 
 *default*: "deny" (the default) or "allow"
 	"allow" makes everything writable but *denyWrite*, and drops the protected
@@ -334,10 +344,10 @@ reads their values once; *inject* is for *srt-proxy*, and an error under
 	*allowPlaintextInject*, or a shared proxy that terminates TLS.
 
 A masked path is one file, never a pattern, and reads as a read-only copy. Its
-final line ending is no part of the secret. If it is missing it is skipped. If
-it is unreadable or under a read deny it is hidden; so, with a warning, is
-anything but a regular file in UTF-8. A file that the host replaces is covered
-again, but is readable for a moment first. Entries for the same thing apply in
+final line ending is no part of the secret. If it is missing at launch,
+unreadable or under a read deny it is hidden; so, with a warning, is anything
+but a regular file in UTF-8. When the host replaces the file, the command keeps
+the copy, as *Reads* in *srt-launch*(1) describes for a denied one. Entries for the same thing apply in
 turn, and a deny wins. A mask may have these keys:
 
 *injectHosts*: list of _host_, with no port and no brackets

@@ -16,27 +16,45 @@ MAY_INCLUDE: dict[str, set[str]] = {
     "certs": {"base", "policy"},
     "decider": {"base", "policy"},
     "proxy": {"base", "policy", "certs", "decider"},
-    "launcher": {"base", "policy", "include"},
-    "include": set(),
+    "launcher": {"base", "policy"},
+    "libsrt": {"base", "policy", "launcher"},
 }
 FREE = {"test", "docs"}
+
+# A sub-folder may include only those before it, so there is no circle. "." is the folder's own files.
+ORDER: dict[str, list[str]] = {
+    "launcher": """rules plan linux linux/view linux/fallback linux/broker linux/sandbox supervisor doctor .""".split(),
+    "libsrt": ["include/srt", "."],
+}
 
 INPUT_OUTPUT = r"(sys|linux)/.*|(unistd|fcntl|poll|netdb|dirent)\.h|fstream|iostream|filesystem|base/(fd|remedy)\.hpp"
 PROXY_LIBRARIES = r"(openssl|nghttp2|prometheus)/.*|(uv|llhttp|ares)\.h"
 KEPT_OUT = [
     (("policy/", "decider/"), INPUT_OUTPUT, "does no I/O"),
-    (("launcher/plan/",), INPUT_OUTPUT + "|launcher/linux/.*", "knows nothing of Linux"),
-    (("base/", "policy/", "decider/", "launcher/", "include/"), PROXY_LIBRARIES, "needs none of the proxy's libraries"),
+    (("launcher/rules/", "launcher/plan/"), INPUT_OUTPUT, "knows nothing of Linux"),
+    (("libsrt/",), "launcher/(linux/.*/|supervisor/|doctor/).*", "runs the launcher as a program"),
+    (("libsrt/include/",), "(base|policy|launcher)/.*", "is installed"),
+    (("base/", "policy/", "decider/", "launcher/", "libsrt/"), PROXY_LIBRARIES, "needs none of the proxy's libraries"),
 ]
 
 
 def resolved(file: str, name: str) -> str:
     """The header's path from the root if it is ours, and otherwise its name."""
-    for folder in (posixpath.dirname(file), "", "include"):
+    for folder in (posixpath.dirname(file), "", "libsrt/include"):
         path = posixpath.normpath(posixpath.join(folder, name))
         if (ROOT / path).is_file():
             return path
     return name
+
+
+def objection_to_order(top: str, file: str, header: str) -> str | None:
+    own, other = (posixpath.relpath(posixpath.dirname(path), top) for path in (file, header))
+    for folder in (own, other):
+        if folder not in ORDER[top]:
+            return f"{top}/{folder}/ is not in the order of folders"
+    if ORDER[top].index(other) > ORDER[top].index(own):
+        return f"{top}/{own}/ comes before {posixpath.dirname(header)}/, so it may not include that"
+    return None
 
 
 def objection(file: str, name: str) -> str | None:
@@ -52,7 +70,7 @@ def objection(file: str, name: str) -> str | None:
         for folder in folders:
             if file.startswith(folder) and re.fullmatch(headers, header):
                 return f"{folder} {reason}, so it may not include {name}"
-    return None
+    return objection_to_order(own, file, header) if own == other and own in ORDER else None
 
 
 def findings(file: str) -> Iterator[str]:

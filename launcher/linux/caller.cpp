@@ -9,6 +9,7 @@
 #include "base/fd.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
+#include "launcher/linux/availability.hpp"
 #include "launcher/linux/descriptors.hpp"
 #include "launcher/plan/environment.hpp"
 #include "launcher/plan/proxy_plan.hpp"
@@ -43,7 +44,8 @@ Result<Caller> observe_caller() {
   Caller caller{.directory = directory.data(),
                 .is_root = geteuid() == 0,
                 .launcher_program = *launcher,
-                .proxy_program = find_proxy(*launcher)};
+                .proxy_program = find_proxy(*launcher),
+                .broker_obstacle = obstacle_to_broker()};
   for (char** variable = environ; *variable != nullptr; ++variable) caller.environment.emplace_back(*variable);
   caller.home = home_directory(caller.environment);
   if (utsname system{}; uname(&system) == 0) caller.machine_name = system.nodename;

@@ -12,7 +12,7 @@
 #include "base/units.hpp"
 #include "launcher/linux/descriptors.hpp"
 #include "launcher/linux/stand_ins.hpp"
-#include "launcher/plan/path.hpp"
+#include "launcher/rules/path.hpp"
 
 namespace srt::launcher {
 namespace {
@@ -40,37 +40,52 @@ bool visit_entries(int directory, const auto& visit) {
 }  // namespace
 
 Kind HostFiles::kind(const std::string& path) const {
-  struct stat status{};
-  if (lstat(path.c_str(), &status) != 0) {
-    const bool cannot_exist = errno == ENAMETOOLONG && path.size() < PATH_MAX;
-    return errno == ENOENT || errno == ENOTDIR || cannot_exist ? Kind::absent : Kind::unknown;
-  }
-  return is_stand_in(AT_FDCWD, path, status) ? Kind::absent : kind_of(IFTODT(status.st_mode));
+  const auto found = status(path);
+  if (!found) return errno == ENOENT || errno == ENOTDIR || errno == ENAMETOOLONG ? Kind::absent : Kind::unknown;
+  return is_stand_in(root_, from_root(path), *found) ? Kind::absent : kind_of(IFTODT(found->stx_mode));
 }
 
-std::optional<std::string> HostFiles::link_target(const std::string& path) const { return read_link(path); }
+std::optional<std::string> HostFiles::link_target(const std::string& path) const {
+  return read_link(from_root(path), root_);
+}
 
 std::optional<std::vector<DirectoryEntry>> HostFiles::list(const std::string& directory) const {
   std::vector<DirectoryEntry> entries;
-  const Fd fd(open(directory.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
-  if (!fd && errno == ENOENT) return entries;
+  const Fd fd = open(directory, O_RDONLY | O_DIRECTORY);
+  if (!fd && is_gone(errno)) return entries;
   const auto add = [&](std::string_view name, unsigned char type) {
     const Kind found = type == DT_UNKNOWN ? kind(join(directory, name)) : kind_of(type);
     if (found != Kind::absent) entries.push_back({std::string(name), found});
   };
-  if (!fd || !visit_entries(fd.get(), add)) return std::nullopt;
+  if (!fd || (!visit_entries(fd.get(), add) && !is_gone(errno))) return std::nullopt;
   return entries;
 }
 
+std::optional<std::string> HostFiles::read(const std::string& path, std::size_t limit) const {
+  const auto found = status(path);  // Opening a device or a FIFO has effects.
+  const Fd file = found && S_ISREG(found->stx_mode) ? open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY) : Fd();
+  if (!file) return std::nullopt;
+  auto content = read_all(file.get(), limit);
+  return content ? std::optional(std::move(*content)) : std::nullopt;
+}
+
+std::optional<struct statx> HostFiles::status(const std::string& path, int flags) const {
+  return status_at(root_, from_root(path), flags);
+}
+
+Fd HostFiles::open(const std::string& path, int flags) const {
+  return open_without_links(root_, from_root(path), flags);
+}
+
 Permission HostFiles::may_write(const std::string& path) const {
-  if (faccessat(AT_FDCWD, path.c_str(), W_OK, AT_EACCESS) == 0) return Permission::granted;
+  if (faccessat(root_, from_root(path).c_str(), W_OK, AT_EACCESS) == 0) return Permission::granted;
   if (errno == EACCES) return is_callers(path) ? Permission::after_chmod : Permission::refused;
   return errno == EROFS ? Permission::refused : Permission::granted;  // When in doubt, guard.
 }
 
 bool HostFiles::is_callers(const std::string& path) const {
-  struct stat status{};
-  return lstat(path.c_str(), &status) == 0 && status.st_uid == geteuid();
+  const auto found = status(path);
+  return found && found->stx_uid == geteuid();
 }
 
 std::optional<std::vector<RawEntry>> read_directory(int directory) {

@@ -8,7 +8,7 @@
 
 #include "base/text.hpp"
 #include "launcher/linux/descriptors.hpp"
-#include "launcher/report.hpp"
+#include "launcher/linux/report.hpp"
 
 namespace srt::launcher {
 namespace {

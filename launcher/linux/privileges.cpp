@@ -43,13 +43,18 @@ Result<> keep_identity(uid_t user, gid_t group) {
   return fail_errno("cannot map the user into the sandbox (does AppArmor restrict user namespaces?)");
 }
 
-Result<> drop_privileges() {
+bool drop_privileges() {
   unsigned long capability = 0;
   while (prctl(PR_CAPBSET_DROP, capability, 0, 0, 0) == 0) ++capability;
   const bool passed_the_last = errno == EINVAL;
   Capabilities none{};
-  if (passed_the_last && exchange(SYS_capset, none) && prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0) return {};
-  return fail_errno("cannot drop privileges");
+  return passed_the_last && exchange(SYS_capset, none) && prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0;
+}
+
+bool keep_only_tracing(bool is_effective) {
+  constexpr std::uint32_t tracing = CAP_TO_MASK(CAP_SYS_PTRACE);
+  Capabilities capabilities{{{.effective = is_effective ? tracing : 0, .permitted = tracing}}};
+  return exchange(SYS_capset, capabilities);
 }
 
 }  // namespace srt::launcher

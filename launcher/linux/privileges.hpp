@@ -24,7 +24,10 @@ class LoweredCapabilities {
 // Gives this process, in its new user namespace, the ids that it had outside. It is dumpable afterwards.
 [[nodiscard]] Result<> keep_identity(uid_t user, gid_t group);
 
-// For good, and for all descendants.
-[[nodiscard]] Result<> drop_privileges();
+// For good, and for all descendants. False, with errno set, on failure.
+[[nodiscard]] bool drop_privileges();
+
+// Leaves this thread no capability but that of looking into other processes, in effect or in reserve.
+bool keep_only_tracing(bool is_effective);
 
 }  // namespace srt::launcher

@@ -13,7 +13,7 @@ namespace srt::launcher {
 Result<std::optional<Child>> Child::fork(int flags) {
   int pidfd = -1;
   const long pid = syscall(SYS_clone, flags | CLONE_PIDFD | SIGCHLD, nullptr, &pidfd, nullptr, nullptr);
-  if (pid < 0) return fail("{}", errno_text(errno));
+  if (pid < 0) return std::unexpected(Error{errno_text(errno), errno});
   if (pid == 0) return std::nullopt;
   return Child(static_cast<pid_t>(pid), Fd(pidfd));
 }

@@ -8,8 +8,9 @@
 #include <array>
 
 #include "base/fd.hpp"
+#include "launcher/linux/descriptors.hpp"
 #include "launcher/linux/host_files.hpp"
-#include "launcher/plan/path.hpp"
+#include "launcher/rules/path.hpp"
 
 namespace srt::launcher {
 namespace {
@@ -44,12 +45,12 @@ bool make_stand_in(int directory, const std::string& name, StandIn::Shape shape)
   return is_made;
 }
 
-bool has_our_mode(const struct stat& status) {
-  return status.st_mode == file_mode || (status.st_mode & ~S_ISGID) == directory_mode;
+bool has_our_mode(const struct statx& status) {
+  return status.stx_mode == file_mode || (status.stx_mode & ~S_ISGID) == directory_mode;
 }
 
-bool is_unused(int directory, const std::string& path, const struct stat& status) {
-  if (S_ISREG(status.st_mode)) return std::cmp_equal(status.st_size, content_for(name_of(path)).size());
+bool is_unused(int directory, const std::string& path, const struct statx& status) {
+  if (S_ISREG(status.stx_mode)) return std::cmp_equal(status.stx_size, content_for(name_of(path)).size());
   const Fd inside(openat(directory, path.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
   const auto entries = inside ? read_directory(inside.get()) : std::nullopt;
   return entries && entries->empty();
@@ -64,11 +65,11 @@ bool create_stand_in(int directory, const std::string& name, StandIn::Shape shap
   return exists;
 }
 
-bool is_stand_in(int directory, const std::string& path, const struct stat& status) {
-  if (status.st_mode == socket_stand_in_mode) return true;
+bool is_stand_in(int directory, const std::string& path, const struct statx& status) {
+  if (status.stx_mode == socket_stand_in_mode) return true;
   // Launches race to make the temporary directory, and may see it before it has its mark.
   const bool is_marked =
-      status.st_mtim.tv_sec == mark.tv_sec || (path == default_temporary_directory && has_our_mode(status));
+      status.stx_mtime.tv_sec == mark.tv_sec || (path == default_temporary_directory && has_our_mode(status));
   return is_marked && is_unused(directory, path, status);
 }
 
@@ -78,11 +79,11 @@ void clear_stand_ins(int directory, std::string_view path, std::span<const Stand
   for (const auto& [name, type] : read_directory(directory).value_or(std::vector<RawEntry>())) {
     const bool may_be_our_file = name.starts_with('.') || name.starts_with("config") || name == "commondir";
     if (type == DT_REG && !may_be_our_file) continue;
-    struct stat status{};
-    if (fstatat(directory, name.c_str(), &status, AT_SYMLINK_NOFOLLOW) != 0) continue;
-    const bool is_planned = has_our_mode(status) && std::ranges::count(planned, join(path, name), &StandIn::path) > 0;
-    if (is_planned ? is_unused(directory, name, status) : is_stand_in(directory, name, status)) {
-      unlinkat(directory, name.c_str(), S_ISDIR(status.st_mode) ? AT_REMOVEDIR : 0);
+    const auto status = status_at(directory, name);
+    if (!status) continue;
+    const bool is_planned = has_our_mode(*status) && std::ranges::count(planned, join(path, name), &StandIn::path) > 0;
+    if (is_planned ? is_unused(directory, name, *status) : is_stand_in(directory, name, *status)) {
+      unlinkat(directory, name.c_str(), S_ISDIR(status->stx_mode) ? AT_REMOVEDIR : 0);
     }
   }
 }

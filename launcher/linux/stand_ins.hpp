@@ -13,8 +13,8 @@ namespace srt::launcher {
 // A sticky bit that has no effect marks a socket as ours. Files and directories are known by a fixed time of change.
 inline constexpr mode_t socket_stand_in_mode = S_IFSOCK | S_ISVTX;
 
-// Whether `path`, whose lstat() is `status`, is a stand-in that nobody has put to real use.
-[[nodiscard]] bool is_stand_in(int directory, const std::string& path, const struct stat& status);
+// Whether `path`, whose own status is given, is a stand-in that nobody has put to real use.
+[[nodiscard]] bool is_stand_in(int directory, const std::string& path, const struct statx& status);
 
 // Also succeeds if the name is taken. The directory must be one that a StandInKeeper will clear.
 [[nodiscard]] bool create_stand_in(int directory, const std::string& name, StandIn::Shape shape);

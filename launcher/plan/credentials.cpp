@@ -125,7 +125,7 @@ void CredentialPlanner::pair_aws_keys(const std::map<std::string, std::size_t>& 
   }
 }
 
-Result<> CredentialPlanner::mask_files(const Caller& caller, const Files& files, Rules& rules) {
+Result<> CredentialPlanner::mask_files(const Caller& caller, const Files& files, RuleResolver& rules) {
   std::map<std::string, Text> texts;
   std::size_t total_size = 0;
   for (const CredentialEntry& entry : settings_.files) {
@@ -140,9 +140,10 @@ Result<> CredentialPlanner::mask_files(const Caller& caller, const Files& files,
     }
     // The command could open up a closed directory of the caller's.
     if (file.kind == Kind::unknown && files.is_callers(file.path)) rules.conceal(rule);
+    if (file.kind == Kind::absent) rules.conceal(rule);  // Should it appear, there would be no sentinel for it.
     if (!file.exists()) continue;
     if (!texts.contains(file.path)) {
-      auto content = rules.hides_all_of(file.path) ? Text{.is_denied = true} : read(file, rule.origin);
+      auto content = rules.rules().hides_all_of(file.path) ? Text{.is_denied = true} : read(file, rule.origin);
       if (!content) return failure_of(content);
       texts.emplace(file.path, std::move(*content));
     }

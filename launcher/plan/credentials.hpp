@@ -7,7 +7,7 @@
 #include "base/units.hpp"
 #include "launcher/plan/environment.hpp"
 #include "launcher/plan/plan.hpp"
-#include "launcher/plan/rules.hpp"
+#include "launcher/rules/resolver.hpp"
 
 namespace srt::launcher {
 
@@ -27,7 +27,7 @@ class CredentialPlanner {
   [[nodiscard]] Result<> protect_variables(Environment& environment);
 
   // Call it once all else that hides a file is in `rules`, for what is hidden is neither read nor shown.
-  [[nodiscard]] Result<> mask_files(const Caller& caller, const Files& files, Rules& rules);
+  [[nodiscard]] Result<> mask_files(const Caller& caller, const Files& files, RuleResolver& rules);
 
  private:
   // A value or a file's content. Each entry that names it masks what the earlier ones left.

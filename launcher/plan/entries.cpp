@@ -6,8 +6,8 @@
 #include <span>
 
 #include "base/text.hpp"
-#include "launcher/plan/glob.hpp"
-#include "launcher/plan/path.hpp"
+#include "launcher/rules/glob.hpp"
+#include "launcher/rules/path.hpp"
 
 namespace srt::launcher {
 namespace {

@@ -18,6 +18,11 @@ struct Readings {
   std::vector<Pattern> patterns;
 };
 
+// How an entry is named in plans and violations.
+[[nodiscard]] inline std::string entry_origin(std::string_view list, const PathEntry& entry) {
+  return fmt::format("{} {}", list, entry.text);
+}
+
 enum class Effect : std::uint8_t { allow, deny };
 
 [[nodiscard]] Result<Readings> read_entry(const PathEntry& entry, Effect effect, const Caller& caller,

@@ -5,8 +5,8 @@
 #include <set>
 
 #include "base/text.hpp"
-#include "launcher/plan/path.hpp"
 #include "launcher/plan/plan.hpp"
+#include "launcher/rules/path.hpp"
 
 namespace srt::launcher {
 namespace {

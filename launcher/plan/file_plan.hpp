@@ -1,12 +1,64 @@
 #pragma once
 
-#include "launcher/plan/credentials.hpp"
-#include "launcher/plan/plan.hpp"
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "launcher/rules/resolver.hpp"
 
 namespace srt::launcher {
 
-// Fills in `plan.files` and `plan.unix_sockets`, and adds to `plan.warnings`.
-[[nodiscard]] Result<> plan_files(Plan& plan, const Settings& settings, const Caller& caller, const Files& files,
-                                  CredentialPlanner& credentials);
+// A path and all below it, up to the next region.
+struct Region {
+  std::string path;  // Free of links.
+  Access access;
+  bool is_directory;
+  std::string origin;               // The entry that decides it, or our own reason.
+  std::optional<std::string> mask;  // What a hidden file reads as. Without one, it cannot be opened.
+  bool is_mirror = false;
+  bool has_late_grants = false;  // It is read-only but for some names, which only the broker tells apart.
+
+  [[nodiscard]] bool takes_writes() const { return access == Access::writable || access == Access::scratch; }
+  // Whether it shows something of our making instead of the host's file.
+  [[nodiscard]] bool is_made_up() const { return access == Access::hidden || access == Access::scratch || is_mirror; }
+};
+
+// Takes the place of a name that does not exist, so that there is something to mount on.
+struct StandIn {
+  enum class Shape : std::uint8_t { socket, file, directory };
+  std::string path;
+  Shape shape;
+};
+
+struct FilePlan {
+  RuleBook book;
+  PathRules rules;  // As they are at launch. With the broker, protected names may be missing.
+
+  // Otherwise the mounts hold the write rules, either because there are none inside a writable tree or because of
+  // `broker_obstacle`.
+  bool is_brokered = false;
+  std::string broker_obstacle;
+
+  std::vector<Region> regions;  // In tree order, so the first is "/".
+  // A mirror is a private directory in which the host's entries are shown one by one, so that a denied one never is.
+  // Those that exist at launch are regions too.
+  PathSet mirrors;
+  Resolution::Links links;       // Lie in hidden regions, but are needed to reach something readable.
+  Resolution::Links held_links;  // A deny was resolved through these.
+  std::vector<StandIn> stand_ins;
+  std::vector<std::string> pins;  // Cannot be renamed or removed, and are otherwise as their region. In tree order.
+  std::string home;               // Free of links; empty if there is none.
+
+  [[nodiscard]] const Region& region_of(std::string_view path) const;
+  // These two are about a directory itself, and not what is shown in it.
+  [[nodiscard]] bool is_mirror(std::string_view directory) const;
+  [[nodiscard]] bool is_made_up(std::string_view directory) const;
+
+  [[nodiscard]] bool has_link_in_writable_tree(const Resolved& resolved) const;
+
+  // Whether the region denies writes in a writable one. It then needs a stand-in if the host removes it.
+  [[nodiscard]] bool is_write_guard(const Region& region) const;
+  [[nodiscard]] bool needs_guards() const;
+};
 
 }  // namespace srt::launcher

@@ -4,7 +4,7 @@
 
 #include "base/text.hpp"
 #include "launcher/plan/environment.hpp"
-#include "launcher/plan/path.hpp"
+#include "launcher/rules/path.hpp"
 
 namespace srt::launcher {
 namespace {
@@ -24,8 +24,10 @@ void place_mitm_socket(Plan& plan, const FilesystemSettings& settings, const Fil
   MitmSocket& socket = *plan.proxy.mitm_socket;
   const Resolved resolved = resolve(files, socket.path);
   const bool passes_writable_link = plan.files.has_link_in_writable_tree(resolved);
-  const auto can_be_swapped = [&](const std::string& path) { return plan.files.is_in_writable_tree(parent_of(path)); };
-  const bool is_exposed = passes_writable_link || plan.files.is_in_writable_tree(resolved.path) ||
+  const auto can_be_swapped = [&](const std::string& path) {
+    return plan.files.rules.is_in_writable_tree(parent_of(path));
+  };
+  const bool is_exposed = passes_writable_link || plan.files.rules.is_in_writable_tree(resolved.path) ||
                           std::ranges::any_of(resolved.climbed, can_be_swapped);
   if (!is_exposed && socket.path.size() <= max_socket_path) return;
   const bool may_be_planted = passes_writable_link && confines_writes(settings);
@@ -45,7 +47,7 @@ Result<std::string> vet_late_socket(std::string_view text, const Plan& plan, con
   if (std::ranges::count(split(path, '/'), "..") > 0) return fail("has a .. in it");
   // /proc has links into the sandbox, and means something else to each process.
   const auto is_exposed = [&](std::string_view name) {
-    return plan.files.is_in_writable_tree(name) || is_within(name, "/proc");
+    return plan.files.rules.is_in_writable_tree(name) || is_within(name, "/proc");
   };
   const Resolved resolved = resolve(files, path);
   if (is_exposed(resolved.path) || std::ranges::any_of(resolved.links, is_exposed, &Link::path)) {

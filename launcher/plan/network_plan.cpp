@@ -5,7 +5,7 @@
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "launcher/plan/environment.hpp"
-#include "launcher/plan/path.hpp"
+#include "launcher/rules/path.hpp"
 
 namespace srt::launcher {
 namespace {
@@ -57,11 +57,11 @@ bool replace(Plan& plan, const Files& files, std::string_view name, std::string_
   std::string path = join(directory.path, name_of(name));
   const Kind kind = directory.exists() && !is_in_dev_or_proc(path) ? files.kind(path) : Kind::absent;
   const Region& region = plan.files.region_of(path);
-  const bool is_visible =
-      region.access != Access::hidden || std::ranges::count(plan.files.links, path, &Link::path) > 0;
+  const bool is_visible = region.access != Access::hidden || plan.files.links.contains(path);
   if (!is_visible || (kind != Kind::file && kind != Kind::link)) return false;
-  if (region.path == path && region.access == Access::writable) {
-    plan.warnings.push_back(fmt::format("{}: it is replaced, unless network.transparent is false", region.origin));
+  if (plan.files.rules.has(path, Purpose::allow_write)) {
+    plan.warnings.push_back(fmt::format("{}: it is replaced, unless network.transparent is false",
+                                        plan.files.rules.origin_of(path, Purpose::allow_write)));
   }
   plan.network.resolver_files.push_back({std::move(path), std::string(content)});
   return true;

@@ -5,23 +5,23 @@
 namespace srt::launcher {
 namespace {
 
-void conceal_channel(const Rule& rule, const Files& files, Rules& rules) {
+void conceal_channel(const Rule& rule, const Files& files, RuleResolver& rules) {
   const Resolved resolved = resolve(files, rule.path);
   if (resolved.exists() && !is_in_dev_or_proc(resolved.path)) rules.conceal(rule);
 }
 
 // The next launch runs these unconfined.
-void protect_programs(const std::string& launcher, const Files& files, Rules& rules) {
+void protect_programs(const std::string& launcher, const Files& files, RuleResolver& rules) {
   const std::string origin = "one of srt's programs";
-  rules.deny_write_if_present({launcher, origin});
+  rules.deny_write({launcher, origin}, IfAbsent::nothing);
   const std::string alias = join(parent_of(launcher), "srt");
   const Resolved target = resolve(files, alias);
   // Every launch would otherwise pay for a watch on this link.
-  if (target.path != launcher || rules.is_replaceable(target)) rules.deny_write_if_present({alias, origin});
+  if (target.path != launcher || rules.is_replaceable(target)) rules.deny_write({alias, origin}, IfAbsent::nothing);
   for (const std::string& path : proxy_candidates(launcher)) rules.deny_write({path, origin});
 }
 
-std::optional<std::string> replaceable_own_file(const Caller& caller, const Files& files, const Rules& rules) {
+std::optional<std::string> replaceable_own_file(const Caller& caller, const Files& files, const RuleResolver& rules) {
   std::vector<std::string> paths = caller.guarded_files;
   if (!caller.settings_files.empty()) paths.push_back(caller.settings_files.back());
   paths.insert(paths.end(), {caller.launcher_program, caller.proxy_program});
@@ -33,24 +33,26 @@ std::optional<std::string> replaceable_own_file(const Caller& caller, const File
 
 }  // namespace
 
-void add_own_rules(const Caller& caller, const Files& files, Rules& rules) {
+void add_own_rules(const Caller& caller, const Files& files, RuleResolver& rules) {
   const Rule kernel_files{"/sys", "the kernel's files"};
-  rules.allow_read_unless_named(kernel_files);
-  rules.deny_write_if_present(kernel_files);
+  if (!rules.rules().has(kernel_files.path, Purpose::deny_read)) rules.allow_read(kernel_files);
+  rules.deny_write(kernel_files, IfAbsent::nothing);
   for (const std::string& path : caller.settings_files) rules.deny_write({path, "a settings file"});
   for (const std::string& path : caller.guarded_files) rules.deny_write({path, "--guard-file"});
   for (const std::string& path : caller.secret_files) rules.conceal({path, "--secret-file"});
-  if (!caller.violations_file.empty()) rules.deny_write_of_own_file({caller.violations_file, "--violations"});
+  if (!caller.violations_file.empty())
+    rules.deny_write({caller.violations_file, "--violations"}, IfAbsent::made_by_launcher);
   if (caller.violations_file_is_pipe) conceal_channel({caller.violations_file, "--violations"}, files, rules);
   if (!caller.control_file.empty()) conceal_channel({caller.control_file, "--control-fd"}, files, rules);
   if (!caller.launcher_program.empty()) protect_programs(caller.launcher_program, files, rules);
-  // Root's files seem to be nobody's inside, and ssh refuses to run if it includes such a file.
-  const Rule ssh_includes{"/etc/ssh/ssh_config.d", "ssh would reject its owner"};
-  if (!caller.is_root && files.kind(ssh_includes.path) == Kind::directory) rules.deny_read(ssh_includes);
+  // Root's files seem to be nobody's inside, and ssh refuses to run if it includes such a file. That is no secret, so
+  // it gets no mirror.
+  const Match ssh_includes{"/etc/ssh/ssh_config.d", Purpose::deny_read, "ssh would reject its owner"};
+  if (!caller.is_root && files.kind(ssh_includes.path) == Kind::directory) rules.apply(ssh_includes);
 }
 
 Result<> check_nesting(Plan& plan, const FilesystemSettings& settings, const Caller& caller, const Files& files,
-                       const Rules& rules) {
+                       const RuleResolver& rules) {
   if (!plan.nested_user_namespaces) return {};
   const auto exposed = replaceable_own_file(caller, files, rules);
   if (exposed && confines_writes(settings)) {
@@ -59,7 +61,7 @@ Result<> check_nesting(Plan& plan, const FilesystemSettings& settings, const Cal
         "move it out of the writable paths, narrow allowWrite, or turn the switch off",
         *exposed);
   }
-  if (exposed || plan.files.has_pins_or_write_guards()) {
+  if (exposed || plan.files.needs_guards()) {
     plan.warnings.push_back(fmt::format(
         "allowNestedUserNamespaces lets a hostile command rename or replace what is guarded in a writable tree{}",
         exposed ? ", even " + *exposed : ""));

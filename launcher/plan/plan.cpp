@@ -5,14 +5,14 @@
 
 #include "launcher/plan/credentials.hpp"
 #include "launcher/plan/environment.hpp"
-#include "launcher/plan/file_plan.hpp"
+#include "launcher/plan/file_rules.hpp"
 #include "launcher/plan/network_plan.hpp"
 #include "launcher/plan/parent_proxies.hpp"
-#include "launcher/plan/path.hpp"
 #include "launcher/plan/proxy_plan.hpp"
-#include "launcher/plan/remembered_files.hpp"
 #include "launcher/plan/ssh.hpp"
 #include "launcher/plan/temporary_directory.hpp"
+#include "launcher/rules/path.hpp"
+#include "launcher/rules/remembered_files.hpp"
 
 namespace srt::launcher {
 namespace {
@@ -30,6 +30,13 @@ Result<> plan_environment(Plan& plan, Environment inherited, const Settings& set
   if (confines_writes(settings.filesystem)) {
     changes.temporary_directory = temporary_directory(caller, files, plan.files);
   }
+  // A mirror is another file system than its entries, and git stops looking for a repository at such a border.
+  const auto has_repository = [&](const std::string& mirror) {
+    return is_within(caller.directory, mirror) && files.kind(join(mirror, ".git")) != Kind::absent;
+  };
+  if (std::ranges::any_of(plan.files.mirrors, has_repository)) {
+    set_variable(inherited, "GIT_DISCOVERY_ACROSS_FILESYSTEM", "1");
+  }
   auto environment = command_environment(std::move(inherited), changes);
   if (!environment) return failure_of(environment);
   plan.environment = std::move(*environment);
@@ -37,30 +44,6 @@ Result<> plan_environment(Plan& plan, Environment inherited, const Settings& set
 }
 
 }  // namespace
-
-const Region& FilePlan::region_of(std::string_view path) const {
-  for (;; path = parent_of(path)) {
-    const auto region = std::ranges::lower_bound(regions, path, TreeOrder{}, &Region::path);
-    if (region != regions.end() && region->path == path) return *region;
-  }
-}
-
-bool FilePlan::is_in_writable_tree(std::string_view path) const {
-  return std::ranges::any_of(
-      regions, [&](const Region& region) { return region.access == Access::writable && is_within(path, region.path); });
-}
-
-bool FilePlan::has_link_in_writable_tree(const Resolved& resolved) const {
-  return std::ranges::any_of(resolved.links, [&](const Link& link) { return is_in_writable_tree(link.path); });
-}
-
-bool FilePlan::is_write_guard(const Region& region) const {
-  return !region.takes_writes() && region_of(parent_of(region.path)).access == Access::writable;
-}
-
-bool FilePlan::has_pins_or_write_guards() const {
-  return !pins.empty() || std::ranges::any_of(regions, [&](const Region& region) { return is_write_guard(region); });
-}
 
 Result<Plan> make_plan(const Settings& settings, const Caller& caller, const Files& host, const SecretSource& secrets) {
   if (auto checked = check_working_directory(caller.directory); !checked) return failure_of(checked);

@@ -10,8 +10,7 @@
 
 #include "base/error.hpp"
 #include "base/json.hpp"
-#include "launcher/options.hpp"
-#include "launcher/plan/files.hpp"
+#include "launcher/plan/file_plan.hpp"
 #include "policy/credentials/mask.hpp"
 #include "policy/settings/settings.hpp"
 
@@ -39,6 +38,12 @@ struct SharedProxy {
   bool wants_writes = false;
 };
 
+// A server in the sandbox, and the port of the host's loopback that leads to it.
+struct PublishedPort {
+  std::uint16_t on_host;
+  std::uint16_t inside;
+};
+
 // The circumstances of a launch. All paths are absolute, or empty if there is no such thing.
 struct Caller {
   std::string directory;
@@ -54,6 +59,7 @@ struct Caller {
   std::string launcher_program;
   std::string proxy_program;
   std::string machine_name;
+  std::string broker_obstacle;  // Why this machine cannot have the broker, if it cannot.
   std::optional<SharedProxy> shared_proxy;
   std::vector<PublishedPort> published;
 };
@@ -64,50 +70,6 @@ enum class ReadFailure : std::uint8_t { unreadable, not_regular, too_large };
 struct SecretSource {
   std::function<std::expected<std::string, ReadFailure>(const std::string& path, std::size_t limit)> read;
   Random random;
-};
-
-enum class Access : std::uint8_t {
-  hidden,
-  read_only,
-  writable,
-  scratch,  // Writable, empty at first and private to the sandbox.
-};
-
-// A path and all below it, up to the next region.
-struct Region {
-  std::string path;  // Free of links.
-  Access access;
-  bool is_directory;
-  std::string origin;               // The entry that decides it, or our own reason.
-  std::optional<std::string> mask;  // What a hidden file reads as. Without one, it cannot be opened.
-
-  [[nodiscard]] bool takes_writes() const { return access == Access::writable || access == Access::scratch; }
-};
-
-// Takes the place of a name that does not exist, so that there is something to guard or to cover.
-struct StandIn {
-  enum class Shape : std::uint8_t { socket, file, directory };
-  std::string path;
-  Shape shape;
-};
-
-struct FilePlan {
-  std::vector<Region> regions;    // In tree order, so the first is "/".
-  std::vector<std::string> pins;  // Cannot be renamed or removed, and are otherwise as their region. In tree order.
-  std::vector<Link> links;        // Lie in hidden regions, but are needed to reach something readable.
-  std::vector<Link> held_links;   // A deny was resolved through these, and holds only while they lead where they did.
-  std::vector<StandIn> stand_ins;
-  std::string home;  // Free of links; empty if there is none.
-
-  [[nodiscard]] const Region& region_of(std::string_view path) const;
-
-  // Whether the command can change what is at `path`, or could if no rule had been put on it.
-  [[nodiscard]] bool is_in_writable_tree(std::string_view path) const;
-  [[nodiscard]] bool has_link_in_writable_tree(const Resolved& resolved) const;
-
-  // Whether the region denies writes in a writable one. It then needs a stand-in if the host removes it.
-  [[nodiscard]] bool is_write_guard(const Region& region) const;
-  [[nodiscard]] bool has_pins_or_write_guards() const;
 };
 
 struct Termination {
@@ -190,8 +152,5 @@ struct Plan {
 
 [[nodiscard]] Result<Plan> make_plan(const Settings& settings, const Caller& caller, const Files& host,
                                      const SecretSource& secrets = {});
-
-[[nodiscard]] std::vector<std::string> describe(const Plan& plan);  // One line for each fact.
-[[nodiscard]] std::string plan_line(std::string_view label, std::string_view text);
 
 }  // namespace srt::launcher

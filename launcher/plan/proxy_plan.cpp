@@ -98,13 +98,16 @@ bool command_could_influence_proxy(const ProxyPlan& proxy, const FilePlan& plan)
   const auto steers_loading = [&](const std::string& variable) {
     return std::ranges::any_of(variables, [&](const char* prefix) { return variable.starts_with(prefix); });
   };
-  const auto exposes_proxy = [&](const Region& region) {
-    if (region.access != Access::writable) return false;
+  const auto exposes_proxy = [&](const auto& entry) {
+    const std::string& path = entry.first;
+    const bool grants = has_any(entry.second.here, Purpose::allow_write) && plan.rules.access(path) == Access::writable;
+    if (!grants && !has_any(entry.second.here, Purpose::late_grant)) return false;
     // Libraries that come with the program are found from the directory above its own.
-    return overlap(region.path, parent_of(parent_of(proxy.program))) ||
-           std::ranges::any_of(system_trees, [&](const char* tree) { return overlap(region.path, tree); });
+    return overlap(path, parent_of(parent_of(proxy.program))) ||
+           std::ranges::any_of(system_trees, [&](const char* tree) { return overlap(path, tree); });
   };
-  return std::ranges::any_of(proxy.environment, steers_loading) || std::ranges::any_of(plan.regions, exposes_proxy);
+  return std::ranges::any_of(proxy.environment, steers_loading) ||
+         std::ranges::any_of(plan.rules.entries(), exposes_proxy);
 }
 
 void replace_text(json::Value& network, std::string_view section, std::string_view key, std::string_view text) {
@@ -154,7 +157,7 @@ Result<ProxyPlan> plan_proxy(const Settings& settings, const Caller& caller, con
   return proxy;
 }
 
-void guard_proxy_files(const ProxyPlan& proxy, const Files& files, Rules& rules) {
+void guard_proxy_files(const ProxyPlan& proxy, const Files& files, RuleResolver& rules) {
   for (const std::string& path : proxy.secret_files) {
     if (!is_in_dev_or_proc(resolve(files, path).path)) rules.conceal({path, "a secret of the proxy"});
   }
@@ -162,17 +165,17 @@ void guard_proxy_files(const ProxyPlan& proxy, const Files& files, Rules& rules)
   if (proxy.mitm_socket) {
     const Rule socket{proxy.mitm_socket->path, "mitmProxy.socketPath"};
     // We cannot pin it for a shared proxy, which dials whatever has that name.
-    proxy.shared ? rules.deny_write(socket) : rules.deny_write_if_present(socket);
+    rules.deny_write(socket, proxy.shared ? IfAbsent::stand_in_for_file : IfAbsent::nothing);
   }
   if (proxy.termination && !proxy.termination->ca_certificate.empty()) {
-    rules.deny_write_if_present({proxy.termination->ca_certificate, "tlsTerminate.caCertPath"});
+    rules.deny_write({proxy.termination->ca_certificate, "tlsTerminate.caCertPath"}, IfAbsent::nothing);
   }
   if (!proxy.speaks_tls) return;
   const std::string roots = "roots that the proxy trusts";
   for (const std::string& path : proxy.trusted_files) rules.deny_write({path, roots});
-  rules.deny_write_if_present({trust_files::hashed_directory, roots});
-  for (const char* path : trust_files::bundles) rules.deny_write_if_present({path, roots});
-  for (const char* path : root_directories) rules.deny_write_if_present({path, roots});
+  rules.deny_write({trust_files::hashed_directory, roots}, IfAbsent::nothing);
+  for (const char* path : trust_files::bundles) rules.deny_write({path, roots}, IfAbsent::nothing);
+  for (const char* path : root_directories) rules.deny_write({path, roots}, IfAbsent::nothing);
 }
 
 void fit_proxy_to_files(Plan& plan, const Settings& settings, const Files& files) {

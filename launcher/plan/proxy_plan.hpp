@@ -2,7 +2,7 @@
 
 #include "base/json.hpp"
 #include "launcher/plan/plan.hpp"
-#include "launcher/plan/rules.hpp"
+#include "launcher/rules/resolver.hpp"
 #include "policy/settings/load.hpp"
 
 // The proxy is not confined, so the command must have no say in what it loads, trusts or dials.
@@ -20,7 +20,7 @@ namespace srt::launcher {
                                            std::vector<std::string>& warnings);
 
 // Adds the rules that keep the proxy's secrets from the command, and its inputs as they are.
-void guard_proxy_files(const ProxyPlan& proxy, const Files& files, Rules& rules);
+void guard_proxy_files(const ProxyPlan& proxy, const Files& files, RuleResolver& rules);
 
 // Decides when the proxy starts and how it reaches the socket of mitmProxy, given what the command can write.
 void fit_proxy_to_files(Plan& plan, const Settings& settings, const Files& files);

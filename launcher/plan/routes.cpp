@@ -1,5 +1,6 @@
 #include "launcher/plan/routes.hpp"
 
+#include "launcher/plan/describe.hpp"
 #include "launcher/plan/environment.hpp"
 #include "policy/parent_proxy.hpp"
 

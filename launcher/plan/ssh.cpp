@@ -7,7 +7,7 @@
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "launcher/plan/environment.hpp"
-#include "launcher/plan/path.hpp"
+#include "launcher/rules/path.hpp"
 
 namespace srt::launcher {
 namespace {
@@ -78,7 +78,7 @@ void wrap_ssh_on_path(Plan& plan, std::string_view relay, const Files& files) {
 // For scp, for jump hosts, and for whoever else runs ssh by its full path.
 void extend_ssh_config(Plan& plan, std::string_view relay, const Files& files, const SecretSource& source) {
   auto path = visible_file(plan, files, system_ssh_config);
-  if (!path || plan.files.region_of(*path).path == *path) return;  // A rule of its own decides.
+  if (!path || plan.files.rules.standing_of(*path).here != 0) return;  // A rule of its own decides.
   const auto content = source.read(*path, 1 * mib);
   if (!content) return;  // Nor can the command read it.
   plan.network.relay_files.push_back(

@@ -34,7 +34,8 @@ bool should_provide(const std::string& temporary, const Caller& caller, const Fi
 
 }  // namespace
 
-void allow_writes_and_temporary_files(std::vector<Rule> roots, const Caller& caller, const Files& files, Rules& rules) {
+void allow_writes_and_temporary_files(std::vector<Rule> roots, const Caller& caller, const Files& files,
+                                      RuleResolver& rules) {
   const Rule temporary{std::string(default_temporary_directory), "the temporary directory"};
   const bool exists = files.kind(temporary.path) == Kind::directory;
   const bool is_shared = exists && should_share(temporary.path, roots, caller, files);
@@ -46,7 +47,7 @@ void allow_writes_and_temporary_files(std::vector<Rule> roots, const Caller& cal
 std::string temporary_directory(const Caller& caller, const Files& files, const FilePlan& plan) {
   if (const auto chosen = chosen_by(caller)) return std::string(*chosen);
   const Resolved usual = resolve(files, default_temporary_directory);
-  const Access access = plan.region_of(usual.path).access;
+  const Access access = plan.rules.access(usual.path);
   const bool is_usable = access == Access::scratch || (usual.kind == Kind::directory && access == Access::writable);
   return std::string(is_usable ? default_temporary_directory : "/dev/shm");
 }

@@ -1,5 +1,6 @@
 #include "policy/settings/schema.hpp"
 
+#include "policy/settings/protected_names.hpp"
 #include "policy/settings/restrictions.hpp"
 
 namespace srt::schema {
@@ -23,12 +24,25 @@ constexpr auto path_entries(std::string (*plain)(const Field&)) {
                                   object<PathEntry>(describe_literal_entry)));
 }
 
+std::string protected_name(const Field& field) {
+  std::string name = text(field);
+  if (name.empty() || name == git_hooks_name || name == git_config_name) return name;
+  if (std::ranges::count(protected_names, name, &ProtectedName::path) == 0) {
+    std::string names;
+    for (const ProtectedName& each : protected_names) names.append(each.path).append(", ");
+    field.error(fmt::format("must be one of {}{} and {}", names, git_hooks_name, git_config_name));
+  }
+  return name;
+}
+
 void describe_filesystem(Members& keys, FilesystemSettings& filesystem) {
   keys.send_strays(home_of);
   keys.optional("denyRead", filesystem.deny_read, path_entries(user_path));
   keys.optional("allowRead", filesystem.allow_read, path_entries(granted_path));
   keys.optional("allowWrite", filesystem.allow_write, path_entries(granted_path));
   keys.optional("denyWrite", filesystem.deny_write, path_entries(user_path));
+  keys.optional("unprotect", filesystem.unprotect, list_of(protected_name));
+  keys.optional("broker", filesystem.broker, boolean);
   keys.optional("allowGitConfig", filesystem.allow_git_config, boolean);
   keys.optional("disabled", filesystem.disabled, boolean);
 

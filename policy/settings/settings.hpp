@@ -21,6 +21,8 @@ struct FilesystemSettings {
   std::vector<PathEntry> allow_read;
   std::vector<PathEntry> allow_write;
   std::vector<PathEntry> deny_write;
+  std::vector<std::string> unprotect;  // See protected_names.hpp.
+  std::optional<bool> broker;          // If absent, wherever it can run.
   bool allow_git_config = false;
   bool default_allow = false;  // As it takes effect: false beside an explicit `"disabled": false`.
   bool disabled = false;

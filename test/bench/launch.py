@@ -18,6 +18,7 @@ from results import Results, Row, Schedule
 
 PATTERNS = [f"**/{name}" for name in """*.pem *.key *.p12 *.pfx *.jks *.kdbx .env .env.* .netrc .npmrc id_rsa*
                                         id_ed25519* credentials.json secrets.y*ml *.tfstate""".split()]
+EMPTY, LARGE = "srt (empty, writable)", "srt (200k files)"
 ONE_PATTERN, ALL_PATTERNS = "srt (50k files, 1 pattern)", f"srt (50k files, {len(PATTERNS)} patterns)"
 
 Case = tuple[str, str, Path, dict[str, Any]]  # A label, a peer, its working directory and its settings.
@@ -34,7 +35,17 @@ def measure(names: list[str], schedule: Schedule) -> Results:
         (tree / "d0/d0/site.pem").write_text("x\n")
         cases += [(ONE_PATTERN, "srt", tree, _denying(PATTERNS[:1])), (ALL_PATTERNS, "srt", tree, _denying(PATTERNS))]
     results = _time(cases, ["true"], schedule)
-    _compare_patterns(results)
+    _compare(results, ALL_PATTERNS, ONE_PATTERN)
+    return results
+
+
+def measure_large(_: list[str], schedule: Schedule) -> Results:
+    os.sched_setaffinity(0, CPUS)
+    (WORK / "bare").mkdir()
+    places = {EMPTY: WORK / "bare", LARGE: _tree("large", files_per_folder=500)}
+    os.sync()
+    results = _time([(label, "srt", cwd, settings(["."])) for label, cwd in places.items()], ["true"], schedule)
+    _compare(results, LARGE, EMPTY)
     return results
 
 
@@ -50,12 +61,12 @@ def _time(cases: list[Case], words: list[str], schedule: Schedule) -> Results:
         with results.row(label):
             settings_file = WORK / f"launch-{number}.json"
             settings_file.write_text(json.dumps(document))
-            argv = [*_launcher(name, settings_file), tool(words[0]), *words[1:]]
+            argv = [*command_prefix(name, settings_file), tool(words[0]), *words[1:]]
             run(*argv, cwd=cwd)  # Warms up, and shows that it works.
             commands[label] = argv, cwd
     for label in results.turns(list(commands), schedule, usual_rounds=15):
         with results.row(label) as row:
-            _turn(row, *commands[label])
+            time_once(row, *commands[label])
     return results
 
 
@@ -65,11 +76,10 @@ def _denying(patterns: list[str]) -> dict[str, Any]:
     return document
 
 
-def _compare_patterns(results: Results) -> None:
-    one, many = (results.rows.get(label, Row()) for label in (ONE_PATTERN, ALL_PATTERNS))
-    if one.samples and many.samples:
-        ratio = many.medians()["wall_ms"] / one.medians()["wall_ms"]
-        many.notes["vs 1 pattern"] = f"{ratio:.2f} (the bar is 1.5)"
+def _compare(results: Results, label: str, baseline: str) -> None:
+    row, other = (results.rows.get(each, Row()) for each in (label, baseline))
+    if row.samples and other.samples:
+        row.notes[f"vs {baseline}"] = f"{row.medians()['wall_ms'] / other.medians()['wall_ms']:.2f}"
 
 
 def _tree(name: str, files_per_folder: int) -> Path:
@@ -89,7 +99,7 @@ def _git_tree() -> Path:
     return repo
 
 
-def _launcher(name: str, settings_file: Path) -> list[Path | str]:
+def command_prefix(name: str, settings_file: Path) -> list[Path | str]:
     if name == "direct":
         return []
     if name == "bwrap":
@@ -97,12 +107,12 @@ def _launcher(name: str, settings_file: Path) -> list[Path | str]:
     return [launcher_of(name), "--settings", settings_file, "--"]
 
 
-def _turn(row: Row, argv: list[Path | str], cwd: Path) -> None:
+def time_once(row: Row, argv: list[Path | str], cwd: Path) -> None:
     null = subprocess.DEVNULL
     cpu_before, began = _children_cpu_seconds(), time.perf_counter()
     child = subprocess.Popen(argv, cwd=cwd, stdin=null, stdout=null, stderr=null)
     pidfd = os.pidfd_open(child.pid)  # Popen.wait polls when it has a time-out, which would blur the figure.
-    ended, _, _ = select.select([pidfd], [], [], 10)
+    ended, _, _ = select.select([pidfd], [], [], 60)
     if not ended:
         child.kill()
     wall = time.perf_counter() - began

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import files
 import idle
 import launch
 import stress
@@ -105,6 +106,11 @@ SCENARIOS = {
         baseline="direct",
         headline="wall_ms",
     ),
+    "launch-large": Scenario("launching `true` among 200,000 files", launch.measure_large, ["srt"], headline="wall_ms"),
+    "unpack": Scenario("unpacking 20,000 files", files.unpack, ["direct", "srt"], "direct", "wall_ms"),
+    "checkout": Scenario("git checkout of 20,000 files", files.checkout, ["direct", "srt"], "direct", "wall_ms"),
+    "build": Scenario("a parallel C build", files.build, ["direct", "srt"], "direct", "wall_ms"),
+    "read": Scenario("searching 20,000 files", files.read, ["direct", "srt"], "direct", "wall_ms"),
     "stress": Scenario(
         "slow reader, 1,000 terminated tunnels, dying origin",
         stress.measure,

@@ -10,15 +10,19 @@ objection = runpy.run_path(SOURCE / "test/includes.py")["objection"]
 
 @pytest.mark.parametrize("file, header, expected", [
     ("proxy/main.cpp", "certs/pem.hpp", None),
-    ("launcher/library/manager.cpp", "srt/srt.hpp", None),
+    ("libsrt/manager.cpp", "srt/srt.hpp", None),
     ("base/json.cpp", "policy/host.hpp", "base/ may not include policy/"),
     ("base/json.cpp", "../policy/host.hpp", "base/ may not include policy/"),
     ("launcher/main.cpp", "proxy/limits.hpp", "launcher/ may not include proxy/"),
-    ("proxy/main.cpp", "srt/srt.hpp", "proxy/ may not include include/"),
+    ("proxy/main.cpp", "srt/srt.hpp", "proxy/ may not include libsrt/"),
     ("policy/host.cpp", "sys/socket.h", "policy/ does no I/O, so it may not include sys/socket.h"),
     ("launcher/main.cpp", "uv.h", "launcher/ needs none of the proxy's libraries, so it may not include uv.h"),
     ("launcher/plan/plan.cpp", "sys/mount.h",
      "launcher/plan/ knows nothing of Linux, so it may not include sys/mount.h"),
+    ("launcher/plan/plan.cpp", "launcher/rules/path.hpp", None),
+    ("launcher/rules/glob.cpp", "launcher/plan/plan.hpp",
+     "launcher/rules/ comes before launcher/plan/, so it may not include that"),
+    ("launcher/new/a.cpp", "launcher/plan/plan.hpp", "launcher/new/ is not in the order of folders"),
     ("extra/new.cpp", "string", "extra/ is not in the table of folders"),
 ])
 def test_a_folder_includes_only_what_the_table_gives_it(file, header, expected):

@@ -95,7 +95,8 @@ SAMPLES = {
     "routes": network(mitmProxy={"socketPath": "/a", "domains": ["a.test"]}, httpProxyPort=80, socksProxyPort=81,
                       parentProxy={"http": "http://a.test", "https": "http://a.test", "noProxy": "b.test"}),
     "filesystem": {**network(), "filesystem": {
-        "allowGitConfig": True, "default": "allow", "disabled": False,
+        "unprotect": [".vscode", ".git/hooks"], "broker": False, "allowGitConfig": True, "default": "allow",
+        "disabled": False,
         **{name: [{"path": "/a", "literal": True}] for name in ("denyRead", "allowRead", "allowWrite", "denyWrite")}}},
     "masks": credentials(envVars=[{"name": "A", **MASK}], files=[{"path": "/a", "maskDuplicates": True, **MASK}],
                          allowPlaintextInject=True),

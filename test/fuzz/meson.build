@@ -1,8 +1,8 @@
-fuzz_targets = files('hiding.cpp', 'policy.cpp', 'wire.cpp')
+fuzz_targets = files('git_config.cpp', 'hiding.cpp', 'policy.cpp', 'wire.cpp')
 
 fuzz_replay = {
   'sources': [fuzz_targets, files('replay_test.cpp')],
-  'dependencies': [proxy, declare_dependency(compile_args: '-DSRT_CORPUS="@0@"'.format(meson.current_source_dir() / 'corpus'))],
+  'dependencies': [proxy, launcher, declare_dependency(compile_args: '-DSRT_CORPUS="@0@"'.format(meson.current_source_dir() / 'corpus'))],
 }
 
 # The rest of the build must be instrumented too, as `./dev fuzz` has it.
@@ -10,7 +10,7 @@ executable(
   'fuzzer',
   fuzz_targets,
   'fuzzer.cpp',
-  dependencies: proxy,
+  dependencies: [proxy, launcher],
   link_args: '-fsanitize=fuzzer',
   build_by_default: false,
 )

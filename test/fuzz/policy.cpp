@@ -167,6 +167,7 @@ std::span<const Target> targets() {
       {"settings", settings},
       {"patterns", patterns},
       {"substitution", substitution},
+      {"git_config", git_config},
   });
   return all;
 }

@@ -51,5 +51,6 @@ void control_frames(std::string_view input);
 void settings(std::string_view input);
 void patterns(std::string_view input);
 void substitution(std::string_view input);
+void git_config(std::string_view input);
 
 }  // namespace srt::fuzz

@@ -1,13 +1,16 @@
+#include "launcher/linux/sandbox/command.hpp"
+
+#include <fcntl.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
+#include "launcher/linux/broker/calls.hpp"
+#include "launcher/linux/privileges.hpp"
 #include "launcher/linux/process.hpp"
-#include "launcher/linux/sandbox.hpp"
+#include "launcher/linux/report.hpp"
 #include "launcher/linux/sandbox/seccomp.hpp"
-#include "launcher/linux/sandbox/write_calls.hpp"
-#include "launcher/options.hpp"
 #include "launcher/plan/environment.hpp"
-#include "launcher/report.hpp"
 
 namespace srt::launcher {
 namespace {
@@ -16,7 +19,7 @@ constexpr int not_executable = 126;
 constexpr int not_found = 127;
 
 // As a shell does it. execvp() would call a missing program forbidden if any directory on PATH is closed to us.
-std::optional<std::string> find_program(const std::string& name, const Environment& environment) {
+std::optional<std::string> look_up(const std::string& name, const Environment& environment) {
   struct stat status{};
   if (name.contains('/')) {
     return stat(name.c_str(), &status) == 0 || errno == EACCES ? std::optional(name) : std::nullopt;
@@ -25,47 +28,106 @@ std::optional<std::string> find_program(const std::string& name, const Environme
   for (const auto directory : split(find_variable(environment, "PATH").value_or("/usr/local/bin:/usr/bin:/bin"), ':')) {
     std::string path = fmt::format("{}/{}", directory.empty() ? "." : directory, name);
     if (stat(path.c_str(), &status) != 0 || S_ISDIR(status.st_mode)) continue;
-    if (access(path.c_str(), X_OK) == 0) return path;
+    if (faccessat(AT_FDCWD, path.c_str(), X_OK, AT_EACCESS) == 0) return path;
     if (!unusable) unusable = std::move(path);
   }
   return unusable;
 }
 
-int execute(const std::vector<std::string>& words, const Environment& environment) {
-  const std::string& name = words.front();
-  const auto program = find_program(name, environment);
-  if (!program && words.size() == 1 && name.find_first_of(" \t\n") != std::string::npos) {
-    return execute({"bash", "-c", name}, environment);
+// It is often a slip among the options.
+std::string remedy_for_command(std::string_view name) {
+  for (const std::string_view action : {"doctor", "help", "version"}) {
+    if (name == action) return fmt::format("did you mean --{}?", action);
   }
-  if (!program) {
-    report(fmt::format("{}: command not found; {}", name, remedy_for_command(name)));
-    return not_found;
+  if (name.ends_with(".json") || name.ends_with(".yaml") || name.ends_with(".yml")) {
+    return "a settings file goes after --settings";
   }
-  execvpe(program->c_str(), c_strings(words).data(), c_strings(environment).data());
-  const int error = errno;
-  report(fmt::format("{}: {}", name, errno_text(error)));
-  return error == ENOENT ? not_found : not_executable;
+  if (name.contains('=')) return "to set a variable, put env before it";
+  return "check PATH, and that no option lacks its value or has two; for a shell's syntax, use -c";
 }
 
 }  // namespace
 
-int run_command(const Sandbox& sandbox, bool has_transparent_network) {
-  const Plan& plan = sandbox.plan;
-  if (auto applied = apply_landlock(plan, sandbox.landlock); !applied) return give_up(applied.error());
-  const SyscallExceptions allowed{.unix_sockets = plan.any_unix_socket || sandbox.landlock.unix_sockets,
-                                  .namespaces = plan.nested_user_namespaces,
-                                  .signal_own_group = sandbox.landlock.signals || !sandbox.shares_process_group};
-  if (auto applied = apply_seccomp(allowed); !applied) return give_up(applied.error());
-  if (sandbox.write_watch >= 0) {
-    if (auto watched = submit_to_write_watch(Fd(sandbox.write_watch)); !watched) {
-      report_warning(fmt::format("refused writes will not be reported: {}", watched.error().message));
-    }
+OrFailure<Command::Started> Command::start(bool has_transparent_network) {
+  const Plan& plan = sandbox_.plan;
+  words_ = sandbox_.command;
+  environment_ = plan.environment;
+  if (!has_transparent_network && plan.network.relay_search_path) {
+    set_variable(environment_, "PATH", *plan.network.relay_search_path);
   }
-  sigprocmask(SIG_SETMASK, &sandbox.callers_signal_mask, nullptr);
-  if (has_transparent_network || !plan.network.relay_search_path) return execute(sandbox.command, plan.environment);
-  Environment environment = plan.environment;
-  set_variable(environment, "PATH", *plan.network.relay_search_path);
-  return execute(sandbox.command, environment);
+  if (auto prepared = during(Stage::confinement, prepare_confinement()); !prepared) return failure_of(prepared);
+  if (!find_program()) {
+    report(fmt::format("{}: command not found; {}", words_.front(), remedy_for_command(words_.front())));
+    return Started{.status = not_found};
+  }
+  const std::vector<char*> words = c_strings(words_);
+  const std::vector<char*> environment = c_strings(environment_);
+
+  const pid_t id = vfork();  // NOLINT(bugprone-unsafe-functions,clang-analyzer-security.insecureAPI.vfork)
+  if (id == 0) execute(words.data(), environment.data());  // NOLINT(clang-analyzer-unix.Vfork)
+  if (id < 0) return during(Stage::other, fail_errno("cannot start the command"));
+  if (error_ == 0) return Started{id};
+  waitpid(id, nullptr, 0);
+  errno = error_;
+  if (failed_step_ != nullptr) return during(Stage::confinement, fail_errno("cannot {}", failed_step_));
+  report(fmt::format("{}: {}", words_.front(), errno_text(error_)));
+  return Started{.status = error_ == ENOENT ? not_found : not_executable};
+}
+
+bool Command::find_program() {
+  const LoweredCapabilities as_the_command;
+  auto program = look_up(words_.front(), environment_);
+  if (!program && words_.size() == 1 && words_.front().find_first_of(" \t\n") != std::string::npos) {
+    words_.insert(words_.begin(), {"bash", "-c"});
+    program = look_up(words_.front(), environment_);
+  }
+  program_ = program.value_or("");
+  return program.has_value();
+}
+
+Result<> Command::prepare_confinement() {
+  const Plan& plan = sandbox_.plan;
+  auto ruleset = make_landlock_ruleset(plan, sandbox_.landlock);
+  if (!ruleset) return failure_of(ruleset);
+  ruleset_ = std::move(*ruleset);
+  const SyscallExceptions allowed{.unix_sockets = plan.any_unix_socket || sandbox_.landlock.unix_sockets,
+                                  .namespaces = plan.nested_user_namespaces,
+                                  .signal_own_group = sandbox_.landlock.signals || !sandbox_.shares_process_group,
+                                  .bypass_broker = !plan.files.is_brokered};
+  auto refusals = compile_refusals(allowed);
+  if (!refusals) return failure_of(refusals);
+  refusals_ = std::move(*refusals);
+  if (!broker_) return {};
+  notifications_ = compile_notifications({.binds = allowed.unix_sockets, .is_brokered = plan.files.is_brokered});
+  mount_namespace_.reset(open("/proc/self/ns/mnt", O_RDONLY | O_CLOEXEC));
+  if (!mount_namespace_) return fail_errno("cannot open the sandbox's mount namespace");
+  return {};
+}
+
+// Returns the step that failed, if one did. Init keeps its capabilities, to hide what the host makes later. They are
+// out of the command's reach: nobody inside can stop or kill PID 1, or trace a process that is not dumpable and holds
+// more than they do.
+const char* Command::confine() noexcept {
+  if (close_range(STDERR_FILENO + 1, ~0U, CLOSE_RANGE_CLOEXEC) != 0) return "close init's descriptors";
+  if (!drop_privileges()) return "drop privileges";
+  if (!apply_landlock(ruleset_)) return "apply Landlock";
+  if (broker_) {
+    const int listener = apply_notifications(notifications_);
+    if (listener < 0) return "install the broker's seccomp filter";
+    if (!broker_.send(Message::Type::listener, 0, {}, std::array{listener, mount_namespace_.get()}))
+      return "reach the broker";
+  }
+  if (!apply_refusals(refusals_)) return "install the seccomp filter";
+  setrlimit(RLIMIT_NOFILE, &descriptors_);
+  sigprocmask(SIG_SETMASK, &sandbox_.callers_signal_mask, nullptr);
+  return nullptr;
+}
+
+void Command::execute(char* const* words, char* const* environment) noexcept {
+  failed_step_ = confine();
+  if (failed_step_ == nullptr) execvpe(program_.c_str(), words, environment);
+  error_ = errno;
+  _exit(launch_failed);
 }
 
 }  // namespace srt::launcher

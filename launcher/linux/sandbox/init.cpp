@@ -8,14 +8,15 @@
 
 #include <future>
 
+#include "launcher/linux/fallback/guards.hpp"
 #include "launcher/linux/privileges.hpp"
 #include "launcher/linux/process.hpp"
-#include "launcher/linux/sandbox.hpp"
-#include "launcher/linux/sandbox/guards.hpp"
+#include "launcher/linux/report.hpp"
+#include "launcher/linux/sandbox/command.hpp"
 #include "launcher/linux/sandbox/network.hpp"
-#include "launcher/linux/sandbox/root.hpp"
+#include "launcher/linux/sandbox/sandbox.hpp"
 #include "launcher/linux/sandbox/streams.hpp"
-#include "launcher/report.hpp"
+#include "launcher/linux/view/view.hpp"
 
 namespace srt::launcher {
 namespace {
@@ -67,129 +68,165 @@ void forget_pending_signals() {
   while (sigtimedwait(&all, nullptr, &no_wait) > 0) continue;
 }
 
-// Init keeps its capabilities, to guard again what the host replaces. They are out of the command's reach: nobody
-// inside can stop or kill PID 1, or trace a process that is not dumpable and holds more than they do.
-int become_command(const Sandbox& sandbox, const rlimit& descriptors, bool is_transparent) {
-  close_all_except({STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO, sandbox.write_watch});
-  setrlimit(RLIMIT_NOFILE, &descriptors);
-  if (auto dropped = drop_privileges(); !dropped) return give_up(dropped.error());
-  return run_command(sandbox, is_transparent);
-}
-
-// Copying our memory would take a twentieth of a launch. The child may use the heap, since we have no other thread by
-// now and are suspended until it executes the command.
-pid_t start_command(const Sandbox& sandbox, const rlimit& descriptors, bool is_transparent) {
-  const pid_t command = vfork();  // NOLINT(bugprone-unsafe-functions,clang-analyzer-security.insecureAPI.vfork)
-  if (command == 0) _exit(become_command(sandbox, descriptors, is_transparent));  // NOLINT(clang-analyzer-unix.Vfork)
-  return command;
-}
+// Of two timeouts for poll().
+int earlier(int a, int b) { return a < 0 || b < 0 ? std::max(a, b) : std::min(a, b); }
 
 class Init {
  public:
-  Init(const Sandbox& sandbox, int channel) : sandbox_(sandbox), channel_(channel), scaffold_(sandbox.plan.files) {}
+  Init(const Sandbox& sandbox, Channel supervisor, Channel broker)
+      : sandbox_(sandbox),
+        supervisor_(std::move(supervisor)),
+        broker_(std::move(broker)),
+        view_(sandbox.plan),
+        guards_(sandbox.plan.files, view_.scaffold(), view_.watch(), sandbox.janitor) {}
 
   int run() {
-    close_all_except({STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO, channel_, sandbox_.write_watch, sandbox_.janitor});
+    close_all_except({STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO, supervisor_.fd(), broker_.fd(), sandbox_.janitor});
     const rlimit descriptors = allow_more_descriptors();
-    if (auto done = set_up(); !done) return give_up(done.error());
-    Guards guards(sandbox_.plan.files, scaffold_, sandbox_.janitor);
-    const NetworkPlan& planned = sandbox_.plan.network;
-    guards.show(network_.is_transparent() ? planned.resolver_files : planned.relay_files);
-    if (auto started = guards.start(); !started) return give_up(started.error());
+    if (auto done = set_up(); !done) return pass_up(done.error());
 
     const sigset_t child_signal = signal_set({SIGCHLD});
     const Fd child_signals(signalfd(-1, &child_signal, SFD_CLOEXEC));
+    if (!child_signals) return pass_up(during(Stage::other, fail_errno("cannot start the command")).error());
     forget_pending_signals();
-    const pid_t command = child_signals ? start_command(sandbox_, descriptors, network_.is_transparent()) : -1;
-    if (command < 0) return give_up(fail_errno("cannot start the command").error());
-    // They end with the command's.
-    for (const int fd : {STDIN_FILENO, STDOUT_FILENO, sandbox_.write_watch}) close(fd);
-    return finish(serve_until_exit(command, child_signals.get(), guards));
+    const auto command = Command(sandbox_, broker_, descriptors).start(network_.is_transparent());
+    if (!command) return pass_up(command.error());
+    if (command->id == 0) return command->status;
+    for (const int fd : {STDIN_FILENO, STDOUT_FILENO}) close(fd);  // They end with the command's.
+    return finish(serve_until_exit(command->id, child_signals.get()));
   }
 
  private:
-  Result<> set_up() {
-    // Were the supervisor dead already, the exchange below would fail.
+  OrFailure<> set_up() {
+    if (auto done = during(Stage::namespaces, set_up_process()); !done) return done;
+    if (auto opened = during(Stage::other, view_.watch().open()); !opened) return opened;
+
+    // The kernel takes almost as long over the network as over the mounts, so it gets a thread if one is to be had.
+    const std::shared_future<OrFailure<>> opened =
+        std::async(std::launch::async | std::launch::deferred, [this] { return hand_over_sockets(); });
+    // The mounts wait for a proxy that starts at once, and that waits for its sockets.
+    if (sandbox_.plan.proxy.starts_at_once && !opened.get()) return opened.get();
+    const OrFailure<> has_files = set_up_files();
+    if (!opened.get()) return opened.get();
+    if (!has_files) return has_files;
+    if (auto entered = during(Stage::namespaces, network_.enter()); !entered) return entered;
+
+    const NetworkPlan& planned = sandbox_.plan.network;
+    Result<> started = guards_.start();
+    if (started) started = view_.start(network_.is_transparent() ? planned.resolver_files : planned.relay_files);
+    return during(Stage::other, std::move(started));
+  }
+
+  [[nodiscard]] Result<> set_up_process() const {
+    // Were the supervisor dead already, the exchange with it would fail.
     if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0) return fail_errno("cannot tie the sandbox to the launcher");
     if (!sandbox_.shares_process_group && setsid() < 0) return fail_errno("cannot start a session");
     if (auto done = keep_identity(sandbox_.user, sandbox_.group); !done) return done;
     if (prctl(PR_SET_DUMPABLE, 0) != 0) return fail_errno("cannot make init untraceable");
-
-    // The kernel takes almost as long over the network as over the mounts, so it gets a thread if one is to be had.
-    const std::shared_future<bool> opened =
-        std::async(std::launch::async | std::launch::deferred, [this] { return hand_over_sockets(); });
-    // The mounts wait for a proxy that starts at once, and that waits for its sockets.
-    if (sandbox_.plan.proxy.starts_at_once && !opened.get()) _exit(launch_failed);
-    if (auto done = set_up_files(); !done) return done;
-    if (!opened.get()) _exit(launch_failed);
-    return network_.enter();
+    return {};
   }
 
-  // False after a failure, which has been reported.
-  bool hand_over_sockets() {
-    const auto sockets = network_.open(sandbox_.plan.network);
-    if (sockets && sandbox_.debug && !network_.obstacle().empty()) {
+  OrFailure<> hand_over_sockets() {
+    auto sockets = during(Stage::namespaces, network_.open(sandbox_.plan.network));
+    if (!sockets) return failure_of(sockets);
+    if (sandbox_.debug && !network_.obstacle().empty())
       report_debug("the network is not transparent: " + network_.obstacle());
-    }
-    const Result<> sent = send_sockets(channel_, sockets);
-    if (!sent) report(fmt::format("cannot hand over the sandbox's ports: {}", sent.error().message));
-    return sent && sockets;
+    if (send_sockets(supervisor_, *sockets)) return {};
+    return during(Stage::other, fail_errno("cannot hand over the sandbox's ports"));
   }
 
-  Result<> set_up_files() {
-    if (auto done = streams_.protect(); !done) return done;
-    std::vector<Fd> trust_files;
-    char message = 0;
-    if (receive_with_fds(channel_, {&message, 1}, trust_files) != 1 || message != message_proceed) _exit(launch_failed);
-    if (auto done = enter_new_root(sandbox_.plan, scaffold_, trust_files); !done) return done;
-    return streams_.exchange_devices();
+  OrFailure<> set_up_files() {
+    if (auto done = during(Stage::other, streams_.protect()); !done) return done;
+    const auto message = supervisor_.receive(Channel::Wait::yes);
+    if (!message || message->type != Message::Type::proceed) _exit(launch_failed);
+    if (auto built = view_.build(message->fds); !built) return built;
+    return during(Stage::other, streams_.exchange_devices());
   }
 
   // Returns the command's wait status.
-  Result<int> serve_until_exit(pid_t command, int child_signals, Guards& guards) {
-    enum Source : std::uint8_t { signalled, child_changed, host_changed, asked_for_sockets, of_streams };
+  Result<int> serve_until_exit(pid_t command, int child_signals) {
+    enum Source : std::uint8_t { signalled, child_changed, host_changed, of_broker, asked_for_sockets, of_streams };
     for (std::vector<pollfd> ready;;) {
-      ready = {{channel_, POLLIN}, {child_signals, POLLIN}, {guards.changes(), POLLIN}, network_.interest()};
+      const pollfd changes = view_.watch().interest();
+      const int timeout = changes.fd < 0 ? std::max(view_.timeout_ms(), 0) : view_.timeout_ms();
+      ready = {
+          {supervisor_.fd(), POLLIN}, {child_signals, POLLIN}, changes, {broker_.fd(), POLLIN}, network_.interest()};
       streams_.add_interests(ready);
-      if (poll(ready.data(), ready.size(), guards.timeout_ms()) < 0 && errno != EINTR) return fail_errno("cannot wait");
-      if (ready[host_changed].revents != 0 || guards.timeout_ms() == 0) {
-        if (auto restored = guards.restore(); !restored) return failure_of(restored);
+      if (poll(ready.data(), ready.size(), earlier(timeout, guards_.timeout_ms())) < 0 && errno != EINTR) {
+        return fail_errno("cannot wait");
       }
+      if (auto kept = follow_host(ready[host_changed].revents != 0); !kept) return failure_of(kept);
+      if (auto kept = ready[of_broker].revents != 0 ? follow_broker() : Result<>(); !kept) return failure_of(kept);
       if (ready[asked_for_sockets].revents != 0) network_.supply_sockets();
       streams_.attend(std::span(ready).subspan(of_streams));
-      char signal = 0;
-      if (ready[signalled].revents != 0) {
-        if (read(channel_, &signal, 1) != 1) return SIGKILL;
-        pass_on(signal, command);
-        if (signal == SIGCONT) tell_supervisor(message_continued);
-      }
+      const int signal = ready[signalled].revents != 0 ? pass_on_signal(command) : 0;
+      if (!supervisor_) return SIGKILL;
       const bool has_changed = ready[child_changed].revents != 0;
       if (const auto status = has_changed ? reap(command, child_signals) : std::nullopt) return *status;
       const bool may_have_stopped = sandbox_.has_terminal && (has_changed || signal == SIGCONT);
-      if (may_have_stopped && is_stopped(command)) tell_supervisor(message_stopped);
+      if (may_have_stopped && is_stopped(command)) supervisor_.offer(Message::Type::stopped);
     }
+  }
+
+  Result<> follow_host(bool is_signalled) {
+    DirectoryWatch& watch = view_.watch();
+    const bool has_news = is_signalled || watch.timeout_ms() == 0;
+    const PathSet changed = has_news ? watch.take() : PathSet();
+    Result<> kept = guards_.restore(changed);
+    if (kept) kept = view_.update(changed);
+    if (has_news) watch.rest();
+    return kept;
+  }
+
+  // The command must find what it has just made in a mirror.
+  Result<> follow_broker() {
+    const auto message = broker_.receive(Channel::Wait::no);
+    if (!message) return {};
+    Result<> kept = view_.update({message->text});
+    broker_.send(Message::Type::refreshed);
+    return kept;
+  }
+
+  // Returns its number.
+  int pass_on_signal(pid_t command) {
+    const auto message = supervisor_.receive(Channel::Wait::no);
+    if (!message) return 0;
+    pass_on(message->number, command);
+    if (message->number == SIGCONT) supervisor_.offer(Message::Type::continued);
+    return message->number;
   }
 
   [[nodiscard]] int finish(const Result<int>& status) const {
     kill(-1, SIGKILL);  // Before the watch ends, and before a message that may have to wait.
-    if (!status) return give_up({"the sandbox was ended, since its rules no longer hold: " + status.error().message});
-    if (WIFSIGNALED(*status)) std::ignore = write_all(channel_, std::string(1, static_cast<char>(WTERMSIG(*status))));
+    if (!status) {
+      return pass_up(
+          {Stage::other, {"the sandbox was ended, since its rules no longer hold: " + status.error().message}});
+    }
+    if (WIFSIGNALED(*status)) supervisor_.send(Message::Type::killed, WTERMSIG(*status));
     while (waitpid(-1, nullptr, __WALL) > 0) continue;
-    if (errno == ECHILD) tell_supervisor(message_alone);
+    if (errno == ECHILD) supervisor_.offer(Message::Type::alone);
     return exit_status(*status);
   }
 
-  void tell_supervisor(char message) const { send(channel_, &message, 1, MSG_DONTWAIT); }
+  // The sysctls that may explain a failure look different from in here.
+  [[nodiscard]] int pass_up(const Failure& failure) const {
+    supervisor_.send(failure);
+    return launch_failed;
+  }
 
   const Sandbox& sandbox_;
-  int channel_;
-  Scaffold scaffold_;
+  Channel supervisor_;
+  Channel broker_;
+  View view_;
+  Guards guards_;
   SandboxNetwork network_;
   Streams streams_;
 };
 
 }  // namespace
 
-int run_init(const Sandbox& sandbox, int channel) { return Init(sandbox, channel).run(); }
+int run_init(const Sandbox& sandbox, Channel supervisor, Channel broker) {
+  return Init(sandbox, std::move(supervisor), std::move(broker)).run();
+}
 
 }  // namespace srt::launcher

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "base/fd.hpp"
-#include "launcher/linux/proxy/sockets.hpp"
+#include "launcher/linux/sockets.hpp"
 #include "launcher/plan/plan.hpp"
 
 namespace srt::launcher {

@@ -1,5 +1,10 @@
 #pragma once
 
+#include <linux/filter.h>
+
+#include <span>
+#include <vector>
+
 #include "base/error.hpp"
 
 namespace srt::launcher {
@@ -9,8 +14,11 @@ struct SyscallExceptions {
   bool unix_sockets = false;
   bool namespaces = false;
   bool signal_own_group = false;
+  bool bypass_broker = true;  // Calls that would change files unseen by the broker, or that it would undermine.
 };
 
-[[nodiscard]] Result<> apply_seccomp(const SyscallExceptions& allowed);
+[[nodiscard]] Result<std::vector<sock_filter>> compile_refusals(const SyscallExceptions& allowed);
+// Allocates nothing. False, with errno set, on failure.
+[[nodiscard]] bool apply_refusals(std::span<sock_filter> program);
 
 }  // namespace srt::launcher

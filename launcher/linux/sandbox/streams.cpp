@@ -14,19 +14,12 @@
 
 #include "base/units.hpp"
 #include "launcher/linux/descriptors.hpp"
-#include "launcher/linux/sandbox/mount.hpp"
+#include "launcher/linux/view/mount.hpp"
 
 namespace srt::launcher {
 namespace {
 
 constexpr off_t max_copied_input = 256 * mib;
-
-// Only a mount of our own namespace can be copied, so the file has to be found again by its name.
-Fd find_again(int stream, const struct stat& status) {
-  Fd file = open_without_links(AT_FDCWD, read_link(link_to(stream)).value_or(""), O_PATH);
-  const struct stat found = status_of(file);
-  return file && found.st_dev == status.st_dev && found.st_ino == status.st_ino ? std::move(file) : Fd();
-}
 
 Fd reopen(const Fd& tree) { return tree ? Fd(open(link_to(tree.get()).c_str(), O_RDONLY | O_CLOEXEC)) : Fd(); }
 
@@ -151,16 +144,6 @@ Streams::~Streams() {
     const off_t end = lseek(ours.get(), 0, SEEK_CUR);
     if (end >= 0 && end != start) lseek(callers.get(), end, SEEK_SET);
   }
-}
-
-Fd find_terminal() {
-  for (const int stream : standard_streams) {
-    struct stat status{};
-    if (isatty(stream) == 0 || (fcntl(stream, F_GETFL) & O_ACCMODE) != O_RDWR || fstat(stream, &status) != 0) continue;
-    // Opening /dev/tty or /dev/ptmx again would give some other terminal.
-    if (major(status.st_rdev) != TTYAUX_MAJOR) return find_again(stream, status);
-  }
-  return {};
 }
 
 }  // namespace srt::launcher

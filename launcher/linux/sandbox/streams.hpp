@@ -50,7 +50,4 @@ class Streams {
   std::list<PipeFeed> feeds_;
 };
 
-// The terminal that a standard stream can both read and write, if there is one, as a path in this mount namespace.
-[[nodiscard]] Fd find_terminal();
-
 }  // namespace srt::launcher

@@ -103,7 +103,7 @@ def test_the_embedding_snippets_compile():
     snippets = [block.text for block in markdown.blocks("docs/embedding.md") if block.language == "cpp"]
     assert snippets
     source = PREAMBLE + "".join(f"void snippet{number}() {{\n{text}}}\n" for number, text in enumerate(snippets))
-    output_of("c++", "-std=c++20", "-fsyntax-only", "-Wall", "-Werror", "-I", SOURCE / "include", "-xc++", "-",
+    output_of("c++", "-std=c++20", "-fsyntax-only", "-Wall", "-Werror", "-I", SOURCE / "libsrt/include", "-xc++", "-",
               input=source, timeout=120)
 
 

@@ -6,6 +6,7 @@ import errno
 import itertools
 import json
 import os
+import re
 import shutil
 import signal
 import struct
@@ -14,10 +15,13 @@ from pathlib import Path
 
 import pytest
 from support import isolation
-from support.commands import launcher_settings
+from support.commands import ask, launcher_settings
 from support.programs import SRT_LAUNCH, SRT_PROXY, public_directory, run
 from support.proxy import Proxy
 from support.wire import Connection
+
+FALLBACK_WARNING = r"srt-launch: warning: mounts alone .*\n(srt-launch: warning:   .*\n)+"
+ANSWER = 'echo up; while read -r line; do if (eval "$line") >/dev/null 2>&1; then echo yes; else echo no; fi; done'
 
 
 def refuse_calls(numbers, error, third_argument=None):
@@ -46,6 +50,7 @@ class Box:
         self._owner = self.uid if isolation.can_switch_user() else 0
         self._numbers = itertools.count()
         self._options = {"cwd": self.project}
+        self.filesystem = {"allowWrite": ["."]}
         self.env = {"HOME": str(self.home), "PWD": str(self.project)}
         for directory in (self.project, self.home, self.other):
             directory.mkdir()
@@ -72,7 +77,7 @@ class Box:
 
     def argv(self, *words, network=None, top=None, **filesystem):
         self.settings = self.root / f"settings-{next(self._numbers)}.json"
-        self.settings.write_text(launcher_settings(network, top, **{"allowWrite": ["."], **filesystem}))
+        self.settings.write_text(launcher_settings(network, top, **{**self.filesystem, **filesystem}))
         self.adopt(self.settings)
         return [*self.prefix, str(self.bin / "srt-launch"), "--settings", str(self.settings), *words]
 
@@ -83,9 +88,10 @@ class Box:
         return self.execute(self.argv("-c", script, **settings))
 
     def ok(self, script, **settings):
-        """The output of a script in which every command succeeds, and about which the launcher has nothing to say."""
+        """The output of a script in which every command succeeds, and about which the launcher has nothing to say but
+        what mounts alone cannot hold."""
         result = self.run(f"set -e\n{script}", **settings)
-        assert result.returncode == 0 and "srt-launch:" not in result.stderr, result
+        assert result.returncode == 0 and "srt-launch:" not in re.sub(FALLBACK_WARNING, "", result.stderr), result
         return result.stdout
 
     def python(self, source, **settings):
@@ -127,6 +133,18 @@ class Box:
         """A launcher whose script has printed `up`."""
         return self.spawn_until_up(self.argv("-c", script, **settings))
 
+    def succeeding(self, attempts, **settings):
+        """Those of `attempts` that work in the sandbox."""
+        script = "".join(f"if ( {attempt} ) >/dev/null 2>&1; then echo {number}; fi\n"
+                         for number, attempt in enumerate(attempts))
+        return [attempts[int(number)] for number in self.ok(script, **settings).split()]
+
+    def oracle(self, *prefix, **settings):
+        """A running sandbox, whose works(attempt) says whether a line of shell succeeds there now."""
+        process = self.spawn_until_up([*prefix, *self.argv("-c", ANSWER, **settings)])
+        process.works = lambda attempt: {"yes": True, "no": False}[ask(process, attempt)]
+        return process
+
     @staticmethod
     def children(pid):
         """Maps the ids of a process's children to their names."""
@@ -154,6 +172,16 @@ def box(request, programs):
 def any_kernel(request, box):
     if request.param == "no-landlock":
         box.without_landlock()
+
+
+@pytest.fixture
+def mounts_alone(box):
+    box.filesystem["broker"] = False
+
+
+@pytest.fixture(params=["broker", "mounts"])
+def any_enforcer(request, box):
+    box.filesystem["broker"] = request.param == "broker"
 
 
 @pytest.fixture(scope="session")

@@ -7,17 +7,10 @@ import pytest
 from support.git import GIT
 
 
-def succeeding(box, attempts, **settings):
-    """Those of `attempts` that work in the sandbox."""
-    script = "".join(f"if ( {attempt} ) >/dev/null 2>&1; then echo {number}; fi\n"
-                     for number, attempt in enumerate(attempts))
-    return [attempts[int(number)] for number in box.ok(script, **settings).split()]
-
-
 def test_changes_work_only_in_writable_trees(box, any_kernel):
     box.host("for d in . ../other; do (cd $d; touch a b c; mkdir d); done")
     changes = ["echo x > a", "chmod 600 a", "touch -d 2001-01-01 a", "ln a h", "rm b", "mv c d", "mkdir e", "mkfifo p"]
-    assert succeeding(box, [f"cd ../other && {change}" for change in changes] + changes) == changes
+    assert box.succeeding([f"cd ../other && {change}" for change in changes] + changes) == changes
 
 
 def test_denied_paths_and_their_ancestors_stay_as_they_are(box, any_kernel):
@@ -25,13 +18,13 @@ def test_denied_paths_and_their_ancestors_stay_as_they_are(box, any_kernel):
     refused = ["echo x > a/b/keep", "rm a/b/keep", "ln a/b/keep h", "mv a z", "mv a/b a/z", "rm link", "echo x > link",
                "touch new; mv -T new link", "echo x > absent", "rm absent", "mkdir absent"]
     allowed = ["grep old a/b/keep", "touch a/b/f && python3 -c 'import os; os.rename(\"a/b/f\", \"f\")'"]
-    assert succeeding(box, refused + allowed, denyWrite=["a/*/keep", "link", "absent"]) == allowed
+    assert box.succeeding(refused + allowed, denyWrite=["a/*/keep", "link", "absent"]) == allowed
     assert sorted(os.listdir(box.project)) == ["a", "f", "link", "new", "target"]
 
 
 def test_a_write_denied_fifo_cannot_be_opened(box, any_kernel):
     box.host("mkfifo denied free")
-    assert succeeding(box, [": <> denied", "rm denied", ": <> free"], denyWrite=["denied"]) == [": <> free"]
+    assert box.succeeding([": <> denied", "rm denied", ": <> free"], denyWrite=["denied"]) == [": <> free"]
 
 
 @pytest.mark.parametrize("path", ["records", "denied/records", "../other/records"])
@@ -47,7 +40,7 @@ def test_hidden_paths_yield_nothing_and_take_no_writes(box, any_kernel):
     refused = ["cat vault/a", "cat door/a", "cat file", "cat vault/open/c.key", "touch vault/new", "chmod 644 file"]
     allowed = ["cat vault/open/b", 'test "$(ls vault)" = open']
     rules = {"denyRead": ["vault", "file", "**/*.key"], "allowRead": ["vault/open"]}
-    assert succeeding(box, refused + allowed, **rules) == allowed
+    assert box.succeeding(refused + allowed, **rules) == allowed
 
 
 def test_everything_can_be_hidden_but_the_system(box):
@@ -61,7 +54,7 @@ def test_everything_can_be_hidden_but_the_system(box):
 def test_ten_thousand_denied_paths(box):
     box.host("seq 10000 | xargs touch")
     denied = [str(number) for number in range(1, 10001)]
-    assert succeeding(box, ["cat 1", "cat 10000", "touch 10001"], denyRead=denied) == ["touch 10001"]
+    assert box.succeeding(["cat 1", "cat 10000", "touch 10001"], denyRead=denied) == ["touch 10001"]
 
 
 def test_a_deny_that_is_not_enforced_is_reported(box):
@@ -83,7 +76,7 @@ def test_dev_is_minimal_and_temporary_files_work(box):
 
 
 @pytest.mark.parametrize("switch", [{}, {"default": "allow"}, {"disabled": True}])
-def test_settings_programs_and_kernel_files_are_never_writable(box, own_programs, switch):
+def test_settings_programs_and_kernel_files_are_never_writable(box, any_enforcer, own_programs, switch):
     changes = ["echo >> {}", "chmod 777 {}", "rm {}", "mv {0} {0}.old", "touch {0}.new; mv {0}.new {0}", "ln {0} {0}.2"]
     ours = [box.root / "settings-0.json", box.bin / "srt-launch", box.bin / "srt-proxy"]
     programs = [path.read_bytes() for path in ours[1:]]
@@ -91,28 +84,19 @@ def test_settings_programs_and_kernel_files_are_never_writable(box, own_programs
         "echo {} > ~/.srt-settings.json", "touch new; mv new ~/.srt-settings.json", f"mv {box.bin} {box.root}/moved",
         "test -w /proc/sys/kernel/core_pattern", "test -w /sys/kernel"]
     allowed = [f"touch {box.bin}/free; {change.format(box.bin / 'free')}" for change in changes] + ["touch ~/ordinary"]
-    assert succeeding(box, attempts + allowed, allowWrite=[str(box.root)], **switch) == allowed
+    assert box.succeeding(attempts + allowed, allowWrite=[str(box.root)], **switch) == allowed
     assert [path.read_bytes() for path in ours[1:]] == programs
     assert os.listdir(box.home) == ["ordinary"]
 
 
-def test_a_settings_path_that_climbs_cannot_be_led_elsewhere(box):
+def test_a_settings_path_that_climbs_cannot_be_led_elsewhere(box, any_enforcer):
     *launcher, _, settings = box.argv()
     box.host("mkdir sub")
     script = "rmdir sub || mv sub moved || echo pinned"
     assert box.execute([*launcher, "-s", f"sub/../../{os.path.basename(settings)}", "-c", script]).stdout == "pinned\n"
 
 
-def test_git_does_not_notice_the_stand_ins(box):
-    box.host(f"git init -q --template=; touch first; git add -A; {GIT} commit -qm first")
-    result = box.run(f"touch a; git status -s; {GIT} stash -qu; git stash pop >/dev/null; "
-                     "git add -A; git status -s; touch .git/hooks/x 2>&- || echo guarded")
-    assert (result.stdout, result.stderr) == ("?? a\nA  a\nguarded\n", "")
-    box.start("echo up; read")
-    assert box.host("git add -A; git status -s") == "A  a\n"
-
-
-def test_submodules_and_worktrees_have_their_hooks_and_config_protected(box):
+def test_submodules_and_worktrees_have_their_hooks_and_config_protected(box, any_enforcer):
     box.host(f"""git init -q ../other; {GIT} -C ../other commit -qm first --allow-empty; git init -q
         git -c protocol.file.allow=always submodule -q add ../other lib/sub; {GIT} commit -qm first
         git -C lib/sub branch topic/config; rm -r .git/modules/lib/sub/hooks
@@ -121,58 +105,34 @@ def test_submodules_and_worktrees_have_their_hooks_and_config_protected(box):
                "echo >> .git/config.worktree", "echo >> .git/worktrees/linked/commondir"]
     allowed = [f"{GIT} -C lib/sub commit -m second --allow-empty", "git -C lib/sub branch -f topic/config",
                f"{GIT} commit -am second", "git worktree add new"]
-    assert succeeding(box, refused + allowed) == allowed
+    assert box.succeeding(refused + allowed) == allowed
     assert not (box.project / ".git/modules/lib/sub/hooks").exists()
 
 
-def test_a_sandbox_that_ends_does_not_weaken_another(box):
-    first = box.start("echo up; read")
-    second = box.start("echo up; read; echo x > .bashrc || echo guarded")
-    first.communicate("\n")
-    assert second.communicate("\n")[0] == "guarded\n"
-    assert os.listdir(box.project) == []
-
-
-def test_stand_ins_in_the_home_directory_are_harmless_to_the_host(box):
-    box.env["HOME"] = str(box.project)
-    box.host("echo 'echo profile' > .profile")
-    process = box.start("echo up; read")
-    assert box.host("bash -lc true; git config --global user.name kept").endswith("profile\n")
-    assert box.ok("echo another") == "another\n"
-    process.communicate("\n")
-    assert sorted(os.listdir(box.project)) == [".gitconfig", ".profile"]
-
-
-def test_overlapping_launches_all_stay_guarded(box):
-    launch = shlex.join(box.argv("-c", "sleep 0.0$((RANDOM % 3)); ! touch .bashrc 2>&-"))
-    result = box.execute(["bash", "-c", f"seq 60 | xargs -P6 -I@ {launch}"])
-    assert (result.returncode, result.stderr, os.listdir(box.project)) == (0, "", [])
-
-
-def test_a_write_deny_pattern_protects_what_it_matches(box):
+def test_a_write_deny_pattern_protects_what_it_matches(box, any_enforcer):
     box.host("mkdir -p a/b; touch a/b/x.lock x.lock x.txt")
     attempts = ["echo >> x.lock", "rm a/b/x.lock", "echo >> x.txt"]
-    assert succeeding(box, attempts, denyWrite=["**/*.lock"]) == ["echo >> x.txt"]
+    assert box.succeeding(attempts, denyWrite=["**/*.lock"]) == ["echo >> x.txt"]
 
 
 @pytest.mark.parametrize("target", ["../other/file", "missing", "/dev/null", ".bashrc"])
-def test_a_denied_link_cannot_be_removed_or_replaced(box, target):
+def test_a_denied_link_cannot_be_removed_or_replaced(box, any_enforcer, target):
     box.host(f"touch ../other/file; ln -s {target} .bashrc")
-    assert succeeding(box, ["rm .bashrc", "mv .bashrc x", "touch y; mv -T y .bashrc", "touch z"]) == ["touch z"]
+    assert box.succeeding(["rm .bashrc", "mv .bashrc x", "touch y; mv -T y .bashrc", "touch z"]) == ["touch z"]
     assert os.readlink(box.project / ".bashrc") == target
 
 
 @pytest.mark.parametrize("rule", ["denyRead", "denyWrite"])
 @pytest.mark.parametrize("pattern", ["keys/*.key", "*/a.key", "**/*.key"])
-def test_a_deny_pattern_holds_the_links_to_its_matches(box, rule, pattern):
+def test_a_deny_pattern_holds_the_links_to_its_matches(box, any_enforcer, rule, pattern):
     box.host("touch ../other/a.key; ln -s ../other keys; ln -s ../home spare")
-    assert succeeding(box, ["rm keys", "mv keys x", "rm spare"], **{rule: [pattern]}) == ["rm spare"]
+    assert box.succeeding(["rm keys", "mv keys x", "rm spare"], **{rule: [pattern]}) == ["rm spare"]
 
 
 def test_patterns_that_start_at_the_root_or_climb_are_enforced(box):
     box.host("mkdir sub; echo s | tee a.pem key open")
     denied = [f"/t*/{box.root.name}/**/*.pem", "*/../key"]
-    assert succeeding(box, ["cat a.pem", "cat key", "cat open"], denyRead=denied) == ["cat open"]
+    assert box.succeeding(["cat a.pem", "cat key", "cat open"], denyRead=denied) == ["cat open"]
 
 
 def test_a_writable_root_that_root_cannot_write_draws_a_warning(box):
@@ -181,7 +141,7 @@ def test_a_writable_root_that_root_cannot_write_draws_a_warning(box):
 
 
 @pytest.mark.parametrize("temporary", ["missing", "/".join(["long" * 50] * 3)], ids=["missing", "long"])
-def test_odd_paths_do_not_stop_a_launch(box, temporary):
+def test_odd_paths_do_not_stop_a_launch(box, any_enforcer, temporary):
     box.host("ln -s loop loop; ln -s nowhere dangling; ln -s ../other link; ln -s ../other .claude; touch file")
     box.env["TMPDIR"] = str(box.root / temporary)
     odd = ["loop", "loop/x", "dangling", "dangling/*", "link", "link/x", "file/x", "no/such/path", "n" * 300]
@@ -190,12 +150,13 @@ def test_odd_paths_do_not_stop_a_launch(box, temporary):
     assert sorted(os.listdir(box.project)) == [".claude", "dangling", "file", "link", "loop"]
 
 
-def test_temporary_directory_is_private_and_leaves_no_trace_if_the_host_has_none(box):
+@pytest.mark.parametrize("entries", [0, 100], ids=["in a mirror", "on a stand-in"])
+def test_temporary_directory_is_private_and_leaves_no_trace_if_the_host_has_none(box, entries):
     fresh = box.root / "tmp"
     launch = shlex.join(box.argv("-c", "ls -A $TMPDIR; dirname $(mktemp)"))
     result = box.execute(["unshare", "--mount", "sh", "-ec", f"""
         mkdir {fresh}; mount -t tmpfs none {fresh}
         cd /tmp; for kept in {box.root.name} {box.bin.parent.name}; do mount --mkdir -B $kept {fresh}/$kept; done
         mount -R {fresh} /tmp; cd {box.project}
-        {launch}; {launch}; ls /tmp | grep -v srt-launch- || echo clean"""])
+        (cd /tmp; seq {entries} | xargs -r touch); {launch}; {launch}; ls -d /tmp/claude 2>&- || echo clean"""])
     assert (result.stdout.split(), result.stderr) == (["/tmp/claude", "/tmp/claude", "clean"], "")

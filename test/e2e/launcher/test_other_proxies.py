@@ -68,8 +68,8 @@ def test_the_name_of_the_mitm_socket_does_not_count_once_it_is_anothers(box, uni
     assert launcher.communicate("\n", timeout=30) == ("201", "")
 
 
-def test_a_link_that_a_command_made_leads_the_proxy_nowhere(box, unix_proxy):
+def test_a_link_that_a_command_made_leads_the_proxy_nowhere(box, any_enforcer, unix_proxy):
     unix_proxy("other.sock", "202 Accepted")
-    for script in f"ln -s other.sock mitm.sock && {PROBE}", PROBE:
+    for script in f"ln -s other.sock mitm.sock; {PROBE}", PROBE:
         result = box.run(script, network=MITM)
         assert result.stdout == "502" and "the domains of mitmProxy are out of reach" in result.stderr

@@ -126,10 +126,10 @@ def test_signal_to_the_own_group_stays_inside(box, any_kernel):
 
 
 @pytest.mark.parametrize("send", [os.kill, os.killpg])
-def test_killing_the_launcher_leaves_nothing(box, send):
+def test_killing_the_launcher_leaves_nothing(box, any_enforcer, send):
     process = box.start("setsid sleep 60 & echo up; wait")
     children = box.children(process.pid)
-    assert os.listdir(box.project), "there are stand-ins to clear"
+    assert bool(os.listdir(box.project)) != box.filesystem["broker"], "there are stand-ins to clear"
     send(process.pid, signal.SIGKILL)
     assert process.stdout.read() == "", "nobody holds the pipe any more"
     wait_until(lambda: not os.listdir(box.project))

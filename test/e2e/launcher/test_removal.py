@@ -1,4 +1,4 @@
-"""A write-denied name that the host removes during a run gets a stand-in."""
+"""Without the broker, a write-denied name that the host removes during a run gets a stand-in."""
 
 import os
 import signal
@@ -7,6 +7,8 @@ import pytest
 from support.commands import ask
 from support.git import GIT
 from support.waiting import PATIENCE, wait_until
+
+pytestmark = pytest.mark.usefixtures("mounts_alone")
 
 
 @pytest.mark.parametrize("removed", [".bashrc", "a/b/file", "a"])
@@ -31,7 +33,7 @@ def test_git_overlooks_what_takes_the_place(box, removed):
     process = box.start(f"echo up; read; while test -w {removed}; do :; done; rm {removed} || echo guarded",
                         denyWrite=["link"])
     box.host(f"rm -rf {removed}")
-    wait_until((box.project / removed).is_socket)
+    wait_until((box.project / removed).is_dir if removed == "sub" else (box.project / removed).is_socket)
     assert removed not in box.host("git status --porcelain")
     assert (process.communicate("\n", PATIENCE)[0], process.returncode) == ("guarded\n", 0)
     assert not (box.project / removed).exists()

@@ -1,19 +1,13 @@
 """What the host replaces during a run is guarded again."""
 
 import pytest
-from support.commands import ask
 from support.waiting import PATIENCE, wait_until
 
-ANSWER = 'echo up; while read -r line; do if (eval "$line") >/dev/null 2>&1; then echo yes; else echo no; fi; done'
 SETUP = "git init -q; mkdir -p a/b vault ../other/keys; echo old | tee file a/b/file vault/s ../other/keys/s"
 
 
-def works(process, attempt):
-    return {"yes": True, "no": False}[ask(process, attempt)]
-
-
 def becomes_refused(process, attempt):
-    wait_until(lambda: not works(process, attempt))
+    wait_until(lambda: not process.works(attempt))
 
 
 def is_pinned(name):
@@ -40,35 +34,35 @@ def is_pinned(name):
     pytest.param({"denyRead": ["../other", "../other/keys/s"], "allowRead": ["../other/keys"]},
                  "sed -i s/old/new/ ../other/keys/s", "cat ../other/keys/s", id="in a reopened tree"),
 ])
-def test_a_replaced_path_is_guarded_again(box, rules, change, attempt):
+def test_a_replaced_path_is_guarded_again(box, any_enforcer, rules, change, attempt):
     box.host(SETUP)
-    process = box.start(ANSWER, **rules)
+    process = box.oracle(**rules)
     box.host(f"({change}); {attempt}")
     becomes_refused(process, attempt)
-    assert works(process, "touch ordinary")
+    assert process.works("touch ordinary")
 
 
-def test_the_new_content_shows_however_often_it_changes(box):
+def test_the_new_content_shows_however_often_it_changes(box, any_enforcer):
     box.host(SETUP)
-    process = box.start(ANSWER)
+    process = box.oracle()
     box.host("for n in $(seq 100); do git config a.b $n; done")
     becomes_refused(process, "test -w .git/config")
-    assert works(process, 'test "$(git config a.b)" = 100')
+    assert process.works('test "$(git config a.b)" = 100')
 
 
-def test_a_replaced_directory_is_pinned_again(box):
+def test_a_replaced_directory_is_pinned_again(box, mounts_alone):
     box.host(f"{SETUP}; ! ({is_pinned('a')})")
-    process = box.start(ANSWER, denyWrite=["a/b/file"])
+    process = box.oracle(denyWrite=["a/b/file"])
     box.host("cp -r a n; mv a o; mv -T n a")
-    wait_until(lambda: works(process, f"{is_pinned('a')} && {is_pinned('a/b')}"))
-    assert works(process, "touch a/b/f && ln a/b/f f"), "a pin is no boundary between file systems"
+    wait_until(lambda: process.works(f"{is_pinned('a')} && {is_pinned('a/b')}"))
+    assert process.works("touch a/b/f && ln a/b/f f"), "a pin is no boundary between file systems"
 
 
 @pytest.mark.parametrize("obstacle", ["chmod 111 ../other", "ulimit -n 40", "ulimit -i 0"])
 def test_guards_return_where_the_kernel_cannot_say_what_changed(box, obstacle):
     box.host("cd ../other; for n in $(seq 50); do mkdir $n; echo old > $n/s; done")
-    launch = box.argv("-c", ANSWER, denyRead=[f"../other/{number}/s" for number in range(1, 51)])
-    process = box.spawn_until_up(["bash", "-c", f'{obstacle}; exec "$@"', "-", *launch])
+    process = box.oracle("bash", "-c", f'{obstacle}; exec "$@"', "-", allowWrite=["../other"],
+                         denyRead=[f"../other/{number}/s" for number in range(1, 51)])
     box.host("sed -i s/old/new/ ../other/9/s")
     becomes_refused(process, "cat ../other/9/s")
 
@@ -80,9 +74,9 @@ def test_the_command_keeps_the_callers_descriptor_limit(box):
 @pytest.mark.parametrize("change", [
     "ln -sf a/b/file file", "ln -sfn vault link", "rm link; touch link", "mv a o; ln -sT o a",
 ])
-def test_the_sandbox_ends_when_a_guarded_path_leads_elsewhere(box, change):
+def test_the_sandbox_ends_when_a_guarded_path_leads_elsewhere(box, mounts_alone, change):
     box.host(f"{SETUP}; touch target; ln -s target link")
-    process = box.start(ANSWER, denyWrite=["file", "link", "a/b/file"])
+    process = box.oracle(denyWrite=["file", "link", "a/b/file"])
     box.host(change)
     assert process.wait(PATIENCE) == 1
     assert "its rules no longer hold" in process.stderr.read()
@@ -91,28 +85,29 @@ def test_the_sandbox_ends_when_a_guarded_path_leads_elsewhere(box, change):
 SECRETS = "cd ../other; mkdir v1 v2; touch v1/token v2/token; ln -s v1 data; ln -s data/token token"
 
 
-@pytest.mark.parametrize("rule, entry", [("denyRead", "token"), ("denyWrite", "token"), ("denyRead", "*a/../t*")])
+@pytest.mark.parametrize("entry", ["token", "*a/../t*"])
 @pytest.mark.parametrize("change", ["ln -s v2 new; mv -T new data", "ln -sf v2/token token", "rm data; mv v2 data"])
-def test_the_sandbox_ends_when_a_link_in_a_read_only_tree_leads_elsewhere(box, rule, entry, change):
+def test_a_read_deny_follows_a_link_that_comes_to_lead_elsewhere(box, entry, change):
     box.host(SECRETS)
-    process = box.start(ANSWER, **{rule: [f"../other/{entry}"]})
+    process = box.oracle(denyRead=[f"../other/{entry}"])
     box.host(f"cd ../other; {change}")
-    assert process.wait(PATIENCE) == 1
-    assert "now leads somewhere else" in process.stderr.read()
+    becomes_refused(process, "cat ../other/token || cat $(readlink -m ../other/token)")
+    assert process.works("touch ordinary")
 
 
 def test_a_link_that_is_made_anew_with_the_same_target_ends_nothing(box):
     box.host(SECRETS)
-    process = box.start(ANSWER, denyRead=["../other/token"])
+    process = box.oracle(denyRead=["../other/token"])
     box.host("cd ../other; rm data; sleep 0.2; ln -s v1 data; touch new; mv new v1/token")
     becomes_refused(process, "cat ../other/token")
 
 
 def test_the_command_cannot_stop_the_watch(box, any_kernel):
     box.host(SETUP)
-    process = box.start(f"kill -STOP 1; kill -KILL 1; renice 19 1 >&- 2>&- && exit; {ANSWER}")
-    box.host("git config a.b c")
-    becomes_refused(process, "test -w .git/config")
+    process = box.oracle(denyRead=["file"])
+    assert not process.works("kill -STOP 1; kill -KILL 1; renice 19 1")
+    box.host("sed -i s/old/new/ file")
+    becomes_refused(process, "cat file")
 
 
 def test_the_command_cannot_take_away_the_watchs_descriptors(box):
@@ -121,7 +116,7 @@ def test_the_command_cannot_take_away_the_watchs_descriptors(box):
 
 def test_more_sandboxes_than_a_user_has_inotify_instances_all_guard_again(box):
     box.host(SETUP)
-    processes = [box.start(ANSWER) for _ in range(200)]
-    box.host("git config a.b c")
+    processes = [box.oracle(denyRead=["file"]) for _ in range(200)]
+    box.host("sed -i s/old/new/ file")
     for process in processes:
-        becomes_refused(process, "test -w .git/config")
+        becomes_refused(process, "cat file")

@@ -1,14 +1,17 @@
-"""What guarding absent names means for the host."""
+"""Without the broker, an absent name needs a stand-in. These tests show what that means for the host."""
 
 import errno
 import os
 import platform
+import shlex
 import stat
 
 import pytest
 from support import isolation
 from support.git import GIT
 from support.waiting import wait_until
+
+pytestmark = pytest.mark.usefixtures("mounts_alone")
 
 
 @pytest.mark.parametrize("at_home", [False, True])
@@ -69,3 +72,49 @@ def test_names_are_guarded_where_the_file_system_has_no_sockets(box):
     script = "test -d .bashrc; for name in .bashrc absent; do rmdir $name || touch $name/x || echo guarded; done"
     assert box.ok(script, denyWrite=["absent"], denyRead=["absent"]) == "guarded\n" * 2
     assert os.listdir(box.project) == []
+
+
+def test_git_does_not_list_the_stand_ins(box):
+    box.host(f"git init -q --template=; touch first; git add -A; {GIT} commit -qm first")
+    result = box.run(f"touch a; git status -s; {GIT} stash -qu; git stash pop >/dev/null; "
+                     "git add -A; git status -s; touch .git/hooks/x 2>&- || echo guarded")
+    assert result.stdout == "?? a\nA  a\nguarded\n"
+    box.start("echo up; read")
+    assert box.host("git add -A; git status -s") == "A  a\n"
+
+
+def test_a_sandbox_that_ends_does_not_weaken_another(box):
+    first = box.start("echo up; read")
+    second = box.start("echo up; read; echo x > .bashrc || echo guarded")
+    first.communicate("\n")
+    assert second.communicate("\n")[0] == "guarded\n"
+    assert os.listdir(box.project) == []
+
+
+def test_stand_ins_in_the_home_directory_are_harmless_to_the_host(box):
+    box.env["HOME"] = str(box.project)
+    box.host("echo 'echo profile' > .profile")
+    process = box.start("echo up; read")
+    assert box.host("bash -lc true; git config --global user.name kept").endswith("profile\n")
+    assert box.ok("echo another") == "another\n"
+    process.communicate("\n")
+    assert sorted(os.listdir(box.project)) == [".gitconfig", ".profile"]
+
+
+def test_overlapping_launches_all_stay_guarded(box):
+    launch = shlex.join(box.argv("-c", "sleep 0.0$((RANDOM % 3)); ! touch .bashrc 2>&-"))
+    result = box.execute(["bash", "-c", f"seq 60 | xargs -P6 -I@ {launch}"])
+    assert (result.returncode, result.stderr, os.listdir(box.project)) == (0, "", [])
+
+
+def test_that_of_a_directory_is_a_directory(box):
+    box.start("echo up; read")
+    assert [name for name in (".claude", ".vscode", ".mcp.json") if (box.project / name).is_dir()] == [".claude", ".vscode"]
+
+
+def test_the_launch_names_the_rules_that_it_cannot_hold(box):
+    box.host("git init -q; mkdir ../other/a.d")
+    result = box.run("touch ../other/a.d/x", allowWrite=[".", "../other/*.d", "../absent"], denyWrite=["**/*.key"])
+    assert result.returncode == 0
+    for words in "filesystem.broker is false", "../other/*.d", "../absent", "**/*.key", ".git/commondir":
+        assert words in result.stderr

@@ -117,7 +117,7 @@ def test_all_refused_connections_are_there_at_the_exit(box):
 def flood(box):
     """Has refused more than a pipe and the queue hold, with nobody reading."""
     return box.spawn_until_up(box.argv("--violations", "-", "--command-text", "x" * 100_000, "python3", "-uc",
-                                       REFUSE_MANY + "print('up'); input()", "300"))
+                                       REFUSE_MANY + "print('up'); input()", "1000"))
 
 
 def test_a_reader_that_stalls_does_not_hold_up_a_signal(box):
@@ -128,7 +128,7 @@ def test_a_reader_that_stalls_does_not_hold_up_a_signal(box):
 
 def test_what_a_slow_reader_missed_is_counted(box):
     *records, notice = flood(box).communicate("\n", timeout=30)[1].splitlines()
-    assert len(records) + int(re.match(r"srt-launch: (\d+) violations were lost", notice)[1]) == 300
+    assert len(records) + int(re.match(r"srt-launch: (\d+) violations were lost", notice)[1]) == 1000
 
 
 def test_a_proxy_whose_launcher_stalls_counts_what_it_drops(box):
@@ -161,8 +161,10 @@ def test_an_unusable_destination_stops_the_launch(box, path):
     assert (result.returncode, result.stdout) == (1, "") and path in result.stderr
 
 
-def test_writes_are_watched_only_when_asked(box):
+@pytest.mark.parametrize("rules", [{"allowWrite": []}, {"broker": False}], ids=["no rule needs it", "turned off"])
+def test_no_call_goes_to_the_broker_unless_a_rule_or_a_report_needs_it(box, rules):
     def filters(*flags):
-        return int(box.execute(box.argv(*flags, "grep", "Seccomp_filters", "/proc/self/status")).stdout.split()[1])
+        status = box.execute(box.argv(*flags, "grep", "Seccomp_filters", "/proc/self/status", **rules)).stdout
+        return int(status.split()[1])
 
     assert filters("--annotate") == filters() + 1

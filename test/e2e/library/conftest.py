@@ -155,7 +155,7 @@ def host(start_host):
 def ordinary_host(keep):
     """One that is not root, and runs copies of the programs, since the build may be out of its reach."""
     root = keep(public_directory())
-    for path in (DRIVER, "launcher/library/libsrt.so.1", "launcher/srt-launch", "proxy/srt-proxy"):
+    for path in (DRIVER, "libsrt/libsrt.so.1", "launcher/srt-launch", "proxy/srt-proxy"):
         (root / path).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(BUILD / path, root / path)
     project = root / "project"

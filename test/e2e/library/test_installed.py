@@ -5,7 +5,7 @@ import shlex
 import pytest
 from support.programs import BUILD, SOURCE, output_of, run
 
-LIBRARY = BUILD / "launcher" / "library" / "libsrt.so"
+LIBRARY = BUILD / "libsrt" / "libsrt.so"
 
 
 def test_the_example_builds_through_pkg_config_and_runs(tmp_path, origin):

@@ -109,12 +109,12 @@ def test_paths_are_resolved_when_the_command_is_wrapped(host, manager, tmp_path)
 
 def test_the_rules_are_shown_as_resolved(host, manager):
     (host.project / "a.pem").touch()
-    manager.initialize(network={**LOCAL, "deniedDomains": ["*:22"]}, allowWrite=[".", "*.log", "out/**"],
+    manager.initialize(network={**LOCAL, "deniedDomains": ["*:22"]}, allowWrite=[".", "*.log", "/dev/*.log"],
                        denyRead=["*.pem"])
     rules, (hidden, read_only, writable) = manager("rules"), range(3)
     paths = ("/", host.project, host.project / "a.pem", host.project / ".bashrc")
     assert [rules["files"][str(path)] for path in paths] == [read_only, writable, hidden, read_only]
-    assert (rules["allowed"], rules["denied"], rules["ineffective"]) == (["127.0.0.1"], ["*:22"], ["*.log"])
+    assert (rules["allowed"], rules["denied"], rules["ineffective"]) == (["127.0.0.1"], ["*:22"], ["/dev/*.log"])
 
 
 def test_an_update_reaches_the_network_of_running_commands_and_all_of_later_ones(host, manager, origin):

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "launcher/plan/files.hpp"
-#include "launcher/plan/path.hpp"
+#include "launcher/rules/files.hpp"
+#include "launcher/rules/path.hpp"
 
 namespace srt::launcher {
 
@@ -33,12 +33,17 @@ class FakeFiles final : public Files {
     }
     return entries;
   }
+  [[nodiscard]] std::optional<std::string> read(const std::string& path, std::size_t /*limit*/) const override {
+    const auto found = contents.find(path);
+    return found != contents.end() ? std::optional(found->second) : std::nullopt;
+  }
   [[nodiscard]] Permission may_write(const std::string& path) const override {
     if (foreign.contains(path)) return Permission::refused;
     return unwritable.contains(path) ? Permission::after_chmod : Permission::granted;
   }
   [[nodiscard]] bool is_callers(const std::string& path) const override { return !foreign.contains(path); }
 
+  std::map<std::string, std::string> contents;
   PathSet closed, dead, unwritable, foreign;
   mutable std::vector<std::string> listed, examined;
 

@@ -1,4 +1,4 @@
-#include "launcher/plan/glob.hpp"
+#include "launcher/rules/glob.hpp"
 
 #include <doctest/doctest.h>
 

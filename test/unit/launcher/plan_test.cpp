@@ -3,7 +3,9 @@
 #include <doctest/doctest.h>
 
 #include "base/text.hpp"
+#include "launcher/plan/describe.hpp"
 #include "launcher/plan/environment.hpp"
+#include "launcher/plan/mounts.hpp"
 #include "test/unit/launcher/fake_files.hpp"
 
 namespace srt::launcher {
@@ -25,11 +27,14 @@ Settings settings_of(const Lists& lists) {
                          entries(lists.deny_write)}};
 }
 
+// On a kernel where mounts alone hold the rules, so that the plan shows them all.
 Caller caller_in(std::string directory) {
-  return {.directory = std::move(directory),
-          .home = "/home",
-          .launcher_program = "/usr/bin/srt-launch",
-          .proxy_program = "/usr/bin/srt-proxy"};
+  Caller caller{.directory = std::move(directory),
+                .home = "/home",
+                .launcher_program = "/usr/bin/srt-launch",
+                .proxy_program = "/usr/bin/srt-proxy"};
+  caller.broker_obstacle = "there is no Landlock";
+  return caller;
 }
 
 // All that the plan says about files, less the origins and its first line, which is about "/".
@@ -37,11 +42,11 @@ std::string summary(const Lists& lists, const Files& files) {
   const auto plan = make_plan(settings_of(lists), caller_in("/cwd"), files);
   if (!plan) return plan.error().message;
   std::string text;
-  const Lines lines = describe(*plan);
-  for (std::size_t i = 1; i + 2 < lines.size(); ++i) {
+  const Lines lines = describe(*plan, plan->files.rules);
+  for (std::size_t i = 1; i + 3 < lines.size(); ++i) {
     std::string_view line = lines[i];
     const std::string_view label = take_until(line, ' ');
-    if (label == "held") continue;
+    if (label == "held" || label == "pattern" || label == "mirror") continue;
     text += fmt::format("{}{} {}", text.empty() ? "" : ", ", label, trimmed(line.substr(0, line.find("  ("))));
   }
   return text;
@@ -68,8 +73,8 @@ TEST_CASE("write rules become regions, pins and stand-ins") {
        {.allow_write = {"~//./a/**", "../w/"}},
        "writable /home/a, writable /w"},
       {"nested roots share a mount", {"/w/a/"}, {.allow_write = {"/w/a", "/w"}}, "writable /w"},
-      {"a pattern or an absent path grants nothing", {"/w/a/"}, {.allow_write = {"/w/*", "/x"}}, ""},
-      {"nor does a link", {"/w/", "/l -> w"}, {.allow_write = {"/l"}}, ""},
+      {"only what exists is granted", {"/w/a/"}, {.allow_write = {"/w/*", "/x"}}, "writable /w/a"},
+      {"a link grants nothing", {"/w/", "/l -> w"}, {.allow_write = {"/l"}}, ""},
       {"an earlier link is followed", {"/w/a/", "/l -> w"}, {.allow_write = {"/l/a"}}, "writable /w/a"},
       {"unless a command could plant it", {"/x/a/", "/w/l -> /x"}, {.allow_write = {"/w", "/w/l/a"}}, "writable /w"},
       {"a deny holds in a built-in directory",
@@ -199,10 +204,10 @@ TEST_CASE("one walk serves all patterns and enters only what can match") {
 
 TEST_CASE("protected names are found to the set depth in any case") {
   const FakeFiles files(
-      {"/p/a/b/.BashRC", "/p/a/b/c/.bashrc", "/p/a/.git/config", "/p/a/b/.vscode/", "/p/.git", "/p/b/.Git/HOOKS/"});
+      {"/p/a/b/.BashRC", "/p/a/b/c/.bashrc", "/p/a/.git/config", "/p/a/b/.vscode/", "/p/.git", "/p/b/.Git/hooks/"});
   const FilePlan plan = make_plan(settings_of({.allow_write = {"."}}), caller_in("/p"), files).value().files;
   for (const char* path :
-       {"/p/a/b/.BashRC", "/p/a/.git/config", "/p/a/.git/hooks", "/p/.git", "/p/.mcp.json", "/p/b/.Git/HOOKS"}) {
+       {"/p/a/b/.BashRC", "/p/a/.git/config", "/p/a/.git/hooks", "/p/.git", "/p/.mcp.json", "/p/b/.Git/hooks"}) {
     CHECK_MESSAGE(plan.region_of(path).access == Access::read_only, std::string(path));
   }
   for (const char* path : {"/p/a/b/c/.bashrc", "/p/a/b/.vscode", "/p/a/.git/index"}) {
@@ -214,8 +219,11 @@ TEST_CASE("the temporary directory is the host's only if it is the caller's") {
   FakeFiles files({"/tmp/claude/"});
   CHECK(summary({}, files) == "writable /tmp/claude");
   files.foreign = {"/tmp/claude"};
-  CHECK(summary({}, files) == "scratch /tmp/claude, stand-in /tmp/claude");
-  CHECK(summary({}, FakeFiles({"/tmp/"})) == "scratch /tmp/claude, stand-in /tmp/claude");
+  CHECK(summary({}, files) == "scratch /tmp/claude");
+  CHECK(summary({}, FakeFiles({"/tmp/"})) == "scratch /tmp/claude");
+  Lines crowded;
+  for (std::size_t n = 0; n <= max_entries_beside_scratch; ++n) crowded.push_back(fmt::format("/tmp/{}", n));
+  CHECK(summary({}, FakeFiles(crowded)) == "scratch /tmp/claude, stand-in /tmp/claude");
   const Plan without = make_plan({}, caller_in("/"), FakeFiles({"/tmp/claude -> /etc", "/etc/"})).value();
   CHECK(find_variable(without.environment, "TMPDIR") == "/dev/shm");
 }
@@ -223,18 +231,31 @@ TEST_CASE("the temporary directory is the host's only if it is the caller's") {
 TEST_CASE("what allowRead shows below a private temporary directory is read-only") {
   FakeFiles files({"/tmp/claude/d/"});
   files.foreign = {"/tmp/claude"};
-  CHECK(summary({.allow_read = {"/tmp/claude/d"}}, files) ==
-        "scratch /tmp/claude, read-only /tmp/claude/d, stand-in /tmp/claude");
+  CHECK(summary({.allow_read = {"/tmp/claude/d"}}, files) == "scratch /tmp/claude, read-only /tmp/claude/d");
 }
 
 TEST_CASE("each region names the entry that decides it") {
   const FakeFiles files({"/w/a.key", "/w/b.pem", "/w/lock", "/h/open/"});
   const Lists lists{{"/w/*.pem", "/w/*.key", "/h"}, {"/h/op*"}, {"/w"}, {"/w/l*"}};
-  CHECK(describe(make_plan(settings_of(lists), caller_in("/cwd"), files).value()) ==
-        Lines{"read-only /  (the default)", "hidden    /h  (denyRead /h)", "read-only /h/open  (allowRead /h/op*)",
-              "writable  /w  (allowWrite /w)", "hidden    /w/a.key  (denyRead /w/*.key)",
-              "hidden    /w/b.pem  (denyRead /w/*.pem)", "read-only /w/lock  (denyWrite /w/l*)",
-              "network   transparent, if the kernel can", "proxy     starts at the first connection"});
+  const Plan plan = make_plan(settings_of(lists), caller_in("/cwd"), files).value();
+  std::string text;
+  for (const std::string& line : describe(plan, plan.files.rules)) text += '\n' + line;
+  CHECK(text == R"(
+read-only /  (the default)
+hidden    /h  (denyRead /h)
+read-only /h/open  (allowRead /h/op*)
+writable  /w  (allowWrite /w)
+hidden    /w/a.key  (denyRead /w/*.key)
+hidden    /w/b.pem  (denyRead /w/*.pem)
+read-only /w/lock  (denyWrite /w/l*)
+pattern   /w/*.pem  (denyRead /w/*.pem)
+pattern   /w/*.key  (denyRead /w/*.key)
+pattern   /h/op*  (allowRead /h/op*)
+pattern   /w/l*  (denyWrite /w/l*)
+mirror    /
+writes    held by mounts alone, since there is no Landlock
+network   transparent, if the kernel can
+proxy     starts at the first connection)");
 }
 
 TEST_CASE("a writable root that is of no use draws a warning") {
@@ -242,6 +263,7 @@ TEST_CASE("a writable root that is of no use draws a warning") {
   files.foreign = {"/theirs"};
   Caller root = caller_in("/cwd");
   root.is_root = true;
+  root.broker_obstacle.clear();
   const Lists lists{.deny_read = {"/hidden"}, .allow_write = {"/theirs", "/hidden", "/fine", "/absent"}};
   CHECK(make_plan(settings_of(lists), root, files).value().warnings ==
         Lines{"allowWrite /theirs: root cannot write there without its privileges",

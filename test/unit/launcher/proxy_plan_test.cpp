@@ -31,7 +31,7 @@ TEST_CASE("the files of termination are guarded whatever the file rules say") {
     CHECK(find_variable(plan.proxy.environment, "NODE_EXTRA_CA_CERTS") == "/w/roots.pem");
     CHECK(plan.files.region_of("/home/ca.key").access == Access::hidden);
     for (const char* path : {"/w/ca.pem", "/w/roots.pem", "/etc/ssl/certs/root.0"}) {
-      CHECK(plan.files.region_of(path).access == Access::read_only);
+      CHECK(plan.files.rules.access(path) == Access::read_only);
     }
   }
 }
@@ -63,9 +63,8 @@ TEST_CASE("the socket of mitmProxy is looked up by name only where the command c
 
 TEST_CASE("an update cannot name a socket that the command could have chosen") {
   const FakeFiles files({"/run/a.sock", "/run/in -> /p/a.sock", "/p/out -> /run", "/p/d/", "/proc/self -> 1"});
-  const Plan plan{.files = {.regions = {{"/", Access::read_only, true}, {"/p", Access::writable, true}}},
-                  .directory = "/p",
-                  .proxy = {.environment = {"HOME=/run"}}};
+  Plan plan{.directory = "/p", .proxy = {.environment = {"HOME=/run"}}};
+  plan.files.rules.add("/p", Purpose::allow_write, "");
   CHECK(vet_late_socket("/run/later.sock", plan, files).value_or("") == "/run/later.sock");
   CHECK(vet_late_socket("~/a.sock", plan, files).value_or("") == "/run/a.sock");
   for (const char* path : {"a.sock", "/run/in", "/p/out/a.sock", "/p/d/../../run/a.sock", "/proc/self/cwd/a.sock"}) {

@@ -1,4 +1,4 @@
-#include "launcher/updates.hpp"
+#include "launcher/supervisor/updates.hpp"
 
 #include <doctest/doctest.h>
 

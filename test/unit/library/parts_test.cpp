@@ -3,9 +3,9 @@
 #include <atomic>
 #include <latch>
 
-#include "launcher/library/callback_pool.hpp"
-#include "launcher/library/documents.hpp"
-#include "launcher/library/history.hpp"
+#include "libsrt/callback_pool.hpp"
+#include "libsrt/documents.hpp"
+#include "libsrt/history.hpp"
 
 namespace srt::library {
 namespace {

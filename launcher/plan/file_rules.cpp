@@ -1,0 +1,228 @@
+#include "launcher/plan/file_rules.hpp"
+
+#include <array>
+
+#include "launcher/plan/entries.hpp"
+#include "launcher/plan/environment.hpp"
+#include "launcher/plan/mounts.hpp"
+#include "launcher/plan/own_rules.hpp"
+#include "launcher/plan/proxy_plan.hpp"
+#include "launcher/plan/temporary_directory.hpp"
+#include "policy/settings/protected_names.hpp"
+
+namespace srt::launcher {
+namespace {
+
+constexpr std::array log_directories{".npm/_logs", ".claude/debug"};
+
+std::string why_no_broker(const Settings& settings, const Caller& caller) {
+  if (settings.filesystem.broker == false) return "filesystem.broker is false";
+  if (settings.allow_nested_user_namespaces) return "nested user namespaces are allowed";
+  return caller.broker_obstacle;
+}
+
+// Those that the host's git reads for every repository, with the caller's variables or without.
+std::vector<std::string> shared_git_configs(const Caller& caller) {
+  std::vector<std::string> paths{"/etc/gitconfig"};
+  if (!caller.home.empty())
+    paths.insert(paths.end(), {join(caller.home, ".gitconfig"), join(caller.home, ".config/git/config")});
+  for (const auto& [name, below] :
+       {std::pair("GIT_CONFIG_SYSTEM", ""), {"GIT_CONFIG_GLOBAL", ""}, {"XDG_CONFIG_HOME", "/git/config"}}) {
+    const std::string_view value = find_variable(caller.environment, name).value_or("");
+    if (value.starts_with('/')) paths.push_back(std::string(value) + below);
+  }
+  return paths;
+}
+
+// Turns the settings into rules.
+class FilePlanner {
+ public:
+  FilePlanner(const Settings& settings, const Caller& caller, const Files& files)
+      : settings_(settings),
+        lists_(settings.filesystem),
+        caller_(caller),
+        files_(files),
+        obstacle_(why_no_broker(settings, caller)),
+        resolver_(files, obstacle_.empty() ? Enforcer::broker : Enforcer::mounts) {}
+
+  Result<> fill(Plan& plan, CredentialPlanner& credentials) && {
+    if (lists_.broker == true && !obstacle_.empty()) return fail("filesystem.broker is true, but {}", obstacle_);
+    if (auto added = add_writable_roots(); !added) return added;
+    if (auto added = lists_.disabled ? Result<>() : add_lists(); !added) return added;
+    if (confines_writes(lists_)) protect_names();
+    apply_matches();
+    if (confines_writes(lists_)) add_log_directories();
+    add_own_rules(caller_, files_, resolver_);
+    guard_proxy_files(plan.proxy, files_, resolver_);
+    if (auto done = credentials.mask_files(caller_, files_, resolver_); !done) return done;
+
+    std::ranges::copy(resolver_.resolution().warnings, std::back_inserter(plan.warnings));
+    plan.files = {.book = resolver_.book(),
+                  .rules = resolver_.rules(),
+                  .is_brokered = obstacle_.empty() && has_rule_in_writable_tree(),
+                  .broker_obstacle = obstacle_,
+                  .home = caller_.home.empty() ? "" : resolve(files_, caller_.home).path};
+    plan_mounts(plan, resolver_.resolution(), files_);
+    for (const Rule& root : roots_) warn_if_useless(root, plan.warnings);
+    if (!obstacle_.empty()) warn_of_what_mounts_cannot_hold(plan.warnings);
+    if (auto checked = check_nesting(plan, lists_, caller_, files_, resolver_); !checked) return checked;
+    return add_unix_sockets(plan.unix_sockets);
+  }
+
+ private:
+  Result<> add_writable_roots() {
+    if (!confines_writes(lists_)) {
+      resolver_.allow_write({{"/", lists_.disabled ? "filesystem.disabled" : "filesystem.default"}});
+      return {};
+    }
+    std::vector<std::pair<Rule, std::string>> patterns;
+    for (const PathEntry& entry : lists_.allow_write) {
+      auto readings = read_entry(entry, Effect::allow, caller_, files_);
+      if (!readings) return failure_of(readings);
+      const std::string origin = entry_origin("allowWrite", entry);
+      // A name that exists as it is spelt is no pattern, though it has brackets.
+      if (readings->path) roots_.push_back({*readings->path, origin});
+      if (!readings->path)
+        patterns.push_back({{readings->patterns.back().directory, origin}, readings->patterns.back().text});
+      const bool is_absent = readings->path && resolve(files_, *readings->path).kind == Kind::absent;
+      if (!readings->path || is_absent) late_entries_.push_back(origin);
+    }
+    allow_writes_and_temporary_files(roots_, caller_, files_, resolver_);
+    for (auto& [start, text] : patterns) resolver_.allow_write_pattern(start, std::move(text));
+    return {};
+  }
+
+  Result<> add_lists() {
+    if (auto done = add_list("denyRead", lists_.deny_read, Purpose::deny_read); !done) return done;
+    if (auto done = add_list("allowRead", lists_.allow_read, Purpose::allow_read); !done) return done;
+    if (auto done = add_list("denyWrite", lists_.deny_write, Purpose::deny_write); !done) return done;
+    std::vector<PathEntry> denied_credentials;
+    for (const CredentialEntry& file : settings_.credentials.files) {
+      if (file.mode == CredentialEntry::Mode::deny) denied_credentials.push_back({file.name});
+    }
+    return add_list("credentials.files", denied_credentials, Purpose::conceal);
+  }
+
+  Result<> add_list(std::string_view name, const std::vector<PathEntry>& entries, Purpose purpose) {
+    const Effect effect = purpose == Purpose::allow_read ? Effect::allow : Effect::deny;
+    for (const PathEntry& entry : entries) {
+      auto readings = read_entry(entry, effect, caller_, files_);
+      if (!readings) return failure_of(readings);
+      const std::string origin = entry_origin(name, entry);
+      if (readings->path && effect == Effect::allow) resolver_.allow_read({*readings->path, origin});
+      if (readings->path && effect == Effect::deny) resolver_.deny({purpose, {*readings->path, origin}});
+      for (const auto& [directory, text] : readings->patterns) {
+        if (effect == Effect::allow) resolver_.allow_read_pattern({directory, origin}, text);
+        if (effect == Effect::deny) resolver_.deny({purpose, {directory, origin}, text});
+      }
+    }
+    return {};
+  }
+
+  void protect_names() {
+    Protection protection{.directory = caller_.directory,
+                          .depth = settings_.mandatory_deny_search_depth,
+                          .released = lists_.unprotect,
+                          .git_configs = shared_git_configs(caller_),
+                          .home = caller_.home};
+    if (lists_.allow_git_config) protection.released.emplace_back(git_config_name);
+    for (const Rule& root : roots_) {
+      Resolved resolved = resolve(files_, root.path);
+      const bool is_tree = resolved.kind != Kind::file && resolver_.rules().has(resolved.whole, Purpose::allow_write);
+      if (is_tree) protection.roots.push_back(std::move(resolved.whole));
+    }
+    // A broker that is needed anyway resolves them itself, once the command first writes.
+    const bool can_wait = obstacle_.empty() && !protection.roots.empty();
+    resolver_.protect(std::move(protection));
+    if (!can_wait) resolver_.resolve_protection();
+  }
+
+  // The broker judges a write by its path, so with it only the read patterns call for a search.
+  void apply_matches() {
+    Purposes wanted = read_denies | tags(Purpose::allow_read);
+    if (!obstacle_.empty()) wanted |= tags(Purpose::deny_write, Purpose::protected_name);
+    for (const Match& match : survey(resolver_.rules(), resolver_.book().protection, wanted, files_))
+      resolver_.apply(match);
+  }
+
+  // These come last because, unlike allowWrite, they do not reopen what is hidden.
+  void add_log_directories() {
+    if (caller_.home.empty()) return;
+    for (const char* name : log_directories) {
+      const std::string path = join(caller_.home, name);
+      const Resolved resolved = resolve(files_, path);
+      if (!resolved.exists() || resolver_.passes_writable_link(resolved)) continue;
+      if (resolver_.rules().access(resolved.path) != Access::hidden) resolver_.allow_write({{path, "a log directory"}});
+    }
+  }
+
+  [[nodiscard]] bool has_rule_in_writable_tree() const {
+    const PathRules& rules = resolver_.rules();
+    if (has_any(rules.standing_of("/").here | rules.standing_of("/").below, Purpose::late_grant)) return true;
+    if (resolver_.book().protection && !resolver_.book().protection->roots.empty()) return true;
+    return std::ranges::any_of(rules.entries(), [&](const auto& entry) {
+      if (!has_any(entry.second.here, Purpose::allow_write)) return false;
+      const Standing root = rules.standing_of(entry.first);
+      return root.access == Access::writable && ((root.below | root.pending) & restrictions) != 0;
+    });
+  }
+
+  void warn_if_useless(const Rule& root, std::vector<std::string>& warnings) const {
+    const Resolved resolved = resolve(files_, root.path);
+    const bool is_there = resolved.exists() || resolved.kind == Kind::unknown;
+    if (!is_there || resolved.ends_in_link || is_in_dev_or_proc(resolved.path)) return;
+    if (caller_.is_root && files_.may_write(root.path) != Permission::granted) {
+      warnings.push_back(fmt::format("{}: root cannot write there without its privileges", root.origin));
+    } else if (resolved.exists() && resolver_.rules().access(resolved.path) == Access::hidden) {
+      warnings.push_back(fmt::format("{}: a read deny on the same path hides it; see allowRead", root.origin));
+    }
+  }
+
+  void warn_of_what_mounts_cannot_hold(std::vector<std::string>& warnings) const {
+    const PathRules& rules = resolver_.rules();
+    std::string unheld;
+    for (const std::string& origin : late_entries_) unheld += fmt::format("\n  {} grants only what exists now", origin);
+    for (const auto& [directory, text, purpose, origin] : rules.patterns()) {
+      const Standing start = rules.standing_of(directory);
+      if (purpose != Purpose::deny_write || !has_any(start.above | start.below, Purpose::allow_write)) continue;
+      unheld += fmt::format("\n  {} denies only what exists now", origin);
+    }
+    const std::string dot_git = join(caller_.directory, ".git");
+    if (confines_writes(lists_) && files_.kind(dot_git) == Kind::directory &&
+        rules.access(dot_git) == Access::writable) {
+      unheld += "\n  the command can create .git/commondir, and so choose the hooks of git on the host";
+    }
+    if (!unheld.empty())
+      warnings.push_back(fmt::format("mounts alone hold the file rules, since {}:{}", obstacle_, unheld));
+  }
+
+  Result<> add_unix_sockets(std::vector<std::string>& sockets) const {
+    for (const std::string& text : settings_.network.allow_unix_sockets) {
+      if (text.empty()) continue;
+      auto readings = read_entry({.text = text, .literal = true}, Effect::allow, caller_, files_);
+      if (!readings) return failure_of(readings);
+      Resolved resolved = resolve(files_, *readings->path);
+      if (confines_writes(lists_) && resolver_.passes_writable_link(resolved)) continue;
+      if (resolved.exists()) sockets.push_back(std::move(resolved.path));
+    }
+    return {};
+  }
+
+  const Settings& settings_;
+  const FilesystemSettings& lists_;
+  const Caller& caller_;
+  const Files& files_;
+  std::string obstacle_;
+  RuleResolver resolver_;
+  std::vector<Rule> roots_;                // Those of allowWrite that are no patterns.
+  std::vector<std::string> late_entries_;  // Its patterns and absent paths.
+};
+
+}  // namespace
+
+Result<> plan_files(Plan& plan, const Settings& settings, const Caller& caller, const Files& files,
+                    CredentialPlanner& credentials) {
+  return FilePlanner(settings, caller, files).fill(plan, credentials);
+}
+
+}  // namespace srt::launcher

@@ -1,0 +1,119 @@
+#include "launcher/plan/idle_entries.hpp"
+
+#include <array>
+
+#include "base/units.hpp"
+#include "launcher/plan/entries.hpp"
+
+namespace srt::launcher {
+namespace {
+
+constexpr std::size_t max_git_index_size = 256 * mib;
+
+// Each answer is empty if the entry has an effect.
+class EntryCheck {
+ public:
+  EntryCheck(const FilePlan& plan, const PathRules& rules, const Files& files)
+      : plan_(plan), rules_(rules), files_(files) {
+    for (const auto& [path, entry] : rules.entries()) {
+      for (const auto& [purpose, origin] : entry.origins) origins_.insert(origin);
+    }
+  }
+
+  [[nodiscard]] std::string reason_for(Purpose purpose, const Readings& readings, const std::string& origin) const {
+    const bool is_pattern = !readings.path;
+    const Resolved resolved = resolve(files_, is_pattern ? readings.patterns.back().directory : *readings.path);
+    if (is_in_dev_or_proc(resolved.whole)) return "the sandbox has a /dev and a /proc of its own";
+    const Standing standing = rules_.standing_of(resolved.whole);
+    if (purpose == Purpose::deny_write) return of_write_deny(standing);
+    if (purpose == Purpose::deny_read) {
+      if (is_pattern || standing.access == Access::hidden) return "";
+      const std::string_view reopener = rules_.origin_of(resolved.whole, Purpose::allow_read);
+      return fmt::format("{} shows it", reopener.empty() ? standing.origin : reopener);
+    }
+    if (!is_pattern && resolved.ends_in_link) return fmt::format("it is a link; name {} itself", resolved.whole);
+    if (plan_.has_link_in_writable_tree(resolved)) return "it passes through a link in a writable tree";
+    if (resolved.kind == Kind::unknown) return fmt::format("{} cannot be entered", resolved.path);
+    if (resolved.kind != Kind::absent && resolved.stopped_short)
+      return fmt::format("{} is no directory", resolved.path);
+    if (purpose == Purpose::allow_read || !plan_.is_brokered) {
+      if (!resolved.exists()) return "it does not exist";
+      if (is_pattern && !origins_.contains(origin)) return "it matches nothing";
+    }
+    if (purpose == Purpose::allow_read) return is_pattern ? "" : of_read_grant(resolved.path, standing);
+    if (is_pattern && readings.patterns.back().text.contains("../")) return "a .. follows a wildcard";
+    const bool is_denied = is_pattern ? has_any(standing.above, Purpose::deny_write, Purpose::conceal)
+                                      : standing.access != Access::writable;
+    return is_denied ? fmt::format("it is denied: {}", standing.origin) : "";
+  }
+
+ private:
+  [[nodiscard]] static std::string of_write_deny(const Standing& standing) {
+    const bool meets_grant = has_any(standing.above | standing.below | standing.pending, Purpose::allow_write);
+    return meets_grant ? "" : "nothing there is writable";
+  }
+
+  [[nodiscard]] std::string of_read_grant(std::string_view path, const Standing& standing) const {
+    if (standing.access == Access::hidden) return fmt::format("it is denied: {}", standing.origin);
+    const bool reopens = has_any(standing.here, Purpose::deny_read) || rules_.access(parent_of(path)) == Access::hidden;
+    return reopens ? "" : "nothing hides it";
+  }
+
+  const FilePlan& plan_;
+  const PathRules& rules_;
+  const Files& files_;
+  std::set<std::string_view> origins_;
+};
+
+// Repositories usually have these.
+bool is_template(std::string_view path) {
+  constexpr std::array endings{".example", ".sample", ".template", ".dist"};
+  return std::ranges::any_of(endings, [&](std::string_view ending) { return path.ends_with(ending); });
+}
+
+}  // namespace
+
+std::vector<IdleEntry> idle_entries(const FilesystemSettings& lists, const Caller& caller, const FilePlan& plan,
+                                    const PathRules& rules, const Files& files) {
+  const EntryCheck check(plan, rules, files);
+  std::vector<IdleEntry> idle;
+  const auto examine = [&](std::string_view list, const std::vector<PathEntry>& entries, Purpose purpose) {
+    for (const PathEntry& entry : entries) {
+      const Effect effect = has_any(listed_denies, purpose) ? Effect::deny : Effect::allow;
+      const auto readings = read_entry(entry, effect, caller, files);
+      std::string reason = readings ? check.reason_for(purpose, *readings, entry_origin(list, entry)) : "";
+      if (purpose == Purpose::allow_write && lists.default_allow) reason = "filesystem.default is allow";
+      if (lists.disabled) reason = "filesystem.disabled is set";
+      if (!reason.empty()) idle.push_back({list, entry, std::move(reason)});
+    }
+  };
+  examine("denyRead", lists.deny_read, Purpose::deny_read);
+  examine("allowRead", lists.allow_read, Purpose::allow_read);
+  examine("allowWrite", lists.allow_write, Purpose::allow_write);
+  examine("denyWrite", lists.deny_write, Purpose::deny_write);
+  return idle;
+}
+
+std::vector<std::string> warn_of_hidden_tracked_files(const Plan& plan, const Files& files) {
+  std::string_view top = plan.directory;
+  while (top != "/" && files.kind(join(top, ".git")) == Kind::absent) top = parent_of(top);
+  if (top == "/") top = plan.directory;
+  const std::string dot_git = join(top, ".git");
+  const std::string index_path = join(read_git_pointer(files, dot_git).value_or(dot_git), "index");
+  std::optional<std::string> index;
+
+  std::vector<std::string> warnings;
+  for (const Region& region : plan.files.regions) {
+    const bool is_matched = region.access == Access::hidden && !plan.files.rules.has(region.path, Purpose::named);
+    if (!is_matched || region.is_directory || !is_within(region.path, top)) continue;
+    if (!index) index = files.read(resolve(files, index_path).path, max_git_index_size).value_or("");
+    // In git's index a path follows its length, and ends with a NUL.
+    const std::string_view path = relative_to(top, region.path);
+    if (!is_template(path) && !index->contains(static_cast<char>(path.size()) + std::string(path) + '\0')) continue;
+    warnings.push_back(fmt::format(
+        "{} hides {}, and git fails on a tracked file that it cannot read; list it in allowRead", region.origin, path));
+  }
+  return warnings;
+}
+
+}  // namespace srt::launcher

@@ -1,0 +1,142 @@
+#include "launcher/rules/path_rules.hpp"
+
+#include <tuple>
+
+#include "base/text.hpp"
+
+namespace srt::launcher {
+namespace {
+
+// Follows the rules down a path. Among those for reading the most specific decides, and a write deny always wins.
+class Descent {
+ public:
+  void enter(Purposes here, const auto& origin_of) {
+    using enum Purpose;
+    const auto note = [&](std::string_view& origin, Purpose purpose) {
+      if (has_any(here, purpose)) origin = origin_of(purpose);
+    };
+    if (has_any(here, allow_read, deny_read, allow_write))
+      is_hidden_ = has_any(here, deny_read) && !has_any(here, allow_read);
+    if (has_any(here, allow_write)) is_in_scratch_ = has_any(here, scratch);
+    if (!has_any(standing_.above, conceal)) note(hidden_by_, has_any(here, conceal) ? conceal : deny_read);
+    note(shown_by_, allow_read);
+    note(granted_by_, allow_write);
+    note(denied_by_, deny_write);
+    standing_.here = here;
+    standing_.above |= here;
+  }
+
+  [[nodiscard]] Standing standing() const {
+    Standing result = standing_;
+    std::tie(result.access, result.origin) = outcome();
+    return result;
+  }
+
+ private:
+  [[nodiscard]] std::pair<Access, std::string_view> outcome() const {
+    using enum Purpose;
+    if (is_hidden_ || has_any(standing_.above, conceal)) return {Access::hidden, hidden_by_};
+    if (!has_any(standing_.above, allow_write)) return {Access::read_only, shown_by_};
+    if (has_any(standing_.above, deny_write)) return {Access::read_only, denied_by_};
+    if (!is_in_scratch_) return {Access::writable, granted_by_};
+    // A region below scratch space shows the host's files.
+    if (!has_any(standing_.here, scratch)) return {Access::read_only, shown_by_};
+    return {Access::scratch, granted_by_};
+  }
+
+  Standing standing_;
+  std::string_view hidden_by_, granted_by_, denied_by_;
+  std::string_view shown_by_ = standing_.origin;
+  bool is_hidden_ = false;
+  bool is_in_scratch_ = false;
+};
+
+}  // namespace
+
+void PathRules::add(std::string_view path, Purpose purpose, std::string_view origin) {
+  Entry& entry = entries_[std::string(path)];
+  if (has_any(entry.here, purpose)) return;
+  entry.here |= tags(purpose);
+  entry.origins.emplace_back(purpose, origin);
+  while (path != "/") {
+    path = parent_of(path);
+    Purposes& below = entries_[std::string(path)].below;
+    if (has_any(std::exchange(below, below | tags(purpose)), purpose)) return;
+  }
+}
+
+void PathRules::add(Pattern pattern) {
+  const std::string prefix = join(pattern.directory, "");
+  start_ = globs_.either(start_, globs_.add(pattern.text, tags(pattern.purpose), GlobSet::Case::exact, prefix));
+  patterns_.push_back(std::move(pattern));
+}
+
+Standing PathRules::standing_of(std::string_view path) const {
+  Descent descent;
+  GlobSet::State state = start_;
+  auto entry = entries_.begin();
+  std::size_t read = 0;
+  for (std::string_view part = "/";; part = one_deeper(part, path)) {
+    if (entry != entries_.end()) entry = entries_.find(part);
+    state = globs_.after(state, part.substr(std::exchange(read, part.size())));
+    const Purposes named = entry != entries_.end() ? entry->second.here : 0;
+    const Purposes matched = part == "/" ? 0 : globs_.matched(state);
+    descent.enter(named | matched, [&](Purpose purpose) -> std::string_view {
+      if (has_any(named, purpose)) return entry->second.origin_of(purpose);
+      return patterns_[globs_.pattern_with(state, tags(purpose))].origin;
+    });
+    if (part.size() == path.size()) break;
+  }
+  Standing standing = descent.standing();
+  standing.below = entry != entries_.end() ? entry->second.below : 0;
+  const GlobSet::State inside = path == "/" ? state : globs_.after(state, "/");
+  standing.pending = globs_.pending(inside);
+  return standing;
+}
+
+bool PathRules::hides_all_of(std::string_view path) const {
+  const Standing standing = standing_of(path);
+  const bool may_reopen = has_any(standing.below, Purpose::allow_read, Purpose::allow_write, Purpose::late_grant);
+  return standing.access == Access::hidden && (!may_reopen || has_any(standing.above, Purpose::conceal));
+}
+
+bool PathRules::is_in_writable_tree(std::string_view path) const {
+  const Purposes above = standing_of(path).above;
+  return has_any(above, Purpose::allow_write) && !has_any(above, Purpose::scratch);
+}
+
+bool PathRules::advances_pattern(std::string_view path, Purpose purpose) const {
+  const auto inside = [&](std::string_view directory) {
+    return globs_.only(globs_.after(start_, join(directory, "")), tags(purpose));
+  };
+  const GlobSet::State before = inside(parent_of(path));
+  return globs_.either(before, inside(path)) != before;
+}
+
+bool PathRules::has(std::string_view path, Purpose purpose) const {
+  const auto entry = entries_.find(path);
+  return entry != entries_.end() && has_any(entry->second.here, purpose);
+}
+
+std::string_view PathRules::origin_of(std::string_view path, Purpose purpose) const {
+  const auto entry = entries_.find(path);
+  return entry != entries_.end() ? entry->second.origin_of(purpose) : "";
+}
+
+std::string_view PathRules::Entry::origin_of(Purpose purpose) const {
+  const auto found = std::ranges::find(origins, purpose, &std::pair<Purpose, std::string>::first);
+  return found != origins.end() ? std::string_view(found->second) : "";
+}
+
+PathRules PathRules::in_lower_case() const {
+  PathRules rules;
+  for (const auto& [path, entry] : entries_) {
+    for (const auto& [purpose, origin] : entry.origins) rules.add(lowered(path), purpose, origin);
+  }
+  for (const auto& [directory, text, purpose, origin] : patterns_) {
+    rules.add({lowered(directory), lowered(text), purpose, origin});
+  }
+  return rules;
+}
+
+}  // namespace srt::launcher

@@ -1,0 +1,144 @@
+#include "launcher/supervisor/attachment.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace srt::launcher {
+namespace {
+
+constexpr std::chrono::seconds time_for_own_proxy_to_finish(2);
+constexpr std::chrono::seconds time_for_shared_proxy_to_finish(30);  // It may wait 20 for its host.
+constexpr std::size_t max_backlog = 16 * mib;
+
+}  // namespace
+
+Result<control::Ready> Attachment::begin() {
+  auto handed = hand_over();
+  auto ready = handed ? await_ready() : failure_of(handed);
+  if (ready || process_ != nullptr) return ready;
+  return fail("cannot attach to the shared proxy: {}", ready.error().message);
+}
+
+Result<> Attachment::hand_over() {
+  const ProxySockets sockets = std::exchange(sockets_, {});
+  if (process_ != nullptr) {
+    auto link = process_->start();
+    if (!link) return failure_of(link);
+    link_ = std::move(*link);
+  }
+  control::Attach message = terms_.message();
+  message.update = std::exchange(update_, std::nullopt);
+  has_handed_over_ = true;
+  return link_.attach(std::move(message), sockets);
+}
+
+Result<control::Ready> Attachment::await_ready() {
+  const Deadline deadline(max_answer_time);
+  while (link_.is_open() && !ready_) {
+    std::array watched{link_.interest(), process_interest()};
+    if (!deadline.poll(watched)) return fail("srt-proxy did not answer within {} s", max_answer_time.count());
+    if (watched[1].revents != 0 && !process_->copy_available_messages()) break;
+    if (auto exchanged = exchange(); !exchanged) return failure_of(exchanged);
+  }
+  if (ready_) return *ready_;
+  if (process_ == nullptr) return fail("it closed the connection");
+  process_->copy_last_messages();
+  return fail("srt-proxy failed to start");
+}
+
+void Attachment::update(json::Value settings) {
+  update_ = std::move(settings);
+  // It may take permissions away, so the old settings must not stay in force.
+  if (auto sent = send_available(); !sent) abandon(sent.error().message);
+}
+
+void Attachment::tell_of(const Violation& violation) {
+  if (!link_.is_open()) return;
+  if (link_.backlog() >= max_backlog || !link_.send(control::encode(violation))) terms_.violations.count_lost(1);
+}
+
+void Attachment::add_interests(std::vector<pollfd>& interests) const {
+  interests.insert(interests.end(), {link_.interest(), process_interest()});
+  for (const auto& [use, fd] : sockets_) {
+    interests.push_back({use.role == control::Role::socket_source ? -1 : fd.get(), POLLIN});
+  }
+}
+
+std::span<const pollfd> Attachment::attend(std::span<const pollfd> found) {
+  const auto sockets = found.subspan(2, sockets_.size());
+  if (found[0].revents != 0 && link_.is_open()) {
+    if (auto exchanged = exchange(); !exchanged) {
+      abandon(process_ != nullptr ? exchanged.error().message : "the shared proxy: " + exchanged.error().message);
+    } else if (!link_.is_open() && process_ == nullptr) {
+      abandon("the shared proxy has gone");
+    }
+  }
+  // A proxy of our own has ended once it has nothing more to say.
+  if (found[1].revents != 0 && process_interest().fd >= 0 && !process_->copy_available_messages()) {
+    abandon("srt-proxy has ended");
+  }
+  if (std::ranges::any_of(sockets, [](const pollfd& socket) { return socket.revents != 0; })) {
+    if (auto handed = hand_over(); !handed) abandon(handed.error().message);
+  }
+  return found.subspan(2 + sockets.size());
+}
+
+bool Attachment::finish() {
+  const Deadline deadline(process_ != nullptr ? time_for_own_proxy_to_finish : time_for_shared_proxy_to_finish);
+  catch_up(deadline);
+  for (bool has_let_go = false; link_.is_open();) {
+    if (link_.backlog() == 0 && !std::exchange(has_let_go, true)) link_.end_stream();
+    pollfd watched = link_.interest();
+    if (!deadline.poll({&watched, 1}) || !exchange()) return false;
+  }
+  return true;
+}
+
+// Since we last looked, the command may have connected, sent and ended; or it may have ended because the proxy had.
+void Attachment::catch_up(const Deadline& deadline) {
+  for (std::vector<pollfd> found; !deadline.has_passed(); found.clear()) {
+    add_interests(found);
+    if (poll(found.data(), found.size(), 0) <= 0) return;
+    attend(found);
+  }
+}
+
+Result<> Attachment::exchange() {
+  if (auto sent = send_available(); !sent) return sent;
+  link_.receive();
+  for (;;) {
+    auto frame = link_.next_frame();
+    if (!frame) return failure_of(frame);
+    if (!*frame) return {};
+    if (auto taken = take(**frame); !taken) return taken;
+  }
+}
+
+Result<> Attachment::send_available() {
+  if (!has_handed_over_ || !link_.is_open()) return {};
+  link_.flush();
+  if (link_.backlog() > 0 || !update_) return {};
+  return link_.send(control::encode(control::Update{*std::exchange(update_, std::nullopt)}));
+}
+
+Result<> Attachment::take(std::string_view frame) {
+  if (!ready_) {
+    auto ready = control::decode_ready(frame);
+    if (!ready) return failure_of(ready);
+    ready_ = std::move(*ready);
+    return {};
+  }
+  auto report = control::decode_report(frame);
+  if (!report) return failure_of(report);
+  if (auto* violation = std::get_if<Violation>(&*report)) terms_.violations.add(std::move(*violation));
+  if (const auto* lost = std::get_if<control::Lost>(&*report)) terms_.violations.count_lost(lost->count);
+  return {};
+}
+
+void Attachment::abandon(std::string_view why) {
+  if (process_ != nullptr) process_->stop();
+  link_ = {};
+  terms_.errors.report(fmt::format("{}, so {}", why, terms_.loss));
+}
+
+}  // namespace srt::launcher

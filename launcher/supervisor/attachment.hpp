@@ -1,0 +1,62 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "launcher/linux/deadline.hpp"
+#include "launcher/supervisor/proxy_process.hpp"
+#include "launcher/supervisor/violation_report.hpp"
+
+namespace srt::launcher {
+
+// One proxy's service of some of the sandbox's sockets. We hold them only until they are handed over, so once the
+// proxy has gone, connections are refused.
+class Attachment {
+ public:
+  struct Terms {
+    std::function<control::Attach()> message;  // Not called for a command that never uses the network.
+    std::string_view loss;                     // What follows if the proxy goes.
+    Scribe& errors;
+    ViolationReport& violations;
+  };
+
+  Attachment(Terms terms, ProxyLink to_shared_proxy) : terms_(std::move(terms)), link_(std::move(to_shared_proxy)) {}
+  Attachment(Terms terms, ProxyProcess& own) : terms_(std::move(terms)), process_(&own) {}
+
+  // The first connection or query to one of these hands them over, unless begin() has.
+  void listen_on(ProxySockets sockets) { sockets_ = std::move(sockets); }
+  // Waits until the proxy has read all that it ever will, and accepted it.
+  [[nodiscard]] Result<control::Ready> begin();
+
+  // Replaces any update that the proxy has not been sent yet.
+  void update(json::Value settings);
+  void tell_of(const Violation& violation);
+
+  void add_interests(std::vector<pollfd>& interests) const;
+  // Returns those that are not its own.
+  std::span<const pollfd> attend(std::span<const pollfd> found);
+
+  // Lets the proxy pass on the last that the command sent, and collects the violations that are still on their way.
+  // False if it did not come to an end in time.
+  [[nodiscard]] bool finish();
+
+ private:
+  [[nodiscard]] Result<> hand_over();
+  [[nodiscard]] Result<control::Ready> await_ready();
+  [[nodiscard]] Result<> exchange();
+  [[nodiscard]] Result<> send_available();
+  [[nodiscard]] Result<> take(std::string_view frame);
+  [[nodiscard]] pollfd process_interest() const { return process_ != nullptr ? process_->interest() : pollfd{-1}; }
+  void catch_up(const Deadline& deadline);
+  void abandon(std::string_view why);
+
+  Terms terms_;
+  ProxyProcess* process_ = nullptr;  // Null if the proxy is shared.
+  ProxyLink link_;
+  ProxySockets sockets_;
+  bool has_handed_over_ = false;
+  std::optional<json::Value> update_;
+  std::optional<control::Ready> ready_;
+};
+
+}  // namespace srt::launcher

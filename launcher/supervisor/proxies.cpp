@@ -1,0 +1,124 @@
+#include "launcher/supervisor/proxies.hpp"
+
+#include <fcntl.h>
+
+#include "launcher/linux/descriptors.hpp"
+#include "launcher/linux/host_files.hpp"
+#include "launcher/linux/report.hpp"
+#include "launcher/plan/mitm_socket.hpp"
+#include "launcher/plan/proxy_plan.hpp"
+
+namespace srt::launcher {
+namespace {
+
+std::optional<std::string> mitm_socket_in(const json::Value& network) {
+  const json::Value* mitm = network.find("mitmProxy");
+  const json::Value* path = mitm != nullptr ? mitm->find("socketPath") : nullptr;
+  return path != nullptr ? std::optional(*path->get<std::string>()) : std::nullopt;
+}
+
+bool is_for_publishing(const ProxySocket& socket) {
+  return socket.use.role == control::Role::published || socket.use.role == control::Role::socket_source;
+}
+
+}  // namespace
+
+Proxies::Proxies(const Launch& launch, ProxyLink to_shared_proxy, Scribe& errors, ViolationReport& violations)
+    : launch_(launch),
+      plan_(launch.plan.proxy),
+      errors_(errors),
+      mitm_path_(pin_mitm_socket()),
+      own_(plan_, launch.debug, mitm_socket_.get(), errors),
+      network_(attach_network(std::move(to_shared_proxy), violations)) {
+  if (!plan_.shared || launch.plan.network.published.empty()) return;
+  const auto message = [this] { return message_for_publishing(); };
+  publishing_.emplace(Attachment::Terms{message, "no port is published", errors, violations}, own_);
+}
+
+Attachment Proxies::attach_network(ProxyLink to_shared_proxy, ViolationReport& violations) {
+  Attachment::Terms terms{[this] { return message_for_network(); }, "the command has no network", errors_, violations};
+  if (plan_.shared) return {std::move(terms), std::move(to_shared_proxy)};
+  return {std::move(terms), own_};
+}
+
+control::Attach Proxies::message_for_network() const {
+  return {.settings = proxy_settings(launch_.network_settings, plan_, mitm_path_),
+          .wants_violations = launch_.reporting.wanted(),
+          .secrets = plan_.secrets,
+          .command_id = plan_.shared ? launch_.reporting.command_id.value_or("") : "",
+          .inherits = plan_.shared && plan_.shared->lends_policy};
+}
+
+control::Attach Proxies::message_for_publishing() const {
+  return {.settings = json::Object{{"network", json::Object()}}, .wants_violations = launch_.reporting.wanted()};
+}
+
+// Returns the path by which the proxy is to dial it. That of a descriptor leads to the same socket for ever.
+std::string Proxies::pin_mitm_socket() {
+  if (!plan_.mitm_socket) return "";
+  const auto& [path, reach] = *plan_.mitm_socket;
+  if (reach == MitmSocket::Reach::by_name) return path;
+  if (reach == MitmSocket::Reach::pinned) mitm_socket_ = open_without_links(AT_FDCWD, path, O_PATH);
+  return mitm_socket_ ? link_to(mitm_socket_.get()) : std::string(no_socket);
+}
+
+// The rest of an update holds even if its socket is refused, since it may take permissions away.
+std::string Proxies::mitm_socket_for(const json::Value& network) const {
+  const auto named = mitm_socket_in(network);
+  if (!named || named == mitm_socket_in(launch_.network_settings)) return mitm_path_;
+  auto path = vet_late_socket(*named, launch_.plan, HostFiles());
+  if (path) return std::move(*path);
+  errors_.report(
+      fmt::format("--control-fd: the domains of mitmProxy are out of reach: its socketPath {}", path.error().message));
+  return std::string(no_socket);
+}
+
+void Proxies::listen_on(ProxySockets sockets) {
+  ProxySockets for_network;
+  ProxySockets for_publishing;
+  for (ProxySocket& socket : sockets) {
+    (publishing_ && is_for_publishing(socket) ? for_publishing : for_network).push_back(std::move(socket));
+  }
+  network_.listen_on(std::move(for_network));
+  if (publishing_) publishing_->listen_on(std::move(for_publishing));
+}
+
+Result<std::string> Proxies::start() {
+  auto ready = network_.begin();
+  if (!ready) return failure_of(ready);
+  for (const std::string& warning : ready->warnings) report_warning(without_controls(warning));
+  if (!plan_.termination && !ready->ca_certificate.empty()) {
+    return fail("the shared proxy has begun to terminate TLS since this launch was planned; try again");
+  }
+  if (auto published = publishing_ ? publishing_->begin() : control::Ready(); !published) {
+    return fail("--publish: {}", published.error().message);
+  }
+  return std::move(ready->ca_certificate);
+}
+
+void Proxies::update(const json::Value& settings) {
+  network_.update(replacement_settings(settings, mitm_socket_for(*settings.find("network"))));
+}
+
+void Proxies::tell_of_write(const Violation& violation) {
+  if (plan_.wants_writes()) network_.tell_of(violation);
+}
+
+void Proxies::add_interests(std::vector<pollfd>& interests) const {
+  network_.add_interests(interests);
+  if (publishing_) publishing_->add_interests(interests);
+}
+
+void Proxies::attend(std::span<const pollfd> found) {
+  found = network_.attend(found);
+  if (publishing_) publishing_->attend(found);
+}
+
+void Proxies::finish() {
+  if (!network_.finish() && launch_.wants_violations()) {
+    errors_.report("violations may be missing: srt-proxy did not send its last ones");
+  }
+  if (publishing_) std::ignore = publishing_->finish();
+}
+
+}  // namespace srt::launcher

@@ -1,0 +1,63 @@
+#include "launcher/supervisor/violation_report.hpp"
+
+#include <fcntl.h>
+
+#include "base/remedy.hpp"
+#include "launcher/linux/host_files.hpp"
+#include "launcher/rules/path.hpp"
+
+namespace srt::launcher {
+namespace {
+
+std::string text_of(const std::vector<std::string>& words) {
+  if (words.size() == 3 && words[0] == "bash" && words[1] == "-c") return words[2];
+  std::string text = words.front();
+  for (const std::string& word : std::span(words).subspan(1)) text.append(" ").append(word);
+  return text;
+}
+
+// An earlier command may have left it there, to have words of its choosing added to a file that it cannot write.
+bool passes_untrusted_link(const std::string& path, const Plan& plan) {
+  const bool is_confined = plan.files.rules.access("/") != Access::writable;
+  return is_confined && plan.files.has_link_in_writable_tree(resolve(HostFiles(), seen_from(plan.directory, path)));
+}
+
+}  // namespace
+
+Result<Fd> open_violations_file(const Launch& launch) {
+  const std::string path = launch.reporting.file.value_or("-");
+  if (path == "-") return Fd();
+  if (passes_untrusted_link(path, launch.plan)) {
+    return fail("--violations: {} passes through a link in a writable tree; name the file itself", path);
+  }
+  Fd file(open(path.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_NOCTTY | O_CLOEXEC, 0600));
+  if (!file) return with_remedy_for_creating(fail_errno("--violations: cannot open {}", path), path);
+  return file;
+}
+
+ViolationReport::ViolationReport(const Launch& launch, Fd file, Scribe& errors)
+    : launch_(launch), file_(std::move(file)), to_file_(file_.get()), errors_(errors) {
+  const Reporting& reporting = launch.reporting;
+  if (reporting.wanted()) {
+    command_ = Attribution::of(text_of(launch.command), reporting.command_id, reporting.command_text);
+  }
+}
+
+void ViolationReport::add(Violation violation) {
+  if (is_ignored(violation, command_, launch_.ignore_violations)) return;
+  ViolationRecord record{std::move(violation), command_, std::chrono::system_clock::now()};
+  if (launch_.reporting.file && !(file_ ? to_file_ : errors_).offer(record.json_line())) ++lost_;
+  if (launch_.reporting.annotate) store_.add(std::move(record));
+}
+
+void ViolationReport::finish(int signals, bool hurried) {
+  if (auto written = to_file_.finish(signals, hurried); !written) {
+    errors_.add(fmt::format("srt-launch: --violations: the file is incomplete: {}\n", written.error().message));
+  }
+  if (lost_ > 0) {
+    errors_.add(fmt::format("srt-launch: {} violations were lost: they came faster than they were read\n", lost_));
+  }
+  errors_.add(store_.annotation(command_.key));
+}
+
+}  // namespace srt::launcher

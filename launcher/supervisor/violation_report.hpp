@@ -1,0 +1,36 @@
+#pragma once
+
+#include "launcher/supervisor/launch.hpp"
+#include "launcher/supervisor/scribe.hpp"
+#include "policy/violation_store.hpp"
+
+namespace srt::launcher {
+
+// The file of --violations; no descriptor if there is none, or it is `-`.
+[[nodiscard]] Result<Fd> open_violations_file(const Launch& launch);
+
+// Takes one command's violations to where --violations and --annotate want them.
+class ViolationReport {
+ public:
+  ViolationReport(const Launch& launch, Fd file, Scribe& errors);
+
+  void add(Violation violation);
+  void count_lost(std::uint64_t count) { lost_ += count; }
+
+  [[nodiscard]] pollfd interest() const { return to_file_.interest(); }
+  void flush() { to_file_.flush(); }
+
+  // Completes the file, and gives `errors` its last words. The arguments are those of Scribe::finish().
+  void finish(int signals, bool hurried);
+
+ private:
+  const Launch& launch_;
+  Attribution command_;
+  Fd file_;
+  Scribe to_file_;
+  Scribe& errors_;
+  ViolationStore store_;
+  std::uint64_t lost_ = 0;
+};
+
+}  // namespace srt::launcher
