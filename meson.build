@@ -79,6 +79,7 @@ root = include_directories('.')
 
 subdir('base')
 subdir('policy')
+subdir('control')
 subdir('certs')
 subdir('decider')
 subdir('proxy')

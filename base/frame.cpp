@@ -13,20 +13,14 @@ void append_frame(std::string& out, std::string_view payload) {
   out += payload;
 }
 
-void FrameReader::feed(std::string_view bytes) {
-  buffer_.erase(0, std::exchange(start_, 0));
-  buffer_ += bytes;
-}
-
 Result<std::optional<std::string_view>> FrameReader::next() {
-  const auto rest = std::string_view(buffer_).substr(start_);
+  const std::string_view rest = input_.bytes();
   if (rest.size() < prefix_size) return std::nullopt;
   std::size_t length = 0;
   for (const char byte : rest.substr(0, prefix_size)) length = length << 8 | static_cast<unsigned char>(byte);
   if (length > max_payload_) return fail("a frame of {} bytes is over the limit of {}", length, max_payload_);
   if (rest.size() - prefix_size < length) return std::nullopt;
-  start_ += prefix_size + length;
-  return rest.substr(prefix_size, length);
+  return input_.take(prefix_size + length).substr(prefix_size);
 }
 
 }  // namespace srt

@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/byte_queue.hpp"
 #include "base/error.hpp"
 
 namespace srt {
@@ -19,15 +20,14 @@ class FrameReader {
  public:
   explicit FrameReader(std::size_t max_payload) : max_payload_(max_payload) {}
 
-  void feed(std::string_view bytes);
+  void feed(std::string_view bytes) { input_.push(bytes); }
 
   // The next whole payload, valid until the next feed(). A length over the limit fails as soon as it is known.
   [[nodiscard]] Result<std::optional<std::string_view>> next();
 
  private:
   std::size_t max_payload_;
-  std::string buffer_;
-  std::size_t start_ = 0;
+  ByteQueue input_;
 };
 
 }  // namespace srt

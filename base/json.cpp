@@ -1,5 +1,6 @@
 #include "base/json.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "base/format.hpp"
@@ -81,8 +82,11 @@ std::string to_indented_text(const Value& value) {
 }
 
 void append_string(std::string& out, std::string_view text) {
+  const auto is_plain = [](char c) { return c >= ' ' && c < 0x7f && c != '"' && c != '\\'; };
+  const auto plain = static_cast<std::size_t>(std::ranges::find_if_not(text, is_plain) - text.begin());
   out += '"';
-  while (!text.empty()) {
+  out += text.substr(0, plain);
+  for (text.remove_prefix(plain); !text.empty();) {
     const char32_t c = take_code_point(text).value_or(replacement_character);
     if (c == '"' || c == '\\') out += '\\';
     // Some readers of JSON lines also break lines at U+0085, U+2028 and U+2029.

@@ -11,11 +11,14 @@ namespace {
 constexpr std::chrono::seconds patience{5};
 constexpr std::size_t max_reserved = 64 * mib;
 constexpr std::size_t max_unsent = max_reserved / 3 * 4 + 32 * mib;
-constexpr std::size_t length_size = 4;
 
 }  // namespace
 
-Link::Link() : reader_(max_frame_size) { append_frame(output_, R"({"t":"hello","proto":1})"); }
+Link::Link() : reader_(max_frame_size) {
+  std::string hello;
+  append_frame(hello, R"({"t":"hello","proto":1})");
+  output_.push(hello);
+}
 
 Link::Id Link::ask(const Question& question, Time now) {
   const Id id = ++newest_;
@@ -25,9 +28,7 @@ Link::Id Link::ask(const Question& question, Time now) {
   open_.emplace(id, Open{.deadline = now + patience, .body_size = body_size});
   timers_.push_back({id, now + patience});
 
-  const std::size_t start = begin_frame("req", id);
-  output_ += question.members;
-  end_frame(start);
+  send("req", id, question.members);
   return id;
 }
 
@@ -39,11 +40,10 @@ void Link::show_body(Id id, std::string_view data, bool cut, Time now) {
   open.deadline = now + patience;
   timers_.push_back({id, open.deadline});
 
-  const std::size_t start = begin_frame("body", id);
-  output_ += R"("data":")";
-  base64::append(output_, data.substr(0, open.reserved));
-  output_ += cut || data.size() > open.reserved ? R"(","cut":true)" : "\"";
-  end_frame(start);
+  std::string members = R"("data":")";
+  base64::append(members, data.substr(0, open.reserved));
+  members += cut || data.size() > open.reserved ? R"(","cut":true)" : "\"";
+  send("body", id, members);
 }
 
 void Link::give_up(Id id) {
@@ -78,14 +78,9 @@ std::optional<Link::Time> Link::next_deadline() const {
   return timers_.empty() ? std::nullopt : std::optional(timers_.front().deadline);
 }
 
-std::string_view Link::output() const { return std::string_view(output_).substr(sent_); }
+std::string_view Link::output() const { return output_.bytes(); }
 
-void Link::consume_output(std::size_t count) {
-  sent_ += count;
-  if (sent_ < output_.size() / 2) return;  // Moving the rest only now keeps the cost per byte constant.
-  output_.erase(0, std::exchange(sent_, 0));
-  if (output_.empty() && output_.capacity() > max_frame_size) output_.shrink_to_fit();
-}
+void Link::consume_output(std::size_t count) { output_.pop(count); }
 
 Result<> Link::read_frames() {
   while (true) {
@@ -160,18 +155,12 @@ void Link::drop_stale_timers() {
   while (!timers_.empty() && !is_running(timers_.front())) timers_.pop_front();
 }
 
-std::size_t Link::begin_frame(std::string_view type, Id id) {
-  const std::size_t start = output_.size();
-  output_.append(length_size, '\0').append(R"({"t":")").append(type).append(R"(","id":)");
-  output_.append(std::to_string(id)).push_back(',');
-  return start;
-}
-
-void Link::end_frame(std::size_t start) {
-  output_ += '}';
+void Link::send(std::string_view type, Id id, std::string_view members) {
+  const std::string start = R"({"t":")" + std::string(type) + R"(","id":)" + std::to_string(id) + ',';
   std::string length;
-  append_big_endian(length, static_cast<std::uint32_t>(output_.size() - start - length_size));
-  length.copy(&output_[start], length_size);
+  append_big_endian(length, static_cast<std::uint32_t>(start.size() + members.size() + 1));
+  for (const std::string_view part : std::initializer_list<std::string_view>{length, start, members, "}"})
+    output_.push(part);
   if (output().size() > max_unsent) death_ = Error{"the decider has left over 117 MiB unread"};
 }
 

@@ -71,8 +71,7 @@ class Link {
   void close(Id id, Late late);
   void abandon(Id id);
   void drop_stale_timers();
-  [[nodiscard]] std::size_t begin_frame(std::string_view type, Id id);
-  void end_frame(std::size_t start);
+  void send(std::string_view type, Id id, std::string_view members);
 
   FrameReader reader_;
   bool greeted_ = false;
@@ -85,8 +84,7 @@ class Link {
   std::deque<Timer> timers_;                 // All run equally long, so they end in order. The first is never stale.
   std::size_t reserved_ = 0;
 
-  std::string output_;
-  std::size_t sent_ = 0;
+  ByteQueue output_;
 };
 
 }  // namespace srt::decider

@@ -34,9 +34,9 @@ launcher_library = static_library(
   'rules/resolver.cpp',
   'rules/search.cpp',
   'supervisor/updates.cpp',
-  dependencies: [policy, libmd, unistring],
+  dependencies: [control, libmd, unistring],
 )
-launcher = declare_dependency(link_with: launcher_library, dependencies: policy)
+launcher = declare_dependency(link_with: launcher_library, dependencies: control)
 
 linux_library = static_library(
   'launcher_linux',
@@ -91,7 +91,7 @@ linux_library = static_library(
   'supervisor/proxies.cpp',
   'supervisor/proxy_link.cpp',
   'supervisor/proxy_process.cpp',
-  'supervisor/scribe.cpp',
+  'supervisor/report_writer.cpp',
   'supervisor/signals.cpp',
   'supervisor/supervisor.cpp',
   'supervisor/terminal.cpp',

@@ -7,7 +7,7 @@
 #include <unordered_map>
 
 #include "base/units.hpp"
-#include "policy/violation_store.hpp"
+#include "control/violation_store.hpp"
 
 namespace srt::library {
 

@@ -6,8 +6,8 @@
 #include <thread>
 #include <unordered_set>
 
+#include "control/embedder_messages.hpp"
 #include "libsrt/subprocess.hpp"
-#include "policy/control_host.hpp"
 
 namespace srt::library {
 

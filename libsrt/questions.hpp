@@ -2,7 +2,7 @@
 
 #include <srt/callbacks.hpp>
 
-#include "policy/control_host.hpp"
+#include "control/embedder_messages.hpp"
 
 namespace srt::library {
 

@@ -3,8 +3,8 @@
 #include <map>
 #include <mutex>
 
+#include "control/violation_store.hpp"
 #include "libsrt/private_directory.hpp"
-#include "policy/violation_store.hpp"
 
 namespace srt::library {
 

@@ -141,9 +141,8 @@ of *--upstream-ca* included, are read again. All of it takes effect, or none,
 which the log and a metric report. Every later request meets the new policy. A
 connection is cut if it now belongs to another workload or to none, or if the
 host, port or address that it is using is refused. A request under way is not
-judged again by its path, and lower limits cut nothing. The requests of a
-terminated tunnel may have gone to many addresses; only the present one and the
-64 before it are checked.
+judged again by its path, and lower limits cut nothing. In a terminated tunnel,
+each request under way is checked with its own address.
 
 Taking an authority out of *clientCaPath*, beginning to require a certificate,
 or turning *tls* or *proxyProtocol* on or off cuts every connection of that

@@ -6,26 +6,37 @@ srt-audit - the audit log of srt-proxy
 
 # DESCRIPTION
 
-With *--audit-log*, *srt-proxy*(1) writes one JSON object a line: one for each
-decision, and one for each connection when it ends. A field with nothing to say
-is left out. Text is cut to 2 KiB, and bytes that are not UTF-8 become U+FFFD.
+With *--audit-log*, *srt-proxy*(1) writes one JSON object a line. A field with
+nothing to say is left out. Text is cut to 2 KiB, and bytes that are not UTF-8
+become U+FFFD.
+
+Every request that the proxy reads, and every tunnel, has exactly one line with
+the field *ending*, which is its last. One that is let through has a _decision_
+line before that, written at once. Each connection has a line when it closes. A
+tunnel whose requests are read has its own lines, and the bytes are in theirs.
 
 Writing never holds up traffic. Up to 8 MiB wait for a slow reader. Lines beyond
 that, and lines that cannot be written, are counted in
-*srt_proxy_audit_lines_lost_total*. A full disk may leave one line unfinished.
-SIGHUP opens the file again, if the proxy has a settings file and no decider;
-otherwise it kills the proxy. A new file has mode 0640.
+*srt_proxy_audit_lines_lost_total* and reported on standard error, at most every
+30 seconds and at exit. A full disk may leave one line unfinished. SIGHUP opens
+the file again, if the proxy has a settings file and no decider; otherwise it
+kills the proxy. A new file has mode 0640.
 
 # FIELDS
 
-*v*, *time*, *event*
-	The format's version, 1; the time in UTC; _decision_ or _connection_.
+*v*, *time*
+	The format's version, 1, and the time in UTC.
+
+*event*
+	_decision_: it is let through, is denied, or has failed. _end_: it has ended
+	in any other way. _connection_: the client's connection has closed.
 
 *connection*
 	A number that all lines of one connection share, until a restart.
 
-*workload*, *listener*, *client*
-	Whose connection it is, where it came in, and from which address.
+*workload*, *listener*, *client*, *user*
+	Whose connection it is, where it came in, from which address, and the user
+	name of its login, accepted or not.
 
 *commandId*, *userId*
 	For a sandbox's connection: the *--command-id* that its launcher gave, and
@@ -34,8 +45,10 @@ otherwise it kills the proxy. A new file has mode 0640.
 	one with no port.
 
 *protocol*, *host*, *port*
-	_http_, _connect_, _socks_ or _transparent_, and the destination. A
-	_connection_ line has the last that it used.
+	_http_, _connect_, _socks_ or _transparent_, and the destination. Three more
+	meet no list or rule: _local_port_ (*allowLocalPorts*), _published_port_
+	(into a sandbox) and _hand_over_ (to *httpProxyPort* or *socksProxyPort*). A
+	_connection_ line has a destination only if the connection had just one.
 
 *address*, *via*
 	What was dialled. With _via: proxy_, that is an upstream proxy.
@@ -44,17 +57,38 @@ otherwise it kills the proxy. A new file has mode 0640.
 	Of a request. The path has no query. _access_ is _read_ or _write_.
 
 *outcome*
-	Of a decision: _allow_, _report_ or _deny_. A second line may follow an
-	allow: _fail_ if the origin or the way to it failed, or _deny_ for a TLS
-	server name or a reload. Of a connection: _closed_, or _revoked_ if the
-	proxy cut it, as a reload may.
+	Of a decision: _allow_, _report_ or _deny_. A second decision may follow an
+	allow: _fail_, or _deny_ for a TLS server name, a credential or a reload. Of
+	an end: its *ending*. Of a connection: _closed_; _revoked_ if the proxy took
+	its permission away, as a reload may; or _cut_ at shutdown.
+
+*ending*
+	_completed_; _denied_; _failed_, which includes a response that the origin
+	cut and a client that rejected the certificate; _cut_, by the proxy or by a
+	reset from a tunnel's origin; or _cancelled_, by the client.
 
 *cause*, *reason*, *rule*
-	The _reason_ label of *srt-metrics*(7), or its _stage_ for a failure; the
-	reason in words; and the entry that decided.
+	A label, the reason in words, and the entry that decided. The label of what
+	is denied or cancelled is a _reason_ of *srt-metrics*(7). That of a failure is
+	a _stage_ there, or _client_tls_. That of a cut is _origin_reset_, _idle_,
+	_revoked_, _shutdown_ or _out_of_memory_.
 
-*bytesToOrigin*, *bytesToClient*, *durationMs*
-	Of a connection. The bytes are those of tunnels and bodies.
+*status*
+	The HTTP status that the client was sent.
+
+*bytesToOrigin*, *bytesToClient*
+	The bytes of a tunnel or of a request's bodies that the proxy passed on, or
+	of all those of a connection. After a reset, the last may not have arrived.
+
+*credentials*
+	The names of up to 32 secrets that a request was given: each one's variable
+	or file, or _decider:_ and the kind of a decider's.
+
+*dnsMs*, *dialMs*, *tlsMs*, *deciderMs*, *firstByteMs*, *durationMs*
+	Milliseconds spent on the lookup, on connecting, on the TLS handshake and on
+	the decider; the rest of the wait for the origin's first byte; and the whole.
+	A step that was not taken, as on a reused connection, is left out. A
+	terminated tunnel's *tlsMs* is the handshake with its client.
 
 # SEE ALSO
 

@@ -67,7 +67,8 @@ writes the reason on standard error.
 	The operator's policy applies as it is. The launcher's *allowedDomains* then
 	only say where its secrets may go, and the rest of its *network* is unused.
 
-*masked*?: list of {*hosts*?, *injectInto*?, *secrets*}
+*masked*?: list of {*name*?, *hosts*?, *injectInto*?, *secrets*}
+	*name* is for the audit log.
 	*secrets* is a list of {*sentinel*, *real*, *signsOnly*?}, with *real* in
 	base64. One with *signsOnly* true is never sent. *hosts* and *injectInto*
 	are as *injectHosts* and *injectInto* in *srt-settings*(5), but without

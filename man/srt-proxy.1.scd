@@ -35,7 +35,8 @@ check, and the survivors are tried as RFC 8305 describes.
 _localhost_ and the names under it are never asked of DNS. Unless _/etc/hosts_
 has them, they are 127.0.0.1 and ::1.
 
-Changes to both files take effect within a second. While _/etc/resolv.conf_ is
+Changes to both files take effect within a second. One that does not answer
+within half a second stays as it was. While _/etc/resolv.conf_ is
 missing, names no server or is half written, the earlier servers stay in use. A
 lookup under way outlives a change, and goes to the new servers if the old ones
 fail it.
@@ -138,7 +139,7 @@ abbreviated.
 
 *--parent-proxy* _url_, *--parent-proxy-token-file* _path_
 	Send everything through this proxy, with the bearer token that the file
-	holds at the time of each connection (at most 64 KiB).
+	holds at the time of each connection (at most 64 KiB, read within 5 s).
 
 # THE ADDRESS CHECK
 

@@ -436,7 +436,7 @@ host sends, and the client gets the sentinel or placeholder, or else as many \*.
 That includes the last 4 former values of an *inject* secret. A secret is found
 as it is, with the escapes of JSON or of URLs, and in base64. A header with a
 secret in its name is dropped. Where a length must stay, as in a range or a
-message of gRPC, the stand-in is cut or padded with \*.
+message of gRPC, the sentinel is cut or padded with \*.
 
 Compression
 	The origin is asked for *Accept-Encoding: identity*. A body that comes in

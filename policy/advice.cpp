@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/format.hpp"
-#include "policy/address_guard.hpp"
+#include "policy/address_check.hpp"
 #include "policy/workloads.hpp"
 
 namespace srt {
@@ -29,12 +29,13 @@ std::vector<HostPattern> wholly_denied(const NetworkSettings& network) {
 void find_dead_allows(const NetworkSettings& network, const std::string& key, std::vector<std::string>& advice) {
   const HostSet denied(wholly_denied(network));
   const HostSet none;
-  const AddressGuard guard(none, none, network, nullptr);
+  const AddressCheck addresses(none, none, network, nullptr);
   const auto check = [&](const HostPattern& allow, std::string_view list, std::size_t at) {
     const auto specimen = specimen_of(allow);
     if (!specimen) return;
     const HostPattern* deny = denied.match(*specimen);
-    if (deny == nullptr && !(specimen->host.address() && guard.forbids(*specimen, *specimen->host.address()))) return;
+    if (deny == nullptr && !(specimen->host.address() && addresses.forbids(*specimen, *specimen->host.address())))
+      return;
     advice.push_back(fmt::format("{}.{}.{}: {} can never apply, since {} denies it", key, list, at, allow.text,
                                  deny != nullptr ? deny->text : "network.deniedResolvedAddresses"));
   };

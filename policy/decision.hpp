@@ -6,64 +6,10 @@
 #include <string>
 #include <string_view>
 
+#include "policy/causes.hpp"
 #include "policy/host.hpp"
 
 namespace srt {
-
-// Why a client does not get what it asked for. Answers, violations and metrics are all derived from this.
-enum class Cause : std::uint8_t {
-  // What the client sent.
-  unparsable,
-  head_too_large,
-  bad_request,
-  unknown_expectation,
-  client_left,
-  // Who the client is, and how much it has already.
-  bad_entry,
-  no_workload,
-  login_required,
-  connection_limit,
-  rate_limit,
-  buffer_limit,
-  // The policy, on a connection.
-  malformed_host,
-  deny_list,
-  connection_rule,
-  not_listed,
-  address_check,
-  server_name,
-  opaque_tunnel,
-  too_many_tunnels,
-  // The policy, on a request.
-  ambiguous_target,
-  method_refused,
-  misdirected,
-  request_rule,
-  request_not_listed,
-  tunnel_required,
-  credential,
-  signature,
-  // The decider, and what came of its verdict.
-  decider,
-  decider_unavailable,
-  bodyless_method_body,
-  unusable_edit,
-  plaintext_header_set,
-  // Nothing here forbade it, but it failed.
-  lookup_failed,
-  dial_failed,
-  tls_failed,
-  parent_unlisted,
-  parent_refused,
-  parent_unavailable,
-  bad_response,
-};
-inline constexpr std::size_t cause_count = static_cast<std::size_t>(Cause::bad_response) + 1;
-
-[[nodiscard]] constexpr bool is_failure(Cause cause) { return cause >= Cause::lookup_failed; }
-
-// As in metric labels.
-[[nodiscard]] std::string_view name_of(Cause cause);
 
 struct Question;
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "policy/network_keys.hpp"
+
 namespace srt {
 namespace {
 
@@ -42,25 +44,12 @@ NetworkPolicy::NetworkPolicy(NetworkSettings settings, std::shared_ptr<const Par
       denied_(std::move(settings_.denied_domains)),
       stripped_(std::move(settings_.strip_response_headers)),
       rules_(settings_.rules),
-      guard_(allowed_, denied_, settings_, ceiling_ ? &ceiling_->guard_ : nullptr) {
+      address_check_(allowed_, denied_, settings_, ceiling_ ? &ceiling_->address_check_ : nullptr) {
   settings_.rules = {};
   if (settings_.tls_terminate) not_terminated_ = HostSet(std::move(settings_.tls_terminate->exclude_domains));
   if (settings_.mitm_proxy) for_mitm_proxy_ = HostSet(std::move(settings_.mitm_proxy->domains));
   for (std::string& name : stripped_) name = folded(name);
   std::ranges::sort(stripped_);
-}
-
-NetworkSettings with_update(NetworkSettings settings, NetworkSettings next) {
-  settings.allowed_domains = std::move(next.allowed_domains);
-  settings.denied_domains = std::move(next.denied_domains);
-  settings.denied_domain_reasons = std::move(next.denied_domain_reasons);
-  settings.allowed_resolved_addresses = std::move(next.allowed_resolved_addresses);
-  settings.denied_resolved_addresses = std::move(next.denied_resolved_addresses);
-  settings.strict_allowlist = next.strict_allowlist;
-  settings.rules = std::move(next.rules);
-  settings.mitm_proxy = std::move(next.mitm_proxy);
-  if (settings.tls_terminate) settings.tls_terminate = std::move(next.tls_terminate).value_or(TlsTerminateSettings());
-  return settings;
 }
 
 std::shared_ptr<const NetworkPolicy> NetworkPolicy::updated(NetworkSettings next) const {
@@ -89,7 +78,7 @@ Decision NetworkPolicy::judge_alone(std::string_view host, std::uint16_t port, S
     const auto reason = reasons.find(entry->text);
     return refuse(Cause::deny_list, reason != reasons.end() ? reason->second : "host is on the deny list", entry->text);
   }
-  if (destination.host.address() && guard_.forbids(destination, *destination.host.address())) {
+  if (destination.host.address() && address_check_.forbids(destination, *destination.host.address())) {
     return refuse(Cause::address_check, "it is a listed address", "deniedResolvedAddresses");
   }
   auto entry = admitting_entry(destination, sight, answers);
@@ -128,13 +117,13 @@ OrRefusal<> NetworkPolicy::judge_name(const Host& host) const {
   return best ? OrRefusal<>() : failure_of(best);
 }
 
-OrRefusal<> NetworkPolicy::vet_if_unlisted(const Admission& admission, Surroundings& surroundings) const {
+OrRefusal<> NetworkPolicy::vet_if_unlisted(const Admission& admission, Machine& machine) const {
   const auto& address = admission.destination.host.address();
   if (ceiling_) {
-    if (auto above = ceiling_->vet_if_unlisted(admission, surroundings); !above) return above;
+    if (auto above = ceiling_->vet_if_unlisted(admission, machine); !above) return above;
   }
   const auto found =
-      admission.unlisted && address ? guard_.classify(admission.destination, *address, surroundings) : std::nullopt;
+      admission.unlisted && address ? address_check_.classify(admission.destination, *address, machine) : std::nullopt;
   if (!found) return {};
   return refuse(Cause::address_check, fmt::format("it is {}{}", name_of(*found), remedy_for(*found)));
 }
@@ -152,6 +141,11 @@ OrRefusal<> NetworkPolicy::judge_request(Admission& admission, const RequestView
 OrRefusal<> NetworkPolicy::judge_opacity() const {
   if (!settings_.refuse_opaque_tunnels) return ceiling_ ? ceiling_->judge_opacity() : OrRefusal<>();
   return refuse(Cause::opaque_tunnel, "refuseOpaqueTunnels", "refuseOpaqueTunnels");
+}
+
+OrRefusal<> NetworkPolicy::judge_local_port(std::uint16_t port) const {
+  if (std::ranges::count(settings_.allow_local_ports, port) > 0) return {};
+  return refuse(Cause::not_listed, "the proxy does not allow this local port");
 }
 
 bool NetworkPolicy::terminates(const Destination& destination) const {

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "policy/address_guard.hpp"
+#include "policy/address_check.hpp"
 #include "policy/decision.hpp"
 #include "policy/host_index.hpp"
 #include "policy/host_set.hpp"
@@ -22,10 +22,6 @@ struct Route {
 
   [[nodiscard]] bool direct() const { return parent == nullptr && socket_path == nullptr; }
 };
-
-// The settings that follow from new ones while a command runs. Their lists, rules and tunnel limits are the new ones';
-// the switches, the upstream proxies other than `mitmProxy`, and whether TLS is terminated stay as they are.
-[[nodiscard]] NetworkSettings with_update(NetworkSettings settings, NetworkSettings next);
 
 // The network settings, compiled for matching. Immutable, so workers share one.
 class NetworkPolicy {
@@ -47,12 +43,14 @@ class NetworkPolicy {
   [[nodiscard]] OrRefusal<> judge_name(const Host& host) const;
 
   // In report mode no list may vouch for an address, which is then checked as if a name had led to it.
-  [[nodiscard]] OrRefusal<> vet_if_unlisted(const Admission& admission, Surroundings& surroundings) const;
+  [[nodiscard]] OrRefusal<> vet_if_unlisted(const Admission& admission, Machine& machine) const;
   // In report mode, a request that only the allow rules refuse marks the admission instead.
   [[nodiscard]] OrRefusal<> judge_request(Admission& admission, const RequestView& request,
                                           const Answers& answers = {}) const;
   // Whether bytes that we cannot read may pass at all.
   [[nodiscard]] OrRefusal<> judge_opacity() const;
+
+  [[nodiscard]] OrRefusal<> judge_local_port(std::uint16_t port) const;
 
   // Whether TLS to this destination is terminated.
   [[nodiscard]] bool terminates(const Destination& destination) const;
@@ -60,7 +58,7 @@ class NetworkPolicy {
   [[nodiscard]] bool strips(std::string_view response_field) const;
 
   [[nodiscard]] bool has_rules() const { return !rules_.empty() || (ceiling_ && ceiling_->has_rules()); }
-  [[nodiscard]] const AddressGuard& guard() const { return guard_; }
+  [[nodiscard]] const AddressCheck& address_check() const { return address_check_; }
   // For the switches and limits. The lists have been moved out.
   [[nodiscard]] const NetworkSettings& settings() const { return settings_; }
 
@@ -80,7 +78,7 @@ class NetworkPolicy {
   HostSet for_mitm_proxy_;
   std::vector<std::string> stripped_;  // Folded and sorted.
   RequestRules rules_;
-  AddressGuard guard_;
+  AddressCheck address_check_;
 };
 
 }  // namespace srt

@@ -50,7 +50,7 @@ Result<ParentProxy> parent_at(const Url& url) {
   const auto written = parts->port.value_or("");
   const auto port = parse_port(!written.empty() ? written : secure ? "443" : "80");
   if (!port) return fail("needs a port from 1 to 65535");
-  return ParentProxy{{std::move(*host), *port}, secure, basic_authorization(url.userinfo.value_or("")), {}};
+  return ParentProxy{{std::move(*host), *port}, secure, basic_authorization(url.userinfo.value_or(""))};
 }
 
 using Names = std::initializer_list<const char*>;

@@ -21,7 +21,6 @@ struct ParentProxy {
   Destination address;
   bool secure = false;
   std::string authorization;  // The value of Proxy-Authorization, if the URL had a user.
-  std::string token_file;     // Where to read a bearer token for each connection, if anywhere.
 };
 
 // The value of an environment variable, if it is set.

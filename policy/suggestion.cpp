@@ -29,12 +29,12 @@ std::optional<Destination> destination_of(std::string_view authority) {
 }
 
 // The address check of some settings, on a machine that has no addresses of its own.
-class AddressCheck : Surroundings {
+class BareAddressCheck : Machine {
  public:
-  explicit AddressCheck(NetworkSettings settings) : policy_(std::move(settings)) {}
+  explicit BareAddressCheck(NetworkSettings settings) : policy_(std::move(settings)) {}
 
   std::optional<AddressClass> operator()(const Destination& destination, const IpAddress& address) {
-    return policy_.guard().classify(destination, address, *this);
+    return policy_.address_check().classify(destination, address, *this);
   }
 
  private:
@@ -124,7 +124,7 @@ void Suggestion::note_admission(const json::Value& record, const Destination& de
 
   const auto dialled = text_at(record, "via").empty() ? destination_of(text_at(record, "address")) : std::nullopt;
   const auto address = dialled && !destination.host.address() ? dialled->host.address() : std::nullopt;
-  if (address && AddressCheck(at_their_strictest({}))(destination, *address)) {
+  if (address && BareAddressCheck(at_their_strictest({}))(destination, *address)) {
     entries_ += seen.closed_addresses[destination.authority()].insert(*address).second ? 1 : 0;
   }
   const std::string_view path = text_at(record, "path");
@@ -187,8 +187,8 @@ Result<json::Value> Suggestion::from_nothing(std::vector<std::string>& warnings)
 
 void Suggestion::open_addresses(json::Value& network, const NetworkSettings& before, const Seen& seen,
                                 std::vector<std::string>& warnings) {
-  AddressCheck as_it_was(before);
-  AddressCheck as_it_will_be(at_their_strictest(before));
+  BareAddressCheck as_it_was(before);
+  BareAddressCheck as_it_will_be(at_their_strictest(before));
   json::Object additions;
   for (const auto& [entry, addresses] : seen.closed_addresses) {
     if (!HostPattern::parse(entry, HostPattern::Form::host_port)) continue;

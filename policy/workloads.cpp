@@ -3,39 +3,10 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "policy/network_keys.hpp"
 
 namespace srt {
 namespace {
-
-void prepend(auto& list, const auto& first) { list.insert(list.begin(), first.begin(), first.end()); }
-
-void inherit_denies(NetworkSettings& own, const NetworkSettings& top) {
-  prepend(own.denied_domains, top.denied_domains);
-  for (const auto& [entry, reason] : top.denied_domain_reasons) {
-    own.denied_domain_reasons.insert_or_assign(entry, reason);
-  }
-  own.forbidden_addresses = top.denied_resolved_addresses;
-  prepend(own.rules.deny_read, top.rules.deny_read);
-  prepend(own.rules.deny_write, top.rules.deny_write);
-  prepend(own.rules.ask_read, top.rules.ask_read);
-  prepend(own.rules.ask_write, top.rules.ask_write);
-  prepend(own.strip_response_headers, top.strip_response_headers);
-  own.refuse_opaque_tunnels = own.refuse_opaque_tunnels || top.refuse_opaque_tunnels;
-  own.require_host_match = own.require_host_match || top.require_host_match;
-}
-
-void inherit_defaults(NetworkSettings& own, const NetworkSettings& top) {
-  if (!own.tls_terminate && !own.mitm_proxy) {
-    own.tls_terminate = top.tls_terminate;
-    own.mitm_proxy = top.mitm_proxy;
-  }
-  for (const auto key : {&ParentProxySettings::http, &ParentProxySettings::https, &ParentProxySettings::no_proxy}) {
-    if (!(own.parent_proxy.*key)) own.parent_proxy.*key = top.parent_proxy.*key;
-  }
-  own.inherited_resolved_addresses = top.allowed_resolved_addresses;
-  if (!own.check_server_name) own.check_server_name = top.check_server_name;
-  if (!own.ambiguous_request_target) own.ambiguous_request_target = top.ambiguous_request_target;
-}
 
 // A host name is taken to be beyond loopback. Only the running proxy can tell where an activated socket listens.
 bool serves_other_machines(const ListenerSettings& listener) {
@@ -56,8 +27,7 @@ std::optional<Endpoint> listening_endpoint(std::string_view address) {
 }
 
 WorkloadSettings with_inheritance(WorkloadSettings workload, const Settings& top) {
-  inherit_denies(workload.network, top.network);
-  inherit_defaults(workload.network, top.network);
+  inherit_network(workload.network, top.network);
   workload.mode = workload.mode.value_or(top.mode);
   workload.network.reports_only = workload.mode == Enforcement::report;
   workload.network.closes_private_ranges = true;

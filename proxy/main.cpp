@@ -1,8 +1,10 @@
 
+#include <cstdlib>
+
 #include "base/format.hpp"
 #include "base/version.hpp"
 #include "proxy/commands/command.hpp"
-#include "proxy/observe/log.hpp"
+#include "proxy/record/log.hpp"
 #include "proxy/server/options.hpp"
 #include "proxy/server/server.hpp"
 
@@ -32,5 +34,5 @@ int main(int argc, char** argv) {
   if (options->action == Action::show_help) return print(srt::usage(subcommands));
   if (options->action == Action::show_version) return print(fmt::format("srt-proxy {}\n", srt::version));
   const auto served = srt::run_server(*options);
-  return served ? 0 : report(served.error());
+  std::_Exit(served ? 0 : report(served.error()));  // exit() would wait for work that hangs on a file.
 }

@@ -1,4 +1,4 @@
-"""Checks that the given C++ files, named from the root, include only what their folders may."""
+"""Checks that the given C++ files, named from the root, include and use only what their folders may."""
 
 import posixpath
 import re
@@ -13,16 +13,19 @@ INCLUDE = re.compile(r'\s*#\s*include\s*[<"]([^>"]+)[>"]')
 MAY_INCLUDE: dict[str, set[str]] = {
     "base": set(),
     "policy": {"base"},
+    "control": {"base", "policy"},
     "certs": {"base", "policy"},
     "decider": {"base", "policy"},
-    "proxy": {"base", "policy", "certs", "decider"},
-    "launcher": {"base", "policy"},
-    "libsrt": {"base", "policy", "launcher"},
+    "proxy": {"base", "policy", "control", "certs", "decider"},
+    "launcher": {"base", "policy", "control"},
+    "libsrt": {"base", "policy", "control", "launcher"},
 }
 FREE = {"test", "docs"}
 
 # A sub-folder may include only those before it, so there is no circle. "." is the folder's own files.
 ORDER: dict[str, list[str]] = {
+    "proxy": """os io protocol/http protocol/http2 protocol tls upstream credentials tenancy record gate request ingress
+                attach admin server commands .""".split(),
     "launcher": """rules plan linux linux/view linux/fallback linux/broker linux/sandbox supervisor doctor .""".split(),
     "libsrt": ["include/srt", "."],
 }
@@ -30,11 +33,21 @@ ORDER: dict[str, list[str]] = {
 INPUT_OUTPUT = r"(sys|linux)/.*|(unistd|fcntl|poll|netdb|dirent)\.h|fstream|iostream|filesystem|base/(fd|remedy)\.hpp"
 PROXY_LIBRARIES = r"(openssl|nghttp2|prometheus)/.*|(uv|llhttp|ares)\.h"
 KEPT_OUT = [
-    (("policy/", "decider/"), INPUT_OUTPUT, "does no I/O"),
+    (("policy/", "control/", "decider/"), INPUT_OUTPUT, "does no I/O"),
     (("launcher/rules/", "launcher/plan/"), INPUT_OUTPUT, "knows nothing of Linux"),
     (("libsrt/",), "launcher/(linux/.*/|supervisor/|doctor/).*", "runs the launcher as a program"),
-    (("libsrt/include/",), "(base|policy|launcher)/.*", "is installed"),
-    (("base/", "policy/", "decider/", "launcher/", "libsrt/"), PROXY_LIBRARIES, "needs none of the proxy's libraries"),
+    (("libsrt/include/",), "(base|policy|control|launcher)/.*", "is installed"),
+    (("base/", "policy/", "control/", "decider/", "launcher/", "libsrt/"), PROXY_LIBRARIES,
+     "needs none of the proxy's libraries"),
+]
+
+# Within proxy/, each of these is for one folder alone.
+LINUX_HEADERS = r"linux/.*|sys/(epoll|eventfd|inotify|prctl|sendfile|signalfd|syscall|timerfd)\.h|(sched|seccomp)\.h"
+LINUX_CALLS = r"(?<![.\w])(epoll_\w+|splice|prctl|syscall|memfd_create|pidfd_\w+|sched_getaffinity|close_range)\("
+LINUX_NAMES = r'\b(SO_PEERCRED|SO_NETNS_COOKIE|SO_ORIGINAL_DST|TCP_INFO|SIOC[A-Z]*Q\w*|POLLRDHUP|O_PATH)\b|"/proc/'
+ONLY_IN = [
+    ("proxy/os/", re.compile(f"#include <({LINUX_HEADERS})>|{LINUX_CALLS}|{LINUX_NAMES}"), "use what only Linux has"),
+    ("proxy/record/", re.compile(r"<prometheus/|\bAuditLine\b"), "write metrics and audit lines"),
 ]
 
 
@@ -73,9 +86,19 @@ def objection(file: str, name: str) -> str | None:
     return objection_to_order(own, file, header) if own == other and own in ORDER else None
 
 
+def objection_to_line(file: str, line: str) -> str | None:
+    if match := INCLUDE.match(line):
+        if text := objection(file, match[1]):
+            return text
+    for folder, pattern, privilege in ONLY_IN:
+        if file.startswith("proxy/") and not file.startswith(folder) and pattern.search(line.partition("//")[0]):
+            return f"only {folder} may {privilege}"
+    return None
+
+
 def findings(file: str) -> Iterator[str]:
     for number, line in enumerate((ROOT / file).read_text().splitlines(), 1):
-        if (match := INCLUDE.match(line)) and (text := objection(file, match[1])):
+        if text := objection_to_line(file, line):
             yield f"{file}:{number}: {text}"
 
 

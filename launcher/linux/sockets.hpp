@@ -3,8 +3,8 @@
 #include <span>
 #include <vector>
 
+#include "control/launcher_messages.hpp"
 #include "launcher/linux/messages.hpp"
-#include "policy/control.hpp"
 
 // The sockets that a proxy is to serve, on their way to it.
 namespace srt::launcher {

@@ -6,6 +6,8 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
+#include <ctime>
 
 #include "base/fd.hpp"
 #include "launcher/linux/descriptors.hpp"
@@ -67,9 +69,10 @@ bool create_stand_in(int directory, const std::string& name, StandIn::Shape shap
 
 bool is_stand_in(int directory, const std::string& path, const struct statx& status) {
   if (status.stx_mode == socket_stand_in_mode) return true;
-  // Launches race to make the temporary directory, and may see it before it has its mark.
-  const bool is_marked =
-      status.stx_mtime.tv_sec == mark.tv_sec || (path == default_temporary_directory && has_our_mode(status));
+  // Another launch may only just have made it, and the temporary directory loses its mark to whoever uses it.
+  const bool may_lack_mark =
+      std::abs(std::time(nullptr) - status.stx_mtime.tv_sec) < 3 || path == default_temporary_directory;
+  const bool is_marked = status.stx_mtime.tv_sec == mark.tv_sec || (may_lack_mark && has_our_mode(status));
   return is_marked && is_unused(directory, path, status);
 }
 

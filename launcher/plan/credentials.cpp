@@ -188,14 +188,14 @@ Result<> CredentialPlanner::take(const CredentialEntry& entry, const std::string
   if (!masked) return fail("{}: {}", label, masked.error().message);
   if (!masked->secrets.empty()) {
     expand_sentinels(masked->secrets, text.secrets);
-    text.shown = std::move(masked->stand_in);
+    text.shown = std::move(masked->sentinel);
     text.secrets.insert(text.secrets.end(), masked->secrets.begin(), masked->secrets.end());
     if (std::ranges::any_of(masked->secrets, is_too_short_to_hide)) {
       warnings_.push_back(fmt::format("{}: a secret under {} bytes is not hidden if its host repeats it", label,
                                       shortest_hidden_secret));
     }
     auto hosts = entry.inject_hosts ? entry.inject_hosts : default_hosts_;
-    secrets_.entries.push_back({std::move(hosts), std::move(masked->secrets), entry.inject_into});
+    secrets_.entries.push_back({std::move(hosts), std::move(masked->secrets), entry.inject_into, entry.name});
     return {};
   }
   using enum CredentialEntry::OnNoMatch;

@@ -1,6 +1,7 @@
 #include "launcher/rules/files.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include "base/text.hpp"
 #include "launcher/rules/path.hpp"
@@ -19,9 +20,9 @@ void push_names(std::vector<std::string>& stack, std::string_view path) {
 }
 
 std::string with_names(std::string path, const std::vector<std::string>& stack) {
-  for (auto name = stack.rbegin(); name != stack.rend(); ++name) {
-    if (*name == "..") path.resize(parent_of(path).size());
-    if (*name != "." && *name != "..") path = join(path, *name);
+  for (const std::string& name : std::views::reverse(stack)) {
+    if (name == "..") path.resize(parent_of(path).size());
+    if (name != "." && name != "..") path = join(path, name);
   }
   return path;
 }

@@ -84,7 +84,7 @@ class Judge {
 
   // In judge_git.cpp.
   [[nodiscard]] std::vector<GitPart> git_parts_of(const std::string& path) const;
-  [[nodiscard]] GitPart part_within(std::string_view directory, std::string_view path) const;
+  [[nodiscard]] GitPart part_within(std::string_view git, std::string_view path) const;
   [[nodiscard]] GitPart part_within_modules(std::string_view modules, std::string_view path) const;
   [[nodiscard]] bool git_allows(const Attempt& attempt, Verdict& verdict) const;
   [[nodiscard]] bool part_allows(const Attempt& attempt, const GitPart& part, Verdict& verdict) const;

@@ -16,7 +16,7 @@ class Attachment {
   struct Terms {
     std::function<control::Attach()> message;  // Not called for a command that never uses the network.
     std::string_view loss;                     // What follows if the proxy goes.
-    Scribe& errors;
+    ReportWriter& errors;
     ViolationReport& violations;
   };
 

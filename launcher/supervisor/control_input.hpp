@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "launcher/supervisor/scribe.hpp"
+#include "launcher/supervisor/report_writer.hpp"
 #include "launcher/supervisor/updates.hpp"
 
 namespace srt::launcher {
@@ -10,7 +10,8 @@ namespace srt::launcher {
 // The descriptor of --control-fd. Its flags stay as they are, since the caller may share them.
 class ControlInput {
  public:
-  ControlInput(std::optional<int> fd, Tls tls, Scribe& errors) : fd_(fd.value_or(-1)), errors_(errors), reader_(tls) {}
+  ControlInput(std::optional<int> fd, Tls tls, ReportWriter& errors)
+      : fd_(fd.value_or(-1)), errors_(errors), reader_(tls) {}
 
   [[nodiscard]] pollfd interest() const { return {fd_.get(), POLLIN}; }
 
@@ -22,7 +23,7 @@ class ControlInput {
   [[nodiscard]] Result<> read_once();
 
   Fd fd_;
-  Scribe& errors_;
+  ReportWriter& errors_;
   UpdateReader reader_;
 };
 

@@ -23,7 +23,7 @@ bool is_for_publishing(const ProxySocket& socket) {
 
 }  // namespace
 
-Proxies::Proxies(const Launch& launch, ProxyLink to_shared_proxy, Scribe& errors, ViolationReport& violations)
+Proxies::Proxies(const Launch& launch, ProxyLink to_shared_proxy, ReportWriter& errors, ViolationReport& violations)
     : launch_(launch),
       plan_(launch.plan.proxy),
       errors_(errors),

@@ -14,7 +14,7 @@ namespace srt::launcher {
 class Proxies {
  public:
   // Make it before the command runs, since it pins what the proxy is to dial.
-  Proxies(const Launch& launch, ProxyLink to_shared_proxy, Scribe& errors, ViolationReport& violations);
+  Proxies(const Launch& launch, ProxyLink to_shared_proxy, ReportWriter& errors, ViolationReport& violations);
   Proxies(const Proxies&) = delete;
   Proxies& operator=(const Proxies&) = delete;
 
@@ -39,7 +39,7 @@ class Proxies {
 
   const Launch& launch_;
   const ProxyPlan& plan_;
-  Scribe& errors_;
+  ReportWriter& errors_;
   Fd mitm_socket_;  // Only if it is pinned.
   std::string mitm_path_;
   ProxyProcess own_;

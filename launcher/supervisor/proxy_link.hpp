@@ -7,9 +7,9 @@
 #include <string>
 
 #include "base/frame.hpp"
+#include "control/launcher_messages.hpp"
 #include "launcher/linux/sockets.hpp"
 #include "launcher/supervisor/outbox.hpp"
-#include "policy/control.hpp"
 
 namespace srt::launcher {
 

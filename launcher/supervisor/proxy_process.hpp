@@ -4,7 +4,7 @@
 
 #include "launcher/plan/plan.hpp"
 #include "launcher/supervisor/proxy_link.hpp"
-#include "launcher/supervisor/scribe.hpp"
+#include "launcher/supervisor/report_writer.hpp"
 
 namespace srt::launcher {
 
@@ -12,7 +12,7 @@ namespace srt::launcher {
 class ProxyProcess {
  public:
   // It inherits `kept`, if that is a descriptor.
-  ProxyProcess(const ProxyPlan& plan, bool debug, int kept, Scribe& errors)
+  ProxyProcess(const ProxyPlan& plan, bool debug, int kept, ReportWriter& errors)
       : plan_(plan), debug_(debug), kept_(kept), errors_(errors) {}
   ProxyProcess(const ProxyProcess&) = delete;
   ProxyProcess& operator=(const ProxyProcess&) = delete;
@@ -32,7 +32,7 @@ class ProxyProcess {
   const ProxyPlan& plan_;
   bool debug_;
   int kept_;
-  Scribe& errors_;
+  ReportWriter& errors_;
   Fd messages_;  // Its stderr.
   std::optional<Child> child_;
 };

@@ -218,7 +218,7 @@ class Supervisor {
   Launch& launch_;
   ProxySockets published_;  // Until the proxy gets them.
   CallersSignals signals_;
-  Scribe errors_{STDERR_FILENO};
+  ReportWriter errors_{STDERR_FILENO};
   ViolationReport violations_;
   ControlInput control_;
 };
@@ -240,7 +240,7 @@ OrFailure<int> supervise(Launch& launch, ProxyLink to_shared_proxy) {
 }
 
 Result<> try_own_proxy(const Launch& launch) {
-  Scribe errors(STDERR_FILENO);
+  ReportWriter errors(STDERR_FILENO);
   ViolationReport violations(launch, Fd(), errors);
   Proxies proxies(launch, ProxyLink(), errors, violations);
   auto started = proxies.start();

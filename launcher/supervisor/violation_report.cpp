@@ -35,7 +35,7 @@ Result<Fd> open_violations_file(const Launch& launch) {
   return file;
 }
 
-ViolationReport::ViolationReport(const Launch& launch, Fd file, Scribe& errors)
+ViolationReport::ViolationReport(const Launch& launch, Fd file, ReportWriter& errors)
     : launch_(launch), file_(std::move(file)), to_file_(file_.get()), errors_(errors) {
   const Reporting& reporting = launch.reporting;
   if (reporting.wanted()) {

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "control/violation_store.hpp"
 #include "launcher/supervisor/launch.hpp"
-#include "launcher/supervisor/scribe.hpp"
-#include "policy/violation_store.hpp"
+#include "launcher/supervisor/report_writer.hpp"
 
 namespace srt::launcher {
 
@@ -12,7 +12,7 @@ namespace srt::launcher {
 // Takes one command's violations to where --violations and --annotate want them.
 class ViolationReport {
  public:
-  ViolationReport(const Launch& launch, Fd file, Scribe& errors);
+  ViolationReport(const Launch& launch, Fd file, ReportWriter& errors);
 
   void add(Violation violation);
   void count_lost(std::uint64_t count) { lost_ += count; }
@@ -20,15 +20,15 @@ class ViolationReport {
   [[nodiscard]] pollfd interest() const { return to_file_.interest(); }
   void flush() { to_file_.flush(); }
 
-  // Completes the file, and gives `errors` its last words. The arguments are those of Scribe::finish().
+  // Completes the file, and gives `errors` its last words. The arguments are those of ReportWriter::finish().
   void finish(int signals, bool hurried);
 
  private:
   const Launch& launch_;
   Attribution command_;
   Fd file_;
-  Scribe to_file_;
-  Scribe& errors_;
+  ReportWriter to_file_;
+  ReportWriter& errors_;
   ViolationStore store_;
   std::uint64_t lost_ = 0;
 };

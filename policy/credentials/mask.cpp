@@ -42,7 +42,7 @@ std::optional<json::Value> read_jwt_part(std::string_view text) {
 
 std::string jwt_part(const json::Value& value) { return base64::encode(json::to_text(value), base64::Alphabet::url); }
 
-// Replaces spans of one text, giving equal spans one stand-in.
+// Replaces spans of one text, giving equal spans one sentinel.
 class Masker {
  public:
   Masker(const CredentialEntry& entry, std::string_view text, const Random& random)
@@ -81,8 +81,8 @@ class Masker {
 
   void mask_duplicates() {
     std::vector<std::string_view> values;
-    for (const auto& [value, stand_in] : stand_ins_) {
-      if (stand_in) values.push_back(value);
+    for (const auto& [value, sentinel] : stand_ins_) {
+      if (sentinel) values.push_back(value);
     }
     std::ranges::sort(values, std::greater(), &std::string_view::size);
     for (const std::string_view value : values) {
@@ -113,8 +113,8 @@ class Masker {
     return before.substr(before.find_last_of(separators) + 1);
   }
 
-  std::string remember(std::string stand_in, std::string_view real) {
-    return secrets_.emplace_back(std::move(stand_in), std::string(real), mentions_aws_secret_key(real)).sentinel;
+  std::string remember(std::string sentinel, std::string_view real) {
+    return secrets_.emplace_back(std::move(sentinel), std::string(real), mentions_aws_secret_key(real)).sentinel;
   }
 
   std::string disguise(std::string_view real) { return remember(new_sentinel(real.size(), random_), real); }

@@ -17,7 +17,7 @@ namespace srt {
 using Random = std::function<void(std::span<std::uint8_t>)>;
 
 struct Masked {
-  std::string stand_in;         // What the sandbox is to see.
+  std::string sentinel;         // What the sandbox is to see.
   std::vector<Secret> secrets;  // Empty if the entry found nothing to mask.
 };
 

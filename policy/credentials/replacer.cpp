@@ -17,7 +17,7 @@ Dictionary::Dictionary(std::vector<Entry> entries) : entries_(std::move(entries)
 }
 
 void Dictionary::insert(std::uint32_t entry) {
-  const auto& [from, to, is_variant] = entries_[entry];
+  const auto& [from, to, is_variant, name] = entries_[entry];
   State state = 0;
   for (const char byte : from) {
     State next = child(state, byte);
@@ -95,6 +95,7 @@ bool Replacer::feed(std::string_view bytes, bool last, std::string& out, std::si
     const std::size_t size = take_up_to(match->start + entry.from.size()).size();
     out += fits_ ? fitted(entry.to, size) : entry.to;
     has_replaced_ = true;
+    if (names_ != nullptr) names_->add(entry.name);
     if (out.size() > limit || scanned_ - done_ > credit_) return false;
     credit_ -= scanned_ - done_;
     scanned_ = done_;

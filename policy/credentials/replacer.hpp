@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <memory>
@@ -16,6 +17,20 @@ namespace srt {
 // Cut, or padded with stars.
 [[nodiscard]] std::string fitted(std::string_view text, std::size_t size);
 
+// The credentials that a request was given, each once.
+class CredentialNames {
+ public:
+  static constexpr std::size_t max_count = 32;
+
+  void add(std::string_view name) {
+    if (!name.empty() && names_.size() < max_count && std::ranges::count(names_, name) == 0) names_.emplace_back(name);
+  }
+  [[nodiscard]] const std::vector<std::string>& list() const { return names_; }
+
+ private:
+  std::vector<std::string> names_;
+};
+
 // Texts to find, and what to put in their place. All are looked for in one pass (Aho and Corasick).
 class Dictionary {
  public:
@@ -23,6 +38,7 @@ class Dictionary {
     std::string from;
     std::string to;
     bool is_variant = false;  // Another way to write an earlier entry.
+    std::string name;         // Of the credential that it puts in, if it does.
   };
 
   // Of two entries with the same `from`, the first counts.
@@ -74,6 +90,7 @@ class Replacer {
   void read_escapes() { unescaper_.emplace(); }
   // From now on what is put in is fitted to the length of what it replaces.
   void keep_length() { fits_ = true; }
+  void note_names_in(CredentialNames* names) { names_ = names; }
   [[nodiscard]] bool has_replaced() const { return has_replaced_; }
 
   // Appends to `out`; with `last`, all that was held back too. False if `out` would grow beyond `limit`, or too much
@@ -101,6 +118,7 @@ class Replacer {
   Dictionary::State state_ = 0;
   std::optional<Match> best_;  // Found, though a better one may be under way.
   std::optional<Unescaper> unescaper_;
+  CredentialNames* names_ = nullptr;
   bool fits_ = false;
   bool has_replaced_ = false;
 };

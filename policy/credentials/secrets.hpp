@@ -12,6 +12,8 @@ namespace srt {
 // A shorter secret would occur in responses by chance, so it is not looked for there.
 inline constexpr std::size_t shortest_hidden_secret = 8;
 
+inline constexpr std::size_t longest_credential_name = 256;
+
 struct Secret {
   std::string sentinel;
   std::string real;
@@ -23,6 +25,7 @@ struct MaskedEntry {
   std::optional<std::vector<HostPattern>> hosts;  // If absent, see default_inject_hosts().
   std::vector<Secret> secrets;
   InjectInto inject_into;
+  std::string name;  // For the audit log.
 };
 
 // Positions in Secrets::entries, each of an entry with exactly one secret.

@@ -59,16 +59,16 @@ std::string base64_core(std::string_view text, std::size_t shift) {
 
 }  // namespace
 
-void add_spellings(std::vector<Dictionary::Entry>& entries, std::string_view real, std::string_view stand_in) {
+void add_spellings(std::vector<Dictionary::Entry>& entries, std::string_view real, std::string_view sentinel) {
   if (real.size() < shortest_hidden_secret) return;
-  entries.push_back({std::string(real), std::string(stand_in)});
+  entries.push_back({std::string(real), std::string(sentinel)});
   if (real.size() > longest_respelt) return;
   for (const std::string& spelling : text_spellings(real)) {
     if (spelling == real || spelling.size() < shortest_hidden_secret) continue;
-    entries.push_back({spelling, std::string(stand_in), /*is_variant=*/true});
+    entries.push_back({spelling, std::string(sentinel), /*is_variant=*/true});
   }
   // We ourselves put it into a Basic login, after a user name of the client's choice.
-  const std::string of_equal_size = fitted(stand_in, real.size());
+  const std::string of_equal_size = fitted(sentinel, real.size());
   for (std::size_t shift = 0; shift < 3; ++shift) {
     entries.push_back({base64_core(real, shift), base64_core(of_equal_size, shift)});
   }

@@ -9,9 +9,9 @@ namespace srt {
 
 // Adds what hides a secret from a client: the secret itself, and the other ways in which an origin commonly writes it.
 // They are for a reader that also undoes one layer of escapes. Adds nothing for a secret that is too short.
-void add_spellings(std::vector<Dictionary::Entry>& entries, std::string_view real, std::string_view stand_in);
+void add_spellings(std::vector<Dictionary::Entry>& entries, std::string_view real, std::string_view sentinel);
 
-// With as many stars for a stand-in.
+// With as many stars for a sentinel.
 void add_spellings(std::vector<Dictionary::Entry>& entries, std::string_view real);
 
 }  // namespace srt

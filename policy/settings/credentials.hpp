@@ -9,7 +9,7 @@
 
 namespace srt {
 
-// The parts of a request in which a stand-in is replaced by its secret.
+// The parts of a request in which a sentinel is replaced by its secret.
 struct InjectInto {
   bool headers = true;
   bool body = false;

@@ -101,6 +101,8 @@ struct NetworkSettings {
   std::optional<std::uint16_t> http_proxy_port;
   std::optional<std::uint16_t> socks_proxy_port;
 
+  std::vector<std::string> given_keys;  // Those that have an effect, and are not an empty object.
+
   // These come from outside the `network` object.
   std::vector<IpRange> forbidden_addresses;  // Like denied_resolved_addresses, but allowed_domains exempts none.
   std::vector<RangesForHost> inherited_resolved_addresses;  // They open nothing in denied_resolved_addresses.

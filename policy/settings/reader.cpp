@@ -55,6 +55,16 @@ const json::Value* Members::find(std::string_view key) {
 
 bool Members::knows(std::string_view key) const { return std::ranges::count(known_, key) > 0; }
 
+std::vector<std::string> Members::given_so_far() const {
+  std::vector<std::string> given;
+  for (const std::string_view key : known_) {
+    const json::Value* value = object_.value().find(key);
+    const auto* members = value != nullptr ? value->get<json::Object>() : nullptr;
+    if (value != nullptr && (members == nullptr || !members->empty())) given.emplace_back(key);
+  }
+  return given;
+}
+
 void Members::require(std::string_view key, std::string_view least) const {
   if (!has(key)) error(key, least.empty() ? "is required" : fmt::format("is required, even if only as {}", least));
 }

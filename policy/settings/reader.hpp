@@ -79,6 +79,8 @@ class Members {
   [[nodiscard]] bool has(std::string_view key) const { return object_.value().find(key) != nullptr; }
 
   [[nodiscard]] bool knows(std::string_view key) const;
+  // Of the keys that were asked for, those that are there and are not an empty object.
+  [[nodiscard]] std::vector<std::string> given_so_far() const;
 
   // Says where a key that is unknown here belongs, or nothing.
   using HomeOf = std::string (*)(std::string_view key);

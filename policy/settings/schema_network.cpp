@@ -231,6 +231,7 @@ void describe_network(Members& keys, NetworkSettings& network, Program program) 
   keys.optional("socksProxyPort", network.socks_proxy_port, port);
   if (network.tls_terminate && network.mitm_proxy) keys.error("mitmProxy", "cannot be used with network.tlsTerminate");
 
+  network.given_keys = keys.given_so_far();
   describe_network_keys_without_effect(keys);
 }
 

@@ -1,9 +1,9 @@
 #include "proxy/attach/attachment.hpp"
 
-#include <fcntl.h>
 #include <sys/socket.h>
 
-#include "proxy/control/host_link.hpp"
+#include "proxy/attach/embedder_link.hpp"
+#include "proxy/io/spare_threads.hpp"
 #include "proxy/io/timer.hpp"
 
 namespace srt {
@@ -15,41 +15,45 @@ constexpr Duration time_for_last_frames = 2s;
 
 }  // namespace
 
-Attachment::Attachment(Services& services, Visitor visitor, std::shared_ptr<const Directory> directory)
-    : services_(services),
-      ticket_(std::move(visitor.ticket)),
-      user_(visitor.user),
-      directory_(std::move(directory)),
-      same_channel_(::fcntl(visitor.channel.get(), F_DUPFD_CLOEXEC, 0)),
-      channel_(std::in_place, services.loop, std::move(visitor.channel),
-               user_ ? control::max_frame_to_shared_proxy : control::max_frame_size,
+Attachment::Attachment(Loop& loop, Ingress& ingress, Recorder& recorder, EmbedderLink* embedder, const Dialect& dialect,
+                       Launcher launcher, std::shared_ptr<const Configuration> configuration)
+    : loop_(loop),
+      ingress_(ingress),
+      recorder_(recorder),
+      embedder_(embedder),
+      dialect_(dialect),
+      share_(std::move(launcher.share)),
+      user_(launcher.user),
+      configuration_(std::move(configuration)),
+      channel_(loop, std::move(launcher.channel), user_ ? control::max_frame_to_shared_proxy : control::max_frame_size,
                [this](std::vector<Fd> descriptors) { return hold(std::move(descriptors)); }) {
-  services_.metrics.attachments_open->Increment();
+  recorder_.metrics().add(Metrics::Gauge::attachments_open, 1);
 }
 
 Attachment::~Attachment() {
-  drop_sandbox();
-  ::shutdown(channel_->fd(), SHUT_RDWR);
-  channel_.reset();
-  passed_.push_back(std::move(same_channel_));
-  if (user_) close_elsewhere(std::move(passed_), ticket_);
-  services_.metrics.attachments_open->Decrement();
+  drop_sandbox(Cause::shutdown);
+  Fd channel = channel_.release();  // Descriptors may wait in it.
+  ::shutdown(channel.get(), SHUT_RDWR);
+  if (user_) close_elsewhere(std::pair(std::move(channel), std::move(passed_)), share_);
+  recorder_.metrics().add(Metrics::Gauge::attachments_open, -1);
 }
 
 Task<Result<>> Attachment::run() {
-  Result<> outcome = co_await race(services_.loop, serve(), until_cut_off());
+  Result<> outcome = co_await race(loop_, serve(), until_cut_off());
   const auto command_id = sandbox_ ? std::optional(sandbox_->command_id()) : std::nullopt;
-  drop_sandbox();
-  if (services_.host != nullptr && command_id) co_await services_.host->announce_end(*command_id);
+  drop_sandbox(outcome ? std::nullopt : std::optional(Cause::revoked));
+  if (!outcome && user_) recorder_.refuse_launcher(user_, outcome.error());
+  if (embedder_ != nullptr && command_id) co_await embedder_->announce_end(*command_id);
   report_losses();
-  if (!outcome && user_) channel_->send(control::encode(outcome.error()));  // A private proxy says it on stderr.
-  co_await race(services_.loop, channel_->drain(), sleep_for(services_.loop, time_for_last_frames));
+  if (!outcome && user_) channel_.send(control::encode(outcome.error()));  // A private proxy says it on stderr.
+  co_await race(loop_, channel_.drain(), sleep_for(loop_, time_for_last_frames));
   co_return outcome;
 }
 
-void Attachment::drop_sandbox() {
+void Attachment::drop_sandbox(std::optional<Cause> why_cut) {
+  if (ports_ && why_cut) ports_->cut_all(*why_cut);
   ports_.reset();
-  if (sandbox_) services_.origins.close_those_from(sandbox_.get());
+  if (sandbox_) ingress_.forget(*sandbox_);
   sandbox_.reset();
 }
 
@@ -60,12 +64,12 @@ Task<Result<>> Attachment::until_cut_off() {
 
 Task<Result<>> Attachment::serve() {
   if (user_) {
-    const auto workload = Sandbox::workload_of(user_, *directory_);
+    const auto workload = Sandbox::workload_of(user_, *configuration_);
     if (!workload) co_return std::unexpected(workload.error());
-    const bool wants_writes = services_.host != nullptr && services_.host->wants_writes();
-    channel_->send(control::encode(control::Welcome{(*workload)->authority() != nullptr, wants_writes}));
+    const bool wants_writes = embedder_ != nullptr && embedder_->wants_writes();
+    channel_.send(control::encode(control::Welcome{(*workload)->authority() != nullptr, wants_writes}));
   }
-  Result<Message> message = co_await race(services_.loop, receive_attach(), run_out_of_patience());
+  Result<Message> message = co_await race(loop_, receive_attach(), run_out_of_patience());
   if (!message) co_return failure_of(message);
   if (!*message) co_return Result<>();
   if (auto begun = begin(std::move(**message)); !begun) co_return begun;
@@ -75,7 +79,7 @@ Task<Result<>> Attachment::serve() {
 }
 
 auto Attachment::receive_attach() -> Task<Result<Message>> {
-  Result<FrameChannel::Frame> frame = co_await channel_->receive();
+  Result<FrameChannel::Frame> frame = co_await channel_.receive();
   if (!frame) co_return failure_of(frame);
   if (!*frame) co_return Message();
   auto message = control::decode_attach(**frame);
@@ -84,7 +88,7 @@ auto Attachment::receive_attach() -> Task<Result<Message>> {
 }
 
 auto Attachment::run_out_of_patience() -> Task<Result<Message>> {
-  co_await sleep_for(services_.loop, time_to_attach);
+  co_await sleep_for(loop_, time_to_attach);
   co_return fail("the launcher did not attach in time");
 }
 
@@ -92,7 +96,7 @@ Result<> Attachment::hold(std::vector<Fd> descriptors) {
   const std::size_t count = descriptors.size();
   std::ranges::move(descriptors, std::back_inserter(passed_));
   if (sandbox_ || passed_.size() > control::max_sockets) return fail("the launcher sent too many descriptors");
-  if (ticket_ && !ticket_->hold_sockets(count, services_.limits.attached_sockets_per_user)) {
+  if (share_ && !share_->hold_sockets(count, configuration_->limits().attached_sockets_per_user)) {
     return fail("this user's commands hold too many of the proxy's descriptors; raise its limit on open files");
   }
   return {};
@@ -106,7 +110,7 @@ Result<> Attachment::check(const control::Attach& message) const {
   for (std::size_t at = 0; at < uses.size(); ++at) {
     if (auto fit = SandboxPorts::check(uses[at], passed_[at], /*trusted=*/!user_); !fit) return fit;
   }
-  if (services_.decider != nullptr && !message.secrets.entries.empty()) {
+  if (!dialect_.takes_launchers_secrets && !message.secrets.entries.empty()) {
     return fail("the proxy takes no masked credentials, since its decider would not see what is sent");
   }
   return {};
@@ -117,7 +121,7 @@ Result<> Attachment::begin(control::Attach message) {
   const std::vector<control::SocketUse> uses = std::move(message.sockets);
   wants_violations_ = message.wants_violations;
   control::Ready ready;
-  auto sandbox = Sandbox::create(std::move(message), user_, *directory_, ready.warnings);
+  auto sandbox = Sandbox::create(std::move(message), user_, *configuration_, ready.warnings);
   if (!sandbox) return failure_of(sandbox);
   sandbox_ = std::move(*sandbox);
   sandbox_->on_violation([this](const Violation& violation) { report(violation); });
@@ -126,47 +130,48 @@ Result<> Attachment::begin(control::Attach message) {
     if (!chain) return failure_of(chain);
     ready.ca_certificate = std::move(*chain);
   }
-  ports_.emplace(services_, *sandbox_, directory_);
-  if (auto opened = ports_->open(uses, std::exchange(passed_, {}), ticket_); !opened) return opened;
-  channel_->send(control::encode(ready));
+  ports_.emplace(loop_, ingress_, recorder_, embedder_, *sandbox_, configuration_);
+  for (std::size_t at = 0; at < uses.size(); ++at) ports_->open(uses[at], std::move(passed_[at]), share_);
+  passed_.clear();
+  channel_.send(control::encode(ready));
   return {};
 }
 
 Task<Result<>> Attachment::take_news() {
   while (true) {
-    Result<FrameChannel::Frame> frame = co_await channel_->receive();
+    Result<FrameChannel::Frame> frame = co_await channel_.receive();
     if (!frame) co_return failure_of(frame);
     if (!*frame) co_return Result<>();
     auto news = control::decode_news(**frame);
     if (!news) co_return failure_of(news);
     if (auto* update = std::get_if<control::Update>(&*news)) {
       if (auto applied = sandbox_->update(std::move(update->settings)); !applied) co_return applied;
-    } else if (services_.host != nullptr) {
-      services_.host->report(sandbox_->command_id(), std::get<Violation>(*news));
+    } else if (embedder_ != nullptr) {
+      embedder_->report(sandbox_->command_id(), std::get<Violation>(*news));
     }
   }
 }
 
 void Attachment::report(const Violation& violation) {
-  if (services_.host != nullptr) services_.host->report(sandbox_->command_id(), violation);
+  if (embedder_ != nullptr) embedder_->report(sandbox_->command_id(), violation);
   if (!wants_violations_) return;
-  if (channel_->backlog() >= max_queued_reports) {
+  if (channel_.backlog() >= max_queued_reports) {
     ++lost_;
     return;
   }
   report_losses();
-  channel_->send(control::encode(violation));
+  channel_.send(control::encode(violation));
 }
 
 void Attachment::report_losses() {
-  if (lost_ > 0) channel_->send(control::encode(control::Lost{std::exchange(lost_, 0)}));
+  if (lost_ > 0) channel_.send(control::encode(control::Lost{std::exchange(lost_, 0)}));
 }
 
-void Attachment::follow(std::shared_ptr<const Directory> directory) {
-  directory_ = std::move(directory);
+void Attachment::follow(std::shared_ptr<const Configuration> configuration) {
+  configuration_ = std::move(configuration);
   if (!ports_) return;
-  cut_off_unless(sandbox_->follow(*directory_));
-  ports_->follow(directory_);
+  cut_off_unless(sandbox_->follow(*configuration_));
+  ports_->follow(configuration_);
 }
 
 void Attachment::follow_update(const Sigv4Settings& sigv4) {

@@ -3,23 +3,25 @@
 #include <memory>
 #include <vector>
 
-#include "proxy/attach/control_desk.hpp"
+#include "proxy/attach/launchers.hpp"
 #include "proxy/attach/sandbox_ports.hpp"
-#include "proxy/control/frame_channel.hpp"
+#include "proxy/io/frame_channel.hpp"
 
 namespace srt {
 
 // The proxy's end of a launcher's channel, and the owner of all that its command has here.
 class Attachment : public ListNode {
  public:
-  Attachment(Services& services, Visitor visitor, std::shared_ptr<const Directory> directory);
+  // `embedder` may be null.
+  Attachment(Loop& loop, Ingress& ingress, Recorder& recorder, EmbedderLink* embedder, const Dialect& dialect,
+             Launcher launcher, std::shared_ptr<const Configuration> configuration);
   ~Attachment();
 
   // Serves until the launcher lets go. Fails, among other things, for an update that cannot be applied, since the old
   // policy may allow too much.
   Task<Result<>> run();
 
-  void follow(std::shared_ptr<const Directory> directory);
+  void follow(std::shared_ptr<const Configuration> configuration);
   void follow_update(const Sigv4Settings& sigv4);
 
  private:
@@ -36,14 +38,17 @@ class Attachment : public ListNode {
   void report(const Violation& violation);
   void report_losses();
   void cut_off_unless(Result<> outcome);
-  void drop_sandbox();
+  void drop_sandbox(std::optional<Cause> why_cut);
 
-  Services& services_;
-  std::shared_ptr<Ticket> ticket_;
+  Loop& loop_;
+  Ingress& ingress_;
+  Recorder& recorder_;
+  EmbedderLink* embedder_;
+  const Dialect& dialect_;
+  std::shared_ptr<LauncherShare> share_;
   std::optional<std::uint32_t> user_;
-  std::shared_ptr<const Directory> directory_;
-  Fd same_channel_;  // So that ours is not the last hold on it, nor on the descriptors that wait in it.
-  std::optional<FrameChannel> channel_;
+  std::shared_ptr<const Configuration> configuration_;
+  FrameChannel channel_;
   std::vector<Fd> passed_;
   bool wants_violations_ = false;
   std::uint64_t lost_ = 0;

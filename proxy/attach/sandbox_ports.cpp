@@ -4,9 +4,8 @@
 #include <netinet/tcp.h>
 #include <sys/utsname.h>
 
-#include "proxy/attach/peer.hpp"
-#include "proxy/control/host_link.hpp"
 #include "proxy/io/socket_address.hpp"
+#include "proxy/os/peer.hpp"
 
 namespace srt {
 namespace {
@@ -23,13 +22,16 @@ std::string machine_name() {
 
 }  // namespace
 
-SandboxPorts::SandboxPorts(Services& services, Sandbox& sandbox, std::shared_ptr<const Directory> directory)
-    : services_(services),
+SandboxPorts::SandboxPorts(Loop& loop, Ingress& ingress, Recorder& recorder, const EmbedderLink* embedder,
+                           Sandbox& sandbox, std::shared_ptr<const Configuration> configuration)
+    : loop_(loop),
+      recorder_(recorder),
+      embedder_(embedder),
       sandbox_(sandbox),
-      directory_(std::move(directory)),
-      names_(machine_name(), std::bind_front(&SandboxPorts::host_might_allow, this)),
-      dns_(services.loop, [this](std::string_view query) { return answer_query(query); }),
-      sessions_(services, &sandbox) {}
+      configuration_(std::move(configuration)),
+      names_(machine_name(), std::bind_front(&SandboxPorts::embedder_might_allow, this)),
+      dns_(loop, [this](std::string_view query) { return answer_query(query); }),
+      sessions_(loop, ingress, &sandbox) {}
 
 Result<> SandboxPorts::check(control::SocketUse use, const Fd& socket, bool trusted) {
   const auto has = [&](int option, int value) { return option_of(socket.get(), SOL_SOCKET, option) == value; };
@@ -54,124 +56,90 @@ Result<> SandboxPorts::check(control::SocketUse use, const Fd& socket, bool trus
   return {};
 }
 
-Result<> SandboxPorts::open(std::span<const control::SocketUse> uses, std::vector<Fd> sockets,
-                            std::shared_ptr<void> ticket) {
-  std::vector<Porter::Post> posts;
-  for (std::size_t at = 0; at < uses.size(); ++at) {
-    Fd& socket = sockets[at];
-    std::ignore = set_nonblocking(socket.get());
-    if (uses[at].role == Role::dns_datagrams) {
-      dns_.serve_datagrams(std::move(socket));
-    } else if (uses[at].role == Role::socket_source) {
-      if (!source_) source_.emplace(services_.loop, std::move(socket));
-    } else {
-      set_option(socket.get(), IPPROTO_TCP, TCP_NODELAY, 1);
-      Porter::Taker take = taker_for(uses[at], socket);
-      posts.push_back({std::move(socket), std::move(take)});
-    }
+void SandboxPorts::open(control::SocketUse use, Fd socket, const std::shared_ptr<void>& share) {
+  std::ignore = set_nonblocking(socket.get());
+  if (use.role == Role::dns_datagrams) return dns_.serve_datagrams(std::move(socket));
+  if (use.role == Role::socket_source) {
+    if (!source_) source_.emplace(loop_, std::move(socket));
+    return;
   }
-  auto porter = Porter::start(services_.loop, std::move(posts), std::move(ticket));
-  if (!porter) return failure_of(porter);
-  porter_ = std::move(*porter);
-  return {};
+  set_option(socket.get(), IPPROTO_TCP, TCP_NODELAY, 1);
+  const Endpoint place = bound_endpoint(socket.get()).value_or(Endpoint());
+  const Acceptor::Options options{.speaks_http = use.role == Role::http || use.role == Role::socks,
+                                  .keeps_reserve = false,
+                                  .launchers_share = share};
+  acceptors_.emplace_back(
+      loop_, std::move(socket), recorder_.metrics(),
+      [=, this](Accepted& connection) { return take(connection, use, place); }, options);
 }
 
-Porter::Taker SandboxPorts::taker_for(control::SocketUse use, const Fd& listener) {
-  using Peer = std::optional<Endpoint>;
-  const Endpoint place = bound_endpoint(listener.get()).value_or(Endpoint());
-  switch (use.role) {
-    case Role::http: return [this](Fd& fd, Peer peer) { take_proxied(fd, peer, Entrance::http); };
-    case Role::socks: return [this](Fd& fd, Peer peer) { take_proxied(fd, peer, Entrance::socks); };
-    case Role::redirected: return [this](Fd& fd, Peer peer) { take_on_course(fd, peer, course_of_redirected(fd)); };
-    case Role::local_port:
-      return [this, place](Fd& fd, Peer peer) { take_on_course(fd, peer, course_of_local(place)); };
-    case Role::published:
-      return [this, use](Fd& fd, Peer peer) { take_on_course(fd, peer, Course{Course::Published{.port = use.port}}); };
-    case Role::dns_streams: return [this](Fd& fd, Peer /*peer*/) { dns_.serve_stream(fd); };
-    case Role::dns_datagrams:
-    case Role::socket_source: break;
+bool SandboxPorts::take(Accepted& connection, control::SocketUse use, const Endpoint& place) {
+  if (use.role == Role::dns_streams) {
+    dns_.serve_stream(connection.socket);
+    return true;
   }
-  std::unreachable();
+  const bool is_proxied = use.role == Role::http || use.role == Role::socks;
+  std::optional<FixedTarget> target = is_proxied ? std::nullopt : target_of(connection, use, place);
+  if (!is_proxied && !target) return true;
+  std::optional<Arrival> arrival = Arrival::admit(connection, configuration_, recorder_);
+  if (!arrival) return false;
+  if (is_proxied) arrival->kind = use.role == Role::http ? ListenerKind::http : ListenerKind::socks;
+  if (target) arrival->target = std::make_unique<FixedTarget>(std::move(*target));
+  if (use.role == Role::published) {
+    sessions_.jobs().spawn(lead_inside(std::move(*arrival)));
+  } else {
+    sessions_.serve(std::move(*arrival));
+  }
+  return true;
 }
 
-void SandboxPorts::take_proxied(Fd& connection, std::optional<Endpoint> peer, Entrance entrance) {
-  std::optional<Arrival> arrival = welcome(connection, peer, directory_, services_);
-  if (!arrival) return shed(std::move(connection), Notice::http, services_.loop, services_.metrics);
-  arrival->entrance = entrance;
-  sessions_.serve(std::move(*arrival));
-}
-
-void SandboxPorts::take_on_course(Fd& connection, std::optional<Endpoint> peer, std::optional<Course> course) {
-  if (!course) return close_with_reset(std::move(connection));
-  std::optional<Arrival> arrival = welcome(connection, peer, directory_, services_);
-  if (!arrival) return shed(std::move(connection), Notice::reset, services_.loop, services_.metrics);
-  arrival->course = std::make_unique<Course>(std::move(*course));
-  if (!std::holds_alternative<Course::Published>(arrival->course->way)) return sessions_.serve(std::move(*arrival));
-  sessions_.jobs().spawn(lead_inside(std::move(*arrival)));
+std::optional<FixedTarget> SandboxPorts::target_of(const Accepted& connection, control::SocketUse use,
+                                                   const Endpoint& place) {
+  if (use.role == Role::published) return FixedTarget{FixedTarget::Published{.port = use.port}};
+  if (use.role == Role::local_port) {
+    const OrRefusal<> allowed = sandbox_.workload()->policy()->judge_local_port(place.port);
+    if (allowed) return FixedTarget{FixedTarget::LocalPort{place}};
+    recorder_.refuse_in(sandbox_, fmt::format("localhost:{}", place.port), allowed.error());
+    return std::nullopt;
+  }
+  const std::optional<Endpoint> dialled = redirected_endpoint(connection.socket.get());
+  if (!dialled) return std::nullopt;
+  return FixedTarget{FixedTarget::Redirected{*dialled, names_.host_at(dialled->address)}};
 }
 
 Task<> SandboxPorts::lead_inside(Arrival arrival) {
-  auto& way = std::get<Course::Published>(arrival.course->way);
+  auto& way = std::get<FixedTarget::Published>(arrival.target->way);
   if (source_) way.sockets = co_await source_->fetch();
   sessions_.serve(std::move(arrival));
 }
 
-std::optional<Course> SandboxPorts::course_of_redirected(const Fd& connection) {
-  const std::optional<Endpoint> dialled = original_destination(connection.get());
-  if (!dialled) return std::nullopt;
-  return Course{Course::Redirected{*dialled, names_.host_at(dialled->address)}};
-}
-
-std::optional<Course> SandboxPorts::course_of_local(const Endpoint& place) {
-  const auto policy = sandbox_.workload()->policy();
-  if (std::ranges::count(policy->settings().allow_local_ports, place.port) > 0) return Course{Course::LocalPort{place}};
-  record(fmt::format("localhost:{}", place.port), {Cause::not_listed, "the proxy does not allow this local port"});
-  return std::nullopt;
-}
-
 std::string SandboxPorts::answer_query(std::string_view query) {
-  auto [reply, refusal, name] = names_.answer(query, *sandbox_.workload()->policy(), services_.loop.now());
-  if (refusal) record(std::move(name), *refusal);
+  auto [reply, refusal, name] = names_.answer(query, *sandbox_.workload()->policy(), loop_.now());
+  if (refusal) recorder_.refuse_in(sandbox_, name, *refusal);
   return std::move(reply);
 }
 
 // The question is put when the command connects, and the port is known.
-bool SandboxPorts::host_might_allow(const Host& name, const Question& question) const {
-  const HostLink* host = services_.host;
-  if (host == nullptr) return false;
-  return host->answers(question.kind) ||
-         (question.kind == Question::Kind::host && host->lists_name(sandbox_.command_id(), name));
+bool SandboxPorts::embedder_might_allow(const Host& name, const Question& question) const {
+  if (embedder_ == nullptr) return false;
+  return embedder_->answers(question.kind) ||
+         (question.kind == Question::Kind::host && embedder_->lists_name(sandbox_.command_id(), name));
 }
 
-void SandboxPorts::record(std::string target, const Refusal& refusal) {
-  const Violation violation{"network-outbound", std::move(target), refusal.reason, refusal.rule};
-  const Account& account = sandbox_.workload()->account();
-  account.metrics.count_refusal(Protocol::transparent, refusal.cause);
-  services_.log.debug("{}", violation.line());
-  sandbox_.report(violation);
-  if (services_.audit == nullptr) return;
-  services_.audit->write({.event = "decision",
-                          .connection = services_.next_connection_id(),
-                          .workload = account.name,
-                          .command = sandbox_.command_id(),
-                          .user_id = sandbox_.user(),
-                          .protocol = name_of(Protocol::transparent),
-                          .host = violation.target,
-                          .outcome = "deny",
-                          .cause = name_of(refusal.cause),
-                          .reason = refusal.reason,
-                          .rule = refusal.rule});
+void SandboxPorts::follow(std::shared_ptr<const Configuration> configuration) {
+  configuration_ = std::move(configuration);
+  sessions_.follow(configuration_);
 }
 
-void SandboxPorts::follow(std::shared_ptr<const Directory> directory) {
-  directory_ = std::move(directory);
-  sessions_.follow(directory_);
+Task<> SandboxPorts::stop_accepting() {
+  for (Acceptor& acceptor : acceptors_) acceptor.stop();
+  for (Acceptor& acceptor : acceptors_) co_await acceptor.stopped();
 }
 
 Task<> SandboxPorts::finish() {
   dns_.answer_waiting();
-  co_await porter_->finish(time_for_last_connections);
-  co_await sessions_.deliver_last_bytes();
+  co_await race(loop_, stop_accepting(), sleep_for(loop_, time_for_last_connections));
+  co_await sessions_.deliver_last_bytes(configuration_->limits().drain);
 }
 
 }  // namespace srt

@@ -1,55 +1,54 @@
 #pragma once
 
-#include <memory>
-#include <optional>
+#include <list>
 
-#include "policy/control.hpp"
-#include "proxy/accept/sessions.hpp"
-#include "proxy/attach/porter.hpp"
-#include "proxy/sandbox/dns_server.hpp"
-#include "proxy/sandbox/name_service.hpp"
-#include "proxy/sandbox/socket_source.hpp"
+#include "proxy/attach/embedder_link.hpp"
+#include "proxy/ingress/dns_server.hpp"
+#include "proxy/ingress/name_service.hpp"
+#include "proxy/ingress/sessions.hpp"
+#include "proxy/ingress/socket_source.hpp"
 
 namespace srt {
 
 // Serves the sockets of one sandbox, and the connections that come by them.
 class SandboxPorts {
  public:
-  SandboxPorts(Services& services, Sandbox& sandbox, std::shared_ptr<const Directory> directory);
+  // `embedder` may be null.
+  SandboxPorts(Loop& loop, Ingress& ingress, Recorder& recorder, const EmbedderLink* embedder, Sandbox& sandbox,
+               std::shared_ptr<const Configuration> configuration);
   SandboxPorts(const SandboxPorts&) = delete;
   SandboxPorts& operator=(const SandboxPorts&) = delete;
 
   // Fails if the socket is not what its use needs, or that use takes a launcher that is `trusted`.
   [[nodiscard]] static Result<> check(control::SocketUse use, const Fd& socket, bool trusted);
-  // For sockets that have passed that.
-  [[nodiscard]] Result<> open(std::span<const control::SocketUse> uses, std::vector<Fd> sockets,
-                              std::shared_ptr<void> ticket);
+  // For a socket that has passed that. A launcher that is trusted has no `share`.
+  void open(control::SocketUse use, Fd socket, const std::shared_ptr<void>& share);
 
-  void follow(std::shared_ptr<const Directory> directory);
-
+  void follow(std::shared_ptr<const Configuration> configuration);
+  void cut_all(Cause cause) { sessions_.cut_all(cause); }
   // For when the sandbox has ended. A client that takes itself to be connected may have sent and gone before we came
   // to it, so this serves what is waiting.
   Task<> finish();
 
  private:
-  [[nodiscard]] Porter::Taker taker_for(control::SocketUse use, const Fd& listener);
-  void take_proxied(Fd& connection, std::optional<Endpoint> peer, Entrance entrance);
-  void take_on_course(Fd& connection, std::optional<Endpoint> peer, std::optional<Course> course);
+  [[nodiscard]] bool take(Accepted& connection, control::SocketUse use, const Endpoint& place);
+  [[nodiscard]] std::optional<FixedTarget> target_of(const Accepted& connection, control::SocketUse use,
+                                                     const Endpoint& place);
   Task<> lead_inside(Arrival arrival);
-  [[nodiscard]] std::optional<Course> course_of_redirected(const Fd& connection);
-  [[nodiscard]] std::optional<Course> course_of_local(const Endpoint& place);
+  Task<> stop_accepting();
   [[nodiscard]] std::string answer_query(std::string_view query);
-  [[nodiscard]] bool host_might_allow(const Host& name, const Question& question) const;
-  void record(std::string target, const Refusal& refusal);
+  [[nodiscard]] bool embedder_might_allow(const Host& name, const Question& question) const;
 
-  Services& services_;
+  Loop& loop_;
+  Recorder& recorder_;
+  const EmbedderLink* embedder_;
   Sandbox& sandbox_;
-  std::shared_ptr<const Directory> directory_;
+  std::shared_ptr<const Configuration> configuration_;
   NameService names_;
   DnsServer dns_;
   std::optional<SocketSource> source_;
   Sessions sessions_;
-  std::unique_ptr<Porter> porter_;
+  std::list<Acceptor> acceptors_;
 };
 
 }  // namespace srt

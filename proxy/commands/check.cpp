@@ -1,6 +1,6 @@
 #include "policy/advice.hpp"
 #include "proxy/commands/command.hpp"
-#include "proxy/observe/log.hpp"
+#include "proxy/record/log.hpp"
 #include "proxy/server/listener.hpp"
 #include "proxy/server/settings_file.hpp"
 
@@ -28,9 +28,9 @@ Result<> check(const std::string& path, std::vector<std::string>& warnings) {
   }
   assume_variables(settings->credentials);
   for (const WorkloadSettings& workload : settings->workloads) assume_variables(workload.credentials);
-  Metrics metrics;
-  auto directory = build_directory(path, *settings, {metrics, {.connections = SIZE_MAX}}, warnings);
-  if (!directory) return failure_of(directory);
+
+  auto configuration = build_configuration(path, *settings, {{.connections = SIZE_MAX}}, warnings);
+  if (!configuration) return failure_of(configuration);
   return {};
 }
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "proxy/observe/log.hpp"
+#include "proxy/record/log.hpp"
 
 namespace srt {
 namespace {

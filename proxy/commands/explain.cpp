@@ -4,10 +4,10 @@
 #include "policy/violation.hpp"
 #include "policy/workloads.hpp"
 #include "proxy/commands/command.hpp"
-#include "proxy/exchange/request_checks.hpp"
-#include "proxy/exchange/workload.hpp"
+#include "proxy/request/phases.hpp"
 #include "proxy/server/settings_file.hpp"
-#include "proxy/upstream/machine.hpp"
+#include "proxy/tenancy/workload.hpp"
+#include "proxy/upstream/this_machine.hpp"
 
 namespace srt {
 namespace {
@@ -22,93 +22,79 @@ struct Query {
   std::vector<IpAddress> addresses;
 };
 
-// Takes a target through the functions that a live request meets, and notes each step.
+// Takes a target through the gate and the phases that a live request meets, and notes each step.
 class Walk {
  public:
-  Walk(const NetworkPolicy& policy, const Query& query, http::Target target, bool is_url, Surroundings& machine)
-      : policy_(policy), query_(query), target_(std::move(target)), is_url_(is_url), machine_(machine) {}
+  Walk(Loop& loop, std::shared_ptr<Workload> workload, Machine& machine)
+      : machine_(machine), client_(1, std::move(workload)), gate_(loop, machine, dialect_, nullptr) {}
 
-  Decision run() {
-    Decision decision = policy_.judge(target_.host, target_.port, Sight::requests);
-    note_gate(decision);
-    if (!decision) return decision;
-    OrRefusal<> rest = step("address", policy_.vet_if_unlisted(*decision, machine_), "");
-    if (rest) rest = read_or_tunnel(*decision);
-    if (rest) rest = reach(decision->destination);
-    if (!rest) return failure_of(rest);
-    return decision;
+  Decision run(const Query& query, const http::Target& target, bool is_url) {
+    if (is_url && !target.secure) return request(query, query.text, target, nullptr);
+    Attempt tunnel(recorder_, client_, Protocol::connect);
+    tunnel.record.aim(target.host, target.port);
+    if (auto judged = step("tunnel", gate_.judge_connect(tunnel), tunnel); !judged) return failure_of(judged);
+    steps_.emplace_back("TLS", tunnel.is_terminated() ? "terminated, and each request is judged"
+                                                      : "not terminated, so no request is read");
+    const OuterTunnel outer{tunnel, /*secure=*/true};
+    return is_url && tunnel.is_terminated() ? request(query, target.path, target, &outer) : reach(tunnel, query);
   }
 
   [[nodiscard]] const std::vector<std::pair<std::string, std::string>>& steps() const { return steps_; }
 
  private:
-  OrRefusal<> step(std::string name, OrRefusal<> outcome, std::string if_passed) {
-    if (!outcome || !if_passed.empty())
-      steps_.emplace_back(std::move(name), outcome ? std::move(if_passed) : "refused: " + outcome.error().reason);
+  Decision request(const Query& query, const std::string& text, const http::Target& target, const OuterTunnel* tunnel) {
+    const auto host = Host::parse(target.host);
+    const Field host_field{"Host", host ? Destination{*host, target.port}.authority() : ""};
+    Request request(recorder_, client_, dialect_, nullptr, tunnel,
+                    {.method = query.method, .target = text, .fields = {host_field}});
+    for (const JudgingPhase& phase : judging_phases) {
+      if (auto passed = step(phase.name, phase.run(request, gate_), request.attempt); !passed)
+        return failure_of(passed);
+    }
+    return reach(request.attempt, query);
+  }
+
+  // The step that admits the destination says by what.
+  OrRefusal<> step(std::string_view name, OrRefusal<> outcome, const Attempt& attempt) {
+    std::string result = outcome ? "passed" : "refused: " + outcome.error().reason;
+    if (outcome && attempt.admission && !std::exchange(has_admitted_, true)) {
+      const Admission& admission = *attempt.admission;
+      result = admission.destination.authority() + (admission.unlisted ? " is not listed, which is only reported"
+                                                                       : fmt::format(" matches {}", admission.rule));
+    }
+    steps_.emplace_back(name, std::move(result));
     return outcome;
   }
 
-  void note_gate(const Decision& decision) {
-    const auto passes = [&](const char* name, Cause cause, std::string if_passed) {
-      const bool refused_here = !decision && decision.error().cause == cause;
-      return step(name, refused_here ? std::unexpected(decision.error()) : OrRefusal<>(), std::move(if_passed))
-          .has_value();
-    };
-    const auto host = Host::parse(target_.host);
-    if (!passes("host", Cause::malformed_host, host ? Destination{*host, target_.port}.authority() : "")) return;
-    if (!passes("deny list", Cause::deny_list, "no entry matches")) return;
-    if (!passes("address", Cause::address_check, "")) return;
-    if (!passes("connection rules", Cause::connection_rule, "none refuses")) return;
-    const bool listed = decision && !decision->unlisted;
-    passes("allow list", Cause::not_listed,
-           listed ? fmt::format("{} matches", decision->rule) : "no entry matches, which is only reported");
-  }
-
-  OrRefusal<> read_or_tunnel(Admission& admission) {
-    const bool is_plain = is_url_ && !target_.secure;
-    if (!is_plain && !policy_.terminates(admission.destination))
-      return step("TLS", policy_.judge_opacity(), "not terminated, so no request is read");
-    if (!is_plain) steps_.emplace_back("TLS", "terminated, and each request is judged");
-    if (!is_url_) return {};
-
-    const Destination& destination = admission.destination;
-    const http::Head head{
-        .method = query_.method, .target = query_.text, .fields = {{"Host", destination.authority()}}};
-    auto checked = step("request", check_request(head, nullptr, target_, destination, policy_, {}),
-                        head.method + ' ' + target_.path.substr(0, target_.path.find('?')));
-    if (!checked) return checked;
-    return step("request rules", policy_.judge_request(admission, {head.method, target_.path, head.fields}),
-                "none refuses");
-  }
-
-  OrRefusal<> reach(const Destination& destination) {
-    const bool is_plain = is_url_ && !target_.secure;
-    const Route route = policy_.route(destination, is_plain ? Parents::Traffic::plain_http : Parents::Traffic::tunnel);
-    if (!route.direct())
-      return step("route", {},
-                  route.parent != nullptr ? "the parent proxy " + route.parent->address.authority() : "mitmProxy");
-    steps_.emplace_back("route", "direct");
-    const auto addresses = destination.host.address() ? std::vector{*destination.host.address()} : query_.addresses;
-    if (addresses.empty()) return step("address", {}, "not checked; give --address for each that the name resolves to");
-
+  Decision reach(const Attempt& attempt, const Query& query) {
+    const Destination& destination = attempt.destination();
+    const Route route = attempt.route();
+    steps_.emplace_back("route", route.direct()            ? "direct"
+                                 : route.parent != nullptr ? "the parent proxy " + route.parent->address.authority()
+                                                           : "mitmProxy");
+    if (!route.direct()) return *attempt.admission;
+    const auto addresses = destination.host.address() ? std::vector{*destination.host.address()} : query.addresses;
+    if (addresses.empty())
+      steps_.emplace_back("address", "not checked; give --address for each that the name resolves to");
     AddressClasses dropped;
-    bool any_kept = false;
+    bool any_kept = addresses.empty();
     for (const IpAddress& address : addresses) {
-      const auto vetted = policy_.guard().vet(destination, address, machine_);
+      const auto vetted = attempt.policy->address_check().vet(destination, address, machine_);
       steps_.emplace_back("address",
                           fmt::format("{} is {}", address.text(), vetted ? "kept" : name_of(vetted.error())));
       any_kept = any_kept || vetted;
       if (!vetted) dropped.add(vetted.error());
     }
-    if (any_kept) return {};
-    return refuse(Cause::address_check, dropped.reason());
+    return any_kept ? Decision(*attempt.admission) : refuse(Cause::address_check, dropped.reason());
   }
 
-  const NetworkPolicy& policy_;
-  const Query& query_;
-  http::Target target_;
-  bool is_url_;
-  Surroundings& machine_;
+  Machine& machine_;
+  Log log_{/*debug=*/false};
+  Recorder recorder_{log_, nullptr};
+  Dialect dialect_;
+  Client client_;
+  Gate gate_;
+  bool has_admitted_ = false;
   std::vector<std::pair<std::string, std::string>> steps_;
 };
 
@@ -186,9 +172,13 @@ Result<int> run_explain(const CommandLine& line) {
   auto policy = policy_from(std::move(workload->network));
   if (!policy) return failure_of(policy);
 
-  Machine machine(listeners_of(*settings));
-  Walk walk(**policy, *query, std::move(*target), is_url, machine);
-  const Decision decision = walk.run();
+  auto loop = Loop::create();
+  if (!loop) return failure_of(loop);
+  auto governed = std::make_shared<Workload>(std::move(*policy), nullptr);
+  governed->set_account(std::make_shared<Account>(workload->name), {});
+  ThisMachine machine(listeners_of(*settings));
+  Walk walk(**loop, std::move(governed), machine);
+  const Decision decision = walk.run(*query, *target, is_url);
   return print_and_exit(render(walk, decision, workload->name, line.option("json") != nullptr), decision ? 0 : 1);
 }
 

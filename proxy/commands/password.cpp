@@ -4,7 +4,7 @@
 
 #include "base/base64.hpp"
 #include "proxy/commands/command.hpp"
-#include "proxy/exchange/client.hpp"
+#include "proxy/tenancy/client.hpp"
 
 namespace srt {
 namespace {

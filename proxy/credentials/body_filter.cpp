@@ -2,9 +2,9 @@
 
 namespace srt {
 
-void BodyFilter::add(const std::shared_ptr<const Dictionary>& dictionary) {
+void BodyFilter::add(const std::shared_ptr<const Dictionary>& dictionary, CredentialNames* used) {
   if (!dictionary) return;
-  stages_.emplace_back(dictionary);
+  stages_.emplace_back(dictionary).note_names_in(used);
   equal_lengths_ = equal_lengths_ && dictionary->has_equal_lengths();
 }
 

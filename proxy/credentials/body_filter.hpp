@@ -16,11 +16,11 @@ namespace srt {
 // Dictionaries applied one after the other, to a body or to a header's value. With none, it costs nothing.
 class BodyFilter {
  public:
-  // A short stand-in for a long secret could otherwise blow one read up without bound.
+  // A short sentinel for a long secret could otherwise blow one read up without bound.
   static constexpr std::size_t max_growth = 16 * mib;
 
-  // Null adds nothing.
-  void add(const std::shared_ptr<const Dictionary>& dictionary);
+  // Null adds nothing. `used` gains the names of the entries that are found.
+  void add(const std::shared_ptr<const Dictionary>& dictionary, CredentialNames* used = nullptr);
   // Also finds the entries where they are written with the escapes of JSON or of URLs.
   void add_with_escapes(const std::shared_ptr<const Dictionary>& dictionary);
   void append(BodyFilter later);

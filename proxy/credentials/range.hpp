@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "proxy/credentials/stream_filter.hpp"
-#include "proxy/http/message.hpp"
+#include "proxy/protocol/http/message.hpp"
 
 // A client could fetch a secret in ranges too short to know it by. So the origin is asked for more on both sides, and
 // the answer is cut back once its secrets are hidden.

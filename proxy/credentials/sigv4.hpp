@@ -8,7 +8,7 @@
 
 #include "base/error.hpp"
 #include "proxy/credentials/sigv4_target.hpp"
-#include "proxy/http/message.hpp"
+#include "proxy/protocol/http/message.hpp"
 
 // AWS Signature Version 4, without I/O.
 namespace srt::sigv4 {

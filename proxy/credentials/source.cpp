@@ -2,7 +2,6 @@
 
 #include <cstdlib>
 
-#include "base/fd.hpp"
 #include "policy/fields.hpp"
 
 namespace srt {
@@ -18,12 +17,14 @@ Result<std::string> checked(std::string_view text) {
   return std::string(text);
 }
 
+Result<std::string> secret_in(const Result<std::string>& content) { return content ? checked(*content) : content; }
+
 }  // namespace
 
 Source::Source(const InjectEntry& entry) {
   if (entry.file) {
-    file_.emplace(*entry.file);
-    refresh();
+    file_ = std::make_shared<File>(*entry.file, max_size, secret_in);
+    catch_up();
   } else if (const char* text = std::getenv(entry.variable->c_str())) {
     value_ = checked(text);
   } else {
@@ -31,11 +32,9 @@ Source::Source(const InjectEntry& entry) {
   }
 }
 
-bool Source::refresh() {
-  if (!file_ || !file_->changed_now()) return false;
-  Result<std::string> next = read_regular_file(file_->path(), max_size);
-  if (next) next = checked(*next);
-  if (!next) file_->try_again_later();
+bool Source::catch_up() {
+  if (!file_) return false;
+  Result<std::string> next = *file_->latest();
   const bool same = next && value_ && *next == *value_;
   value_ = std::move(next);
   return !same;

@@ -1,12 +1,11 @@
 #include "proxy/credentials/vault.hpp"
 
-#include <sys/prctl.h>
-
 #include <algorithm>
 
 #include "base/base64.hpp"
 #include "policy/credentials/default_hosts.hpp"
 #include "policy/credentials/spellings.hpp"
+#include "proxy/os/confinement.hpp"
 
 namespace srt {
 namespace {
@@ -16,8 +15,13 @@ constexpr std::size_t max_retired = 4;
 
 std::size_t bytes_in(const std::vector<Dictionary::Entry>& entries) {
   std::size_t bytes = 0;
-  for (const Dictionary::Entry& entry : entries) bytes += entry.from.size() + entry.to.size();
+  for (const Dictionary::Entry& entry : entries) bytes += entry.from.size() + entry.to.size() + entry.name.size();
   return bytes;
+}
+
+std::unexpected<Refusal> unreadable(std::size_t injection) {
+  return refuse(Cause::credential, "the proxy cannot read its credential for this host",
+                fmt::format("credentials.inject.{}", injection));
 }
 
 std::string basic_login(const InjectEntry& entry, std::string_view password) {
@@ -27,15 +31,15 @@ std::string basic_login(const InjectEntry& entry, std::string_view password) {
 }  // namespace
 
 struct Vault::Draft {
-  void inject(const std::string& stand_in, const std::string& real, InjectInto into) {
-    if (into.headers) to_real_in_headers.push_back({stand_in, real});
-    if (into.body) to_real_in_body.push_back({stand_in, real});
+  void inject(const std::string& sentinel, const std::string& real, InjectInto into, const std::string& name) {
+    if (into.headers) to_real_in_headers.push_back({.from = sentinel, .to = real, .name = name});
+    if (into.body) to_real_in_body.push_back({.from = sentinel, .to = real, .name = name});
   }
-  void hide(const Secret& secret) { add_spellings(to_stand_in, secret.real, secret.sentinel); }
+  void hide(const Secret& secret) { add_spellings(to_sentinel, secret.real, secret.sentinel); }
 
   std::vector<Dictionary::Entry> to_real_in_headers;
   std::vector<Dictionary::Entry> to_real_in_body;
-  std::vector<Dictionary::Entry> to_stand_in;
+  std::vector<Dictionary::Entry> to_sentinel;
   Keyring keyring;
 };
 
@@ -59,7 +63,7 @@ Vault::Vault(const NetworkSettings& network, const CredentialSettings& credentia
 Result<std::unique_ptr<Vault>> Vault::create(const NetworkSettings& network, const CredentialSettings& credentials,
                                              Secrets masked, std::vector<std::string>& warnings) {
   if (masked.entries.empty() && credentials.inject.empty()) return nullptr;
-  if (::prctl(PR_SET_DUMPABLE, 0) != 0) return fail_errno("cannot keep secrets out of core dumps");
+  if (auto forbidden = forbid_core_dumps(); !forbidden) return failure_of(forbidden);
   std::unique_ptr<Vault> vault(new Vault(network, credentials, std::move(masked)));
   for (std::size_t at = 0; at < vault->injections_.size(); ++at) {
     const auto& [entry, source, retired] = vault->injections_[at];
@@ -85,6 +89,18 @@ std::vector<std::size_t> Vault::entries_for(const Destination& destination) cons
   return numbers;
 }
 
+Task<OrRefusal<>> Vault::refresh_for(const Destination& destination, Loop& loop) {
+  const std::vector<std::size_t> numbers = injections_.empty() ? std::vector<std::size_t>() : entries_for(destination);
+  for (const std::size_t number : numbers) {
+    const std::size_t at = number - masked_.entries.size();
+    Source::File* file = number >= masked_.entries.size() ? injections_[at].source.file() : nullptr;
+    if (file == nullptr) continue;
+    const bool is_current = co_await file->refresh(loop, patience_with_secret_file);
+    if (!is_current) co_return unreadable(at);
+  }
+  co_return OrRefusal<>();
+}
+
 OrRefusal<std::shared_ptr<const Keyring>> Vault::keyring_for(const Destination& destination, Passage passage) {
   const std::vector<std::size_t> numbers = entries_for(destination);
   if (numbers.empty()) return nullptr;
@@ -96,11 +112,8 @@ OrRefusal<std::shared_ptr<const Keyring>> Vault::keyring_for(const Destination& 
     key.append(" ").append(std::to_string(number));
     if (number < first_injection) continue;
     Injection& injection = injections_[number - first_injection];
-    refresh(injection);
-    if (passage != Passage::plain && !injection.source.value()) {
-      return refuse(Cause::credential, "the proxy cannot read its credential for this host",
-                    fmt::format("credentials.inject.{}", number - first_injection));
-    }
+    catch_up(injection);
+    if (passage != Passage::plain && !injection.source.value()) return unreadable(number - first_injection);
   }
   if (const auto* known = keyrings_.find(key)) return *known;
   auto keyring = build_keyring(numbers, passage);
@@ -122,7 +135,7 @@ OrRefusal<std::shared_ptr<const Keyring>> Vault::build_keyring(const std::vector
   if (!has_room_for(draft)) return refuse(Cause::buffer_limit, "too many of this command's secrets are in use at once");
   draft.keyring.to_real_in_headers = dictionary_of(std::move(draft.to_real_in_headers));
   draft.keyring.to_real_in_body = dictionary_of(std::move(draft.to_real_in_body));
-  draft.keyring.to_stand_in = dictionary_of(std::move(draft.to_stand_in));
+  draft.keyring.to_sentinel = dictionary_of(std::move(draft.to_sentinel));
   return std::make_shared<Keyring>(std::move(draft.keyring));
 }
 
@@ -130,7 +143,7 @@ bool Vault::has_room_for(const Draft& draft) {
   if (!max_bytes_) return true;
   std::erase_if(built_, [](const Built& each) { return each.dictionary.expired(); });
   std::size_t bytes =
-      bytes_in(draft.to_real_in_headers) + bytes_in(draft.to_real_in_body) + bytes_in(draft.to_stand_in);
+      bytes_in(draft.to_real_in_headers) + bytes_in(draft.to_real_in_body) + bytes_in(draft.to_sentinel);
   for (const Built& each : built_) bytes += each.bytes;
   return bytes <= *max_bytes_;
 }
@@ -143,9 +156,9 @@ std::shared_ptr<const Dictionary> Vault::dictionary_of(std::vector<Dictionary::E
   return dictionary;
 }
 
-void Vault::refresh(Injection& injection) {
+void Vault::catch_up(Injection& injection) {
   const Result<std::string> before = injection.source.value();
-  if (!injection.source.refresh()) return;
+  if (!injection.source.catch_up()) return;
   keyrings_.clear();
   if (before) retire(injection, *before);
 }
@@ -173,7 +186,7 @@ void Vault::add_masked(std::size_t index, Passage passage, Draft& draft) const {
   const MaskedEntry& entry = masked_.entries[index];
   const bool may_inject = passage == Passage::terminated || plaintext_allowed_;
   for (const Secret& secret : entry.secrets) {
-    if (may_inject && !secret.signs_only) draft.inject(secret.sentinel, secret.real, entry.inject_into);
+    if (may_inject && !secret.signs_only) draft.inject(secret.sentinel, secret.real, entry.inject_into, entry.name);
     draft.hide(secret);
   }
   const auto secret_at = [&](std::size_t at) -> const Secret& { return masked_.entries[at].secrets.front(); };
@@ -186,7 +199,8 @@ void Vault::add_masked(std::size_t index, Passage passage, Draft& draft) const {
       draft.hide(secret_at(*aws.session_token));
     }
     if (passage != Passage::terminated) continue;
-    draft.keyring.aws_keys.push_back({secret_at(aws.id).sentinel, secret_at(aws.secret).sentinel, key});
+    draft.keyring.aws_keys.push_back(
+        {secret_at(aws.id).sentinel, secret_at(aws.secret).sentinel, key, masked_.entries[aws.secret].name});
   }
 }
 
@@ -194,9 +208,9 @@ void Vault::add_injection(const Injection& injection, Passage passage, Draft& dr
   using enum InjectEntry::Placement;
   const InjectEntry& entry = injection.entry;
   const auto hide = [&](const std::string& real) {
-    if (entry.placement == placeholder) return add_spellings(draft.to_stand_in, real, entry.placeholder);
-    add_spellings(draft.to_stand_in, real);
-    if (entry.placement == basic) add_spellings(draft.to_stand_in, basic_login(entry, real));
+    if (entry.placement == placeholder) return add_spellings(draft.to_sentinel, real, entry.placeholder);
+    add_spellings(draft.to_sentinel, real);
+    if (entry.placement == basic) add_spellings(draft.to_sentinel, basic_login(entry, real));
   };
   std::ranges::for_each(injection.retired, hide);
   if (!injection.source.value()) return;
@@ -204,12 +218,14 @@ void Vault::add_injection(const Injection& injection, Passage passage, Draft& dr
   hide(real);
   if (passage == Passage::plain) return;
 
+  const std::string& name = entry.file ? *entry.file : *entry.variable;
+  if (entry.placement != placeholder) draft.keyring.injected_names.push_back(name);
   Fields& fields = draft.keyring.injected;
   switch (entry.placement) {
     case bearer: fields.push_back({"Authorization", "Bearer " + real}); break;
     case basic: fields.push_back({"Authorization", "Basic " + basic_login(entry, real)}); break;
     case header: fields.push_back({entry.header, real}); break;
-    case placeholder: draft.inject(entry.placeholder, real, entry.inject_into); break;
+    case placeholder: draft.inject(entry.placeholder, real, entry.inject_into, name); break;
   }
 }
 

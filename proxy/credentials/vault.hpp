@@ -23,12 +23,14 @@ struct Keyring {
     std::string_view id_sentinel;
     std::string_view secret_sentinel;
     sigv4::Key key;
+    std::string_view name;  // Of the secret key.
   };
 
   std::shared_ptr<const Dictionary> to_real_in_headers;
   std::shared_ptr<const Dictionary> to_real_in_body;
-  std::shared_ptr<const Dictionary> to_stand_in;
+  std::shared_ptr<const Dictionary> to_sentinel;
   Fields injected;
+  std::vector<std::string> injected_names;
   std::vector<Aws> aws_keys;  // They point into the vault.
 };
 
@@ -43,6 +45,8 @@ class Vault {
                                                              const CredentialSettings& credentials, Secrets masked,
                                                              std::vector<std::string>& warnings);
 
+  // Reads the files of this destination's secrets again, off the loop.
+  Task<OrRefusal<>> refresh_for(const Destination& destination, Loop& loop);
   // Null if there is nothing for this destination. Refuses if a source that it needs cannot be read.
   [[nodiscard]] OrRefusal<std::shared_ptr<const Keyring>> keyring_for(const Destination& destination, Passage passage);
 
@@ -77,7 +81,7 @@ class Vault {
                                                                         Passage passage);
   [[nodiscard]] bool has_room_for(const Draft& draft);
   [[nodiscard]] std::shared_ptr<const Dictionary> dictionary_of(std::vector<Dictionary::Entry> entries);
-  void refresh(Injection& injection);
+  void catch_up(Injection& injection);
   static void retire(Injection& injection, const std::string& value);
   void add_masked(std::size_t index, Passage passage, Draft& draft) const;
   static void add_injection(const Injection& injection, Passage passage, Draft& draft);

@@ -1,6 +1,6 @@
 #include "proxy/ingress/server_name_screen.hpp"
 
-#include "proxy/big_endian.hpp"
+#include "proxy/protocol/big_endian.hpp"
 
 namespace srt {
 namespace {
@@ -70,26 +70,7 @@ void ServerNameScreen::note_answer(std::string_view bytes) {
 
 bool ServerNameScreen::accepts(Finding finding) {
   if (finding == Finding::no_name || (finding == Finding::not_tls && is_opening_)) return true;
-  const bool named = finding == Finding::name;
-  if (!named && !judges_names_) return true;
-  if (named && Host::parse(hello_->server_name()) == destination_.host) return true;
-
-  Attempt attempt(client_, protocol_);
-  attempt.aim(named ? hello_->server_name() : destination_.host.text(), destination_.port);
-  std::string reason = "the TLS hello is malformed";
-  if (named) {
-    if (attempt.judge(Sight::requests) && attempt.must_be_read()) {
-      attempt.record({Cause::server_name, "TLS to a host that has a credential may not pass in a tunnel to another"});
-      return false;
-    }
-    if (!judges_names_) return true;
-    const OrRefusal<> judged = attempt.judge(Sight::nothing);
-    if (judged && attempt.only_reported()) attempt.record_admission();
-    if (judged) return true;
-    reason = fmt::format("TLS server name in a tunnel to {}: {}", destination_.host.text(), judged.error().reason);
-  }
-  attempt.record({Cause::server_name, reason, "checkServerName"});
-  return false;
+  return judge_(finding == Finding::name ? std::optional<std::string_view>(hello_->server_name()) : std::nullopt);
 }
 
 }  // namespace srt

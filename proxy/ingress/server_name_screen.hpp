@@ -1,9 +1,10 @@
 #pragma once
 
+#include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 
-#include "proxy/exchange/attempt.hpp"
 #include "proxy/tls/client_hello.hpp"
 
 namespace srt {
@@ -13,12 +14,9 @@ namespace srt {
 // screen follows the client's records until the server has shown that it does not.
 class ServerNameScreen {
  public:
-  // Without `judges_names`, it refuses only the name of a host that may get a secret.
-  ServerNameScreen(const Attempt& admitted, bool judges_names)
-      : client_(admitted.client()),
-        destination_(admitted.destination()),
-        protocol_(admitted.protocol()),
-        judges_names_(judges_names) {}
+  // It is given no name for a hello that is malformed.
+  using Judge = std::function<bool(std::optional<std::string_view> name)>;
+  explicit ServerNameScreen(Judge judge) : judge_(std::move(judge)) {}
 
   // Appends to `passed` what may go on. False if the tunnel is to be closed.
   [[nodiscard]] bool inspect(std::string_view bytes, std::string& passed);
@@ -33,10 +31,7 @@ class ServerNameScreen {
   [[nodiscard]] std::string_view take_from_record(std::string_view& bytes);
   [[nodiscard]] bool accepts(tls::HelloReader::Finding finding);
 
-  Client& client_;
-  Destination destination_;
-  Protocol protocol_;
-  bool judges_names_;
+  Judge judge_;
   std::unique_ptr<tls::HelloReader> hello_;  // While one is being read.
   std::string record_header_;
   std::size_t record_left_ = 0;

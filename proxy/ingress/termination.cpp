@@ -1,54 +1,96 @@
-#include "proxy/ingress/termination.hpp"
-
-#include "proxy/ingress/http2_session.hpp"
-#include "proxy/ingress/http_session.hpp"
-#include "proxy/io/timer.hpp"
+// Tunnels that open with TLS, which the policy would have us end.
+#include "proxy/ingress/tunnel_server.hpp"
 
 namespace srt {
 namespace {
 
-tls::Versions versions_for(const Attempt& attempt) {
-  using enum tls::Versions;
-  if (!attempt.client().services.dialect.http2) return http1;
-  return attempt.policy()->settings().tls_terminate->prefer_http2 ? http2_or_1 : http1_or_2;
+enum class Alert : char { internal_error = 80, no_application_protocol = 120 };
+
+std::string fatal_alert(Alert alert) { return std::string("\x15\x03\x03\x00\x02\x02", 6) + std::to_underlying(alert); }
+
+// The first protocol of a hello that offers some, and no HTTP among them. Leaves the hello unread.
+Task<std::optional<std::string>> peek_other_protocol(Stream& stream, Timer& deadline) {
+  using Finding = tls::HelloReader::Finding;
+  tls::HelloReader hello;
+  for (Finding finding = Finding::need_more; finding == Finding::need_more;) {
+    const auto [status, bytes] = stream.read();
+    if (status == Stream::Status::data) {
+      finding = hello.feed(bytes);
+      continue;
+    }
+    if (status != Stream::Status::blocked || deadline.expired()) break;
+    co_await any_of(stream.changed(), deadline);
+  }
+  stream.unread(hello.bytes_fed());
+  co_return hello.other_protocol();
 }
 
 }  // namespace
 
-OrRefusal<Quota::Slot> take_tunnel_slot(const Attempt& attempt) {
-  const int limit = attempt.policy()->settings().tls_terminate->max_tunnels;
-  if (Quota::Slot slot = attempt.workload().take_tunnel_slot(limit)) return slot;
+// The place that a tunnel holds among its workload's for as long as it is terminated.
+OrRefusal<Quota::Slot> TunnelServer::take_slot(const Attempt& attempt) {
+  const int limit = attempt.policy->settings().tls_terminate->max_tunnels;
+  if (Quota::Slot slot = attempt.workload->take_tunnel_slot(limit)) return slot;
   return refuse(Cause::too_many_tunnels, fmt::format("{} terminated tunnels are open already", limit), "maxTunnels");
 }
 
-Task<std::optional<Tunnel>> serve_terminated(Attempt& attempt, std::unique_ptr<Stream> stream, Timer& deadline,
-                                             Quota::Slot slot) {
-  Client& client = attempt.client();
-  Services& services = client.services;
-  attempt.begin_errand(nullptr, Sight::requests);
-  const tls::Terminator::Terms terms{
-      .authority = *attempt.workload().authority(),
+// TLS for another protocol has no requests to judge, so it is never terminated. `origin` and `slot` may be null.
+TunnelServer::Negotiation TunnelServer::serve_tls(Attempt& attempt, std::unique_ptr<Stream> stream,
+                                                  std::unique_ptr<Stream> origin, Timer& deadline, Quota::Slot slot) {
+  const std::optional<std::string> other = co_await peek_other_protocol(*stream, deadline);
+  if (!other) {
+    origin.reset();
+    OrRefusal<Quota::Slot> held = slot ? std::move(slot) : take_slot(attempt);
+    if (!held) co_return co_await refuse_late(attempt, held.error(), std::move(stream));
+    co_await terminate(attempt, std::move(stream), deadline);
+    co_return std::nullopt;
+  }
+  slot.reset();
+  const auto judgement = [&] { return gate_.judge_as_opaque(attempt); };
+  OrRefusal<> allowed = co_await gate_.settle(attempt, stream->socket(), judgement);
+  if (!allowed)
+    allowed.error().reason =
+        fmt::format("TLS for {} is not HTTP, and cannot be read: {}", *other, allowed.error().reason);
+  OrRefusal<Tunnel> tunnel = allowed ? OrRefusal<Tunnel>() : failure_of(allowed);
+  if (allowed) tunnel = co_await open_opaque(attempt, stream, std::move(origin));
+  if (tunnel) co_return std::move(*tunnel);
+  attempt.record.finish(tunnel.error());
+  const Alert alert = allowed ? Alert::internal_error : Alert::no_application_protocol;
+  co_await say_last(*stream, fatal_alert(alert));
+  co_return std::nullopt;
+}
+
+Task<> TunnelServer::terminate(Attempt& attempt, std::unique_ptr<Stream> stream, Timer& deadline) {
+  using enum tls::Versions;
+  gate_.let_through(attempt, Sight::requests, std::nullopt);
+  const NetworkSettings& settings = attempt.policy->settings();
+  const tls::Terminator::Options options{
+      .authority = *attempt.workload->authority(),
       .host = attempt.destination().host,
-      .leaf_follows_server_name = !attempt.policy()->settings().require_host_match,
-      .versions = versions_for(attempt),
-      .insist_on_protocol = services.dialect.insists_on_protocol,
+      .leaf_follows_server_name = !settings.require_host_match,
+      .versions = !dialect_.http2                        ? http1
+                  : settings.tls_terminate->prefer_http2 ? http2_or_1
+                                                         : http1_or_2,
+      .insist_on_protocol = dialect_.insists_on_protocol,
   };
-  auto terminated = co_await services.terminator.accept(std::move(stream), terms, deadline);
-  if (!terminated) {
-    services.metrics.client_handshake_failures->Increment();
-    services.log.debug("fail TLS from a client of {} ({})", attempt.destination().authority(),
-                       terminated.error().message);
-    co_return std::nullopt;
-  }
-  const Enclosure enclosure{attempt.destination(), /*secure=*/true, std::move(terminated->server_name)};
-  if (terminated->stream->agreed_on_http2()) {
-    co_await serve_http2(client, std::move(terminated->stream), enclosure);
-    co_return std::nullopt;
-  }
-  deadline.start(services.limits.head);
-  std::optional<Tunnel> upgraded = co_await serve_http(client, std::move(terminated->stream), deadline, &enclosure);
-  if (upgraded) upgraded->slot = std::move(slot);
-  co_return upgraded;
+  const Stopwatch handshake;
+  auto terminated = co_await terminator_.accept(std::move(stream), options, deadline);
+  attempt.record.dial_times.tls.add(handshake.elapsed());
+  if (!terminated)
+    co_return attempt.record.finish(
+        {Cause::client_tls_failed, "TLS from the client failed: " + terminated.error().message});
+  OuterTunnel tunnel{attempt, /*secure=*/true, std::move(terminated->server_name)};
+  if (!terminated->stream->agreed_on_http2())
+    co_return co_await serve_http1_in(std::move(tunnel), std::move(terminated->stream));
+  co_await requests_.serve_http2(attempt.client(), std::move(terminated->stream), std::move(tunnel));
+  attempt.record.finish();
+}
+
+Task<> TunnelServer::serve_http1_in(OuterTunnel tunnel, std::unique_ptr<Stream> stream) {
+  http::Connection connection = requests_.read_from(std::move(stream));
+  Timer deadline(loop_, limits_.head);
+  co_await requests_.serve_http1(tunnel.attempt.client(), connection, deadline, &tunnel);
+  if (!tunnel.attempt.client().why_cut()) tunnel.attempt.record.finish();
 }
 
 }  // namespace srt

@@ -1,11 +1,5 @@
-#include "proxy/ingress/transparent.hpp"
-
-#include "proxy/ingress/http_session.hpp"
-#include "proxy/ingress/opening.hpp"
-#include "proxy/ingress/other_tls.hpp"
-#include "proxy/ingress/tell_why.hpp"
-#include "proxy/ingress/termination.hpp"
-#include "proxy/io/timer.hpp"
+// Connections that are served as TLS, plain requests or an opaque tunnel by what they carry.
+#include "proxy/ingress/tunnel_server.hpp"
 
 namespace srt {
 namespace {
@@ -15,124 +9,91 @@ constexpr Duration clients_head_start = 20ms;
 // How long what may be the start of a request is held back from a tunnel. No rule is at stake, or there could be none.
 constexpr Duration wait_for_request_line = 250ms;
 
-// One connection, until it is clear what it carries.
-class Interception {
+// Reads what the client has sent, for as long as it is not clear what that is.
+class FirstBytes {
  public:
-  Interception(Attempt& attempt, std::unique_ptr<Stream> stream)
-      : services_(attempt.client().services),
-        attempt_(attempt),
-        stream_(std::move(stream)),
-        reader_(services_.max_request_head()),
-        deadline_(services_.loop) {}
-
-  Task<std::optional<Tunnel>> serve() {
-    const OrRefusal<> ready = co_await learn_opening();
-    stream_->unread(reader_.bytes_fed());
-    if (!ready) co_return co_await turn_away(ready.error());
-
-    if (opening_ == Opening::http) co_return co_await serve_plain();
-    if (opening_ == Opening::tls && attempt_.policy()->terminates(attempt_.destination())) {
-      co_return co_await serve_tls();
-    }
-    co_return co_await serve_opaque();
-  }
-
- private:
-  Task<OrRefusal<>> learn_opening() {
-    deadline_.start(clients_head_start);
-    while (!decided() && !deadline_.expired()) co_await any_of(stream_->changed(), deadline_);
-    if (decided()) co_return OrRefusal<>();
-    if (attempt_.judge_as_opaque()) co_return co_await hear_either_side();
-
-    deadline_.start(services_.limits.head);
-    while (!decided() && !deadline_.expired()) co_await any_of(stream_->changed(), deadline_);
-    co_return OrRefusal<>();
-  }
-
-  Task<OrRefusal<>> hear_either_side() {
-    Opened origin = co_await attempt_.open_tunnel(*stream_);
-    if (!origin) co_return failure_of(origin);
-    origin_ = std::move(*origin);
-    deadline_.start(attempt_.workload().limits().idle_tunnel);
-    for (bool begun = false; !decided() && !origin_has_spoken() && !deadline_.expired();) {
-      if (!reader_.bytes_fed().empty() && !std::exchange(begun, true)) deadline_.start(wait_for_request_line);
-      co_await any_of(stream_->changed(), origin_->changed(), deadline_);
-    }
-    co_return OrRefusal<>();
-  }
+  FirstBytes(Stream& stream, std::size_t max_line) : stream_(stream), sniffer_(max_line) {}
 
   bool decided() {
-    while (opening_ == Opening::undecided) {
-      const auto [status, bytes] = stream_->read();
+    while (sniffed_ == Sniffed::undecided) {
+      const auto [status, bytes] = stream_.read();
       if (status == Stream::Status::blocked) return false;
-      opening_ = status == Stream::Status::data ? reader_.feed(bytes) : Opening::other;
+      sniffed_ = status == Stream::Status::data ? sniffer_.feed(bytes) : Sniffed::other;
     }
     return true;
   }
-
-  bool origin_has_spoken() {
-    const auto [status, bytes] = origin_->read();
-    origin_->unread(bytes);
-    return status != Stream::Status::blocked;
+  Task<> await(Duration patience) {
+    for (Timer deadline(stream_.loop(), patience); !decided() && !deadline.expired();)
+      co_await any_of(stream_.changed(), deadline);
+  }
+  [[nodiscard]] bool have_begun() const { return !sniffer_.bytes_fed().empty(); }
+  Sniffed give_back() {
+    stream_.unread(sniffer_.bytes_fed());
+    return sniffed_;
   }
 
-  Task<std::optional<Tunnel>> serve_plain() {
-    origin_.reset();
-    attempt_.begin_errand(nullptr, Sight::requests);
-    const Enclosure enclosure{attempt_.destination(), /*secure=*/false};
-    deadline_.start(services_.limits.head);
-    co_return co_await serve_http(attempt_.client(), std::move(stream_), deadline_, &enclosure);
-  }
-
-  Task<std::optional<Tunnel>> serve_tls() {
-    deadline_.start(attempt_.policy()->settings().tls_terminate->handshake_timeout);
-    const std::optional<std::string> other = co_await peek_other_protocol(*stream_, deadline_);
-    if (other) co_return co_await serve_other_tls(attempt_, *other, std::move(stream_), std::move(origin_));
-    origin_.reset();
-    OrRefusal<Quota::Slot> slot = take_tunnel_slot(attempt_);
-    if (!slot) co_return co_await turn_away(slot.error());
-    co_return co_await serve_terminated(attempt_, std::move(stream_), deadline_, std::move(*slot));
-  }
-
-  Task<std::optional<Tunnel>> serve_opaque() {
-    const OrRefusal<> allowed = co_await attempt_.settle_as_opaque(stream_->socket());
-    if (!allowed) co_return co_await turn_away(allowed.error());
-    Opened origin = std::move(origin_);
-    if (*origin == nullptr) origin = co_await attempt_.open_tunnel(*stream_);
-    if (!origin) co_return co_await turn_away(origin.error());
-    co_return opaque_tunnel(attempt_, std::move(stream_), std::move(*origin));
-  }
-
-  Task<std::optional<Tunnel>> turn_away(Refusal refusal) {
-    origin_.reset();
-    co_await tell_why(attempt_, std::move(refusal), std::move(stream_));
-    co_return std::nullopt;
-  }
-
-  Services& services_;
-  Attempt& attempt_;
-  std::unique_ptr<Stream> stream_;
-  std::unique_ptr<Stream> origin_;  // If it has been dialled to hear whether it speaks first.
-  OpeningReader reader_;
-  Opening opening_ = Opening::undecided;
-  Timer deadline_;
+ private:
+  Stream& stream_;
+  Sniffer sniffer_;
+  Sniffed sniffed_ = Sniffed::undecided;
 };
+
+bool has_spoken(Stream& origin) {
+  const auto [status, bytes] = origin.read();
+  origin.unread(bytes);
+  return status != Stream::Status::blocked;
+}
 
 }  // namespace
 
-Task<std::optional<Tunnel>> serve_by_opening(Attempt& attempt, std::unique_ptr<Stream> stream) {
-  Interception interception(attempt, std::move(stream));
-  co_return co_await interception.serve();
+TunnelServer::Negotiation TunnelServer::serve_transparent(Attempt& attempt, std::unique_ptr<Stream> stream) {
+  const auto judgement = [&] { return gate_.judge(attempt, Sight::requests); };
+  const OrRefusal<> admitted = co_await gate_.settle(attempt, stream->socket(), judgement);
+  if (admitted) co_return co_await serve_by_first_bytes(attempt, std::move(stream));
+  co_return co_await refuse_late(attempt, admitted.error(), std::move(stream));
 }
 
-Task<std::optional<Tunnel>> serve_transparent(Client& client, std::unique_ptr<Stream> stream, std::string host,
-                                              std::uint16_t port) {
-  Attempt attempt(client, Protocol::transparent);
-  attempt.aim(host, port);
-  const OrRefusal<> admitted = co_await attempt.settle(stream->socket(), Sight::requests);
-  if (admitted) co_return co_await serve_by_opening(attempt, std::move(stream));
-  co_await tell_why(attempt, admitted.error(), std::move(stream));
-  co_return std::nullopt;
+TunnelServer::Negotiation TunnelServer::serve_by_first_bytes(Attempt& attempt, std::unique_ptr<Stream> stream) {
+  std::unique_ptr<Stream> origin;
+  const OrRefusal<Sniffed> sniffed = co_await sniff(attempt, *stream, origin);
+  if (!sniffed) co_return co_await refuse_late(attempt, sniffed.error(), std::move(stream));
+  if (*sniffed == Sniffed::http) {
+    origin.reset();
+    gate_.let_through(attempt, Sight::requests, std::nullopt);
+    OuterTunnel tunnel{attempt, /*secure=*/false};
+    co_await serve_http1_in(std::move(tunnel), std::move(stream));
+    co_return std::nullopt;
+  }
+  if (*sniffed == Sniffed::tls && attempt.is_terminated()) {
+    Timer deadline(loop_, attempt.policy->settings().tls_terminate->handshake_timeout);
+    co_return co_await serve_tls(attempt, std::move(stream), std::move(origin), deadline, nullptr);
+  }
+  OrRefusal<Tunnel> tunnel = co_await settle_and_open_opaque(attempt, stream, std::move(origin));
+  if (tunnel) co_return std::move(*tunnel);
+  co_return co_await refuse_late(attempt, tunnel.error(), std::move(stream));
+}
+
+// Sets `origin` if it has been dialled, to hear whether it speaks first.
+Task<OrRefusal<Sniffed>> TunnelServer::sniff(Attempt& attempt, Stream& stream, std::unique_ptr<Stream>& origin) {
+  FirstBytes first(stream, dialect_.max_head_under(limits_));
+  co_await first.await(clients_head_start);
+  if (first.decided()) co_return first.give_back();
+  if (!gate_.judge_as_opaque(attempt)) {
+    co_await first.await(limits_.head);
+    co_return first.give_back();
+  }
+  Opened opened = co_await dial(attempt, stream);
+  if (!opened) {
+    first.give_back();
+    co_return failure_of(opened);
+  }
+  origin = std::move(*opened);
+  Timer deadline(loop_, attempt.workload->limits().idle_tunnel);
+  for (bool begun = false; !first.decided() && !has_spoken(*origin) && !deadline.expired();) {
+    if (first.have_begun() && !std::exchange(begun, true)) deadline.start(wait_for_request_line);
+    co_await any_of(stream.changed(), origin->changed(), deadline);
+  }
+  co_return first.give_back();
 }
 
 }  // namespace srt

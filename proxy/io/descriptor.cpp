@@ -1,45 +1,42 @@
 #include "proxy/io/descriptor.hpp"
 
-#include <sys/epoll.h>
-
 namespace srt {
-
-constexpr int reads_per_turn = 16;
 
 Descriptor::Descriptor(Loop& loop, Fd fd, bool expect_writable)
     : poller_(loop.poller()), fd_(std::move(fd)), writable_(expect_writable), watching_output_(!expect_writable) {
   // What cannot be watched would never be heard from again.
-  if (!poller_.add(fd_.get(), interest(), *this)) Descriptor::on_ready(EPOLLERR);
+  if (!poller_.add(fd_.get(), watching_output_, *this)) Descriptor::on_ready({.hung_up = true});
 }
 
-Descriptor::~Descriptor() { poller_.forget(fd_.get()); }
-
-std::uint32_t Descriptor::interest() const {
-  constexpr std::uint32_t input = EPOLLIN | EPOLLRDHUP | EPOLLPRI;
-  return watching_output_ ? input | EPOLLOUT : input;
+Fd Descriptor::release() {
+  if (fd_) poller_.forget(fd_.get());
+  return std::move(fd_);
 }
 
 bool Descriptor::take_read_turn() {
-  if (readable_ && ++turns_taken_ > reads_per_turn) {
-    readable_ = false;
-    poller_.modify(fd(), interest());
-  }
+  constexpr int reads_per_turn = 16;
+  if (readable_ && ++turns_taken_ > reads_per_turn) look_again();
   return readable_;
+}
+
+void Descriptor::look_again() {
+  readable_ = false;
+  poller_.modify(fd(), watching_output_);
 }
 
 void Descriptor::write_blocked() {
   writable_ = false;
   if (watching_output_) return;
   watching_output_ = true;
-  poller_.modify(fd(), interest());
+  poller_.modify(fd(), watching_output_);
 }
 
-void Descriptor::on_ready(std::uint32_t events) {
-  if (events & (EPOLLERR | EPOLLHUP)) hung_up_ = true;
-  if (hung_up_ || (events & EPOLLRDHUP)) peer_finished_ = true;
-  if (events & EPOLLPRI) urgent_ = true;
-  if (peer_finished_ || (events & (EPOLLIN | EPOLLPRI))) readable_ = true;
-  if (hung_up_ || (events & EPOLLOUT)) writable_ = true;
+void Descriptor::on_ready(Poller::Readiness now) {
+  if (now.hung_up) hung_up_ = true;
+  if (hung_up_ || now.peer_finished) peer_finished_ = true;
+  if (now.urgent_data) urgent_ = true;
+  if (peer_finished_ || now.input || now.urgent_data) readable_ = true;
+  if (hung_up_ || now.output) writable_ = true;
   turns_taken_ = 0;
   changed_.notify();
 }

@@ -13,7 +13,9 @@ class Descriptor : Poller::Watcher {
  public:
   // An `expect_writable` descriptor is tried before the loop is asked.
   Descriptor(Loop& loop, Fd fd, bool expect_writable = true);
-  ~Descriptor() override;
+  ~Descriptor() override { std::ignore = release(); }
+
+  [[nodiscard]] Fd release();  // Nothing else may be called afterwards.
 
   [[nodiscard]] int fd() const { return fd_.get(); }
   [[nodiscard]] Event& changed() { return changed_; }
@@ -24,6 +26,8 @@ class Descriptor : Poller::Watcher {
   [[nodiscard]] bool writable() const { return writable_; }
   void read_blocked() { readable_ = false; }
   void write_blocked();
+  // The same as read_blocked(), but the loop reports it once more if it is readable now.
+  void look_again();
 
   // A short read from a stream means that it is empty, unless an ending or urgent data is in the way.
   void read_was_short() { readable_ = peer_finished_ || urgent_; }
@@ -33,11 +37,9 @@ class Descriptor : Poller::Watcher {
   [[nodiscard]] bool saw_urgent_data() const { return urgent_; }
 
  protected:
-  void on_ready(std::uint32_t events) override;
+  void on_ready(Poller::Readiness now) override;
 
  private:
-  [[nodiscard]] std::uint32_t interest() const;
-
   Poller& poller_;
   Event changed_;
   Fd fd_;

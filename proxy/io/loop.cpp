@@ -61,7 +61,8 @@ Loop::~Loop() {
   parts_->doorbell.reset();
   parts_->alarm.reset();
   uv_run(uv(), UV_RUN_NOWAIT);  // Frees the closed handles.
-  uv_loop_close(uv());
+  // Work that hangs on a file still refers to the loop.
+  if (uv_loop_close(uv()) == UV_EBUSY) std::ignore = parts_.release();
 }
 
 void Loop::run_until(Event& event) {
@@ -72,15 +73,15 @@ void Loop::run_until(Event& event) {
 
 void Loop::prepare_to_sleep() {
   run();
-  if (agenda_.next_time() >= parts_->alarm_set_for) return;
-  parts_->alarm_set_for = agenda_.next_time();
+  if (timers_.next_time() >= parts_->alarm_set_for) return;
+  parts_->alarm_set_for = timers_.next_time();
   const auto ring = [](uv_timer_t* handle) { owner_of<Loop>(handle).ring_timers(); };
-  uv_timer_start(parts_->alarm.get(), ring, std::max(agenda_.next_time() - now(), 0ms).count(), 0);
+  uv_timer_start(parts_->alarm.get(), ring, std::max(timers_.next_time() - now(), 0ms).count(), 0);
 }
 
 void Loop::ring_timers() {
   parts_->alarm_set_for = Duration::max();
-  while (Agenda::Entry* entry = agenda_.take_due(now())) static_cast<Timer*>(entry)->on_due();
+  while (TimerHeap::Entry* entry = timers_.take_due(now())) static_cast<Timer*>(entry)->on_due();
 }
 
 void Loop::post(std::move_only_function<void()> function) {
@@ -95,7 +96,7 @@ void Loop::run_posted() {
   std::unique_lock lock(parts_->mutex);
   auto functions = std::exchange(parts_->posted, {});
   lock.unlock();
-  for (auto& function : functions) function();
+  for (auto& function : functions) unless_out_of_memory(function);
 }
 
 Duration Loop::now() const { return Duration(uv_now(&parts_->loop)); }

@@ -7,14 +7,23 @@
 
 #include "base/error.hpp"
 #include "base/units.hpp"
-#include "proxy/io/agenda.hpp"
-#include "proxy/io/poller.hpp"
+#include "proxy/io/limits.hpp"
 #include "proxy/io/task.hpp"
-#include "proxy/limits.hpp"
+#include "proxy/io/timer_heap.hpp"
+#include "proxy/os/poller.hpp"
 
 struct uv_loop_s;
 
 namespace srt {
+
+// For work on behalf of one connection, which is simply lost if there is no memory for it.
+void unless_out_of_memory(auto&& work) {
+  try {
+    work();
+  } catch (const std::bad_alloc&) {
+    return;
+  }
+}
 
 // One thread's event loop. Everything that is made with it belongs to that thread, and must be destroyed before it.
 class Loop : public RunQueue {
@@ -37,7 +46,7 @@ class Loop : public RunQueue {
   [[nodiscard]] Duration now() const;  // Monotonic, as of the start of this turn.
   [[nodiscard]] uv_loop_s* uv();
   [[nodiscard]] Poller& poller() { return poller_; }
-  [[nodiscard]] Agenda& agenda() { return agenda_; }
+  [[nodiscard]] TimerHeap& timers() { return timers_; }
 
   // Where every stream of this loop reads to, so that none needs a buffer of its own.
   [[nodiscard]] std::span<char> scratch() { return scratch_; }
@@ -53,7 +62,7 @@ class Loop : public RunQueue {
   void ring_timers();
 
   Poller poller_;
-  Agenda agenda_;
+  TimerHeap timers_;
   std::unique_ptr<Parts> parts_;
   std::array<char, 64 * kib> scratch_;
 };

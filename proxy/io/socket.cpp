@@ -1,23 +1,44 @@
 #include "proxy/io/socket.hpp"
 
-#include <linux/sockios.h>
-#include <sys/ioctl.h>
 #include <sys/socket.h>
 
 #include <array>
 
 #include "proxy/io/socket_address.hpp"
+#include "proxy/io/spare_threads.hpp"
 #include "proxy/io/timer.hpp"
+#include "proxy/os/sockets.hpp"
 
 namespace srt {
+namespace {
+
+// How many bytes a read may take. Looking leaves any descriptors where they are, and they make it fail.
+long peek_for_descriptors(int socket, std::span<char> buffer) {
+  iovec data{buffer.data(), buffer.size()};
+  msghdr message{.msg_iov = &data, .msg_iovlen = 1};
+  const long count = ::recvmsg(socket, &message, MSG_PEEK);
+  if (count < 0 || (message.msg_flags & MSG_CTRUNC) == 0) return count;
+  errno = EPROTO;
+  return -1;
+}
+
+}  // namespace
 
 Socket::Socket(Loop& loop, Fd fd, State state)
-    : Stream(loop), Descriptor(loop, std::move(fd), state == State::connected) {
+    : Stream(loop),
+      Descriptor(loop, std::move(fd), state != State::connecting),
+      may_bring_descriptors_(state == State::accepted_on_unix) {
   if (state == State::connecting) set_reset_on_close(this->fd(), true);
+  // A read would otherwise discard an urgent byte, with all that is attached to it.
+  if (may_bring_descriptors_) set_option(this->fd(), SOL_SOCKET, SO_OOBINLINE, 1);
 }
 
 Socket::~Socket() {
-  if (!was_reset_) tell_kernel_to_reset(reset_on_close_ || backlog() > 0);
+  if (may_bring_descriptors_) {
+    close_unix_connection(release());
+  } else if (!was_reset_) {
+    tell_kernel_to_reset(reset_on_close_ || backlog() > 0);
+  }
 }
 
 void Socket::reset_on_close(bool on) {
@@ -32,7 +53,7 @@ void Socket::tell_kernel_to_reset(bool on) {
 Task<> Socket::await_delivery(Duration patience) {
   constexpr Duration between_looks = 50ms;  // No event tells of it.
   Timer stalled(loop());
-  for (int left = 0, before = 0; !hung_up() && ::ioctl(fd(), SIOCOUTQ, &left) == 0 && left > 0;) {
+  for (int left = 0, before = 0; !hung_up() && (left = unacknowledged_bytes(fd())) > 0;) {
     if (std::exchange(before, left) != left) stalled.start(patience);
     if (stalled.expired()) break;
     co_await sleep_for(loop(), between_looks);
@@ -51,9 +72,10 @@ int Socket::connect_error() {
 
 Stream::Input Socket::receive(std::span<char> buffer) {
   if (!take_read_turn()) return {Status::blocked};
-  const auto count = ::recv(fd(), buffer.data(), buffer.size(), 0);
+  long count = may_bring_descriptors_ ? peek_for_descriptors(fd(), buffer) : std::ssize(buffer);
+  if (count > 0) count = ::recv(fd(), buffer.data(), count, 0);
   if (count > 0) {
-    if (std::cmp_less(count, buffer.size())) read_was_short();
+    if (std::cmp_less(count, buffer.size()) && !may_bring_descriptors_) read_was_short();
     return {Status::data, std::string_view(buffer.data(), count)};
   }
   if (count < 0) note_receive_error();
@@ -95,21 +117,11 @@ std::size_t Socket::send(std::string_view first, std::string_view second) {
   return count;
 }
 
-void Socket::queue(std::string_view bytes) {
-  constexpr std::size_t usual_message = 1000;  // A head and a short body then take one allocation, of a quick size.
-  if (backlog_.empty()) backlog_.reserve(std::max(bytes.size(), usual_message));
-  backlog_ += bytes;
-}
-
 void Socket::write(std::string_view bytes) {
-  const std::size_t count = send(std::string_view(backlog_).substr(sent_), bytes);
+  const std::size_t count = send(backlog_.bytes(), bytes);
   const std::size_t from_backlog = std::min(count, backlog());
-  sent_ += from_backlog;
-  if (send_failed_ || backlog() == 0) {
-    std::string().swap(backlog_);
-    sent_ = 0;
-  }
-  if (!send_failed_) backlog_ += bytes.substr(count - from_backlog);
+  backlog_.pop(send_failed_ ? backlog() : from_backlog);
+  if (!send_failed_) backlog_.push(bytes.substr(count - from_backlog));
   if (backlog() == 0 && std::exchange(finishing_, false)) ::shutdown(fd(), SHUT_WR);
 }
 
@@ -118,9 +130,9 @@ void Socket::finish() {
   flush();
 }
 
-void Socket::on_ready(std::uint32_t events) {
+void Socket::on_ready(Poller::Readiness now) {
   const bool was_blocked = !writable();
-  Descriptor::on_ready(events);
+  Descriptor::on_ready(now);
   if (was_blocked) flush();
 }
 

@@ -5,6 +5,8 @@
 
 #include <cstring>
 
+#include "proxy/os/sockets.hpp"
+
 namespace srt {
 
 void SocketAddress::assign(const auto& address) {
@@ -59,15 +61,10 @@ std::optional<Endpoint> bound_endpoint(int socket) {
   return ::getsockname(socket, address, &size) == 0 ? endpoint_of(address) : std::nullopt;
 }
 
-std::optional<Endpoint> original_destination(int socket) {
-  constexpr int so_original_dst = 80;  // For both families. The kernel's header for IPv6 is not valid C++.
+std::optional<Endpoint> redirected_endpoint(int socket) {
   const auto local = bound_endpoint(socket);
-  if (!local) return std::nullopt;
-  sockaddr_storage storage{};
-  socklen_t size = sizeof storage;
-  const int level = local->address.is_v4() ? IPPROTO_IP : IPPROTO_IPV6;
-  if (::getsockopt(socket, level, so_original_dst, &storage, &size) != 0) return std::nullopt;
-  return endpoint_of(reinterpret_cast<const sockaddr*>(&storage));
+  const sockaddr_storage original = local ? original_destination(socket, local->address.is_v4()) : sockaddr_storage();
+  return endpoint_of(reinterpret_cast<const sockaddr*>(&original));
 }
 
 Fd accept_from(int listener, std::optional<Endpoint>& peer) {

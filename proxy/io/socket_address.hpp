@@ -33,7 +33,7 @@ class SocketAddress {
 [[nodiscard]] std::optional<Endpoint> endpoint_of(const sockaddr* address);
 [[nodiscard]] std::optional<Endpoint> bound_endpoint(int socket);
 // Where a client that netfilter redirected to us was going.
-[[nodiscard]] std::optional<Endpoint> original_destination(int socket);
+[[nodiscard]] std::optional<Endpoint> redirected_endpoint(int socket);
 
 // A non-blocking connection; if there is none, errno says why. A Unix socket's peer has no address.
 [[nodiscard]] Fd accept_from(int listener, std::optional<Endpoint>& peer);

@@ -2,6 +2,8 @@
 
 #include <coroutine>
 #include <exception>
+#include <memory>
+#include <new>
 #include <optional>
 #include <utility>
 
@@ -11,6 +13,16 @@
 // g++ 12 mishandles temporaries in the more elaborate expressions around co_await. So keep it out of `?:`, `&&` and
 // `||`, and give a name to a lambda or a braced aggregate before passing it to a call that is awaited.
 namespace srt {
+
+// The one exception that we expect. It ends the tasks up to a JobSet, and so one connection. Any other ends the
+// process.
+inline void expect_lack_of_memory() noexcept {
+  try {
+    throw;
+  } catch (const std::bad_alloc&) {
+    return;
+  }
+}
 
 template <class T>
 struct TaskResult {
@@ -41,8 +53,14 @@ class [[nodiscard]] Task {
     Task get_return_object() { return Task(std::coroutine_handle<promise_type>::from_promise(*this)); }
     std::suspend_always initial_suspend() { return {}; }
     Finish final_suspend() noexcept { return {}; }
-    void unhandled_exception() { std::terminate(); }
+    void unhandled_exception() {
+      expect_lack_of_memory();
+      if (runs_alone) std::terminate();
+      ran_out_of_memory = true;
+    }
 
+    bool runs_alone = false;  // Nobody would learn that it has failed.
+    bool ran_out_of_memory = false;
     RunQueue* queue = nullptr;
     Event* finished = nullptr;
     std::coroutine_handle<> caller = std::noop_coroutine();
@@ -54,7 +72,10 @@ class [[nodiscard]] Task {
   }
 
   bool await_ready() { return false; }
-  T await_resume() { return coroutine_.promise().take(); }
+  T await_resume() {
+    if (coroutine_.promise().ran_out_of_memory) throw std::bad_alloc();
+    return coroutine_.promise().take();
+  }
 
   // A task that finishes without waiting returns here, so a loop of them needs no tail calls to keep the stack flat.
   template <class Promise>
@@ -81,6 +102,7 @@ class Job {
   Job(RunQueue& queue, Task<T> task, Event* finished = nullptr) : task_(std::move(task)) {
     task_.coroutine_.promise().queue = &queue;
     task_.coroutine_.promise().finished = finished;
+    task_.coroutine_.promise().runs_alone = finished == nullptr;
     task_.coroutine_.resume();
   }
 
@@ -120,6 +142,9 @@ class JobSet {
   [[nodiscard]] Event& one_finished() { return one_finished_; }
 
  private:
+  struct Notify {
+    void operator()(Event* event) const { event->notify(); }
+  };
   struct Detached {
     struct promise_type : ListNode, PooledFrame {
       promise_type(JobSet& set, Task<>& /*task*/) : queue(&set.queue_) { set.jobs_.push_back(*this); }
@@ -127,15 +152,15 @@ class JobSet {
       std::suspend_never initial_suspend() { return {}; }
       std::suspend_never final_suspend() noexcept { return {}; }
       void return_void() {}
-      void unhandled_exception() { std::terminate(); }
+      void unhandled_exception() { expect_lack_of_memory(); }
 
       RunQueue* queue;
     };
   };
 
   Detached run(Task<> task) {
+    const std::unique_ptr<Event, Notify> at_the_end(&one_finished_);
     co_await std::move(task);
-    one_finished_.notify();
   }
 
   RunQueue& queue_;

@@ -5,11 +5,11 @@ namespace srt {
 void Timer::start(Duration timeout) {
   expired_ = false;
   const Duration before = std::exchange(deadline_, loop_.now() + timeout);
-  if (!listed() || deadline_ < before) loop_.agenda().put(*this, deadline_);
+  if (!listed() || deadline_ < before) loop_.timers().put(*this, deadline_);
 }
 
 void Timer::on_due() {
-  if (deadline_ > loop_.now()) return loop_.agenda().put(*this, deadline_);
+  if (deadline_ > loop_.now()) return loop_.timers().put(*this, deadline_);
   expired_ = true;
   notify();
 }

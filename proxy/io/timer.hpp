@@ -6,12 +6,12 @@
 namespace srt {
 
 // An event that is notified when the time is up.
-class Timer : public Event, Agenda::Entry {
+class Timer : public Event, TimerHeap::Entry {
  public:
   explicit Timer(Loop& loop) : loop_(loop) {}
   Timer(Loop& loop, Duration timeout) : loop_(loop) { start(timeout); }
   ~Timer() {
-    if (listed()) loop_.agenda().remove(*this);
+    if (listed()) loop_.timers().remove(*this);
   }
 
   // Replaces any earlier timeout. Putting one off is nearly free, so do it on every sign of life.

@@ -5,7 +5,7 @@
 
 #include <array>
 
-#include "proxy/observe/log.hpp"
+#include "proxy/record/log.hpp"
 #include "proxy/upstream/parent_tunnel.hpp"
 
 namespace srt {
@@ -43,8 +43,6 @@ Result<Parents> parent_from_flags(const Options& options) {
     return fail("--parent-proxy-token-file needs a parent that is https or on loopback");
   }
   if (options.parent_token_file->empty()) return fail("--parent-proxy-token-file needs a path");
-  parent->token_file = *options.parent_token_file;
-  if (const auto token = read_token(parent->token_file); !token) Log::announce("warning: {}", token.error().message);
   return Parents(std::move(*parent));
 }
 
@@ -108,6 +106,9 @@ Result<> DeciderMode::choose_parents(const Options& options) {
   auto parents = options.parent_proxy ? parent_from_flags(options) : Parents::from(in_file, no_variables);
   if (!parents) return failure_of(parents);
   parents_ = std::make_shared<Parents>(std::move(*parents));
+  if (!options.parent_proxy || !options.parent_token_file) return {};
+  parent_token_ = open_token_file(*options.parent_token_file);
+  if (const auto token = parent_token_->latest(); !*token) Log::announce("warning: {}", token->error().message);
   return {};
 }
 
@@ -120,7 +121,7 @@ Result<> DeciderMode::open_link(Loop& loop, Metrics& metrics, const Options& opt
       return fail_errno("cannot make the link");
     }
     ours.reset(ends[0]);
-    auto process = DeciderProcess::start(*options.decider_command, Fd(ends[1]));
+    auto process = DeciderProcess::start(loop, *options.decider_command, Fd(ends[1]));
     if (!process) return failure_of(process);
     process_ = std::move(*process);
     both_ways = ours.get();

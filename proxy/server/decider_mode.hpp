@@ -4,11 +4,12 @@
 #include <optional>
 
 #include "policy/settings/settings.hpp"
-#include "proxy/decider/decider_link.hpp"
-#include "proxy/decider/decider_process.hpp"
-#include "proxy/exchange/dialect.hpp"
-#include "proxy/exchange/workload.hpp"
+#include "proxy/gate/dialect.hpp"
+#include "proxy/request/decider_link.hpp"
+#include "proxy/server/decider_process.hpp"
 #include "proxy/server/options.hpp"
+#include "proxy/tenancy/workload.hpp"
+#include "proxy/upstream/parent_tunnel.hpp"
 
 namespace srt {
 
@@ -23,6 +24,7 @@ class DeciderMode {
   Task<Result<std::shared_ptr<Workload>>> workload();
 
   [[nodiscard]] DeciderLink& link() { return *link_; }
+  [[nodiscard]] const std::shared_ptr<TokenFile>& parent_token() const { return parent_token_; }
   [[nodiscard]] const Dialect& dialect() const { return dialect_; }
 
  private:
@@ -36,6 +38,7 @@ class DeciderMode {
   Dialect dialect_ = Dialect::for_decider();
   std::shared_ptr<certs::Authority> authority_;
   std::shared_ptr<const Parents> parents_;
+  std::shared_ptr<TokenFile> parent_token_;
   std::unique_ptr<DeciderProcess> process_;
   std::unique_ptr<DeciderLink> link_;  // Destroyed first, which tells the process to leave.
 };

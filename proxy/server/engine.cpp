@@ -2,8 +2,10 @@
 
 #include <sys/resource.h>
 
+#include <ctime>
+
+#include "proxy/admin/status_pages.hpp"
 #include "proxy/io/timer.hpp"
-#include "proxy/observe/metrics_endpoint.hpp"
 
 namespace srt {
 namespace {
@@ -17,118 +19,117 @@ std::size_t raise_descriptor_limit() {
   return ::setrlimit(RLIMIT_NOFILE, &raised) == 0 ? raised.rlim_cur : limit.rlim_cur;
 }
 
-void set(prometheus::Gauge* gauge, std::size_t value) { gauge->Set(static_cast<double>(value)); }
-
 }  // namespace
 
 Engine::Engine(Loop& loop, std::size_t workers, Log& log, AuditLog* audit, std::shared_ptr<certs::Roots> roots)
     : loop_(loop),
-      log_(log),
       audit_(audit),
       worker_count_(workers),
       default_limits_(Limits::for_descriptors(raise_descriptor_limit(), workers)),
+      recorder_(log, audit),
       verifier_(std::move(roots)) {}
 
 Result<> Engine::start(Arrangement arrangement) {
-  adopt(std::move(arrangement.directory));
-  commons_.emplace(Commons{
-      .limits = directory_->limits(),
-      .metrics = metrics_,
-      .log = log_,
-      .terminator = terminator_,
-      .verifier = verifier_,
-      .connections = connections_,
-      .connections_seen = connections_seen_,
-      .buffered_bytes = buffered_bytes_,
-      .new_connections = new_connections_,
-      .dialect = arrangement.dialect,
-      .decider = arrangement.decider,
-      .host = arrangement.host,
-      .audit = audit_,
-      .own_listeners = std::move(arrangement.own_listeners),
-  });
-  auto workers = Workers::start(loop_, *commons_, worker_count_);
+  adopt(std::move(arrangement.configuration));
+  const WorkerSetup setup{configuration_->limits(),
+                          arrangement.dialect,
+                          std::move(arrangement.own_listeners),
+                          recorder_,
+                          terminator_,
+                          verifier_,
+                          std::move(arrangement.parent_token),
+                          arrangement.decider,
+                          arrangement.embedder,
+                          ResolverFiles()};
+  auto workers = Workers::start(loop_, setup, worker_count_);
   if (!workers) return failure_of(workers);
   workers_ = std::move(*workers);
   ready_ = true;
   return {};
 }
 
-void Engine::adopt(std::shared_ptr<const Directory> directory) {
-  directory_ = std::move(directory);
+void Engine::adopt(std::shared_ptr<const Configuration> configuration) {
+  configuration_ = std::move(configuration);
   std::map<std::string, double> expiries;
-  for (const auto& workload : directory_->workloads()) {
+  for (const auto& workload : configuration_->workloads()) {
+    Account& account = workload->account();
+    if (account.metrics == nullptr) account.metrics = &metrics().for_workload(account.name);
     if (const certs::Authority* authority = workload->authority()) {
-      expiries[workload->account().name] = static_cast<double>(authority->expiry());
+      expiries[account.name] = static_cast<double>(authority->expiry());
     }
   }
-  metrics_.set_ca_expiries(expiries);
-  metrics_.settings_loaded_at->SetToCurrentTime();
+  metrics().set_ca_expiries(expiries);
+  metrics().set(Metrics::Gauge::settings_loaded_at, static_cast<double>(std::time(nullptr)));
 }
 
-Task<> Engine::follow(std::shared_ptr<const Directory> directory, std::shared_ptr<certs::Roots> roots) {
+Task<> Engine::follow(std::shared_ptr<const Configuration> configuration, std::shared_ptr<certs::Roots> roots) {
   if (!ready_) co_return;  // Workers that are draining may have gone.
   // Pooled connections and TLS sessions belong to a policy. With the roots first, no new policy meets the old ones.
   verifier_.trust(std::move(roots));
-  adopt(directory);
-  co_await workers_->follow(std::move(directory));
+  adopt(configuration);
+  co_await workers_->follow(std::move(configuration));
 }
 
-void Engine::accept(Listener& listener, DoorNumber door) {
-  const auto admit = [this, door](Fd& socket, std::optional<Endpoint> peer) {
-    std::optional<Arrival> arrival = welcome(socket, peer, directory_, *commons_);
-    if (!arrival) return;
-    arrival->door = door;
+void Engine::accept(Listener& listener, ListenerNumber number) {
+  const auto take = [this, number](Accepted& connection) {
+    std::optional<Arrival> arrival = Arrival::admit(connection, configuration_, recorder_);
+    if (!arrival) return false;
+    arrival->listener = number;
     workers_->serve(std::move(*arrival));
+    return true;
   };
-  for_clients_.emplace_back(loop_, std::move(listener.socket), metrics_, admit);
+  for_clients_.emplace_back(loop_, std::move(listener.socket), metrics(), take, Acceptor::Options());
 }
 
 void Engine::accept_launchers(Listener& listener) {
-  const auto admit = [this](Fd& socket, std::optional<Endpoint> /*peer*/) {
-    auto visitor = desk_.admit(std::move(socket), directory_->limits().attachments_per_user, *commons_);
-    if (visitor) workers_->attach(std::move(*visitor), directory_);
+  const auto take = [this](Accepted& connection) {
+    auto launcher =
+        launchers_.admit(std::move(connection.socket), configuration_->limits().attachments_per_user, recorder_);
+    if (launcher) workers_->attach(std::move(*launcher), configuration_);
+    return true;
   };
-  for_clients_.emplace_back(loop_, std::move(listener.socket), metrics_, admit, Notice::reset);
+  for_clients_.emplace_back(loop_, std::move(listener.socket), metrics(), take,
+                            Acceptor::Options{.speaks_http = false});
 }
 
 void Engine::update_policy(Settings settings) {
-  directory_->workloads().front()->update(std::move(settings.network));
+  configuration_->workloads().front()->update(std::move(settings.network));
   workers_->local().follow_update(settings.credentials.sigv4);
 }
 
 void Engine::serve_metrics_on(Listener& listener) {
-  const auto admit = [this](Fd& socket, std::optional<Endpoint> /*peer*/) {
-    if (auto slot = scrapes_open_.take(max_scrapes)) scrapes_.spawn(scrape(std::move(socket), std::move(slot)));
+  const auto take = [this](Accepted& connection) {
+    Quota::Slot slot = scrapes_open_.take(max_scrapes);
+    if (!slot) return false;
+    scrapes_.spawn(scrape(connection.take_stream(loop_), std::move(slot)));
+    return true;
   };
-  for_metrics_.emplace_back(loop_, std::move(listener.socket), metrics_, admit);
+  for_metrics_.emplace_back(loop_, std::move(listener.socket), metrics(), take, Acceptor::Options());
 }
 
-Task<> Engine::scrape(Fd socket, [[maybe_unused]] Quota::Slot slot) {
+Task<> Engine::scrape(std::unique_ptr<Stream> client, [[maybe_unused]] Quota::Slot slot) {
   const StatusPages pages{[this] { return render_metrics(); }, ready_};
-  co_await serve_metrics(loop_, std::move(socket), pages);
+  co_await serve_status(std::move(client), pages);
 }
 
 // What is counted elsewhere for other reasons is only copied here, when somebody asks.
 std::string Engine::render_metrics() {
-  set(metrics_.connections_open, connections_.used());
-  set(metrics_.connections_limit, directory_->limits().connections);
-  for (const auto& workload : directory_->workloads()) {
+  metrics().set(Metrics::Gauge::connections_open, static_cast<double>(configuration_->usage().connections.used()));
+  metrics().set(Metrics::Gauge::connections_limit, static_cast<double>(configuration_->limits().connections));
+  for (const auto& workload : configuration_->workloads()) {
     const Account& account = workload->account();
-    set(account.metrics.connections_open, account.connections.used());
-    set(account.metrics.connections_limit, workload->limits().connections);
+    account.metrics->set_connections(account.connections.used(), workload->limits().connections);
   }
-  if (audit_ != nullptr) {
-    metrics_.audit_lines_lost->Increment(static_cast<double>(audit_->lost()) - metrics_.audit_lines_lost->Value());
-  }
-  return metrics_.render();
+  if (audit_ != nullptr) metrics().add(Metrics::Counter::audit_lines_lost, audit_->count_losses());
+  return metrics().render();
 }
 
 Task<> Engine::drain() {
   ready_ = false;
-  const Duration delay = directory_->limits().drain_delay;
+  const Duration delay = configuration_->limits().drain_delay;
   if (delay > 0ms) co_await sleep_for(loop_, delay);
-  for (; !for_clients_.empty(); for_clients_.pop_front()) for_clients_.front().take_waiting();
+  for (Acceptor& acceptor : for_clients_) acceptor.stop();
+  for (; !for_clients_.empty(); for_clients_.pop_front()) co_await for_clients_.front().stopped();
   co_await workers_->wind_down();
 }
 

@@ -1,6 +1,6 @@
 #include "proxy/server/listener_set.hpp"
 
-#include "proxy/observe/log.hpp"
+#include "proxy/record/log.hpp"
 
 namespace srt {
 
@@ -54,7 +54,7 @@ bool ListenerSet::reaches_beyond_loopback(const Options& options) const {
 }
 
 void ListenerSet::warn_of_open_access() const {
-  for (const auto& [listener, door] : for_clients_) {
+  for (const auto& [listener, number] : for_clients_) {
     if (!listener.endpoint || listener.endpoint->address.is_loopback()) continue;
     Log::announce("warning: whoever can reach {} can use it, without a login", listener.name);
   }
@@ -68,17 +68,17 @@ Result<> ListenerSet::open_all_for_clients(const Options& options, const std::ve
   for (const std::string& address : options.listen_fds.empty() ? options.listen : std::vector<std::string>()) {
     if (auto opened = open_for_clients(address, any_interface, std::nullopt); !opened) return opened;
   }
-  for (std::uint32_t door = 0; door < named.size(); ++door) {
-    const auto opened = open_for_clients(named[door].address, any_interface, door);
-    if (!opened) return fail("listeners.{}.address: {}", door, opened.error().message);
+  for (std::uint32_t number = 0; number < named.size(); ++number) {
+    const auto opened = open_for_clients(named[number].address, any_interface, number);
+    if (!opened) return fail("listeners.{}.address: {}", number, opened.error().message);
   }
   return {};
 }
 
-Result<> ListenerSet::open_for_clients(std::string_view address, bool any_interface, DoorNumber door) {
+Result<> ListenerSet::open_for_clients(std::string_view address, bool any_interface, ListenerNumber number) {
   auto opened = open_address(address, any_interface);
   if (!opened) return failure_of(opened);
-  for (Listener& listener : *opened) for_clients_.push_back({std::move(listener), door});
+  for (Listener& listener : *opened) for_clients_.push_back({std::move(listener), number});
   return {};
 }
 

@@ -5,10 +5,10 @@
 #include <vector>
 
 #include "policy/settings/settings.hpp"
-#include "proxy/exchange/directory.hpp"
 #include "proxy/server/listener.hpp"
 #include "proxy/server/options.hpp"
 #include "proxy/server/systemd.hpp"
+#include "proxy/tenancy/configuration.hpp"
 
 namespace srt {
 
@@ -17,7 +17,7 @@ class ListenerSet {
  public:
   struct Entry {
     Listener listener;
-    DoorNumber door;
+    ListenerNumber number;
   };
 
   // Takes over the inherited sockets. Call it before opening any descriptor, which could take the number of one.
@@ -40,7 +40,7 @@ class ListenerSet {
                                               bool any_interface);
   [[nodiscard]] Result<> open_for_launchers(const std::string& path);
   [[nodiscard]] Result<std::vector<Listener>> open_address(std::string_view address, bool any_interface);
-  [[nodiscard]] Result<> open_for_clients(std::string_view address, bool any_interface, DoorNumber door);
+  [[nodiscard]] Result<> open_for_clients(std::string_view address, bool any_interface, ListenerNumber number);
 
   std::vector<systemd::ActivatedSocket> activated_;  // Those that no address has claimed yet.
   std::vector<Entry> for_clients_;

@@ -1,14 +1,15 @@
 #include "proxy/server/server.hpp"
 
 #include <fcntl.h>
-#include <sched.h>
+#include <uv.h>
 
 #include <csignal>
 
-#include "proxy/control/host_link.hpp"
+#include "proxy/attach/embedder_link.hpp"
+#include "proxy/io/off_loop.hpp"
 #include "proxy/io/signal.hpp"
-#include "proxy/observe/memory_report.hpp"
-#include "proxy/server/confinement.hpp"
+#include "proxy/os/confinement.hpp"
+#include "proxy/record/memory_report.hpp"
 #include "proxy/server/decider_mode.hpp"
 #include "proxy/server/listener_set.hpp"
 #include "proxy/server/reloader.hpp"
@@ -17,7 +18,7 @@
 namespace srt {
 namespace {
 
-using Governed = Result<std::shared_ptr<const Directory>>;
+using Governed = Result<std::shared_ptr<const Configuration>>;
 using Stopped = Result<std::string>;  // Says why.
 
 void announce_warnings(std::vector<std::string>& warnings) {
@@ -33,34 +34,33 @@ void confine() {
 
 std::size_t worker_count(const Options& options) {
   if (options.attach_fd || options.host_fd) return 1;
-  if (options.workers) return *options.workers;
-  cpu_set_t cores;
-  return ::sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+  return options.workers ? *options.workers : uv_available_parallelism();
 }
 
 // The life of the process: get a policy, serve, and stop.
 class Server {
  public:
-  Server(Loop& loop, const Options& options, Log& log, AuditLog* audit, certs::RootSources& root_sources,
-         std::shared_ptr<certs::Roots> roots, ListenerSet inherited)
+  Server(Loop& loop, const Options& options, Log& log, AuditLog* audit,
+         std::shared_ptr<certs::RootSources> root_sources, std::shared_ptr<certs::Roots> roots, ListenerSet inherited)
       : loop_(loop),
         options_(options),
         log_(log),
         audit_(audit),
-        root_sources_(root_sources),
+        root_sources_(std::move(root_sources)),
         listeners_(std::move(inherited)),
         engine_(loop, worker_count(options), log, audit, std::move(roots)) {
     watchers_.spawn(shutdown_.begin_on_sigterm());
     watchers_.spawn(report_memory(loop, log));
+    if (audit != nullptr) watchers_.spawn(report_lost_audit_lines());
     if (options.lifeline_fd) watchers_.spawn(shutdown_.begin_at_end_of(Fd(*options.lifeline_fd)));
-    if (options.host_fd) host_.emplace(loop, Fd(*options.host_fd));
+    if (options.host_fd) embedder_.emplace(loop, Fd(*options.host_fd));
     if (options.settings && !options.has_decider()) hang_up_.emplace(loop, SIGHUP);
   }
 
   Task<Stopped> run() {
-    Governed directory = co_await race(loop_, stopped_early(), obtain_directory());
-    Result<> started = directory ? start(std::move(*directory)) : failure_of(directory);
-    if (host_) co_await host_->confirm(started);
+    Governed configuration = co_await race(loop_, stopped_early(), obtain_configuration());
+    Result<> started = configuration ? start(std::move(*configuration)) : failure_of(configuration);
+    if (embedder_) co_await embedder_->confirm(started);
     if (!started) co_return failure_of(started);
     watch_for_changes();
     systemd::notify_ready();
@@ -74,61 +74,68 @@ class Server {
   // For a launcher, until it lets go.
   Task<Stopped> run_attached() {
     confine();
-    Governed directory = directory_from({}, nullptr);
-    if (!directory) co_return failure_of(directory);
-    if (auto started = engine_.start({*directory}); !started) co_return failure_of(started);
+    Governed configuration = configuration_from({}, nullptr);
+    if (!configuration) co_return failure_of(configuration);
+    Result<> started = engine_.start({*configuration});
+    if (started) started = start_work_queue(loop_, /*check=*/false);  // Its launcher is waiting.
+    if (!started) co_return failure_of(started);
     co_return co_await race(loop_, until_let_go(), until_stopped());
   }
 
  private:
-  Task<Governed> obtain_directory() {
+  Task<Governed> obtain_configuration() {
     std::vector<std::string> warnings;
     Result<Settings> settings = options_.settings ? read_settings_file(*options_.settings, warnings) : Settings();
-    if (host_) settings = co_await host_->receive_settings();
+    if (embedder_) settings = co_await embedder_->receive_settings();
     announce_warnings(warnings);
     if (!settings) co_return failure_of(settings);
     settings->listens_beyond_loopback = listeners_.reaches_beyond_loopback(options_);
     named_listeners_ = settings->listeners;
     has_workloads_ = !settings->workloads.empty();
     if (!options_.has_decider()) {
-      if (options_.settings) reloader_.emplace(loop_, engine_, log_, root_sources_, *options_.settings, *settings);
-      co_return directory_from(*settings, nullptr);
+      if (options_.settings)
+        reload_sources_.emplace(*options_.settings, root_sources_, FixedSettings(*settings),
+                                settings->listens_beyond_loopback);
+      co_return configuration_from(*settings, nullptr);
     }
     auto started = DeciderMode::start(loop_, engine_.metrics(), options_, options_.settings ? &*settings : nullptr);
     if (!started) co_return failure_of(started);
     decider_ = std::move(*started);
     Result<std::shared_ptr<Workload>> workload = co_await decider_->workload();
     if (!workload) co_return failure_of(workload);
-    co_return directory_from(*settings, *workload);
+    co_return configuration_from(*settings, *workload);
   }
 
-  Governed directory_from(const Settings& settings, std::shared_ptr<Workload> ready_made) {
-    Directory::Materials materials = engine_.materials();
-    materials.ready_made = std::move(ready_made);
+  Governed configuration_from(const Settings& settings, std::shared_ptr<Workload> ready_made) {
+    Configuration::Inputs inputs = engine_.inputs();
+    inputs.ready_made = std::move(ready_made);
     std::vector<std::string> warnings;
-    Governed directory =
-        build_directory(options_.settings.value_or("the host's settings"), settings, materials, warnings);
+    Governed configuration =
+        build_configuration(options_.settings.value_or("the host's settings"), settings, inputs, warnings);
     announce_warnings(warnings);
-    return directory;
+    return configuration;
   }
 
-  Result<> start(std::shared_ptr<const Directory> directory) {
+  Result<> start(std::shared_ptr<const Configuration> configuration) {
     confine();  // Only now, since the decider was ours to start.
     if (auto opened = listeners_.open(options_, named_listeners_, has_workloads_); !opened) return opened;
-    auto started = engine_.start({.directory = std::move(directory),
+    auto started = engine_.start({.configuration = std::move(configuration),
                                   .own_listeners = listeners_.endpoints(),
                                   .dialect = decider_ ? decider_->dialect() : Dialect(),
+                                  .parent_token = decider_ ? decider_->parent_token() : nullptr,
                                   .decider = decider_ ? &decider_->link() : nullptr,
-                                  .host = host_ ? &*host_ : nullptr});
+                                  .embedder = embedder_ ? &*embedder_ : nullptr});
+    if (started) started = start_work_queue(loop_, /*check=*/true);
+    log_.start();
     if (started) accept_and_announce();
     return started;
   }
 
   void accept_and_announce() {
     for (Listener& listener : listeners_.for_metrics()) engine_.serve_metrics_on(listener);
-    for (auto& [listener, door] : listeners_.for_clients()) engine_.accept(listener, door);
+    for (auto& [listener, number] : listeners_.for_clients()) engine_.accept(listener, number);
     for (const Listener& listener : listeners_.for_metrics()) Log::announce("metrics on {}", listener.name);
-    for (const auto& [listener, door] : listeners_.for_clients()) Log::announce("serving {}", listener.name);
+    for (const auto& [listener, number] : listeners_.for_clients()) Log::announce("serving {}", listener.name);
     for (Listener& listener : listeners_.for_launchers()) {
       engine_.accept_launchers(listener);
       Log::announce("serving {}", listener.name);
@@ -137,8 +144,9 @@ class Server {
 
   void watch_for_changes() {
     if (decider_) watchers_.spawn(shutdown_.begin_after(decider_->link().death()));
-    if (host_) watchers_.spawn(shutdown_.begin_after(host_->serve(std::bind_front(&Engine::update_policy, &engine_))));
-    if (reloader_) watchers_.spawn(answer_hang_ups());
+    if (embedder_)
+      watchers_.spawn(shutdown_.begin_after(embedder_->serve(std::bind_front(&Engine::update_policy, &engine_))));
+    if (reload_sources_) watchers_.spawn(answer_hang_ups());
   }
 
   Task<> answer_hang_ups() {
@@ -146,10 +154,23 @@ class Server {
       co_await hang_up_->arrival();
       if (shutdown_.begun()) co_return;
       systemd::notify_reloading();
-      const Result<> reopened = audit_ != nullptr ? audit_->reopen() : Result<>();
-      if (!reopened) log_.say("{}", reopened.error().message);
-      co_await reloader_->reload();
+      if (audit_ != nullptr) co_await reopen_audit_log();
+      co_await reload(*reload_sources_, loop_, engine_, log_);
       if (!shutdown_.begun()) systemd::notify_ready();
+    }
+  }
+
+  Task<> reopen_audit_log() {
+    std::move_only_function<Result<Fd>()> open = [path = *options_.audit_log] { return AuditLog::open_file(path); };
+    Result<Fd> file = co_await off_loop(loop_, std::move(open));
+    if (!file) co_return log_.say("{}", file.error().message);
+    audit_->switch_to(std::move(*file));
+  }
+
+  Task<> report_lost_audit_lines() {
+    for (Timer pause(loop_); true;) {
+      pause.start(audit_->report_losses() ? 30s : 1s);
+      co_await next(pause);
     }
   }
 
@@ -170,16 +191,16 @@ class Server {
   const Options& options_;
   Log& log_;
   AuditLog* audit_;
-  certs::RootSources& root_sources_;
+  std::shared_ptr<certs::RootSources> root_sources_;
   Shutdown shutdown_{loop_};
   std::optional<Signal> hang_up_;
   std::vector<ListenerSettings> named_listeners_;
   bool has_workloads_ = false;
   ListenerSet listeners_;
   std::unique_ptr<DeciderMode> decider_;
-  std::optional<HostLink> host_;
+  std::optional<EmbedderLink> embedder_;
   Engine engine_;
-  std::optional<Reloader> reloader_;
+  std::optional<ReloadSources> reload_sources_;
   JobSet watchers_{loop_};
 };
 
@@ -194,11 +215,11 @@ Stopped serve(const Options& options, Log& log) {
 
   std::vector<std::string> warnings;
   using Pace = certs::RootSources::Pace;
-  certs::RootSources root_sources(options.upstream_cas);
-  auto roots = root_sources.read(options.attach_fd ? Pace::on_demand : Pace::ahead, warnings);
+  const auto root_sources = std::make_shared<certs::RootSources>(options.upstream_cas);
+  auto roots = root_sources->read(options.attach_fd ? Pace::on_demand : Pace::ahead, warnings);
   if (!roots) return fail("--upstream-ca: {}", roots.error().message);
   announce_warnings(warnings);
-  auto audit = options.audit_log ? AuditLog::open(*options.audit_log) : nullptr;
+  auto audit = options.audit_log ? AuditLog::open(*options.audit_log, log) : nullptr;
   if (!audit) return failure_of(audit);
 
   auto loop = Loop::create();

@@ -12,14 +12,14 @@ Result<Settings> read_settings_file(const std::string& path, std::vector<std::st
   return std::move(loaded->settings);
 }
 
-Result<std::shared_ptr<const Directory>> build_directory(const std::string& path, const Settings& settings,
-                                                         const Directory::Materials& materials,
-                                                         std::vector<std::string>& warnings) {
+Result<std::shared_ptr<const Configuration>> build_configuration(const std::string& path, const Settings& settings,
+                                                                 const Configuration::Inputs& inputs,
+                                                                 std::vector<std::string>& warnings) {
   std::vector<std::string> found;
-  auto directory = Directory::build(settings, materials, found);
+  auto configuration = Configuration::build(settings, inputs, found);
   for (const std::string& warning : found) warnings.push_back(fmt::format("{}: {}", path, warning));
-  if (!directory) return fail("{}: {}", path, directory.error().message);
-  return directory;
+  if (!configuration) return fail("{}: {}", path, configuration.error().message);
+  return configuration;
 }
 
 FixedSettings::FixedSettings(const Settings& settings) : has_workloads_(!settings.workloads.empty()) {

@@ -5,17 +5,17 @@
 #include <vector>
 
 #include "policy/settings/settings.hpp"
-#include "proxy/exchange/directory.hpp"
+#include "proxy/tenancy/configuration.hpp"
 
 namespace srt {
 
-// Reads the proxy's settings, and builds a directory from them. Both may block. Each line of an error or a warning
+// Reads the proxy's settings, and builds a configuration from them. Both may block. Each line of an error or a warning
 // names the file.
 [[nodiscard]] Result<Settings> read_settings_file(const std::string& path, std::vector<std::string>& warnings);
-[[nodiscard]] Result<std::shared_ptr<const Directory>> build_directory(const std::string& path,
-                                                                       const Settings& settings,
-                                                                       const Directory::Materials& materials,
-                                                                       std::vector<std::string>& warnings);
+[[nodiscard]] Result<std::shared_ptr<const Configuration>> build_configuration(const std::string& path,
+                                                                               const Settings& settings,
+                                                                               const Configuration::Inputs& inputs,
+                                                                               std::vector<std::string>& warnings);
 
 // What a reload cannot change.
 class FixedSettings {

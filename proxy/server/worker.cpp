@@ -1,30 +1,28 @@
 #include "proxy/server/worker.hpp"
 
-#include "proxy/io/timer.hpp"
-
 namespace srt {
+namespace {
 
-Task<Result<>> Worker::attend(Visitor visitor, std::shared_ptr<const Directory> directory) {
-  Attachment attachment(services_, std::move(visitor), std::move(directory));
+Task<> in_background(Task<Result<>> attending) { std::ignore = co_await std::move(attending); }
+
+}  // namespace
+
+Task<Result<>> Worker::attend(Launcher launcher, std::shared_ptr<const Configuration> configuration) {
+  Attachment attachment(loop_, ingress_, recorder_, setup_.embedder, dialect_, std::move(launcher),
+                        std::move(configuration));
   attachments_.push_back(attachment);
   co_return co_await attachment.run();
 }
 
-void Worker::attach(Visitor visitor, std::shared_ptr<const Directory> directory) {
-  sessions_.jobs().spawn(attend_and_record(std::move(visitor), std::move(directory)));
+void Worker::attach(Launcher launcher, std::shared_ptr<const Configuration> configuration) {
+  sessions_.jobs().spawn(in_background(attend(std::move(launcher), std::move(configuration))));
 }
 
-Task<> Worker::attend_and_record(Visitor visitor, std::shared_ptr<const Directory> directory) {
-  const std::uint32_t user = *visitor.user;
-  const Result<> outcome = co_await attend(std::move(visitor), std::move(directory));
-  if (!outcome) record_refused_launcher(services_, user, outcome.error());
-}
-
-void Worker::follow(const std::shared_ptr<const Directory>& directory) {
-  services_.limits = directory->limits();
-  services_.origins.close_all();
-  sessions_.follow(directory);
-  attachments_.for_each<Attachment>([&](Attachment& attachment) { attachment.follow(directory); });
+void Worker::follow(const std::shared_ptr<const Configuration>& configuration) {
+  limits_ = configuration->limits();
+  pool_.close_all();
+  sessions_.follow(configuration);
+  attachments_.for_each<Attachment>([&](Attachment& attachment) { attachment.follow(configuration); });
 }
 
 void Worker::follow_update(const Sigv4Settings& sigv4) {
@@ -32,11 +30,12 @@ void Worker::follow_update(const Sigv4Settings& sigv4) {
 }
 
 Task<> Worker::wind_down() {
-  services_.draining = true;
-  services_.drain_begun.notify();
+  drain_.has_begun = true;
+  drain_.begun.notify();
   JobSet& jobs = sessions_.jobs();
-  Timer deadline(services_.loop, services_.limits.drain);
+  Timer deadline(loop_, limits_.drain);
   while (!jobs.empty() && !deadline.expired()) co_await any_of(jobs.one_finished(), deadline);
+  sessions_.cut_all(Cause::shutdown);
   jobs.cancel_all();
 }
 

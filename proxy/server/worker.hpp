@@ -1,36 +1,67 @@
 #pragma once
 
-#include <memory>
-
-#include "proxy/accept/sessions.hpp"
 #include "proxy/attach/attachment.hpp"
+#include "proxy/ingress/sessions.hpp"
+#include "proxy/upstream/this_machine.hpp"
 
 namespace srt {
+
+// What all workers have in common. Each part of a worker is given only what it uses of this.
+struct WorkerSetup {
+  Limits limits;
+  Dialect dialect;
+  std::vector<Endpoint> own_listeners;  // Those in our network namespace, to which no destination may lead.
+  Recorder& recorder;
+  tls::Terminator& terminator;
+  tls::Verifier& verifier;
+  std::shared_ptr<TokenFile> parent_token;  // These three may be null.
+  DeciderLink* decider;
+  EmbedderLink* embedder;
+  ResolverFiles resolver_files;
+};
 
 // Serves the connections and the launchers that it is given, on one loop.
 class Worker {
  public:
-  Worker(Loop& loop, const Commons& commons) : services_(loop, commons), sessions_(services_, nullptr) {}
+  Worker(Loop& loop, WorkerSetup setup) : loop_(loop), setup_(std::move(setup)) {}
 
   void serve(Arrival arrival) { sessions_.serve(std::move(arrival)); }
   // Both serve a launcher and all its command's connections. The first does so in the background.
-  void attach(Visitor visitor, std::shared_ptr<const Directory> directory);
-  Task<Result<>> attend(Visitor visitor, std::shared_ptr<const Directory> directory);
+  void attach(Launcher launcher, std::shared_ptr<const Configuration> configuration);
+  Task<Result<>> attend(Launcher launcher, std::shared_ptr<const Configuration> configuration);
 
   // Moves everyone on to new settings, and cuts off those that they do not allow to go on.
-  void follow(const std::shared_ptr<const Directory>& directory);
-  // For when the embedding program has replaced the policy.
+  void follow(const std::shared_ptr<const Configuration>& configuration);
+  // For when the embedder has replaced the policy.
   void follow_update(const Sigv4Settings& sigv4);
 
   // Gives open connections their time to finish, and cuts the rest.
   Task<> wind_down();
 
  private:
-  Task<> attend_and_record(Visitor visitor, std::shared_ptr<const Directory> directory);
+  Loop& loop_;
+  WorkerSetup setup_;
+  Limits& limits_ = setup_.limits;
+  const Dialect& dialect_ = setup_.dialect;
+  Recorder& recorder_ = setup_.recorder;
+  Drain drain_;
 
-  Services services_;
+  ThisMachine machine_{setup_.own_listeners};
+  Resolver resolver_{loop_, recorder_.metrics(), setup_.resolver_files};
+  Dialer dialer_{loop_, limits_, recorder_.metrics(), resolver_, machine_};
+  Connector connector_{loop_, limits_, dialer_, setup_.verifier, setup_.parent_token};
+  OriginPool pool_{loop_, limits_};
+  Gate gate_{loop_, machine_, dialect_, setup_.embedder};
+  Responder responder_{limits_, dialect_, drain_};
+  Forwarder forwarder_{loop_, limits_, gate_, connector_, pool_, responder_};
+  Pipeline pipeline_{loop_, limits_, gate_, setup_.decider, forwarder_, responder_};
+  Relay relay_{loop_, limits_};
+  RequestServer requests_{loop_, limits_, dialect_, drain_, recorder_, pipeline_, responder_, relay_};
+  TunnelServer tunnels_{loop_, limits_, dialect_, gate_, connector_, setup_.terminator, requests_, responder_};
+  Ingress ingress_{loop_, limits_, dialect_, recorder_, gate_, connector_, pool_, requests_, tunnels_, relay_};
+
   ListNode attachments_;
-  Sessions sessions_;
+  Sessions sessions_{loop_, ingress_, nullptr};
 };
 
 }  // namespace srt

@@ -6,9 +6,9 @@ namespace srt {
 
 class Workers::Thread {
  public:
-  Thread(std::unique_ptr<Loop> loop, const Commons& commons, Workers& owner)
+  Thread(std::unique_ptr<Loop> loop, const WorkerSetup& setup, Workers& owner)
       : loop_(std::move(loop)),
-        worker_(*loop_, commons),
+        worker_(*loop_, setup),
         owner_(owner),
         thread_([this] { loop_->run_until_done(work()); }) {}
   ~Thread() { stop(); }
@@ -17,15 +17,15 @@ class Workers::Thread {
     loop_->post([this, arrival = std::move(arrival)]() mutable { worker_.serve(std::move(arrival)); });
   }
 
-  void attach(Visitor visitor, std::shared_ptr<const Directory> directory) {
-    loop_->post([this, visitor = std::move(visitor), directory = std::move(directory)]() mutable {
-      worker_.attach(std::move(visitor), std::move(directory));
+  void attach(Launcher launcher, std::shared_ptr<const Configuration> configuration) {
+    loop_->post([this, launcher = std::move(launcher), configuration = std::move(configuration)]() mutable {
+      worker_.attach(std::move(launcher), std::move(configuration));
     });
   }
 
-  void follow(std::shared_ptr<const Directory> directory) {
-    loop_->post([this, directory = std::move(directory)] {
-      worker_.follow(directory);
+  void follow(std::shared_ptr<const Configuration> configuration) {
+    loop_->post([this, configuration = std::move(configuration)] {
+      [&]() noexcept { worker_.follow(configuration); }();  // To go on with the old rules would be worse than to die.
       owner_.report_back();
     });
   }
@@ -48,17 +48,17 @@ class Workers::Thread {
   std::jthread thread_;
 };
 
-Workers::Workers(Loop& loop, const Commons& commons) : loop_(loop), local_(loop, commons) {}
+Workers::Workers(Loop& loop, const WorkerSetup& setup) : loop_(loop), local_(loop, setup) {}
 
 Workers::~Workers() = default;
 
-Result<std::unique_ptr<Workers>> Workers::start(Loop& loop, const Commons& commons, std::size_t count) {
-  std::unique_ptr<Workers> workers(new Workers(loop, commons));
+Result<std::unique_ptr<Workers>> Workers::start(Loop& loop, const WorkerSetup& setup, std::size_t count) {
+  std::unique_ptr<Workers> workers(new Workers(loop, setup));
   while (workers->threads_.size() + 1 < count) {
     auto own_loop = Loop::create();
     if (!own_loop) return failure_of(own_loop);
     try {
-      workers->threads_.push_back(std::make_unique<Thread>(std::move(*own_loop), commons, *workers));
+      workers->threads_.push_back(std::make_unique<Thread>(std::move(*own_loop), setup, *workers));
     } catch (const std::system_error& error) {
       return fail("cannot start {} workers: {}", count, error.what());
     }
@@ -76,15 +76,15 @@ void Workers::serve(Arrival arrival) {
   local_.serve(std::move(arrival));
 }
 
-void Workers::attach(Visitor visitor, std::shared_ptr<const Directory> directory) {
-  if (Thread* thread = next_thread()) return thread->attach(std::move(visitor), std::move(directory));
-  local_.attach(std::move(visitor), std::move(directory));
+void Workers::attach(Launcher launcher, std::shared_ptr<const Configuration> configuration) {
+  if (Thread* thread = next_thread()) return thread->attach(std::move(launcher), std::move(configuration));
+  local_.attach(std::move(launcher), std::move(configuration));
 }
 
-Task<> Workers::follow(std::shared_ptr<const Directory> directory) {
+Task<> Workers::follow(std::shared_ptr<const Configuration> configuration) {
   reports_due_ += threads_.size();
-  for (const auto& thread : threads_) thread->follow(directory);
-  local_.follow(directory);
+  for (const auto& thread : threads_) thread->follow(configuration);
+  local_.follow(configuration);
   co_await all_reports();
 }
 

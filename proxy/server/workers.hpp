@@ -10,20 +10,20 @@ namespace srt {
 // Deals connections out in turn. The first worker shares the caller's loop, and each other has a thread.
 class Workers {
  public:
-  [[nodiscard]] static Result<std::unique_ptr<Workers>> start(Loop& loop, const Commons& commons, std::size_t count);
+  [[nodiscard]] static Result<std::unique_ptr<Workers>> start(Loop& loop, const WorkerSetup& setup, std::size_t count);
   ~Workers();
 
   void serve(Arrival arrival);
-  void attach(Visitor visitor, std::shared_ptr<const Directory> directory);
+  void attach(Launcher launcher, std::shared_ptr<const Configuration> configuration);
   // Finishes when all have.
-  Task<> follow(std::shared_ptr<const Directory> directory);
+  Task<> follow(std::shared_ptr<const Configuration> configuration);
   Task<> wind_down();
   [[nodiscard]] Worker& local() { return local_; }
 
  private:
   class Thread;
 
-  Workers(Loop& loop, const Commons& commons);
+  Workers(Loop& loop, const WorkerSetup& setup);
   [[nodiscard]] Thread* next_thread();  // Null when it is the local worker's turn.
   void report_back();
   Task<> all_reports();

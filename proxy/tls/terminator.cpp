@@ -12,7 +12,7 @@ namespace {
 
 // What OpenSSL's callbacks share with accept(), during the handshake.
 struct Greeting {
-  const Terminator::Terms& terms;
+  const Terminator::Options& options;
   std::optional<std::string> server_name;
 };
 
@@ -26,10 +26,10 @@ std::optional<std::string> server_name_in_hello(SSL* ssl) {
 }
 
 Host name_for_leaf(const Greeting& greeting) {
-  if (greeting.terms.leaf_follows_server_name && greeting.server_name) {
+  if (greeting.options.leaf_follows_server_name && greeting.server_name) {
     if (auto name = Host::parse(*greeting.server_name); name && !name->address()) return *name;
   }
-  return greeting.terms.host;
+  return greeting.options.host;
 }
 
 bool present_leaf(SSL* ssl, certs::Authority& authority, const Host& name) {
@@ -46,19 +46,19 @@ bool present_leaf(SSL* ssl, certs::Authority& authority, const Host& name) {
 int on_client_hello(SSL* ssl, int* alert, void* /*argument*/) {
   Greeting& greeting = greeting_of(ssl);
   greeting.server_name = server_name_in_hello(ssl);
-  if (present_leaf(ssl, greeting.terms.authority, name_for_leaf(greeting))) return SSL_CLIENT_HELLO_SUCCESS;
+  if (present_leaf(ssl, greeting.options.authority, name_for_leaf(greeting))) return SSL_CLIENT_HELLO_SUCCESS;
   *alert = SSL_AD_INTERNAL_ERROR;
   return SSL_CLIENT_HELLO_ERROR;
 }
 
 int choose_protocol(SSL* ssl, const unsigned char** chosen, unsigned char* chosen_size, const unsigned char* offered,
                     unsigned offered_size, void* /*argument*/) {
-  const Terminator::Terms& terms = greeting_of(ssl).terms;
-  const auto ours = protocol_list(terms.versions);
+  const Terminator::Options& options = greeting_of(ssl).options;
+  const auto ours = protocol_list(options.versions);
   const int found = SSL_select_next_proto(const_cast<unsigned char**>(chosen), chosen_size, ours.data(),
                                           static_cast<unsigned>(ours.size()), offered, offered_size);
   if (found == OPENSSL_NPN_NEGOTIATED) return SSL_TLSEXT_ERR_OK;
-  return terms.insist_on_protocol ? SSL_TLSEXT_ERR_ALERT_FATAL : SSL_TLSEXT_ERR_NOACK;
+  return options.insist_on_protocol ? SSL_TLSEXT_ERR_ALERT_FATAL : SSL_TLSEXT_ERR_NOACK;
 }
 
 Context make_server_context() {
@@ -73,11 +73,11 @@ Context make_server_context() {
 
 }  // namespace
 
-Task<Result<Terminator::Terminated>> Terminator::accept(std::unique_ptr<Stream> client, const Terms& terms,
+Task<Result<Terminator::Terminated>> Terminator::accept(std::unique_ptr<Stream> client, const Options& options,
                                                         Timer& deadline) {
   Session session = context_.new_session(make_server_context);
   if (!session) co_return fail("cannot set up TLS: {}", certs::take_error());
-  Greeting greeting{terms};
+  Greeting greeting{options};
   SSL_set_app_data(session.get(), &greeting);  // There is no second handshake, so it is not used after this one.
   SSL_set_accept_state(session.get());
 

@@ -11,7 +11,7 @@ namespace srt::tls {
 // Answers clients' handshakes in the name of their destinations. Safe to use from any thread.
 class Terminator {
  public:
-  struct Terms {
+  struct Options {
     certs::Authority& authority;
     const Host& host;
     bool leaf_follows_server_name;  // Else the leaf always names `host`.
@@ -23,7 +23,7 @@ class Terminator {
     std::optional<std::string> server_name;  // As sent; empty text if it was malformed.
   };
 
-  Task<Result<Terminated>> accept(std::unique_ptr<Stream> client, const Terms& terms, Timer& deadline);
+  Task<Result<Terminated>> accept(std::unique_ptr<Stream> client, const Options& options, Timer& deadline);
 
  private:
   LazyContext context_;

@@ -6,6 +6,7 @@
 #include "policy/network_policy.hpp"
 #include "proxy/tls/verifier.hpp"
 #include "proxy/upstream/dialer.hpp"
+#include "proxy/upstream/parent_tunnel.hpp"
 
 namespace srt {
 
@@ -16,15 +17,26 @@ class Connector {
  public:
   using Policy = std::shared_ptr<const NetworkPolicy>;
 
-  Connector(Loop& loop, const Limits& limits, Dialer& dialer, tls::Verifier& verifier);
+  // All that it refers to must outlive the task.
+  struct Order {
+    const Policy& policy;
+    const Destination& destination;
+    std::string_view workload;
+    DialTimes& times;
+  };
+
+  // `token` is that of a parent proxy, if one has a token file.
+  Connector(Loop& loop, const Limits& limits, Dialer& dialer, tls::Verifier& verifier,
+            std::shared_ptr<TokenFile> token);
 
   // For bytes that are to reach the destination as they are.
-  Task<Opened> open_tunnel(const Policy& policy, const Destination& destination, std::string_view workload);
+  Task<Opened> open_tunnel(Order order);
   // For requests over TLS, which is verified for the destination.
-  Task<Opened> open_secure(const Policy& policy, const Destination& destination, std::string_view workload,
-                           tls::Versions versions);
+  Task<Opened> open_secure(Order order, tls::Versions versions);
   // For plain requests: to the origin, or to the proxy that is to get them in absolute form.
-  Task<Opened> open_plain(const Policy& policy, const Destination& destination, std::string_view workload);
+  Task<Opened> open_plain(Order order);
+  // To a port of loopback that the settings name.
+  Task<Opened> open_local(bool is_v4, std::uint16_t port, DialTimes& times);
 
  private:
   struct Remembered {
@@ -32,16 +44,16 @@ class Connector {
     std::shared_ptr<tls::Resumption> resumption;
   };
 
-  Task<Opened> open_proxy(const Policy& policy, Route route);
-  Task<Opened> open_through(const Policy& policy, Route route, const Destination& destination);
-  Task<Opened> secure(const Policy& policy, const Destination& server, tls::Versions versions,
-                      std::unique_ptr<Stream> carrier);
+  Task<Opened> open_proxy(Order order, Route route);
+  Task<Opened> open_through(Order order, Route route);
+  Task<Opened> secure(Order order, const Destination& server, tls::Versions versions, std::unique_ptr<Stream> carrier);
   [[nodiscard]] std::shared_ptr<tls::Resumption> resumption_for(const Policy& policy, const Destination& server);
 
   Loop& loop_;
   const Limits& limits_;
   Dialer& dialer_;
   tls::Verifier& verifier_;
+  std::shared_ptr<TokenFile> token_;
   LruCache<Remembered> sessions_;
 };
 

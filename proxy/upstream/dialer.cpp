@@ -32,7 +32,7 @@ Task<Attempted> connect_to(Loop& loop, VettedAddress vetted) {
   co_return socket;
 }
 
-// The addresses that passed the guard and have not been tried, and what became of the others.
+// The addresses that passed the address check and have not been tried, and what became of the others.
 class Candidates {
  public:
   void add(std::expected<VettedAddress, AddressClass> vetted) {
@@ -113,9 +113,12 @@ std::unexpected<Refusal> explain(const Destination& destination, const Candidate
 
 }  // namespace
 
-Task<Dialer::Dialled> Dialer::dial(const Destination& destination, const AddressGuard& guard,
+Task<Dialer::Dialled> Dialer::dial(const Destination& destination, const AddressCheck& check, DialTimes& times,
                                    std::string_view workload) {
   const Stopwatch stopwatch;
+  const bool has_name = !destination.host.address();
+  std::optional<Timing> timing(has_name ? times.dns : times.dial);
+  if (has_name && resolver_.refresh_is_due()) co_await resolver_.refresh_files();
   const std::shared_ptr<Lookup> lookup = resolver_.look_up(destination.host, workload);
   Timer deadline(loop_, limits_.dial);
   Timer pause(loop_);
@@ -125,16 +128,16 @@ Task<Dialer::Dialled> Dialer::dial(const Destination& destination, const Address
   for (std::size_t vetted = 0; !deadline.expired();) {
     if (vetted == 0 && !lookup->addresses.empty() && lookup->awaiting_v6) pause.start(wait_for_ipv6);
     while (vetted < lookup->addresses.size()) {
-      candidates.add(guard.vet(destination, lookup->addresses[vetted++], machine_));
+      candidates.add(check.vet(destination, lookup->addresses[vetted++], machine_));
     }
 
     if (auto socket = attempts.take_winner()) {
-      stopwatch.report_to(metrics_.dial_duration);
-      metrics_.origins_new->Increment();
+      meter_.count_dial(stopwatch.elapsed());
       co_return std::move(socket);
     }
     const bool holding_back = !attempts.empty() || (!candidates.any_taken() && lookup->awaiting_v6);
     if (!candidates.empty() && (!holding_back || pause.expired())) {
+      if (has_name && !candidates.any_taken()) timing.emplace(times.dial);
       attempts.start(candidates.take());
       if (!candidates.empty() || !lookup->complete()) pause.start(between_attempts);
     } else if (candidates.empty() && attempts.empty() && lookup->complete()) {
@@ -153,7 +156,7 @@ Dialer::Dialled Dialer::dial_unix(const std::string& path) {
   if (!fd || ::connect(fd.get(), address->get(), address->size()) != 0) {
     return refuse(Cause::parent_unavailable, "cannot reach the upstream proxy: " + errno_text(errno));
   }
-  metrics_.origins_new->Increment();
+  meter_.count_dial({});
   return std::make_unique<Socket>(loop_, std::move(fd));
 }
 

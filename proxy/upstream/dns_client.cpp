@@ -35,7 +35,8 @@ void on_answer(void* argument, int status, int /*timeouts*/, ares_addrinfo* resu
   const std::unique_ptr<ares_addrinfo, void (*)(ares_addrinfo*)> found(result, ares_freeaddrinfo);
   if (status == ARES_EDESTRUCTION) return;
   const bool failed = status != ARES_ENODATA && status != ARES_ENOTFOUND;
-  (*callback)(status == ARES_SUCCESS ? answer_of(*found) : DnsClient::Answer{.failed = failed});
+  unless_out_of_memory(
+      [&] { (*callback)(status == ARES_SUCCESS ? answer_of(*found) : DnsClient::Answer{.failed = failed}); });
 }
 
 std::string list_for_ares(const std::vector<std::string>& servers) {
@@ -55,24 +56,26 @@ DnsClient::DnsClient(Loop& loop, std::vector<std::string> servers)
 Result<std::unique_ptr<DnsClient>> DnsClient::create(Loop& loop, std::vector<std::string> servers) {
   std::unique_ptr<DnsClient> client(new DnsClient(loop, std::move(servers)));
   std::string only_dns = "b";
+  std::string no_file = "/dev/null";  // It would read resolv.conf on our loop.
   ares_options options{};
   options.flags = ARES_FLAG_NOSEARCH | ARES_FLAG_NOALIASES;
   options.timeout = first_timeout_ms;
   options.tries = tries;
   options.ndomains = 0;  // ares_getaddrinfo() ignores NOSEARCH.
   options.lookups = only_dns.data();
+  options.resolvconf_path = no_file.data();
   options.sock_state_cb_data = client.get();
   options.sock_state_cb = [](void* self, ares_socket_t socket, int readable, int writable) {
     static_cast<DnsClient*>(self)->watch(socket, readable != 0, writable != 0);
   };
   int given = ARES_OPT_FLAGS | ARES_OPT_TIMEOUTMS | ARES_OPT_TRIES | ARES_OPT_DOMAINS | ARES_OPT_LOOKUPS |
-              ARES_OPT_SOCK_STATE_CB;
+              ARES_OPT_SOCK_STATE_CB | ARES_OPT_RESOLVCONF;
 #if ARES_VERSION >= 0x011f00
   options.qcache_max_ttl = 0;  // Its cache would keep answers and failures for longer than ours may.
   given |= ARES_OPT_QUERY_CACHE;
 #endif
   int status = ares_init_options(&client->channel_, &options, given);
-  // What c-ares has just read of resolv.conf may be half of it.
+
   if (status == ARES_SUCCESS) status = ares_set_servers_csv(client->channel_, list_for_ares(client->servers_).c_str());
   if (status != ARES_SUCCESS) return fail("cannot set up DNS: {}", ares_strerror(status));
   return client;
@@ -83,7 +86,7 @@ DnsClient::~DnsClient() {
 }
 
 void DnsClient::ask(const std::string& name, int family, Callback callback) {
-  // Sorting would connect a socket to each address before the guard has seen it.
+  // Sorting would connect a socket to each address before the address check has seen it.
   const ares_addrinfo_hints hints{.ai_flags = ARES_AI_NOSORT, .ai_family = family};
   ++open_questions_;
   auto counted = [this, callback = std::move(callback)](Answer answer) mutable {

@@ -1,12 +1,12 @@
 #include "proxy/upstream/name_servers.hpp"
 
-#include "base/fd.hpp"
+#include <utility>
+
 #include "base/text.hpp"
 #include "policy/ip_address.hpp"
 
 namespace srt {
 
-constexpr std::size_t max_resolv_conf = 1 * mib;
 constexpr std::size_t max_name_servers = 16;
 
 ResolvConf parse_resolv_conf(std::string_view text) {
@@ -23,16 +23,10 @@ ResolvConf parse_resolv_conf(std::string_view text) {
   return found;
 }
 
-void NameServers::refresh(Duration now) {
-  if (file_.changed_now()) {
-    changed_at_ = now;
-  } else if (whole_) {
-    return;
-  }
-  ResolvConf found = parse_resolv_conf(read_regular_file(file_.path(), max_resolv_conf).value_or(""));
-  whole_ = found.looks_whole;
-  being_rewritten_ = !whole_ && now < changed_at_ + max_rewrite_time;
-  if (!found.servers.empty() && (!being_rewritten_ || list_.empty())) list_ = std::move(found.servers);
+void NameServers::follow(const std::shared_ptr<const ResolvConf>& file, Duration now) {
+  if (std::exchange(file_, file) != file) changed_at_ = now;
+  being_rewritten_ = !file->looks_whole && now < changed_at_ + max_rewrite_time;
+  if (!file->servers.empty() && (!being_rewritten_ || list_.empty())) list_ = file->servers;
 }
 
 }  // namespace srt

@@ -1,10 +1,11 @@
 #pragma once
 
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "proxy/io/watched_file.hpp"
+#include "proxy/io/limits.hpp"
 
 namespace srt {
 
@@ -21,19 +22,16 @@ class NameServers {
  public:
   static constexpr Duration max_rewrite_time = 3s;
 
-  explicit NameServers(std::string path) : file_(std::move(path)) {}
-
-  void refresh(Duration now);
+  void follow(const std::shared_ptr<const ResolvConf>& file, Duration now);
 
   // The last that the file was trusted to name. Empty if it never named any.
   [[nodiscard]] const std::vector<std::string>& list() const { return list_; }
   [[nodiscard]] bool being_rewritten() const { return being_rewritten_; }
 
  private:
-  WatchedFile file_;
+  std::shared_ptr<const ResolvConf> file_;
   std::vector<std::string> list_;
   Duration changed_at_{};
-  bool whole_ = false;
   bool being_rewritten_ = false;
 };
 

@@ -1,6 +1,6 @@
 #include "proxy/upstream/origin_pool.hpp"
 
-#include "proxy/upstream/delivery.hpp"
+#include "proxy/os/sockets.hpp"
 
 namespace srt {
 namespace {
@@ -28,7 +28,7 @@ OriginPool::Taken OriginPool::take(const Key& key, Risk risk) {
     bool fit = !is_spent(origin, newest);
     if (fit && risk == Risk::cannot_repeat) {
       if (taken.idle_for >= safe_time_of(origin, newest)) break;
-      if (const auto state = tcp_state_of(newest.connection->socket())) {
+      if (const auto state = tcp_state_of(newest.connection->socket().fd())) {
         fit = state->open;
         taken.acknowledged = state->acknowledged;
       }
@@ -98,9 +98,10 @@ void OriginPool::close_those_from(const void* sandbox) {
 }
 
 Task<> OriginPool::sweep() {
-  while (true) {
+  for (Timer pause(loop_); true;) {
     if (origins_.empty()) co_await next(filled_);
-    co_await sleep_for(loop_, limits_.idle_origin / 8);
+    pause.start(limits_.idle_origin / 8);
+    co_await next(pause);
     for (auto& entry : origins_) {
       size_ -= std::erase_if(entry.second.idle, [&](Idle& idle) { return is_spent(entry.second, idle); });
     }

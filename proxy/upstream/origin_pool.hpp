@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "policy/host.hpp"
-#include "proxy/http/connection.hpp"
 #include "proxy/io/timer.hpp"
+#include "proxy/protocol/http/connection.hpp"
 
 namespace srt {
 

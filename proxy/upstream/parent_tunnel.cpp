@@ -1,14 +1,11 @@
 #include "proxy/upstream/parent_tunnel.hpp"
 
-#include "base/fd.hpp"
 #include "policy/violation.hpp"
-#include "proxy/http/connection.hpp"
 #include "proxy/io/timer.hpp"
+#include "proxy/protocol/http/connection.hpp"
 
 namespace srt {
 namespace {
-
-using Lack = http::Connection::Lack;
 
 constexpr std::size_t max_answer_head = 16 * kib;
 constexpr std::size_t max_token_file = 64 * kib;
@@ -34,10 +31,7 @@ std::unexpected<Refusal> refusal_by_parent(const http::Head& answer, std::string
   return refuse(cause, fmt::format("the upstream proxy answered {} {}", answer.status, phrase));
 }
 
-}  // namespace
-
-Result<std::string> read_token(const std::string& path) {
-  const auto content = read_regular_file(path, max_token_file);
+Result<std::string> token_in(const Result<std::string>& content) {
   if (!content) return fail("cannot read the parent's token file: {}", content.error().message);
   const auto token = trimmed(*content, " \t\r\n\f\v");
   if (token.empty() || !std::ranges::all_of(token, is_visible)) {
@@ -46,11 +40,17 @@ Result<std::string> read_token(const std::string& path) {
   return std::string(token);
 }
 
-OrRefusal<std::string> authorization_for(const ParentProxy& parent) {
-  if (parent.token_file.empty()) return parent.authorization;
-  const auto token = read_token(parent.token_file);
-  if (!token) return refuse(Cause::parent_unavailable, token.error().message);
-  return "Bearer " + *token;
+}  // namespace
+
+std::shared_ptr<TokenFile> open_token_file(const std::string& path) {
+  return std::make_shared<TokenFile>(path, max_token_file, token_in);
+}
+
+Task<OrRefusal<std::string>> authorization_from(TokenFile& file, Loop& loop) {
+  const bool is_current = co_await file.refresh(loop, patience_with_secret_file);
+  const auto token = is_current ? *file.latest() : fail("the parent's token file does not answer");
+  if (!token) co_return refuse(Cause::parent_unavailable, token.error().message);
+  co_return "Bearer " + *token;
 }
 
 Task<OrRefusal<std::unique_ptr<Stream>>> ask_for_tunnel(std::unique_ptr<Stream> stream, const Destination& destination,
@@ -62,16 +62,11 @@ Task<OrRefusal<std::unique_ptr<Stream>>> ask_for_tunnel(std::unique_ptr<Stream> 
   parent.queue_head(request);
   parent.stream().flush();
 
-  while (!deadline.expired()) {
-    const auto answer = parent.read_head();
-    if (answer && answer->status / 100 == 2) co_return parent.release_stream();
-    if (answer) co_return refusal_by_parent(*answer, authorization);
-    if (answer.error() != Lack::blocked) {
-      co_return refuse(Cause::parent_unavailable, "no valid answer from the upstream proxy");
-    }
-    co_await any_of(parent.stream().changed(), deadline);
-  }
-  co_return refuse(Cause::parent_unavailable, "the upstream proxy did not answer in time");
+  const auto answer = co_await parent.await_head(deadline);
+  if (answer && answer->status / 100 == 2) co_return parent.release_stream();
+  if (answer) co_return refusal_by_parent(*answer, authorization);
+  co_return refuse(Cause::parent_unavailable, deadline.expired() ? "the upstream proxy did not answer in time"
+                                                                 : "no valid answer from the upstream proxy");
 }
 
 }  // namespace srt

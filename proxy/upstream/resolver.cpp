@@ -2,7 +2,6 @@
 
 #include <sys/socket.h>
 
-#include "base/fd.hpp"
 #include "proxy/io/timer.hpp"
 
 namespace srt {
@@ -11,9 +10,16 @@ namespace {
 constexpr std::size_t max_cached_names = 4096;
 constexpr std::size_t max_open_lookups = 2048;
 constexpr std::size_t max_hosts_file = 64 * mib;
+constexpr std::size_t max_resolv_conf = 1 * mib;
+constexpr Duration patience_with_file = 500ms;
 constexpr Duration max_lifetime = 5min;
 constexpr Duration failure_lifetime = 1s;
 constexpr int max_times_asked = 3;
+
+std::optional<HostsTable> hosts_in(const Result<std::string>& text) {
+  return text ? std::optional(parse_hosts(*text)) : std::nullopt;
+}
+ResolvConf servers_in(const Result<std::string>& text) { return parse_resolv_conf(text.value_or("")); }
 
 std::shared_ptr<Lookup> known(std::vector<IpAddress> addresses) {
   auto lookup = std::make_shared<Lookup>();
@@ -33,47 +39,59 @@ void add_answer(Lookup& lookup, int family, const DnsClient::Answer& answer, Dur
 
 }  // namespace
 
-Resolver::Resolver(Loop& loop, Metrics& metrics)
-    : loop_(loop), metrics_(metrics), cache_(max_cached_names), second_tries_(loop) {
-  reload_hosts();
-  name_servers_.refresh(loop_.now());
+ResolverFiles::ResolverFiles()
+    : hosts(std::make_shared<LiveFile<std::optional<HostsTable>>>("/etc/hosts", max_hosts_file, hosts_in)),
+      resolv_conf(std::make_shared<LiveFile<ResolvConf>>("/etc/resolv.conf", max_resolv_conf, servers_in)) {}
+
+Resolver::Resolver(Loop& loop, UpstreamMeter& meter, ResolverFiles files)
+    : loop_(loop),
+      meter_(meter),
+      files_(std::move(files)),
+      hosts_(std::make_shared<std::optional<HostsTable>>(std::in_place)),
+      cache_(max_cached_names),
+      second_tries_(loop) {
+  follow_files();
+}
+
+Task<> Resolver::refresh_files() {
+  const Duration began = loop_.now();
+  co_await files_.hosts->refresh(loop_, patience_with_file);
+  co_await files_.resolv_conf->refresh(loop_, patience_with_file);
+  follow_files();
+  if (loop_.now() >= began + patience_with_file) next_refresh_ += 10s;  // Or every lookup would wait for that file.
+}
+
+void Resolver::follow_files() {
+  if (auto hosts = files_.hosts->latest(); *hosts) hosts_ = std::move(hosts);
+  name_servers_.follow(files_.resolv_conf->latest(), loop_.now());
+  std::erase_if(retired_, [](const auto& client) { return client->idle(); });
+  next_refresh_ = loop_.now() + 1s;
 }
 
 std::shared_ptr<Lookup> Resolver::look_up(const Host& host, std::string_view workload) {
+  using enum UpstreamMeter::Source;
   if (host.address()) return known({*host.address()});
-
-  reload_hosts();
-  if (const auto listed = hosts_.find(host.text()); listed != hosts_.end()) {
-    metrics_.lookups_from_hosts->Increment();
+  if (const auto listed = (*hosts_)->find(host.text()); listed != (*hosts_)->end()) {
+    meter_.count_lookup(hosts);
     return known(listed->second);
   }
   if (host.is_localhost_name()) {
-    metrics_.lookups_from_hosts->Increment();
+    meter_.count_lookup(hosts);
     return known({*IpAddress::parse("127.0.0.1"), *IpAddress::parse("::1")});
   }
-  follow_name_servers();
   if (!prepare_dns()) return known({});
   if (const auto* cached = cache_.find(host.text()); cached != nullptr && loop_.now() < (*cached)->expiry) {
-    ((*cached)->complete() ? metrics_.lookups_from_cache : metrics_.lookups_merged)->Increment();
+    meter_.count_lookup((*cached)->complete() ? cache : merged);
     return *cached;
   }
   if (!may_ask(workload)) return known({});
 
   forget_expired();
-  metrics_.lookups_queried->Increment();
+  meter_.count_lookup(query);
   auto lookup = cache_.put(host.text(), std::make_shared<Lookup>());
   lookup->awaiting_v4 = lookup->awaiting_v6 = true;
   begin(host.text(), lookup, workload);
   return lookup;
-}
-
-void Resolver::reload_hosts() {
-  if (!hosts_file_.changed(loop_.now())) return;
-  if (const auto text = read_file(hosts_file_.path(), max_hosts_file)) {
-    hosts_ = parse_hosts(*text);
-  } else {
-    hosts_file_.try_again_later();
-  }
 }
 
 // Left alone, names that are never asked for again would fill the cache and push out live ones.
@@ -82,13 +100,6 @@ void Resolver::forget_expired() {
   if (now < next_sweep_) return;
   next_sweep_ = now + failure_lifetime;
   cache_.erase_if([&](const auto& lookup) { return lookup->expiry <= now; });
-}
-
-void Resolver::follow_name_servers() {
-  if (loop_.now() < next_look_at_servers_) return;
-  next_look_at_servers_ = loop_.now() + 1s;
-  name_servers_.refresh(loop_.now());
-  std::erase_if(retired_, [](const auto& client) { return client->idle(); });
 }
 
 bool Resolver::prepare_dns() {
@@ -125,10 +136,11 @@ void Resolver::ask(Question question) {
 Task<> Resolver::ask_any_new_servers(Question question, std::vector<std::string> failed_servers) {
   constexpr Duration between_looks = 100ms;
   const Duration deadline = loop_.now() + NameServers::max_rewrite_time + between_looks;
-  name_servers_.refresh(loop_.now());
+
+  co_await refresh_files();
   while (name_servers_.list() == failed_servers && name_servers_.being_rewritten() && loop_.now() < deadline) {
     co_await sleep_for(loop_, between_looks);
-    name_servers_.refresh(loop_.now());
+    co_await refresh_files();
   }
   if (name_servers_.list() != failed_servers && prepare_dns()) {
     ask(std::move(question));
@@ -142,7 +154,7 @@ void Resolver::finish(const Question& question, const DnsClient::Answer& answer)
   if (!question.lookup->complete()) return;
   --open_lookups_;
   if (--question.share->second == 0) shares_.erase(question.share);
-  question.stopwatch.report_to(metrics_.dns_duration);
+  meter_.time_query(question.stopwatch.elapsed());
 }
 
 }  // namespace srt

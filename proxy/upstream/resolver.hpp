@@ -7,11 +7,11 @@
 
 #include "base/lru_cache.hpp"
 #include "policy/host.hpp"
+#include "proxy/io/live_file.hpp"
 #include "proxy/io/loop.hpp"
-#include "proxy/io/watched_file.hpp"
-#include "proxy/observe/metrics.hpp"
 #include "proxy/upstream/dns_client.hpp"
 #include "proxy/upstream/hosts_table.hpp"
+#include "proxy/upstream/meter.hpp"
 #include "proxy/upstream/name_servers.hpp"
 
 namespace srt {
@@ -28,11 +28,23 @@ struct Lookup {
   [[nodiscard]] bool complete() const { return !awaiting_v4 && !awaiting_v6; }
 };
 
+// All workers share these. Making them blocks.
+struct ResolverFiles {
+  ResolverFiles();
+
+  std::shared_ptr<LiveFile<std::optional<HostsTable>>> hosts;  // Empty if it cannot be read.
+  std::shared_ptr<LiveFile<ResolvConf>> resolv_conf;
+};
+
 // The hosts file, then loopback for the names under localhost, then a cache, then DNS. Those who ask for a name at the
 // same time share one lookup.
 class Resolver {
  public:
-  Resolver(Loop& loop, Metrics& metrics);
+  Resolver(Loop& loop, UpstreamMeter& meter, ResolverFiles files);
+
+  // Before a lookup, refresh the files if that is due. One that hangs stays as it was.
+  [[nodiscard]] bool refresh_is_due() const { return loop_.now() >= next_refresh_; }
+  Task<> refresh_files();
 
   // A query counts against `workload` until it is answered, even if nobody waits for it any more.
   [[nodiscard]] std::shared_ptr<Lookup> look_up(const Host& host, std::string_view workload);
@@ -50,9 +62,9 @@ class Resolver {
     int times_asked = 0;
   };
 
-  void reload_hosts();
+  void follow_files();
   void forget_expired();
-  void follow_name_servers();
+
   [[nodiscard]] bool prepare_dns();
   [[nodiscard]] bool may_ask(std::string_view workload) const;
   void begin(const std::string& name, const std::shared_ptr<Lookup>& lookup, std::string_view workload);
@@ -61,11 +73,11 @@ class Resolver {
   void finish(const Question& question, const DnsClient::Answer& answer);
 
   Loop& loop_;
-  Metrics& metrics_;
-  WatchedFile hosts_file_{"/etc/hosts"};
-  NameServers name_servers_{"/etc/resolv.conf"};
-  Duration next_look_at_servers_{};
-  HostsTable hosts_;
+  UpstreamMeter& meter_;
+  ResolverFiles files_;
+  Duration next_refresh_{};
+  NameServers name_servers_;
+  std::shared_ptr<const std::optional<HostsTable>> hosts_;
   LruCache<std::shared_ptr<Lookup>> cache_;
   Duration next_sweep_{};
   std::size_t open_lookups_ = 0;

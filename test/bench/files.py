@@ -46,7 +46,8 @@ def _tree(name: str, size_of: Callable[[random.Random], int]) -> Path:
         start = draw.randrange(len(text) // 2)
         (folder / f"f{number}.c").write_text(text[start:start + size_of(draw)])
     run("sh", "-ec", f"""tar cf ../{name}.tar .; gzip -k ../{name}.tar; git init -q; git add .
-        git -c user.name=b -c user.email=b@bench.test -c gc.auto=0 commit -qm files; git repack -adq --window=0""", cwd=tree)
+        git -c user.name=b -c user.email=b@bench.test -c gc.auto=0 commit -qm files
+        git repack -adq --window=0""", cwd=tree)
     return tree
 
 
@@ -54,7 +55,8 @@ def _c_project() -> Path:
     project = WORK / "c"
     project.mkdir()
     for unit in range(C_UNITS):
-        functions = (f"void f{unit}_{n}(int *a, int n) {{ while (n--) printf(\"%d\", a[n] * {n}); }}\n" for n in range(20))
+        functions = (f"void f{unit}_{n}(int *a, int n) {{ while (n--) printf(\"%d\", a[n] * {n}); }}\n"
+                     for n in range(20))
         (project / f"u{unit}.c").write_text("#include <stdio.h>\n#include <stdlib.h>\n" + "".join(functions))
     (project / "main.c").write_text("int main(void) { return 0; }\n")
     (project / "Makefile").write_text("CFLAGS = -O2 -MMD\nmain: $(patsubst %.c,%.o,$(wildcard *.c))\n")

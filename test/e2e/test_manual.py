@@ -1,16 +1,12 @@
 """The man pages are the reference: what the programs have, they name."""
 
 import functools
-import json
 import re
-import signal
 
 import pytest
 
 from support.programs import BUILD, SOURCE, SRT_LAUNCH, SRT_PROXY, output_of, run
-from support.servers import Origin
 from support.settings_keys import key_paths
-from support.wire import response
 
 PAGES = sorted(file.stem for file in (SOURCE / "man").glob("*.scd"))
 FLAG = r"(?<![\w-])--?[A-Za-z][a-z0-9-]*"
@@ -102,38 +98,14 @@ def test_the_metrics_page_has_exactly_the_series_of_a_scrape_and_all_their_label
 
 
 def test_the_control_page_has_exactly_the_types_of_message():
-    sent = in_sources(r'\bframe_of\("(\w+)"', "policy", "proxy", "launcher")
+    sent = in_sources(r'\bframe_of\("(\w+)"', "control")
     headings = re.findall(r"^## ([a-z, ]+)$", page("srt-control.7"), re.MULTILINE)
     assert {name for heading in headings for name in heading.split(", ")} == sent
 
 
 def test_the_decider_page_has_every_type_of_message_and_every_field_of_the_deciders():
     text = page("srt-decider.7")
-    types = in_sources(r'(?:"t":"|\bbegin_frame\(")(\w+)"', "decider")
+    types = in_sources(r'(?:"t":"|\bsend\(")(\w+)"', "decider")
     assert types == set(re.findall(r'"t":"(\w+)"', text))
     fields = set(re.findall(r"\w+", " ".join(in_sources(r"has_only\([^{;]*\{(.*?)\}", "decider"))))
     assert "setHeaders" in fields and fields - bold_words(text) == set()
-
-
-@pytest.mark.parametrize("moves, is_cut", [(64, True), (65, False)])
-def test_a_reload_checks_as_many_earlier_addresses_of_a_tunnel_as_the_page_says(
-        start_proxy, keep, dns, ca, tmp_path, moves, is_cut):
-    assert "the 64 before it" in " ".join(section("srt-appliance.5", "RELOADING").split())
-    addresses = [f"127.0.1.{number + 1}" for number in range(moves + 1)]
-    network = {"allowedDomains": ["a.test", *addresses],
-               "tlsTerminate": {"caCertPath": str(ca.cert_path), "caKeyPath": str(ca.key_path)}}
-    settings = tmp_path / "settings.json"
-    settings.write_text(json.dumps({"network": network}))
-    proxy = start_proxy("--upstream-ca", ca.cert_path, settings=settings)
-    origin = keep(Origin("0.0.0.0", tls=ca.server_context("a.test")))
-    origin.reply("/", response("Connection: close"), close=True)
-    dns.set_changing("a.test", *addresses)
-    tunnel = proxy.tunnel("a.test", origin.port).start_tls(ca.client_context(), server_hostname="a.test")
-    for _ in addresses:
-        assert tunnel.get("/", f"Host: a.test:{origin.port}").status == 200
-    assert proxy.metric("srt_proxy_dns_lookups_total", source="query") == len(addresses)
-
-    settings.write_text(json.dumps({"network": {**network, "deniedDomains": addresses[:1]}}))
-    proxy.process.send_signal(signal.SIGHUP)
-    proxy.wait_for_log("reloaded")
-    assert tunnel.is_quiet(1) != is_cut

@@ -1,6 +1,6 @@
 // The targets for what operators, deciders and launchers write.
+#include "control/embedder_messages.hpp"
 #include "decider/link.hpp"
-#include "policy/control_host.hpp"
 #include "policy/credentials/replacer.hpp"
 #include "policy/host_index.hpp"
 #include "policy/narrowing.hpp"

@@ -1,12 +1,12 @@
 // The targets for what clients and servers send.
 #include "policy/host.hpp"
-#include "proxy/http/serialise.hpp"
-#include "proxy/http/target.hpp"
-#include "proxy/http2/translate.hpp"
-#include "proxy/ingress/opening.hpp"
-#include "proxy/ingress/proxy_protocol.hpp"
-#include "proxy/ingress/socks5.hpp"
-#include "proxy/sandbox/dns_message.hpp"
+#include "proxy/protocol/dns_message.hpp"
+#include "proxy/protocol/http/serialise.hpp"
+#include "proxy/protocol/http/target.hpp"
+#include "proxy/protocol/http2/translate.hpp"
+#include "proxy/protocol/proxy_protocol.hpp"
+#include "proxy/protocol/sniffer.hpp"
+#include "proxy/protocol/socks5.hpp"
 #include "proxy/tls/client_hello.hpp"
 #include "test/fuzz/targets.hpp"
 
@@ -89,9 +89,9 @@ void http_request(std::string_view input) {
   if (target) expect(target->path.starts_with('/') && !target->path.contains('#') && target->port != 0);
 
   expect_same_for_any_split(input, [&](std::size_t step) {
-    OpeningReader reader(200);
-    Opening opening = Opening::undecided;
-    for (auto rest = input; !rest.empty() && opening == Opening::undecided;)
+    Sniffer reader(200);
+    Sniffed opening = Sniffed::undecided;
+    for (auto rest = input; !rest.empty() && opening == Sniffed::undecided;)
       opening = reader.feed(take_piece(rest, step));
     return opening;
   });

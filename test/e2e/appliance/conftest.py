@@ -28,10 +28,15 @@ class Appliance(Proxy):
         self.process.send_signal(signal.SIGHUP)
         return "reloaded" in self.wait_for_log("srt proxy: reload", next(self._reloads))[-1]
 
-    def audit(self, event):
+    def audit(self, event=None):
         """Stops the proxy, so that the log is whole."""
         assert self.stop() == 0
-        return [line for line in map(json.loads, self.audit_path.read_text().splitlines()) if line["event"] == event]
+        lines = map(json.loads, self.audit_path.read_text().splitlines())
+        return [line for line in lines if event in (line["event"], None)]
+
+    def endings(self, *keys):
+        """Those fields of the last line of each request and tunnel."""
+        return [tuple(line.get(key) for key in keys) for line in self.audit() if "ending" in line]
 
 
 class Load:
@@ -67,6 +72,14 @@ def appliance(keep, tmp_path, hosts):
     numbers = itertools.count()
     return lambda *flags, options={}, **settings: keep(
         Appliance(tmp_path / f"proxy{next(numbers)}", settings, *flags, **options))
+
+
+@pytest.fixture
+def terminating(appliance, ca, hosts):
+    """A proxy that reads the TLS of origin.test and of the names under origin.test."""
+    hosts.set("origin.test", "127.0.0.1")
+    network = {"allowedDomains": ["origin.test", "*.origin.test", "127.0.0.1"], "tlsTerminate": ca.as_settings}
+    return lambda more={}, **settings: appliance("--upstream-ca", ca.cert_path, network={**network, **more}, **settings)
 
 
 @pytest.fixture

@@ -97,7 +97,8 @@ for number, change in enumerate([
     lambda: open("dangling", "w"), lambda: socket.socket(socket.AF_UNIX).bind("bound"), lambda: os.mkfifo("fifo"),
     lambda: os.link(f"/proc/self/fd/{os.open('.', os.O_TMPFILE | os.O_WRONLY)}", "linked", src_dir_fd=here),
     lambda: os.fchmod(file, 0o600), lambda: os.utime(file, (1, 1)), lambda: os.fchown(file, -1, os.getgid()),
-    lambda: os.setxattr(file, "user.a", b""), lambda: fcntl.ioctl(file, 0x40086602, fcntl.ioctl(file, 0x80086601, bytes(8))),
+    lambda: os.setxattr(file, "user.a", b""),
+    lambda: fcntl.ioctl(file, 0x40086602, fcntl.ioctl(file, 0x80086601, bytes(8))),
 ]):
     try:
         change()
@@ -123,7 +124,8 @@ def test_an_absent_path_or_a_pattern_grants_what_it_says_and_no_more(box):
     box.host("echo old > ~/.tool.json; touch ~/beside")
     allowed = ["mkdir ~/.tool.json.lock && echo new > ~/.tool.json.1 && mv ~/.tool.json.1 ~/.tool.json",
                "rmdir ~/.tool.json.lock", making("~/a/b/c/d"), "test -w ~/.tool.json"]
-    refused = ["touch ~/beside", "chmod 600 ~/beside", "touch ~/new", "mkdir ~/a/x", "mv ~/.tool.json ~/x", "chmod 700 ~",
+    refused = ["touch ~/beside", "chmod 600 ~/beside", "touch ~/new", "mkdir ~/a/x", "mv ~/.tool.json ~/x",
+               "chmod 700 ~",
                "ln -s beside ~/.tool.json.link", "ln ~/beside ~/.tool.json.twin", "test -w ~/beside"]
     assert box.succeeding(allowed + refused, allowWrite=["~/.tool.json*", "~/a/b/c"]) == allowed
     assert (box.home / ".tool.json").read_text() == "new\n"
@@ -144,7 +146,8 @@ def test_it_acts_with_the_callers_umask_and_directory_and_with_no_privilege(box)
 
 
 def test_a_caller_that_is_not_dumpable_is_served(box):
-    box.python("import ctypes, os; ctypes.CDLL(None).prctl(4, 0); os.mkdir('made', dir_fd=os.open('.', 0)); open('f', 'w')")
+    box.python("import ctypes, os; ctypes.CDLL(None).prctl(4, 0)\n"
+               "os.mkdir('made', dir_fd=os.open('.', 0)); open('f', 'w')")
     assert sorted(os.listdir(box.project)) == ["f", "made"]
 
 
@@ -163,7 +166,8 @@ for name in "a", os.path.abspath("b"):
 
 
 def test_an_open_that_waits_for_a_fifo_holds_up_nobody_and_heeds_signals(box):
-    assert box.ok("mkfifo p; for n in {1..20}; do echo $n > p & done; touch a; rm a; exec 3<> p; wait; head -20 <&3 | wc -l") == "20\n"
+    assert box.ok("mkfifo p; for n in {1..20}; do echo $n > p & done; touch a; rm a;"
+                  "exec 3<> p; wait; head -20 <&3 | wc -l") == "20\n"
     source = """import signal
 signal.signal(signal.SIGALRM, lambda *_: exit(print("interrupted"))); signal.setitimer(0, 0.1); open("p", "w")"""
     assert box.python(source) == "interrupted\n"
@@ -233,7 +237,8 @@ def test_writes_go_on_while_the_launcher_is_stopped(box):
 
 def test_rules_hold_on_a_file_system_that_is_changed_from_afar(box):
     box.host("echo old | tee ../other/secret ../other/keep")
-    script = f"""bindfs -o allow_other {box.other} {box.project}; cd {box.project}; trap 'umount -l {box.project}' EXIT; "$@" """
+    script = f"""bindfs -o allow_other {box.other} {box.project}; cd {box.project}
+                 trap 'umount -l {box.project}' EXIT; "$@" """
     process = box.oracle("unshare", "--mount", "bash", "-ec", script, "-", denyRead=["secret"], denyWrite=["keep"])
     box.host("cd ../other; rm secret keep")
     wait_until(lambda: not process.works("ls keep"))
@@ -247,8 +252,10 @@ def test_rules_hold_on_a_file_system_that_is_changed_from_afar(box):
 @pytest.mark.parametrize("has_broker", [True, False], ids=["broker", "mounts"])
 def test_no_launch_fails_because_the_host_changes_files(box, has_broker):
     box.host("git init -q")
-    work = "git init -q dep; mkdir -p s ../other/s; touch s/a ../other/s/a a.key; git config a.b c; rm -rf dep s a.key ../other/s"
-    busy = subprocess.Popen([*box.prefix, "bash", "-c", f"until test -e ../stop; do {work}; done 2>&-"], cwd=box.project)
+    work = ("git init -q dep; mkdir -p s ../other/s; touch s/a ../other/s/a a.key; git config a.b c;"
+            "rm -rf dep s a.key ../other/s")
+    busy = subprocess.Popen([*box.prefix, "bash", "-c", f"until test -e ../stop; do {work}; done 2>&-"],
+                            cwd=box.project)
     argv = box.argv("true", broker=has_broker, denyRead=["s/a", "*.key", "../other/s/a"], denyWrite=["s/b"])
     results = [box.execute(argv) for _ in range(150)]
     (box.root / "stop").touch()
@@ -258,7 +265,8 @@ def test_no_launch_fails_because_the_host_changes_files(box, has_broker):
 
 def test_where_it_cannot_run_the_doctor_says_why_and_mounts_take_over(box):
     box.without_landlock()
-    assert "missing  the write broker: mounts alone hold the write rules, since the kernel" in box.launch("--doctor").stdout
+    report = box.launch("--doctor").stdout
+    assert "missing  the write broker: mounts alone hold the write rules, since the kernel" in report
     assert "filesystem.broker is true, but the kernel lacks" in box.run("true").stderr
     del box.filesystem["broker"]
     assert box.succeeding(["touch .bashrc", "touch free"]) == ["touch free"]

@@ -44,7 +44,8 @@ def test_random_operations_agree_with_a_model(box, seed):
     """The model's own copy of the tree is changed by the same program with no sandbox."""
     chance, seen = random.Random(seed), set()
     box.host("for d in . ../other; do (cd $d; mkdir -p a/b c; touch a/keep c/x.key); done")
-    inside = box.spawn_until_up(box.argv("python3", "-c", PERFORM, broker=True, top={"mandatoryDenySearchDepth": 1}, **RULES))
+    argv = box.argv("python3", "-c", PERFORM, broker=True, top={"mandatoryDenySearchDepth": 1}, **RULES)
+    inside = box.spawn_until_up(argv)
     model = box.spawn_until_up([*box.prefix, "python3", "-c", PERFORM], cwd=box.other)
 
     def perform(process, operation):

@@ -127,7 +127,7 @@ def echo_login(request, connection):
 @pytest.mark.parametrize("option, real, stand_in", [
     ('-H "Authorization: Bearer $TOKEN"', f"Bearer {SECRET}", "Bearer $TOKEN"),
     ("-u me:$TOKEN", f"Basic {LOGIN}", "Basic $(printf me:$TOKEN | base64 -w0)")], ids=["bearer", "basic"])
-def test_an_echoed_secret_comes_back_as_its_stand_in(box, tls_origin, option, real, stand_in):
+def test_an_echoed_secret_comes_back_as_its_sentinel(box, tls_origin, option, real, stand_in):
     box.env["TOKEN"] = SECRET
     tls_origin.reply("/", echo_login)
     sent, *lines = box.ok(f"echo {stand_in}; curl -si {option} {tls_origin.url(host='origin.test')}",

@@ -60,15 +60,18 @@ def test_it_has_the_proxy_judge_certificates(box):
 def test_each_entry_with_no_effect_is_named_with_the_reason(box):
     box.host("ln -s ../other link; touch file; mkdir kept")
     lists = {"allowWrite": [".", "link", "link/x", "file/x", "kept/x", "/dev/x", "~/absent", "~/a*"],
-             "denyWrite": ["kept", "../other", "**/x.key"], "denyRead": ["file", "absent"], "allowRead": ["file", "/usr", "no*"]}
+             "denyWrite": ["kept", "../other", "**/x.key"], "denyRead": ["file", "absent"],
+             "allowRead": ["file", "/usr", "no*"]}
     lines = [line[10:] for line in box.execute(box.argv("--dry-run", **lists)).stdout.splitlines()
              if line.startswith("no effect")]
     assert lines == [
-        "denyRead file: allowRead file shows it", "allowRead /usr: nothing hides it", "allowRead no*: it matches nothing",
+        "denyRead file: allowRead file shows it", "allowRead /usr: nothing hides it",
+        "allowRead no*: it matches nothing",
         f"allowWrite link: it is a link; name {box.other} itself",
         "allowWrite link/x: it passes through a link in a writable tree",
         f"allowWrite file/x: {box.project}/file is no directory", "allowWrite kept/x: it is denied: denyWrite kept",
-        "allowWrite /dev/x: the sandbox has a /dev and a /proc of its own", "denyWrite ../other: nothing there is writable"]
+        "allowWrite /dev/x: the sandbox has a /dev and a /proc of its own",
+        "denyWrite ../other: nothing there is writable"]
 
 
 def test_it_warns_of_a_pattern_that_hides_what_git_needs(box):

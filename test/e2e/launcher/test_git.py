@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-IDENTITY = "[user]\nname = a\nemail = a@example.test\n[protocol \"file\"]\nallow = always\n[init]\ndefaultBranch = main\n"
+IDENTITY = '[user]\nname=a\nemail=a@example.test\n[protocol "file"]\nallow=always\n[init]\ndefaultBranch=main\n'
 
 
 @pytest.fixture(autouse=True)
@@ -25,18 +25,21 @@ def clone(box):
 def test_a_clone_into_the_working_directory_is_as_the_hosts_would_be(box):
     box.ok("git clone -q ../other .; git config user.name b; git config --unset user.name")
     box.host("git clone -q ../other ~/outside; git fsck")
-    assert box.host("git config --local -l; ls .git/hooks") == box.host("cd ~/outside; git config --local -l; ls .git/hooks")
+    shown = "git config --local -l; ls .git/hooks"
+    assert box.host(shown) == box.host(f"cd ~/outside; {shown}")
 
 
 def test_a_new_repository_at_the_top_level_gets_no_hook_and_no_program(box):
     refused = ["touch .git/hooks/pre-commit", "mv .git/hooks/pre-push.sample .git/hooks/pre-push",
-               "git config core.pager x", "git config core.worktree ..", "git remote add x ext::x", "echo >> .git/config",
+               "git config core.pager x", "git config core.worktree ..", "git remote add x ext::x",
+               "echo >> .git/config",
                "mv .git x; echo >> x/config; mv x .git", "echo gitdir: x > .git", "ln -s x .git"]
     assert box.succeeding(["git init", *refused]) == ["git init"]
 
 
 def test_branches_get_their_upstreams(box, clone):
-    box.ok("git checkout -q topic; git checkout -qb new; git push -qu origin new; git branch -m newer; git branch -D topic",
+    box.ok("git checkout -q topic; git checkout -qb new; git push -qu origin new;"
+           "git branch -m newer; git branch -D topic",
            allowWrite=[".", "../other"])
     assert box.host("git config --get-regexp '^branch.*merge'").split() == [
         "branch.main.merge", "refs/heads/main", "branch.newer.merge", "refs/heads/new"]
@@ -77,7 +80,8 @@ def test_submodules_are_set_up_and_updated(box):
 def test_worktrees_come_and_go(box, clone, place):
     box.ok(f"git worktree add -q {place} topic; git -C {place} commit -qm b --allow-empty")
     inner = f".git/worktrees/{place.split('/')[-1]}"
-    assert box.succeeding([f"echo x > {inner}/commondir", f"touch {inner}/config.worktree", f"echo > {place}/.git"]) == []
+    planting = [f"echo x > {inner}/commondir", f"touch {inner}/config.worktree", f"echo > {place}/.git"]
+    assert box.succeeding(planting) == []
     box.ok(f"rm {inner}/commondir; echo elsewhere > {inner}/commondir; git -C {place} status")
     box.ok(f"git worktree remove {place}; git worktree add -q {place} topic; git worktree remove {place}")
     assert not (box.project / ".git/worktrees").exists()
@@ -172,7 +176,8 @@ def test_a_change_is_accepted_exactly_if_git_reads_only_harmless_keys_in_it(box,
         listing = box.execute(["git", "config", "-f", box.other / "next", "--name-only", "-l"])
         added = set(listing.stdout.splitlines()) - known
         is_harmless = listing.returncode == 0 and all(re.fullmatch(r"branch\..*\.rebase", key) for key in added)
-        assert process.works("cat ../other/next > .git/config.lock; mv .git/config.lock .git/config") == is_harmless, text
+        was_saved = process.works("cat ../other/next > .git/config.lock; mv .git/config.lock .git/config")
+        assert was_saved == is_harmless, text
         (box.project / ".git/config").write_text(start)
         accepted += is_harmless
     assert 30 < accepted < len(texts) - 30

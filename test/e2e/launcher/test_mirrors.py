@@ -65,7 +65,8 @@ def test_a_granted_name_can_be_saved_by_lock_and_rename(box, denied):
 
 def test_git_finds_a_repository_whose_top_is_a_mirror(box):
     box.host("git init -q; mkdir sub")
-    result = box.execute(box.argv("git", "rev-parse", "--show-toplevel", allowWrite=[], denyRead=["../.env"]), cwd=box.project / "sub")
+    argv = box.argv("git", "rev-parse", "--show-toplevel", allowWrite=[], denyRead=["../.env"])
+    result = box.execute(argv, cwd=box.project / "sub")
     assert result.stdout == f"{box.project}\n"
 
 

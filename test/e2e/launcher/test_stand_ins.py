@@ -109,7 +109,7 @@ def test_overlapping_launches_all_stay_guarded(box):
 
 def test_that_of_a_directory_is_a_directory(box):
     box.start("echo up; read")
-    assert [name for name in (".claude", ".vscode", ".mcp.json") if (box.project / name).is_dir()] == [".claude", ".vscode"]
+    assert [(box.project / name).is_dir() for name in (".claude", ".vscode", ".mcp.json")] == [True, True, False]
 
 
 def test_the_launch_names_the_rules_that_it_cannot_hold(box):

@@ -566,3 +566,25 @@ def test_nothing_outlives_the_tunnel(proxy, enter, listener, accept):
     client.connection.close()
     server.until(lambda: server.closed)
     wait_until(lambda: proxy.descriptors() == before)
+
+
+@pytest.mark.parametrize("kind", ["DATA", "HEADERS"])
+@pytest.mark.parametrize("closed_by", ["its end", "the client's reset", "a higher number"])
+def test_a_frame_on_a_closed_stream_is_an_error(proxy, enter, tls_origin, closed_by, kind):
+    client = enter(proxy, tls_origin)
+    if closed_by == "a higher number":
+        client.send_fields(3, *PSEUDO.items(), end=True)
+    elif closed_by == "its end":
+        assert client.get().status == 200
+    else:
+        client.reset(client.request(method="POST", end=False), ErrorCodes.CANCEL)
+    client.round_trip()
+    # The library would neither send these nor report the answer.
+    payload = b"x" if kind == "DATA" else b"\x82\x87\x84"
+    client.connection.send(struct.pack("!IBI", len(payload) << 8 | (kind == "HEADERS"), 5, 1) + payload)
+    codes = []
+    while not codes:
+        length_and_type, _, _ = struct.unpack("!IBI", client.connection.read(9))
+        body = client.connection.read(length_and_type >> 8)
+        codes += {3: [body[:4]], 7: [body[4:8]]}.get(length_and_type & 0xff, [])  # RST_STREAM and GOAWAY.
+    assert int.from_bytes(codes[0], "big") in (ErrorCodes.STREAM_CLOSED, ErrorCodes.PROTOCOL_ERROR)

@@ -118,7 +118,7 @@ def test_a_placeholder_is_found_at_every_offset_across_reads(start, enter, tls_o
 
 @pytest.mark.parametrize("entry, stand_in", [(BEARER, STARS), (IN_PLACE, PLACEHOLDER)])
 @pytest.mark.parametrize("padding", [0, 3 * MIB])
-def test_a_repeated_secret_comes_back_as_its_stand_in(start, enter, tls_origin, entry, stand_in, padding):
+def test_a_repeated_secret_comes_back_as_its_sentinel(start, enter, tls_origin, entry, stand_in, padding):
     def body(text):
         return f"<{text}>".encode() + bytes(padding) + text.encode()
 

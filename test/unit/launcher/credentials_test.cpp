@@ -2,7 +2,7 @@
 
 #include <doctest/doctest.h>
 
-#include "policy/control.hpp"
+#include "control/launcher_messages.hpp"
 #include "test/unit/launcher/fake_files.hpp"
 
 namespace srt::launcher {

@@ -1,6 +1,6 @@
-#include "policy/control.hpp"
-
 #include <doctest/doctest.h>
+
+#include "control/launcher_messages.hpp"
 
 namespace srt::control {
 namespace {

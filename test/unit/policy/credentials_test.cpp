@@ -41,12 +41,12 @@ Random seeded() {
   };
 }
 
-// The stand-in, with each sentinel shown as <the value that it stands for>.
+// The sentinel, with each sentinel shown as <the value that it stands for>.
 std::string shown(const Result<Masked>& masked) {
   if (!masked) return masked.error().message;
   Entries entries;
   for (const Secret& secret : masked->secrets) entries.push_back({secret.sentinel, '<' + secret.real + '>'});
-  return replaced(entries, {masked->stand_in});
+  return replaced(entries, {masked->sentinel});
 }
 
 std::string jwt(std::string_view header, std::string_view payload) {
@@ -62,7 +62,7 @@ std::string claims_of(std::string_view token) {
 
 TEST_CASE("a sentinel is found wherever two reads split it") {
   const Masked masked = *mask_variable({}, "secret", seeded());
-  const std::string sentinel = masked.stand_in;
+  const std::string sentinel = masked.sentinel;
   const std::string text = "fake_" + sentinel + sentinel + "=" + sentinel.substr(0, 46);
   const std::string_view all = text;
   for (std::size_t first = 0; first <= text.size(); ++first) {
@@ -117,12 +117,12 @@ TEST_CASE("an entry inside a long one cannot make a text cost their lengths mult
 
 TEST_CASE("a sentinel has a version 4 UUID, and the length of a longer secret") {
   const Random random = seeded();
-  const std::string brief = mask_variable({}, "x", random)->stand_in;
+  const std::string brief = mask_variable({}, "x", random)->sentinel;
   CHECK(brief.size() == 47);
   CHECK(brief.starts_with("fake_value_"));
   CHECK(brief[25] == '4');
-  CHECK(mask_variable({}, std::string(90, 'x'), random)->stand_in.size() == 90);
-  CHECK(mask_variable({}, "x", random)->stand_in != brief);
+  CHECK(mask_variable({}, std::string(90, 'x'), random)->sentinel.size() == 90);
+  CHECK(mask_variable({}, "x", random)->sentinel != brief);
 }
 
 TEST_CASE("a file is masked where its entry says") {
@@ -154,18 +154,18 @@ TEST_CASE("a file is masked where its entry says") {
   CHECK(mask_file({.extract = "k=(\\w+)"}, "k=a k=a", seeded())->secrets.size() == 1);
 }
 
-TEST_CASE("a JWT's stand-in is a JWT, and other text stays") {
+TEST_CASE("a JWT's sentinel is a JWT, and other text stays") {
   const std::string token = jwt(R"({"alg":"RS256"})", R"({"n":1700000000,"key":"k","other":"o"})");
   const std::string others = jwt(R"({"typ":"JWT"})", "{}") + " eyJub3Q.a.jwt";
   CredentialEntry entry{.decode = CredentialEntry::Decode::jwt};
   CHECK(shown(mask_file(entry, '"' + token + "\" " + others, seeded())) == "\"<" + token + ">\" " + others);
-  CHECK(claims_of(mask_variable(entry, token, seeded())->stand_in).ends_with(R"(","exp":9999999999})"));
+  CHECK(claims_of(mask_variable(entry, token, seeded())->sentinel).ends_with(R"(","exp":9999999999})"));
   CHECK(mask_variable(entry, "Bearer " + token, seeded())->secrets.empty());
 
   entry.mask_claims = {"key", "n", "absent"};
   const Masked masked = *mask_variable(entry, token, seeded());
   CHECK(masked.secrets.front().real == "k");
-  CHECK(claims_of(masked.stand_in) ==
+  CHECK(claims_of(masked.sentinel) ==
         R"({"n":1700000000,"key":")" + masked.secrets.front().sentinel + R"(","other":"o"})");
   entry.mask_claims = {"absent"};
   CHECK(mask_variable(entry, token, seeded())->secrets.empty());

@@ -13,4 +13,4 @@ policy_tests = files(
 )
 subdir('settings')
 
-unit_tests += {'policy': {'sources': policy_tests, 'dependencies': policy}}
+unit_tests += {'policy': {'sources': policy_tests, 'dependencies': control}}

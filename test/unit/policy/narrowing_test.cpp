@@ -2,7 +2,8 @@
 
 #include <doctest/doctest.h>
 
-#include "policy/control_host.hpp"
+#include "control/embedder_messages.hpp"
+#include "policy/network_keys.hpp"
 #include "policy/settings/load.hpp"
 
 using namespace srt;
@@ -114,4 +115,12 @@ TEST_CASE("a question reaches the host whole, and an answer that is not plain fa
 
   const auto answer = control::decode_from_host(R"({"t":"answer","proto":1,"id":7,"verdict":true})");
   CHECK(std::get<control::Answer>(answer.value()).verdict == control::Answer::Verdict::failed);
+}
+
+TEST_CASE("a network key that the table does not open to launchers is the operator's") {
+  NetworkSettings settings = settings_with("allowedDomains: [a.test], denyWrite: [a.test], tlsTerminate: {}").network;
+  CHECK(operators_key_in(settings).empty());
+  settings.given_keys.emplace_back("keyWithNoRow");
+  CHECK(operators_key_in(settings) == "network.keyWithNoRow");
+  CHECK(operators_key_in(settings_with("allowedDomains: [], httpProxyPort: 8080").network) == "network.httpProxyPort");
 }

@@ -20,7 +20,7 @@ std::string verdict(const NetworkPolicy& policy, std::string_view host, std::uin
   return decision ? fmt::format("by {}", decision->rule) : decision.error().reason;
 }
 
-struct FakeMachine : Surroundings {
+struct FakeMachine : Machine {
   bool is_interface_address(const IpAddress& address) override { return address.text() == "198.51.100.9"; }
   std::span<const Endpoint> own_listeners() const override { return listeners; }
   std::vector<Endpoint> listeners;
@@ -28,7 +28,7 @@ struct FakeMachine : Surroundings {
 
 std::string vet(const NetworkPolicy& policy, FakeMachine& machine, std::string_view host, std::string_view address,
                 std::uint16_t port = 443) {
-  const auto vetted = policy.guard().vet({*Host::parse(host), port}, *IpAddress::parse(address), machine);
+  const auto vetted = policy.address_check().vet({*Host::parse(host), port}, *IpAddress::parse(address), machine);
   if (vetted) return "kept";
   AddressClasses classes;
   classes.add(vetted.error());

@@ -7,7 +7,7 @@
 namespace srt::resolved_ranges_test {
 namespace {
 
-struct Machine : Surroundings {
+struct ThisMachine : Machine {
   bool is_interface_address(const IpAddress& address) override { return address.text() == "10.0.0.3"; }
   [[nodiscard]] std::span<const Endpoint> own_listeners() const override { return listeners; }
   std::vector<Endpoint> listeners = {{*IpAddress::parse("127.0.0.1"), 3128}};
@@ -29,8 +29,8 @@ std::shared_ptr<const NetworkPolicy> workload_with(std::string_view own, std::st
 
 std::string_view fate(const NetworkPolicy& policy, std::string_view address, std::string_view host = "a.test",
                       std::uint16_t port = 443) {
-  Machine machine;
-  const auto vetted = policy.guard().vet({*Host::parse(host), port}, *IpAddress::parse(address), machine);
+  ThisMachine machine;
+  const auto vetted = policy.address_check().vet({*Host::parse(host), port}, *IpAddress::parse(address), machine);
   return vetted ? "kept" : name_of(vetted.error());
 }
 
@@ -71,7 +71,7 @@ TEST_CASE("private ranges are closed to what only report mode admits") {
     CHECK_MESSAGE(fate(*policy, "10.1.2.3", host) == "kept", host);
   CHECK(fate(*policy, "10.1.2.3", "d.test") == closed);
   CHECK(fate(*policy, "10.1.2.3", "a.test", 80) == closed);
-  Machine machine;
+  ThisMachine machine;
   const auto by_address = policy->vet_if_unlisted(policy->judge("10.1.2.3", 80, Sight::requests).value(), machine);
   REQUIRE_FALSE(by_address);
   CHECK(by_address.error().reason.contains("network.allowedResolvedAddresses"));

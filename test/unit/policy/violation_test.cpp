@@ -1,6 +1,6 @@
 #include <doctest/doctest.h>
 
-#include "policy/violation_store.hpp"
+#include "control/violation_store.hpp"
 
 namespace srt {
 namespace {

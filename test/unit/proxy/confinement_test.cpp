@@ -1,4 +1,4 @@
-#include "proxy/server/confinement.hpp"
+#include "proxy/os/confinement.hpp"
 
 #include <doctest/doctest.h>
 #include <sys/prctl.h>

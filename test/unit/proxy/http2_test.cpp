@@ -1,9 +1,10 @@
 #include <doctest/doctest.h>
 
 #include "proxy/credentials/grpc_messages.hpp"
-#include "proxy/http/serialise.hpp"
-#include "proxy/http2/translate.hpp"
-#include "proxy/ingress/opening.hpp"
+#include "proxy/protocol/http/serialise.hpp"
+#include "proxy/protocol/http2/closed_streams.hpp"
+#include "proxy/protocol/http2/translate.hpp"
+#include "proxy/protocol/sniffer.hpp"
 
 namespace srt {
 namespace {
@@ -56,10 +57,10 @@ TEST_CASE("the end of a gRPC message is known however the body is split") {
 }
 
 TEST_CASE("a connection's first bytes show what it carries, however they are split") {
-  using enum Opening;
+  using enum Sniffed;
   struct Row {
     std::string_view bytes;
-    Opening want;
+    Sniffed want;
   };
   for (const auto& [bytes, want] :
        {Row{"GET / HTTP/1.1\r\n", http}, Row{"POST /a HTTP/1.0\r\nbad field\r\n", http}, Row{"GET /slow", undecided},
@@ -67,9 +68,9 @@ TEST_CASE("a connection's first bytes show what it carries, however they are spl
         Row{"SSH-2.0-x\r\n", other}, Row{"*1\r\n", other}, Row{"LIST / HTTP/1.1\r\n", http}, Row{"ping", undecided},
         Row{"PRI * HTTP/2.0\r\n", other}}) {
     INFO(bytes);
-    CHECK(OpeningReader(100).feed(bytes) == want);
-    OpeningReader reader(100);
-    Opening found = undecided;
+    CHECK(Sniffer(100).feed(bytes) == want);
+    Sniffer reader(100);
+    Sniffed found = undecided;
     for (std::size_t at = 0; at < bytes.size() && found == undecided; ++at) found = reader.feed(bytes.substr(at, 1));
     CHECK(found == want);
   }
@@ -77,3 +78,31 @@ TEST_CASE("a connection's first bytes show what it carries, however they are spl
 
 }  // namespace
 }  // namespace srt
+
+TEST_CASE("a frame on a closed stream is found however the input is split") {
+  const auto frame = [](char type, char flags, char id) {
+    return std::string{0, 0, 2, type, flags, 0, 0, 0, id, 1, 1};
+  };
+  const std::string start = NGHTTP2_CLIENT_MAGIC + frame(NGHTTP2_HEADERS, 0, 1) + frame(NGHTTP2_HEADERS, 1, 5);
+  struct Row {
+    std::string_view why;
+    std::string frames;
+    std::uint32_t want;
+  };
+  for (const Row& row :
+       {Row{"it is open", frame(NGHTTP2_DATA, 1, 1), NGHTTP2_NO_ERROR},
+        Row{"these may come late", frame(NGHTTP2_WINDOW_UPDATE, 0, 5), NGHTTP2_NO_ERROR},
+        Row{"it has ended", frame(NGHTTP2_DATA, 0, 5), NGHTTP2_STREAM_CLOSED},
+        Row{"it is reset", frame(NGHTTP2_RST_STREAM, 0, 1) + frame(NGHTTP2_DATA, 0, 1), NGHTTP2_STREAM_CLOSED},
+        Row{"it was passed over", frame(NGHTTP2_HEADERS, 0, 3), NGHTTP2_PROTOCOL_ERROR}}) {
+    INFO(row.why);
+    const std::string input = start + row.frames;
+    for (const std::size_t step : {1, 7, 1000}) {
+      srt::http2::ClosedStreams streams;
+      std::uint32_t error = 0;
+      for (std::size_t at = 0; at < input.size() && error == 0; at += step)
+        error = streams.feed(input.substr(at, step));
+      CHECK(error == row.want);
+    }
+  }
+}

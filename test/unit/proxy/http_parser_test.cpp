@@ -1,7 +1,7 @@
 #include <doctest/doctest.h>
 
-#include "proxy/http/parser.hpp"
-#include "proxy/http/serialise.hpp"
+#include "proxy/protocol/http/parser.hpp"
+#include "proxy/protocol/http/serialise.hpp"
 
 using namespace srt;
 using Kind = http::Parser::Kind;

@@ -92,24 +92,24 @@ TEST_CASE("a timer that is put off waits for the later time") {
   CHECK(loop->run_until_done(put_off(*loop)) >= 30ms);
 }
 
-TEST_CASE("the agenda gives its entries back in order, however they were moved and removed") {
-  struct Meeting : Agenda::Entry {
+TEST_CASE("the timers gives its entries back in order, however they were moved and removed") {
+  struct Meeting : TimerHeap::Entry {
     Duration time{};
   };
   std::mt19937 random(1);
   std::vector<Meeting> meetings(200);
-  Agenda agenda;
+  TimerHeap timers;
   for (int step = 0; step < 5000; ++step) {
     Meeting& meeting = meetings[random() % meetings.size()];
     if (meeting.listed() && random() % 3 == 0) {
-      agenda.remove(meeting);
+      timers.remove(meeting);
     } else {
-      agenda.put(meeting, meeting.time = Duration(random() % 1000));
+      timers.put(meeting, meeting.time = Duration(random() % 1000));
     }
   }
   const auto listed = std::ranges::count_if(meetings, &Meeting::listed);
   std::vector<Duration> times;
-  while (Agenda::Entry* entry = agenda.take_due(1s)) times.push_back(static_cast<Meeting*>(entry)->time);
+  while (TimerHeap::Entry* entry = timers.take_due(1s)) times.push_back(static_cast<Meeting*>(entry)->time);
   CHECK(std::ssize(times) == listed);
   CHECK(std::ranges::is_sorted(times));
 }

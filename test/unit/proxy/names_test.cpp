@@ -2,7 +2,7 @@
 
 #include "base/text.hpp"
 #include "policy/settings/load.hpp"
-#include "proxy/sandbox/name_service.hpp"
+#include "proxy/ingress/name_service.hpp"
 
 namespace srt {
 namespace {

@@ -1,9 +1,9 @@
 #include <doctest/doctest.h>
 
 #include "base/format.hpp"
-#include "proxy/http/target.hpp"
-#include "proxy/ingress/socks5.hpp"
-#include "proxy/ingress/ssh_refusal.hpp"
+#include "proxy/protocol/http/target.hpp"
+#include "proxy/protocol/socks5.hpp"
+#include "proxy/protocol/ssh_refusal.hpp"
 #include "proxy/upstream/hosts_table.hpp"
 #include "proxy/upstream/name_servers.hpp"
 

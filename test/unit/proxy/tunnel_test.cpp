@@ -1,18 +1,21 @@
-#include "proxy/ingress/tunnel.hpp"
-
 #include <doctest/doctest.h>
 #include <sys/socket.h>
 
 #include <csignal>
 #include <thread>
 
+#include "proxy/ingress/relay.hpp"
+#include "test/unit/proxy/fakes.hpp"
+
 using namespace srt;
 
 namespace {
 
 // A tunnel between two socket pairs, whose far ends the test holds.
-struct Rig {
-  explicit Rig(const Limits& chosen) : limits(chosen) { std::signal(SIGPIPE, SIG_IGN); }
+struct TunnelRig : fake::GateRig {
+  TunnelRig(std::string_view settings, std::size_t pipes) : GateRig(settings), limits{.pipes_per_worker = pipes} {
+    std::signal(SIGPIPE, SIG_IGN);
+  }
 
   std::unique_ptr<Stream> pair_with(Fd& far) const {
     std::array<int, 2> ends{};
@@ -22,32 +25,17 @@ struct Rig {
     return std::make_unique<Socket>(*loop, Fd(ends[0]));
   }
 
-  std::shared_ptr<const Directory> directory() {
-    std::vector<std::string> warnings;
-    return *Directory::build({}, {metrics, limits}, warnings);
-  }
-
   void run() {
-    REQUIRE(owner.admit(std::nullopt));
-    loop->run_until_done(relay(owner, tunnel));
+    Record record(recorder, client, Protocol::connect);
+    Relay relay(*loop, limits);
+    loop->run_until_done(relay.run(tunnel, record));
     tunnel = {};
   }
 
   Limits limits;
-  Metrics metrics;
-  Log log{false};
-  Quota connections;
-  std::atomic<std::uint64_t> connections_seen = 0;
-  Quota buffered;
-  RateLimit rate;
-  tls::Terminator terminator;
-  tls::Verifier verifier{nullptr};
-  std::unique_ptr<Loop> loop = *Loop::create();
-  Services services{*loop, {limits, metrics, log, terminator, verifier, connections, connections_seen, buffered, rate}};
-  Client owner{services, 1, directory(), std::nullopt, std::nullopt};
-  Fd client;
-  Fd origin;
-  Tunnel tunnel{pair_with(client), pair_with(origin)};
+  Fd clients_end;
+  Fd origins_end;
+  Tunnel tunnel{pair_with(clients_end), pair_with(origins_end)};
 };
 
 std::string noise(std::size_t size) {
@@ -62,29 +50,31 @@ std::string noise(std::size_t size) {
 TEST_CASE("bulk passes whole across a half-close, spliced when there are pipes and copied when not") {
   const std::string sent = noise(4 * mib);
   for (const std::size_t pipes : {0, 2}) {
-    Rig rig({.connections = 1, .pipes_per_worker = pipes});
+    TunnelRig rig("network: {allowedDomains: []}", pipes);
     std::string returned;
     std::thread client([&] {
-      std::ignore = write_all(rig.client.get(), sent);
-      ::shutdown(rig.client.get(), SHUT_WR);
-      returned = read_all(rig.client.get(), sent.size()).value_or("");
+      std::ignore = write_all(rig.clients_end.get(), sent);
+      ::shutdown(rig.clients_end.get(), SHUT_WR);
+      returned = read_all(rig.clients_end.get(), sent.size()).value_or("");
     });
     std::thread origin([&] {
-      std::ignore = write_all(rig.origin.get(), read_all(rig.origin.get(), sent.size()).value_or(""));
-      rig.origin.reset();
+      std::ignore = write_all(rig.origins_end.get(), read_all(rig.origins_end.get(), sent.size()).value_or(""));
+      rig.origins_end.reset();
     });
     rig.run();
     client.join();
     origin.join();
     CHECK((returned == sent));
-    CHECK((rig.metrics.bytes_spliced->Value() > 0) == (pipes > 0));
+    CHECK(rig.recorder.metrics().render().contains("srt_proxy_spliced_bytes_total 0\n") == (pipes == 0));
+    CHECK(rig.audit_lines({"ending", "bytesToOrigin", "bytesToClient"}) == fake::Lines{"completed 4194304 4194304"});
   }
 }
 
 TEST_CASE("a tunnel that carries nothing is closed at its deadline") {
-  Rig rig({.idle_tunnel = 20ms, .connections = 1});
+  TunnelRig rig("{network: {allowedDomains: []}, limits: {idleTimeoutMs: 100}}", 0);
   const Duration start = rig.loop->now();
   rig.run();
-  CHECK(rig.loop->now() - start >= 20ms);
-  CHECK(read_all(rig.client.get(), 1) == "");
+  CHECK(rig.loop->now() - start >= 100ms);
+  CHECK(read_all(rig.clients_end.get(), 1) == "");
+  CHECK(rig.audit_lines({"ending", "cause"}) == fake::Lines{"cut idle"});
 }

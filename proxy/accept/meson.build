@@ -1,1 +1,0 @@
-proxy_sources += files('acceptor.cpp', 'arrival.cpp', 'sessions.cpp')

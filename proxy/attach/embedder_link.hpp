@@ -1,0 +1,62 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <unordered_map>
+
+#include "control/embedder_messages.hpp"
+#include "policy/host_set.hpp"
+#include "policy/settings/settings.hpp"
+#include "proxy/gate/embedder.hpp"
+#include "proxy/io/frame_channel.hpp"
+
+namespace srt {
+
+// The proxy's end of the channel to the program that embeds it. It belongs to the only worker's loop.
+class EmbedderLink final : public Embedder {
+ public:
+  using Updater = std::function<void(Settings)>;
+
+  EmbedderLink(Loop& loop, Fd channel) : loop_(loop), channel_(loop, std::move(channel), control::max_frame_size) {}
+
+  // The embedder's first message, which confirm() then answers.
+  Task<Result<Settings>> receive_settings();
+  Task<> confirm(Result<> outcome);
+  // Takes the embedder's later messages, and says why there will be no more.
+  Task<std::string> serve(Updater update);
+
+  [[nodiscard]] bool wants_writes() const { return wants_writes_; }
+  [[nodiscard]] bool answers(Question::Kind kind) const override { return std::ranges::count(answers_, kind) > 0; }
+
+  [[nodiscard]] bool lists(const std::string& command_id, const Destination& destination) const override;
+  [[nodiscard]] bool lists_name(const std::string& command_id, const Host& host) const;  // On some port.
+
+  Task<control::Answer> ask(control::Ask question, Duration patience) override;
+  void report(const std::string& command_id, const Violation& violation);
+  // Finishes when the embedder has had all that was reported, or should have.
+  Task<> announce_end(std::string command_id);
+
+ private:
+  struct Extras {
+    HostSet destinations;
+    HostSet names;
+  };
+  class Pending;
+
+  [[nodiscard]] Result<> take(control::FromHost message, const Updater& update);
+  [[nodiscard]] Result<> set_lists(const control::Lists& lists);
+  Task<control::Answer> await_answer(Pending& pending, Duration patience);
+  void report_losses();
+
+  Loop& loop_;
+  FrameChannel channel_;
+  std::vector<Question::Kind> answers_;
+  std::unordered_map<std::string, Extras> extras_;  // By command id.
+  std::map<std::uint64_t, Pending*> pending_;
+  std::uint64_t last_id_ = 0;
+  std::uint64_t lost_ = 0;
+  bool wants_writes_ = false;
+  bool ended_ = false;
+};
+
+}  // namespace srt

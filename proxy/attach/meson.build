@@ -1,1 +1,0 @@
-proxy_sources += files('attachment.cpp', 'control_desk.cpp', 'peer.cpp', 'porter.cpp', 'sandbox_ports.cpp')

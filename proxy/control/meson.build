@@ -1,1 +1,0 @@
-proxy_sources += files('frame_channel.cpp', 'host_link.cpp')

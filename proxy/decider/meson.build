@@ -1,1 +1,0 @@
-proxy_sources += files('decider_link.cpp', 'decider_process.cpp')

@@ -1,0 +1,50 @@
+#pragma once
+
+#include "policy/question.hpp"
+#include "proxy/record/record.hpp"
+
+namespace srt {
+
+// One request or tunnel, as the gate knows it. For a client that has no workload, it can only record a refusal.
+struct Attempt : ListNode {
+  Attempt(Recorder& recorder, Client& client, Protocol protocol, const RequestFacts* request = nullptr)
+      : workload(client.workload()),
+        policy(workload ? workload->policy() : nullptr),
+        record(recorder, client, protocol, request) {
+    client.attempts.push_back(*this);
+  }
+
+  [[nodiscard]] Client& client() const { return record.client(); }
+  // The operator's, then the command's. Either may be null.
+  [[nodiscard]] std::array<Vault*, 2> vaults() const {
+    const Sandbox* sandbox = client().sandbox;
+    return {(workload ? workload : client().workload())->vault(), sandbox != nullptr ? sandbox->vault() : nullptr};
+  }
+  [[nodiscard]] bool has_secret_for(const Destination& place) const {
+    return std::ranges::any_of(vaults(), [&](const Vault* vault) { return vault && vault->has_secret_for(place); });
+  }
+
+  // The rest is for when the gate has agreed.
+  [[nodiscard]] const Destination& destination() const { return admission->destination; }
+  [[nodiscard]] bool is_terminated() const { return policy->terminates(destination()); }
+  // Whether a secret could come back in TLS or HTTP, which the policy lets us read.
+  [[nodiscard]] bool must_be_read() const { return has_secret_for(destination()) && is_terminated(); }
+  [[nodiscard]] Route route() const {
+    const bool is_plain = record.request() != nullptr && !record.request()->secure;
+    return policy->route(destination(), is_plain ? Parents::Traffic::plain_http : Parents::Traffic::tunnel);
+  }
+
+  // As they were when it began. An opaque tunnel lets go of them, since it may last for days.
+  std::shared_ptr<Workload> workload;
+  std::shared_ptr<const NetworkPolicy> policy;
+
+  std::optional<Admission> admission;
+  Answers answers;
+  Attempt* outer = nullptr;    // The tunnel that a request came in.
+  std::optional<Sight> sight;  // Once it is under way.
+  bool passes_unread = false;
+  bool is_direct = true;
+  Record record;
+};
+
+}  // namespace srt

@@ -1,0 +1,179 @@
+#include "proxy/gate/gate.hpp"
+
+#include "proxy/protocol/http/method.hpp"
+
+namespace srt {
+namespace {
+
+using Kind = Question::Kind;
+using Verdict = control::Answer::Verdict;
+
+constexpr std::size_t max_open_questions = 1024;
+
+std::string reason_for(const control::Answer& answer, const Refusal& refusal) {
+  const Kind kind = refusal.question->kind;
+  if (answer.verdict == Verdict::failed) {
+    if (kind == Kind::condition) return refusal.reason;
+    return kind == Kind::request ? "the request filter failed" : "permission prompt failed";
+  }
+  if (!answer.reason.empty()) return answer.reason;
+  return kind == Kind::request ? refusal.reason : "user denied";
+}
+
+}  // namespace
+
+OrRefusal<> Gate::judge(Attempt& attempt, Sight sight) const {
+  Decision decision = decide(*attempt.policy, attempt, attempt.record.host(), sight, attempt.answers);
+  if (!decision) return failure_of(decision);
+  attempt.admission = std::move(*decision);
+  attempt.is_direct = attempt.route().direct();
+  attempt.record.expect(*attempt.admission, attempt.is_direct);
+  return {};
+}
+
+Decision Gate::decide(const NetworkPolicy& policy, const Attempt& attempt, std::string_view host, Sight sight,
+                      const Answers& answers) const {
+  Decision decision = policy.judge(host, attempt.record.port(), sight, answers);
+  const Question* question = decision ? nullptr : decision.error().question.get();
+  if (question != nullptr && question->kind == Kind::host && is_approved_already(attempt, host)) {
+    // This yes is not kept, or a tunnel would outlast the removal of its host from the command's list.
+    Answers with_yes = answers;
+    with_yes.add(*question, true);
+    decision = policy.judge(host, attempt.record.port(), sight, with_yes);
+  }
+  if (auto vetted = decision ? policy.vet_if_unlisted(*decision, machine_) : OrRefusal<>(); !vetted)
+    return failure_of(vetted);
+  return decision;
+}
+
+OrRefusal<> Gate::judge_opacity(const Attempt& attempt) const {
+  if (!dialect_.opaque_tunnels) return refuse(Cause::opaque_tunnel, "only TLS that is terminated may pass");
+  return attempt.policy->judge_opacity();
+}
+
+OrRefusal<> Gate::judge_as_opaque(Attempt& attempt) const {
+  if (auto judged = judge(attempt, Sight::nothing); !judged) return judged;
+  return judge_opacity(attempt);
+}
+
+OrRefusal<> Gate::judge_connect(Attempt& attempt) const {
+  if (auto judged = judge(attempt, Sight::requests); !judged || attempt.is_terminated()) return judged;
+  return judge_opacity(attempt);
+}
+
+// Questions to the embedder
+
+OrRefusal<> Gate::judge_by_filter(const Attempt& attempt) const {
+  if (embedder_ == nullptr || !embedder_->answers(Kind::request) || attempt.answers.find(Kind::request) == true)
+    return {};
+  if (auto spelt = http::check_spelling(attempt.record.request()->head->method); !spelt) return spelt;
+  return std::unexpected(Refusal{.cause = Cause::request_rule,
+                                 .reason = "the request filter denied this",
+                                 .rule = "filterRequest",
+                                 .question = std::make_shared<Question>(Kind::request)});
+}
+
+// For the tunnel that it is in, or by the command's own list.
+bool Gate::is_approved_already(const Attempt& attempt, std::string_view host) const {
+  const Sandbox* sandbox = attempt.client().sandbox;
+  const auto parsed = embedder_ != nullptr && sandbox != nullptr ? Host::parse(host) : std::nullopt;
+  if (!parsed) return false;
+  if (attempt.outer != nullptr && attempt.outer->answers.find(Kind::host) == true) return true;
+  return embedder_->lists(sandbox->command_id(), {*parsed, attempt.record.port()});
+}
+
+bool Gate::can_ask(const Attempt& attempt, const Refusal& refusal) const {
+  return refusal.question && embedder_ != nullptr && attempt.client().sandbox != nullptr &&
+         embedder_->answers(refusal.question->kind);
+}
+
+Task<OrRefusal<>> Gate::ask(Attempt& attempt, Refusal refusal) const {
+  Sandbox& sandbox = *attempt.client().sandbox;
+  const Destination asked_for{*Host::parse(attempt.record.host()),
+                              attempt.record.port()};  // A malformed one raises no question.
+  control::Ask message{0, *refusal.question, sandbox.command_id(), asked_for.host.text(), asked_for.port};
+  if (const RequestFacts* request = attempt.record.request()) {
+    const std::string origin =
+        request->secure ? "https://" + asked_for.authority(443) : "http://" + asked_for.authority(80);
+    message.request = {request->head->method, origin + *request->target, request->head->fields};
+  }
+  control::Answer answer;
+  if (const Quota::Slot slot = sandbox.open_questions().take(max_open_questions)) {
+    answer = co_await embedder_->ask(std::move(message), attempt.workload->limits().idle_tunnel);
+  }
+  const Question& question = *refusal.question;
+  const bool is_yes = answer.verdict == Verdict::yes;
+  if (!is_yes && (answer.verdict != Verdict::no || question.kind != Kind::condition)) {
+    co_return refuse(refusal.cause, reason_for(answer, refusal), refusal.rule);
+  }
+  attempt.answers.add(question, is_yes);
+  if (question.kind == Kind::host && attempt.outer != nullptr) attempt.outer->answers.add(question, true);
+  co_return OrRefusal<>();
+}
+
+// What is under way
+
+void Gate::let_through(Attempt& attempt, Sight sight, std::optional<Endpoint> address) const {
+  attempt.sight = sight;
+  attempt.passes_unread = sight == Sight::nothing;
+  attempt.record.address = address;
+  attempt.record.admit();
+  if (attempt.client().workload() != attempt.workload) review(attempt.client());  // A reload came while we dialled.
+}
+
+void Gate::review(Client& client) const {
+  client.attempts.for_each<Attempt>([&](Attempt& attempt) {
+    if (!attempt.sight || client.why_cut()) return;
+    const OrRefusal<> allowed = judge_again(*client.workload()->policy(), attempt);
+    if (allowed) return;
+    attempt.record.finish(allowed.error());
+    client.cut(Cause::revoked);
+  });
+}
+
+OrRefusal<> Gate::judge_again(const NetworkPolicy& policy, const Attempt& attempt) const {
+  const Record& record = attempt.record;
+  if (record.protocol() == Protocol::local_port) return policy.judge_local_port(record.port());
+  if (auto decision = decide(policy, attempt, record.host(), *attempt.sight, attempt.answers); !decision)
+    return failure_of(decision);
+  if (auto allowed = attempt.passes_unread ? policy.judge_opacity() : OrRefusal<>(); !allowed) return allowed;
+  if (!record.address || !attempt.is_direct) return {};
+  const auto vetted = policy.address_check().vet(attempt.destination(), record.address->address, machine_);
+  if (!vetted) return refuse(Cause::address_check, fmt::format("it is connected to {}", name_of(vetted.error())));
+  return {};
+}
+
+bool judges_server_names(const NetworkPolicy& policy, const Destination& tunnel) {
+  return policy.settings().check_server_name.value_or(true) && !tunnel.host.address();
+}
+
+OrRefusal<> Gate::judge_server_name(Attempt& tunnel, std::optional<std::string_view> name) const {
+  if (name && Host::parse(*name) == tunnel.destination().host) return {};
+  const bool judges_names = judges_server_names(*tunnel.client().workload()->policy(), tunnel.destination());
+  if (!name && !judges_names) return {};
+  OrRefusal<> judged = name ? judge_other_name(tunnel, *name, judges_names)
+                            : refuse(Cause::server_name, "the TLS hello is malformed", "checkServerName");
+  if (judged) return {};
+  if (name) tunnel.record.aim(*name, tunnel.record.port());
+  tunnel.record.finish(judged.error());
+  tunnel.sight.reset();
+  return judged;
+}
+
+OrRefusal<> Gate::judge_other_name(Attempt& tunnel, std::string_view name, bool judges_names) const {
+  const auto policy = tunnel.client().workload()->policy();
+
+  const Decision if_read = decide(*policy, tunnel, name, Sight::requests);
+  if (if_read && tunnel.has_secret_for(if_read->destination) && policy->terminates(if_read->destination)) {
+    return refuse(Cause::server_name, "TLS to a host that has a credential may not pass in a tunnel to another");
+  }
+  if (!judges_names) return {};
+  const Decision decision = decide(*policy, tunnel, name, Sight::nothing);
+  if (decision && decision->unlisted) tunnel.record.admit_also(*decision);
+  if (decision) return {};
+  const std::string reason =
+      fmt::format("TLS server name in a tunnel to {}: {}", tunnel.destination().host.text(), decision.error().reason);
+  return refuse(Cause::server_name, reason, "checkServerName");
+}
+
+}  // namespace srt

@@ -1,1 +1,0 @@
-proxy_sources += files('connection.cpp', 'message.cpp', 'method.cpp', 'parser.cpp', 'serialise.cpp', 'target.cpp')

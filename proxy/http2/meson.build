@@ -1,1 +1,0 @@
-proxy_sources += files('callbacks.cpp', 'session.cpp', 'substream.cpp', 'translate.cpp')

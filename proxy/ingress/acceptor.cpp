@@ -1,0 +1,122 @@
+#include "proxy/ingress/acceptor.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/socket.h>
+
+#include "proxy/io/socket_address.hpp"
+#include "proxy/io/spare_threads.hpp"
+
+namespace srt {
+namespace {
+
+constexpr std::size_t max_batch = 16;
+constexpr Duration pause_after_failure = 100ms;
+
+}  // namespace
+
+Accepted::~Accepted() {
+  if (socket && !peer) close_unix_connection(std::move(socket));
+}
+
+std::unique_ptr<Socket> Accepted::take_stream(Loop& loop) {
+  return std::make_unique<Socket>(loop, std::move(socket),
+                                  peer ? Socket::State::connected : Socket::State::accepted_on_unix);
+}
+
+Acceptor::Acceptor(Loop& loop, Fd listener, Metrics& metrics, Taker take, Options options)
+    : loop_(loop),
+      metrics_(metrics),
+      take_(std::move(take)),
+      options_(std::move(options)),
+      listener_(loop, std::move(listener)),
+      sets_reset_(options_.launchers_share || !resets_on_close(listener_.fd())),
+      pause_(loop),
+      runner_(loop, run(), &stopped_) {}
+
+Acceptor::~Acceptor() {
+  if (!options_.launchers_share) return;
+  ::shutdown(listener_.fd(), SHUT_RD);  // This also ends an accept() that the launcher has made to wait.
+  close_elsewhere(listener_.release(), options_.launchers_share);
+}
+
+void Acceptor::stop() {
+  is_stopping_ = true;
+  listener_.changed().notify();
+}
+
+Task<> Acceptor::stopped() {
+  while (!runner_.done()) co_await next(stopped_);
+}
+
+Task<> Acceptor::run() {
+  for (std::size_t last_batches = SOMAXCONN / max_batch; last_batches > 0 && !listener_.hung_up();) {
+    if (options_.keeps_reserve && !reserve_) reserve_.reset(::open("/dev/null", O_RDONLY | O_CLOEXEC));
+    while (!listener_.readable() && !is_stopping_) co_await next(listener_.changed());
+    listener_.read_blocked();
+    const bool is_last = is_stopping_;
+    int error = ENOMEM;
+    try {
+      Batch batch = options_.launchers_share ? Batch() : accept_some(listener_.fd(), sets_reset_);
+      if (options_.launchers_share) batch = co_await accept_on_spare_thread();
+      error = deliver(std::move(batch));
+    } catch (const std::bad_alloc&) {
+      metrics_.add(Metrics::Counter::connections_shed);
+    }
+    if (is_last) last_batches = error == 0 ? last_batches - 1 : 0;
+    if (is_last || error == EAGAIN) continue;
+    if (error != 0 && error != ECONNABORTED) {
+      pause_.start(pause_after_failure);
+      co_await next(pause_);
+    }
+    listener_.look_again();  // In the loop's next turn, after the others.
+  }
+}
+
+Acceptor::Batch Acceptor::accept_some(int listener, bool sets_reset, bool may_block) {
+  Batch batch;
+  while (batch.connections.size() < max_batch && batch.error == 0) {
+    std::optional<Endpoint> peer;
+    Fd connection = accept_from(listener, peer);
+    batch.error = connection ? 0 : errno;
+    if (connection && sets_reset) set_reset_on_close(connection.get(), true);
+    if (connection) batch.connections.emplace_back(std::move(connection), peer);
+    if (pollfd more{listener, POLLIN}; may_block && batch.error == 0 && ::poll(&more, 1, 0) == 0) batch.error = EAGAIN;
+  }
+  return batch;
+}
+
+Task<Acceptor::Batch> Acceptor::accept_on_spare_thread() {
+  Fd copy(::fcntl(listener_.fd(), F_DUPFD_CLOEXEC, 0));
+  if (!copy) co_return Batch{.error = errno};
+  std::move_only_function<Batch()> call = [copy = std::move(copy), share = options_.launchers_share] {
+    return accept_some(copy.get(), /*sets_reset=*/true, /*may_block=*/true);
+  };
+  co_return co_await on_spare_thread(loop_, std::move(call));
+}
+
+// Returns the error that is left to deal with.
+int Acceptor::deliver(Batch batch) {
+  for (Accepted& connection : batch.connections) {
+    if (!take_(connection)) shed(std::move(connection));
+  }
+  if ((batch.error != EMFILE && batch.error != ENFILE) || !reserve_) return batch.error;
+  reserve_.reset();
+  Batch unserved = accept_some(listener_.fd(), sets_reset_);
+  for (Accepted& connection : unserved.connections) shed(std::move(connection));
+  return unserved.connections.empty() ? unserved.error : 0;
+}
+
+void Acceptor::shed(Accepted connection) {
+  constexpr std::string_view answer =
+      "HTTP/1.1 503 Service Unavailable\r\nConnection: close\r\nContent-Length: 0\r\n\r\n";
+  metrics_.add(Metrics::Counter::connections_shed);
+  if (!options_.speaks_http) return;
+  const int socket = connection.socket.get();
+  if (connection.peer)
+    ::recv(socket, loop_.scratch().data(), loop_.scratch().size(), 0);  // Unread input would cause a reset.
+  ::send(socket, answer.data(), answer.size(), MSG_NOSIGNAL);
+  set_reset_on_close(socket, false);
+}
+
+}  // namespace srt

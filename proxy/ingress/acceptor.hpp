@@ -1,0 +1,68 @@
+#pragma once
+
+#include <functional>
+
+#include "proxy/io/socket.hpp"
+#include "proxy/io/timer.hpp"
+#include "proxy/record/metrics.hpp"
+
+namespace srt {
+
+struct Accepted {
+  Accepted(Fd connection, std::optional<Endpoint> from) : socket(std::move(connection)), peer(from) {}
+  Accepted(Accepted&&) = default;
+  ~Accepted();  // Resets the connection, unless that was taken.
+
+  [[nodiscard]] std::unique_ptr<Socket> take_stream(Loop& loop);
+
+  Fd socket;
+  std::optional<Endpoint> peer;  // A Unix socket's has no address.
+};
+
+// Accepts on a listener for as long as it exists. A connection for which there is no room, or no descriptor, is told so
+// and closed.
+class Acceptor {
+ public:
+  using Taker = std::function<bool(Accepted& connection)>;  // False if there is no room.
+  struct Options {
+    bool speaks_http = true;
+    bool keeps_reserve = true;  // A descriptor, so that a client can be told when they have run out.
+    // For a listener that someone else holds too, and can make every call on wait.
+    std::shared_ptr<void> launchers_share;
+  };
+
+  Acceptor(Loop& loop, Fd listener, Metrics& metrics, Taker take, Options options);
+  Acceptor(const Acceptor&) = delete;
+  Acceptor& operator=(const Acceptor&) = delete;
+  ~Acceptor();
+
+  // Takes the connections that the kernel has completed already, which closing the listener would reset, and no more.
+  void stop();
+  Task<> stopped();
+
+ private:
+  struct Batch {
+    std::vector<Accepted> connections;
+    int error = 0;  // That ended it.
+  };
+
+  Task<> run();
+  [[nodiscard]] static Batch accept_some(int listener, bool sets_reset, bool may_block = false);
+  Task<Batch> accept_on_spare_thread();
+  [[nodiscard]] int deliver(Batch batch);
+  void shed(Accepted connection);
+
+  Loop& loop_;
+  Metrics& metrics_;
+  Taker take_;
+  Options options_;
+  Descriptor listener_;
+  bool sets_reset_;  // With which every Socket starts. Some listeners hand it on.
+  bool is_stopping_ = false;
+  Fd reserve_;
+  Timer pause_;
+  Event stopped_;
+  Job<> runner_;
+};
+
+}  // namespace srt

@@ -1,0 +1,64 @@
+#include "proxy/record/recorder.hpp"
+
+#include "proxy/record/record.hpp"
+
+namespace srt {
+
+AuditLine Recorder::line_about(const Client& client, std::string_view event) {
+  const Identity identity = client.identity();
+  AuditLine line(event, client.id);
+  if (client.workload()) line.text("workload", client.workload()->account().name);
+  line.text("listener", identity.listener).endpoint("client", client.address);
+  if (identity.proofs != nullptr && identity.proofs->login) line.text("user", identity.proofs->login->user);
+  if (client.sandbox != nullptr)
+    line.text("commandId", client.sandbox->command_id()).number("userId", client.sandbox->user());
+  return line;
+}
+
+void Recorder::open_connection(Client& client) {
+  metrics_.add(Metrics::Counter::connections);
+  if (audit_ != nullptr) client.traffic = std::make_unique<Client::Traffic>();
+}
+
+void Recorder::close_connection(const Client& client) {
+  const bool is_revoked = client.why_cut() == Cause::revoked;
+  if (is_revoked) metrics_.add(Metrics::Counter::connections_revoked);
+  if (!client.traffic) return;
+  const Client::Traffic& traffic = *client.traffic;
+  AuditLine line = line_about(client, "connection");
+  line.text("protocol", traffic.protocol);
+  if (traffic.destination && !traffic.has_other_destinations) {
+    line.text("host", traffic.destination->host.text())
+        .number("port", traffic.destination->port)
+        .endpoint("address", traffic.address);
+  }
+  line.text("outcome", is_revoked ? "revoked" : client.why_cut() ? "cut" : "closed");
+  line.number("bytesToOrigin", traffic.bytes[0]).number("bytesToClient", traffic.bytes[1]);
+  audit_->write(line.number("durationMs", traffic.age.elapsed() / 1ms));
+}
+
+void Recorder::refuse_stranger(AuditLine& line, const Refusal& refusal) {
+  line.text("outcome", "deny").text("ending", name_of(Ending::denied)).text("cause", name_of(refusal.cause));
+  if (audit_ != nullptr) audit_->write(line.text("reason", refusal.reason).text("rule", refusal.rule));
+}
+
+void Recorder::refuse_connection(std::optional<Endpoint> peer) {
+  AuditLine line("decision", next_connection_id());
+  refuse_stranger(line.endpoint("client", peer), {.cause = Cause::connection_limit, .rule = "limits.connections"});
+}
+
+void Recorder::refuse_launcher(std::optional<std::uint32_t> user, const Error& why) {
+  metrics_.add(Metrics::Counter::attachments_refused);
+  log_.debug("deny launcher ({})", cleaned(why.message));
+  AuditLine line("decision", next_connection_id());
+  refuse_stranger(line.number("userId", user), {Cause::bad_handshake, why.message});
+}
+
+void Recorder::refuse_in(Sandbox& sandbox, std::string_view target, const Refusal& refusal) {
+  Client client(next_connection_id(), sandbox.workload(), &sandbox);
+  Record record(*this, client, Protocol::transparent);
+  record.aim(target, 0);
+  record.finish(refusal);
+}
+
+}  // namespace srt

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <array>
+#include <memory>
+#include <optional>
+
+#include "proxy/io/buffer_budget.hpp"
+#include "proxy/io/event.hpp"
+#include "proxy/io/stopwatch.hpp"
+#include "proxy/tenancy/sandbox.hpp"
+
+namespace srt {
+
+[[nodiscard]] Login make_login(std::string_view user, std::string_view password);
+
+// Whoever is at the other end of an accepted connection.
+class Client {
+ public:
+  // What the connection's last line in the audit log tells.
+  struct Traffic {
+    Stopwatch age;
+    std::array<std::uint64_t, 2> bytes{};  // By direction.
+    std::string_view protocol;
+    std::optional<Destination> destination;
+    std::optional<Endpoint> address;
+    bool has_other_destinations = false;
+  };
+
+  Client(std::uint64_t number, std::shared_ptr<const Configuration> configuration, ListenerNumber listener,
+         std::optional<Endpoint> peer, Sandbox* home = nullptr)
+      : id(number),
+        sandbox(home),
+        address(peer),
+        peer_(peer ? std::optional(peer->address) : std::nullopt),
+        listener_(listener),
+        configuration_(std::move(configuration)) {}
+  // One that has no connection, and whose workload is given.
+  Client(std::uint64_t number, std::shared_ptr<Workload> workload, Sandbox* home = nullptr)
+      : id(number), sandbox(home), workload_(std::move(workload)) {}
+  Client(const Client&) = delete;
+  Client& operator=(const Client&) = delete;
+
+  // Null for a listener that the settings do not name.
+  [[nodiscard]] std::shared_ptr<const ListenerRules> listener() const;
+  void prove_names(std::vector<std::string> names) { proofs().certificate_names = std::move(names); }
+  // Whether to wait for a login, or its absence, before calling admit().
+  [[nodiscard]] bool heeds_login() const { return sandbox == nullptr && configuration_->heeds_login(identity()); }
+  // Settles the workload and takes a place among its connections. It stays the same for the connection's life.
+  [[nodiscard]] OrRefusal<> admit(std::optional<Login> login, Duration now);
+  // Moves on to new settings. False if they would not let this client in, or not under the workload that it has.
+  [[nodiscard]] bool follow(std::shared_ptr<const Configuration> configuration);
+
+  [[nodiscard]] Identity identity() const;
+  [[nodiscard]] const std::shared_ptr<Workload>& workload() const { return workload_; }  // Null until it is identified.
+  [[nodiscard]] BufferBudget buffer_budget() const;
+
+  // Has the worker close the connection.
+  void cut(Cause cause);
+  [[nodiscard]] std::optional<Cause> why_cut() const { return why_cut_; }
+  [[nodiscard]] Event& ending() { return ending_; }
+
+  const std::uint64_t id;  // Never 0, and never used again.
+  Sandbox* const sandbox;  // Whose socket it came by, which alone says who it is. Null for any other listener.
+  std::unique_ptr<Traffic> traffic;  // Null if there is no audit log.
+  ListNode attempts;                 // Its requests and tunnels that are under way, oldest first.
+  std::optional<Endpoint> address;   // As a trusted balancer gives it, if there is one.
+  bool has_own_origins = false;      // In the pool, for no one else to use.
+
+ private:
+  [[nodiscard]] bool is_still_trusted_by(const ListenerRules& next) const;
+  [[nodiscard]] OrRefusal<std::shared_ptr<Workload>> find_workload() const;
+  [[nodiscard]] Identity::Proofs& proofs();
+
+  std::optional<Cause> why_cut_;
+  std::optional<IpAddress> peer_;  // The client, or its balancer.
+  ListenerNumber listener_;
+  std::shared_ptr<const Configuration> configuration_;
+  std::unique_ptr<Identity::Proofs> proofs_;  // Most clients have none.
+  std::shared_ptr<Workload> workload_;
+  Quota::Slot slot_;
+  Event ending_;
+};
+
+}  // namespace srt

@@ -1,0 +1,118 @@
+"""The line in which each request and tunnel ends."""
+
+import base64
+import json
+import ssl
+import time
+
+import pytest
+
+from support.clients import LOGIN
+from support.http2 import Peer, offering
+from support.programs import SRT_PROXY, output_of
+from support.servers import Origin
+from support.waiting import wait_until
+from support.wire import request, response
+
+HOST = "origin.test"
+TWO_HOSTS = {"allowedDomains": ["a.test", "b.test", "127.0.0.1"]}
+
+
+def test_each_request_of_a_connection_has_its_own_status_and_bytes(appliance, origin):
+    origin.reply("/missing", response(status="404 Not Found", body=b"no"))
+    proxy = appliance(network=TWO_HOSTS)
+    client = proxy.client()
+    client.exchange(request(origin.url("/", "a.test"), method="PUT", body=bytes(5000)))
+    client.get(origin.url("/missing", "b.test"))
+    client.get(origin.url("/", "c.test"))
+    client.close()
+    assert proxy.endings("host", "ending", "status", "bytesToOrigin", "bytesToClient") == [
+        ("a.test", "completed", 200, 5000, len(origin.GREETING)), ("b.test", "completed", 404, 0, 2),
+        ("c.test", "denied", 403, 0, 0)]
+    assert [(line.get("host"), line["bytesToOrigin"]) for line in proxy.audit("connection")] == [(None, 5000)]
+
+
+def test_the_times_say_which_step_was_slow(terminating, ca, dns, keep):
+    origin = keep(Origin(tls=ca.server_context("slow.origin.test")))
+    origin.reply("/", lambda _, connection: (time.sleep(0.3), connection.send(response())))
+    dns.set("slow.origin.test", "127.0.0.1")
+    proxy = terminating()
+    dns.hold()
+    client = proxy.client()
+    client.send(request(origin.url(host="slow.origin.test")))
+    wait_until(lambda: dns.queries)
+    time.sleep(0.2)
+    dns.release()
+    assert client.read_response().status == 200
+    [(lookup, dial, tls, first_byte, whole)] = proxy.endings("dnsMs", "dialMs", "tlsMs", "firstByteMs", "durationMs")
+    assert lookup >= 200 and first_byte >= 290 and dial > 0 and tls > 0
+    assert whole >= lookup + dial + tls + first_byte - 1
+
+
+def test_the_credentials_that_a_request_got_are_named_and_not_shown(terminating, tls_origin):
+    inject = [{"hosts": [HOST], "env": "ALWAYS", "as": "bearer"},
+              {"hosts": [HOST], "env": "IF_ASKED", "as": "placeholder", "placeholder": "PLACEHOLDER"}]
+    proxy = terminating(credentials={"inject": inject},
+                        options={"env": {"ALWAYS": "made-up-one", "IF_ASKED": "made-up-two"}})
+    client = proxy.client()
+    client.get(tls_origin.url(host=HOST))
+    client.get(tls_origin.url(host=HOST), "X-Key: PLACEHOLDER")
+    client.get(tls_origin.url(), "X-Key: PLACEHOLDER")
+    assert [sorted(names or []) for names, in proxy.endings("credentials")] == [["ALWAYS"], ["ALWAYS", "IF_ASKED"], []]
+    assert "made-up" not in proxy.audit_path.read_text()
+
+
+def test_a_client_that_rejects_the_authority_has_failed(terminating, tls_origin):
+    proxy = terminating()
+    with pytest.raises(ssl.SSLError):
+        proxy.tunnel(HOST, tls_origin.port).start_tls(ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT), server_hostname=HOST)
+    assert proxy.endings("host", "outcome", "ending", "cause") == [(HOST, "fail", "failed", "client_tls")]
+
+
+def test_what_is_open_at_shutdown_is_cut_and_not_closed(appliance, listener):
+    proxy = appliance(network=TWO_HOSTS, limits={"drainTimeoutMs": 1})
+    proxy.tunnel("a.test", listener.port)
+    listener.accept()
+    proxy.client().send(request(listener.url(host="b.test")))
+    listener.accept().read_request()
+    assert sorted(proxy.endings("host", "ending", "cause")) == [(h, "cut", "shutdown") for h in ("a.test", "b.test")]
+    assert [line["outcome"] for line in proxy.audit("connection")] == ["cut", "cut"]
+
+
+def test_a_failed_login_names_the_user(appliance, workload, origin):
+    proxy = appliance(workloads=[workload("one", passwordHash="sha256:" + "0" * 64)])
+    login = base64.b64encode(b"ann:made-up").decode()
+    assert proxy.get(origin.url(), f"Proxy-Authorization: Basic {login}").status == 407
+    socks = proxy.client()
+    socks.send(bytes([5, 1, LOGIN]) + b"\x01\x03bob\x07made-up")
+    socks.read_to_end()
+    assert proxy.endings("user", "cause") == [("ann", "login"), ("bob", "login")]
+    assert "made-up" not in proxy.audit_path.read_text()
+
+
+def test_a_reload_checks_the_address_of_each_request_under_way(terminating, ca, dns, keep):
+    origin, name = keep(Origin("0.0.0.0", tls=ca.server_context("moving.origin.test"))), "moving.origin.test"
+    origin.reply("/held", response("Content-Length: 9", body=None))
+    dns.set_changing(name, "127.0.1.1", "127.0.1.2")
+    proxy = terminating({"allowedDomains": [name, "127.0.1.1", "127.0.1.2"]})
+    client = Peer(proxy.tunnel(name, origin.port).start_tls(offering(ca.client_context(), "h2"), server_hostname=name))
+    held = client.request("/held", authority=name)
+    client.until(lambda: client.streams[held].fields)
+    assert client.get(authority=name).status == 200
+
+    for denied in "127.0.1.2", "127.0.1.1":
+        client.round_trip()
+        assert proxy.reload(network={**proxy.first_settings["network"], "deniedDomains": [denied]})
+    client.until(lambda: client.closed)
+    assert ("/held", "denied", "address_check") in proxy.endings("path", "ending", "cause")
+
+
+def test_suggest_reads_a_log_of_the_first_release():
+    start = {"v": 1, "time": "2026-01-01T00:00:00.000Z", "connection": 1, "workload": "default", "listener": "main",
+             "client": "127.0.0.1:50000", "protocol": "connect", "port": 443}
+    lines = [{**start, "event": "decision", "host": "a.test", "address": "192.0.2.1:443", "outcome": "report"},
+             {**start, "event": "decision", "host": "b.test", "outcome": "deny", "cause": "deny_list"},
+             {**start, "event": "connection", "host": "a.test", "outcome": "closed", "bytesToOrigin": 1,
+              "bytesToClient": 2, "durationMs": 3}]
+    suggested = output_of(SRT_PROXY, "suggest", "-", input="".join(json.dumps(line) + "\n" for line in lines))
+    assert json.loads(suggested)["network"]["allowedDomains"] == ["a.test:443"]
