@@ -11,6 +11,11 @@
 namespace srt {
 
 void append_big_endian(std::string& out, std::uint32_t value);
+// The number in the two bytes at `offset`, which must be there.
+[[nodiscard]] constexpr std::uint16_t uint16_at(std::string_view bytes, std::size_t offset) {
+  const auto byte = [&](std::size_t at) { return static_cast<std::uint8_t>(bytes[at]); };
+  return static_cast<std::uint16_t>(byte(offset) << 8 | byte(offset + 1));
+}
 
 // A frame is a 4-byte big-endian length, then that many bytes.
 void append_frame(std::string& out, std::string_view payload);

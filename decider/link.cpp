@@ -157,10 +157,10 @@ void Link::drop_stale_timers() {
 
 void Link::send(std::string_view type, Id id, std::string_view members) {
   const std::string start = R"({"t":")" + std::string(type) + R"(","id":)" + std::to_string(id) + ',';
-  std::string length;
-  append_big_endian(length, static_cast<std::uint32_t>(start.size() + members.size() + 1));
-  for (const std::string_view part : std::initializer_list<std::string_view>{length, start, members, "}"})
-    output_.push(part);
+  std::string frame;  // It is queued whole or not at all, even if memory runs out.
+  frame.reserve(start.size() + members.size() + 5);
+  append_big_endian(frame, static_cast<std::uint32_t>(start.size() + members.size() + 1));
+  output_.push(frame.append(start).append(members).append("}"));
   if (output().size() > max_unsent) death_ = Error{"the decider has left over 117 MiB unread"};
 }
 

@@ -11,9 +11,10 @@ nothing to say is left out. Text is cut to 2 KiB, and bytes that are not UTF-8
 become U+FFFD.
 
 Every request that the proxy reads, and every tunnel, has exactly one line with
-the field *ending*, which is its last. One that is let through has a _decision_
-line before that, written at once. Each connection has a line when it closes. A
-tunnel whose requests are read has its own lines, and the bytes are in theirs.
+the field *ending*, which is its last. One that the lists let through has a
+_decision_ line before that, written at once. Each connection has a line when it
+closes. A tunnel whose requests are read has its own lines, and is _completed_
+however its client ends it; the bytes and the endings are in the requests' lines.
 
 Writing never holds up traffic. Up to 8 MiB wait for a slow reader. Lines beyond
 that, and lines that cannot be written, are counted in
@@ -28,15 +29,17 @@ kills the proxy. A new file has mode 0640.
 	The format's version, 1, and the time in UTC.
 
 *event*
-	_decision_: it is let through, is denied, or has failed. _end_: it has ended
-	in any other way. _connection_: the client's connection has closed.
+	_decision_: it is let through, is denied, has failed, or was cancelled before
+	it was let through. _end_: it has ended in any other way.
+	_connection_: the client's connection has closed.
 
 *connection*
 	A number that all lines of one connection share, until a restart.
 
 *workload*, *listener*, *client*, *user*
 	Whose connection it is, where it came in, from which address, and the user
-	name of its login, accepted or not.
+	name of its login, accepted or not. A name is left out where no workload asks
+	for a login, and if it has no password, since it may then be a token.
 
 *commandId*, *userId*
 	For a sandbox's connection: the *--command-id* that its launcher gave, and
@@ -58,8 +61,9 @@ kills the proxy. A new file has mode 0640.
 
 *outcome*
 	Of a decision: _allow_, _report_ or _deny_. A second decision may follow an
-	allow: _fail_, or _deny_ for a TLS server name, a credential or a reload. Of
-	an end: its *ending*. Of a connection: _closed_; _revoked_ if the proxy took
+	allow: _fail_, or _deny_ for what shows only later, such as a TLS server name,
+	a malformed body or a reload. One that was cancelled says _deny_ too. Of an
+	end: its *ending*. Of a connection: _closed_; _revoked_ if the proxy took
 	its permission away, as a reload may; or _cut_ at shutdown.
 
 *ending*
@@ -74,7 +78,8 @@ kills the proxy. A new file has mode 0640.
 	_revoked_, _shutdown_ or _out_of_memory_.
 
 *status*
-	The HTTP status that the client was sent.
+	The HTTP status that the client was sent. A refused _transparent_ connection
+	has none, since it is recorded before its client has spoken.
 
 *bytesToOrigin*, *bytesToClient*
 	The bytes of a tunnel or of a request's bodies that the proxy passed on, or

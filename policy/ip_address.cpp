@@ -97,7 +97,7 @@ std::string IpAddress::text() const {
 }
 
 std::string Endpoint::text() const {
-  return address.is_v4() ? fmt::format("{}:{}", address.text(), port) : fmt::format("[{}]:{}", address.text(), port);
+  return (address.is_v4() ? address.text() + ':' : '[' + address.text() + "]:") + std::to_string(port);
 }
 
 std::optional<IpRange> IpRange::parse(std::string_view text) {

@@ -43,7 +43,8 @@ KEPT_OUT = [
 
 # Within proxy/, each of these is for one folder alone.
 LINUX_HEADERS = r"linux/.*|sys/(epoll|eventfd|inotify|prctl|sendfile|signalfd|syscall|timerfd)\.h|(sched|seccomp)\.h"
-LINUX_CALLS = r"(?<![.\w])(epoll_\w+|splice|prctl|syscall|memfd_create|pidfd_\w+|sched_getaffinity|close_range)\("
+LINUX_CALLS = (r"(?<![.\w])(epoll_\w+|splice|prctl|syscall|memfd_create|pidfd_\w+|sched_getaffinity|close_range"
+               r"|renameat2)\(")
 LINUX_NAMES = r'\b(SO_PEERCRED|SO_NETNS_COOKIE|SO_ORIGINAL_DST|TCP_INFO|SIOC[A-Z]*Q\w*|POLLRDHUP|O_PATH)\b|"/proc/'
 ONLY_IN = [
     ("proxy/os/", re.compile(f"#include <({LINUX_HEADERS})>|{LINUX_CALLS}|{LINUX_NAMES}"), "use what only Linux has"),

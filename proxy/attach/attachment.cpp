@@ -51,7 +51,7 @@ Task<Result<>> Attachment::run() {
 }
 
 void Attachment::drop_sandbox(std::optional<Cause> why_cut) {
-  if (ports_ && why_cut) ports_->cut_all(*why_cut);
+  if (ports_) ports_->close_all(why_cut);
   ports_.reset();
   if (sandbox_) ingress_.forget(*sandbox_);
   sandbox_.reset();
@@ -69,7 +69,8 @@ Task<Result<>> Attachment::serve() {
     const bool wants_writes = embedder_ != nullptr && embedder_->wants_writes();
     channel_.send(control::encode(control::Welcome{(*workload)->authority() != nullptr, wants_writes}));
   }
-  Result<Message> message = co_await race(loop_, receive_attach(), run_out_of_patience());
+  auto too_late = after<Result<Message>>(loop_, time_to_attach, fail("the launcher did not attach in time"));
+  Result<Message> message = co_await race(loop_, receive_attach(), std::move(too_late));
   if (!message) co_return failure_of(message);
   if (!*message) co_return Result<>();
   if (auto begun = begin(std::move(**message)); !begun) co_return begun;
@@ -85,11 +86,6 @@ auto Attachment::receive_attach() -> Task<Result<Message>> {
   auto message = control::decode_attach(**frame);
   if (!message) co_return failure_of(message);
   co_return Message(std::move(*message));
-}
-
-auto Attachment::run_out_of_patience() -> Task<Result<Message>> {
-  co_await sleep_for(loop_, time_to_attach);
-  co_return fail("the launcher did not attach in time");
 }
 
 Result<> Attachment::hold(std::vector<Fd> descriptors) {

@@ -30,7 +30,7 @@ class Attachment : public ListNode {
   Task<Result<>> serve();
   Task<Result<>> until_cut_off();
   Task<Result<Message>> receive_attach();
-  Task<Result<Message>> run_out_of_patience();
+
   [[nodiscard]] Result<> hold(std::vector<Fd> descriptors);
   [[nodiscard]] Result<> check(const control::Attach& message) const;
   [[nodiscard]] Result<> begin(control::Attach message);

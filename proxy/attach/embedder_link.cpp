@@ -24,8 +24,7 @@ Result<Settings> settings_of(json::Value document) {
 class EmbedderLink::Pending {
  public:
   explicit Pending(EmbedderLink& link) : id(++link.last_id_), link_(link) { link_.pending_[id] = this; }
-  Pending(const Pending&) = delete;
-  Pending& operator=(const Pending&) = delete;
+
   ~Pending() {
     link_.pending_.erase(id);
     if (!answer) link_.channel_.send(control::encode(control::Withdrawn{id}));

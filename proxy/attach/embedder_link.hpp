@@ -7,7 +7,7 @@
 #include "control/embedder_messages.hpp"
 #include "policy/host_set.hpp"
 #include "policy/settings/settings.hpp"
-#include "proxy/gate/embedder.hpp"
+#include "proxy/gate/gate.hpp"
 #include "proxy/io/frame_channel.hpp"
 
 namespace srt {

@@ -4,7 +4,7 @@
 
 #include "control/launcher_messages.hpp"
 #include "proxy/io/spare_threads.hpp"
-#include "proxy/os/peer.hpp"
+#include "proxy/os/sockets.hpp"
 
 namespace srt {
 

@@ -5,7 +5,7 @@
 #include <sys/utsname.h>
 
 #include "proxy/io/socket_address.hpp"
-#include "proxy/os/peer.hpp"
+#include "proxy/os/sockets.hpp"
 
 namespace srt {
 namespace {
@@ -86,7 +86,7 @@ bool SandboxPorts::take(Accepted& connection, control::SocketUse use, const Endp
   if (is_proxied) arrival->kind = use.role == Role::http ? ListenerKind::http : ListenerKind::socks;
   if (target) arrival->target = std::make_unique<FixedTarget>(std::move(*target));
   if (use.role == Role::published) {
-    sessions_.jobs().spawn(lead_inside(std::move(*arrival)));
+    leading_inside_.spawn(lead_inside(std::move(*arrival)));
   } else {
     sessions_.serve(std::move(*arrival));
   }

@@ -16,8 +16,6 @@ class SandboxPorts {
   // `embedder` may be null.
   SandboxPorts(Loop& loop, Ingress& ingress, Recorder& recorder, const EmbedderLink* embedder, Sandbox& sandbox,
                std::shared_ptr<const Configuration> configuration);
-  SandboxPorts(const SandboxPorts&) = delete;
-  SandboxPorts& operator=(const SandboxPorts&) = delete;
 
   // Fails if the socket is not what its use needs, or that use takes a launcher that is `trusted`.
   [[nodiscard]] static Result<> check(control::SocketUse use, const Fd& socket, bool trusted);
@@ -25,7 +23,7 @@ class SandboxPorts {
   void open(control::SocketUse use, Fd socket, const std::shared_ptr<void>& share);
 
   void follow(std::shared_ptr<const Configuration> configuration);
-  void cut_all(Cause cause) { sessions_.cut_all(cause); }
+  void close_all(std::optional<Cause> cause) { sessions_.close_all(cause); }
   // For when the sandbox has ended. A client that takes itself to be connected may have sent and gone before we came
   // to it, so this serves what is waiting.
   Task<> finish();
@@ -48,6 +46,7 @@ class SandboxPorts {
   DnsServer dns_;
   std::optional<SocketSource> source_;
   Sessions sessions_;
+  JobSet leading_inside_{loop_};
   std::list<Acceptor> acceptors_;
 };
 

@@ -11,6 +11,7 @@
 #include "certs/issue.hpp"
 #include "certs/pem.hpp"
 #include "proxy/commands/command.hpp"
+#include "proxy/os/files.hpp"
 
 namespace srt {
 namespace {
@@ -72,11 +73,6 @@ Result<Order> order_in(const CommandLine& line) {
   if (order.certificate_path.empty() || order.key_path.empty()) return fail("both --cert and --key are needed");
   if (order.certificate_path == order.key_path) return fail("--cert and --key must name different files");
   return order;
-}
-
-bool rename_without_replacing(const std::string& from, const std::string& to) {
-  if (renameat2(AT_FDCWD, from.c_str(), AT_FDCWD, to.c_str(), RENAME_NOREPLACE) == 0) return true;
-  return errno == EINVAL && link(from.c_str(), to.c_str()) == 0 && unlink(from.c_str()) == 0;  // As on NFS.
 }
 
 // The file gets its name only once it is whole.

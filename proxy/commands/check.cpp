@@ -37,7 +37,7 @@ Result<> check(const std::string& path, std::vector<std::string>& warnings) {
 Result<int> run_check(const CommandLine& line) {
   std::vector<std::string> warnings;
   const Result<> valid = check(line.operand, warnings);
-  print_warnings(warnings);
+  Log::announce_warnings(warnings);
   if (valid) return print_and_exit(fmt::format("{} is valid\n", without_controls(line.operand)), 0);
   Log::announce_error(valid.error());
   return 1;

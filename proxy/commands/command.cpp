@@ -66,10 +66,6 @@ int run_command(const Command& command, std::span<char*> arguments) {
   return status.value_or(misused);
 }
 
-void print_warnings(const std::vector<std::string>& warnings) {
-  for (const std::string& warning : warnings) Log::announce("warning: {}", warning);
-}
-
 Result<int> print_and_exit(std::string_view text, int status) {
   if (const auto written = write_all(STDOUT_FILENO, text); !written)
     return fail("cannot write: {}", written.error().message);

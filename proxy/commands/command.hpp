@@ -32,7 +32,6 @@ struct Command {
 // `arguments` starts with the command's name.
 [[nodiscard]] int run_command(const Command& command, std::span<char*> arguments);
 
-void print_warnings(const std::vector<std::string>& warnings);
 [[nodiscard]] Result<int> print_and_exit(std::string_view text, int status);
 
 [[nodiscard]] Command ca_command();

@@ -4,6 +4,7 @@
 #include "policy/violation.hpp"
 #include "policy/workloads.hpp"
 #include "proxy/commands/command.hpp"
+#include "proxy/record/log.hpp"
 #include "proxy/request/phases.hpp"
 #include "proxy/server/settings_file.hpp"
 #include "proxy/tenancy/workload.hpp"
@@ -162,7 +163,7 @@ Result<int> run_explain(const CommandLine& line) {
 
   std::vector<std::string> warnings;
   auto settings = read_settings_file(*line.option("settings"), warnings);
-  print_warnings(warnings);
+  Log::announce_warnings(warnings);
   if (!settings) return failure_of(settings);
   settings->listens_beyond_loopback = line.option("listen-any-interface") != nullptr;
   auto workload = choose_workload(*settings, line.option("workload"));

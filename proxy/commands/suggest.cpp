@@ -9,6 +9,7 @@
 #include "policy/settings/load.hpp"
 #include "policy/suggestion.hpp"
 #include "proxy/commands/command.hpp"
+#include "proxy/record/log.hpp"
 
 namespace srt {
 namespace {
@@ -42,7 +43,7 @@ Result<int> run_suggest(const CommandLine& line) {
   if (const std::string* path = line.option("settings")) {
     auto loaded = load_settings(*path, read_named_file, Program::proxy);
     if (!loaded) return failure_of(loaded);
-    print_warnings(loaded->warnings);
+    Log::announce_warnings(loaded->warnings);
     base = std::move(*loaded);
   }
   const std::string& path = line.operand;
@@ -53,7 +54,7 @@ Result<int> run_suggest(const CommandLine& line) {
 
   std::vector<std::string> warnings;
   const auto document = suggestion.settings(base ? &*base : nullptr, warnings);
-  print_warnings(warnings);
+  Log::announce_warnings(warnings);
   if (!document) return fail("{}: {}", path, document.error().message);
   return print_and_exit(json::to_indented_text(*document) + '\n', 0);
 }

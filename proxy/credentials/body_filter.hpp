@@ -9,6 +9,7 @@
 
 #include "base/units.hpp"
 #include "policy/credentials/replacer.hpp"
+#include "policy/decision.hpp"
 #include "proxy/credentials/grpc_messages.hpp"
 
 namespace srt {
@@ -45,5 +46,18 @@ class BodyFilter {
   std::optional<GrpcMessages> messages_;
   bool equal_lengths_ = true;
 };
+
+// Stands between an origin and a client, and lets no secret through.
+class StreamFilter {
+ public:
+  virtual ~StreamFilter() = default;
+
+  // What may go on to the client so far, valid until the next call. After a refusal nothing more may.
+  [[nodiscard]] virtual OrRefusal<std::string_view> pass(std::string_view bytes, bool last) = 0;
+};
+
+[[nodiscard]] inline std::unexpected<Refusal> too_costly_to_hide() {
+  return refuse(Cause::bad_response, "hiding the credentials in the response would take too much");
+}
 
 }  // namespace srt

@@ -5,7 +5,6 @@
 
 #include "proxy/credentials/body_filter.hpp"
 #include "proxy/credentials/decoder.hpp"
-#include "proxy/credentials/stream_filter.hpp"
 
 namespace srt {
 

@@ -3,7 +3,6 @@
 #include <string>
 
 #include "proxy/credentials/body_filter.hpp"
-#include "proxy/credentials/stream_filter.hpp"
 
 namespace srt {
 

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "proxy/credentials/stream_filter.hpp"
+#include "proxy/credentials/body_filter.hpp"
 #include "proxy/protocol/http/message.hpp"
 
 // A client could fetch a secret in ranges too short to know it by. So the origin is asked for more on both sides, and

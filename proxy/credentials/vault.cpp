@@ -5,7 +5,7 @@
 #include "base/base64.hpp"
 #include "policy/credentials/default_hosts.hpp"
 #include "policy/credentials/spellings.hpp"
-#include "proxy/os/confinement.hpp"
+#include "proxy/os/process.hpp"
 
 namespace srt {
 namespace {

@@ -1,6 +1,6 @@
 #include "proxy/gate/gate.hpp"
 
-#include "proxy/protocol/http/method.hpp"
+#include "proxy/protocol/http/message.hpp"
 
 namespace srt {
 namespace {

@@ -32,8 +32,7 @@ class Acceptor {
   };
 
   Acceptor(Loop& loop, Fd listener, Metrics& metrics, Taker take, Options options);
-  Acceptor(const Acceptor&) = delete;
-  Acceptor& operator=(const Acceptor&) = delete;
+
   ~Acceptor();
 
   // Takes the connections that the kernel has completed already, which closing the listener would reset, and no more.

@@ -2,9 +2,9 @@
 
 #include <sys/socket.h>
 
+#include "base/frame.hpp"
 #include "proxy/io/socket.hpp"
 #include "proxy/io/timer.hpp"
-#include "proxy/protocol/big_endian.hpp"
 
 namespace srt {
 namespace {

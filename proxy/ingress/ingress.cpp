@@ -8,6 +8,10 @@ namespace {
 
 constexpr char socks4_version = 4;
 
+struct Leave {
+  void operator()(Client* client) const { client->leave(); }
+};
+
 // The other proxy has a policy of its own, and ours does not apply.
 std::optional<Endpoint> other_proxy_for(const Client& client, ListenerKind kind) {
   if (kind == ListenerKind::either) return std::nullopt;
@@ -36,26 +40,14 @@ std::optional<Arrival> Arrival::admit(Accepted& accepted, std::shared_ptr<const 
   return std::nullopt;
 }
 
-// From a connection's start to its end, however that comes.
-class Ingress::Stay {
- public:
-  Stay(Ingress& ingress, Client& client) : ingress_(ingress), client_(client) {
-    ingress.recorder_.open_connection(client);
-  }
-  Stay(const Stay&) = delete;
-  Stay& operator=(const Stay&) = delete;
-  ~Stay() {
-    if (client_.has_own_origins) ingress_.pool_.close_those_of(client_.id);
-    unless_out_of_memory([&] { ingress_.recorder_.close_connection(client_); });
-  }
-
- private:
-  Ingress& ingress_;
-  Client& client_;
-};
+void Ingress::note_closing(Client& client) {
+  if (client.has_own_origins) pool_.close_those_of(client.id);
+  unless_out_of_memory([&] { recorder_.close_connection(client); });
+}
 
 Task<> Ingress::serve(Client& client, std::unique_ptr<Stream> stream, ListenerKind kind, FixedTarget* target) {
-  const Stay stay(*this, client);
+  const std::unique_ptr<Client, Leave> at_the_end(&client);
+  recorder_.open_connection(client);
   std::optional<Tunnel> tunnel = co_await begin(client, std::move(stream), kind, target);
   if (!tunnel) co_return;
   if (target != nullptr) target->tunnel = &*tunnel;
@@ -157,6 +149,7 @@ Ingress::Negotiation Ingress::lead_to_port(Client& client, std::unique_ptr<Strea
     co_return std::nullopt;
   }
   record.address = (*server)->socket().dialled;
+  if (client.traffic) client.traffic->protocol = name_of(protocol);
   if (protocol == Protocol::local_port) gate_.let_through(*attempt, Sight::nothing, record.address);
   co_return with_attempt(Tunnel{std::move(stream), std::move(*server)}, std::move(attempt));
 }

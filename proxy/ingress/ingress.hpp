@@ -1,10 +1,31 @@
 #pragma once
 
+#include <variant>
+#include <vector>
+
 #include "proxy/ingress/acceptor.hpp"
-#include "proxy/ingress/fixed_target.hpp"
+#include "proxy/ingress/relay.hpp"
 #include "proxy/ingress/tunnel_server.hpp"
 
 namespace srt {
+
+// Where a sandbox's connection leads when its client does not know of a proxy, and so will not say.
+struct FixedTarget {
+  struct Redirected {
+    Endpoint dialled;
+    OrRefusal<std::string> host;  // That the address stands for.
+  };
+  struct LocalPort {
+    Endpoint dialled;  // In the sandbox, and meant on the host.
+  };
+  struct Published {          // Here the client is on the host.
+    std::vector<Fd> sockets;  // From the sandbox's SocketSource.
+    std::uint16_t port;
+  };
+
+  std::variant<Redirected, LocalPort, Published> way;
+  const Tunnel* tunnel = nullptr;  // While it is being relayed.
+};
 
 // What a listener is advertised as. It matters only when that protocol belongs to another proxy.
 enum class ListenerKind : std::uint8_t { either, http, socks };
@@ -45,11 +66,11 @@ class Ingress {
 
   // Moves a client on to new settings, and cuts it off if they do not allow it to go on.
   void follow(Client& client, std::shared_ptr<const Configuration> configuration) const;
+  void note_closing(Client& client);
   void forget(const Sandbox& sandbox) { pool_.close_those_from(&sandbox); }
 
  private:
   using Negotiation = TunnelServer::Negotiation;
-  class Stay;
 
   Negotiation begin(Client& client, std::unique_ptr<Stream> stream, ListenerKind kind, FixedTarget* target);
   Negotiation negotiate(Client& client, std::unique_ptr<Stream> stream, ListenerKind kind);

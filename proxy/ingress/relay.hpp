@@ -1,6 +1,6 @@
 #pragma once
 
-#include "proxy/credentials/stream_filter.hpp"
+#include "proxy/credentials/body_filter.hpp"
 #include "proxy/gate/attempt.hpp"
 #include "proxy/ingress/server_name_screen.hpp"
 #include "proxy/io/socket.hpp"

@@ -70,7 +70,7 @@ Task<std::optional<http::Head>> RequestServer::serve_http1(Client& client, http:
 }
 
 Task<Disposition> RequestServer::serve_request(Client& client, http::Connection& connection, const OuterTunnel* tunnel,
-                                               http::Head head) {
+                                               http::Head&& head) {
   Request request(recorder_, client, dialect_, &connection, tunnel, std::move(head));
   const Disposition disposition = co_await pipeline_.run(request);
   if (disposition != Disposition::tunnel) co_return disposition;
@@ -89,7 +89,7 @@ Task<Disposition> RequestServer::refuse_and_close(Client& client, http::Channel&
   const bool is_connect = head.method == "CONNECT";
   const auto target = is_connect ? http::parse_authority_form(head.target) : http::parse_absolute_form(head.target);
   const std::string path = target ? target->path : "";
-  const RequestFacts facts{&head, &path};
+  const RequestFacts facts{&head, &path, /*is_target_read=*/true};
   Record record(recorder_, client, is_connect ? Protocol::connect : Protocol::http, is_connect ? nullptr : &facts);
   if (target) record.aim(target->host, target->port);
   if (tunnel != nullptr) record.aim(tunnel->attempt.record.host(), tunnel->attempt.record.port());
@@ -135,6 +135,9 @@ Task<> RequestServer::serve_stream(Client& client, std::unique_ptr<http2::Substr
     co_await refuse_and_close(client, *stream, &tunnel, parse_error_of(*stream), http::Head());
   } else if (stream->overflowed()) {
     co_await refuse_and_close(client, *stream, &tunnel, out_of_buffers(), http::Head());
+  } else {
+    Record cancelled(recorder_, client, Protocol::http);
+    cancelled.aim(tunnel.attempt.record.host(), tunnel.attempt.record.port());
   }
 }
 

@@ -37,7 +37,7 @@ class RequestServer {
 
  private:
   Task<Disposition> serve_request(Client& client, http::Connection& connection, const OuterTunnel* tunnel,
-                                  http::Head head);
+                                  http::Head&& head);
   Task<> serve_stream(Client& client, std::unique_ptr<http2::Substream> stream, const OuterTunnel& tunnel);
   Task<Disposition> refuse_and_close(Client& client, http::Channel& channel, const OuterTunnel* tunnel, Refusal refusal,
                                      http::Head head);

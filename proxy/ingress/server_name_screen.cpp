@@ -1,6 +1,6 @@
 #include "proxy/ingress/server_name_screen.hpp"
 
-#include "proxy/protocol/big_endian.hpp"
+#include "base/frame.hpp"
 
 namespace srt {
 namespace {

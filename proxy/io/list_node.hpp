@@ -1,5 +1,7 @@
 #pragma once
 
+#include <utility>
+
 namespace srt {
 
 // A place in a circular list, or the head of one. It leaves the list when destroyed.
@@ -25,10 +27,10 @@ class ListNode {
     next_->push_back(node);
   }
 
-  // `visit` must leave the list as it is.
+  // `visit` may take out the node that it is given, and no other.
   template <class T>
   void for_each(const auto& visit) {
-    for (ListNode* node = next_; node != this; node = node->next_) visit(*static_cast<T*>(node));
+    for (ListNode* node = next_; node != this;) visit(*static_cast<T*>(std::exchange(node, node->next_)));
   }
 
   template <class T>

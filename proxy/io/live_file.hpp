@@ -34,16 +34,11 @@ class LiveFile : public std::enable_shared_from_this<LiveFile<T>> {
 
   // Brings latest() up to this moment. False if the file does not answer in time.
   Task<bool> refresh(Loop& loop, Duration patience) {
-    return race(loop, await_reading(loop), give_up_after(loop, patience));
+    return race(loop, await_reading(loop), after(loop, patience, false));
   }
 
  private:
   using Stamp = std::tuple<dev_t, ino_t, off_t, time_t, long>;
-
-  static Task<bool> give_up_after(Loop& loop, Duration patience) {
-    co_await sleep_for(loop, patience);
-    co_return false;
-  }
 
   // One reading at a time serves all who asked before it began, so a file that hangs takes one thread.
   Task<bool> await_reading(Loop& loop) {

@@ -30,4 +30,10 @@ class Timer : public Event, TimerHeap::Entry {
 
 Task<> sleep_for(Loop& loop, Duration duration);
 
+template <class T>
+Task<T> after(Loop& loop, Duration duration, T value) {
+  co_await sleep_for(loop, duration);
+  co_return value;
+}
+
 }  // namespace srt

@@ -2,6 +2,8 @@
 
 #include <optional>
 
+#include "base/error.hpp"
+
 namespace srt {
 
 // What libuv does not tell of this process. Each is empty if /proc does not either.
@@ -11,5 +13,11 @@ namespace srt {
 
 // Keeps all but the standard streams from a program that we start.
 void close_all_on_exec();
+
+// Takes from every thread what a serving proxy never needs, and what someone who had taken it over would want: new
+// privileges, other programs and other processes' memory. Nor can its own be read or dumped.
+[[nodiscard]] Result<> confine_this_process();
+
+[[nodiscard]] Result<> forbid_core_dumps();  // The last of those alone.
 
 }  // namespace srt

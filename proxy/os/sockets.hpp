@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 
+#include "base/error.hpp"
 #include "base/fd.hpp"
 
 namespace srt {
@@ -26,5 +27,12 @@ struct TcpState {
 
 // A non-blocking socket that turns readable when an interface gains or loses an address.
 [[nodiscard]] Fd subscribe_to_address_changes();
+
+// The user of the process that connected to this Unix socket. Fails unless that process is known to be in our own user
+// and network namespaces, which no sandboxed command is.
+[[nodiscard]] Result<std::uint32_t> unconfined_user_at(int connection);
+
+// False too if the kernel cannot tell.
+[[nodiscard]] bool is_in_our_network(int socket);
 
 }  // namespace srt

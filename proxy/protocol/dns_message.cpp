@@ -3,9 +3,9 @@
 #include <utility>
 
 #include "base/format.hpp"
+#include "base/frame.hpp"
 #include "base/text.hpp"
 #include "policy/violation.hpp"
-#include "proxy/protocol/big_endian.hpp"
 
 namespace srt::dns {
 namespace {

@@ -1,7 +1,7 @@
 #include "proxy/protocol/proxy_protocol.hpp"
 
+#include "base/frame.hpp"
 #include "base/text.hpp"
-#include "proxy/protocol/big_endian.hpp"
 
 namespace srt::proxy_protocol {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <utility>
 
+#include "base/frame.hpp"
 #include "policy/ip_address.hpp"
-#include "proxy/protocol/big_endian.hpp"
 
 namespace srt::socks5 {
 namespace {

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 
+#include <array>
 #include <charconv>
 
 #include "base/json.hpp"
@@ -23,44 +24,41 @@ const std::string& time_now() {
   return text;
 }
 
-void append_number(std::string& out, std::uint64_t value) {
-  std::array<char, 20> digits;
-  out.append(digits.data(), std::to_chars(digits.begin(), digits.end(), value).ptr);
-}
+constexpr auto needs_escape = [] {
+  std::array<std::uint8_t, 256> table{};
+  for (std::size_t c = 0; c < table.size(); ++c) table[c] = c < ' ' || c > '~' || c == '"' || c == '\\' ? 1 : 0;
+  return table;
+}();
 
 }  // namespace
 
-AuditLine::AuditLine(std::string_view event, std::uint64_t connection) {
-  line_.reserve(640);
-  line_.append(R"({"v":1,"time":")").append(time_now()).push_back('"');
-  text("event", event).number("connection", connection);
+AuditLine::AuditLine(std::string_view event, std::uint64_t connection) : AuditLine() {
+  put(R"({"v":1,"time":")", time_now(), "\"").word("event", event).number("connection", connection);
 }
 
 AuditLine& AuditLine::text(std::string_view name, std::string_view value) {
-  if (!value.empty()) json::append_string(key(name), value.substr(0, max_text));
-  return *this;
+  value = value.substr(0, max_text);
+  unsigned escapes = 0;
+  for (const unsigned char c : value) escapes |= needs_escape[c];
+  return escapes == 0 ? word(name, value) : put(",\"", name, "\":", json::to_text(value));
 }
 
 AuditLine& AuditLine::texts(std::string_view name, std::span<const std::string> values) {
-  if (!values.empty()) key(name) += json::to_text(json::Array(values.begin(), values.end()));
-  return *this;
-}
-
-AuditLine& AuditLine::endpoint(std::string_view name, const std::optional<Endpoint>& value) {
-  return value ? text(name, value->text()) : *this;
+  return values.empty() ? *this : put(",\"", name, "\":", json::to_text(json::Array(values.begin(), values.end())));
 }
 
 AuditLine& AuditLine::number(std::string_view name, std::optional<std::uint64_t> value) {
-  if (value) append_number(key(name), *value);
-  return *this;
+  if (!value) return *this;
+  std::array<char, 20> digits;
+  return put(",\"", name,
+             "\":", std::string_view(digits.data(), std::to_chars(digits.begin(), digits.end(), *value).ptr));
 }
 
 AuditLine& AuditLine::milliseconds(std::string_view name, std::uint64_t microseconds) {
   if (microseconds == 0) return *this;
-  append_number(key(name), microseconds / 1000);
-  append_number(line_, 1000 + microseconds % 1000);
-  line_[line_.size() - 4] = '.';  // In place of that thousand, which kept the zeros.
-  return *this;
+  const auto digit = [&](unsigned place) { return static_cast<char>('0' + microseconds / place % 10); };
+  const std::array fraction{'.', digit(100), digit(10), digit(1)};
+  return number(name, microseconds / 1000).put(std::string_view(fraction.data(), fraction.size()));
 }
 
 AuditLog::AuditLog(Log& log) : log_(log), writer_(STDOUT_FILENO, max_unwritten) {}

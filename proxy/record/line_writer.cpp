@@ -88,7 +88,7 @@ void LineWriter::close() {
   if (queue_->changed.wait_for(lock, std::chrono::seconds(1),
                                [&] { return queue_->lines.empty() && !queue_->writing; }))
     return;
-  queue_->losses = {queue_->losses.lines + queue_->being_written + std::ranges::count(queue_->lines, '\n'), EAGAIN};
+  queue_->losses = {queue_->losses.lines + queue_->unwritten, EAGAIN};
 }
 
 void LineWriter::write(std::string_view line) {
@@ -102,6 +102,7 @@ void LineWriter::write(std::string_view line) {
     fits = true;
   });
   if (fits) lines.append(line).push_back('\n');
+  queue_->unwritten += fits ? 1 : 0;
   if (!fits) queue_->losses = {queue_->losses.lines + 1, ENOBUFS};
   if (!queue_->writing) queue_->changed.notify_all();
 }
@@ -129,7 +130,7 @@ void LineWriter::pour(const std::shared_ptr<Queue>& queue, int fd) {
   while (!queue->closed || !queue->lines.empty()) {
     queue->changed.wait(lock, [&] { return !queue->lines.empty() || queue->next_file || queue->closed; });
     lines.swap(queue->lines);  // The two buffers keep their sizes.
-    queue->being_written = std::ranges::count(lines, '\n');
+    const std::size_t taken = queue->unwritten;
     Fd next_file = std::move(queue->next_file);
     queue->writing = true;
     lock.unlock();
@@ -141,7 +142,7 @@ void LineWriter::pour(const std::shared_ptr<Queue>& queue, int fd) {
     std::this_thread::sleep_for(rest);
     lock.lock();
     if (lost > 0) queue->losses = {queue->losses.lines + lost, error};
-    queue->being_written = 0;
+    queue->unwritten -= taken;
     queue->writing = false;
     queue->changed.notify_all();
   }

@@ -40,7 +40,7 @@ class LineWriter {
     std::string lines;
     Fd next_file;
     Losses losses;
-    std::size_t being_written = 0;
+    std::size_t unwritten = 0;  // Lines, whether queued or with the thread.
     bool started = false;
     bool writing = false;
     bool closed = false;

@@ -23,6 +23,9 @@ class Log {
     std::ignore = write_all(STDERR_FILENO, line_of(fmt::format(format, std::forward<Args>(args)...)) + '\n');
   }
 
+  static void announce_warnings(const std::vector<std::string>& warnings) {
+    for (const std::string& warning : warnings) announce("warning: {}", warning);
+  }
   static void announce_error(const Error& error) {
     for (const std::string_view line : split(error.message, '\n')) announce("{}", line);
   }

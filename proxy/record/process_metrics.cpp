@@ -3,6 +3,10 @@
 #include <sys/resource.h>
 #include <uv.h>
 
+#include <climits>
+#include <cstdlib>
+
+#include "proxy/io/timer.hpp"
 #include "proxy/os/process.hpp"
 
 namespace srt {
@@ -20,12 +24,12 @@ std::optional<double> descriptor_limit() {
   return ::getrlimit(RLIMIT_NOFILE, &limit) == 0 ? std::optional(static_cast<double>(limit.rlim_cur)) : std::nullopt;
 }
 
-}  // namespace
-
 std::optional<double> resident_bytes() {
   std::size_t bytes = 0;
   return uv_resident_set_memory(&bytes) == 0 ? std::optional(static_cast<double>(bytes)) : std::nullopt;
 }
+
+}  // namespace
 
 std::vector<prometheus::MetricFamily> collect_process_metrics() {
   std::vector<prometheus::MetricFamily> families;
@@ -44,6 +48,17 @@ std::vector<prometheus::MetricFamily> collect_process_metrics() {
   static const auto started = start_time();  // The same in every scrape.
   add("start_time_seconds", "When the process started, in Unix time.", started);
   return families;
+}
+
+Task<> report_memory(Loop& loop, Log& log) {
+  const char* setting = std::getenv("SRT_PROXY_REPORT_RSS_MS");
+  const Duration period(
+      std::min<std::uint64_t>(parse_unsigned(setting != nullptr ? setting : "").value_or(0), INT_MAX));
+  if (period == 0ms) co_return;
+  while (true) {
+    co_await sleep_for(loop, period);
+    log.say_verbatim(fmt::format("srt-proxy rss {:.0f}", resident_bytes().value_or(0)));
+  }
 }
 
 }  // namespace srt

@@ -96,9 +96,9 @@ void Record::write_ending(std::string_view event, std::string_view outcome, Endi
   if (request_ != nullptr && status != 101) recorder_.metrics().observe(Metrics::Histogram::request, age_.elapsed());
   if (recorder_.audit_ == nullptr) return;
   AuditLine last = line(event, outcome);
-  last.text("ending", name_of(ending));
+  last.word("ending", name_of(ending));
   if (refusal != nullptr)
-    last.text("cause", name_of(refusal->cause)).text("reason", refusal->reason).text("rule", refusal->rule);
+    last.word("cause", name_of(refusal->cause)).text("reason", refusal->reason).text("rule", refusal->rule);
   if (status != 0) last.number("status", status);
   last.number("bytesToOrigin", bytes_[0]).number("bytesToClient", bytes_[1]);
   if (request_ != nullptr && is_admitted_) last.texts("credentials", request_->credentials.list());
@@ -115,15 +115,15 @@ const WorkloadMetrics& Record::workload_metrics() const {
 
 AuditLine Record::line(std::string_view event, std::string_view outcome) const {
   AuditLine line = Recorder::line_about(client_, event);
-  line.text("protocol", name_of(protocol_)).text("host", host_);
+  line.word("protocol", name_of(protocol_)).text("host", host_);
   if (port_ != 0) line.number("port", port_);
-  line.endpoint("address", address).text("via", is_direct_ ? "" : "proxy");
+  line.endpoint("address", address).word("via", is_direct_ ? "" : "proxy");
   if (request_ != nullptr) {
-    // A target that could not be read may hold a password.
-    line.text("method", request_->head->method).text("path", host_.empty() ? "" : without_query(*request_->target));
-    line.text("access", request_->access);
+    line.text("method", request_->head->method)
+        .text("path", request_->is_target_read ? without_query(*request_->target) : "");
+    line.word("access", request_->access);
   }
-  line.text("outcome", outcome);
+  line.word("outcome", outcome);
   return line;
 }
 
@@ -154,7 +154,8 @@ std::string Record::request_line() const {
   const std::string_view path = without_query(*request_->target);
   const std::string_view query = path.size() < request_->target->size() ? "?…" : "";
   // The target could not be read, so it may hold a password anywhere before an `@`.
-  if (host_.empty()) return fmt::format("{} {}{}", method, path.substr(path.rfind('@') + 1), query);
+  if (!request_->is_target_read || host_.empty())
+    return fmt::format("{} {}{}", method, path.substr(path.rfind('@') + 1), query);
   const std::string authority =
       admission_ != nullptr ? admission_->destination.authority(request_->secure ? 443 : 80) : std::string(host_);
   return fmt::format("{} {}://{}{}{}", method, request_->secure ? "https" : "http", authority, path, query);

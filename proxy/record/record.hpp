@@ -9,7 +9,8 @@ namespace srt {
 // What only a request has. All that it points to outlives the record.
 struct RequestFacts {
   const http::Head* head;
-  const std::string* target;  // In origin form, once it has been read.
+  const std::string* target;    // In origin form, once it has been read.
+  bool is_target_read = false;  // If it is not, it may hold a password.
   bool secure = false;
   std::string_view access;  // To read or to write, once the rules have had it.
   CredentialNames credentials;

@@ -4,14 +4,30 @@
 
 namespace srt {
 
-AuditLine Recorder::line_about(const Client& client, std::string_view event) {
+namespace {
+
+std::string identity_fields_of(const Client& client) {
   const Identity identity = client.identity();
-  AuditLine line(event, client.id);
-  if (client.workload()) line.text("workload", client.workload()->account().name);
-  line.text("listener", identity.listener).endpoint("client", client.address);
-  if (identity.proofs != nullptr && identity.proofs->login) line.text("user", identity.proofs->login->user);
+  AuditLine fields;
+  if (client.workload()) fields.text("workload", client.workload()->account().name);
+  fields.text("listener", identity.listener).endpoint("client", client.address);
+  // A login that is not for us, or that has no password, may have a token for its name.
+  if (const Login* login = identity.proofs != nullptr && identity.proofs->login ? &*identity.proofs->login : nullptr) {
+    if (client.heeds_login() && *login != make_login(login->user, "")) fields.text("user", login->user);
+  }
   if (client.sandbox != nullptr)
-    line.text("commandId", client.sandbox->command_id()).number("userId", client.sandbox->user());
+    fields.text("commandId", client.sandbox->command_id()).number("userId", client.sandbox->user());
+  return std::string(fields.bytes());
+}
+
+}  // namespace
+
+AuditLine Recorder::line_about(const Client& client, std::string_view event) {
+  std::string once;
+  std::string& identity = client.traffic ? client.traffic->identity : once;
+  if (identity.empty()) identity = identity_fields_of(client);
+  AuditLine line(event, client.id);
+  line.put(identity);
   return line;
 }
 
@@ -26,19 +42,19 @@ void Recorder::close_connection(const Client& client) {
   if (!client.traffic) return;
   const Client::Traffic& traffic = *client.traffic;
   AuditLine line = line_about(client, "connection");
-  line.text("protocol", traffic.protocol);
+  line.word("protocol", traffic.protocol);
   if (traffic.destination && !traffic.has_other_destinations) {
     line.text("host", traffic.destination->host.text())
         .number("port", traffic.destination->port)
         .endpoint("address", traffic.address);
   }
-  line.text("outcome", is_revoked ? "revoked" : client.why_cut() ? "cut" : "closed");
+  line.word("outcome", is_revoked ? "revoked" : client.why_cut() ? "cut" : "closed");
   line.number("bytesToOrigin", traffic.bytes[0]).number("bytesToClient", traffic.bytes[1]);
   audit_->write(line.number("durationMs", traffic.age.elapsed() / 1ms));
 }
 
 void Recorder::refuse_stranger(AuditLine& line, const Refusal& refusal) {
-  line.text("outcome", "deny").text("ending", name_of(Ending::denied)).text("cause", name_of(refusal.cause));
+  line.word("outcome", "deny").word("ending", name_of(Ending::denied)).word("cause", name_of(refusal.cause));
   if (audit_ != nullptr) audit_->write(line.text("reason", refusal.reason).text("rule", refusal.rule));
 }
 

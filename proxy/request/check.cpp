@@ -3,7 +3,7 @@
 
 #include "base/error.hpp"
 #include "policy/request_target.hpp"
-#include "proxy/protocol/http/method.hpp"
+#include "proxy/protocol/http/message.hpp"
 #include "proxy/request/phases.hpp"
 
 namespace srt {
@@ -140,6 +140,7 @@ OrRefusal<> read_target(Request& request) {
   std::string& path = request.target.path;
   if (request.policy().has_rules()) path.resize(std::min(path.size(), path.find('#')));
   request.facts.target = &path;
+  request.facts.is_target_read = true;
   request.facts.secure = request.target.secure;
   request.attempt.record.aim(request.target.host, request.target.port);
   return {};

@@ -1,6 +1,6 @@
 
 #include "proxy/protocol/http/connection.hpp"
-#include "proxy/protocol/http/method.hpp"
+#include "proxy/protocol/http/message.hpp"
 #include "proxy/request/phases.hpp"
 
 namespace srt {

@@ -53,11 +53,15 @@ void DeciderLink::close(std::string why) {
 Task<> DeciderLink::run() {
   Timer deadline(loop_);
   while (!closed_) {
-    Result<> alive = receive();
-    if (alive) alive = deliver_events();
-    if (alive) alive = send();
-    if (!alive) close(alive.error().message);
-    if (const auto due = protocol_.next_deadline()) deadline.start(std::max(*due - loop_.now(), 1ms));
+    try {
+      Result<> alive = receive();
+      if (alive) alive = deliver_events();
+      if (alive) alive = send();
+      if (!alive) close(alive.error().message);
+      if (const auto due = protocol_.next_deadline()) deadline.start(std::max(*due - loop_.now(), 1ms));
+    } catch (const std::bad_alloc&) {
+      deadline.start(1ms);  // A question or a verdict may be lost, and its request is then refused.
+    }
     co_await any_of(input_.changed(), output_.changed(), more_to_send_, deadline);
   }
 }
@@ -158,11 +162,17 @@ Consultation::Consultation(DeciderLink& link, Loop& worker, decider::Question qu
 }
 
 Consultation::~Consultation() {
-  if (!decided_) tell_link([&link = link_, asked = case_] { link.give_up(*asked); });
+  unless_out_of_memory([&] {
+    if (!decided_) tell_link([&link = link_, asked = case_] { link.give_up(*asked); });
+  });
 }
 
 Task<decider::Verdict> Consultation::next_verdict() {
-  while (!has_verdict()) co_await next(verdict_arrived());
+  // The link has a shorter deadline. This is for a message that was lost for lack of memory.
+  for (Timer lost(case_->worker, 30s); !has_verdict();) {
+    if (lost.expired()) co_return link_dead;
+    co_await any_of(verdict_arrived(), lost);
+  }
   decider::Verdict verdict = std::move(case_->verdicts.front());
   case_->verdicts.erase(case_->verdicts.begin());
   decided_ = !std::holds_alternative<decider::NeedBody>(verdict);

@@ -73,9 +73,8 @@ Task<OrRefusal<Disposition>> Exchange::send_request() {
   co_return Disposition::drop;
 }
 
-// A stream that is cancelled says so, even while its upload is held up.
+// A client that resets is noticed even while its upload is held up.
 Task<Exchange::Copied> Exchange::upload() {
-  if (!client_.is_stream()) return copy_body(client_, origin_);
   return race(loop_, copy_body(client_, origin_), once_reset(client_, Copied::source_broken));
 }
 
@@ -205,6 +204,7 @@ OrRefusal<Disposition> Exchange::begin_response(http::Head& response, std::strin
 
 // Ends a response so that the client cannot take it for a whole one.
 Task<Disposition> Exchange::cut_response(Copied copied, Framing framing) {
+  if (copied == Copied::sink_failed && client_.can_send()) record_.finish({Cause::idle, "the client stopped reading"});
   if (copied == Copied::sink_failed) co_return Disposition::drop;
   if (origin_.overflowed()) record_.finish(out_of_buffers());
   if (!origin_told_of_end_) record_.finish({Cause::bad_response, "the origin's response is incomplete or malformed"});
@@ -242,6 +242,7 @@ Task<Exchange::Copied> Exchange::copy_body(http::Channel& source, http::Channel&
       stalled.start(patience_with_upload());
       seen = pieces_relayed_;
     }
+    if (stalled.expired()) record_.finish({Cause::idle, "the request's body stalled"});
     if (piece.error() == NoInput::broken || stalled.expired()) co_return Copied::source_broken;
     co_await any_of(source.changed(), stalled);
   }

@@ -1,8 +1,8 @@
 #include "proxy/request/forwarder.hpp"
 
-#include "proxy/protocol/http/method.hpp"
+#include "proxy/protocol/http/message.hpp"
 #include "proxy/request/origin_sessions.hpp"
-#include "proxy/upstream/delivery.hpp"
+#include "proxy/upstream/origin_pool.hpp"
 
 namespace srt {
 namespace {

@@ -5,7 +5,7 @@
 #include "proxy/credentials/range.hpp"
 #include "proxy/gate/attempt.hpp"
 #include "proxy/gate/dialect.hpp"
-#include "proxy/io/buffer_budget.hpp"
+#include "proxy/io/quota.hpp"
 #include "proxy/io/stream.hpp"
 #include "proxy/protocol/http/channel.hpp"
 #include "proxy/protocol/http/target.hpp"
@@ -34,14 +34,16 @@ struct OuterTunnel {
 // A request whose head has been read, and whose body may still be coming. It is all that the phases share.
 struct Request {
   Request(Recorder& recorder, Client& client, const Dialect& spoken, http::Channel* from, const OuterTunnel* within,
-          http::Head read)
+          http::Head&& read)
       : dialect(spoken),
         channel(from),
         tunnel(within),
         head(std::move(read)),
         facts{.head = &head, .target = &head.target, .secure = terminated()},
         attempt(recorder, client, Protocol::http, &facts) {
-    if (tunnel != nullptr) attempt.outer = &tunnel->attempt;
+    if (tunnel == nullptr) return;
+    attempt.outer = &tunnel->attempt;
+    attempt.record.aim(tunnel->attempt.record.host(), tunnel->attempt.record.port());
   }
 
   [[nodiscard]] bool terminated() const { return tunnel != nullptr && tunnel->secure; }

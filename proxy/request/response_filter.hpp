@@ -1,7 +1,7 @@
 #pragma once
 
 #include "policy/network_policy.hpp"
-#include "proxy/credentials/stream_filter.hpp"
+#include "proxy/credentials/body_filter.hpp"
 #include "proxy/gate/dialect.hpp"
 #include "proxy/request/request.hpp"
 

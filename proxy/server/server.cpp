@@ -8,8 +8,8 @@
 #include "proxy/attach/embedder_link.hpp"
 #include "proxy/io/off_loop.hpp"
 #include "proxy/io/signal.hpp"
-#include "proxy/os/confinement.hpp"
-#include "proxy/record/memory_report.hpp"
+#include "proxy/os/process.hpp"
+#include "proxy/record/process_metrics.hpp"
 #include "proxy/server/decider_mode.hpp"
 #include "proxy/server/listener_set.hpp"
 #include "proxy/server/reloader.hpp"
@@ -20,10 +20,6 @@ namespace {
 
 using Governed = Result<std::shared_ptr<const Configuration>>;
 using Stopped = Result<std::string>;  // Says why.
-
-void announce_warnings(std::vector<std::string>& warnings) {
-  for (const std::string& warning : std::exchange(warnings, {})) Log::announce("warning: {}", warning);
-}
 
 // No rule depends on it, so a kernel that cannot do it is no reason to stop.
 void confine() {
@@ -49,10 +45,9 @@ class Server {
         root_sources_(std::move(root_sources)),
         listeners_(std::move(inherited)),
         engine_(loop, worker_count(options), log, audit, std::move(roots)) {
-    watchers_.spawn(shutdown_.begin_on_sigterm());
     watchers_.spawn(report_memory(loop, log));
     if (audit != nullptr) watchers_.spawn(report_lost_audit_lines());
-    if (options.lifeline_fd) watchers_.spawn(shutdown_.begin_at_end_of(Fd(*options.lifeline_fd)));
+    if (options.lifeline_fd) shutdown_.begin_at_end_of(Fd(*options.lifeline_fd));
     if (options.host_fd) embedder_.emplace(loop, Fd(*options.host_fd));
     if (options.settings && !options.has_decider()) hang_up_.emplace(loop, SIGHUP);
   }
@@ -87,7 +82,7 @@ class Server {
     std::vector<std::string> warnings;
     Result<Settings> settings = options_.settings ? read_settings_file(*options_.settings, warnings) : Settings();
     if (embedder_) settings = co_await embedder_->receive_settings();
-    announce_warnings(warnings);
+    Log::announce_warnings(warnings);
     if (!settings) co_return failure_of(settings);
     settings->listens_beyond_loopback = listeners_.reaches_beyond_loopback(options_);
     named_listeners_ = settings->listeners;
@@ -112,7 +107,7 @@ class Server {
     std::vector<std::string> warnings;
     Governed configuration =
         build_configuration(options_.settings.value_or("the host's settings"), settings, inputs, warnings);
-    announce_warnings(warnings);
+    Log::announce_warnings(warnings);
     return configuration;
   }
 
@@ -143,9 +138,8 @@ class Server {
   }
 
   void watch_for_changes() {
-    if (decider_) watchers_.spawn(shutdown_.begin_after(decider_->link().death()));
-    if (embedder_)
-      watchers_.spawn(shutdown_.begin_after(embedder_->serve(std::bind_front(&Engine::update_policy, &engine_))));
+    if (decider_) shutdown_.begin_after(decider_->link().death());
+    if (embedder_) shutdown_.begin_after(embedder_->serve(std::bind_front(&Engine::update_policy, &engine_)));
     if (reload_sources_) watchers_.spawn(answer_hang_ups());
   }
 
@@ -192,7 +186,7 @@ class Server {
   Log& log_;
   AuditLog* audit_;
   std::shared_ptr<certs::RootSources> root_sources_;
-  Shutdown shutdown_{loop_};
+
   std::optional<Signal> hang_up_;
   std::vector<ListenerSettings> named_listeners_;
   bool has_workloads_ = false;
@@ -201,6 +195,7 @@ class Server {
   std::optional<EmbedderLink> embedder_;
   Engine engine_;
   std::optional<ReloadSources> reload_sources_;
+  Shutdown shutdown_{loop_};
   JobSet watchers_{loop_};
 };
 
@@ -218,7 +213,7 @@ Stopped serve(const Options& options, Log& log) {
   const auto root_sources = std::make_shared<certs::RootSources>(options.upstream_cas);
   auto roots = root_sources->read(options.attach_fd ? Pace::on_demand : Pace::ahead, warnings);
   if (!roots) return fail("--upstream-ca: {}", roots.error().message);
-  announce_warnings(warnings);
+  Log::announce_warnings(warnings);
   auto audit = options.audit_log ? AuditLog::open(*options.audit_log, log) : nullptr;
   if (!audit) return failure_of(audit);
 

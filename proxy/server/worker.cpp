@@ -15,7 +15,7 @@ Task<Result<>> Worker::attend(Launcher launcher, std::shared_ptr<const Configura
 }
 
 void Worker::attach(Launcher launcher, std::shared_ptr<const Configuration> configuration) {
-  sessions_.jobs().spawn(in_background(attend(std::move(launcher), std::move(configuration))));
+  attending_.spawn(in_background(attend(std::move(launcher), std::move(configuration))));
 }
 
 void Worker::follow(const std::shared_ptr<const Configuration>& configuration) {
@@ -32,11 +32,11 @@ void Worker::follow_update(const Sigv4Settings& sigv4) {
 Task<> Worker::wind_down() {
   drain_.has_begun = true;
   drain_.begun.notify();
-  JobSet& jobs = sessions_.jobs();
-  Timer deadline(loop_, limits_.drain);
-  while (!jobs.empty() && !deadline.expired()) co_await any_of(jobs.one_finished(), deadline);
-  sessions_.cut_all(Cause::shutdown);
-  jobs.cancel_all();
+  for (Timer deadline(loop_, limits_.drain); !(sessions_.empty() && attending_.empty()) && !deadline.expired();) {
+    co_await any_of(sessions_.changed(), attending_.one_finished(), deadline);
+  }
+  sessions_.close_all(Cause::shutdown);
+  attending_.cancel_all();
 }
 
 }  // namespace srt

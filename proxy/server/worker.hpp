@@ -61,6 +61,7 @@ class Worker {
   Ingress ingress_{loop_, limits_, dialect_, recorder_, gate_, connector_, pool_, requests_, tunnels_, relay_};
 
   ListNode attachments_;
+  JobSet attending_{loop_};
   Sessions sessions_{loop_, ingress_, nullptr};
 };
 

@@ -13,21 +13,8 @@ class Workers::Thread {
         thread_([this] { loop_->run_until_done(work()); }) {}
   ~Thread() { stop(); }
 
-  void serve(Arrival arrival) {
-    loop_->post([this, arrival = std::move(arrival)]() mutable { worker_.serve(std::move(arrival)); });
-  }
-
-  void attach(Launcher launcher, std::shared_ptr<const Configuration> configuration) {
-    loop_->post([this, launcher = std::move(launcher), configuration = std::move(configuration)]() mutable {
-      worker_.attach(std::move(launcher), std::move(configuration));
-    });
-  }
-
-  void follow(std::shared_ptr<const Configuration> configuration) {
-    loop_->post([this, configuration = std::move(configuration)] {
-      [&]() noexcept { worker_.follow(configuration); }();  // To go on with the old rules would be worse than to die.
-      owner_.report_back();
-    });
+  void post(auto work) {
+    loop_->post([this, work = std::move(work)]() mutable { work(worker_); });
   }
 
   void stop() {
@@ -66,25 +53,30 @@ Result<std::unique_ptr<Workers>> Workers::start(Loop& loop, const WorkerSetup& s
   return workers;
 }
 
-Workers::Thread* Workers::next_thread() {
+void Workers::deal(auto work) {
   const std::size_t index = turn_++ % (threads_.size() + 1);
-  return index == 0 ? nullptr : threads_[index - 1].get();
+  index == 0 ? work(local_) : threads_[index - 1]->post(std::move(work));
 }
 
 void Workers::serve(Arrival arrival) {
-  if (Thread* thread = next_thread()) return thread->serve(std::move(arrival));
-  local_.serve(std::move(arrival));
+  deal([arrival = std::move(arrival)](Worker& worker) mutable { worker.serve(std::move(arrival)); });
 }
 
-void Workers::attach(Launcher launcher, std::shared_ptr<const Configuration> configuration) {
-  if (Thread* thread = next_thread()) return thread->attach(std::move(launcher), std::move(configuration));
-  local_.attach(std::move(launcher), std::move(configuration));
+void Workers::attach(Launcher launcher, const std::shared_ptr<const Configuration>& configuration) {
+  deal([=, launcher = std::move(launcher)](Worker& worker) mutable {
+    worker.attach(std::move(launcher), configuration);
+  });
 }
 
 Task<> Workers::follow(std::shared_ptr<const Configuration> configuration) {
-  reports_due_ += threads_.size();
-  for (const auto& thread : threads_) thread->follow(configuration);
-  local_.follow(configuration);
+  // To go on with the old rules for lack of memory would be worse than to die.
+  const auto follow = [this, configuration](Worker& worker) noexcept {
+    worker.follow(configuration);
+    report_back();
+  };
+  reports_due_ += threads_.size() + 1;
+  for (const auto& thread : threads_) thread->post(follow);
+  follow(local_);
   co_await all_reports();
 }
 

@@ -14,7 +14,7 @@ class Workers {
   ~Workers();
 
   void serve(Arrival arrival);
-  void attach(Launcher launcher, std::shared_ptr<const Configuration> configuration);
+  void attach(Launcher launcher, const std::shared_ptr<const Configuration>& configuration);
   // Finishes when all have.
   Task<> follow(std::shared_ptr<const Configuration> configuration);
   Task<> wind_down();
@@ -24,7 +24,7 @@ class Workers {
   class Thread;
 
   Workers(Loop& loop, const WorkerSetup& setup);
-  [[nodiscard]] Thread* next_thread();  // Null when it is the local worker's turn.
+  void deal(auto work);
   void report_back();
   Task<> all_reports();
 

@@ -30,6 +30,7 @@ Identity::Proofs& Client::proofs() {
 OrRefusal<> Client::admit(std::optional<Login> login, Duration now) {
   const bool same_login = proofs_ ? proofs_->login == login : !login;
   if (slot_ && same_login) return {};
+  if (traffic) traffic->identity.clear();
   if (!same_login) proofs().login = std::move(login);
 
   auto found = find_workload();
@@ -72,7 +73,13 @@ BufferBudget Client::buffer_budget() const {
 
 void Client::cut(Cause cause) {
   if (!why_cut_) why_cut_ = cause;
-  ending_.notify_first();
+  leave();
+}
+
+void Client::leave() {
+  if (departures == nullptr) return;
+  departures->clients.push_front(*this);
+  departures->changed.notify_first();
 }
 
 }  // namespace srt

@@ -4,8 +4,8 @@
 #include <memory>
 #include <optional>
 
-#include "proxy/io/buffer_budget.hpp"
 #include "proxy/io/event.hpp"
+#include "proxy/io/quota.hpp"
 #include "proxy/io/stopwatch.hpp"
 #include "proxy/tenancy/sandbox.hpp"
 
@@ -13,13 +13,20 @@ namespace srt {
 
 [[nodiscard]] Login make_login(std::string_view user, std::string_view password);
 
+// The clients whose connections are to be closed.
+struct Departures {
+  ListNode clients;
+  Event changed;
+};
+
 // Whoever is at the other end of an accepted connection.
-class Client {
+class Client : public ListNode {
  public:
   // What the connection's last line in the audit log tells.
   struct Traffic {
     Stopwatch age;
     std::array<std::uint64_t, 2> bytes{};  // By direction.
+    std::string identity;                  // The fields that all its lines have, once they have been written out.
     std::string_view protocol;
     std::optional<Destination> destination;
     std::optional<Endpoint> address;
@@ -37,8 +44,6 @@ class Client {
   // One that has no connection, and whose workload is given.
   Client(std::uint64_t number, std::shared_ptr<Workload> workload, Sandbox* home = nullptr)
       : id(number), sandbox(home), workload_(std::move(workload)) {}
-  Client(const Client&) = delete;
-  Client& operator=(const Client&) = delete;
 
   // Null for a listener that the settings do not name.
   [[nodiscard]] std::shared_ptr<const ListenerRules> listener() const;
@@ -54,13 +59,14 @@ class Client {
   [[nodiscard]] const std::shared_ptr<Workload>& workload() const { return workload_; }  // Null until it is identified.
   [[nodiscard]] BufferBudget buffer_budget() const;
 
-  // Has the worker close the connection.
+  // Both have the worker close the connection.
+  void leave();
   void cut(Cause cause);
   [[nodiscard]] std::optional<Cause> why_cut() const { return why_cut_; }
-  [[nodiscard]] Event& ending() { return ending_; }
 
   const std::uint64_t id;  // Never 0, and never used again.
   Sandbox* const sandbox;  // Whose socket it came by, which alone says who it is. Null for any other listener.
+  Departures* departures = nullptr;  // Null if it has no connection.
   std::unique_ptr<Traffic> traffic;  // Null if there is no audit log.
   ListNode attempts;                 // Its requests and tunnels that are under way, oldest first.
   std::optional<Endpoint> address;   // As a trusted balancer gives it, if there is one.
@@ -78,7 +84,6 @@ class Client {
   std::unique_ptr<Identity::Proofs> proofs_;  // Most clients have none.
   std::shared_ptr<Workload> workload_;
   Quota::Slot slot_;
-  Event ending_;
 };
 
 }  // namespace srt

@@ -1,10 +1,13 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
+#include <optional>
 #include <unordered_map>
 #include <vector>
 
 #include "policy/host.hpp"
+#include "proxy/io/socket.hpp"
 #include "proxy/io/timer.hpp"
 #include "proxy/protocol/http/connection.hpp"
 
@@ -74,5 +77,9 @@ class OriginPool {
   Event filled_;
   Job<> sweeper_;
 };
+
+// For a stream whose peer has stopped sending. True only if it is certain that the peer's program got nothing beyond
+// the bytes that had been `acknowledged`.
+Task<bool> closed_before_delivery(Stream& stream, std::uint64_t acknowledged);
 
 }  // namespace srt

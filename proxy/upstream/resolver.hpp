@@ -10,9 +10,8 @@
 #include "proxy/io/live_file.hpp"
 #include "proxy/io/loop.hpp"
 #include "proxy/upstream/dns_client.hpp"
-#include "proxy/upstream/hosts_table.hpp"
 #include "proxy/upstream/meter.hpp"
-#include "proxy/upstream/name_servers.hpp"
+#include "proxy/upstream/resolver_files.hpp"
 
 namespace srt {
 

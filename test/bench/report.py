@@ -1,6 +1,7 @@
 """Renders a scenario's results as text, Markdown or JSON data."""
 
 from dataclasses import asdict, dataclass
+from statistics import median
 from typing import Any
 
 from results import Results, Row
@@ -54,13 +55,17 @@ class Report:
         return table
 
     def ratio(self, name: str) -> float | None:
-        """A row named `PEER CASE` is compared with the baseline's row for the same case."""
-        _, space, case = name.partition(" ")
-        own, baseline = self._headline(name), self._headline(self.scenario.baseline + space + case)
-        return own / baseline if own and baseline else None
+        """The median of each round's ratio, since the machine's speed drifts between rounds.
 
-    def _headline(self, name: str) -> float | None:
-        return self.results.rows.get(name, Row()).medians().get(self.scenario.headline)
+        A row named `PEER CASE` is compared with the baseline's row for the same case.
+        """
+        _, space, case = name.partition(" ")
+        rounds = zip(self._headline(name), self._headline(self.scenario.baseline + space + case))
+        ratios = [own / baseline for own, baseline in rounds if baseline]
+        return median(ratios) if ratios else None
+
+    def _headline(self, name: str) -> list[float]:
+        return self.results.rows.get(name, Row()).samples.get(self.scenario.headline, [])
 
 
 def _number(value: float) -> str:

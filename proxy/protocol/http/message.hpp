@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/units.hpp"
+#include "policy/decision.hpp"
 #include "policy/fields.hpp"
 
 namespace srt::http {
@@ -56,5 +57,14 @@ struct Head {
 
 // Removes what belongs to one connection alone, and the framing fields, which are written afresh.
 void remove_hop_by_hop(Head& head);
+
+// Whether a request does no more when it is sent twice.
+[[nodiscard]] bool is_idempotent(std::string_view method);
+
+// The standard method that a server which ignores case would take this other one for; empty if there is none.
+[[nodiscard]] std::string_view mistaken_for(std::string_view method);
+
+// Refuses a standard method that is not in capitals. A program that forbids DELETE would not think of `delete`.
+[[nodiscard]] OrRefusal<> check_spelling(std::string_view method);
 
 }  // namespace srt::http

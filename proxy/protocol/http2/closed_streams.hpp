@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "proxy/protocol/big_endian.hpp"
+#include "base/frame.hpp"
 
 namespace srt::http2 {
 

@@ -30,8 +30,7 @@ class Session {
   };
 
   Session(std::unique_ptr<Stream> transport, Peer peer, Options options);
-  Session(const Session&) = delete;
-  Session& operator=(const Session&) = delete;
+
   ~Session();
 
   // A stream that the client has begun; null if there is none.

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "base/byte_queue.hpp"
-#include "proxy/io/buffer_budget.hpp"
+#include "proxy/io/quota.hpp"
 #include "proxy/protocol/http/channel.hpp"
 
 namespace srt::http2 {
@@ -21,8 +21,7 @@ class Substream final : public http::Channel {
 
   // Towards an origin the id is 0, until the request's head is queued.
   Substream(Session& session, std::int32_t id);
-  Substream(const Substream&) = delete;
-  Substream& operator=(const Substream&) = delete;
+
   ~Substream() override;
 
   void expect_message(bool bodyless) override { answers_head_ = bodyless; }

@@ -90,6 +90,48 @@ def test_a_failed_login_names_the_user(appliance, workload, origin):
     assert "made-up" not in proxy.audit_path.read_text()
 
 
+@pytest.mark.parametrize("asks, login", [(True, b"made-up"), (True, b"made-up:"), (False, b"made-up:x-oauth-basic")])
+def test_a_name_that_may_be_a_token_is_not_logged(appliance, workload, origin, asks, login):
+    proxy = appliance(workloads=[workload("one", **{"passwordHash": "sha256:" + "0" * 64} if asks else {})])
+    proxy.get(origin.url(), f"Proxy-Authorization: Basic {base64.b64encode(login).decode()}")
+    assert proxy.endings("user") == [(None,)] and "made-up" not in proxy.audit_path.read_text()
+
+
+def test_a_stream_that_is_reset_as_it_opens_has_a_line(terminating, ca, tls_origin):
+    proxy = terminating()
+    tunnel = proxy.tunnel(HOST, tls_origin.port)
+    client = Peer(tunnel.start_tls(offering(ca.client_context(), "h2"), server_hostname=HOST))
+    client.state.send_headers(1, [(":method", "GET"), (":scheme", "https"), (":authority", HOST), (":path", "/")])
+    client.reset(1, 0)
+    client.round_trip()
+    assert proxy.endings("protocol", "host", "ending")[0] == ("http", HOST, "cancelled")
+
+
+def test_a_bad_request_in_a_tunnel_has_its_host_and_not_its_target(terminating, ca, tls_origin):
+    proxy = terminating()
+    client = proxy.tunnel(HOST, tls_origin.port).start_tls(ca.client_context(), server_hostname=HOST)
+    assert client.connect("a.test:443").status == 400
+    assert proxy.endings("host", "path", "cause")[0] == (HOST, None, "bad_request")
+
+
+def test_a_client_that_resets_while_its_upload_is_held_up_has_cancelled(appliance, listener):
+    proxy = appliance(network=TWO_HOSTS)
+    client = proxy.client()
+    client.send(request(listener.url(), f"Content-Length: {1 << 30}", method="PUT"))
+    client.socket.settimeout(0.3)
+    with pytest.raises(TimeoutError):
+        client.send(bytes(64 << 20))
+    client.reset()
+    wait_until(lambda: proxy.metric("srt_proxy_connections_open") == 0)
+    assert proxy.endings("ending") == [("cancelled",)]
+
+
+def test_a_hand_over_has_a_line(appliance, origin):
+    proxy = appliance(network={"allowedDomains": [], "httpProxyPort": origin.port})
+    assert proxy.get("http://a.test/", "Connection: close").status == 200
+    assert proxy.endings("protocol", "port", "ending") == [("hand_over", origin.port, "completed")]
+
+
 def test_a_reload_checks_the_address_of_each_request_under_way(terminating, ca, dns, keep):
     origin, name = keep(Origin("0.0.0.0", tls=ca.server_context("moving.origin.test"))), "moving.origin.test"
     origin.reply("/held", response("Content-Length: 9", body=None))

@@ -1,10 +1,10 @@
-#include "proxy/os/confinement.hpp"
-
 #include <doctest/doctest.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#include "proxy/os/process.hpp"
 
 namespace {
 

@@ -9,7 +9,7 @@ using namespace srt;
 
 namespace {
 
-Task<int> after(Loop& loop, Duration delay, [[maybe_unused]] std::shared_ptr<int> held, int value) {
+Task<int> holding(Loop& loop, Duration delay, [[maybe_unused]] std::shared_ptr<int> held, int value) {
   co_await sleep_for(loop, delay);
   co_return value;
 }
@@ -70,7 +70,7 @@ TEST_CASE("coroutines that let the others go first take each step together, and 
 TEST_CASE("the loser of a race is cancelled, and lets go of what it held") {
   const auto loop = *Loop::create();
   const auto held = std::make_shared<int>();
-  CHECK(loop->run_until_done(race(*loop, after(*loop, 1h, held, 1), after(*loop, 1ms, held, 2))) == 2);
+  CHECK(loop->run_until_done(race(*loop, holding(*loop, 1h, held, 1), holding(*loop, 1ms, held, 2))) == 2);
   CHECK(held.use_count() == 1);
 }
 

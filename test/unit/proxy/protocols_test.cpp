@@ -4,8 +4,7 @@
 #include "proxy/protocol/http/target.hpp"
 #include "proxy/protocol/socks5.hpp"
 #include "proxy/protocol/ssh_refusal.hpp"
-#include "proxy/upstream/hosts_table.hpp"
-#include "proxy/upstream/name_servers.hpp"
+#include "proxy/upstream/resolver_files.hpp"
 
 using namespace srt;
 using namespace std::string_literals;

@@ -1,8 +1,9 @@
-#include "proxy/upstream/name_servers.hpp"
+#include "proxy/upstream/resolver_files.hpp"
 
 #include <utility>
 
 #include "base/text.hpp"
+#include "policy/host.hpp"
 #include "policy/ip_address.hpp"
 
 namespace srt {
@@ -27,6 +28,22 @@ void NameServers::follow(const std::shared_ptr<const ResolvConf>& file, Duration
   if (std::exchange(file_, file) != file) changed_at_ = now;
   being_rewritten_ = !file->looks_whole && now < changed_at_ + max_rewrite_time;
   if (!file->servers.empty() && (!being_rewritten_ || list_.empty())) list_ = file->servers;
+}
+
+HostsTable parse_hosts(std::string_view text) {
+  HostsTable table;
+  while (!text.empty()) {
+    std::string_view line = take_until(text, '\n');
+    line = line.substr(0, line.find('#'));
+    const auto address = IpAddress::parse(take_word(line));
+    while (address && !line.empty()) {
+      const auto name = Host::parse(take_word(line));
+      if (!name) continue;
+      auto& addresses = table[name->text()];
+      if (std::ranges::count(addresses, *address) == 0) addresses.push_back(*address);
+    }
+  }
+  return table;
 }
 
 }  // namespace srt
