@@ -3,6 +3,7 @@ configure_file(input: 'version.hpp.in', output: 'version.hpp', configuration: {'
 base_library = static_library(
   'base',
   'base64.cpp',
+  'command.cpp',
   'fd.cpp',
   'flags.cpp',
   'fmt_archive.cpp',

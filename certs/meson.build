@@ -3,6 +3,8 @@ certs_library = static_library(
   'authority.cpp',
   'digest.cpp',
   'issue.cpp',
+  'key_pair.cpp',
+  'key_set.cpp',
   'openssl.cpp',
   'pem.cpp',
   'root_sources.cpp',

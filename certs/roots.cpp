@@ -4,6 +4,7 @@
 #include <openssl/x509.h>
 
 #include "base/fd.hpp"
+#include "certs/digest.hpp"
 #include "certs/pem.hpp"
 #include "policy/trust_files.hpp"
 
@@ -63,7 +64,10 @@ bool Roots::ByName::precedes(const X509_NAME* a, const X509_NAME* b) { return X5
 
 void Roots::prepare() {
   const std::scoped_lock lock(mutex_);
-  for (const std::string& pem : std::exchange(unfiled_, {})) file(pem);
+  for (const std::string& pem : std::exchange(unfiled_, {})) {
+    digest_ = sha256_hex(digest_ + sha256_hex(pem));
+    file(pem);
+  }
 }
 
 // Whatever fails on the way leaves fewer roots, and so can only refuse more.

@@ -22,6 +22,9 @@ class Roots {
   // Does the filing now, which the first verification would do otherwise.
   void prepare();
 
+  // After that: a text that is the same for the same roots.
+  [[nodiscard]] const std::string& digest() const { return digest_; }
+
   // As X509_verify_cert(), with these roots alone. As for curl, one need not be self-signed.
   [[nodiscard]] bool verify(X509_STORE_CTX* chain);
 
@@ -41,6 +44,7 @@ class Roots {
   std::mutex mutex_;
   std::vector<std::string> unfiled_;
   std::string hashed_directory_;
+  std::string digest_;
   std::set<unsigned long> hashes_read_;
   std::map<Owned<X509_NAME>, Namesakes, ByName> filed_;
 };

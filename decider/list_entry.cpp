@@ -12,7 +12,7 @@ bool is_label(std::string_view label) {
          std::ranges::all_of(label, [](char c) { return is_lower(c) || is_digit(c) || c == '-'; });
 }
 
-bool is_name(std::string_view text) {
+bool is_dns_name(std::string_view text) {
   if (text.size() > 253) return false;
   const auto labels = split(text, '.');
   return std::ranges::all_of(labels, is_label) && is_lower(labels.back().front());
@@ -20,10 +20,10 @@ bool is_name(std::string_view text) {
 
 Result<HostPattern> parse_host(std::string_view host) {
   if (const auto address = IpAddress::parse(host)) return HostPattern{.kind = Kind::exact, .host = address->text()};
-  if (is_name(host)) return HostPattern{.kind = Kind::exact, .host = std::string(host)};
+  if (is_dns_name(host)) return HostPattern{.kind = Kind::exact, .host = std::string(host)};
   if (!host.starts_with('*')) return fail("is neither an IP address nor a DNS name in lower case");
   if (const auto domain = host.substr(host.find('.') + 1); host.starts_with("*.") && domain.contains('.')) {
-    if (is_name(domain)) return HostPattern{.kind = Kind::subdomains, .host = std::string(domain)};
+    if (is_dns_name(domain)) return HostPattern{.kind = Kind::subdomains, .host = std::string(domain)};
   }
   return fail("needs a name of two or more lower-case labels after *., as in *.example.com");
 }

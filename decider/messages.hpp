@@ -14,6 +14,15 @@
 // What the proxy and its decider say to each other. srt-decider(7) is the protocol.
 namespace srt::decider {
 
+// Who asks, for a decider that wants to know. What is empty is left out.
+struct Asker {
+  std::string_view workload;
+  std::string_view labels;  // A JSON object.
+  std::string_view subject;
+  std::string client;
+  std::string_view scheme;
+};
+
 // A request as the client sent it.
 struct Request {
   std::string_view method;
@@ -22,6 +31,7 @@ struct Request {
   std::string_view target;                 // In origin form.
   const Fields& fields;                    // Host among them.
   std::optional<std::uint64_t> body_size;  // Empty if it is not known in advance.
+  std::optional<Asker> asker;
 };
 
 // A request that is within the protocol's limits, and lacks only its id.
@@ -36,6 +46,7 @@ struct Question {
 struct Hello {
   std::vector<HostPattern> allowed;
   std::vector<HostPattern> denied;
+  bool wants_identity = false;
 };
 
 struct Allow {

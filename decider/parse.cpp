@@ -194,14 +194,16 @@ Result<Hello> parse_hello(std::string_view frame) {
   auto message = parse_message(frame, "hello");
   if (!message) return failure_of(message);
   if (!integer_in(*message, "proto", 1, 1)) return fail("proto must be 1");
-  if (!has_only(*message, {"t", "proto", "allowedDomains", "deniedDomains"})) {
+  if (!has_only(*message, {"t", "proto", "allowedDomains", "deniedDomains", "identity"})) {
     return fail("the hello has an unknown field");
   }
   auto allowed = parse_list(*message, "allowedDomains");
   if (!allowed) return failure_of(allowed);
   auto denied = parse_list(*message, "deniedDomains");
   if (!denied) return failure_of(denied);
-  return Hello{std::move(*allowed), std::move(*denied)};
+  const json::Value* identity = message->find("identity");
+  if (identity != nullptr && identity->get<bool>() == nullptr) return fail("identity must be true or false");
+  return Hello{std::move(*allowed), std::move(*denied), identity != nullptr && *identity->get<bool>()};
 }
 
 Result<Ruling> parse_verdict(std::string_view frame) {

@@ -1,6 +1,7 @@
 #include <bitset>
 #include <span>
 
+#include "base/json.hpp"
 #include "base/utf8.hpp"
 #include "decider/header_rules.hpp"
 #include "decider/messages.hpp"
@@ -49,6 +50,17 @@ void append_unless_empty(std::string& out, std::string_view opening, std::string
   if (bytes.empty()) return;
   out += opening;
   append_latin1(out, bytes);
+}
+
+void append_asker(std::string& out, const Asker& asker) {
+  const auto add = [&](std::string_view name, std::string_view text) {
+    if (!text.empty()) json::append_string(out.append(",\"").append(name).append("\":"), text);
+  };
+  add("workload", asker.workload);
+  if (!asker.labels.empty()) out.append(R"(,"labels":)").append(asker.labels);
+  add("subject", asker.subject);
+  add("client", asker.client);
+  add("scheme", asker.scheme);
 }
 
 std::size_t size_in_utf8(std::string_view bytes) {
@@ -125,6 +137,7 @@ OrRefusal<Question> Question::about(const Request& request) {
   out += R"(,"path":)";
   append_latin1(out, path);
   append_unless_empty(out, R"(,"query":)", query);
+  if (request.asker) append_asker(out, *request.asker);
   if (append_headers(out, request.fields) > max_headers_size) {
     return refuse(Cause::bad_request, "the headers are over 64 KiB");
   }

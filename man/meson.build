@@ -2,9 +2,11 @@ scdoc = find_program('scdoc', native: true)
 sed = find_program('sed', native: true)
 
 pages = [
+  'srt-admin.7',
   'srt-appliance.5',
   'srt-audit.5',
   'srt-control.7',
+  'srt-ctl.1',
   'srt-decider.7',
   'srt-launch.1',
   'srt-library.3',

@@ -41,6 +41,10 @@ kills the proxy. A new file has mode 0640.
 	name of its login, accepted or not. A name is left out where no workload asks
 	for a login, and if it has no password, since it may then be a token.
 
+*template*, *labels*, *subject*
+	The workload's template, its labels as an object, and the subject of the
+	token that let the client in. A login with a token has no *user*.
+
 *commandId*, *userId*
 	For a sandbox's connection: the *--command-id* that its launcher gave, and
 	that launcher's user, as the kernel tells it. A launcher that is turned away
@@ -62,9 +66,10 @@ kills the proxy. A new file has mode 0640.
 *outcome*
 	Of a decision: _allow_, _report_ or _deny_. A second decision may follow an
 	allow: _fail_, or _deny_ for what shows only later, such as a TLS server name,
-	a malformed body or a reload. One that was cancelled says _deny_ too. Of an
-	end: its *ending*. Of a connection: _closed_; _revoked_ if the proxy took
-	its permission away, as a reload may; or _cut_ at shutdown.
+	a malformed body, a budget or a reload. One that was cancelled says _deny_
+	too. Of an end: its *ending*. Of a connection: _closed_; _revoked_ if the
+	proxy took its permission away, as a reload, a deletion or an expiry may; or
+	_cut_ at shutdown.
 
 *ending*
 	_completed_; _denied_; _failed_, which includes a response that the origin
@@ -87,13 +92,17 @@ kills the proxy. A new file has mode 0640.
 
 *credentials*
 	The names of up to 32 secrets that a request was given: each one's variable
-	or file, or _decider:_ and the kind of a decider's.
+	or file, _value_, the file of a certificate, or _decider:_ and the kind of a
+	decider's.
 
 *dnsMs*, *dialMs*, *tlsMs*, *deciderMs*, *firstByteMs*, *durationMs*
 	Milliseconds spent on the lookup, on connecting, on the TLS handshake and on
 	the decider; the rest of the wait for the origin's first byte; and the whole.
 	A step that was not taken, as on a reused connection, is left out. A
 	terminated tunnel's *tlsMs* is the handshake with its client.
+
+*throttledMs*
+	Milliseconds that its bytes waited for bandwidth.
 
 # SEE ALSO
 

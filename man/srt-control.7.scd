@@ -130,8 +130,9 @@ was true.
 ## The end
 
 When the launcher has ended its stream, the proxy serves what the command had
-sent already, for at most *limits.drainTimeoutMs*. Then it drops the command's
-sockets, connections and secrets, sends the last violations, and closes.
+sent already, for at most a second, or *limits.drainTimeoutMs* if that is given.
+Then it drops the command's sockets, connections and secrets, sends the last
+violations, and closes.
 
 # WHAT A SHARED PROXY ALLOWS
 
@@ -150,7 +151,8 @@ The attachment is refused if:
 
 - the launcher's settings have *parentProxy*, *mitmProxy*, *httpProxyPort*,
   *socksProxyPort*, *tlsTerminate.caCertPath*, *credentials.inject*,
-  *listeners*, *workloads* or report mode;
+  *searchDomains*, *originCertificates*, *listeners*, *workloads*, *templates*
+  or report mode;
 - the operator's have *httpProxyPort* or *socksProxyPort*, which nothing can
   narrow, unless the launcher sets *inherit*;
 - it brings secrets to a proxy that has a decider, which would not see what is

@@ -18,7 +18,9 @@ below are inclusive.
 
 # THE LINK
 
-One of these connects the two programs.
+A workload may name its decider in the settings, and the proxy then keeps that
+one running; see *srt-appliance*(5). For all other workloads, one of these
+connects the two programs.
 
 *--decider-command* _CMD_
 	The proxy runs _CMD_ with */bin/sh -c*. Its standard input and output are
@@ -58,7 +60,8 @@ The proxy parses an allow fastest when it is spelt exactly as in the last line.
 The proxy sends its hello at once. It waits for the decider's for as long as
 that takes, and only then listens. The decider's hello comes first and once. It
 has *t*, *proto* (1), and the arrays *allowedDomains* and *deniedDomains*, which
-may be empty but not absent, and may not repeat an entry. An entry is one of
+may be empty but not absent, and may not repeat an entry. With *identity*: true,
+each request says who makes it. An entry is one of
 these, followed by an optional *:*_PORT_ (1 to 65535, no leading zero):
 
 _example.com_
@@ -106,7 +109,12 @@ For each request that passes its own checks, the proxy sends *"t":"req"* with:
 	order, trimmed. All but Host are there, including credentials and hop-by-hop
 	headers. Each byte is the code point of the same number (Latin-1).
 
-There is no field for the scheme and no frame for a CONNECT. The decider sees no
+*workload*, *scheme*, and *labels*, *subject*, *client* (optional)
+	Only if the hello asked for *identity*: the workload's name; _http_ or
+	_https_; its labels as an object; the subject of the client's token; and the
+	client's address and port. These are in UTF-8.
+
+There is no frame for a CONNECT. The decider sees no
 trailer and no response, and is not told when a client leaves or a wait ends.
 Nor does it see what an attached command sends to a port of *allowLocalPorts*.
 
@@ -213,7 +221,7 @@ an id that is no longer open and lies 4096 or more below the newest.
 
 # ERRORS
 
-The link dies, and is never reopened, when:
+The link dies when:
 
 - either direction ends or fails;
 - a frame announces more than 1 MiB;
@@ -226,10 +234,11 @@ The link dies, and is never reopened, when:
 - need_body comes twice for an id, or an allow comes between it and the *body*;
 - over 117 MiB wait for the decider to read them.
 
-The proxy then stops, as it does on SIGTERM or at the end of *--lifeline-fd*. It
-accepts nothing more, refuses what is undecided, and drains as *srt-proxy*(1)
-describes. It exits with 0, even if the decider was at fault, or with 2 if it
-had not begun to listen.
+A decider that the settings name is then started or connected again, as
+*srt-appliance*(5) describes. With one from the command line, the proxy stops,
+as it does on SIGTERM or at the end of *--lifeline-fd*. It accepts nothing more,
+refuses what is undecided, and drains as *srt-proxy*(1) describes. It exits with
+0, even if the decider was at fault, or with 2 if it had not begun to listen.
 
 # AFTER AN ALLOW
 
@@ -295,7 +304,8 @@ given without asking the decider.
 	CONNECT, with no authority to terminate it.
 
 503 *too_many_tunnels*
-	CONNECT, with 256 tunnels open, or the settings' *maxTunnels*.
+	CONNECT, with the settings' *maxTunnels* open. Without workloads, that is 256
+	by default.
 
 403 *tunnel_required*
 	A plain request, with a parent proxy.

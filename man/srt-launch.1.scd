@@ -351,8 +351,9 @@ below it, up to a deeper line, and name the entry that decided.
 
 On stderr it gives every warning that *srt-proxy check* would, such as of an
 allow entry under a wider deny. It also warns if a read pattern hides a file
-that git tracks or usually would, such as _.env.example_. If the private proxy would speak TLS, it is
-started and stopped, so a bad CA fails here as it would at launch.
+that git tracks or usually would, such as _.env.example_. If the private proxy
+would speak TLS, it is started and stopped, so a bad CA fails here as it would
+at launch.
 
 # NETWORK
 
@@ -614,8 +615,8 @@ network the kernel tracks every connection, up to
 *net.netfilter.nf_conntrack_max*.
 
 When the command ends, what it sent on transparent connections and through ports
-has 1 second to arrive (a shared proxy's *limits.drainTimeoutMs*); the
-connection is then reset.
+has 1 second to arrive (or a shared proxy's *limits.drainTimeoutMs*, if given);
+the connection is then reset.
 
 # CAVEATS
 

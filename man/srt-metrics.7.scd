@@ -8,9 +8,16 @@ srt-metrics - what srt-proxy tells Prometheus
 
 With *--metrics-listen*, *srt-proxy*(1) serves these at _/metrics_. No label
 takes a value that a client chose. _/healthz_ answers 200 while the proxy runs,
-and _/readyz_ until it begins to drain, then 503. The label _workload_ is
-_default_ if the settings name none, and empty for a client that matched none.
-Histograms have buckets from 1 ms to 30 s.
+and _/readyz_ until it begins to drain, then 503. Histograms have buckets from 1
+ms to 30 s.
+
+The label _workload_ is the name of a workload's template, or its own if it has
+none. It is _default_ if the settings name none, and empty for a client that
+matched none. A series with that label appears on first use, and goes with its
+workload or template.
+
+*srt_proxy_workloads*{source}
+	Workloads now, from the file or the api.
 
 *srt_proxy_connections_total*, *srt_proxy_connections_open*, *srt_proxy_connections_limit*
 	Client connections accepted, open now, and allowed at once.
@@ -20,11 +27,12 @@ Histograms have buckets from 1 ms to 30 s.
 	metrics connections, or for lack of a descriptor.
 
 *srt_proxy_workload_connections_open*{workload}, *srt_proxy_workload_connections_limit*{workload}
-	A workload's connections now, and the most that it may have.
+	A workload's connections now, and the most that it may have. For a template,
+	the first is of all its workloads, and the second of each.
 
 *srt_proxy_connections_revoked_total*
-	Connections cut by a reload, or because their sandbox ended while they were
-	still sending.
+	Connections cut by a reload, a deletion or an expiry, or because their
+	sandbox ended while they were still sending.
 
 *srt_proxy_attachments_open*, *srt_proxy_attachments_refused_total*
 	Launchers that are attached, and those that were turned away or cut off.
@@ -34,6 +42,7 @@ Histograms have buckets from 1 ms to 30 s.
 	transparent, which also counts a sandbox's refused lookups. _outcome_ is
 	allow, with the reason allow_list; report, with not_listed; or deny, with
 	listener, no_workload, login, connection_limit, rate_limit, buffer_limit,
+	upload_limit, body_limit,
 	credential, deny_list, not_listed, malformed_host, address_check,
 	server_name, rule, opaque_tunnel, too_many_tunnels, ambiguous_target,
 	method_refused, misdirected, tunnel_required, decider, decider_unavailable,
@@ -43,6 +52,20 @@ Histograms have buckets from 1 ms to 30 s.
 
 *srt_proxy_upstream_failures_total*{workload, stage}
 	What was allowed and then failed, at lookup, dial, tls, parent or response.
+
+*srt_proxy_throttled_seconds_total*{workload}
+	Time that traffic waited for *limits.bytesPerSecond*.
+
+*srt_proxy_missing_secrets_total*
+	Requests refused because the file of their secret could not be read.
+
+*srt_proxy_deciders_down*, *srt_proxy_decider_failures_total*
+	Deciders of workloads that are not running now, and the times that one was
+	lost or could not be reached.
+
+*srt_proxy_upgrades_total*{result}
+	Attempts to hand over to a new process, by success or failure. The new one
+	counts everything from zero.
 
 *srt_proxy_client_handshake_failures_total*
 	Clients whose TLS could not be terminated: often, they do not trust the CA.
@@ -73,7 +96,8 @@ Histograms have buckets from 1 ms to 30 s.
 	the settings in force were read.
 
 *srt_proxy_ca_expiry_timestamp_seconds*{workload}
-	When the CA that terminates its TLS expires.
+	When the CA that terminates its TLS expires. Each CA of the settings file is
+	there from the start, for the first that has it.
 
 *srt_proxy_audit_lines_lost_total*
 	Lines that did not reach the audit log.

@@ -29,8 +29,9 @@ the settings have workloads (see *srt-appliance*(5)).
 A destination's host is made canonical, then compared with *deniedDomains* and
 *allowedDomains* (see *srt-settings*(5)). A refused host is never looked up. An
 admitted name is resolved once, from _/etc/hosts_ or else by the servers of
-_/etc/resolv.conf_, without search domains. Every address must pass the address
-check, and the survivors are tried as RFC 8305 describes.
+_/etc/resolv.conf_, with no search domains but those of *searchDomains*. Every
+address must pass the address check, and the survivors are tried as RFC 8305
+describes.
 
 _localhost_ and the names under it are never asked of DNS. Unless _/etc/hosts_
 has them, they are 127.0.0.1 and ::1.
@@ -51,7 +52,7 @@ A value follows its option, or is joined to it by =. Options cannot be
 abbreviated.
 
 *--settings* _file_
-	The policy, in JSON or YAML. It needs *network* or *workloads*.
+	The policy, in JSON or YAML. It needs *network*, *workloads* or *templates*.
 
 *--listen* _host_:_port_, *--listen* unix:_path_
 	Serve there. Repeatable. _host_ must be loopback unless the settings have
@@ -73,6 +74,15 @@ abbreviated.
 	umask; whoever may write to it can attach. systemd:_name_ takes an activated
 	socket. See *srt-control*(7).
 
+*--admin-socket* _path_
+	Serve the API of *srt-admin*(7) there. systemd:_name_ takes an activated
+	socket.
+
+*--watch*
+	Reload within about a second when the settings file, a certificate or key
+	that it names, or a file of *--upstream-ca* changes, also by the swap of a
+	link, as in a Kubernetes ConfigMap.
+
 *--metrics-listen* _address_
 	Serve _/metrics_, _/healthz_ and _/readyz_ there. See *srt-metrics*(7).
 
@@ -81,7 +91,8 @@ abbreviated.
 	See *srt-audit*(5).
 
 *--workers* _n_
-	Threads that serve clients, from 1 to 256. The default is one for each core.
+	Threads that serve clients, from 1 to 256. The default is one for each core,
+	or fewer under a control group's CPU quota, which is rounded up.
 
 *--upstream-ca* _file_
 	Trust the roots in this PEM file for origins and parents, besides those
@@ -148,13 +159,15 @@ For each address that a name resolves to, the first line that fits decides:
 . An address in *deniedDomains* is dropped.
 . With workloads, so is one in the top-level *deniedResolvedAddresses*, unless
   it is opened.
-. An address in *allowedDomains* is kept.
+. An address in *allowedDomains* is kept, unless only a range outside
+  127.0.0.0/8 has it.
 . For _localhost_ and the names under it, only loopback is kept.
 . One in *deniedResolvedAddresses* is dropped, unless it is opened.
 . Loopback, unspecified, link-local, multicast, broadcast and cloud metadata
   addresses are dropped, and so are those of this machine's interfaces, unless
   opened as that single address or by a range within 127.0.0.0/8.
-. A private address is dropped if those ranges are closed, unless it is opened.
+. A private address is dropped if those ranges are closed, unless it is opened
+  or a range in *allowedDomains* has it.
 . The rest are kept.
 
 The private ranges are 10/8, 172.16/12, 192.168/16, 100.64/10 and fc00::/7. They
@@ -177,8 +190,8 @@ fd00:42::42, fd00:a9fe:a9fe::1 and fd00:100::100:200.
 An IPv4 address inside an IPv6 one (_::/96_, _::ffff:0:0:0/96_, _64:ff9b::/96_,
 _2002::/16_) is checked too, and can get it dropped. A range that opens a private
 or denied IPv4 address opens these forms of it. A destination given as an
-address needs only the lists. No destination may be one of the proxy's own
-listeners.
+address needs only the lists, unless only a range allows it. No destination may
+be one of the proxy's own listeners.
 
 # FORWARDING
 
@@ -243,10 +256,10 @@ A hello whose ALPN lists protocols and no HTTP among them (*postgresql*, *imap*,
 none is allowed, the client gets the alert *no_application_protocol*, and the
 refusal names the protocol. A hello with no ALPN is terminated.
 
-The proxy has no client certificate. An origin that requires one gives a 502
-that says so; list it in *tlsTerminate.excludeDomains*, and the client can
-present its own. An origin that asks by renegotiating is not recognised, and
-gives a plain 502.
+An origin that requires a client certificate gives a 502 that says so. Give the
+proxy one in *originCertificates*, or list the origin in
+*tlsTerminate.excludeDomains*, and the client can present its own. An origin
+that asks by renegotiating is not recognised, and gives a plain 502.
 
 The certificate that the client is shown has a P-256 key, and names the server
 that it asked for, or the destination under *requireHostMatch* or if it asked
@@ -416,7 +429,8 @@ Each entry has the status, any *X-Proxy-Error* header, and any SOCKS reply.
 	The client matches no workload; see *srt-appliance*(5).
 
 429 or 503 *over-limit*, SOCKS 01
-	A limit on the rate; a workload's on connections, or one on buffered bytes.
+	A limit on the rate, or a budget; a workload's limit on connections, or one on
+	buffered bytes.
 
 400, 417 or 431
 	Unparsable HTTP; an *Expect* other than 100-continue; a head that is too
@@ -545,7 +559,7 @@ A name in bold is the key in *limits* that changes the figure; see
 |  Cached certificates of a CA
 :  1024, for 49 days each
 |  Metrics connections
-:  16, for 10 s each
+:  64, for 10 s each; a further one closes the oldest, a silent one first
 |  Activated sockets
 :  256
 
@@ -558,18 +572,40 @@ two than stated above.
 
 Each listener is announced on standard error by a line such as _srt proxy:
 serving 127.0.0.1:3128_. On SIGTERM, the end of the lifeline or the death of the
-decider's link, the proxy stops accepting after *limits.drainDelayMs*, gives
-open connections *limits.drainTimeoutMs*, cuts the rest and writes _srt proxy:
-stopped (WHY)_. A service manager is told READY, RELOADING and STOPPING.
+command line's decider, the proxy stops accepting after *limits.drainDelayMs*,
+gives open connections *limits.drainTimeoutMs*, cuts the rest and writes _srt
+proxy: stopped (WHY)_. A service manager is told READY, RELOADING and STOPPING.
 
 SIGHUP reads the settings file and the trusted roots again (see
-*srt-appliance*(5)) and reopens the audit log. With a decider, or with no
-settings file, it kills the proxy at once, as SIGINT always does.
+*srt-appliance*(5)) and reopens the audit log, and SIGUSR2 begins an upgrade.
+With no settings file either kills the proxy at once, as SIGINT always does.
 
 Before it serves, the proxy confines itself: it gains no new privileges, cannot
 be dumped or traced, and a seccomp filter refuses it *execve*(2), *ptrace*(2)
 and other processes' memory and descriptors. If the kernel cannot do that, it
-warns and goes on.
+warns and goes on. With a settings file it first splits off a small second
+process, which starts only the deciders that the file names and the proxy's own
+command line.
+
+# UPGRADING IN PLACE
+
+On SIGUSR2 the proxy runs its command line again, and so whatever program now
+has its name. The new process reads the settings, and takes over the listeners,
+the metrics port and the admin API's workloads. Listeners may be added and
+removed. The old one then writes _upgraded; process PID serves now_, tells a
+service manager that PID, and finishes its connections and attached commands
+within *limits.upgradeTimeoutMs*.
+
+If the new process fails, or takes over 60 s to load or 120 s more to take over,
+the old one writes _upgrade failed_ and goes on.
+
+Until it ends, the old process follows every change and reload of the new one,
+and drains when that does. It cuts its connections if the new one dies, or if it
+cannot read the settings. So upgrade first, and add keys that only the new
+version knows once the old process has gone.
+
+A proxy cannot be upgraded if it is process 1, or has *--decider-fd*,
+*--decider-in*, *--ca-fd* or *--lifeline-fd*.
 
 # ENVIRONMENT
 
@@ -583,6 +619,9 @@ warns and goes on.
 *LISTEN_FDS*, *LISTEN_PID*, *LISTEN_FDNAMES*, *NOTIFY_SOCKET*
 	Socket activation and notification, as systemd sets them.
 
+*SRT_PROXY_UPGRADE_FD*
+	Set by the proxy for its successor.
+
 *SRT_PROXY_REPORT_RSS_MS*
 	Write _srt-proxy rss BYTES_ on standard error at this interval, in
 	milliseconds.
@@ -594,4 +633,4 @@ warns and goes on.
 # SEE ALSO
 
 *srt-launch*(1), *srt-settings*(5), *srt-appliance*(5), *srt-audit*(5),
-*srt-control*(7), *srt-decider*(7), *srt-metrics*(7)
+*srt-admin*(7), *srt-control*(7), *srt-decider*(7), *srt-metrics*(7), *srt-ctl*(1)

@@ -24,9 +24,9 @@ list empty. Files are never merged.
 }
 ```
 
-*srt-proxy*(1) needs *network* or *workloads*, and *srt-launch* no key at all,
-but an empty file is an error. A missing list or section is empty, and a missing
-boolean false, but for *checkServerName* and *transparent*.
+*srt-proxy*(1) needs *network*, *workloads* or *templates*, and *srt-launch* no
+key at all, but an empty file is an error. A missing list or section is empty,
+and a missing boolean false, but for *checkServerName* and *transparent*.
 
 # FORMAT
 
@@ -96,10 +96,11 @@ or item to another, the *MISTAKES* above, or the files that the settings name.
 # VALUES
 
 _host_
-	*localhost*; a name with a dot, in any letter case; \*.example.com, for
+	A name, in any letter case; \*.example.com, for
 	every name below example.com but not that name itself (\*.com is too wide);
 	an IPv4 address; or an IPv6 address in brackets. A final :_port_ restricts
 	it to that port. Write an international name in its xn-- form.
+	In a request rule, a name of one label other than *localhost* needs its port.
 
 _range_
 	An IP address without brackets, with an optional /_prefix_.
@@ -118,6 +119,12 @@ These keys are in *network*.
 *allowedDomains*: list of _host_
 	What may be reached. Everything else is refused.
 
+	This list and the next also take a range of ports, as in
+	example.com:8000-8099, and a range of addresses, as in 10.1.0.0/16,
+	10.1.0.0/16:443 or [fd00::/8]:443. That matches no name. An address that
+	only a range allows must pass *THE ADDRESS CHECK* of *srt-proxy*(1), so a
+	wide one opens no metadata service.
+
 *deniedDomains*: list of _host_
 	Refused even if allowed. Also takes \* and \*:_port_.
 
@@ -131,6 +138,16 @@ These keys are in *network*.
 
 *deniedResolvedAddresses*: list of _range_
 	Further addresses to which an allowed name may not resolve.
+
+*searchDomains*: list of up to 32 domains
+	A name of one label that _/etc/hosts_ lacks is looked up under each of these
+	in turn, but for full names that are denied. The allow list needs the name as
+	the client gives it. A name with a dot is never searched for.
+
+*originCertificates*: list of objects with *hosts*, *certPath* and *keyPath*
+	For *srt-proxy*: a client certificate, which it presents to those hosts if
+	they ask. The first entry for a host counts. It needs *tlsTerminate*. A
+	request that only report mode admits is refused such a host.
 
 *strictAllowlist*: boolean
 	A program that embeds the proxy cannot admit further hosts; see
@@ -187,8 +204,8 @@ opaque, except to a host that may get a secret; see *SECRETS THAT COME BACK*.
 	not used.
 
 *excludeDomains*: list of _host_, with no port and no brackets
-	Admitted hosts whose tunnels stay opaque, as those that require a client
-	certificate must.
+	Admitted hosts whose tunnels stay opaque, as those must that require the
+	client's own certificate.
 
 *extraCaCertPaths*: list of strings
 	Files of further certificates for the sandbox, not the proxy, to trust.
@@ -197,8 +214,10 @@ opaque, except to a host that may get a secret; see *SECRETS THAT COME BACK*.
 	A client that offers both HTTP/2 and HTTP/1.1 gets HTTP/2. Otherwise only a
 	client that offers no HTTP/1.1 does, as gRPC's do. See *srt-proxy*(1).
 
-*maxTunnels*: integer from 1 to 65536 (default 256)
-	How many terminated tunnels may be open. The next gets 503.
+*maxTunnels*: integer from 1 to 65536
+	How many terminated tunnels may be open. The next gets 503. The default is
+	256, but a proxy that has workloads or serves other machines is bound only by
+	its limits on connections.
 
 *handshakeTimeoutMs*: integer from 100 to 600000 (default 10000)
 	The time from CONNECT to the end of the client's handshake.
@@ -347,8 +366,8 @@ A masked path is one file, never a pattern, and reads as a read-only copy. Its
 final line ending is no part of the secret. If it is missing at launch,
 unreadable or under a read deny it is hidden; so, with a warning, is anything
 but a regular file in UTF-8. When the host replaces the file, the command keeps
-the copy, as *Reads* in *srt-launch*(1) describes for a denied one. Entries for the same thing apply in
-turn, and a deny wins. A mask may have these keys:
+the copy, as *Reads* in *srt-launch*(1) describes for a denied one. Entries for
+the same thing apply in turn, and a deny wins. A mask may have these keys:
 
 *injectHosts*: list of _host_, with no port and no brackets
 	The hosts that get the real value; *allowedDomains* must cover them, and
@@ -425,9 +444,10 @@ and any masked value whose variable, or whose key in a file, has
 	TLS only, in place of what the client sent there. It needs *tlsTerminate*.
 	The secret is one line, trimmed, from a variable that must be set, or from a
 	file that is read again when it changes; while that is unreadable, the
-	requests are refused. *as* is "bearer"; "basic", with *user*; "header", with
-	*header*; or "placeholder", with a *placeholder* of 8 to 256 visible ASCII
-	characters that is replaced like a sentinel, and perhaps *injectInto*.
+	requests are refused. Only *srt-admin*(7) takes it as *value*. *as* is
+	"bearer"; "basic", with *user*; "header", with *header*; or "placeholder",
+	with a *placeholder* of 8 to 256 visible ASCII characters that is replaced
+	like a sentinel, and perhaps *injectInto*.
 
 # SECRETS THAT COME BACK
 
@@ -529,13 +549,13 @@ In *seccomp*
 
 # LIMITS
 
-A file may have 16 MiB and 64 levels of nesting. In YAML that is not also JSON,
-one value in brackets or braces may hold a million punctuation marks. A regular
-expression may have 8 KiB, and a match that takes over 10 million steps or
-64 MiB stops the launch. The first 100 errors and 100 warnings are printed, and
-the rest are counted. A file may have 1000 unknown keys. YAML aliases may expand
-to a million keys and values and 16 MiB of text in all, and none may stand
-inside the value that it names.
+A file may have 16 MiB, or 128 MiB for *srt-proxy*, and 64 levels of nesting. In
+YAML that is not also JSON, one value in brackets or braces may hold a million
+punctuation marks. A regular expression may have 8 KiB, and a match that takes
+over 10 million steps or 64 MiB stops the launch. The first 100 errors and 100
+warnings are printed, and the rest are counted. A file may have 1000 unknown
+keys. YAML aliases may expand to a million keys and values and 16 MiB of text in
+all, and none may stand inside the value that it names.
 
 A masked file may have 1 MiB, and all of them together 8 MiB, before or after
 masking. A secret of *inject* may have 16 KiB.

@@ -21,13 +21,13 @@ configure_file(
 
 completion_dir = get_option('datadir') / 'bash-completion/completions'
 install_data('bash/completion.sh', rename: 'srt', install_dir: completion_dir)
-foreach name : ['srt-launch', 'srt-proxy']
+foreach name : ['srt-ctl', 'srt-launch', 'srt-proxy']
   install_symlink(name, pointing_to: 'srt', install_dir: completion_dir)
 endforeach
 
 install_symlink('srt.1', pointing_to: 'srt-launch.1', install_dir: get_option('mandir') / 'man1')
 
-install_data('srt-settings.schema.json', install_dir: data_dir)
+install_data('srt-settings.schema.json', 'srt-admin.openapi.json', install_dir: data_dir)
 install_subdir('grafana', install_dir: data_dir)
 install_subdir('prometheus', exclude_files: 'alerts_test.yml', install_dir: data_dir)
 

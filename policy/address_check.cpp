@@ -45,6 +45,10 @@ bool is_deliberate(const IpRange& opened) {
   return opened.first == opened.last || (opened.first.is_loopback() && opened.last.is_loopback());
 }
 
+bool is_deliberate(const HostPattern& allowed) {
+  return allowed.kind != HostPattern::Kind::range || is_deliberate(*IpRange::parse(allowed.host));
+}
+
 OpenedRanges all_openings_in(const NetworkSettings& settings) {
   std::vector<RangesForHost> entries = settings.allowed_resolved_addresses;
   std::ranges::copy(settings.inherited_resolved_addresses, std::back_inserter(entries));
@@ -107,15 +111,14 @@ std::string AddressClasses::reason() const {
   return text;
 }
 
-AddressCheck::AddressCheck(const HostSet& allowed, const HostSet& denied, const NetworkSettings& settings,
-                           const AddressCheck* ceiling)
-    : allowed_(&allowed),
-      denied_(&denied),
+AddressCheck::AddressCheck(const HostLists& lists, const NetworkSettings& settings, const AddressCheck* ceiling)
+    : lists_(&lists),
       denied_ranges_(settings.denied_resolved_addresses),
       forbidden_ranges_(settings.forbidden_addresses),
       own_openings_(settings.allowed_resolved_addresses),
       all_openings_(all_openings_in(settings)),
       closes_private_ranges_(settings.closes_private_ranges),
+      only_denies_(settings.leaves_addresses_to_ceiling),
       ceiling_(ceiling) {
   if (settings.reports_only) hosts_of_allow_rules_ = hosts_of_allow_rules(settings.rules);
 }
@@ -126,11 +129,14 @@ const AddressCheck& AddressCheck::for_operators_choice() {
 }
 
 std::expected<VettedAddress, AddressClass> AddressCheck::vet(const Destination& destination, const IpAddress& address,
-                                                             Machine& machine) const {
+                                                             Machine& machine, const HostLists* deciders) const {
   const Endpoint endpoint{address, destination.port};
-  const bool is_checked = allowed_ != nullptr && !destination.host.address();
+  const bool is_checked = lists_ != nullptr && !destination.host.address();
   for (const AddressCheck* check = this; is_checked && check != nullptr; check = check->ceiling_) {
-    if (const auto found = check->classify(destination, address, machine)) return std::unexpected(*found);
+    auto found = check->classify(destination, address, machine);
+    if (!found && deciders != nullptr && check->ceiling_ == nullptr)
+      found = check->classify_by(*deciders, destination, address, machine);
+    if (found) return std::unexpected(*found);
   }
   for (const Endpoint& listener : machine.own_listeners()) {
     if (leads_to(endpoint, listener, machine)) return std::unexpected(AddressClass::own_listener);
@@ -148,27 +154,30 @@ bool AddressCheck::forbids(const Destination& destination, const IpAddress& addr
 
 bool AddressCheck::closes_private_ranges_to(const Destination& destination) const {
   if (closes_private_ranges_) return true;
-  return hosts_of_allow_rules_ && allowed_->match(destination) == nullptr &&
+  return hosts_of_allow_rules_ && lists_->allowed().match(destination) == nullptr &&
          hosts_of_allow_rules_->match(destination) == nullptr;
 }
 
-std::optional<AddressClass> AddressCheck::classify(const Destination& destination, const IpAddress& address,
-                                                   Machine& machine) const {
+std::optional<AddressClass> AddressCheck::classify_by(const HostLists& lists, const Destination& destination,
+                                                      const IpAddress& address, Machine& machine) const {
   const auto embedded = embedded_ipv4(address);
   const auto either = [&](const auto& test) { return test(address) || (embedded && test(*embedded)); };
-  const auto listed_in = [&](const HostSet& list, const IpAddress& each) {
-    return list.match({Host(each), destination.port}) != nullptr;
+  const auto entry_in = [&](const HostSet& list, const IpAddress& each) {
+    return list.match({Host(each), destination.port});
   };
   const auto is_denied = [&](const IpAddress& each) {
     return denied_ranges_.refuse(each, own_openings_.narrowest(destination, each));
   };
   const auto is_closed = [&](const IpAddress& each) {
-    return is_private(each) && closes_private_ranges_to(destination) && !all_openings_.narrowest(destination, each);
+    return is_private(each) && (&lists != lists_ || closes_private_ranges_to(destination)) &&
+           !all_openings_.narrowest(destination, each);
   };
 
-  if (either([&](const IpAddress& each) { return listed_in(*denied_, each); })) return AddressClass::deny_listed;
+  if (either([&](const IpAddress& each) { return entry_in(lists.denied(), each) != nullptr; }))
+    return AddressClass::deny_listed;
   if (forbids(destination, address)) return AddressClass::listed;
-  if (listed_in(*allowed_, address)) return std::nullopt;
+  const HostPattern* allowed = entry_in(lists.allowed(), address);
+  if (only_denies_ || (allowed != nullptr && is_deliberate(*allowed))) return std::nullopt;
   if (destination.host.is_localhost_name()) {
     return address.is_loopback() ? std::nullopt : std::optional(AddressClass::not_loopback);
   }
@@ -181,7 +190,7 @@ std::optional<AddressClass> AddressCheck::classify(const Destination& destinatio
   if (either([&](const IpAddress& each) { return machine.is_interface_address(each); })) {
     return AddressClass::this_host;
   }
-  return either(is_closed) ? std::optional(AddressClass::private_range) : std::nullopt;
+  return allowed == nullptr && either(is_closed) ? std::optional(AddressClass::private_range) : std::nullopt;
 }
 
 }  // namespace srt

@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 
+#include "policy/host_lists.hpp"
 #include "policy/host_set.hpp"
 #include "policy/ip_address.hpp"
 #include "policy/resolved_ranges.hpp"
@@ -67,36 +68,41 @@ class VettedAddress {
 // Keeps an admitted name from leading somewhere that nobody meant to admit.
 class AddressCheck {
  public:
-  // An address must pass `ceiling` too, if there is one. It and the two lists must outlive the address check. Those
-  // lists stand for the ones in `settings`.
-  AddressCheck(const HostSet& allowed, const HostSet& denied, const NetworkSettings& settings,
-               const AddressCheck* ceiling);
+  // An address must pass `ceiling` too, if there is one. It and `lists` must outlive the address check. Those
+  // stand for the ones in `settings`.
+  AddressCheck(const HostLists& lists, const NetworkSettings& settings, const AddressCheck* ceiling);
 
   // For a server that the operator named, and no client chose: it refuses only the proxy's own listeners.
   [[nodiscard]] static const AddressCheck& for_operators_choice();
 
-  // `address` is what the host of the admitted `destination` is, or resolved to.
+  // `address` is what the host of the admitted `destination` is, or resolved to. It must also pass with `deciders` in
+  // place of our own lists, if those are given.
   [[nodiscard]] std::expected<VettedAddress, AddressClass> vet(const Destination& destination, const IpAddress& address,
-                                                               Machine& machine) const;
+                                                               Machine& machine,
+                                                               const HostLists* deciders = nullptr) const;
 
   // The check that vet() makes of a name's addresses, whatever the destination's host is.
   [[nodiscard]] std::optional<AddressClass> classify(const Destination& destination, const IpAddress& address,
-                                                     Machine& machine) const;
+                                                     Machine& machine) const {
+    return classify_by(*lists_, destination, address, machine);
+  }
   // Whether the top level denies it to every workload, even one that lists it.
   [[nodiscard]] bool forbids(const Destination& destination, const IpAddress& address) const;
 
  private:
   AddressCheck() = default;
 
+  [[nodiscard]] std::optional<AddressClass> classify_by(const HostLists& lists, const Destination& destination,
+                                                        const IpAddress& address, Machine& machine) const;
   [[nodiscard]] bool closes_private_ranges_to(const Destination& destination) const;
 
-  const HostSet* allowed_ = nullptr;
-  const HostSet* denied_ = nullptr;
+  const HostLists* lists_ = nullptr;
   DeniedRanges denied_ranges_;
   DeniedRanges forbidden_ranges_;
   OpenedRanges own_openings_;
   OpenedRanges all_openings_;  // With the inherited ones.
   bool closes_private_ranges_ = false;
+  bool only_denies_ = false;
   std::optional<HostSet> hosts_of_allow_rules_;  // Only in report mode.
   const AddressCheck* ceiling_ = nullptr;
 };

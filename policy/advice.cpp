@@ -1,9 +1,11 @@
 #include "policy/advice.hpp"
 
 #include <algorithm>
+#include <list>
 
 #include "base/format.hpp"
 #include "policy/address_check.hpp"
+#include "policy/matcher.hpp"
 #include "policy/workloads.hpp"
 
 namespace srt {
@@ -26,10 +28,11 @@ std::vector<HostPattern> wholly_denied(const NetworkSettings& network) {
   return patterns;
 }
 
-void find_dead_allows(const NetworkSettings& network, const std::string& key, std::vector<std::string>& advice) {
-  const HostSet denied(wholly_denied(network));
-  const HostSet none;
-  const AddressCheck addresses(none, none, network, nullptr);
+void find_dead_allows(const NetworkSettings& network, const NetworkSettings& effective, const HostSet* inherited_denies,
+                      const std::string& key, std::vector<std::string>& advice) {
+  const HostSet denied(wholly_denied(effective), inherited_denies);
+  const HostLists none({}, {});
+  const AddressCheck addresses(none, effective, nullptr);
   const auto check = [&](const HostPattern& allow, std::string_view list, std::size_t at) {
     const auto specimen = specimen_of(allow);
     if (!specimen) return;
@@ -63,27 +66,53 @@ bool lists_all(const auto& wide, const auto& narrow) {
 bool includes(const MatchSettings& wide, const MatchSettings& narrow) {
   const IpSet sources(wide.sources);
   const auto is_source = [&](const IpRange& range) { return sources.contains(range); };
-  return !wide.password_hash && lists_all(wide.listeners, narrow.listeners) &&
+  return !wide.password_hash && !wide.token && lists_all(wide.listeners, narrow.listeners) &&
          lists_all(wide.client_names, narrow.client_names) && lists_all(wide.user_ids, narrow.user_ids) &&
          lists_all(wide.sources, narrow.sources, is_source);
+}
+
+void find_dead_allows(const Settings& settings, std::vector<std::string>& advice) {
+  const HostSet top_denies(settings.network.denied_domains);
+  std::map<std::string_view, HostSet> template_denies;
+  for (const auto& [list, workloads] :
+       {std::pair("templates", &settings.templates), std::pair("workloads", &settings.workloads)}) {
+    for (std::size_t at = 0; at < workloads->size(); ++at) {
+      const WorkloadSettings& workload = (*workloads)[at];
+      if (workloads == &settings.templates)
+        template_denies.try_emplace(workload.name, workload.network.denied_domains, &top_denies);
+      if (workload.network_text.empty()) continue;
+      find_dead_allows(workload.network, with_inheritance(workload, settings, HostListsOf::own).network,
+                       workload.template_name.empty() ? &top_denies : &template_denies.at(workload.template_name),
+                       fmt::format("{}.{}.network", list, at), advice);
+    }
+  }
+}
+
+// Only the workload that takes one of its clients is compared with it.
+void find_dead_matches(const Settings& settings, std::vector<std::string>& advice) {
+  std::list<Match> earlier;
+  WorkloadMatcher matcher;
+  for (std::uint32_t at = 0; at < settings.workloads.size(); ++at) {
+    const MatchSettings& match = settings.workloads[at].match;
+    const Identity specimen{.listener = match.listeners.empty() ? std::string_view() : match.listeners.front(),
+                            .source = match.sources.empty() ? std::nullopt : std::optional(match.sources.front().first),
+                            .certificate_names = match.client_names,
+                            .user_id = match.user_ids.empty() ? std::nullopt : std::optional(match.user_ids.front())};
+    if (const auto taker = matcher.find(specimen); taker && includes((*taker)->settings, match)) {
+      advice.push_back(fmt::format(
+          "workloads.{}.match: can never apply, since {} comes first and matches all its clients", at, (*taker)->name));
+    }
+    matcher.add(earlier.emplace_back(settings.workloads[at].name, match, at));
+  }
 }
 
 }  // namespace
 
 std::vector<std::string> advise_on(const Settings& settings) {
   std::vector<std::string> advice;
-  const std::vector<WorkloadSettings> workloads = effective_workloads(settings);
-  for (std::size_t at = 0; at < workloads.size(); ++at) {
-    const std::string key = settings.workloads.empty() ? "network" : fmt::format("workloads.{}.network", at);
-    find_dead_allows(workloads[at].network, key, advice);
-    for (std::size_t earlier = 0; earlier < at; ++earlier) {
-      if (!includes(workloads[earlier].match, workloads[at].match)) continue;
-      advice.push_back(
-          fmt::format("workloads.{}.match: can never apply, since {} comes first and matches all its clients", at,
-                      workloads[earlier].name));
-      break;
-    }
-  }
+  if (!settings.has_workloads) find_dead_allows(settings.network, settings.network, nullptr, "network", advice);
+  if (settings.has_workloads) find_dead_allows(settings, advice);
+  find_dead_matches(settings, advice);
   return advice;
 }
 

@@ -20,6 +20,8 @@ enum class Cause : std::uint8_t {
   connection_limit,
   rate_limit,
   buffer_limit,
+  upload_limit,
+  body_limit,
   // The policy, on a connection.
   malformed_host,
   deny_list,
@@ -37,6 +39,7 @@ enum class Cause : std::uint8_t {
   request_not_listed,
   tunnel_required,
   credential,
+  missing_secret,
   signature,
   // The decider, and what came of its verdict.
   decider,

@@ -7,7 +7,7 @@ namespace {
 
 constexpr std::size_t max_host_size = 255;
 
-bool is_name(std::string_view text) {
+bool is_host_name(std::string_view text) {
   const auto allowed = [](char c) { return is_alnum(c) || c == '.' || c == '_' || c == '-'; };
   const bool has_empty_label = text.empty() || text.starts_with('.') || text.ends_with('.') || text.contains("..");
   return !has_empty_label && std::ranges::all_of(text, allowed);
@@ -30,7 +30,7 @@ std::optional<Host> Host::parse(std::string_view text) {
   if (text.size() > max_host_size) return std::nullopt;
   if (text.contains(':')) return host_of(IpAddress::parse(text));
   if (text.ends_with('.')) text.remove_suffix(1);
-  if (!is_name(text)) return std::nullopt;
+  if (!is_host_name(text)) return std::nullopt;
   if (ends_in_a_number(text)) return host_of(IpAddress::parse_any_ipv4(text));
   return Host(lowered(text));
 }

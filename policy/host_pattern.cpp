@@ -20,10 +20,10 @@ bool has_inner_dots_only(std::string_view name) {
 }
 
 Result<HostPattern> parse_name(std::string_view name) {
-  if (!has_inner_dots_only(name) && !equal_ignoring_case(name, "localhost")) {
-    return fail("must be localhost or a name with a dot in it and none at either end, such as example.com");
-  }
   const auto host = Host::parse(name);
+  const bool is_one_label = !name.contains('.') && host && !host->address();
+  if (!has_inner_dots_only(name) && !is_one_label)
+    return fail("must be a name with no dot at either end, such as example.com");
   if (!host) return HostPattern{.kind = Kind::nothing, .host = lowered(name)};
   return HostPattern{.kind = Kind::exact, .host = host->text()};
 }
@@ -52,18 +52,58 @@ Result<HostPattern> parse_host(std::string_view text, Form form) {
   return text.contains('*') ? parse_wildcard(text, form) : parse_name(text);
 }
 
+std::optional<std::uint16_t> plain_port(std::string_view text) {
+  return text.starts_with('0') ? std::nullopt : parse_port(text);
+}
+
+// `10.1.5.3/16` could mean the address or its network.
+Result<HostPattern> parse_range(std::string_view text) {
+  const auto range = IpRange::parse(text);
+  if (!range) return fail("must be a host or an address range, with no scheme and no path");
+  if (range->first != IpAddress::parse(text.substr(0, text.find('/')))) {
+    return fail("has bits set beyond its prefix; write the first address of the range, or an address alone");
+  }
+  if (range->first == range->last) return HostPattern{.kind = Kind::exact, .host = range->first.text()};
+  return HostPattern{.kind = Kind::range, .host = range->text()};
+}
+
 Result<HostPattern> parse_host_and_port(std::string_view text, Form form) {
   const auto parts = Authority::split(text);
   if (!parts) return fail("must be HOST or HOST:PORT, with an IPv6 address in brackets");
   auto pattern = parse_host(parts->host, form);
   if (!pattern || !parts->port) return pattern;
-  const auto port = parse_port(*parts->port);
-  if (!port || parts->port->starts_with('0')) return fail("needs a port from 1 to 65535, with no leading zero");
+  const auto port = plain_port(*parts->port);
+  if (!port) return fail("needs a port from 1 to 65535, with no leading zero");
   pattern->port = *port;
   return pattern;
 }
 
 }  // namespace
+
+Result<HostPattern> HostPattern::parse_with_ranges(std::string_view text, Form form) {
+  const std::size_t colon = text.rfind(':');
+  const std::size_t slash = text.find('/');
+  const bool has_range = slash != std::string_view::npos;
+  const bool has_ports =
+      colon != std::string_view::npos && (has_range ? colon > slash : text.substr(colon).contains('-'));
+  if (!has_range && !has_ports) return parse(text, form);
+
+  std::string_view host = has_ports ? text.substr(0, colon) : text;
+  if (has_range && host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
+  auto pattern = has_range ? parse_range(host) : parse(host, form);
+  if (!pattern) return pattern;
+  pattern->text = text;
+  if (!has_ports) return pattern;
+  const auto ends = split(text.substr(colon + 1), '-');
+  const auto first = plain_port(ends.front());
+  const auto last = plain_port(ends.back());
+  if (!first || !last || *first > *last || ends.size() > 2 || pattern->port != 0) {
+    return fail("needs a port from 1 to 65535, or a range such as 8000-8099, with no leading zero");
+  }
+  pattern->port = *first;
+  pattern->last_port = *last > *first ? *last : 0;
+  return pattern;
+}
 
 Result<HostPattern> HostPattern::parse(std::string_view text, Form form) {
   if (text.contains('/')) return fail("must be a host, with no scheme and no path");

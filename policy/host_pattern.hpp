@@ -15,6 +15,7 @@ struct HostPattern {
     subdomains,  // `*.example.com`; `host` is `example.com`.
     everything,  // `*`
     glob,        // `*-up.example.com`; `host` is that, in lower case.
+    range,       // `10.1.0.0/16`; `host` is the text of an IpRange. It matches no name.
     nothing,     // Valid in a settings file, yet no canonical host is spelt so: `bücher.example`, `999.1.1.1`.
   };
 
@@ -29,8 +30,12 @@ struct HostPattern {
   // The error says what is wrong without quoting `text`.
   [[nodiscard]] static Result<HostPattern> parse(std::string_view text, Form form);
 
+  // The same for allowedDomains and deniedDomains, which also take a range of addresses and one of ports.
+  [[nodiscard]] static Result<HostPattern> parse_with_ranges(std::string_view text, Form form);
+
   Kind kind = Kind::nothing;
-  std::uint16_t port = 0;  // 0 is every port.
+  std::uint16_t port = 0;       // 0 is every port.
+  std::uint16_t last_port = 0;  // Of a range that begins with `port`.
   std::string host;
   std::string text;  // As written.
 };

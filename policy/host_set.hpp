@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <set>
 #include <string_view>
 #include <unordered_map>
 #include <vector>
@@ -26,11 +27,12 @@ void for_each_pattern_of(const Host& host, const auto& visit) {
 class HostSet {
  public:
   HostSet() = default;
-  explicit HostSet(std::vector<HostPattern> patterns);
+  // The entries of `base`, which must outlive it, come before its own.
+  explicit HostSet(std::vector<HostPattern> patterns, const HostSet* base = nullptr);
   HostSet(HostSet&&) = default;
   HostSet& operator=(HostSet&&) = default;
 
-  // The matching entry that comes first in the list, or null.
+  // The matching entry that comes first in the list, or null. A range of addresses comes after all others.
   [[nodiscard]] const HostPattern* match(const Destination& destination) const;
 
  private:
@@ -49,9 +51,16 @@ class HostSet {
     return 1U << (2 * static_cast<unsigned>(kind) + (port != 0 ? 1 : 0));
   }
 
+  [[nodiscard]] const HostPattern* match_host(const Destination& destination) const;
+  [[nodiscard]] const HostPattern* match_range(const Destination& destination) const;
+  [[nodiscard]] const HostPattern* earlier(const HostPattern* first, Key key) const;
+
+  const HostSet* base_ = nullptr;
   unsigned shapes_ = 0;
   std::vector<HostPattern> patterns_;
-  std::unordered_map<Key, const HostPattern*, KeyHash> index_;  // Points into patterns_.
+  std::unordered_map<Key, const HostPattern*, KeyHash> index_;             // Points into patterns_.
+  std::unordered_multimap<Key, const HostPattern*, KeyHash> port_ranges_;  // Each under port 0.
+  std::set<std::pair<bool, std::size_t>> prefixes_;  // Of the ranges of addresses: whether it is IPv4, and its length.
 };
 
 }  // namespace srt

@@ -3,6 +3,7 @@
 #include <arpa/inet.h>
 
 #include <algorithm>
+#include <bit>
 #include <charconv>
 
 #include "base/format.hpp"
@@ -110,8 +111,22 @@ std::optional<IpRange> IpRange::parse(std::string_view text) {
   const std::size_t implied = address->is_v4() && spelled.contains(':') ? mapped_prefix.size() * 8 : 0;
   const auto prefix = parse_unsigned(text);
   if (!prefix || *prefix < implied || *prefix - implied > address->bytes().size() * 8) return std::nullopt;
-  return IpRange{with_host_bits(*address, *prefix - implied, false), with_host_bits(*address, *prefix - implied, true)};
+  return around(*address, *prefix - implied);
 }
+
+IpRange IpRange::around(const IpAddress& address, std::size_t prefix) {
+  return {with_host_bits(address, prefix, false), with_host_bits(address, prefix, true)};
+}
+
+std::size_t IpRange::prefix() const {
+  std::size_t bits = 0;
+  for (std::size_t at = 0; at < first.bytes().size() && bits == 8 * at; ++at) {
+    bits += std::countl_zero(static_cast<std::uint8_t>(first.bytes()[at] ^ last.bytes()[at]));
+  }
+  return bits;
+}
+
+std::string IpRange::text() const { return first.text() + '/' + std::to_string(prefix()); }
 
 IpSet::IpSet(std::vector<IpRange> ranges) {
   std::ranges::sort(ranges, {}, &IpRange::first);

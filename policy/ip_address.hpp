@@ -49,6 +49,10 @@ struct IpRange {
 
   // An address with an optional `/prefix`. That of an IPv4-mapped address counts from 96.
   [[nodiscard]] static std::optional<IpRange> parse(std::string_view text);
+  [[nodiscard]] static IpRange around(const IpAddress& address, std::size_t prefix);  // No longer than the address.
+
+  [[nodiscard]] std::size_t prefix() const;
+  [[nodiscard]] std::string text() const;
   [[nodiscard]] bool contains(const IpAddress& address) const { return first <= address && address <= last; }
 };
 

@@ -5,6 +5,8 @@
 
 #include "base/units.hpp"
 #include "policy/network_keys.hpp"
+#include "policy/settings/load.hpp"
+#include "policy/settings/report.hpp"
 
 namespace srt {
 namespace {
@@ -26,10 +28,12 @@ struct RuleCost {
   std::size_t targets = 0;
   std::size_t longest_text = 0;
   std::size_t wildcard_bytes = 0;
+  std::size_t port_ranges = 0;
   std::set<std::uint16_t> ports;
 
   void add(const HostPattern& host) {
     if (host.port != 0) ports.insert(host.port);
+    if (host.last_port != 0) ++port_ranges;
   }
 
   void add(const std::vector<RuleTarget>& list, std::size_t times = 1) {
@@ -91,7 +95,7 @@ Result<> check_untrusted(const Settings& launchers) {
   const std::initializer_list<std::pair<bool, std::string_view>> keys = {
       {!network_key.empty(), network_key},
       {!launchers.credentials.inject.empty(), "credentials.inject"},
-      {!launchers.workloads.empty(), "workloads"},
+      {launchers.has_workloads, "workloads"},
       {!launchers.listeners.empty(), "listeners"},
       {launchers.mode != Enforcement::enforce, "mode"},
   };
@@ -107,6 +111,7 @@ Result<> check_cost(const NetworkSettings& launchers) {
                         {cost.longest_text, max_rule_text, "bytes in a rule's target or reason"},
                         {cost.wildcard_bytes, max_wildcard_bytes, "bytes of wildcard patterns"},
                         {cost.ports.size(), max_named_ports, "different ports"},
+                        {cost.port_ranges, max_named_ports, "ranges of ports"},
                         {compared_ranges(launchers), max_compared_ranges, "allowed and denied address ranges"}});
 }
 
@@ -124,6 +129,21 @@ Result<> check_cost(const Secrets& launchers) {
     }
   }
   return check_amounts({{count, max_secrets, "secrets"}, {bytes, max_secret_bytes, "bytes of secrets and sentinels"}});
+}
+
+Result<NetworkSettings> narrowing_in(const json::Value& claim) {
+  auto loaded = read_settings(json::Object{{"network", claim}}, "the token", Program::proxy);
+  if (!loaded) return failure_of(loaded);
+  NetworkSettings& network = loaded->settings.network;
+  for (const json::Member& member : *claim.get<json::Object>()) {
+    if (!token_may_set(member.key)) return fail("a token cannot set network.{}", schema::printable(member.key, 64));
+  }
+  if (auto cheap = check_cost(network); !cheap) return failure_of(cheap);
+  const bool only_denies =
+      std::ranges::none_of(network.given_keys, [](const std::string& key) { return key.starts_with("allow"); });
+  if (only_denies) network.allowed_domains.push_back({.kind = HostPattern::Kind::everything, .text = "the token"});
+  network.strict_allowlist = network.leaves_addresses_to_ceiling = true;
+  return std::move(network);
 }
 
 Result<std::shared_ptr<const NetworkPolicy>> narrowed(std::shared_ptr<const NetworkPolicy> ceiling, NetworkSettings own,

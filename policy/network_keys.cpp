@@ -12,13 +12,14 @@ namespace {
 using Network = NetworkSettings;
 
 struct NetworkKey {
-  enum class SetBy : std::uint8_t { operators, launchers_too };
+  enum class SetBy : std::uint8_t { operators, launchers_too, tokens_too };
 
   std::string_view name;
   SetBy set_by = SetBy::operators;
   void (*inherit)(Network& own, const Network& top) = nullptr;     // By default nothing is inherited,
   void (*update)(Network& present, Network& next) = nullptr;       // an update changes nothing,
-  void (*narrow)(Network& own, const Ceiling& ceiling) = nullptr;  // and both policies must agree.
+  void (*narrow)(Network& own, const Ceiling& ceiling) = nullptr;  // both policies must agree,
+  void (*extend)(Network& own, const Network& base) = nullptr;     // and a template gives what the top level would.
 };
 
 // These take the path of members that leads to a key's value.
@@ -42,6 +43,11 @@ void unless_given(Network& own, const Network& top) {
 template <auto... Path>
 void replaced(Network& present, Network& next) {
   (present.*....*Path) = std::move((next.*....*Path));
+}
+
+template <auto Member>
+void goes_before(Network& own, const Network& base) {
+  (own.*Member).insert((own.*Member).end(), (base.*Member).begin(), (base.*Member).end());
 }
 
 void inherit_reasons(Network& own, const Network& top) {
@@ -121,16 +127,20 @@ constexpr auto network_keys = [] {
   using N = Network;
   using R = RequestRuleSettings;
   return std::to_array<NetworkKey>({
-      {"allowedDomains", launchers_too, nullptr, replaced<&N::allowed_domains>},
-      {"deniedDomains", launchers_too, adds_up<&N::denied_domains>, replaced<&N::denied_domains>},
+      // HostLists inherits these two without a copy.
+      {"allowedDomains", tokens_too, nullptr, replaced<&N::allowed_domains>},
+      {"deniedDomains", tokens_too, nullptr, replaced<&N::denied_domains>},
       {"deniedDomainReasons", launchers_too, inherit_reasons, replaced<&N::denied_domain_reasons>},
-      {"strictAllowlist", launchers_too, nullptr, replaced<&N::strict_allowlist>},
-      {"allowRead", launchers_too, nullptr, replaced<&N::rules, &R::allow_read>},
-      {"allowWrite", launchers_too, nullptr, replaced<&N::rules, &R::allow_write>},
+      {"strictAllowlist", launchers_too, nullptr, replaced<&N::strict_allowlist>, nullptr,
+       either<&N::strict_allowlist>},
+      {"allowRead", tokens_too, nullptr, replaced<&N::rules, &R::allow_read>, nullptr,
+       adds_up<&N::rules, &R::allow_read>},
+      {"allowWrite", tokens_too, nullptr, replaced<&N::rules, &R::allow_write>, nullptr,
+       adds_up<&N::rules, &R::allow_write>},
       {"askRead", launchers_too, adds_up<&N::rules, &R::ask_read>, replaced<&N::rules, &R::ask_read>},
       {"askWrite", launchers_too, adds_up<&N::rules, &R::ask_write>, replaced<&N::rules, &R::ask_write>},
-      {"denyRead", launchers_too, adds_up<&N::rules, &R::deny_read>, replaced<&N::rules, &R::deny_read>},
-      {"denyWrite", launchers_too, adds_up<&N::rules, &R::deny_write>, replaced<&N::rules, &R::deny_write>},
+      {"denyRead", tokens_too, adds_up<&N::rules, &R::deny_read>, replaced<&N::rules, &R::deny_read>},
+      {"denyWrite", tokens_too, adds_up<&N::rules, &R::deny_write>, replaced<&N::rules, &R::deny_write>},
       {"stripResponseHeaders", launchers_too, adds_up<&N::strip_response_headers>},
       {"refuseOpaqueTunnels", launchers_too, either<&N::refuse_opaque_tunnels>},
       {"requireHostMatch", launchers_too, either<&N::require_host_match>, nullptr, narrow_host_match},
@@ -138,11 +148,14 @@ constexpr auto network_keys = [] {
       {"ambiguousRequestTarget", launchers_too, unless_given<&N::ambiguous_request_target>, nullptr, narrow_ambiguity},
       {"tlsTerminate", launchers_too, inherit_interception<&N::tls_terminate>, update_termination, narrow_termination},
       {"allowedResolvedAddresses", launchers_too, inherit_open_ranges, replaced<&N::allowed_resolved_addresses>,
-       narrow_open_ranges},
-      {"deniedResolvedAddresses", launchers_too, inherit_denied_ranges, replaced<&N::denied_resolved_addresses>},
-      {"allowLocalPorts", launchers_too, nullptr, nullptr, narrow_local_ports},
+       narrow_open_ranges, adds_up<&N::allowed_resolved_addresses>},
+      {"deniedResolvedAddresses", launchers_too, inherit_denied_ranges, replaced<&N::denied_resolved_addresses>,
+       nullptr, adds_up<&N::denied_resolved_addresses>},
+      {"allowLocalPorts", launchers_too, nullptr, nullptr, narrow_local_ports, adds_up<&N::allow_local_ports>},
       {"mitmProxy", operators, inherit_interception<&N::mitm_proxy>, replaced<&N::mitm_proxy>},
       {"parentProxy", operators, inherit_parent},
+      {"searchDomains", operators, goes_before<&N::search_domains>},
+      {"originCertificates", operators, nullptr, nullptr, nullptr, goes_before<&N::origin_certificates>},
       {"httpProxyPort"},
       {"socksProxyPort"},
       // The proxy makes no use of these.
@@ -158,6 +171,17 @@ void inherit_network(NetworkSettings& own, const NetworkSettings& top) {
   for (const NetworkKey& key : network_keys) {
     if (key.inherit != nullptr) key.inherit(own, top);
   }
+}
+
+void extend_network(NetworkSettings& own, const NetworkSettings& base) {
+  for (const NetworkKey& key : network_keys) {
+    if (const auto take = key.extend != nullptr ? key.extend : key.inherit) take(own, base);
+  }
+}
+
+bool token_may_set(std::string_view name) {
+  const auto* key = std::ranges::find(network_keys, name, &NetworkKey::name);
+  return key != network_keys.end() && key->set_by == NetworkKey::SetBy::tokens_too;
 }
 
 NetworkSettings with_update(NetworkSettings settings, NetworkSettings next) {

@@ -9,7 +9,8 @@
 // it.
 namespace srt {
 
-// What a workload takes from the top level.
+// What a workload takes from its template, and then from the top level. The two host lists are left as they are.
+void extend_network(NetworkSettings& own, const NetworkSettings& base);
 void inherit_network(NetworkSettings& own, const NetworkSettings& top);
 
 // The settings that follow from new ones while a command runs. A key that cannot be updated stays as it is.
@@ -24,6 +25,8 @@ struct Ceiling {
 
 // Adjusts the keys for which it is not enough that both policies must agree.
 void narrow_network(NetworkSettings& own, const Ceiling& ceiling);
+
+[[nodiscard]] bool token_may_set(std::string_view name);
 
 // The first key that only an operator may set. Empty if there is none.
 [[nodiscard]] std::string operators_key_in(const NetworkSettings& settings);

@@ -1,6 +1,7 @@
 #include "policy/network_policy.hpp"
 
 #include <algorithm>
+#include <climits>
 #include <set>
 
 #include "policy/network_keys.hpp"
@@ -8,17 +9,12 @@
 namespace srt {
 namespace {
 
-HostIndex index_named_ports(const NetworkSettings& settings) {
-  HostIndex index;
-  const auto add = [&](const HostPattern& pattern) {
-    if (pattern.port != 0) index.add({.kind = pattern.kind, .host = pattern.host}, pattern.port);
-  };
+NamedPorts ports_named_by(const RequestRuleSettings& rules) {
+  NamedPorts index;
+  const auto add = [&](const HostPattern& pattern) { index.add(pattern); };
   const auto add_targets = [&](const auto& entries) {
     for (const auto& entry : entries) std::ranges::for_each(entry.targets, add, &RuleTarget::host);
   };
-  std::ranges::for_each(settings.allowed_domains, add);
-  std::ranges::for_each(settings.denied_domains, add);
-  const RequestRuleSettings& rules = settings.rules;
   for (const auto* list : {&rules.allow_read, &rules.allow_write}) add_targets(*list);
   for (const auto* list : {&rules.ask_read, &rules.ask_write, &rules.deny_read, &rules.deny_write}) {
     add_targets(*list);
@@ -35,16 +31,15 @@ std::unexpected<Refusal> final_refusal(auto& refused) {
 }  // namespace
 
 NetworkPolicy::NetworkPolicy(NetworkSettings settings, std::shared_ptr<const Parents> parents,
-                             std::shared_ptr<const NetworkPolicy> ceiling)
+                             std::shared_ptr<const NetworkPolicy> ceiling, std::shared_ptr<const HostLists> base)
     : settings_(std::move(settings)),
       ceiling_(std::move(ceiling)),
       parents_(std::move(parents)),
-      named_ports_(index_named_ports(settings_)),
-      allowed_(std::move(settings_.allowed_domains)),
-      denied_(std::move(settings_.denied_domains)),
+      ports_of_rules_(ports_named_by(settings_.rules)),
+      lists_(std::move(settings_.allowed_domains), std::move(settings_.denied_domains), std::move(base)),
       stripped_(std::move(settings_.strip_response_headers)),
       rules_(settings_.rules),
-      address_check_(allowed_, denied_, settings_, ceiling_ ? &ceiling_->address_check_ : nullptr) {
+      address_check_(lists_, settings_, ceiling_ ? &ceiling_->address_check_ : nullptr) {
   settings_.rules = {};
   if (settings_.tls_terminate) not_terminated_ = HostSet(std::move(settings_.tls_terminate->exclude_domains));
   if (settings_.mitm_proxy) for_mitm_proxy_ = HostSet(std::move(settings_.mitm_proxy->domains));
@@ -73,7 +68,7 @@ Decision NetworkPolicy::judge_alone(std::string_view host, std::uint16_t port, S
   if (!canonical) return refuse(Cause::malformed_host, "malformed host");
   Destination destination{std::move(*canonical), port};
 
-  if (const HostPattern* entry = denied_.match(destination)) {
+  if (const HostPattern* entry = lists_.denied().match(destination)) {
     const auto& reasons = settings_.denied_domain_reasons;
     const auto reason = reasons.find(entry->text);
     return refuse(Cause::deny_list, reason != reasons.end() ? reason->second : "host is on the deny list", entry->text);
@@ -91,7 +86,7 @@ OrRefusal<std::string_view> NetworkPolicy::admitting_entry(const Destination& de
                                                            const Answers& answers) const {
   auto named_by_rule = rules_.judge_connection(destination, terminates(destination), sight, answers);
   if (!named_by_rule) return failure_of(named_by_rule);
-  if (const HostPattern* entry = allowed_.match(destination)) return entry->text;
+  if (const HostPattern* entry = lists_.allowed().match(destination)) return entry->text;
   if (*named_by_rule) return **named_by_rule;
   const bool may_ask = !settings_.strict_allowlist;
   if (may_ask && answers.find(Question::Kind::host) == true) return "approved";
@@ -100,11 +95,12 @@ OrRefusal<std::string_view> NetworkPolicy::admitting_entry(const Destination& de
                                  .question = may_ask ? std::make_shared<Question>() : nullptr});
 }
 
-// The ports that no entry names all fare alike, so one of them stands for the rest.
+// The ports between two named ones all fare alike, so one of them stands for the rest.
 OrRefusal<> NetworkPolicy::judge_name(const Host& host) const {
   std::set<std::uint16_t> named;
   for (const NetworkPolicy* policy = this; policy != nullptr; policy = policy->ceiling_.get()) {
-    for (const std::size_t port : policy->named_ports_.find({host})) named.insert(static_cast<std::uint16_t>(port));
+    policy->lists_.collect_named_ports(host, named);
+    policy->ports_of_rules_.collect(host, named);
   }
   std::uint16_t other = 1;
   while (other < UINT16_MAX && named.contains(other)) ++other;
@@ -117,13 +113,13 @@ OrRefusal<> NetworkPolicy::judge_name(const Host& host) const {
   return best ? OrRefusal<>() : failure_of(best);
 }
 
-OrRefusal<> NetworkPolicy::vet_if_unlisted(const Admission& admission, Machine& machine) const {
-  const auto& address = admission.destination.host.address();
-  if (ceiling_) {
-    if (auto above = ceiling_->vet_if_unlisted(admission, machine); !above) return above;
-  }
-  const auto found =
-      admission.unlisted && address ? address_check_.classify(admission.destination, *address, machine) : std::nullopt;
+OrRefusal<> NetworkPolicy::vet_unless_listed(const Admission& admission, Machine& machine) const {
+  const Destination& destination = admission.destination;
+  if (!destination.host.address()) return {};
+  if (auto above = ceiling_ ? ceiling_->vet_unless_listed(admission, machine) : OrRefusal<>(); !above) return above;
+  const HostPattern* entry = lists_.allowed().match(destination);
+  if (!admission.unlisted && (entry == nullptr || entry->kind != HostPattern::Kind::range)) return {};
+  const auto found = address_check_.classify(destination, *destination.host.address(), machine);
   if (!found) return {};
   return refuse(Cause::address_check, fmt::format("it is {}{}", name_of(*found), remedy_for(*found)));
 }
@@ -153,10 +149,30 @@ bool NetworkPolicy::terminates(const Destination& destination) const {
   return settings_.tls_terminate && not_terminated_.match(destination) == nullptr;
 }
 
+std::size_t NetworkPolicy::max_tunnels() const {
+  if (ceiling_ && ceiling_->settings_.tls_terminate) return ceiling_->max_tunnels();
+  return settings_.tls_terminate->max_tunnels.value_or(settings_.serves_other_machines ? INT_MAX : 256);
+}
+
 Route NetworkPolicy::route(const Destination& destination, Parents::Traffic traffic) const {
   if (ceiling_ && !parents_) return ceiling_->route(destination, traffic);
   if (for_mitm_proxy_.match(destination) != nullptr) return {.socket_path = &settings_.mitm_proxy->socket_path};
   return {.parent = parents_ ? parents_->choose(destination, traffic) : nullptr};
+}
+
+std::optional<std::vector<Host>> NetworkPolicy::search_names(const Destination& destination) const {
+  const Host& host = destination.host;
+  if (host.text().contains('.') || host.address() || host.is_localhost_name()) return std::nullopt;
+  std::optional<std::vector<Host>> names = ceiling_ ? ceiling_->search_names(destination) : std::nullopt;
+  if (!ceiling_ && !settings_.search_domains.empty()) {
+    names.emplace();
+    for (const std::string& domain : settings_.search_domains) {
+      if (auto name = Host::parse(host.text() + '.' + domain)) names->push_back(std::move(*name));
+    }
+  }
+  if (names)
+    std::erase_if(*names, [&](const Host& name) { return lists_.denied().match({name, destination.port}) != nullptr; });
+  return names;
 }
 
 bool NetworkPolicy::strips(std::string_view response_field) const {

@@ -7,7 +7,7 @@
 
 #include "policy/address_check.hpp"
 #include "policy/decision.hpp"
-#include "policy/host_index.hpp"
+#include "policy/host_lists.hpp"
 #include "policy/host_set.hpp"
 #include "policy/parent_proxy.hpp"
 #include "policy/request_rules.hpp"
@@ -27,9 +27,10 @@ struct Route {
 class NetworkPolicy {
  public:
   // Whatever `ceiling` refuses is refused here too, and only its questions are asked. Its termination prevails, and
-  // so do its routes if there are no `parents`.
+  // so do its routes if there are no `parents`. The two host lists add to those of `base`.
   explicit NetworkPolicy(NetworkSettings settings, std::shared_ptr<const Parents> parents = nullptr,
-                         std::shared_ptr<const NetworkPolicy> ceiling = nullptr);
+                         std::shared_ptr<const NetworkPolicy> ceiling = nullptr,
+                         std::shared_ptr<const HostLists> base = nullptr);
   NetworkPolicy(const NetworkPolicy&) = delete;
   NetworkPolicy& operator=(const NetworkPolicy&) = delete;
 
@@ -42,8 +43,8 @@ class NetworkPolicy {
   // Whether that gate could admit `host` on some port. This decides what a sandbox's lookups find.
   [[nodiscard]] OrRefusal<> judge_name(const Host& host) const;
 
-  // In report mode no list may vouch for an address, which is then checked as if a name had led to it.
-  [[nodiscard]] OrRefusal<> vet_if_unlisted(const Admission& admission, Machine& machine) const;
+  // An address that only a range or report mode admits is checked as if a name had led to it.
+  [[nodiscard]] OrRefusal<> vet_unless_listed(const Admission& admission, Machine& machine) const;
   // In report mode, a request that only the allow rules refuse marks the admission instead.
   [[nodiscard]] OrRefusal<> judge_request(Admission& admission, const RequestView& request,
                                           const Answers& answers = {}) const;
@@ -54,10 +55,14 @@ class NetworkPolicy {
 
   // Whether TLS to this destination is terminated.
   [[nodiscard]] bool terminates(const Destination& destination) const;
+  [[nodiscard]] std::size_t max_tunnels() const;  // Of those, at once.
   [[nodiscard]] Route route(const Destination& destination, Parents::Traffic traffic) const;
+  // What to look up for a name of one label, in order, in place of that name. None is on the deny list.
+  [[nodiscard]] std::optional<std::vector<Host>> search_names(const Destination& destination) const;
   [[nodiscard]] bool strips(std::string_view response_field) const;
 
   [[nodiscard]] bool has_rules() const { return !rules_.empty() || (ceiling_ && ceiling_->has_rules()); }
+  [[nodiscard]] const NetworkPolicy* ceiling() const { return ceiling_.get(); }
   [[nodiscard]] const AddressCheck& address_check() const { return address_check_; }
   // For the switches and limits. The lists have been moved out.
   [[nodiscard]] const NetworkSettings& settings() const { return settings_; }
@@ -71,9 +76,8 @@ class NetworkPolicy {
   NetworkSettings settings_;
   std::shared_ptr<const NetworkPolicy> ceiling_;
   std::shared_ptr<const Parents> parents_;
-  HostIndex named_ports_;  // Yields the ports that some entry singles out for a host.
-  HostSet allowed_;
-  HostSet denied_;
+  NamedPorts ports_of_rules_;
+  HostLists lists_;
   HostSet not_terminated_;
   HostSet for_mitm_proxy_;
   std::vector<std::string> stripped_;  // Folded and sorted.

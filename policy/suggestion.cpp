@@ -120,6 +120,8 @@ void Suggestion::note_admission(const json::Value& record, const Destination& de
     entries_ += set.insert(std::move(entry)).second ? 1 : 0;
   };
   add(seen.destinations, destination.authority());
+  if (text_at(record, "outcome") == "report") seen.reported.insert(destination.authority());
+  seen.template_name = text_at(record, "template");
   if (const auto client = destination_of(text_at(record, "client"))) add(seen.sources, client->host.text());
 
   const auto dialled = text_at(record, "via").empty() ? destination_of(text_at(record, "address")) : std::nullopt;
@@ -148,15 +150,22 @@ Result<json::Value> Suggestion::settings(const LoadedSettings* base, std::vector
 
   json::Value document = base->document;
   remove_mode(document);
-  const std::vector<WorkloadSettings> workloads = effective_workloads(base->settings);
-  for (std::size_t at = 0; at < workloads.size(); ++at) {
-    json::Value& owner =
-        base->settings.workloads.empty() ? document : member(document, "workloads", {}).get<json::Array>()->at(at);
-    remove_mode(owner);
-    fill_in(owner, workloads[at], warnings);
+  const Settings& before = base->settings;
+  if (!before.has_workloads) fill_in(document, sole_workload(before), seen_by(default_workload), warnings);
+  std::set<std::string_view> in_file{before.has_workloads ? "" : default_workload};
+  for (const WorkloadSettings& workload : before.workloads) in_file.insert(workload.name);
+  for (const auto& [key, list] :
+       {std::pair("workloads", &before.workloads), std::pair("templates", &before.templates)}) {
+    for (std::size_t at = 0; at < list->size(); ++at) {
+      json::Value& owner = member(document, key, {}).get<json::Array>()->at(at);
+      const WorkloadSettings workload = with_inheritance((*list)[at], before);
+      remove_mode(owner);
+      fill_in(owner, workload, list == &before.workloads ? seen_by(workload.name) : seen_under(workload, in_file),
+              warnings);
+    }
   }
   for (const auto& [name, seen] : by_workload_) {
-    if (std::ranges::count(workloads, name, &WorkloadSettings::name) == 0) {
+    if (!in_file.contains(name) && template_of({.template_name = seen.template_name}, before) == nullptr) {
       warnings.push_back("the settings have no workload " + name + ", so its traffic was left out");
     }
   }
@@ -166,7 +175,7 @@ Result<json::Value> Suggestion::settings(const LoadedSettings* base, std::vector
 Result<json::Value> Suggestion::from_nothing(std::vector<std::string>& warnings) const {
   json::Value document = json::Object{};
   if (by_workload_.empty() || (by_workload_.size() == 1 && by_workload_.contains(default_workload))) {
-    fill_in(document, {.name = std::string(default_workload)}, warnings);
+    fill_in(document, {}, seen_by(default_workload), warnings);
     return document;
   }
   json::Array workloads;
@@ -177,7 +186,7 @@ Result<json::Value> Suggestion::from_nothing(std::vector<std::string>& warnings)
       return fail("its workloads cannot be told apart by their addresses; give --settings FILE");
     }
     const json::Object match = {{"sources", json::Array(seen.sources.begin(), seen.sources.end())}};
-    fill_in(workloads.emplace_back(json::Object{{"name", name}, {"match", match}}), {.name = name}, warnings);
+    fill_in(workloads.emplace_back(json::Object{{"name", name}, {"match", match}}), {}, seen, warnings);
   }
   warnings.emplace_back(
       "each workload is matched by the addresses seen; give --settings FILE to keep your own matches");
@@ -208,16 +217,38 @@ void Suggestion::open_addresses(json::Value& network, const NetworkSettings& bef
   if (!additions.empty()) extend_lists(member(network, "allowedResolvedAddresses", json::Object{}), additions);
 }
 
-void Suggestion::fill_in(json::Value& owner, const WorkloadSettings& workload,
-                         std::vector<std::string>& warnings) const {
-  const auto found = by_workload_.find(workload.name);
-  const Seen seen = found != by_workload_.end() ? found->second : Seen();
+Suggestion::Seen Suggestion::seen_by(std::string_view workload) const {
+  const auto found = by_workload_.find(workload);
+  return found != by_workload_.end() ? found->second : Seen();
+}
+
+// By the workloads that came through the admin API. What one of them added for itself stays out of the template.
+Suggestion::Seen Suggestion::seen_under(const WorkloadSettings& base, const std::set<std::string_view>& in_file) const {
+  const HostSet allowed(base.network.allowed_domains);
+  Seen all;
+  for (const auto& [name, seen] : by_workload_) {
+    if (seen.template_name != base.name || in_file.contains(name)) continue;
+    for (const std::string& entry : seen.destinations) {
+      if (!seen.reported.contains(entry) && allowed.match(*destination_of(entry)) == nullptr) continue;
+      all.destinations.insert(entry);
+      if (const auto closed = seen.closed_addresses.find(entry); closed != seen.closed_addresses.end()) {
+        all.closed_addresses[entry].insert(closed->second.begin(), closed->second.end());
+      }
+    }
+    all.reads.insert(seen.reads.begin(), seen.reads.end());
+    all.writes.insert(seen.writes.begin(), seen.writes.end());
+  }
+  return all;
+}
+
+void Suggestion::fill_in(json::Value& owner, const WorkloadSettings& workload, const Seen& seen,
+                         std::vector<std::string>& warnings) {
   json::Array allowed;
   for (const std::string& entry : seen.destinations) {
     if (HostPattern::parse(entry, HostPattern::Form::host_port)) {
       allowed.emplace_back(entry);
     } else {
-      warnings.push_back(entry + " was left out: a name needs a dot to be listed");
+      warnings.push_back(entry + " was left out, since it cannot be listed");
     }
   }
   json::Value& network = member(owner, "network", json::Object{});

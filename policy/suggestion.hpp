@@ -32,6 +32,8 @@ class Suggestion {
     std::set<std::string> reads;  // `host:port/path`, of requests that were only reported.
     std::set<std::string> writes;
     std::set<std::string> sources;
+    std::set<std::string> reported;  // Among the destinations.
+    std::string template_name;
   };
 
   void note_admission(const json::Value& record, const Destination& destination);
@@ -39,7 +41,10 @@ class Suggestion {
   static void open_addresses(json::Value& network, const NetworkSettings& before, const Seen& seen,
                              std::vector<std::string>& warnings);
   [[nodiscard]] Result<json::Value> from_nothing(std::vector<std::string>& warnings) const;
-  void fill_in(json::Value& owner, const WorkloadSettings& workload, std::vector<std::string>& warnings) const;
+  [[nodiscard]] Seen seen_by(std::string_view workload) const;
+  [[nodiscard]] Seen seen_under(const WorkloadSettings& base, const std::set<std::string_view>& in_file) const;
+  static void fill_in(json::Value& owner, const WorkloadSettings& workload, const Seen& seen,
+                      std::vector<std::string>& warnings);
 
   std::map<std::string, Seen, std::less<>> by_workload_;
   std::set<std::string> kept_out_;  // Destinations that were refused for their private addresses.

@@ -10,10 +10,25 @@ namespace {
 
 // A host name is taken to be beyond loopback. Only the running proxy can tell where an activated socket listens.
 bool serves_other_machines(const ListenerSettings& listener) {
+  if (listener.administrators) return false;
   if (listener.proxy_protocol_from) return true;
   if (listener.address.starts_with("unix:") || listener.address.starts_with("systemd:")) return false;
   const auto endpoint = listening_endpoint(listener.address);
   return !endpoint || !endpoint->address.is_loopback();
+}
+
+void add_host_lists(NetworkSettings& own, const NetworkSettings& base) {
+  own.allowed_domains.insert(own.allowed_domains.begin(), base.allowed_domains.begin(), base.allowed_domains.end());
+  own.denied_domains.insert(own.denied_domains.begin(), base.denied_domains.begin(), base.denied_domains.end());
+}
+
+void extend(WorkloadSettings& own, const WorkloadSettings& base) {
+  extend_network(own.network, base.network);
+  // Of two secrets for one header, the later is sent.
+  own.credentials.inject.insert(own.credentials.inject.begin(), base.credentials.inject.begin(),
+                                base.credentials.inject.end());
+  add_limits_and_labels(own, base);
+  if (!own.decider) own.decider = base.decider;
 }
 
 }  // namespace
@@ -26,72 +41,55 @@ std::optional<Endpoint> listening_endpoint(std::string_view address) {
   return host ? std::optional(Endpoint{*host, parse_port(*parts->port).value_or(0)}) : std::nullopt;
 }
 
-WorkloadSettings with_inheritance(WorkloadSettings workload, const Settings& top) {
+const WorkloadSettings* template_of(const WorkloadSettings& workload, const Settings& settings) {
+  if (workload.template_name.empty()) return nullptr;
+  const auto found = std::ranges::find(settings.templates, workload.template_name, &WorkloadSettings::name);
+  return found != settings.templates.end() ? &*found : nullptr;
+}
+
+Enforcement mode_of(const WorkloadSettings& workload, const Settings& settings) {
+  const WorkloadSettings* base = template_of(workload, settings);
+  return workload.mode.value_or(base != nullptr ? base->mode.value_or(settings.mode) : settings.mode);
+}
+
+WorkloadLimitSettings with_defaults(WorkloadLimitSettings own, const WorkloadLimitSettings& base) {
+  const auto take = [&](auto... members) { ((own.*members = own.*members ? own.*members : base.*members), ...); };
+  using L = WorkloadLimitSettings;
+  take(&L::connections, &L::new_connections_per_second, &L::buffered_bytes, &L::idle_timeout, &L::upload_bytes,
+       &L::upload_period, &L::bytes_per_second, &L::request_body_bytes);
+  return own;
+}
+
+void add_limits_and_labels(WorkloadSettings& own, const WorkloadSettings& base) {
+  own.limits = with_defaults(own.limits, base.limits);
+  own.labels.insert(base.labels.begin(), base.labels.end());
+}
+
+WorkloadSettings with_inheritance(WorkloadSettings workload, const Settings& top, HostListsOf lists) {
+  if (const WorkloadSettings* base = template_of(workload, top)) {
+    extend(workload, *base);
+    if (lists == HostListsOf::all) add_host_lists(workload.network, base->network);
+  }
   inherit_network(workload.network, top.network);
-  workload.mode = workload.mode.value_or(top.mode);
+  if (lists == HostListsOf::all) add_host_lists(workload.network, top.network);
+  workload.mode = mode_of(workload, top);
   workload.network.reports_only = workload.mode == Enforcement::report;
-  workload.network.closes_private_ranges = true;
+  workload.network.closes_private_ranges = workload.network.serves_other_machines = true;
   return workload;
 }
 
-std::vector<WorkloadSettings> effective_workloads(const Settings& settings) {
-  std::vector<WorkloadSettings> all;
-  all.reserve(settings.workloads.size());
-  for (const WorkloadSettings& workload : settings.workloads) all.push_back(with_inheritance(workload, settings));
-  if (!all.empty()) return all;
-  all.push_back({.name = std::string(default_workload),
-                 .network = settings.network,
-                 .credentials = settings.credentials,
-                 .mode = settings.mode});
-  all.back().network.reports_only = settings.mode == Enforcement::report;
-  all.back().network.closes_private_ranges =
+WorkloadSettings sole_workload(const Settings& settings) {
+  WorkloadSettings sole{.name = std::string(default_workload),
+                        .network = settings.network,
+                        .credentials = settings.credentials,
+                        .mode = settings.mode,
+                        .network_text = settings.network_text};
+  NetworkSettings& network = sole.network;
+  network.reports_only = settings.mode == Enforcement::report;
+  network.serves_other_machines =
       settings.listens_beyond_loopback || std::ranges::any_of(settings.listeners, serves_other_machines);
-  return all;
-}
-
-void WorkloadMatcher::add(const WorkloadSettings& workload) {
-  const MatchSettings& match = workload.match;
-  workloads_.push_back({match.listeners, match.sources.empty() ? std::nullopt : std::optional(IpSet(match.sources)),
-                        match.client_names, match.user_ids, match.user.value_or(workload.name), match.password_hash});
-}
-
-bool WorkloadMatcher::Conditions::met_apart_from_login(const Identity& client) const {
-  if (!listeners.empty() && std::ranges::count(listeners, client.listener) == 0) return false;
-  if (sources && !(client.source && sources->contains(*client.source))) return false;
-  if (!user_ids.empty() && std::ranges::count(user_ids, client.user_id) == 0) return false;
-  if (client_names.empty()) return true;
-  if (client.proofs == nullptr) return false;
-  const auto& proven = client.proofs->certificate_names;
-  return std::ranges::find_first_of(proven, client_names) != proven.end();
-}
-
-OrRefusal<std::size_t> WorkloadMatcher::find(const Identity& client) const {
-  const Login* login = client.proofs != nullptr && client.proofs->login ? &*client.proofs->login : nullptr;
-  bool login_would_help = false;
-  bool password_was_wrong = false;
-  for (std::size_t at = 0; at < workloads_.size(); ++at) {
-    const Conditions& conditions = workloads_[at];
-    if (!conditions.met_apart_from_login(client)) continue;
-    if (!conditions.password_hash) {
-      if (password_was_wrong) break;
-      return at;
-    }
-    login_would_help = true;
-    if (login == nullptr || login->user != conditions.user) continue;
-    // The time that this takes can tell only of a hash, which is no help in finding the password.
-    if (login->password_hash == *conditions.password_hash) return at;
-    password_was_wrong = true;
-  }
-  if (login_would_help) {
-    return refuse(Cause::login_required, login != nullptr ? "wrong user or password" : "a login is required");
-  }
-  return refuse(Cause::no_workload, "no workload matches this client");
-}
-
-bool WorkloadMatcher::heeds_login(const Identity& client) const {
-  const auto first =
-      std::ranges::find_if(workloads_, [&](const Conditions& each) { return each.met_apart_from_login(client); });
-  return first != workloads_.end() && first->password_hash;
+  network.closes_private_ranges = network.closes_private_ranges || network.serves_other_machines;
+  return sole;
 }
 
 }  // namespace srt

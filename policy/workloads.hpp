@@ -14,56 +14,24 @@ inline constexpr std::string_view default_workload = "default";
 // Where a listener with this address listens, if that can be told without a lookup.
 [[nodiscard]] std::optional<Endpoint> listening_endpoint(std::string_view address);
 
-// A workload with what it inherits from the top level filled in. Its `mode` is set.
-[[nodiscard]] WorkloadSettings with_inheritance(WorkloadSettings workload, const Settings& top);
+// Null if it names none, or one that is not there.
+[[nodiscard]] const WorkloadSettings* template_of(const WorkloadSettings& workload, const Settings& settings);
+[[nodiscard]] Enforcement mode_of(const WorkloadSettings& workload, const Settings& settings);
 
-// All of them so. Settings that name none have one, which matches every client.
-[[nodiscard]] std::vector<WorkloadSettings> effective_workloads(const Settings& settings);
+// The inherited host lists may be long, and a caller that shares them compiled needs no copy.
+enum class HostListsOf : std::uint8_t { own, all };
 
-struct Login {
-  std::string user;
-  std::string password_hash;  // Written as in the settings.
+// A workload with what it takes from its template and from the top level filled in. Its `mode` is set.
+[[nodiscard]] WorkloadSettings with_inheritance(WorkloadSettings workload, const Settings& top,
+                                                HostListsOf lists = HostListsOf::all);
 
-  bool operator==(const Login&) const = default;
-};
+// Settings with neither workloads nor templates have this one, which matches every client.
+[[nodiscard]] WorkloadSettings sole_workload(const Settings& settings);
 
-// What is known of a client.
-struct Identity {
-  struct Proofs {
-    std::vector<std::string> certificate_names;
-    std::optional<Login> login;
-  };
+// That part of what a workload takes from its template.
+void add_limits_and_labels(WorkloadSettings& own, const WorkloadSettings& base);
 
-  std::string_view listener;  // Empty for one that the settings do not name.
-  std::optional<IpAddress> source;
-  const Proofs* proofs = nullptr;
-  std::optional<std::uint32_t> user_id;  // Of a launcher.
-};
-
-// Finds the first workload whose conditions a client meets.
-class WorkloadMatcher {
- public:
-  void add(const WorkloadSettings& workload);
-
-  // A position in the order of add(). A wrong password for a workload's user is refused, not tried on the next.
-  [[nodiscard]] OrRefusal<std::size_t> find(const Identity& client) const;
-
-  // Whether a login could make a difference to find().
-  [[nodiscard]] bool heeds_login(const Identity& client) const;
-
- private:
-  struct Conditions {
-    std::vector<std::string> listeners;
-    std::optional<IpSet> sources;
-    std::vector<std::string> client_names;
-    std::vector<std::uint32_t> user_ids;
-    std::string user;
-    std::optional<std::string> password_hash;
-
-    [[nodiscard]] bool met_apart_from_login(const Identity& client) const;
-  };
-
-  std::vector<Conditions> workloads_;
-};
+// `own` with those of `base` that it does not give.
+[[nodiscard]] WorkloadLimitSettings with_defaults(WorkloadLimitSettings own, const WorkloadLimitSettings& base);
 
 }  // namespace srt

@@ -17,6 +17,7 @@ MAY_INCLUDE: dict[str, set[str]] = {
     "certs": {"base", "policy"},
     "decider": {"base", "policy"},
     "proxy": {"base", "policy", "control", "certs", "decider"},
+    "ctl": {"base", "policy", "certs"},
     "launcher": {"base", "policy", "control"},
     "libsrt": {"base", "policy", "control", "launcher"},
 }

@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2034 # bash-completion's functions read our local variables.
-# Completion for srt-proxy, srt-launch and srt.
+# Completion for srt-proxy, srt-ctl, srt-launch and srt.
 #
 # An option is listed as NAME if it takes no value, NAME=file if that is a path, and NAME=text otherwise.
 
@@ -18,11 +18,23 @@ _srt_proxy_options() {
     suggest) echo --settings=file -h --help ;;
     *)
       echo --settings=file --listen=text --listen-fd=text --listen-any-interface --control-socket=file \
+        --admin-socket=file --watch \
         --metrics-listen=text --audit-log=file --workers=text --upstream-ca=file --lifeline-fd=text --attach-fd=text \
         --host-fd=text -d --debug -h --help --version --decider-command=text --decider-fd=text --decider-in=text \
         --decider-out=text --ca-fd=text --strip-response-header=text --plaintext-header-set --allow-upgrades --http2 \
         --parent-proxy=text --parent-proxy-token-file=file
       ;;
+  esac
+}
+
+_srt_ctl_options() {
+  local api='--admin-socket=file --address=text --cert=file --key=file --cacert=file -h --help'
+  case $1 in
+    put) echo "$api" --file=file ;;
+    get | delete | list) echo "$api" ;;
+    token) echo --key=file --issuer=text --audience=text --subject=text --ttl=text --allow-domain=text --claims=text -h --help ;;
+    jwks) echo --key=file -h --help ;;
+    *) echo --help --version ;;
   esac
 }
 
@@ -82,6 +94,13 @@ _srt_proxy() {
   _srt_proxy_from 1
 }
 
+_srt_ctl() {
+  local cur prev words cword split options
+  _init_completion -s -n : || return
+  options=$(_srt_ctl_options "${words[1]}")
+  _srt_option || ((cword > 1)) || _srt_offer 'put get delete list token jwks'
+}
+
 _srt_launch() {
   local cur prev words cword split options start is_srt=''
   _init_completion -s -n : || return
@@ -97,5 +116,6 @@ _srt_launch() {
   fi
 }
 
+complete -F _srt_ctl srt-ctl
 complete -F _srt_proxy srt-proxy
 complete -F _srt_launch srt-launch srt

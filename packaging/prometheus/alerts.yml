@@ -30,13 +30,56 @@ groups:
         annotations: {summary: "{{ $labels.instance }} is turning connections away."}
 
       - alert: SrtProxyWorkloadAtLimit
-        expr: sum by (workload) (rate(srt_proxy_decisions_total{reason=~".+_limit"}[5m])) > 0
+        expr: sum by (workload) (rate(srt_proxy_decisions_total{reason=~".+_limit|too_many_tunnels"}[5m])) > 0
         for: 5m
         labels: {severity: warning}
         annotations: {summary: "{{ $labels.workload }} is at one of its limits."}
 
+      # A workload's series appear on first use, and increase() does not see that first step.
+      - alert: SrtProxyWorkloadOverBudget
+        expr: >
+          sum by (workload) (increase(srt_proxy_decisions_total{reason=~"upload_limit|body_limit"}[5m]) > 0
+          or (srt_proxy_decisions_total{reason=~"upload_limit|body_limit"} unless srt_proxy_decisions_total offset 5m))
+        labels: {severity: warning}
+        annotations: {summary: "{{ $labels.workload }} tried to upload more than it may."}
+
+      - alert: SrtProxyWorkloadThrottled
+        expr: sum by (workload) (rate(srt_proxy_throttled_seconds_total[5m])) > 0.5
+        for: 15m
+        labels: {severity: warning}
+        annotations: {summary: "{{ $labels.workload }} is held to its bandwidth."}
+
+      - alert: SrtProxyLaunchersRefused
+        expr: increase(srt_proxy_attachments_refused_total[5m]) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations: {summary: "{{ $labels.instance }} is turning launchers away."}
+
+      - alert: SrtProxySecretMissing
+        expr: increase(srt_proxy_missing_secrets_total[5m]) > 0
+        labels: {severity: critical}
+        annotations: {summary: "{{ $labels.instance }} refuses requests because it cannot read their secret."}
+
+      - alert: SrtProxyCaRejected
+        expr: increase(srt_proxy_client_handshake_failures_total[5m]) > 0
+        labels: {severity: warning}
+        annotations: {summary: "Clients of {{ $labels.instance }} fail their handshakes, and may not trust its CA."}
+
+      - alert: SrtProxyDeciderDown
+        expr: srt_proxy_deciders_down > 0
+        for: 1m
+        labels: {severity: critical}
+        annotations: {summary: "A decider of {{ $labels.instance }} is down, and its requests are refused."}
+
+      - alert: SrtProxyUpgradeFailed
+        expr: increase(srt_proxy_upgrades_total{result="failure"}[30m]) > 0
+        labels: {severity: warning}
+        annotations: {summary: "{{ $labels.instance }} could not hand over to a new process."}
+
       - alert: SrtProxyAddressRefused
-        expr: sum by (workload) (increase(srt_proxy_decisions_total{reason="address_check"}[5m])) > 0
+        expr: >
+          sum by (workload) (increase(srt_proxy_decisions_total{reason="address_check"}[5m]) > 0
+          or (srt_proxy_decisions_total{reason="address_check"} unless srt_proxy_decisions_total offset 5m))
         labels: {severity: warning}
         annotations: {summary: "{{ $labels.workload }} tried to reach an address that is off limits."}
 

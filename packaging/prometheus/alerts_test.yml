@@ -92,3 +92,102 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, instance: a}
             exp_annotations: {summary: "Over a fifth of what a allows fails."}
+
+  - interval: 1m
+    input_series:
+      - {series: 'srt_proxy_decisions_total{workload="ci", reason="too_many_tunnels"}', values: '0x10 1+1x30'}
+    alert_rule_test:
+      - {alertname: SrtProxyWorkloadAtLimit, eval_time: 9m, exp_alerts: []}
+      - alertname: SrtProxyWorkloadAtLimit
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: {severity: warning, workload: ci}
+            exp_annotations: {summary: "ci is at one of its limits."}
+
+  - interval: 1m
+    input_series:
+      - {series: 'srt_proxy_decisions_total{workload="ci", reason="address_check"}', values: '_x10 1x30'}
+    alert_rule_test:
+      - {alertname: SrtProxyAddressRefused, eval_time: 9m, exp_alerts: []}
+      - alertname: SrtProxyAddressRefused
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: {severity: warning, workload: ci}
+            exp_annotations: {summary: "ci tried to reach an address that is off limits."}
+
+  - interval: 1m
+    input_series:
+      - {series: 'srt_proxy_decisions_total{workload="ci", reason="upload_limit"}', values: '_x10 1x30'}
+    alert_rule_test:
+      - {alertname: SrtProxyWorkloadOverBudget, eval_time: 9m, exp_alerts: []}
+      - alertname: SrtProxyWorkloadOverBudget
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: {severity: warning, workload: ci}
+            exp_annotations: {summary: "ci tried to upload more than it may."}
+
+  - interval: 1m
+    input_series:
+      - {series: 'srt_proxy_throttled_seconds_total{workload="ci"}', values: '0x10 60+60x30'}
+    alert_rule_test:
+      - {alertname: SrtProxyWorkloadThrottled, eval_time: 9m, exp_alerts: []}
+      - alertname: SrtProxyWorkloadThrottled
+        eval_time: 35m
+        exp_alerts:
+          - exp_labels: {severity: warning, workload: ci}
+            exp_annotations: {summary: "ci is held to its bandwidth."}
+
+  - interval: 1m
+    input_series:
+      - {series: 'srt_proxy_attachments_refused_total{instance="a"}', values: '0x10 1+1x30'}
+    alert_rule_test:
+      - {alertname: SrtProxyLaunchersRefused, eval_time: 9m, exp_alerts: []}
+      - alertname: SrtProxyLaunchersRefused
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a}
+            exp_annotations: {summary: "a is turning launchers away."}
+
+  - interval: 1m
+    input_series:
+      - {series: 'srt_proxy_missing_secrets_total{instance="a"}', values: '0x10 1+1x30'}
+    alert_rule_test:
+      - {alertname: SrtProxySecretMissing, eval_time: 9m, exp_alerts: []}
+      - alertname: SrtProxySecretMissing
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: a}
+            exp_annotations: {summary: "a refuses requests because it cannot read their secret."}
+
+  - interval: 1m
+    input_series:
+      - {series: 'srt_proxy_client_handshake_failures_total{instance="a"}', values: '0x10 1+1x30'}
+    alert_rule_test:
+      - {alertname: SrtProxyCaRejected, eval_time: 9m, exp_alerts: []}
+      - alertname: SrtProxyCaRejected
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a}
+            exp_annotations: {summary: "Clients of a fail their handshakes, and may not trust its CA."}
+
+  - interval: 1m
+    input_series:
+      - {series: 'srt_proxy_deciders_down{instance="a"}', values: '0x10 1x30'}
+    alert_rule_test:
+      - {alertname: SrtProxyDeciderDown, eval_time: 9m, exp_alerts: []}
+      - alertname: SrtProxyDeciderDown
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: a}
+            exp_annotations: {summary: "A decider of a is down, and its requests are refused."}
+
+  - interval: 1m
+    input_series:
+      - {series: 'srt_proxy_upgrades_total{instance="a", result="failure"}', values: '0x10 1x30'}
+    alert_rule_test:
+      - {alertname: SrtProxyUpgradeFailed, eval_time: 9m, exp_alerts: []}
+      - alertname: SrtProxyUpgradeFailed
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a, result: failure}
+            exp_annotations: {summary: "a could not hand over to a new process."}

@@ -11,6 +11,3 @@ network:
   deniedDomains: []
   # An allowed name may not lead into a private network.
   deniedResolvedAddresses: [10.0.0.0/8, 172.16.0.0/12, 192.168.0.0/16, 100.64.0.0/10, "fc00::/7"]
-
-limits:
-  drainTimeoutMs: 30000

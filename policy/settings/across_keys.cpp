@@ -5,7 +5,6 @@
 
 #include "policy/credentials/default_hosts.hpp"
 #include "policy/settings/schema.hpp"
-#include "policy/workloads.hpp"
 
 namespace srt::schema {
 namespace {
@@ -16,11 +15,17 @@ using Mode = CredentialEntry::Mode;
 class Coverage {
  public:
   explicit Coverage(std::span<const HostPattern> patterns) {
-    for (const HostPattern& pattern : patterns) entries_.emplace(pattern.kind, pattern.host);
+    std::vector<IpRange> ranges;
+    for (const HostPattern& pattern : patterns) {
+      entries_.emplace(pattern.kind, pattern.host);
+      if (pattern.kind == HostPattern::Kind::range) ranges.push_back(*IpRange::parse(pattern.host));
+    }
+    ranges_ = IpSet(std::move(ranges));
   }
 
   [[nodiscard]] bool covers(const HostPattern& pattern) const {
     if (entries_.contains({pattern.kind, pattern.host})) return true;
+    if (const auto address = IpAddress::parse(pattern.host); address && ranges_.contains(*address)) return true;
     for (std::string_view rest = pattern.host; rest.contains('.');) {
       rest.remove_prefix(rest.find('.') + 1);
       if (entries_.contains({HostPattern::Kind::subdomains, rest})) return true;
@@ -30,6 +35,7 @@ class Coverage {
 
  private:
   std::set<std::pair<HostPattern::Kind, std::string_view>> entries_;
+  IpSet ranges_;
 };
 
 class InjectionCheck {
@@ -63,12 +69,12 @@ class InjectionCheck {
     }
   }
 
-  void check(const std::vector<InjectEntry>& entries, bool terminates) {
-    if (!entries.empty() && !terminates) errors_.add(prefix_ + "credentials.inject", "needs network.tlsTerminate");
+  void check(const std::string& list, const auto& entries, bool terminates) {
+    if (!entries.empty() && !terminates) errors_.add(prefix_ + list, "needs network.tlsTerminate");
     for (std::size_t at = 0; at < entries.size(); ++at) {
       for (std::size_t host = 0; host < entries[at].hosts.size(); ++host) {
         if (!excluded_.covers(entries[at].hosts[host])) continue;
-        errors_.add(fmt::format("{}credentials.inject.{}.hosts.{}", prefix_, at, host), never_sent);
+        errors_.add(fmt::format("{}{}.{}.hosts.{}", prefix_, list, at, host), never_sent);
       }
     }
   }
@@ -146,31 +152,24 @@ void check_deny_patterns(const Settings& settings, Findings& errors) {
   }
 }
 
-bool has_secrets(const CredentialSettings& credentials) {
-  return !credentials.files.empty() || !credentials.env_vars.empty() || !credentials.inject.empty();
-}
+}  // namespace
 
-void check_injection(const WorkloadSettings& workload, Tls tls, std::string prefix, Findings& errors) {
-  InjectionCheck injection(workload, tls, std::move(prefix), errors);
+void check_injection(const WorkloadSettings& workload, Tls tls, const std::string& prefix, Findings& errors) {
+  InjectionCheck injection(workload, tls, prefix, errors);
+  const bool terminates = workload.network.tls_terminate.has_value();
   injection.check("files", workload.credentials.files);
   injection.check("envVars", workload.credentials.env_vars);
-  injection.check(workload.credentials.inject, workload.network.tls_terminate.has_value());
+  injection.check("credentials.inject", workload.credentials.inject, terminates);
+  injection.check("network.originCertificates", workload.network.origin_certificates, terminates);
 }
-
-}  // namespace
 
 void check_across_keys(const Settings& settings, Tls tls, Report& report) {
   const CredentialSettings& credentials = settings.credentials;
   if (!settings.filesystem.disabled) check_deny_patterns(settings, report.errors);
   check_aws_pairs(credentials, report.errors);
   // Asking first spares copying and indexing the host lists.
-  if (has_secrets(credentials))
+  if (has_secrets(settings.network, credentials))
     check_injection({.network = settings.network, .credentials = credentials}, tls, "", report.errors);
-  for (std::size_t at = 0; at < settings.workloads.size(); ++at) {
-    if (!has_secrets(settings.workloads[at].credentials)) continue;
-    check_injection(with_inheritance(settings.workloads[at], settings), tls, fmt::format("workloads.{}.", at),
-                    report.errors);
-  }
 }
 
 }  // namespace srt::schema

@@ -52,8 +52,9 @@ struct InjectEntry {
   enum class Placement : std::uint8_t { bearer, basic, header, placeholder };
 
   std::vector<HostPattern> hosts;
-  std::optional<std::string> file;  // Exactly one of these two.
+  std::optional<std::string> file;  // Exactly one of these three.
   std::optional<std::string> variable;
+  std::optional<std::string> value;
   Placement placement = Placement::bearer;
   std::string user;  // Each of these three only for its own placement.
   std::string header;

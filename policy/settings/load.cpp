@@ -29,6 +29,10 @@ std::unexpected<Error> failure(std::string_view source, const json::SyntaxError&
   return failure(fmt::format("{}: line {}", source, error.line), message, error.key);
 }
 
+std::size_t max_size_for(Program program) {
+  return program == Program::proxy ? max_proxy_settings_size : max_settings_size;
+}
+
 Syntax syntax_of(std::string_view file_name) {
   const auto name = lowered(file_name);
   return name.ends_with(".yaml") || name.ends_with(".yml") ? Syntax::yaml : Syntax::json;
@@ -62,10 +66,16 @@ Result<LoadedSettings> read_settings(json::Value document, std::string_view sour
   return LoadedSettings{std::move(settings), std::move(document), report.warnings.lines()};
 }
 
-Result<LoadedSettings> parse_settings(std::string_view bytes, std::string_view file_name, Program program, Tls tls) {
-  if (bytes.size() > max_settings_size) {
-    return failure(file_name, fmt::format("larger than the limit of {} bytes", max_settings_size));
-  }
+Result<WorkloadSettings> read_workload(const json::Value& document, const Settings& surroundings,
+                                       std::vector<std::string>& warnings) {
+  schema::Report report("the workload");
+  WorkloadSettings workload = schema::read_added_workload(document, surroundings, report);
+  if (!report.errors.empty()) return failure(report);
+  std::ranges::move(report.warnings.lines(), std::back_inserter(warnings));
+  return workload;
+}
+
+Result<json::Value> parse_document(std::string_view bytes, std::string_view file_name) {
   const auto text = decode_text(bytes);
   if (!text) return failure(file_name, text.error());
   if (trimmed(*text, " \t\n").empty()) {
@@ -74,12 +84,21 @@ Result<LoadedSettings> parse_settings(std::string_view bytes, std::string_view f
   const Syntax syntax = syntax_of(file_name);
   auto document = syntax == Syntax::yaml ? parse_yaml(*text) : json::parse(*text);
   if (!document) return failure(file_name, document.error(), syntax_hint(*text, document.error(), syntax));
+  return std::move(*document);
+}
+
+Result<LoadedSettings> parse_settings(std::string_view bytes, std::string_view file_name, Program program, Tls tls) {
+  if (bytes.size() > max_size_for(program)) {
+    return failure(file_name, fmt::format("larger than the limit of {} bytes", max_size_for(program)));
+  }
+  auto document = parse_document(bytes, file_name);
+  if (!document) return failure_of(document);
   if (program == Program::launcher) add_missing(*document, {"network", "filesystem"}, json::Object{});
   return read_settings(std::move(*document), file_name, program, tls);
 }
 
 Result<LoadedSettings> load_settings(const std::string& path, FileReader& read, Program program, Tls tls) {
-  const auto bytes = read(path, max_settings_size);
+  const auto bytes = read(path, max_size_for(program));
   if (!bytes) {
     const std::string& cause = bytes.error().message;  // It may name a file.
     return failure(path, schema::printable(cause, cause.size()));

@@ -12,6 +12,7 @@
 namespace srt {
 
 inline constexpr std::size_t max_settings_size = 16 * mib;
+inline constexpr std::size_t max_proxy_settings_size = 128 * mib;  // For a file with a great many workloads.
 
 // Who reads the settings. The launcher's document comes back with the two host lists, denyRead, allowWrite and
 // denyWrite, empty where they were missing.
@@ -35,6 +36,13 @@ struct LoadedSettings {
 // launcher, a file may leave out any section.
 [[nodiscard]] Result<LoadedSettings> parse_settings(std::string_view bytes, std::string_view file_name, Program program,
                                                     Tls tls = Tls::as_settings_say);
+
+// Only the first step of that.
+[[nodiscard]] Result<json::Value> parse_document(std::string_view bytes, std::string_view file_name);
+
+// One workload from the admin API, for a proxy with these settings. `warnings` gains what is only warned of.
+[[nodiscard]] Result<WorkloadSettings> read_workload(const json::Value& document, const Settings& surroundings,
+                                                     std::vector<std::string>& warnings);
 
 using FileReader = Result<std::string>(const std::string& path, std::size_t limit);
 

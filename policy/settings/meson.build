@@ -12,6 +12,7 @@ settings_sources = files(
   'schema_credentials.cpp',
   'schema_network.cpp',
   'schema_no_effect.cpp',
+  'schema_workload.cpp',
   'syntax_hint.cpp',
   'yaml.cpp',
   'yaml_merge.cpp',

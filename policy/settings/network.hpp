@@ -58,7 +58,7 @@ struct TlsTerminateSettings {
   std::vector<HostPattern> exclude_domains;
   std::vector<std::string> extra_ca_cert_paths;
   bool prefer_http2 = false;
-  int max_tunnels = 256;
+  std::optional<int> max_tunnels;
   std::chrono::milliseconds handshake_timeout{10'000};
 };
 
@@ -74,6 +74,13 @@ struct MitmProxySettings {
   std::vector<HostPattern> domains;
 };
 
+// A client certificate that the proxy presents to origins.
+struct OriginCertificateSettings {
+  std::vector<HostPattern> hosts;
+  std::string cert_path;
+  std::string key_path;
+};
+
 struct NetworkSettings {
   enum class AmbiguousTarget : std::uint8_t { refuse, as_spelled, normalize };
 
@@ -82,6 +89,8 @@ struct NetworkSettings {
   std::map<std::string, std::string, std::less<>> denied_domain_reasons;
   std::vector<RangesForHost> allowed_resolved_addresses;
   std::vector<IpRange> denied_resolved_addresses;
+  std::vector<std::string> search_domains;
+  std::vector<OriginCertificateSettings> origin_certificates;
   bool strict_allowlist = false;
   bool allow_all_unix_sockets = false;
   std::vector<std::string> allow_unix_sockets;
@@ -107,6 +116,8 @@ struct NetworkSettings {
   std::vector<IpRange> forbidden_addresses;  // Like denied_resolved_addresses, but allowed_domains exempts none.
   std::vector<RangesForHost> inherited_resolved_addresses;  // They open nothing in denied_resolved_addresses.
   bool closes_private_ranges = false;
+  bool serves_other_machines = false;
+  bool leaves_addresses_to_ceiling = false;  // The address check then holds only the deny list against one.
   bool reports_only = false;
 };
 

@@ -29,7 +29,9 @@ constexpr auto restrictions = std::to_array<Restriction>({
     {"credentials", at_top},
     {"listeners", at_top},
     {"workloads", at_top},
+    {"templates", at_top},
     {"limits", at_top},
+    {"decider", "in a workload or a template"},
     {"mandatoryDenySearchDepth", at_top},
     {"denyRead", in_either},
     {"denyWrite", in_either},
@@ -83,7 +85,9 @@ bool names_a_host(const json::Value& value) {
   if (const auto* items = value.get<json::Array>()) return std::ranges::any_of(*items, names_a_host);
   if (const json::Value* path = value.find("path")) return names_a_host(*path);
   const auto* text = value.get<std::string>();
-  return text != nullptr && HostPattern::parse(text->substr(0, text->find('/')), HostPattern::Form::host_port);
+  const std::string host = text != nullptr ? text->substr(0, text->find('/')) : "";
+  const bool could_be_a_directory = host.find_first_of(".:") == std::string::npos && host != "localhost";
+  return !could_be_a_directory && HostPattern::parse(host, HostPattern::Form::host_port);
 }
 
 // Calls `visit` with each member at any depth.

@@ -64,7 +64,7 @@ std::vector<std::string> ignored_texts(const Field& field) {
 
 void describe_top_level(Members& keys, Settings& settings, Program program) {
   keys.send_strays(home_of);
-  if (program == Program::launcher || !keys.has("workloads")) keys.require("network", "{}");
+  if (program == Program::launcher || !(keys.has("workloads") || keys.has("templates"))) keys.require("network", "{}");
   if (program == Program::launcher) keys.require("filesystem", "{}");
 
   keys.optional("network", settings.network,
@@ -73,6 +73,9 @@ void describe_top_level(Members& keys, Settings& settings, Program program) {
   keys.optional("credentials", settings.credentials, object<CredentialSettings>(describe_credentials));
   if (program == Program::launcher && !settings.credentials.inject.empty()) {
     keys.error("credentials.inject", "is for srt-proxy; under srt-launch, mask a file or a variable instead");
+  }
+  if (program == Program::launcher && !settings.network.origin_certificates.empty()) {
+    keys.error("network.originCertificates", "is for srt-proxy, since the command could read the key");
   }
   keys.optional("git", settings.git_safe_directories, object<std::vector<std::string>>(describe_git));
   keys.optional("ignoreViolations", settings.ignore_violations,
@@ -114,6 +117,8 @@ std::string home_of(std::string_view key) {
 Settings read_document(const json::Value& document, Program program, Tls tls, Report& report) {
   const auto reader = object<Settings>([=](Members& keys, Settings& out) { describe_top_level(keys, out, program); });
   Settings settings = reader(Field(document, report));
+  if (const json::Value* network = program == Program::proxy ? document.find("network") : nullptr)
+    settings.network_text = json::to_text(*network);
   check_across_keys(settings, tls, report);
   check_appliance(settings, report.errors);
   return settings;

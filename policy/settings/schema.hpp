@@ -12,10 +12,21 @@ namespace srt::schema {
 // The parts of read_document().
 void describe_network(Members& keys, NetworkSettings& network, Program program);
 void describe_credentials(Members& keys, CredentialSettings& credentials);
+void describe_credentials_with_values(Members& keys, CredentialSettings& credentials);
 void describe_appliance(Members& keys, Settings& settings, Program program);
 void check_appliance(const Settings& settings, Findings& errors);
 void describe_keys_without_effect(Members& keys);
 void check_across_keys(const Settings& settings, Tls tls, Report& report);
+
+[[nodiscard]] inline bool has_secrets(const NetworkSettings& network, const CredentialSettings& credentials) {
+  return !credentials.files.empty() || !credentials.env_vars.empty() || !credentials.inject.empty() ||
+         !network.origin_certificates.empty();
+}
+void check_injection(const WorkloadSettings& workload, Tls tls, const std::string& prefix, Findings& errors);
+
+// The same for one workload from the admin API. `surroundings` has the top level, the listeners and the templates.
+[[nodiscard]] WorkloadSettings read_added_workload(const json::Value& document, const Settings& surroundings,
+                                                   Report& report);
 
 // Which of the main objects has such a key, in words; empty if none.
 std::string home_of(std::string_view key);

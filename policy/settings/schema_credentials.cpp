@@ -92,13 +92,18 @@ bool is_placeholder(std::string_view text) {
   return text.size() >= 8 && text.size() <= 256 && std::ranges::all_of(text, is_visible);
 }
 
-void describe_injection(Members& keys, InjectEntry& entry) {
+void describe_injection(Members& keys, InjectEntry& entry, bool takes_value) {
   using enum InjectEntry::Placement;
   keys.close();
   keys.required("hosts", entry.hosts, non_empty_list_of(host_with_port));
   keys.optional("file", entry.file, path);
   keys.optional("env", entry.variable, variable_name);
-  if (keys.has("file") == keys.has("env")) keys.error("file", "is needed, or else env, and not both");
+  keys.optional("value", entry.value, text);
+  if (keys.has("value") && !takes_value) keys.error("value", "is for the admin API; in a file, give file or env");
+  if (std::ranges::count(std::array{keys.has("file"), keys.has("env"), keys.has("value")}, true) != 1) {
+    keys.error("file",
+               takes_value ? "is needed, or else env or value, and only one" : "is needed, or else env, and not both");
+  }
 
   keys.required("as", entry.placement, one_of<InjectEntry::Placement>("bearer", "basic", "header", "placeholder"));
   const auto detail = [&](InjectEntry::Placement placement, std::string_view key, std::string& out,
@@ -118,16 +123,26 @@ void describe_injection(Members& keys, InjectEntry& entry) {
   }
 }
 
-}  // namespace
-
-void describe_credentials(Members& keys, CredentialSettings& credentials) {
+void describe_secrets(Members& keys, CredentialSettings& credentials, bool takes_values) {
   keys.close();
   keys.optional("files", credentials.files, list_of(object<CredentialEntry>(describe_file)));
   keys.optional("envVars", credentials.env_vars, list_of(object<CredentialEntry>(describe_variable)));
   keys.optional("allowPlaintextInject", credentials.allow_plaintext_inject, boolean);
   keys.optional("awsPairs", credentials.aws_pairs, list_of(object<AwsPair>(describe_aws_pair)));
   keys.optional("sigv4", credentials.sigv4, object<Sigv4Settings>(describe_sigv4));
-  keys.optional("inject", credentials.inject, list_of(object<InjectEntry>(describe_injection)));
+  keys.optional("inject", credentials.inject, list_of(object<InjectEntry>([=](Members& inner, InjectEntry& entry) {
+                  describe_injection(inner, entry, takes_values);
+                })));
+}
+
+}  // namespace
+
+void describe_credentials(Members& keys, CredentialSettings& credentials) {
+  describe_secrets(keys, credentials, /*takes_values=*/false);
+}
+
+void describe_credentials_with_values(Members& keys, CredentialSettings& credentials) {
+  describe_secrets(keys, credentials, /*takes_values=*/true);
 }
 
 }  // namespace srt::schema

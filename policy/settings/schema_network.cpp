@@ -11,8 +11,9 @@ using Form = HostPattern::Form;
 
 std::string_view remedy_for_host(std::string_view text) {
   if (text.contains('/') && IpRange::parse(text))
-    return "; ranges go in allowedResolvedAddresses and deniedResolvedAddresses";
-  if (text.contains('/')) return "; of https://example.com/a, write only example.com";
+    return "; ranges go in allowedDomains, deniedDomains and the keys for resolved addresses";
+  if (text.contains('/') && !IpRange::parse(text.substr(0, text.rfind(':'))))
+    return "; of https://example.com/a, write only example.com";
   return text.starts_with('.') ? "; for the names below it, write *.example.com" : "";
 }
 
@@ -28,10 +29,12 @@ void report_dead_entry(const Field& field, Purpose purpose, std::string_view rem
                fmt::format("can never match, as {}", remedy));
 }
 
-HostPattern parse_host_pattern(const Field& field, std::string_view text, Form form, Purpose purpose) {
-  auto pattern = HostPattern::parse(text, form);
+HostPattern parse_host_pattern(const Field& field, std::string_view text, Form form, Purpose purpose,
+                               decltype(HostPattern::parse)& parse = HostPattern::parse) {
+  auto pattern = parse(text, form);
   if (!pattern) {
-    field.error(fmt::format("{}{}", pattern.error().message, remedy_for_host(text)));
+    const bool is_bad_range = &parse != &HostPattern::parse && IpRange::parse(text);
+    field.error(fmt::format("{}{}", pattern.error().message, is_bad_range ? "" : remedy_for_host(text)));
     return {};
   }
   report_dead_entry(field, purpose, remedy_for_dead_host(*pattern));
@@ -45,6 +48,13 @@ HostPattern host_pattern(const Field& field) {
 }
 
 template <Form Allowed>
+HostPattern list_entry(const Field& field) {
+  const auto* text = field.as<std::string>("a string");
+  if (text == nullptr) return {};
+  return parse_host_pattern(field, *text, Allowed, purpose_of(Allowed), HostPattern::parse_with_ranges);
+}
+
+template <Form Allowed>
 RuleTarget target(const Field& field) {
   const auto* text = field.as<std::string>("a string");
   if (text == nullptr) return {};
@@ -53,6 +63,13 @@ RuleTarget target(const Field& field) {
   if (host.ends_with(':') && rest.starts_with("//")) {
     field.error("must be HOST[:PORT][/PATH], with no scheme");
     return {};
+  }
+  if (host.find_first_of(".:*") == std::string_view::npos && !equal_ignoring_case(host, "localhost")) {
+    field.error("could be the path of a file; give a host of one label with its port, as in db:443");
+    return {};
+  }
+  if (!rest.empty() && IpRange::parse(*text) && purpose_of(Allowed) == Purpose::restriction) {
+    field.warn("is a path on one address, and not a range; ranges go in deniedDomains");
   }
   report_dead_entry(field, purpose_of(Allowed), remedy_for_dead_request_path(rest));
   return {parse_host_pattern(field, host, Allowed, purpose_of(Allowed)), rest};
@@ -125,6 +142,23 @@ void describe_tls_terminate(Members& keys, TlsTerminateSettings& tls) {
                 [](const Field& field) { return std::chrono::milliseconds(integer<100, 600'000>(field)); });
   if (tls.ca_cert_path && !tls.ca_key_path) keys.error("caKeyPath", "is required beside caCertPath");
   if (tls.ca_key_path && !tls.ca_cert_path) keys.error("caCertPath", "is required beside caKeyPath");
+}
+
+constexpr std::size_t max_search_domains = 32;
+
+std::string search_domain(const Field& field) {
+  const std::string given = text(field);
+  const auto name = Host::parse(given);
+  if (name && !name->address() && !name->is_localhost_name()) return name->text();
+  if (!given.empty()) field.error("must be a domain, such as corp.example.com");
+  return {};
+}
+
+void describe_origin_certificate(Members& keys, OriginCertificateSettings& certificate) {
+  keys.close();
+  keys.required("hosts", certificate.hosts, non_empty_list_of(host_with_port));
+  keys.required("certPath", certificate.cert_path, path);
+  keys.required("keyPath", certificate.key_path, path);
 }
 
 void describe_mitm_proxy(Members& keys, MitmProxySettings& mitm) {
@@ -205,12 +239,16 @@ IpRange address_range(const Field& field) {
 
 void describe_network(Members& keys, NetworkSettings& network, Program program) {
   keys.send_strays(home_of);
-  keys.optional("allowedDomains", network.allowed_domains, list_of(host_with_port));
-  keys.optional("deniedDomains", network.denied_domains, list_of(host_pattern<Form::denied>));
+  keys.optional("allowedDomains", network.allowed_domains, list_of(list_entry<Form::host_port>));
+  keys.optional("deniedDomains", network.denied_domains, list_of(list_entry<Form::denied>));
   keys.optional("deniedDomainReasons", network.denied_domain_reasons,
                 map_of<decltype(NetworkSettings::denied_domain_reasons)>(text));
   keys.optional("allowedResolvedAddresses", network.allowed_resolved_addresses, ranges_by_host);
   keys.optional("deniedResolvedAddresses", network.denied_resolved_addresses, list_of(address_range));
+  keys.optional("searchDomains", network.search_domains, list_of(search_domain));
+  if (network.search_domains.size() > max_search_domains) keys.error("searchDomains", "may have at most 32 entries");
+  keys.optional("originCertificates", network.origin_certificates,
+                list_of(object<OriginCertificateSettings>(describe_origin_certificate)));
   keys.optional("strictAllowlist", network.strict_allowlist, boolean);
   keys.optional("allowAllUnixSockets", network.allow_all_unix_sockets, boolean);
   keys.optional("allowUnixSockets", network.allow_unix_sockets, list_of(c_string));

@@ -36,6 +36,9 @@ struct Settings {
   std::vector<std::string> git_safe_directories;
   std::vector<ListenerSettings> listeners;
   std::vector<WorkloadSettings> workloads;
+  std::vector<WorkloadSettings> templates;
+  bool has_workloads = false;  // Either of those two keys is given, even if it is empty.
+  std::string network_text;    // As a workload's. Only for the proxy.
   LimitSettings limits;
   Enforcement mode = Enforcement::enforce;
   int mandatory_deny_search_depth = 3;

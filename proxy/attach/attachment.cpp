@@ -15,13 +15,13 @@ constexpr Duration time_for_last_frames = 2s;
 
 }  // namespace
 
-Attachment::Attachment(Loop& loop, Ingress& ingress, Recorder& recorder, EmbedderLink* embedder, const Dialect& dialect,
-                       Launcher launcher, std::shared_ptr<const Configuration> configuration)
+Attachment::Attachment(Loop& loop, Ingress& ingress, Recorder& recorder, EmbedderLink* embedder, Launcher launcher,
+                       std::shared_ptr<const Configuration> configuration)
     : loop_(loop),
       ingress_(ingress),
       recorder_(recorder),
       embedder_(embedder),
-      dialect_(dialect),
+
       share_(std::move(launcher.share)),
       user_(launcher.user),
       configuration_(std::move(configuration)),
@@ -105,9 +105,6 @@ Result<> Attachment::check(const control::Attach& message) const {
   }
   for (std::size_t at = 0; at < uses.size(); ++at) {
     if (auto fit = SandboxPorts::check(uses[at], passed_[at], /*trusted=*/!user_); !fit) return fit;
-  }
-  if (!dialect_.takes_launchers_secrets && !message.secrets.entries.empty()) {
-    return fail("the proxy takes no masked credentials, since its decider would not see what is sent");
   }
   return {};
 }

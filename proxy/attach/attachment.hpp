@@ -13,8 +13,8 @@ namespace srt {
 class Attachment : public ListNode {
  public:
   // `embedder` may be null.
-  Attachment(Loop& loop, Ingress& ingress, Recorder& recorder, EmbedderLink* embedder, const Dialect& dialect,
-             Launcher launcher, std::shared_ptr<const Configuration> configuration);
+  Attachment(Loop& loop, Ingress& ingress, Recorder& recorder, EmbedderLink* embedder, Launcher launcher,
+             std::shared_ptr<const Configuration> configuration);
   ~Attachment();
 
   // Serves until the launcher lets go. Fails, among other things, for an update that cannot be applied, since the old
@@ -44,7 +44,6 @@ class Attachment : public ListNode {
   Ingress& ingress_;
   Recorder& recorder_;
   EmbedderLink* embedder_;
-  const Dialect& dialect_;
   std::shared_ptr<LauncherShare> share_;
   std::optional<std::uint32_t> user_;
   std::shared_ptr<const Configuration> configuration_;

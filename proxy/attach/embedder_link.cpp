@@ -14,7 +14,7 @@ constexpr Duration patience_at_the_end = 20s;  // Hundreds of commands can starv
 Result<Settings> settings_of(json::Value document) {
   auto loaded = read_settings(std::move(document), "the host's settings", Program::proxy);
   if (!loaded) return failure_of(loaded);
-  if (!loaded->settings.workloads.empty()) return fail("the host's settings: workloads: is for a settings file");
+  if (loaded->settings.has_workloads) return fail("the host's settings: workloads: is for a settings file");
   return std::move(loaded->settings);
 }
 

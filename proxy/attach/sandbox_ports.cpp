@@ -139,7 +139,7 @@ Task<> SandboxPorts::stop_accepting() {
 Task<> SandboxPorts::finish() {
   dns_.answer_waiting();
   co_await race(loop_, stop_accepting(), sleep_for(loop_, time_for_last_connections));
-  co_await sessions_.deliver_last_bytes(configuration_->limits().drain);
+  co_await sessions_.deliver_last_bytes(configuration_->limits().last_bytes);
 }
 
 }  // namespace srt

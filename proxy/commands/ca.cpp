@@ -10,7 +10,7 @@
 #include "base/text.hpp"
 #include "certs/issue.hpp"
 #include "certs/pem.hpp"
-#include "proxy/commands/command.hpp"
+#include "proxy/commands/commands.hpp"
 #include "proxy/os/files.hpp"
 
 namespace srt {
@@ -125,7 +125,7 @@ Command ca_command() {
                     Flag{"common-name", "NAME", "the authority's name (default: srt-proxy CA)"},
                     Flag{"days", "N", "how long it is valid (default: 3650)"},
                     Flag{"permit", "ENTRY", "sign only for this domain, *.domain, address or CIDR range (repeatable)"}},
-          .repeatable = "permit",
+          .repeatable = {"permit"},
           .run = run_ca};
 }
 

@@ -1,5 +1,5 @@
 #include "policy/advice.hpp"
-#include "proxy/commands/command.hpp"
+#include "proxy/commands/commands.hpp"
 #include "proxy/record/log.hpp"
 #include "proxy/server/listener.hpp"
 #include "proxy/server/settings_file.hpp"
@@ -27,9 +27,10 @@ Result<> check(const std::string& path, std::vector<std::string>& warnings) {
     if (!valid) return fail("{}: listeners.{}.address: {}", path, at, valid.error().message);
   }
   assume_variables(settings->credentials);
-  for (const WorkloadSettings& workload : settings->workloads) assume_variables(workload.credentials);
+  for (const auto* list : {&settings->templates, &settings->workloads})
+    std::ranges::for_each(*list, assume_variables, &WorkloadSettings::credentials);
 
-  auto configuration = build_configuration(path, *settings, {{.connections = SIZE_MAX}}, warnings);
+  auto configuration = build_configuration(path, std::move(*settings), {{.connections = SIZE_MAX}}, nullptr, warnings);
   if (!configuration) return failure_of(configuration);
   return {};
 }

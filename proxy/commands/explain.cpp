@@ -3,7 +3,7 @@
 #include "base/json.hpp"
 #include "policy/violation.hpp"
 #include "policy/workloads.hpp"
-#include "proxy/commands/command.hpp"
+#include "proxy/commands/commands.hpp"
 #include "proxy/record/log.hpp"
 #include "proxy/request/phases.hpp"
 #include "proxy/server/settings_file.hpp"
@@ -27,7 +27,7 @@ struct Query {
 class Walk {
  public:
   Walk(Loop& loop, std::shared_ptr<Workload> workload, Machine& machine)
-      : machine_(machine), client_(1, std::move(workload)), gate_(loop, machine, dialect_, nullptr) {}
+      : machine_(machine), client_(1, std::move(workload)), gate_(loop, machine, nullptr) {}
 
   Decision run(const Query& query, const http::Target& target, bool is_url) {
     if (is_url && !target.secure) return request(query, query.text, target, nullptr);
@@ -46,12 +46,13 @@ class Walk {
   Decision request(const Query& query, const std::string& text, const http::Target& target, const OuterTunnel* tunnel) {
     const auto host = Host::parse(target.host);
     const Field host_field{"Host", host ? Destination{*host, target.port}.authority() : ""};
-    Request request(recorder_, client_, dialect_, nullptr, tunnel,
+    Request request(recorder_, client_, nullptr, tunnel,
                     {.method = query.method, .target = text, .fields = {host_field}});
     for (const JudgingPhase& phase : judging_phases) {
       if (auto passed = step(phase.name, phase.run(request, gate_), request.attempt); !passed)
         return failure_of(passed);
     }
+    if (request.attempt.decider) steps_.emplace_back("decider", "not asked; it may still refuse");
     return reach(request.attempt, query);
   }
 
@@ -92,7 +93,6 @@ class Walk {
   Machine& machine_;
   Log log_{/*debug=*/false};
   Recorder recorder_{log_, nullptr};
-  Dialect dialect_;
   Client client_;
   Gate gate_;
   bool has_admitted_ = false;
@@ -100,13 +100,31 @@ class Walk {
 };
 
 Result<WorkloadSettings> choose_workload(const Settings& settings, const std::string* name) {
-  std::vector<WorkloadSettings> all = effective_workloads(settings);
-  std::string names;
-  for (WorkloadSettings& workload : all) {
-    if (name != nullptr ? workload.name == *name : all.size() == 1) return std::move(workload);
-    names.append(names.empty() ? "" : ", ").append(workload.name);
+  if (!settings.has_workloads && (name == nullptr || *name == default_workload)) return sole_workload(settings);
+  constexpr std::size_t max_list = 500;
+  std::string names(settings.has_workloads ? "" : default_workload);
+  for (const auto* list : {&settings.workloads, &settings.templates}) {
+    for (const WorkloadSettings& each : *list) {
+      const bool is_the_only_one =
+          settings.workloads.size() == 1 || settings.workloads.size() + settings.templates.size() == 1;
+      if (name != nullptr ? each.name == *name : is_the_only_one) return with_inheritance(each, settings);
+      if (names.size() < max_list) names.append(names.empty() ? "" : ", ").append(each.name);
+    }
   }
-  return fail("--workload must be one of: {}", names);
+  return fail("--workload must be one of: {}{}", names, names.size() < max_list ? "" : " and more");
+}
+
+// It has no secret, and reads no file.
+Result<std::shared_ptr<Workload>> workload_to_explain(WorkloadSettings& settings) {
+  auto parents = parents_for(settings.network);
+  if (!parents) return failure_of(parents);
+  Workload::Parts parts{std::make_shared<Account>(settings.name), std::make_shared<MetricGroup>()};
+  if (settings.decider) {
+    parts.decider = std::make_shared<Decider>(Dialect::for_decider());
+    parts.decider->session = std::make_shared<Decider::Session>();
+  }
+  return std::make_shared<Workload>(std::make_shared<NetworkPolicy>(std::move(settings.network), std::move(*parents)),
+                                    std::move(parts));
 }
 
 Result<Query> query_in(const CommandLine& line) {
@@ -170,15 +188,13 @@ Result<int> run_explain(const CommandLine& line) {
   if (!workload) return failure_of(workload);
   if (workload->network.http_proxy_port)
     return fail("network.httpProxyPort hands HTTP to a proxy whose policy is its own");
-  auto policy = policy_from(std::move(workload->network));
-  if (!policy) return failure_of(policy);
+  auto governed = workload_to_explain(*workload);
+  if (!governed) return failure_of(governed);
 
   auto loop = Loop::create();
   if (!loop) return failure_of(loop);
-  auto governed = std::make_shared<Workload>(std::move(*policy), nullptr);
-  governed->set_account(std::make_shared<Account>(workload->name), {});
   ThisMachine machine(listeners_of(*settings));
-  Walk walk(**loop, std::move(governed), machine);
+  Walk walk(**loop, std::move(*governed), machine);
   const Decision decision = walk.run(*query, *target, is_url);
   return print_and_exit(render(walk, decision, workload->name, line.option("json") != nullptr), decision ? 0 : 1);
 }
@@ -191,12 +207,12 @@ Command explain_command() {
           .operand = "TARGET",
           .about = about_explain,
           .flags = {Flag{"settings", "FILE", "the policy"},
-                    Flag{"workload", "NAME", "whose policy; needed if there are several"},
+                    Flag{"workload", "NAME", "which workload or template; needed if there are several"},
                     Flag{"method", "METHOD", "of the request, for a URL (default: GET)"},
                     Flag{"address", "IP", "an address that the host resolves to (repeatable)"},
                     Flag{"listen-any-interface", "", "judge as a proxy that serves other machines does"},
                     Flag{"json", "", "print one JSON object"}},
-          .repeatable = "address",
+          .repeatable = {"address"},
           .run = run_explain};
 }
 

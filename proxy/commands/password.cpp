@@ -3,7 +3,7 @@
 #include <array>
 
 #include "base/base64.hpp"
-#include "proxy/commands/command.hpp"
+#include "proxy/commands/commands.hpp"
 #include "proxy/tenancy/client.hpp"
 
 namespace srt {

@@ -8,7 +8,7 @@
 #include "base/text.hpp"
 #include "policy/settings/load.hpp"
 #include "policy/suggestion.hpp"
-#include "proxy/commands/command.hpp"
+#include "proxy/commands/commands.hpp"
 #include "proxy/record/log.hpp"
 
 namespace srt {

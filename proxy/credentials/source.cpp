@@ -25,6 +25,8 @@ Source::Source(const InjectEntry& entry) {
   if (entry.file) {
     file_ = std::make_shared<File>(*entry.file, max_size, secret_in);
     catch_up();
+  } else if (entry.value) {
+    value_ = checked(*entry.value);
   } else if (const char* text = std::getenv(entry.variable->c_str())) {
     value_ = checked(text);
   } else {

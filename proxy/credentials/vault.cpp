@@ -20,7 +20,7 @@ std::size_t bytes_in(const std::vector<Dictionary::Entry>& entries) {
 }
 
 std::unexpected<Refusal> unreadable(std::size_t injection) {
-  return refuse(Cause::credential, "the proxy cannot read its credential for this host",
+  return refuse(Cause::missing_secret, "the proxy cannot read its credential for this host",
                 fmt::format("credentials.inject.{}", injection));
 }
 
@@ -75,6 +75,7 @@ Result<std::unique_ptr<Vault>> Vault::create(const NetworkSettings& network, con
     if (source.value()) continue;
     const std::string& cause = source.value().error().message;
     // A file may yet appear; a variable never will.
+    if (entry.value) return fail("credentials.inject.{}.value: {}", at, cause);
     if (!entry.file) return fail("credentials.inject.{}.env: cannot use the variable: {}", at, cause);
     warnings.push_back(
         fmt::format("credentials.inject.{}.file: its hosts are refused until this is mended: {}", at, cause));
@@ -218,7 +219,7 @@ void Vault::add_injection(const Injection& injection, Passage passage, Draft& dr
   hide(real);
   if (passage == Passage::plain) return;
 
-  const std::string& name = entry.file ? *entry.file : *entry.variable;
+  const std::string name = entry.file ? *entry.file : entry.variable.value_or("value");
   if (entry.placement != placeholder) draft.keyring.injected_names.push_back(name);
   Fields& fields = draft.keyring.injected;
   switch (entry.placement) {

@@ -2,6 +2,7 @@
 
 #include "policy/question.hpp"
 #include "proxy/record/record.hpp"
+#include "proxy/upstream/connector.hpp"
 
 namespace srt {
 
@@ -10,6 +11,7 @@ struct Attempt : ListNode {
   Attempt(Recorder& recorder, Client& client, Protocol protocol, const RequestFacts* request = nullptr)
       : workload(client.workload()),
         policy(workload ? workload->policy() : nullptr),
+        decider(workload && workload->decider() != nullptr ? workload->decider()->session.load() : nullptr),
         record(recorder, client, protocol, request) {
     client.attempts.push_back(*this);
   }
@@ -34,10 +36,29 @@ struct Attempt : ListNode {
     return policy->route(destination(), is_plain ? Parents::Traffic::plain_http : Parents::Traffic::tunnel);
   }
 
+  [[nodiscard]] const HostLists* deciders_lists() const {
+    return decider && decider->lists ? &*decider->lists : nullptr;
+  }
+  [[nodiscard]] const OriginCertificates::Entry* origin_certificate() const {
+    return workload->parts().certificates ? workload->parts().certificates->find(destination()) : nullptr;
+  }
+  [[nodiscard]] Connector::Order order() {
+    const Account& account = workload->account();
+    const OriginCertificates::Entry* certificate = origin_certificate();
+    return {policy,
+            destination(),
+            account.name,
+            account.id,
+            record.dial_times,
+            deciders_lists(),
+            certificate != nullptr ? certificate->pair.get() : nullptr};
+  }
+
   // As they were when it began. An opaque tunnel lets go of them, since it may last for days.
   std::shared_ptr<Workload> workload;
   std::shared_ptr<const NetworkPolicy> policy;
 
+  std::shared_ptr<const Decider::Session> decider;
   std::optional<Admission> admission;
   Answers answers;
   Attempt* outer = nullptr;    // The tunnel that a request came in.

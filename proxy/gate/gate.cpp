@@ -20,15 +20,29 @@ std::string reason_for(const control::Answer& answer, const Refusal& refusal) {
   return kind == Kind::request ? refusal.reason : "user denied";
 }
 
+OrRefusal<> judge_by_deciders_lists(const Attempt& attempt) {
+  if (attempt.workload->decider() != nullptr && !attempt.decider)
+    return refuse(Cause::decider_unavailable, "the decider is not running");
+  const HostLists* lists = attempt.deciders_lists();
+  auto host = lists != nullptr ? Host::parse(attempt.record.host()) : std::nullopt;
+  if (!host) return {};  // The policy refuses one that is malformed.
+  const Destination destination{std::move(*host), attempt.record.port()};
+  if (const HostPattern* entry = lists->denied().match(destination))
+    return refuse(Cause::deny_list, "host is on the deny list", entry->text);
+  return lists->allowed().match(destination) != nullptr ? OrRefusal<>()
+                                                        : refuse(Cause::not_listed, "host is not on the allow list");
+}
+
 }  // namespace
 
 OrRefusal<> Gate::judge(Attempt& attempt, Sight sight) const {
+  if (auto listed = judge_by_deciders_lists(attempt); !listed) return listed;
   Decision decision = decide(*attempt.policy, attempt, attempt.record.host(), sight, attempt.answers);
   if (!decision) return failure_of(decision);
   attempt.admission = std::move(*decision);
   attempt.is_direct = attempt.route().direct();
   attempt.record.expect(*attempt.admission, attempt.is_direct);
-  return {};
+  return attempt.workload->account().budget.spend_upload(attempt.workload->limits(), loop_.now(), 0, /*more=*/1);
 }
 
 Decision Gate::decide(const NetworkPolicy& policy, const Attempt& attempt, std::string_view host, Sight sight,
@@ -41,13 +55,14 @@ Decision Gate::decide(const NetworkPolicy& policy, const Attempt& attempt, std::
     with_yes.add(*question, true);
     decision = policy.judge(host, attempt.record.port(), sight, with_yes);
   }
-  if (auto vetted = decision ? policy.vet_if_unlisted(*decision, machine_) : OrRefusal<>(); !vetted)
+  if (auto vetted = decision ? policy.vet_unless_listed(*decision, machine_) : OrRefusal<>(); !vetted)
     return failure_of(vetted);
   return decision;
 }
 
 OrRefusal<> Gate::judge_opacity(const Attempt& attempt) const {
-  if (!dialect_.opaque_tunnels) return refuse(Cause::opaque_tunnel, "only TLS that is terminated may pass");
+  if (!attempt.client().dialect().opaque_tunnels)
+    return refuse(Cause::opaque_tunnel, "only TLS that is terminated may pass");
   return attempt.policy->judge_opacity();
 }
 
@@ -137,8 +152,13 @@ OrRefusal<> Gate::judge_again(const NetworkPolicy& policy, const Attempt& attemp
   if (auto decision = decide(policy, attempt, record.host(), *attempt.sight, attempt.answers); !decision)
     return failure_of(decision);
   if (auto allowed = attempt.passes_unread ? policy.judge_opacity() : OrRefusal<>(); !allowed) return allowed;
+  const Dialect& dialect = attempt.client().dialect();
+  if (attempt.passes_unread && !(record.request() != nullptr ? dialect.upgrades : dialect.opaque_tunnels)) {
+    return refuse(Cause::opaque_tunnel, "the decider would not see what passes");
+  }
   if (!record.address || !attempt.is_direct) return {};
-  const auto vetted = policy.address_check().vet(attempt.destination(), record.address->address, machine_);
+  const auto vetted =
+      policy.address_check().vet(attempt.destination(), record.address->address, machine_, attempt.deciders_lists());
   if (!vetted) return refuse(Cause::address_check, fmt::format("it is connected to {}", name_of(vetted.error())));
   return {};
 }

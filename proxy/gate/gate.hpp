@@ -3,7 +3,6 @@
 #include "control/embedder_messages.hpp"
 #include "policy/host.hpp"
 #include "proxy/gate/attempt.hpp"
-#include "proxy/gate/dialect.hpp"
 #include "proxy/io/limits.hpp"
 #include "proxy/io/loop.hpp"
 #include "proxy/io/task.hpp"
@@ -33,8 +32,7 @@ Task<Outcome> departure_of(auto& peer) {
 class Gate {
  public:
   // `embedder` may be null.
-  Gate(Loop& loop, Machine& machine, const Dialect& dialect, Embedder* embedder)
-      : loop_(loop), machine_(machine), dialect_(dialect), embedder_(embedder) {}
+  Gate(Loop& loop, Machine& machine, Embedder* embedder) : loop_(loop), machine_(machine), embedder_(embedder) {}
 
   // Of what the attempt's record is aimed at.
   [[nodiscard]] OrRefusal<> judge(Attempt& attempt, Sight sight) const;
@@ -78,7 +76,6 @@ class Gate {
 
   Loop& loop_;
   Machine& machine_;
-  const Dialect& dialect_;
   Embedder* embedder_;
 };
 

@@ -60,27 +60,29 @@ Ingress::Negotiation Ingress::begin(Client& client, std::unique_ptr<Stream> stre
 }
 
 void Ingress::follow(Client& client, std::shared_ptr<const Configuration> configuration) const {
-  if (!client.follow(std::move(configuration))) return client.cut(Cause::revoked);
+  if (!client.follow(std::move(configuration), loop_.now())) return client.cut(Cause::revoked);
   gate_.review(client);
 }
 
 Ingress::Negotiation Ingress::negotiate(Client& client, std::unique_ptr<Stream> stream, ListenerKind kind) {
   Timer deadline(loop_, limits_.head);
   if (auto listener = client.listener()) {
-    auto inside = co_await shake_hands(client, std::move(listener), std::move(stream), deadline);
+    auto inside = co_await shake_hands(*listener, client.address, std::move(stream), deadline);
     if (!inside) Record(recorder_, client, Protocol::http).finish({Cause::bad_handshake, inside.error().message});
     if (!inside) co_return std::nullopt;
-    stream = std::move(*inside);
+    stream = std::move(inside->stream);
+    if (!inside->client_names.empty()) client.prove_names(std::move(inside->client_names));
   }
   // One that is to be refused is told so when it has spoken, but may not hold its place for long meanwhile.
   const bool admitted = !client.heeds_login() && client.admit(std::nullopt, loop_.now());
+  recorder_.show_workload_of(client);
   if (!admitted && !client.heeds_login()) deadline.start(std::min(limits_.head, patience_with_the_refused));
 
   std::optional<Endpoint> other = other_proxy_for(client, admitted ? kind : ListenerKind::either);
   std::string first;
   if (!other) first = co_await stream->peek(1, deadline);
   if (!other && first.empty()) co_return std::nullopt;
-  const bool is_socks = dialect_.opaque_tunnels && (first[0] == socks5::version || first[0] == socks4_version);
+  const bool is_socks = client.dialect().opaque_tunnels && (first[0] == socks5::version || first[0] == socks4_version);
   if (!other && admitted) other = other_proxy_for(client, is_socks ? ListenerKind::socks : ListenerKind::http);
   if (other) co_return co_await lead_to_port(client, std::move(stream), Protocol::hand_over, *other, nullptr);
   if (!is_socks) co_return co_await speak_http(client, std::move(stream), deadline);
@@ -90,7 +92,7 @@ Ingress::Negotiation Ingress::negotiate(Client& client, std::unique_ptr<Stream> 
 }
 
 Ingress::Negotiation Ingress::speak_http(Client& client, std::unique_ptr<Stream> stream, Timer& deadline) {
-  http::Connection connection = requests_.read_from(std::move(stream));
+  http::Connection connection = requests_.read_from(client, std::move(stream));
   const std::optional<http::Head> connect = co_await requests_.serve_http1(client, connection, deadline, nullptr);
   if (!connect) co_return std::nullopt;
   auto attempt = std::make_unique<Attempt>(recorder_, client, Protocol::connect);

@@ -49,11 +49,11 @@ struct Arrival {
 // Serves a connection in whichever way it comes in, until it closes. It belongs to one worker.
 class Ingress {
  public:
-  Ingress(Loop& loop, const Limits& limits, const Dialect& dialect, Recorder& recorder, const Gate& gate,
-          Connector& connector, OriginPool& pool, RequestServer& requests, TunnelServer& tunnels, Relay& relay)
+  Ingress(Loop& loop, const Limits& limits, Recorder& recorder, const Gate& gate, Connector& connector,
+          OriginPool& pool, RequestServer& requests, TunnelServer& tunnels, Relay& relay)
       : loop_(loop),
         limits_(limits),
-        dialect_(dialect),
+
         recorder_(recorder),
         gate_(gate),
         connector_(connector),
@@ -82,7 +82,6 @@ class Ingress {
 
   Loop& loop_;
   const Limits& limits_;
-  const Dialect& dialect_;
   Recorder& recorder_;
   const Gate& gate_;
   Connector& connector_;

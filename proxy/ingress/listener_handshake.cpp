@@ -5,8 +5,9 @@
 namespace srt {
 namespace {
 
-Task<Result<>> read_proxy_header(Client& client, const IpSet& trusted, Stream& stream, Timer& deadline) {
-  if (!client.address || !trusted.contains(client.address->address)) {
+Task<Result<>> read_proxy_header(std::optional<Endpoint>& address, const IpSet& trusted, Stream& stream,
+                                 Timer& deadline) {
+  if (!address || !trusted.contains(address->address)) {
     co_return fail("this peer is not listed in proxyProtocol.from");
   }
   for (std::string seen; true;) {
@@ -22,24 +23,21 @@ Task<Result<>> read_proxy_header(Client& client, const IpSet& trusted, Stream& s
     if (!*header) continue;
     stream.unread(bytes.substr(bytes.size() - (seen.size() - (*header)->size)));
     // With no source, the client must not pass for the balancer.
-    client.address = (*header)->source;
+    address = (*header)->source;
     co_return Result<>();
   }
 }
 
 }  // namespace
 
-Task<Result<std::unique_ptr<Stream>>> shake_hands(Client& client, std::shared_ptr<const ListenerRules> listener,
-                                                  std::unique_ptr<Stream> stream, Timer& deadline) {
-  if (listener->proxy_protocol_from) {
-    Result<> read = co_await read_proxy_header(client, *listener->proxy_protocol_from, *stream, deadline);
+Task<Result<tls::ListenerTls::Accepted>> shake_hands(const ListenerRules& listener, std::optional<Endpoint>& address,
+                                                     std::unique_ptr<Stream> stream, Timer& deadline) {
+  if (listener.proxy_protocol_from) {
+    Result<> read = co_await read_proxy_header(address, *listener.proxy_protocol_from, *stream, deadline);
     if (!read) co_return failure_of(read);
   }
-  if (!listener->tls) co_return stream;
-  auto accepted = co_await listener->tls->accept(std::move(stream), deadline);
-  if (!accepted) co_return failure_of(accepted);
-  if (!accepted->client_names.empty()) client.prove_names(std::move(accepted->client_names));
-  co_return std::move(accepted->stream);
+  if (!listener.tls) co_return tls::ListenerTls::Accepted{std::move(stream)};
+  co_return co_await listener.tls->accept(std::move(stream), deadline);
 }
 
 }  // namespace srt

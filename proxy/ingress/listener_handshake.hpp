@@ -6,9 +6,8 @@
 
 namespace srt {
 
-// Reads the PROXY header and ends the TLS that the client's listener asks for, noting in `client` what they prove.
-// Returns what is inside.
-Task<Result<std::unique_ptr<Stream>>> shake_hands(Client& client, std::shared_ptr<const ListenerRules> listener,
-                                                  std::unique_ptr<Stream> stream, Timer& deadline);
+// Reads the PROXY header and ends the TLS that a listener asks for. The header's source replaces `address`.
+Task<Result<tls::ListenerTls::Accepted>> shake_hands(const ListenerRules& listener, std::optional<Endpoint>& address,
+                                                     std::unique_ptr<Stream> stream, Timer& deadline);
 
 }  // namespace srt

@@ -27,12 +27,50 @@ class Flow {
   [[nodiscard]] bool ended() const { return state_ == State::ended; }
   [[nodiscard]] bool open() const { return state_ == State::open; }
 
+  [[nodiscard]] std::optional<Duration> resumes_at() const {
+    return booking_ ? std::optional(booking_->from) : std::nullopt;
+  }
+
   void pass_on_end() {
     if (state_ == State::ended && !std::exchange(end_passed_, true)) sink().finish();
   }
 
  private:
   enum class State : std::uint8_t { open, ended, source_broken, sink_gone, refused };
+
+  struct Booking {
+    std::size_t bytes;
+    Duration from;
+  };
+
+  [[nodiscard]] const WorkloadLimits& limits() const { return record_.client().workload()->limits(); }
+  [[nodiscard]] bool has_budget() const {
+    return limits().bytes_per_second > 0 || (direction_ == Direction::to_origin && limits().upload_bytes > 0);
+  }
+
+  // As much as the workload's budgets let pass now.
+  Stream::Input read() {
+    const Duration now = has_budget() ? source().loop().now() : Duration::max();
+    if (booking_ && now < booking_->from) return {Stream::Status::blocked};
+    const std::unique_ptr<Booking> booked = std::move(booking_);
+    const Stream::Input input = source().read();
+    if (input.status != Stream::Status::data || !has_budget()) return input;
+    std::string_view slice = input.bytes;
+    if (limits().bytes_per_second > 0) {
+      slice = slice.substr(0, booked ? booked->bytes : Budget::slice_under(limits()));
+      const Duration wait = booked ? 0ms : record_.book(direction_, slice.size(), now);
+      if (wait > 0ms) booking_ = std::make_unique<Booking>(slice.size(), now + wait);
+      source().unread(input.bytes.substr(booking_ ? 0 : slice.size()));
+      if (booking_) return {Stream::Status::blocked};
+    }
+    Budget& budget = record_.client().workload()->account().budget;
+    const OrRefusal<> spent =
+        direction_ == Direction::to_origin ? budget.spend_upload(limits(), now, slice.size()) : OrRefusal<>();
+    if (spent) return {Stream::Status::data, slice};
+    record_.finish(spent.error());
+    state_ = State::source_broken;
+    return {Stream::Status::blocked};
+  }
 
   [[nodiscard]] Stream& source() const {
     return direction_ == Direction::to_origin ? *tunnel_.client : *tunnel_.origin;
@@ -53,7 +91,7 @@ class Flow {
   }
 
   bool copy() {
-    const auto [status, bytes] = source().read();
+    const auto [status, bytes] = read();
     if (status == Stream::Status::ended) state_ = State::ended;
     if (status == Stream::Status::broken) state_ = State::source_broken;
     if (status != Stream::Status::data) return false;
@@ -72,7 +110,7 @@ class Flow {
   [[nodiscard]] bool is_filtered() const { return tunnel_.filter && direction_ == Direction::to_client; }
 
   bool screen() {
-    const auto [status, bytes] = source().read();
+    const auto [status, bytes] = read();
     if (status == Stream::Status::blocked) return false;
     std::string passed;
     if (status != Stream::Status::data) {
@@ -86,7 +124,10 @@ class Flow {
     return true;
   }
 
-  [[nodiscard]] bool can_splice() const { return is_bare() && !is_filtered() && source().socket().can_splice_from(); }
+  [[nodiscard]] bool can_splice() const {
+    return is_bare() && !is_filtered() && !has_budget() && !source().has_unread() &&
+           source().socket().can_splice_from();
+  }
 
   bool fill_pipe() {
     Socket& from = source().socket();
@@ -129,6 +170,7 @@ class Flow {
   Record& record_;
   Tunnel& tunnel_;
   PipePool::Loan pipe_;
+  std::unique_ptr<Booking> booking_;  // While it waits for bandwidth.
   Direction direction_;
   State state_ = State::open;
   bool bulk_ = false;
@@ -147,6 +189,14 @@ Task<> close_after_delivery(Tunnel& tunnel, Duration patience) {
   reset_on_close(tunnel, false);
 }
 
+// False if neither flow waits for that. One whose time has come waits for its sink.
+bool wake_for_bandwidth(Timer& timer, Duration now, const Flow& up, const Flow& down) {
+  Duration first = Duration::max();
+  for (const auto time : {up.resumes_at(), down.resumes_at()}) first = time > now ? std::min(first, *time) : first;
+  if (first != Duration::max()) timer.start(first - now);
+  return first != Duration::max();
+}
+
 // A record that is left unfinished says that the client left.
 void record_ending(Record& record, const Flow& up, const Flow& down) {
   if (up.broken() || down.sink_gone()) return;
@@ -161,8 +211,8 @@ Task<> Relay::run(Tunnel& tunnel, Record& record) {
   Flow up(tunnel, record, Direction::to_origin);
   Flow down(tunnel, record, Direction::to_client);
   Timer idle(loop_, record.client().workload()->limits().idle_tunnel);
-  for (bool wasted_slot = false; !record.client().why_cut();) {
-    if (idle.expired()) co_return record.finish({Cause::idle});
+  for (bool wasted_slot = false, was_throttled = false; !record.client().why_cut();) {
+    if (idle.expired() && !was_throttled) co_return record.finish({Cause::idle});
     const bool moved_up = up.pump(pipes_);
     const bool moved_down = down.pump(pipes_);
     if (up.broken() || down.broken()) co_return record_ending(record, up, down);
@@ -177,10 +227,11 @@ Task<> Relay::run(Tunnel& tunnel, Record& record) {
     // The slots of terminated tunnels are few, so one whose reader has stopped gets only the time of a stall.
     const bool wastes_slot =
         tunnel.holds_slot && tunnel.client->socket().backlog() + tunnel.origin->socket().backlog() > 0;
-    if (moved_up || moved_down || wasted_slot != wastes_slot) {
+    if (moved_up || moved_down || wasted_slot != wastes_slot || was_throttled) {
       idle.start(wastes_slot ? limits_.stall : record.client().workload()->limits().idle_tunnel);
     }
     wasted_slot = wastes_slot;
+    was_throttled = wake_for_bandwidth(idle, loop_.now(), up, down);
     co_await any_of(tunnel.client->changed(), tunnel.origin->changed(), idle);
   }
 }

@@ -9,19 +9,24 @@ namespace {
 
 using NoInput = http::Channel::NoInput;
 
-Task<std::expected<http::Head, NoInput>> read_request(http::Connection& connection, const Limits& limits,
+Task<std::expected<http::Head, NoInput>> read_request(http::Connection& connection, const Limits& limits, Drain& drain,
                                                       Timer& deadline, bool idle) {
-  while (true) {
+  for (bool has_hurried = false; true;) {
     auto head = connection.read_head();
     if (head || head.error() != NoInput::blocked || deadline.expired()) co_return head;
     if (connection.message_started() && std::exchange(idle, false)) deadline.start(limits.head);
-    co_await any_of(connection.stream().changed(), deadline);
+    if (idle && drain.is_in_a_hurry && !std::exchange(has_hurried, true))
+      deadline.start(std::min<Duration>(limits.keep_alive, 1s));
+    co_await any_of(connection.stream().changed(), drain.begun, deadline);
   }
 }
 
 std::optional<Login> login_in(const http::Head& head) {
   constexpr std::string_view scheme = "Basic ";
+  constexpr std::string_view bearer = "Bearer ";
   const std::string* value = head.find("proxy-authorization");
+  if (value != nullptr && starts_with_ignoring_case(*value, bearer))
+    return make_login("", trimmed(std::string_view(*value).substr(bearer.size())));
   if (value == nullptr || !starts_with_ignoring_case(*value, scheme)) return std::nullopt;
   const auto decoded = base64::decode(trimmed(std::string_view(*value).substr(scheme.size())));
   if (!decoded) return std::nullopt;
@@ -46,7 +51,7 @@ Task<std::optional<http::Head>> RequestServer::serve_http1(Client& client, http:
   for (bool idle = false; disposition == Disposition::keep_alive; idle = true) {
     if (idle) deadline.start(limits_.keep_alive);
     connection.expect_message(/*bodyless=*/false);
-    auto head = co_await read_request(connection, limits_, deadline, idle);
+    auto head = co_await read_request(connection, limits_, drain_, deadline, idle);
     if (!head && head.error() == NoInput::malformed) {
       disposition = co_await refuse_and_close(client, connection, tunnel, parse_error_of(connection), http::Head());
       break;
@@ -71,7 +76,7 @@ Task<std::optional<http::Head>> RequestServer::serve_http1(Client& client, http:
 
 Task<Disposition> RequestServer::serve_request(Client& client, http::Connection& connection, const OuterTunnel* tunnel,
                                                http::Head&& head) {
-  Request request(recorder_, client, dialect_, &connection, tunnel, std::move(head));
+  Request request(recorder_, client, &connection, tunnel, std::move(head));
   const Disposition disposition = co_await pipeline_.run(request);
   if (disposition != Disposition::tunnel) co_return disposition;
   Tunnel upgraded{.client = connection.release_stream(),
@@ -98,7 +103,7 @@ Task<Disposition> RequestServer::refuse_and_close(Client& client, http::Channel&
 }
 
 http2::Session::Options RequestServer::http2_options(const Client& client, bool secure) const {
-  return {dialect_.max_head_under(limits_), [&client] { return client.buffer_budget(); }, secure};
+  return {client.dialect().max_head_under(limits_), [&client] { return client.buffer_budget(); }, secure};
 }
 
 Task<> RequestServer::serve_http2(Client& client, std::unique_ptr<Stream> stream, OuterTunnel tunnel) {
@@ -128,7 +133,7 @@ Task<> RequestServer::serve_stream(Client& client, std::unique_ptr<http2::Substr
   Timer deadline(loop_, limits_.head);
   auto head = co_await stream->await_head(deadline);
   if (head) {
-    Request request(recorder_, client, dialect_, stream.get(), &tunnel, std::move(*head));
+    Request request(recorder_, client, stream.get(), &tunnel, std::move(*head));
     const Disposition disposition = co_await pipeline_.run(request);
     if (disposition == Disposition::decline) stream->decline();
   } else if (head.error() == NoInput::malformed) {
@@ -143,7 +148,7 @@ Task<> RequestServer::serve_stream(Client& client, std::unique_ptr<http2::Substr
 
 Task<> RequestServer::refuse_http1(Record& record, const Refusal& refusal, std::unique_ptr<Stream> stream,
                                    Timer& deadline) {
-  http::Connection connection = read_from(std::move(stream));
+  http::Connection connection = read_from(record.client(), std::move(stream));
   connection.expect_message(/*bodyless=*/false);
   const bool answered = co_await refuse_next(record, refusal, connection, deadline);
   if (answered) co_return co_await connection.stream().close_gently(limits_);

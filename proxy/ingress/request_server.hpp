@@ -10,19 +10,19 @@ namespace srt {
 // Reads requests from HTTP/1.1 and HTTP/2, and gives each to the pipeline. It belongs to one worker.
 class RequestServer {
  public:
-  RequestServer(Loop& loop, const Limits& limits, const Dialect& dialect, Drain& drain, Recorder& recorder,
-                Pipeline& pipeline, const Responder& responder, Relay& relay)
+  RequestServer(Loop& loop, const Limits& limits, Drain& drain, Recorder& recorder, Pipeline& pipeline,
+                const Responder& responder, Relay& relay)
       : loop_(loop),
         limits_(limits),
-        dialect_(dialect),
+
         drain_(drain),
         recorder_(recorder),
         pipeline_(pipeline),
         responder_(responder),
         relay_(relay) {}
 
-  [[nodiscard]] http::Connection read_from(std::unique_ptr<Stream> stream) const {
-    return {std::move(stream), http::Parser::Kind::request, dialect_.max_head_under(limits_)};
+  [[nodiscard]] http::Connection read_from(const Client& client, std::unique_ptr<Stream> stream) const {
+    return {std::move(stream), http::Parser::Kind::request, client.dialect().max_head_under(limits_)};
   }
 
   // Until the connection ends, or a client that speaks to us as to a proxy sends the CONNECT that is returned.
@@ -46,7 +46,6 @@ class RequestServer {
 
   Loop& loop_;
   const Limits& limits_;
-  const Dialect& dialect_;
   Drain& drain_;
   Recorder& recorder_;
   Pipeline& pipeline_;

@@ -31,38 +31,45 @@ struct Sessions::Session : Client {
 void Sessions::serve(Arrival arrival) {
   auto session = std::make_unique<Session>(arrival, sandbox_);
   Task<> serving = ingress_.serve(*session, arrival.accepted.take_stream(loop_), arrival.kind, session->target.get());
-  session->departures = &departures_;
-  open_.push_back(*session);
-  session.release()->serving.emplace(loop_, std::move(serving), &departures_.changed);
+  roster_.enter(*session);
+  session.release()->serving.emplace(loop_, std::move(serving), &roster_.changed());
 }
 
-void Sessions::close(ListNode& sessions) {
-  while (const std::unique_ptr<Session> session{sessions.pop_front<Session>()}) {
+void Sessions::close_departed() {
+  while (const std::unique_ptr<Session> session{static_cast<Session*>(roster_.take_departed())}) {
     session->serving.reset();
     ingress_.note_closing(*session);
   }
 }
 
-Task<> Sessions::close_departed() {
-  for (; true; close(departures_.clients)) co_await next(departures_.changed);
+Task<> Sessions::keep_closing() {
+  for (Timer alarm(loop_); true;) {
+    const std::optional<WallTime> next_expiry = roster_.cut_expired();
+    close_departed();
+    if (next_expiry) alarm.start(std::clamp<Duration>(*next_expiry - wall_time(), 1ms, 1s));  // The clock may be set.
+    co_await any_of(roster_.changed(), alarm);
+  }
 }
 
 void Sessions::follow(const std::shared_ptr<const Configuration>& configuration) {
-  open_.for_each<Session>([&](Session& session) { ingress_.follow(session, configuration); });
+  roster_.for_each([&](Client& client) { ingress_.follow(client, configuration); });
+}
+
+void Sessions::follow(const std::shared_ptr<const Configuration>& configuration, const Match& changed) {
+  roster_.for_each_under(changed, [&](Client& client) { ingress_.follow(client, configuration); });
 }
 
 void Sessions::close_all(std::optional<Cause> cause) {
-  if (cause) open_.for_each<Session>([&](Session& session) { session.cut(*cause); });
-  close(open_);
-  close(departures_.clients);
+  roster_.dismiss_all(cause);
+  close_departed();
 }
 
 Task<> Sessions::deliver_last_bytes(Duration patience) {
   constexpr Duration between_looks = 2ms;  // No event tells that the kernel has sent it all.
   for (Timer deadline(loop_, patience); true;) {
     bool any_in_transit = false;
-    open_.for_each<Session>([&](Session& session) {
-      if (!session.has_bytes_in_transit()) return;
+    roster_.for_each([&](Client& session) {
+      if (!static_cast<Session&>(session).has_bytes_in_transit()) return;
       any_in_transit = true;
       if (deadline.expired()) session.cut(Cause::revoked);
     });

@@ -29,7 +29,7 @@ Task<std::optional<std::string>> peek_other_protocol(Stream& stream, Timer& dead
 
 // The place that a tunnel holds among its workload's for as long as it is terminated.
 OrRefusal<Quota::Slot> TunnelServer::take_slot(const Attempt& attempt) {
-  const int limit = attempt.policy->settings().tls_terminate->max_tunnels;
+  const std::size_t limit = attempt.policy->max_tunnels();
   if (Quota::Slot slot = attempt.workload->take_tunnel_slot(limit)) return slot;
   return refuse(Cause::too_many_tunnels, fmt::format("{} terminated tunnels are open already", limit), "maxTunnels");
 }
@@ -63,15 +63,16 @@ TunnelServer::Negotiation TunnelServer::serve_tls(Attempt& attempt, std::unique_
 Task<> TunnelServer::terminate(Attempt& attempt, std::unique_ptr<Stream> stream, Timer& deadline) {
   using enum tls::Versions;
   gate_.let_through(attempt, Sight::requests, std::nullopt);
+  const Dialect& dialect = dialect_with(attempt.workload->decider());
   const NetworkSettings& settings = attempt.policy->settings();
   const tls::Terminator::Options options{
       .authority = *attempt.workload->authority(),
       .host = attempt.destination().host,
       .leaf_follows_server_name = !settings.require_host_match,
-      .versions = !dialect_.http2                        ? http1
+      .versions = !dialect.http2                         ? http1
                   : settings.tls_terminate->prefer_http2 ? http2_or_1
                                                          : http1_or_2,
-      .insist_on_protocol = dialect_.insists_on_protocol,
+      .insist_on_protocol = dialect.insists_on_protocol,
   };
   const Stopwatch handshake;
   auto terminated = co_await terminator_.accept(std::move(stream), options, deadline);
@@ -87,7 +88,7 @@ Task<> TunnelServer::terminate(Attempt& attempt, std::unique_ptr<Stream> stream,
 }
 
 Task<> TunnelServer::serve_http1_in(OuterTunnel tunnel, std::unique_ptr<Stream> stream) {
-  http::Connection connection = requests_.read_from(std::move(stream));
+  http::Connection connection = requests_.read_from(tunnel.attempt.client(), std::move(stream));
   Timer deadline(loop_, limits_.head);
   co_await requests_.serve_http1(tunnel.attempt.client(), connection, deadline, &tunnel);
   if (!tunnel.attempt.client().why_cut()) tunnel.attempt.record.finish();

@@ -75,7 +75,7 @@ TunnelServer::Negotiation TunnelServer::serve_by_first_bytes(Attempt& attempt, s
 
 // Sets `origin` if it has been dialled, to hear whether it speaks first.
 Task<OrRefusal<Sniffed>> TunnelServer::sniff(Attempt& attempt, Stream& stream, std::unique_ptr<Stream>& origin) {
-  FirstBytes first(stream, dialect_.max_head_under(limits_));
+  FirstBytes first(stream, attempt.client().dialect().max_head_under(limits_));
   co_await first.await(clients_head_start);
   if (first.decided()) co_return first.give_back();
   if (!gate_.judge_as_opaque(attempt)) {

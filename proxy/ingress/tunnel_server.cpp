@@ -34,7 +34,7 @@ Task<OrRefusal<BodyFilter>> hider_for(const Attempt& attempt, Loop& loop) {
 
 TunnelServer::Negotiation TunnelServer::serve_connect(Attempt& attempt, http::Connection& connection,
                                                       const http::Head& request) {
-  const OrRefusal<http::Target> target = read_connect_target(request, dialect_);
+  const OrRefusal<http::Target> target = read_connect_target(request, attempt.client().dialect());
   if (target) attempt.record.aim(target->host, target->port);
   const auto judgement = [&] { return gate_.judge_connect(attempt); };
   OrRefusal<> admitted = target ? judgement() : std::unexpected(target.error());
@@ -87,9 +87,7 @@ TunnelServer::Negotiation TunnelServer::intercept(Attempt& attempt, std::unique_
 
 // The address check may still refuse, and the client may leave.
 Task<Opened> TunnelServer::dial(Attempt& attempt, Stream& client) {
-  const Connector::Order order{attempt.policy, attempt.destination(), attempt.workload->account().name,
-                               attempt.record.dial_times};
-  return race(loop_, departure_of<Opened>(client.socket()), connector_.open_tunnel(order));
+  return race(loop_, departure_of<Opened>(client.socket()), connector_.open_tunnel(attempt.order()));
 }
 
 Task<OrRefusal<Tunnel>> TunnelServer::settle_and_open_opaque(Attempt& attempt, std::unique_ptr<Stream>& client,

@@ -13,11 +13,11 @@ class TunnelServer {
  public:
   using Negotiation = Task<std::optional<Tunnel>>;
 
-  TunnelServer(Loop& loop, const Limits& limits, const Dialect& dialect, const Gate& gate, Connector& connector,
-               tls::Terminator& terminator, RequestServer& requests, const Responder& responder)
+  TunnelServer(Loop& loop, const Limits& limits, const Gate& gate, Connector& connector, tls::Terminator& terminator,
+               RequestServer& requests, const Responder& responder)
       : loop_(loop),
         limits_(limits),
-        dialect_(dialect),
+
         gate_(gate),
         connector_(connector),
         terminator_(terminator),
@@ -59,7 +59,6 @@ class TunnelServer {
 
   Loop& loop_;
   const Limits& limits_;
-  const Dialect& dialect_;
   const Gate& gate_;
   Connector& connector_;
   tls::Terminator& terminator_;

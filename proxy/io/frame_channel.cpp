@@ -49,6 +49,8 @@ void FrameChannel::send_available() {
   }
 }
 
+void FrameChannel::shut_down() { ::shutdown(socket_.fd(), SHUT_RDWR); }
+
 Task<> FrameChannel::keep_sending() {
   while (true) {
     co_await next(socket_.changed());

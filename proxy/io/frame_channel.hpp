@@ -24,6 +24,7 @@ class FrameChannel {
   // Finishes when all has been sent, or cannot be.
   Task<> drain();
 
+  void shut_down();                                         // Both sides then meet its end.
   [[nodiscard]] Fd release() { return socket_.release(); }  // Just before it is destroyed.
 
  private:

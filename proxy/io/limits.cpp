@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "policy/workloads.hpp"
+
 namespace srt {
 
 Limits Limits::for_descriptors(std::size_t descriptors, std::size_t workers) {
@@ -31,17 +33,26 @@ Limits Limits::with(const LimitSettings& settings) const {
   take(limits.keep_alive, settings.keep_alive_timeout);
   take(limits.drain_delay, settings.drain_delay);
   take(limits.drain, settings.drain_timeout);
+  take(limits.last_bytes, settings.drain_timeout);
+  take(limits.upgrade, settings.upgrade_timeout);
+  limits.budgets = with_defaults(settings, {});
   limits.connections = std::min(limits.connections, connections);
   return limits;
 }
 
-WorkloadLimits Limits::for_workload(const WorkloadLimitSettings& settings, std::size_t workloads) const {
+WorkloadLimits Limits::for_workload(const WorkloadLimitSettings& settings, bool is_alone) const {
   const auto share = [&](const std::optional<int>& own, std::size_t all) -> std::size_t {
-    return own ? *own : workloads > 1 ? (all + 1) / 2 : all;
+    return own ? *own : is_alone ? all : (all + 1) / 2;
   };
+  const WorkloadLimitSettings budget = with_defaults(settings, budgets);
   return {share(settings.connections, connections),
           share(settings.new_connections_per_second, new_connections_per_second),
-          share(settings.buffered_bytes, buffered_bytes), settings.idle_timeout.value_or(idle_tunnel)};
+          share(settings.buffered_bytes, buffered_bytes),
+          settings.idle_timeout.value_or(idle_tunnel),
+          budget.upload_period.value_or(1h),
+          budget.upload_bytes.value_or(0),
+          budget.bytes_per_second.value_or(0),
+          budget.request_body_bytes.value_or(0)};
 }
 
 }  // namespace srt

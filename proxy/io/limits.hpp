@@ -18,6 +18,10 @@ struct WorkloadLimits {
   std::size_t new_connections_per_second = 0;
   std::size_t buffered_bytes = 0;
   Duration idle_tunnel{};
+  Duration upload_period = 1h;
+  std::uint64_t upload_bytes = 0;  // These three are 0 for no limit.
+  std::uint64_t bytes_per_second = 0;
+  std::uint64_t request_body_bytes = 0;
 };
 
 // How long the proxy waits, and how many descriptors it spends on what. srt-proxy(1) states each figure.
@@ -32,8 +36,11 @@ struct Limits {
   Duration linger = 2s;       // For a client to stop sending, after our last answer.
   Duration drain_delay = 0s;  // Between failing /readyz and closing the listeners.
   Duration drain = 1s;        // For open connections to finish after that.
+  Duration last_bytes = 1s;   // For what a sandbox sent to arrive, once it has ended.
+  Duration upgrade = 24h;     // For the connections of a process that has been replaced to finish.
 
   std::optional<std::size_t> head_bytes;  // In place of the dialect's.
+  WorkloadLimitSettings budgets;          // Of each workload that has none of its own.
   std::size_t attachments_per_user = 512;
   std::size_t new_connections_per_second = 200'000;
   std::size_t buffered_bytes = 256 * mib;  // Of request bodies that are gathered to be measured or signed.
@@ -48,7 +55,7 @@ struct Limits {
 
   [[nodiscard]] Limits with(const LimitSettings& settings) const;
   // Unless it says otherwise, one workload among several cannot take all there is.
-  [[nodiscard]] WorkloadLimits for_workload(const WorkloadLimitSettings& settings, std::size_t workloads) const;
+  [[nodiscard]] WorkloadLimits for_workload(const WorkloadLimitSettings& settings, bool is_alone) const;
 };
 
 }  // namespace srt

@@ -6,6 +6,10 @@
 
 namespace srt {
 
+using WallTime = std::chrono::sys_time<std::chrono::milliseconds>;
+
+inline WallTime wall_time() { return std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now()); }
+
 class Stopwatch {
  public:
   [[nodiscard]] std::chrono::nanoseconds elapsed() const { return std::chrono::steady_clock::now() - start_; }

@@ -3,6 +3,7 @@
 #include <sys/epoll.h>
 
 #include <array>
+#include <cerrno>
 
 namespace srt {
 
@@ -11,7 +12,8 @@ Poller::Poller() : epoll_(::epoll_create1(EPOLL_CLOEXEC)) {}
 bool Poller::add(int fd, bool with_output, Watcher& watcher) {
   if (std::cmp_less_equal(slots_.size(), fd)) slots_.resize(fd + 1);
   slots_[fd] = {&watcher, slots_[fd].generation + 1};
-  return control(EPOLL_CTL_ADD, fd, with_output);
+  // One that was closed while a copy stayed open is still in the set.
+  return control(EPOLL_CTL_ADD, fd, with_output) || (errno == EEXIST && control(EPOLL_CTL_MOD, fd, with_output));
 }
 
 void Poller::modify(int fd, bool with_output) { control(EPOLL_CTL_MOD, fd, with_output); }

@@ -1,12 +1,14 @@
 #include "proxy/os/process.hpp"
 
 #include <fcntl.h>
+#include <malloc.h>
 #include <seccomp.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <uv.h>
 
+#include <algorithm>
 #include <ctime>
 #include <filesystem>
 #include <memory>
@@ -25,6 +27,16 @@ std::optional<double> stat_field(std::size_t number, double unit) {
   const auto after_name = split(std::string_view(*text).substr(text->rfind(')') + 2), ' ');
   const auto value = number - 3 < after_name.size() ? parse_unsigned(after_name[number - 3]) : std::nullopt;
   return value ? std::optional(static_cast<double>(*value) * unit) : std::nullopt;
+}
+
+// By either version of control groups.
+std::optional<std::size_t> cores_allowed_in(const std::string& group) {
+  const auto text_of = [&](const char* file) { return read_file(group + '/' + file, kib).value_or(""); };
+  const std::string both = text_of("cpu.max") + text_of("cpu.cfs_quota_us") + text_of("cpu.cfs_period_us");
+  const std::size_t gap = std::min(both.size(), both.find_first_of(" \n"));
+  const auto quota = parse_unsigned(both.substr(0, gap));
+  const auto period = parse_unsigned(trimmed(std::string_view(both).substr(gap), " \n"));
+  return quota > 0 && period > 0 ? std::optional((*quota + *period - 1) / *period) : std::nullopt;
 }
 
 }  // namespace
@@ -46,6 +58,34 @@ std::optional<double> open_descriptors() {
   for (std::filesystem::directory_iterator entry("/proc/self/fd", error); entry != end(entry); entry.increment(error))
     ++count;
   return error ? std::nullopt : std::optional(count);
+}
+
+std::optional<std::size_t> cpu_quota() {
+  std::optional<std::size_t> least;
+  const std::string groups = read_file("/proc/self/cgroup", 64 * kib).value_or("");
+  for (std::string_view line : split(groups, '\n')) {
+    take_until(line, ':');
+    const std::string_view controllers = take_until(line, ':');
+    if (!controllers.empty() && std::ranges::count(split(controllers, ','), "cpu") == 0) continue;
+    // In a container the top of the tree is our own group, under whatever name.
+    for (; true; line = line.substr(0, line.rfind('/'))) {
+      const auto cores = cores_allowed_in(fmt::format("/sys/fs/cgroup/{}{}", controllers, line));
+      if (cores && (!least || *cores < *least)) least = cores;
+      if (!line.contains('/')) break;
+    }
+  }
+  return least;
+}
+
+void release_free_memory() {
+#if defined(__GLIBC__)
+  ::malloc_trim(0);
+#endif
+}
+
+void close_all_above(int fd) {
+  if (::close_range(fd + 1, ~0U, 0) == 0) return;
+  for (long other = ::sysconf(_SC_OPEN_MAX); other > fd; --other) ::close(static_cast<int>(other));
 }
 
 void close_all_on_exec() {

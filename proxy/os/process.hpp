@@ -11,6 +11,14 @@ namespace srt {
 [[nodiscard]] std::optional<double> start_time();  // In Unix time.
 [[nodiscard]] std::optional<double> open_descriptors();
 
+// How many cores' worth of time its control groups allow it, rounded up. Empty if they set no limit.
+[[nodiscard]] std::optional<std::size_t> cpu_quota();
+
+void release_free_memory();  // To the system, after work that needed much for a moment.
+
+// Closes every descriptor above this one.
+void close_all_above(int fd);
+
 // Keeps all but the standard streams from a program that we start.
 void close_all_on_exec();
 

@@ -96,10 +96,10 @@ Result<std::uint32_t> unconfined_user_at(int connection) {
   // Our end of the connection belongs to the peer's network. Unlike a process id, that cannot pass to someone else.
   const bool same_network =
       network_of(connection) ? is_in_our_network(connection) : shares_namespace(peer.pid, "net").value_or(false);
-  if (!same_network) return fail("only a launcher in the proxy's network namespace may attach");
+  if (!same_network) return fail("only a program in the proxy's network namespace may use this socket");
   const std::optional<bool> same_users = shares_namespace(peer.pid, "user");
   if (!(same_users ? *same_users : has_our_user_ids(peer.pid))) {
-    return fail("only a launcher that the proxy can see in its own user namespace may attach");
+    return fail("only a program that the proxy can see in its own user namespace may use this socket");
   }
   return peer.uid;
 }

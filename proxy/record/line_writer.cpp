@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <climits>
 #include <functional>
 #include <thread>
 
@@ -39,9 +40,16 @@ class Output {
   }
 
  private:
+  // During an upgrade two processes write here, and a pipe keeps only short writes together.
+  [[nodiscard]] std::size_t size_of_next_write(std::string_view bytes) const {
+    if (bytes.size() <= PIPE_BUF || ::lseek(fd_, 0, SEEK_CUR) >= 0) return bytes.size();
+    const std::size_t last = bytes.rfind('\n', PIPE_BUF - 1);
+    return std::min(last != std::string_view::npos ? last : bytes.find('\n'), bytes.size() - 1) + 1;
+  }
+
   void send(std::string_view& bytes) {
     while (!bytes.empty()) {
-      const auto count = ::write(fd_, bytes.data(), bytes.size());
+      const auto count = ::write(fd_, bytes.data(), size_of_next_write(bytes));
       if (count < 0 && (errno == EINTR || (errno == EAGAIN && await_room()))) continue;
       if (count <= 0) return;
       mid_line_ = bytes[count - 1] != '\n';

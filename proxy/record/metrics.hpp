@@ -1,12 +1,12 @@
 #pragma once
 
-#include <array>
+#include <functional>
 #include <map>
 #include <memory>
 #include <string>
 #include <vector>
 
-#include "policy/causes.hpp"
+#include "proxy/record/workload_metrics.hpp"
 #include "proxy/upstream/meter.hpp"
 
 namespace prometheus {
@@ -18,37 +18,7 @@ class Registry;
 
 namespace srt {
 
-// The last three meet no gate.
-enum class Protocol : std::uint8_t { http, connect, socks, transparent, local_port, published_port, hand_over };
-enum class Direction : std::uint8_t { to_origin, to_client };
-
-[[nodiscard]] std::string_view name_of(Protocol protocol);
-[[nodiscard]] constexpr bool is_judged(Protocol protocol) { return protocol < Protocol::local_port; }
-
-// The series that carry one workload's name.
-class WorkloadMetrics {
- public:
-  void count_admission(Protocol protocol, bool only_reported) const;
-  void count_refusal(Protocol protocol, Cause cause) const;
-  void count_bytes(Direction direction, std::size_t bytes) const;
-  void set_connections(std::size_t open, std::size_t limit) const;
-
- private:
-  friend class Metrics;
-  struct Decisions {
-    prometheus::Counter* admitted;
-    prometheus::Counter* reported;
-    std::array<prometheus::Counter*, cause_count> refused;  // Null for a cause that is not counted.
-  };
-
-  std::array<Decisions, 4> decisions_{};  // By protocol.
-  std::array<prometheus::Counter*, 2> bytes_{};
-  prometheus::Gauge* connections_open_ = nullptr;
-  prometheus::Gauge* connections_limit_ = nullptr;
-};
-
-// Every series exists before it is needed, so no label can take a client's text and no request pays for a lookup. Safe
-// to use from any thread, except as noted.
+// No label can take a client's text, and no request pays for a lookup. Safe to use from any thread.
 class Metrics final : public UpstreamMeter {
  public:
   // In the order of the tables in metrics.cpp.
@@ -72,13 +42,20 @@ class Metrics final : public UpstreamMeter {
     reloads_succeeded,
     reloads_failed,
     audit_lines_lost,
+    missing_secrets,
+    decider_failures,
+    upgrades_succeeded,
+    upgrades_failed,
   };
   enum class Gauge : std::uint8_t {
     connections_open,
     connections_limit,
     attachments_open,
     settings_loaded_at,
-    last_reload_succeeded
+    last_reload_succeeded,
+    workloads_in_file,
+    workloads_from_api,
+    deciders_down,
   };
   enum class Histogram : std::uint8_t { decider, dns, dial, request };
 
@@ -94,21 +71,18 @@ class Metrics final : public UpstreamMeter {
   void time_query(std::chrono::nanoseconds time) override { observe(Histogram::dns, time); }
   void count_dial(std::chrono::nanoseconds time) override;
 
-  [[nodiscard]] const WorkloadMetrics& unmatched() const { return *unmatched_; }  // For clients that have no workload.
-  // These two are for the main loop alone.
-  [[nodiscard]] const WorkloadMetrics& for_workload(const std::string& name);
-  void set_ca_expiries(const std::map<std::string, double>& by_workload);
+  // Of a group, or of the clients that have no workload.
+  [[nodiscard]] WorkloadMetrics& of(const Workload* workload) { return by_workload_->of(workload); }
 
-  // In the Prometheus text format, with the process's own figures.
-  [[nodiscard]] std::string render() const;
+  // Gives the Prometheus text format. It takes long with many workloads, so it owns all that it uses.
+  [[nodiscard]] std::move_only_function<std::string()> renderer(std::map<std::string, std::time_t> authorities) const;
 
  private:
-  std::unique_ptr<prometheus::Registry> registry_;
+  std::shared_ptr<prometheus::Registry> registry_;
   std::vector<prometheus::Counter*> counters_;
-  std::vector<prometheus::Gauge*> gauges_, ca_expiries_;
+  std::vector<prometheus::Gauge*> gauges_;
   std::vector<prometheus::Histogram*> histograms_;
-  std::map<std::string, WorkloadMetrics> workloads_;
-  const WorkloadMetrics* unmatched_;
+  std::shared_ptr<WorkloadSeries> by_workload_ = std::make_shared<WorkloadSeries>();
 };
 
 }  // namespace srt

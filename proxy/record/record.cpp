@@ -27,6 +27,7 @@ void Record::aim(std::string_view host, std::uint16_t port) {
 }
 
 void Record::expect(const Admission& admission, bool is_direct) {
+  recorder_.show_workload_of(client_);
   admission_ = &admission;
   host_ = admission.destination.host.text();
   is_direct_ = is_direct;
@@ -67,6 +68,14 @@ void Record::count(Direction direction, std::size_t bytes) {
   workload_metrics().count_bytes(direction, bytes);
 }
 
+Duration Record::book(Direction direction, std::size_t bytes, Duration now) {
+  const Workload& workload = *client_.workload();
+  const Duration wait = workload.account().budget.book(workload.limits(), now, direction, bytes);
+  if (wait > 0ms) throttled_.add(wait);
+  workload_metrics().count_throttling(wait);
+  return wait;
+}
+
 void Record::note_first_byte() {
   if (first_byte_.microseconds != 0) return;
   std::int64_t before = request_ != nullptr ? request_->decider.microseconds : 0;
@@ -86,6 +95,7 @@ void Record::finish(const Refusal& refusal) {
   }
   if (info.ending == Ending::failed) admit();
   if (refusal.cause == Cause::client_tls_failed) recorder_.metrics().add(Metrics::Counter::client_handshake_failures);
+  if (refusal.cause == Cause::missing_secret) recorder_.metrics().add(Metrics::Counter::missing_secrets);
   if (!is_admitted_ || info.side != CauseInfo::Side::client) workload_metrics().count_refusal(protocol_, refusal.cause);
   report(refusal);
   write_ending("decision", info.ending == Ending::failed ? "fail" : "deny", info.ending, &refusal);
@@ -105,12 +115,8 @@ void Record::write_ending(std::string_view event, std::string_view outcome, Endi
   if (request_ != nullptr) last.milliseconds("deciderMs", request_->decider.microseconds);
   last.milliseconds("dnsMs", dial_times.dns.microseconds).milliseconds("dialMs", dial_times.dial.microseconds);
   last.milliseconds("tlsMs", dial_times.tls.microseconds).milliseconds("firstByteMs", first_byte_.microseconds);
+  last.milliseconds("throttledMs", throttled_.microseconds);
   recorder_.audit_->write(last.milliseconds("durationMs", age_.elapsed() / 1us + 1));
-}
-
-const WorkloadMetrics& Record::workload_metrics() const {
-  const WorkloadMetrics* own = client_.workload() ? client_.workload()->account().metrics : nullptr;
-  return own != nullptr ? *own : recorder_.metrics().unmatched();
 }
 
 AuditLine Record::line(std::string_view event, std::string_view outcome) const {

@@ -41,6 +41,9 @@ class Record {
   void count_spliced(std::size_t bytes) { recorder_.metrics().add(Metrics::Counter::bytes_spliced, bytes); }
   void note_first_byte();
 
+  // For a workload with a limit on bandwidth. Says how long those bytes must wait.
+  [[nodiscard]] Duration book(Direction direction, std::size_t bytes, Duration now);
+
   // Only the first call of either counts.
   void finish();
   void finish(const Refusal& refusal);
@@ -56,7 +59,7 @@ class Record {
   std::uint16_t status = 0;         // That the client is sent.
 
  private:
-  [[nodiscard]] const WorkloadMetrics& workload_metrics() const;
+  [[nodiscard]] WorkloadMetrics& workload_metrics() const { return recorder_.metrics().of(client_.workload().get()); }
   [[nodiscard]] AuditLine line(std::string_view event, std::string_view outcome) const;
   void write_admission(const Admission& admission);
   void write_ending(std::string_view event, std::string_view outcome, Ending ending, const Refusal* refusal);
@@ -66,6 +69,7 @@ class Record {
 
   std::uint16_t port_ = 0;
   TimeSpent first_byte_;
+  TimeSpent throttled_;
   Recorder& recorder_;
   Client& client_;
   const RequestFacts* request_;

@@ -9,12 +9,18 @@ namespace {
 std::string identity_fields_of(const Client& client) {
   const Identity identity = client.identity();
   AuditLine fields;
-  if (client.workload()) fields.text("workload", client.workload()->account().name);
-  fields.text("listener", identity.listener).endpoint("client", client.address);
-  // A login that is not for us, or that has no password, may have a token for its name.
-  if (const Login* login = identity.proofs != nullptr && identity.proofs->login ? &*identity.proofs->login : nullptr) {
-    if (client.heeds_login() && *login != make_login(login->user, "")) fields.text("user", login->user);
+  const Workload* workload = client.workload().get();
+  if (workload != nullptr) {
+    fields.text("workload", workload->account().name).text("subject", workload->account().subject);
+    fields.word("template", workload->parts().has_template ? std::string_view(workload->group().label) : "");
+    if (!workload->parts().labels.empty()) fields.put(R"(,"labels":)", workload->parts().labels);
   }
+  fields.text("listener", identity.listener).endpoint("client", client.address);
+  // A login that is not for us, or that has no password, may have a token for its name. Beside a token, it proves
+  // nothing.
+  const Login* login = identity.token == nullptr ? identity.login : nullptr;
+  if (login != nullptr && client.heeds_login() && *login != make_login(login->user, ""))
+    fields.text("user", login->user);
   if (client.sandbox != nullptr)
     fields.text("commandId", client.sandbox->command_id()).number("userId", client.sandbox->user());
   return std::string(fields.bytes());

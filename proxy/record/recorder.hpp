@@ -17,7 +17,10 @@ class Recorder {
   [[nodiscard]] Metrics& metrics() { return metrics_; }
   [[nodiscard]] std::uint64_t next_connection_id() { return ++connections_seen_; }
 
+  void number_connections_from(std::uint64_t first) { connections_seen_ = first; }
+
   void open_connection(Client& client);
+  void show_workload_of(const Client& client) { std::ignore = metrics_.of(client.workload().get()); }
   void close_connection(const Client& client);
 
   // There was no room for it among all connections.

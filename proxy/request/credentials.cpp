@@ -171,6 +171,16 @@ OrRefusal<std::shared_ptr<const Keyring>> keyring_in(Vault* vault, const Request
 
 }  // namespace
 
+OrRefusal<> add_origin_certificate(Request& request) {
+  const OriginCertificates::Entry* certificate = request.target.secure ? request.attempt.origin_certificate() : nullptr;
+  if (certificate == nullptr) return {};
+  // Its connections have the certificate or not, whatever the request.
+  if (request.attempt.admission->unlisted)
+    return refuse(Cause::credential, "what is only reported cannot use the proxy's certificate", "originCertificates");
+  request.facts.credentials.add(certificate->name);
+  return {};
+}
+
 // A launcher chooses what its filters look for, so they must never see an operator's secret: that goes into the request
 // last, and comes out of the response first.
 Task<OrRefusal<>> add_credentials(Request& request, Loop& loop, Duration stall) {

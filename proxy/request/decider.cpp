@@ -11,6 +11,13 @@ using NoInput = http::Channel::NoInput;
 // Long enough for a reset to come back from a nearby client.
 constexpr Duration wait_for_reset = 50ms;
 
+decider::Asker asker_of(const Request& request) {
+  const Workload& workload = *request.attempt.workload;
+  const std::optional<Endpoint>& address = request.attempt.client().address;
+  return {workload.account().name, workload.parts().labels, workload.account().subject, address ? address->text() : "",
+          request.target.secure ? "https" : "http"};
+}
+
 OrRefusal<decider::Question> question_about(const Request& request) {
   const http::Head& head = request.head;
   const bool named = request.tunnel != nullptr && request.tunnel->server_name;
@@ -22,6 +29,7 @@ OrRefusal<decider::Question> question_about(const Request& request) {
       .target = request.target.path,
       .fields = head.fields,
       .body_size = sized ? std::optional(head.content_length.value_or(0)) : std::nullopt,
+      .asker = request.attempt.decider->wants_identity ? std::optional(asker_of(request)) : std::nullopt,
   });
 }
 
@@ -70,12 +78,12 @@ Task<bool> has_left(Loop& loop, http::Connection& client) {
 
 }  // namespace
 
-Task<OrRefusal<>> consult_decider(Request& request, DeciderLink& link, Loop& loop, Duration stall) {
+Task<OrRefusal<>> consult_decider(Request& request, Loop& loop, Duration stall) {
   const Timing timing(request.facts.decider);
   if (auto spelt = http::check_spelling(request.head.method); !spelt) co_return failure_of(spelt);
   auto question = question_about(request);
   if (!question) co_return failure_of(question);
-  Consultation consultation(link, loop, std::move(*question));
+  Consultation consultation(*request.attempt.decider->link, loop, std::move(*question));
 
   decider::Verdict verdict = co_await consultation.next_verdict();
   if (const auto* wanted = std::get_if<decider::NeedBody>(&verdict)) {

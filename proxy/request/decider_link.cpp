@@ -31,6 +31,19 @@ DeciderLink::DeciderLink(Loop& loop, Metrics& metrics, Fd input, Fd output)
       output_(loop, std::move(output)),
       runner_(loop, run()) {}
 
+std::shared_ptr<DeciderLink> DeciderLink::open(Loop& loop, Metrics& metrics, Fd input, Fd output) {
+  const auto destroy = [&loop](DeciderLink* link) {
+    unless_out_of_memory([&] { loop.post([owned = std::unique_ptr<DeciderLink>(link)] {}); });
+  };
+  return {new DeciderLink(loop, metrics, std::move(input), std::move(output)), destroy};
+}
+
+void DeciderLink::hang_up() {
+  close("it is no longer needed");
+  std::ignore = input_.release();
+  std::ignore = output_.release();
+}
+
 Task<Result<decider::Hello>> DeciderLink::hello() {
   while (!hello_ && !closed_) co_await next(state_changed_);
   if (!hello_) co_return fail("no hello from the decider: {}; check that it runs, and see srt-decider(7)", why_closed_);

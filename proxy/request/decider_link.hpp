@@ -14,13 +14,16 @@ namespace srt {
 // Drives the decider protocol over a pair of descriptors, on the main loop. Workers reach it through Consultation.
 class DeciderLink {
  public:
-  DeciderLink(Loop& loop, Metrics& metrics, Fd input, Fd output);
+  // Whichever thread lets go of it last, it is destroyed on `loop`.
+  [[nodiscard]] static std::shared_ptr<DeciderLink> open(Loop& loop, Metrics& metrics, Fd input, Fd output);
 
   Task<Result<decider::Hello>> hello();
   // Finishes when the link has died, and says why.
   Task<std::string> death();
   // Refuses every request that is undecided, or yet to be asked about.
   void close(std::string why);
+  // Also lets the decider know, by closing the descriptors.
+  void hang_up();
 
  private:
   friend class Consultation;
@@ -33,6 +36,8 @@ class DeciderLink {
     decider::Link::Id id = 0;                // The link's.
     Stopwatch since_asked;                   // The link's.
   };
+
+  DeciderLink(Loop& loop, Metrics& metrics, Fd input, Fd output);
 
   void ask(const std::shared_ptr<Case>& asked, const decider::Question& question);
   void show_body(Case& asked, std::string_view data, bool cut);

@@ -59,6 +59,8 @@ Task<OrRefusal<Disposition>> Exchange::attend_to_client() { return request_sent_
 Task<OrRefusal<Disposition>> Exchange::send_request() {
   Copied copied = Copied::source_broken;
   if (queue_upload(std::exchange(request_.body_read_early, {}))) copied = co_await upload();
+  if (over_budget_ && !responding_) co_return std::unexpected(*over_budget_);
+  if (over_budget_) record_.finish(*over_budget_);
   if (copied == Copied::source_malformed && !responding_) {
     co_return refuse(Cause::unparsable, std::string(client_.error().what));
   }
@@ -191,11 +193,11 @@ OrRefusal<Disposition> Exchange::begin_response(http::Head& response, std::strin
   ends_with_close_ = response.framing == Framing::until_close;
   if (auto filtered = filter_.apply(response); !filtered) return failure_of(filtered);
 
-  const Disposition disposition = responder_.prepare(response, request_.head, client_.message_complete());
+  const Disposition disposition =
+      responder_.prepare(response, request_.head, client_.message_complete(), request_.dialect);
   record_.status = static_cast<std::uint16_t>(response.status);
-  record_.count(Direction::to_client, start_of_body.size());
   client_.queue_head(response);
-  client_.queue_body(start_of_body);
+  queue_body(Direction::to_client, start_of_body);
   responding_ = true;
   // Without framing, only a reset can tell the client that the body was cut.
   if (response.framing == Framing::until_close) client_.socket().reset_on_close(true);
@@ -220,7 +222,13 @@ Task<Exchange::Copied> Exchange::copy_body(http::Channel& source, http::Channel&
   Timer stalled(loop_);  // For uploads only: an origin may take as long as it likes.
   std::uint64_t seen = 0;
 
-  for (bool waiting = false; !source.message_complete();) {
+  const Direction direction = is_upload ? Direction::to_origin : Direction::to_client;
+  for (bool waiting = false; true;) {
+    if (!held_[std::to_underlying(direction)].empty()) {
+      const bool sent = co_await send_held(direction);
+      if (!sent) co_return Copied::sink_failed;
+    }
+    if (source.message_complete()) break;
     if (!source.has_unread() || sink.backlog() > max_queued) {
       bool drained = sink.flush();
       if (!drained) drained = co_await sink.drain(limits_.stall);
@@ -259,9 +267,15 @@ bool Exchange::queue_upload(std::string_view piece) {
     record_.finish({Cause::credential, "the body is too large with its credentials"});
     return false;
   }
-  origin_.queue_body(*filtered);
+  const Workload& workload = *record_.client().workload();
+  OrRefusal<> fits = check_body_size(workload.limits(), sent_.size() + filtered->size());
+  if (fits) fits = workload.account().budget.spend_upload(workload.limits(), loop_.now(), filtered->size());
+  if (!fits) {
+    over_budget_ = std::move(fits.error());
+    return false;
+  }
+  queue_body(Direction::to_origin, *filtered);
   sent_.add(*filtered);
-  record_.count(Direction::to_origin, filtered->size());
   return true;
 }
 
@@ -271,9 +285,37 @@ bool Exchange::queue_download(std::string_view piece) {
     record_.finish(filtered.error());
     return false;
   }
-  client_.queue_body(*filtered);
-  record_.count(Direction::to_client, filtered->size());
+  queue_body(Direction::to_client, *filtered);
   return true;
+}
+
+void Exchange::queue_body(Direction direction, std::string_view bytes) {
+  if (std::string& held = held_[std::to_underlying(direction)];
+      record_.client().workload()->limits().bytes_per_second > 0 || !held.empty()) {
+    held += bytes;
+    return;
+  }
+  (direction == Direction::to_origin ? origin_ : client_).queue_body(bytes);
+  record_.count(direction, bytes.size());
+}
+
+Task<bool> Exchange::send_held(Direction direction) {
+  http::Channel& sink = direction == Direction::to_origin ? origin_ : client_;
+  const std::string held = std::exchange(held_[std::to_underlying(direction)], {});
+  for (std::string_view rest = held; !rest.empty();) {
+    const WorkloadLimits& limits = record_.client().workload()->limits();
+    const std::string_view slice =
+        rest.substr(0, limits.bytes_per_second > 0 ? Budget::slice_under(limits) : rest.size());
+    const Duration wait = limits.bytes_per_second > 0 ? record_.book(direction, slice.size(), loop_.now()) : 0ms;
+    if (wait > 0ms) co_await sleep_for(loop_, wait);
+    sink.queue_body(slice);
+    record_.count(direction, slice.size());
+    rest.remove_prefix(slice.size());
+    ++pieces_relayed_;
+    const bool sent = co_await sink.drain(limits_.stall);
+    if (!sent) co_return false;
+  }
+  co_return true;
 }
 
 // A request's trailers stay behind: no rule has seen them.

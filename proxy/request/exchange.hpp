@@ -16,6 +16,7 @@ class SentBody {
   }
   [[nodiscard]] bool is_whole() const { return size_ <= max_size; }
   [[nodiscard]] std::string_view bytes() const { return bytes_; }
+  [[nodiscard]] std::uint64_t size() const { return size_; }
 
  private:
   std::string bytes_;
@@ -71,6 +72,8 @@ class Exchange {
   Task<Copied> copy_body(http::Channel& source, http::Channel& sink);
   [[nodiscard]] bool queue_upload(std::string_view piece);
   [[nodiscard]] bool queue_download(std::string_view piece);
+  void queue_body(Direction direction, std::string_view bytes);
+  Task<bool> send_held(Direction direction);
   [[nodiscard]] bool queue_end(http::Channel& source, http::Channel& sink);
   [[nodiscard]] Duration patience_with_upload();
 
@@ -83,6 +86,8 @@ class Exchange {
   Loop& loop_;
   const Limits& limits_;
   ResponseFilter filter_;
+  std::array<std::string, 2> held_;  // By direction: what waits for bandwidth.
+  std::optional<Refusal> over_budget_;
   std::uint64_t pieces_relayed_ = 0;
   bool request_sent_ = false;
   bool heard_from_origin_ = false;

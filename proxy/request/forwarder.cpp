@@ -73,9 +73,9 @@ Task<OrRefusal<Disposition>> Forwarder::forward(Request& request) {
   request.add_connection_fields();
   if (auto addressed = address_to_proxy(request); !addressed) co_return failure_of(addressed);
   OriginSessions* sessions = request.tunnel != nullptr ? request.tunnel->origin_sessions : nullptr;
-  Link link{
-      {attempt.policy, attempt.destination(), request.target.secure, sessions != nullptr, attempt.client().sandbox},
-      sessions};
+  Link link{{attempt.policy, attempt.workload->account().id, attempt.decider, attempt.destination(),
+             request.target.secure, sessions != nullptr, attempt.client().sandbox},
+            sessions};
   if (sessions == nullptr) take_idle(request, link);
 
   for (int declined = 0; true; link.hang_up()) {
@@ -147,8 +147,7 @@ Task<OrRefusal<>> Forwarder::dial(Request& request, Link& link) {
   Attempt& attempt = request.attempt;
   link.reused = false;
   const OriginSessions::Dialling dialling(link.sessions);
-  const Connector::Order order{attempt.policy, attempt.destination(), attempt.workload->account().name,
-                               attempt.record.dial_times};
+  const Connector::Order order = attempt.order();
   const tls::Versions versions = link.sessions != nullptr ? tls::Versions::http2_or_1 : tls::Versions::http1;
   Task<Opened> opening = request.target.secure ? connector_.open_secure(order, versions) : connector_.open_plain(order);
   Opened stream = co_await race(loop_, departure_of<Opened>(*request.channel), std::move(opening));

@@ -32,8 +32,12 @@ inline constexpr auto judging_phases = std::to_array<JudgingPhase>({
     {"filter", [](Request& request, const Gate& gate) { return gate.judge_by_filter(request.attempt); }},
 });
 
+// Budget. The head counts as an upload. A body is charged as it passes, and refused now if it is known not to fit.
+[[nodiscard]] OrRefusal<> charge(Request& request, Duration now);
+[[nodiscard]] OrRefusal<> check_body_size(const WorkloadLimits& limits, std::uint64_t size);
+
 // Decider. It is shown the body if it wants that. Anything but a timely allow refuses.
-Task<OrRefusal<>> consult_decider(Request& request, DeciderLink& decider, Loop& loop, Duration stall);
+Task<OrRefusal<>> consult_decider(Request& request, Loop& loop, Duration stall);
 
 // Edit. The head is then in origin form, with Host first and with the decider's changes.
 [[nodiscard]] OrRefusal<> edit(Request& request);
@@ -43,6 +47,7 @@ Task<OrRefusal<>> consult_decider(Request& request, DeciderLink& decider, Loop& 
 [[nodiscard]] inline bool needs_credentials(const Request& request) {
   return request.verdict.credential || request.attempt.has_secret_for(request.destination());
 }
+[[nodiscard]] OrRefusal<> add_origin_certificate(Request& request);
 Task<OrRefusal<>> add_credentials(Request& request, Loop& loop, Duration stall);
 
 }  // namespace srt

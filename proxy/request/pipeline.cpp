@@ -28,8 +28,10 @@ Task<OrRefusal<Disposition>> Pipeline::pass(Request& request) {
     if (!passed) passed = co_await gate_.appeal(request.attempt, *request.channel, std::move(passed), judgement);
     if (!passed) co_return failure_of(passed);
   }
-  if (decider_ != nullptr) passed = co_await consult_decider(request, *decider_, loop_, limits_.stall);
+  passed = charge(request, loop_.now());
+  if (passed && request.attempt.decider) passed = co_await consult_decider(request, loop_, limits_.stall);
   if (passed) passed = edit(request);
+  if (passed) passed = add_origin_certificate(request);
   if (passed && needs_credentials(request)) passed = co_await add_credentials(request, loop_, limits_.stall);
   if (!passed) co_return failure_of(passed);
   co_return co_await forwarder_.forward(request);

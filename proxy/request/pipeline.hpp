@@ -8,10 +8,8 @@ namespace srt {
 // Takes each request through its phases, in one direction. It belongs to one worker.
 class Pipeline {
  public:
-  // `decider` may be null.
-  Pipeline(Loop& loop, const Limits& limits, const Gate& gate, DeciderLink* decider, Forwarder& forwarder,
-           const Responder& responder)
-      : loop_(loop), limits_(limits), gate_(gate), decider_(decider), forwarder_(forwarder), responder_(responder) {}
+  Pipeline(Loop& loop, const Limits& limits, const Gate& gate, Forwarder& forwarder, const Responder& responder)
+      : loop_(loop), limits_(limits), gate_(gate), forwarder_(forwarder), responder_(responder) {}
 
   Task<Disposition> run(Request& request);
 
@@ -21,7 +19,6 @@ class Pipeline {
   Loop& loop_;
   const Limits& limits_;
   const Gate& gate_;
-  DeciderLink* decider_;
   Forwarder& forwarder_;
   const Responder& responder_;
 };

@@ -4,8 +4,8 @@
 #include <string_view>
 
 #include "policy/decision.hpp"
-#include "proxy/gate/dialect.hpp"
 #include "proxy/protocol/http/message.hpp"
+#include "proxy/tenancy/dialect.hpp"
 
 namespace srt {
 

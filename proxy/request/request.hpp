@@ -4,7 +4,6 @@
 #include "proxy/credentials/body_filter.hpp"
 #include "proxy/credentials/range.hpp"
 #include "proxy/gate/attempt.hpp"
-#include "proxy/gate/dialect.hpp"
 #include "proxy/io/quota.hpp"
 #include "proxy/io/stream.hpp"
 #include "proxy/protocol/http/channel.hpp"
@@ -33,9 +32,8 @@ struct OuterTunnel {
 
 // A request whose head has been read, and whose body may still be coming. It is all that the phases share.
 struct Request {
-  Request(Recorder& recorder, Client& client, const Dialect& spoken, http::Channel* from, const OuterTunnel* within,
-          http::Head&& read)
-      : dialect(spoken),
+  Request(Recorder& recorder, Client& client, http::Channel* from, const OuterTunnel* within, http::Head&& read)
+      : dialect(client.dialect()),
         channel(from),
         tunnel(within),
         head(std::move(read)),

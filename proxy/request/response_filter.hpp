@@ -2,8 +2,8 @@
 
 #include "policy/network_policy.hpp"
 #include "proxy/credentials/body_filter.hpp"
-#include "proxy/gate/dialect.hpp"
 #include "proxy/request/request.hpp"
+#include "proxy/tenancy/dialect.hpp"
 
 namespace srt {
 

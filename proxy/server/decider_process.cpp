@@ -13,7 +13,8 @@
 
 namespace srt {
 
-Result<std::unique_ptr<DeciderProcess>> DeciderProcess::start(Loop& loop, std::string command, const Fd& link) {
+Result<std::unique_ptr<DeciderProcess>> DeciderProcess::start(Loop& loop, std::string command,
+                                                              const std::string& directory, const Fd& link) {
   std::string shell = "/bin/sh";
   std::string option = "-c";
   std::array<char*, 4> arguments = {shell.data(), option.data(), command.data(), nullptr};
@@ -21,6 +22,7 @@ Result<std::unique_ptr<DeciderProcess>> DeciderProcess::start(Loop& loop, std::s
   std::array streams = {inherit(link.get()), inherit(link.get()), inherit(STDERR_FILENO)};
   const uv_process_options_t options{.file = shell.c_str(),
                                      .args = arguments.data(),
+                                     .cwd = directory == "." ? nullptr : directory.c_str(),
                                      .flags = UV_PROCESS_DETACHED,
                                      .stdio_count = streams.size(),
                                      .stdio = streams.data()};

@@ -14,7 +14,8 @@ namespace srt {
 class DeciderProcess {
  public:
   // Runs `command` with the shell. `link` becomes its standard input and output, and it gets nothing else but stderr.
-  [[nodiscard]] static Result<std::unique_ptr<DeciderProcess>> start(Loop& loop, std::string command, const Fd& link);
+  [[nodiscard]] static Result<std::unique_ptr<DeciderProcess>> start(Loop& loop, std::string command,
+                                                                     const std::string& directory, const Fd& link);
 
   DeciderProcess(const DeciderProcess&) = delete;
   DeciderProcess& operator=(const DeciderProcess&) = delete;

@@ -4,13 +4,16 @@
 
 #include <ctime>
 
-#include "proxy/admin/status_pages.hpp"
+#include "policy/workloads.hpp"
 #include "proxy/io/timer.hpp"
 
 namespace srt {
 namespace {
 
-constexpr std::size_t max_scrapes = 16;
+Task<> stop_all(std::list<Acceptor>& acceptors) {
+  for (Acceptor& acceptor : acceptors) acceptor.stop();
+  for (; !acceptors.empty(); acceptors.pop_front()) co_await acceptors.front().stopped();
+}
 
 std::size_t raise_descriptor_limit() {
   rlimit limit{};
@@ -32,13 +35,13 @@ Engine::Engine(Loop& loop, std::size_t workers, Log& log, AuditLog* audit, std::
 Result<> Engine::start(Arrangement arrangement) {
   adopt(std::move(arrangement.configuration));
   const WorkerSetup setup{configuration_->limits(),
-                          arrangement.dialect,
+                          configuration_->compiler().surroundings().has_admin_api,
                           std::move(arrangement.own_listeners),
                           recorder_,
                           terminator_,
                           verifier_,
                           std::move(arrangement.parent_token),
-                          arrangement.decider,
+
                           arrangement.embedder,
                           ResolverFiles()};
   auto workers = Workers::start(loop_, setup, worker_count_);
@@ -50,24 +53,25 @@ Result<> Engine::start(Arrangement arrangement) {
 
 void Engine::adopt(std::shared_ptr<const Configuration> configuration) {
   configuration_ = std::move(configuration);
-  std::map<std::string, double> expiries;
-  for (const auto& workload : configuration_->workloads()) {
-    Account& account = workload->account();
-    if (account.metrics == nullptr) account.metrics = &metrics().for_workload(account.name);
-    if (const certs::Authority* authority = workload->authority()) {
-      expiries[account.name] = static_cast<double>(authority->expiry());
-    }
-  }
-  metrics().set_ca_expiries(expiries);
   metrics().set(Metrics::Gauge::settings_loaded_at, static_cast<double>(std::time(nullptr)));
 }
 
 Task<> Engine::follow(std::shared_ptr<const Configuration> configuration, std::shared_ptr<certs::Roots> roots) {
-  if (!ready_) co_return;  // Workers that are draining may have gone.
   // Pooled connections and TLS sessions belong to a policy. With the roots first, no new policy meets the old ones.
   verifier_.trust(std::move(roots));
-  adopt(configuration);
-  co_await workers_->follow(std::move(configuration));
+  adopt(std::move(configuration));
+  co_await review_all();
+}
+
+Task<> Engine::review_all() {
+  return workers_->tell_each([configuration = configuration_](Worker& worker) { worker.follow(configuration); });
+}
+
+Task<> Engine::follow(Change change) {
+  return workers_->tell_each([configuration = configuration_, change = std::move(change)](Worker& worker) {
+    if (change.before) worker.follow(configuration, *change.before);
+    if (change.after) worker.follow(configuration, *change.after);
+  });
 }
 
 void Engine::accept(Listener& listener, ListenerNumber number) {
@@ -93,44 +97,55 @@ void Engine::accept_launchers(Listener& listener) {
 }
 
 void Engine::update_policy(Settings settings) {
-  configuration_->workloads().front()->update(std::move(settings.network));
+  configuration_->directory().find(default_workload)->workload->update(std::move(settings.network));
   workers_->local().follow_update(settings.credentials.sigv4);
 }
 
 void Engine::serve_metrics_on(Listener& listener) {
   const auto take = [this](Accepted& connection) {
-    Quota::Slot slot = scrapes_open_.take(max_scrapes);
-    if (!slot) return false;
-    scrapes_.spawn(scrape(connection.take_stream(loop_), std::move(slot)));
+    status_.serve(connection.take_stream(loop_));
     return true;
   };
   for_metrics_.emplace_back(loop_, std::move(listener.socket), metrics(), take, Acceptor::Options());
 }
 
-Task<> Engine::scrape(std::unique_ptr<Stream> client, [[maybe_unused]] Quota::Slot slot) {
-  const StatusPages pages{[this] { return render_metrics(); }, ready_};
-  co_await serve_status(std::move(client), pages);
-}
-
 // What is counted elsewhere for other reasons is only copied here, when somebody asks.
-std::string Engine::render_metrics() {
+StatusPages::Renderer Engine::prepare_metrics() {
   metrics().set(Metrics::Gauge::connections_open, static_cast<double>(configuration_->usage().connections.used()));
   metrics().set(Metrics::Gauge::connections_limit, static_cast<double>(configuration_->limits().connections));
-  for (const auto& workload : configuration_->workloads()) {
-    const Account& account = workload->account();
-    account.metrics->set_connections(account.connections.used(), workload->limits().connections);
-  }
+  metrics().set(Metrics::Gauge::workloads_in_file,
+                static_cast<double>(configuration_->directory().size(/*from_api=*/false)));
+  metrics().set(Metrics::Gauge::workloads_from_api,
+                static_cast<double>(configuration_->directory().size(/*from_api=*/true)));
   if (audit_ != nullptr) metrics().add(Metrics::Counter::audit_lines_lost, audit_->count_losses());
-  return metrics().render();
+  return metrics().renderer(configuration_->authorities());
+}
+
+Task<> Engine::finish_connections(bool is_in_a_hurry) {
+  co_await workers_->tell_each([=](Worker& worker) { worker.begin_drain(is_in_a_hurry); });
+  for (Duration pause = 1ms; configuration_->usage().connections.used() > 0 || workers_->have_launchers();
+       pause = std::min(pause + 1ms, 100ms)) {
+    co_await sleep_for(loop_, pause);
+  }
+}
+
+Task<> Engine::retire() {
+  co_await stop_all(for_clients_);
+  co_await stop_all(for_metrics_);
+  co_await finish_connections(/*is_in_a_hurry=*/false);
+}
+
+Task<> Engine::cut_all(Cause cause) {
+  return workers_->tell_each([cause](Worker& worker) { worker.cut_all(cause); });
 }
 
 Task<> Engine::drain() {
-  ready_ = false;
-  const Duration delay = configuration_->limits().drain_delay;
-  if (delay > 0ms) co_await sleep_for(loop_, delay);
-  for (Acceptor& acceptor : for_clients_) acceptor.stop();
-  for (; !for_clients_.empty(); for_clients_.pop_front()) co_await for_clients_.front().stopped();
-  co_await workers_->wind_down();
+  const Limits limits = configuration_->limits();
+  if (!for_clients_.empty()) ready_ = false;
+  if (!for_clients_.empty() && limits.drain_delay > 0ms) co_await sleep_for(loop_, limits.drain_delay);
+  co_await stop_all(for_clients_);
+  co_await race(loop_, finish_connections(/*is_in_a_hurry=*/true), sleep_for(loop_, limits.drain));
+  co_await cut_all(Cause::shutdown);
 }
 
 }  // namespace srt

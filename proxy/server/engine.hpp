@@ -2,6 +2,8 @@
 
 #include <list>
 
+#include "proxy/admin/fleet.hpp"
+#include "proxy/admin/status_pages.hpp"
 #include "proxy/server/listener.hpp"
 #include "proxy/server/workers.hpp"
 
@@ -13,9 +15,7 @@ class Engine {
   struct Arrangement {
     std::shared_ptr<const Configuration> configuration;
     std::vector<Endpoint> own_listeners;
-    Dialect dialect;
     std::shared_ptr<TokenFile> parent_token;
-    DeciderLink* decider = nullptr;
     EmbedderLink* embedder = nullptr;
   };
 
@@ -23,8 +23,9 @@ class Engine {
   Engine(Loop& loop, std::size_t workers, Log& log, AuditLog* audit, std::shared_ptr<certs::Roots> roots);
 
   [[nodiscard]] Metrics& metrics() { return recorder_.metrics(); }
-  // For building a configuration that follows the present one, if there is one.
-  [[nodiscard]] Configuration::Inputs inputs() { return {default_limits_, configuration_}; }
+  [[nodiscard]] Recorder& recorder() { return recorder_; }
+  [[nodiscard]] const Limits& default_limits() const { return default_limits_; }
+  [[nodiscard]] const std::shared_ptr<const Configuration>& configuration() const { return configuration_; }
 
   [[nodiscard]] Result<> start(Arrangement arrangement);
   void accept(Listener& listener, ListenerNumber number);
@@ -37,13 +38,20 @@ class Engine {
 
   // Finishes when every request that follows will meet the new settings and roots.
   Task<> follow(std::shared_ptr<const Configuration> configuration, std::shared_ptr<certs::Roots> roots);
+  // The same for one workload, and for the keys that verify tokens.
+  Task<> follow(Change change);
+  Task<> review_all();
+
+  // Leaves every listener to another process, and finishes when the last connection has.
+  Task<> retire();
+  Task<> cut_all(Cause cause);
   // Fails /readyz, stops accepting, gives open connections their time, and cuts the rest.
   Task<> drain();
 
  private:
   void adopt(std::shared_ptr<const Configuration> configuration);
-  Task<> scrape(std::unique_ptr<Stream> client, Quota::Slot slot);
-  [[nodiscard]] std::string render_metrics();
+  [[nodiscard]] StatusPages::Renderer prepare_metrics();
+  Task<> finish_connections(bool is_in_a_hurry);
 
   Loop& loop_;
   AuditLog* audit_;
@@ -52,12 +60,11 @@ class Engine {
   Recorder recorder_;
   tls::Terminator terminator_;
   tls::Verifier verifier_;
-  Quota scrapes_open_;
   LauncherAdmission launchers_;
   bool ready_ = false;
   std::shared_ptr<const Configuration> configuration_;
   std::unique_ptr<Workers> workers_;
-  JobSet scrapes_{loop_};
+  StatusPages status_{loop_, metrics(), [this] { return prepare_metrics(); }, ready_};
   std::list<Acceptor> for_metrics_;
   std::list<Acceptor> for_clients_;
 };

@@ -24,8 +24,10 @@ std::uint64_t socket_inode(const std::string& path) {
 Fd stream_socket(int family) { return Fd(::socket(family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)); }
 
 // A failure leaves its cause in errno.
-Result<Listener> listen_on(const SocketAddress& address) {
+Result<Listener> listen_on(const SocketAddress& address, bool for_owner_alone = false) {
   Fd socket = stream_socket(address.family());
+  // The file that bind() makes takes the socket's mode.
+  if (for_owner_alone && ::fchmod(socket.get(), 0600) != 0) return fail("{}", errno_text(errno));
   set_option(socket.get(), SOL_SOCKET, SO_REUSEADDR, 1);
   // This saves a call on each connection. A listener that we inherit is left alone, since others may accept on it too.
   set_reset_on_close(socket.get(), true);
@@ -36,21 +38,21 @@ Result<Listener> listen_on(const SocketAddress& address) {
   return Listener::adopt(std::move(socket));
 }
 
-Result<Listener> open_unix(const std::string& path) {
+Result<Listener> open_unix(const std::string& path, bool for_owner_alone) {
   auto address = SocketAddress::of_path(path);
   if (!address) return failure_of(address);
   const bool left_behind = socket_inode(path) != 0 &&
                            ::connect(stream_socket(AF_UNIX).get(), address->get(), address->size()) != 0 &&
                            errno == ECONNREFUSED;
   if (left_behind) ::unlink(path.c_str());
-  auto listener = listen_on(*address);
+  auto listener = listen_on(*address, for_owner_alone);
   if (!listener && errno == EADDRINUSE) {
     return fail("{}; choose another path",
                 socket_inode(path) != 0 ? "another program listens there" : "that is a file");
   }
   if (!listener) return with_remedy_for_creating(failure_of(listener), path);
   listener->name = std::string(unix_prefix) + path;
-  listener->file = std::make_unique<Listener::SocketFile>(path);
+  listener->file = std::make_unique<Listener::SocketFile>(path, /*is_ours=*/true);
   return listener;
 }
 
@@ -104,16 +106,28 @@ Result<Listener> open_tcp(std::string_view text, bool any_interface) {
 
 }  // namespace
 
-Listener::SocketFile::SocketFile(std::string path) : path_(std::move(path)), inode_(socket_inode(path_)) {}
+Listener::SocketFile::SocketFile(std::string path, bool is_ours)
+    : path_(std::move(path)), inode_(socket_inode(path_)), is_ours_(is_ours) {}
 
 Listener::SocketFile::~SocketFile() {
-  if (inode_ != 0 && socket_inode(path_) == inode_) ::unlink(path_.c_str());
+  if (is_ours_ && inode_ != 0 && socket_inode(path_) == inode_) ::unlink(path_.c_str());
 }
 
-Result<Listener> Listener::open(std::string_view address, bool any_interface) {
-  auto listener = address.starts_with(unix_prefix) ? open_unix(std::string(address.substr(unix_prefix.size())))
-                                                   : open_tcp(address, any_interface);
+Result<Listener> Listener::open(std::string_view address, bool any_interface, bool for_owner_alone) {
+  auto listener = address.starts_with(unix_prefix)
+                      ? open_unix(std::string(address.substr(unix_prefix.size())), for_owner_alone)
+                      : open_tcp(address, any_interface);
   if (!listener) return fail("cannot listen on {}: {}", address, listener.error().message);
+  return listener;
+}
+
+Result<Listener> Listener::take_over(std::string_view address, Fd socket) {
+  auto listener = adopt(std::move(socket));
+  if (listener && listener->endpoint)
+    listener->name = fmt::format("{}:{}", listener->endpoint->address.text(), listener->endpoint->port);
+  if (!listener || !address.starts_with(unix_prefix)) return listener;
+  listener->name = address;
+  listener->file = std::make_unique<SocketFile>(std::string(address.substr(unix_prefix.size())), /*is_ours=*/false);
   return listener;
 }
 

@@ -15,18 +15,24 @@ struct Listener {
   // Removes the file of a Unix socket that we made, unless it has been replaced.
   class SocketFile {
    public:
-    explicit SocketFile(std::string path);
+    SocketFile(std::string path, bool is_ours);
     SocketFile(const SocketFile&) = delete;
     SocketFile& operator=(const SocketFile&) = delete;
     ~SocketFile();
 
+    void set_ours(bool is_ours) { is_ours_ = is_ours; }
+
    private:
     std::string path_;
     std::uint64_t inode_;
+    bool is_ours_;
   };
 
   // `address` is HOST:PORT or unix:PATH. HOST must be loopback unless `any_interface`.
-  [[nodiscard]] static Result<Listener> open(std::string_view address, bool any_interface);
+  [[nodiscard]] static Result<Listener> open(std::string_view address, bool any_interface,
+                                             bool for_owner_alone = false);
+  // A socket that another process opened for that address. Its file is not ours yet.
+  [[nodiscard]] static Result<Listener> take_over(std::string_view address, Fd socket);
   // Whether `address` is spelt as open() or systemd: needs it.
   [[nodiscard]] static Result<> check(std::string_view address);
   [[nodiscard]] static Result<Listener> adopt(Fd socket);

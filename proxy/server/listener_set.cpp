@@ -5,12 +5,14 @@
 namespace srt {
 
 constexpr std::string_view systemd_prefix = "systemd:";
+constexpr std::string_view inherited_address = "inherited";
 
 Result<ListenerSet> ListenerSet::inherit(const Options& options) {
   ListenerSet set;
   for (const int fd : options.listen_fds) {
     auto listener = Listener::adopt(Fd(fd));
     if (!listener) return fail("--listen-fd: {}", listener.error().message);
+    set.note(std::string(inherited_address), *listener);
     set.for_clients_.push_back({std::move(*listener)});
   }
   if (!set.for_clients_.empty()) return set;
@@ -18,6 +20,34 @@ Result<ListenerSet> ListenerSet::inherit(const Options& options) {
   if (!activated) return failure_of(activated);
   set.activated_ = std::move(*activated);
   return set;
+}
+
+Result<> ListenerSet::take_over(std::string address, Fd socket) {
+  auto listener = Listener::take_over(address, std::move(socket));
+  if (!listener) return failure_of(listener);
+  if (address == inherited_address) {
+    note(std::move(address), *listener);
+    for_clients_.push_back({std::move(*listener)});
+  } else if (address.starts_with(systemd_prefix)) {
+    activated_.push_back({address.substr(systemd_prefix.size()), std::move(*listener)});
+  } else {
+    taken_over_.emplace(std::move(address), std::move(*listener));
+  }
+  return {};
+}
+
+void ListenerSet::note(std::string address, const Listener& listener) {
+  opened_.emplace_back(std::move(address), listener.socket.get());
+  if (listener.endpoint) endpoints_.push_back(*listener.endpoint);
+}
+
+void ListenerSet::own_files(bool are_ours) {
+  const auto own = [&](const Listener& listener) {
+    if (listener.file) listener.file->set_ours(are_ours);
+  };
+  for (const auto* entries : {&for_clients_, &for_administrators_})
+    std::ranges::for_each(*entries, own, &Entry::listener);
+  for (const auto* listeners : {&for_metrics_, &for_launchers_}) std::ranges::for_each(*listeners, own);
 }
 
 Result<> ListenerSet::open(const Options& options, const std::vector<ListenerSettings>& named, bool has_workloads) {
@@ -29,13 +59,24 @@ Result<> ListenerSet::open(const Options& options, const std::vector<ListenerSet
     for_metrics_ = std::move(*opened);
   }
   if (options.control_socket) {
-    if (auto opened = open_for_launchers(*options.control_socket); !opened) return opened;
+    auto opened = open_unix("--control-socket", *options.control_socket, /*for_owner_alone=*/false);
+    if (!opened) return failure_of(opened);
+    for_launchers_ = std::move(*opened);
   }
+  if (options.admin_socket) {
+    auto opened = open_unix("--admin-socket", *options.admin_socket, /*for_owner_alone=*/true);
+    if (!opened) return failure_of(opened);
+    for (Listener& listener : *opened) for_administrators_.push_back({std::move(listener)});
+  }
+  taken_over_.clear();
   // Such a socket would have none of the TLS or the PROXY protocol that the settings give the others.
   if (!named.empty() && !activated_.empty()) {
     return fail("no entry of listeners has the address {}{}", systemd_prefix, activated_.front().name);
   }
-  for (auto& socket : std::exchange(activated_, {})) for_clients_.push_back({std::move(socket.listener)});
+  for (auto& socket : std::exchange(activated_, {})) {
+    note(std::string(systemd_prefix) + socket.name, socket.listener);
+    for_clients_.push_back({std::move(socket.listener)});
+  }
   if (for_clients_.empty() && for_launchers_.empty()) {
     return fail(
         "nowhere to listen: give --listen 127.0.0.1:PORT, --listen unix:PATH or --listen-fd N, or set listeners");
@@ -66,37 +107,47 @@ Result<> ListenerSet::open_all_for_clients(const Options& options, const std::ve
     Log::announce("warning: --listen has no effect beside --listen-fd");
   }
   for (const std::string& address : options.listen_fds.empty() ? options.listen : std::vector<std::string>()) {
-    if (auto opened = open_for_clients(address, any_interface, std::nullopt); !opened) return opened;
+    if (auto opened = open_into(for_clients_, address, any_interface, std::nullopt); !opened) return opened;
   }
   for (std::uint32_t number = 0; number < named.size(); ++number) {
-    const auto opened = open_for_clients(named[number].address, any_interface, number);
+    const bool is_for_admin = named[number].administrators.has_value();
+    const auto opened = open_into(is_for_admin ? for_administrators_ : for_clients_, named[number].address,
+                                  any_interface || is_for_admin, number);
     if (!opened) return fail("listeners.{}.address: {}", number, opened.error().message);
   }
   return {};
 }
 
-Result<> ListenerSet::open_for_clients(std::string_view address, bool any_interface, ListenerNumber number) {
+Result<> ListenerSet::open_into(std::vector<Entry>& entries, std::string_view address, bool any_interface,
+                                ListenerNumber number) {
   auto opened = open_address(address, any_interface);
   if (!opened) return failure_of(opened);
-  for (Listener& listener : *opened) for_clients_.push_back({std::move(listener), number});
+  for (Listener& listener : *opened) entries.push_back({std::move(listener), number});
   return {};
 }
 
-Result<> ListenerSet::open_for_launchers(const std::string& path) {
+Result<std::vector<Listener>> ListenerSet::open_unix(std::string_view flag, const std::string& path,
+                                                     bool for_owner_alone) {
   const bool has_scheme = path.starts_with(systemd_prefix) || path.starts_with("unix:");
-  auto opened = open_address(has_scheme ? path : "unix:" + path, /*any_interface=*/false);
-  if (!opened) return fail("--control-socket: {}", opened.error().message);
-  for_launchers_ = std::move(*opened);
+  auto opened = open_address(has_scheme ? path : "unix:" + path, /*any_interface=*/false, for_owner_alone);
+  if (!opened) return fail("{}: {}", flag, opened.error().message);
   const auto is_tcp = [](const Listener& listener) { return listener.endpoint.has_value(); };
-  return std::ranges::any_of(for_launchers_, is_tcp) ? fail("--control-socket: must be a Unix socket") : Result<>();
+  if (std::ranges::any_of(*opened, is_tcp)) return fail("{}: must be a Unix socket", flag);
+  return opened;
 }
 
 // One name of systemd's may stand for several sockets.
-Result<std::vector<Listener>> ListenerSet::open_address(std::string_view address, bool any_interface) {
+Result<std::vector<Listener>> ListenerSet::open_address(std::string_view address, bool any_interface,
+                                                        bool for_owner_alone) {
   std::vector<Listener> listeners;
   if (!address.starts_with(systemd_prefix)) {
-    auto listener = Listener::open(address, any_interface);
+    const auto [had, end] = taken_over_.equal_range(address);
+    const bool was_remote = had != end && had->second.endpoint && !had->second.endpoint->address.is_loopback();
+    auto listener = had != end && (any_interface || !was_remote)
+                        ? std::move(taken_over_.extract(had).mapped())
+                        : Listener::open(address, any_interface, for_owner_alone);
     if (!listener) return failure_of(listener);
+    note(std::string(address), *listener);
     listeners.push_back(std::move(*listener));
     return listeners;
   }
@@ -105,17 +156,8 @@ Result<std::vector<Listener>> ListenerSet::open_address(std::string_view address
   }
   std::erase_if(activated_, [](const auto& socket) { return !socket.listener.socket; });
   if (listeners.empty()) return fail("cannot listen on {}: systemd passed no socket of that name", address);
+  for (const Listener& listener : listeners) note(std::string(address), listener);
   return listeners;
-}
-
-std::vector<Endpoint> ListenerSet::endpoints() const {
-  std::vector<Endpoint> all;
-  const auto add = [&](const Listener& listener) {
-    if (listener.endpoint) all.push_back(*listener.endpoint);
-  };
-  for (const Entry& entry : for_clients_) add(entry.listener);
-  for (const Listener& listener : for_metrics_) add(listener);
-  return all;
 }
 
 }  // namespace srt

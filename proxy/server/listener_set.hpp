@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -23,6 +24,9 @@ class ListenerSet {
   // Takes over the inherited sockets. Call it before opening any descriptor, which could take the number of one.
   [[nodiscard]] static Result<ListenerSet> inherit(const Options& options);
 
+  // In place of that: a socket that our predecessor had for this address. Those that open() does not need are closed.
+  [[nodiscard]] Result<> take_over(std::string address, Fd socket);
+
   // Opens the rest. Only with workloads, or with the flag for it, may they be open to other machines.
   [[nodiscard]] Result<> open(const Options& options, const std::vector<ListenerSettings>& named, bool has_workloads);
 
@@ -32,20 +36,34 @@ class ListenerSet {
   [[nodiscard]] std::vector<Entry>& for_clients() { return for_clients_; }
   [[nodiscard]] std::vector<Listener>& for_metrics() { return for_metrics_; }
   [[nodiscard]] std::vector<Listener>& for_launchers() { return for_launchers_; }
-  [[nodiscard]] std::vector<Endpoint> endpoints() const;
+  [[nodiscard]] std::vector<Entry>& for_administrators() { return for_administrators_; }
+  [[nodiscard]] const std::vector<Endpoint>& endpoints() const { return endpoints_; }
+
+  // Each one's address and descriptor, which is valid for as long as whoever took the socket accepts on it.
+  [[nodiscard]] const std::vector<std::pair<std::string, int>>& opened() const { return opened_; }
+  // Whether the files of the Unix sockets go when this does.
+  void own_files(bool are_ours);
 
  private:
   void warn_of_open_access() const;
   [[nodiscard]] Result<> open_all_for_clients(const Options& options, const std::vector<ListenerSettings>& named,
                                               bool any_interface);
-  [[nodiscard]] Result<> open_for_launchers(const std::string& path);
-  [[nodiscard]] Result<std::vector<Listener>> open_address(std::string_view address, bool any_interface);
-  [[nodiscard]] Result<> open_for_clients(std::string_view address, bool any_interface, ListenerNumber number);
+  [[nodiscard]] Result<std::vector<Listener>> open_unix(std::string_view flag, const std::string& path,
+                                                        bool for_owner_alone);
+  void note(std::string address, const Listener& listener);
+  [[nodiscard]] Result<std::vector<Listener>> open_address(std::string_view address, bool any_interface,
+                                                           bool for_owner_alone = false);
+  [[nodiscard]] Result<> open_into(std::vector<Entry>& entries, std::string_view address, bool any_interface,
+                                   ListenerNumber number);
 
   std::vector<systemd::ActivatedSocket> activated_;  // Those that no address has claimed yet.
   std::vector<Entry> for_clients_;
   std::vector<Listener> for_metrics_;
   std::vector<Listener> for_launchers_;
+  std::vector<Entry> for_administrators_;
+  std::multimap<std::string, Listener, std::less<>> taken_over_;  // By address, until that is opened.
+  std::vector<std::pair<std::string, int>> opened_;
+  std::vector<Endpoint> endpoints_;
 };
 
 }  // namespace srt

@@ -77,6 +77,8 @@ constexpr std::array rows = {
     Row{{"listen-fd", "N", "serve an inherited listening socket instead (repeatable)"}, set<&Options::listen_fds>},
     Row{{"listen-any-interface", "", "allow a HOST that is not loopback"}, set<&Options::listen_any_interface>},
     Row{{"control-socket", "PATH", "let srt-launch --proxy-socket attach there"}, set<&Options::control_socket>},
+    Row{{"admin-socket", "PATH", "serve the admin API there; see srt-admin(7)"}, set<&Options::admin_socket>},
+    Row{{"watch", "", "reload when the settings or their certificates change"}, set<&Options::watch>},
     Row{{"metrics-listen", "ADDRESS", "serve /metrics, /healthz and /readyz there"}, set<&Options::metrics_listen>},
     Row{{"audit-log", "FILE", "record every decision there, or on stdout for -"}, set<&Options::audit_log>},
     Row{{"workers", "N", "threads that serve clients (default: one per core)"}, set_workers},
@@ -123,6 +125,8 @@ std::unexpected<Error> stray(const FlagReader::Item& word, std::span<const std::
 
 Result<> check_together(const Options& options) {
   const bool listens = !options.listen.empty() || !options.listen_fds.empty() || options.control_socket;
+  if ((options.admin_socket || options.watch) && !options.settings)
+    return fail("--admin-socket and --watch need --settings FILE");
   if (options.attach_fd) {
     if (options.settings || listens || options.has_decider() || options.host_fd)
       return fail("--attach-fd brings its own settings and listeners");

@@ -19,6 +19,8 @@ struct Options {
   std::optional<std::string> metrics_listen;
   std::optional<std::string> audit_log;
   std::optional<std::string> control_socket;
+  std::optional<std::string> admin_socket;
+  bool watch = false;
   std::optional<int> attach_fd;
   std::optional<int> host_fd;
   std::optional<int> workers;

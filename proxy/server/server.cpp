@@ -10,10 +10,7 @@
 #include "proxy/io/signal.hpp"
 #include "proxy/os/process.hpp"
 #include "proxy/record/process_metrics.hpp"
-#include "proxy/server/decider_mode.hpp"
-#include "proxy/server/listener_set.hpp"
-#include "proxy/server/reloader.hpp"
-#include "proxy/server/shutdown.hpp"
+#include "proxy/server/operations.hpp"
 
 namespace srt {
 namespace {
@@ -30,46 +27,60 @@ void confine() {
 
 std::size_t worker_count(const Options& options) {
   if (options.attach_fd || options.host_fd) return 1;
-  return options.workers ? *options.workers : uv_available_parallelism();
+  return options.workers ? *options.workers
+                         : std::min<std::size_t>(uv_available_parallelism(), cpu_quota().value_or(SIZE_MAX));
 }
+
+// What is there before the loop is.
+struct Beginnings {
+  std::chrono::system_clock::time_point time = std::chrono::system_clock::now();
+  Fd to_predecessor;
+  ListenerSet listeners;
+  std::unique_ptr<Spawner> spawner;  // With a settings file.
+  std::shared_ptr<certs::RootSources> root_sources;
+  std::shared_ptr<certs::Roots> roots;
+  std::unique_ptr<AuditLog> audit;
+};
 
 // The life of the process: get a policy, serve, and stop.
 class Server {
  public:
-  Server(Loop& loop, const Options& options, Log& log, AuditLog* audit,
-         std::shared_ptr<certs::RootSources> root_sources, std::shared_ptr<certs::Roots> roots, ListenerSet inherited)
+  Server(Loop& loop, const Options& options, Log& log, Beginnings& beginnings)
       : loop_(loop),
         options_(options),
         log_(log),
-        audit_(audit),
-        root_sources_(std::move(root_sources)),
-        listeners_(std::move(inherited)),
-        engine_(loop, worker_count(options), log, audit, std::move(roots)) {
+        beginnings_(beginnings),
+        engine_(loop, worker_count(options), log, beginnings.audit.get(), beginnings.roots) {
     watchers_.spawn(report_memory(loop, log));
-    if (audit != nullptr) watchers_.spawn(report_lost_audit_lines());
+    if (beginnings.audit) watchers_.spawn(report_lost_audit_lines());
     if (options.lifeline_fd) shutdown_.begin_at_end_of(Fd(*options.lifeline_fd));
     if (options.host_fd) embedder_.emplace(loop, Fd(*options.host_fd));
-    if (options.settings && !options.has_decider()) hang_up_.emplace(loop, SIGHUP);
+    if (beginnings.to_predecessor) predecessor_.emplace(loop, std::move(beginnings.to_predecessor));
+    if (options.settings) hang_up_.emplace(loop, SIGHUP);
+    if (options.settings) upgrade_.emplace(loop, SIGUSR2);
   }
 
   Task<Stopped> run() {
-    Governed configuration = co_await race(loop_, stopped_early(), obtain_configuration());
-    Result<> started = configuration ? start(std::move(*configuration)) : failure_of(configuration);
+    Result<> started = co_await race(loop_, stopped_early(), prepare());
+    if (started) accept_and_announce();
     if (embedder_) co_await embedder_->confirm(started);
     if (!started) co_return failure_of(started);
-    watch_for_changes();
-    systemd::notify_ready();
+
+    if (decider_) shutdown_.begin_after(decider_->link().death());
+    if (embedder_) shutdown_.begin_after(embedder_->serve(std::bind_front(&Engine::update_policy, &engine_)));
+    predecessor_ ? predecessor_->announce_serving() : systemd::notify_ready();
     const std::string why = co_await shutdown_.beginning();
-    systemd::notify_stopping();
+    if (!operations_ || !operations_->has_successor()) systemd::notify_stopping();
     if (decider_) decider_->link().close(why);
-    co_await engine_.drain();
+    Task<> stopping = operations_ ? operations_->stop() : engine_.drain();
+    co_await std::move(stopping);
     co_return why;
   }
 
   // For a launcher, until it lets go.
   Task<Stopped> run_attached() {
     confine();
-    Governed configuration = configuration_from({}, nullptr);
+    Governed configuration = configuration_from({}, {engine_.default_limits()});
     if (!configuration) co_return failure_of(configuration);
     Result<> started = engine_.start({*configuration});
     if (started) started = start_work_queue(loop_, /*check=*/false);  // Its launcher is waiting.
@@ -78,58 +89,91 @@ class Server {
   }
 
  private:
-  Task<Governed> obtain_configuration() {
+  Task<Result<>> prepare() {
+    if (predecessor_) {
+      Result<std::uint64_t> first_connection = co_await predecessor_->receive_listeners(listeners_);
+      if (!first_connection) co_return failure_of(first_connection);
+      engine_.recorder().number_connections_from(*first_connection);
+    }
+    Surroundings surroundings{.defaults = engine_.default_limits(),
+                              .roots = std::exchange(beginnings_.roots, nullptr)->digest(),
+                              .has_admin_api = options_.admin_socket.has_value(),
+                              .drains_long = options_.settings && !options_.has_decider()};
+    Result<Settings> settings = co_await obtain_settings(surroundings);
+    if (!settings) co_return failure_of(settings);
+    std::set<std::string> files = options_.settings ? files_of(*options_.settings, *settings) : std::set<std::string>();
+    Governed configuration = configuration_from(std::move(*settings), std::move(surroundings));
+    Result<> started = configuration ? start(*configuration) : failure_of(configuration);
+    if (!started || !options_.settings) co_return started;
+    start_operations(std::move(files));
+    started = co_await operations_->prepare();
+    release_free_memory();
+    co_return started;
+  }
+
+  Task<Result<Settings>> obtain_settings(Surroundings& surroundings) {
     std::vector<std::string> warnings;
     Result<Settings> settings = options_.settings ? read_settings_file(*options_.settings, warnings) : Settings();
     if (embedder_) settings = co_await embedder_->receive_settings();
     Log::announce_warnings(warnings);
-    if (!settings) co_return failure_of(settings);
+    if (!settings) co_return settings;
     settings->listens_beyond_loopback = listeners_.reaches_beyond_loopback(options_);
-    named_listeners_ = settings->listeners;
-    has_workloads_ = !settings->workloads.empty();
-    if (!options_.has_decider()) {
-      if (options_.settings)
-        reload_sources_.emplace(*options_.settings, root_sources_, FixedSettings(*settings),
-                                settings->listens_beyond_loopback);
-      co_return configuration_from(*settings, nullptr);
-    }
-    auto started = DeciderMode::start(loop_, engine_.metrics(), options_, options_.settings ? &*settings : nullptr);
+    if (!options_.has_decider()) co_return settings;
+
+    auto started = DeciderMode::start(loop_, engine_.metrics(), options_, *settings, surroundings);
     if (!started) co_return failure_of(started);
     decider_ = std::move(*started);
-    Result<std::shared_ptr<Workload>> workload = co_await decider_->workload();
-    if (!workload) co_return failure_of(workload);
-    co_return configuration_from(*settings, *workload);
+    Result<> greeted = co_await decider_->await_hello(*settings);
+    if (!greeted) co_return failure_of(greeted);
+    co_return settings;
   }
 
-  Governed configuration_from(const Settings& settings, std::shared_ptr<Workload> ready_made) {
-    Configuration::Inputs inputs = engine_.inputs();
-    inputs.ready_made = std::move(ready_made);
+  Governed configuration_from(Settings settings, Surroundings surroundings) {
     std::vector<std::string> warnings;
-    Governed configuration =
-        build_configuration(options_.settings.value_or("the host's settings"), settings, inputs, warnings);
+    Governed configuration = build_configuration(options_.settings.value_or("the host's settings"), std::move(settings),
+                                                 std::move(surroundings), nullptr, warnings);
     Log::announce_warnings(warnings);
     return configuration;
   }
 
-  Result<> start(std::shared_ptr<const Configuration> configuration) {
+  Result<> start(const std::shared_ptr<const Configuration>& configuration) {
     confine();  // Only now, since the decider was ours to start.
-    if (auto opened = listeners_.open(options_, named_listeners_, has_workloads_); !opened) return opened;
-    auto started = engine_.start({.configuration = std::move(configuration),
-                                  .own_listeners = listeners_.endpoints(),
-                                  .dialect = decider_ ? decider_->dialect() : Dialect(),
-                                  .parent_token = decider_ ? decider_->parent_token() : nullptr,
-                                  .decider = decider_ ? &decider_->link() : nullptr,
-                                  .embedder = embedder_ ? &*embedder_ : nullptr});
+    const Settings& settings = configuration->compiler().settings();
+    if (auto opened = listeners_.open(options_, settings.listeners, settings.has_workloads); !opened) return opened;
+    auto started = engine_.start({configuration, listeners_.endpoints(), decider_ ? decider_->parent_token() : nullptr,
+                                  embedder_ ? &*embedder_ : nullptr});
     if (started) started = start_work_queue(loop_, /*check=*/true);
     log_.start();
-    if (started) accept_and_announce();
     return started;
   }
 
+  void start_operations(std::set<std::string> files) {
+    const Settings& settings = engine_.configuration()->compiler().settings();
+    const Operations::Parts parts{loop_,
+                                  options_,
+                                  log_,
+                                  beginnings_.audit.get(),
+                                  engine_,
+                                  listeners_,
+                                  *beginnings_.spawner,
+                                  shutdown_,
+                                  predecessor_ ? &*predecessor_ : nullptr,
+                                  *hang_up_,
+                                  *upgrade_};
+    Reloader::Sources sources{*options_.settings, beginnings_.root_sources, FixedSettings(settings),
+                              settings.listens_beyond_loopback};
+    if (decider_) sources.amendments = decider_->amendments();
+    operations_.emplace(parts, std::move(sources), std::move(files), beginnings_.time);
+  }
+
   void accept_and_announce() {
+    listeners_.own_files(true);
     for (Listener& listener : listeners_.for_metrics()) engine_.serve_metrics_on(listener);
     for (auto& [listener, number] : listeners_.for_clients()) engine_.accept(listener, number);
+    if (operations_) operations_->begin();
     for (const Listener& listener : listeners_.for_metrics()) Log::announce("metrics on {}", listener.name);
+    for (const auto& [listener, number] : listeners_.for_administrators())
+      Log::announce("admin API on {}", listener.name);
     for (const auto& [listener, number] : listeners_.for_clients()) Log::announce("serving {}", listener.name);
     for (Listener& listener : listeners_.for_launchers()) {
       engine_.accept_launchers(listener);
@@ -137,38 +181,14 @@ class Server {
     }
   }
 
-  void watch_for_changes() {
-    if (decider_) shutdown_.begin_after(decider_->link().death());
-    if (embedder_) shutdown_.begin_after(embedder_->serve(std::bind_front(&Engine::update_policy, &engine_)));
-    if (reload_sources_) watchers_.spawn(answer_hang_ups());
-  }
-
-  Task<> answer_hang_ups() {
-    while (true) {
-      co_await hang_up_->arrival();
-      if (shutdown_.begun()) co_return;
-      systemd::notify_reloading();
-      if (audit_ != nullptr) co_await reopen_audit_log();
-      co_await reload(*reload_sources_, loop_, engine_, log_);
-      if (!shutdown_.begun()) systemd::notify_ready();
-    }
-  }
-
-  Task<> reopen_audit_log() {
-    std::move_only_function<Result<Fd>()> open = [path = *options_.audit_log] { return AuditLog::open_file(path); };
-    Result<Fd> file = co_await off_loop(loop_, std::move(open));
-    if (!file) co_return log_.say("{}", file.error().message);
-    audit_->switch_to(std::move(*file));
-  }
-
   Task<> report_lost_audit_lines() {
     for (Timer pause(loop_); true;) {
-      pause.start(audit_->report_losses() ? 30s : 1s);
+      pause.start(beginnings_.audit->report_losses() ? 30s : 1s);
       co_await next(pause);
     }
   }
 
-  Task<Governed> stopped_early() {
+  Task<Result<>> stopped_early() {
     const std::string why = co_await shutdown_.beginning();
     co_return fail("stopped before serving ({})", why);
   }
@@ -184,52 +204,61 @@ class Server {
   Loop& loop_;
   const Options& options_;
   Log& log_;
-  AuditLog* audit_;
-  std::shared_ptr<certs::RootSources> root_sources_;
-
-  std::optional<Signal> hang_up_;
-  std::vector<ListenerSettings> named_listeners_;
-  bool has_workloads_ = false;
-  ListenerSet listeners_;
+  Beginnings& beginnings_;
+  ListenerSet& listeners_ = beginnings_.listeners;
+  std::optional<Signal> hang_up_, upgrade_;
+  std::optional<Predecessor> predecessor_;
   std::unique_ptr<DeciderMode> decider_;
   std::optional<EmbedderLink> embedder_;
   Engine engine_;
-  std::optional<ReloadSources> reload_sources_;
   Shutdown shutdown_{loop_};
+  std::optional<Operations> operations_;
   JobSet watchers_{loop_};
 };
 
-Stopped serve(const Options& options, Log& log) {
+Result<Beginnings> set_up(const Options& options, char* const* argv, Log& log) {
   // Before we open any descriptor, which could take the number of one that is missing.
   for (const auto& fd : {options.attach_fd, options.host_fd, options.decider_fd, options.decider_in,
                          options.decider_out, options.lifeline_fd, options.ca_fd}) {
     if (fd && ::fcntl(*fd, F_GETFD) < 0) return fail("descriptor {} is not open", *fd);
   }
-  auto inherited = ListenerSet::inherit(options);
+  Beginnings beginnings{.to_predecessor = options.settings ? Spawner::take_channel_to_predecessor() : Fd()};
+  auto inherited = beginnings.to_predecessor ? ListenerSet() : ListenerSet::inherit(options);
   if (!inherited) return failure_of(inherited);
+  beginnings.listeners = std::move(*inherited);
+  auto spawner = options.settings ? Spawner::start(*options.settings, argv) : nullptr;
+  if (!spawner) return failure_of(spawner);
+  beginnings.spawner = std::move(*spawner);
 
   std::vector<std::string> warnings;
   using Pace = certs::RootSources::Pace;
-  const auto root_sources = std::make_shared<certs::RootSources>(options.upstream_cas);
-  auto roots = root_sources->read(options.attach_fd ? Pace::on_demand : Pace::ahead, warnings);
+  beginnings.root_sources = std::make_shared<certs::RootSources>(options.upstream_cas);
+  auto roots = beginnings.root_sources->read(options.attach_fd ? Pace::on_demand : Pace::ahead, warnings);
   if (!roots) return fail("--upstream-ca: {}", roots.error().message);
+  beginnings.roots = std::move(*roots);
   Log::announce_warnings(warnings);
   auto audit = options.audit_log ? AuditLog::open(*options.audit_log, log) : nullptr;
   if (!audit) return failure_of(audit);
+  beginnings.audit = std::move(*audit);
+  return beginnings;
+}
 
+Stopped serve(const Options& options, char* const* argv, Log& log) {
+  auto beginnings = set_up(options, argv, log);
+  if (!beginnings) return failure_of(beginnings);
   auto loop = Loop::create();
   if (!loop) return failure_of(loop);
-  Server server(**loop, options, log, audit->get(), root_sources, std::move(*roots), std::move(*inherited));
+  Server server(**loop, options, log, *beginnings);
   return (*loop)->run_until_done(options.attach_fd ? server.run_attached() : server.run());
 }
 
 }  // namespace
 
-Result<> run_server(const Options& options) {
+Result<> run_server(const Options& options, char* const* argv) {
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);  // An audit log at its size limit is only another write that fails.
   Log log(options.debug);
-  auto why_stopped = serve(options, log);
+  auto why_stopped = serve(options, argv, log);
   if (!why_stopped) return failure_of(why_stopped);
   if (!options.attach_fd) log.say("stopped ({})", *why_stopped);
   return {};

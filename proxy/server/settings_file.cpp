@@ -1,5 +1,7 @@
 #include "proxy/server/settings_file.hpp"
 
+#include <algorithm>
+
 #include "base/remedy.hpp"
 #include "policy/settings/load.hpp"
 
@@ -12,26 +14,60 @@ Result<Settings> read_settings_file(const std::string& path, std::vector<std::st
   return std::move(loaded->settings);
 }
 
-Result<std::shared_ptr<const Configuration>> build_configuration(const std::string& path, const Settings& settings,
-                                                                 const Configuration::Inputs& inputs,
+Result<std::shared_ptr<const Configuration>> build_configuration(const std::string& path, Settings settings,
+                                                                 Surroundings surroundings,
+                                                                 const Configuration* previous,
                                                                  std::vector<std::string>& warnings) {
   std::vector<std::string> found;
-  auto configuration = Configuration::build(settings, inputs, found);
+  surroundings.directory = directory_of(path);
+  auto configuration = Configuration::build(std::move(settings), std::move(surroundings), previous, found);
   for (const std::string& warning : found) warnings.push_back(fmt::format("{}: {}", path, warning));
   if (!configuration) return fail("{}: {}", path, configuration.error().message);
   return configuration;
 }
 
-FixedSettings::FixedSettings(const Settings& settings) : has_workloads_(!settings.workloads.empty()) {
-  for (const ListenerSettings& listener : settings.listeners) listeners_.emplace_back(listener.name, listener.address);
+std::string directory_of(const std::string& path) {
+  return path.contains('/') ? path.substr(0, path.rfind('/') + 1) : ".";
+}
+
+std::set<std::string> files_of(const std::string& path, const Settings& settings) {
+  std::set<std::string> files{path};
+  for (const ListenerSettings& listener : settings.listeners) {
+    if (listener.tls)
+      files.insert({listener.tls->cert_path, listener.tls->key_path, listener.tls->client_ca_path.value_or(path)});
+  }
+  const auto add = [&](const NetworkSettings& network) {
+    if (const auto& tls = network.tls_terminate; tls && tls->ca_cert_path)
+      files.insert({*tls->ca_cert_path, *tls->ca_key_path});
+    for (const OriginCertificateSettings& each : network.origin_certificates) {
+      files.insert({beside(directory_of(path), each.cert_path), beside(directory_of(path), each.key_path)});
+    }
+  };
+  add(settings.network);
+  for (const auto* list : {&settings.templates, &settings.workloads})
+    std::ranges::for_each(*list, add, &WorkloadSettings::network);
+  return files;
+}
+
+FixedSettings::FixedSettings(const Settings& settings)
+    : listeners_(settings.listeners), has_workloads_(settings.has_workloads) {}
+
+bool FixedSettings::has_same_listeners(const Settings& next) const {
+  const auto fixed_part = [](const ListenerSettings& each) {
+    return std::tuple(each.name, each.address, each.administrators.has_value());
+  };
+  return std::ranges::equal(listeners_, next.listeners, {}, fixed_part, fixed_part);
+}
+
+void FixedSettings::keep_listeners_in(Settings& next) const {
+  if (!has_same_listeners(next)) next.listeners = listeners_;
 }
 
 Result<> FixedSettings::admit(const Settings& next) const {
-  const FixedSettings theirs(next);
-  if (theirs.listeners_ != listeners_)
-    return fail("listeners: their names, addresses and order change only with a restart");
+  if (!has_same_listeners(next))
+    return fail("listeners: their names, addresses, order and use change only with a restart or an upgrade");
   // Listeners that were opened to other machines on the strength of them would then admit anybody.
-  if (has_workloads_ && !theirs.has_workloads_) return fail("workloads: doing without them takes a restart");
+  if (has_workloads_ && !next.has_workloads) return fail("workloads: doing without them takes a restart");
   return {};
 }
 

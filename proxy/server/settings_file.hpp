@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -13,9 +14,15 @@ namespace srt {
 // names the file.
 [[nodiscard]] Result<Settings> read_settings_file(const std::string& path, std::vector<std::string>& warnings);
 [[nodiscard]] Result<std::shared_ptr<const Configuration>> build_configuration(const std::string& path,
-                                                                               const Settings& settings,
-                                                                               const Configuration::Inputs& inputs,
+                                                                               Settings settings,
+                                                                               Surroundings surroundings,
+                                                                               const Configuration* previous,
                                                                                std::vector<std::string>& warnings);
+
+[[nodiscard]] std::string directory_of(const std::string& path);
+
+// The settings file, and the certificates and keys that a reload reads with it.
+[[nodiscard]] std::set<std::string> files_of(const std::string& path, const Settings& settings);
 
 // What a reload cannot change.
 class FixedSettings {
@@ -23,9 +30,13 @@ class FixedSettings {
   explicit FixedSettings(const Settings& settings);
 
   [[nodiscard]] Result<> admit(const Settings& next) const;
+  // For a process whose successor may listen elsewhere.
+  void keep_listeners_in(Settings& next) const;
 
  private:
-  std::vector<std::pair<std::string, std::string>> listeners_;  // Names and addresses.
+  [[nodiscard]] bool has_same_listeners(const Settings& next) const;
+
+  std::vector<ListenerSettings> listeners_;
   bool has_workloads_;
 };
 

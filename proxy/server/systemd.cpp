@@ -54,6 +54,8 @@ void notify_reloading() {
   notify(fmt::format("RELOADING=1\nMONOTONIC_USEC={}", now / std::chrono::microseconds(1)));
 }
 
+void notify_of_successor(pid_t pid) { notify(fmt::format("MAINPID={}", pid)); }
+
 void notify_stopping() { notify("STOPPING=1"); }
 
 }  // namespace srt::systemd

@@ -22,5 +22,6 @@ struct ActivatedSocket {
 void notify_ready();
 void notify_reloading();
 void notify_stopping();
+void notify_of_successor(pid_t pid);  // It is the main process from now on.
 
 }  // namespace srt::systemd

@@ -9,13 +9,12 @@ namespace srt {
 // What all workers have in common. Each part of a worker is given only what it uses of this.
 struct WorkerSetup {
   Limits limits;
-  Dialect dialect;
+  bool has_admin_api;
   std::vector<Endpoint> own_listeners;  // Those in our network namespace, to which no destination may lead.
   Recorder& recorder;
   tls::Terminator& terminator;
   tls::Verifier& verifier;
-  std::shared_ptr<TokenFile> parent_token;  // These three may be null.
-  DeciderLink* decider;
+  std::shared_ptr<TokenFile> parent_token;  // These two may be null.
   EmbedderLink* embedder;
   ResolverFiles resolver_files;
 };
@@ -27,22 +26,23 @@ class Worker {
 
   void serve(Arrival arrival) { sessions_.serve(std::move(arrival)); }
   // Both serve a launcher and all its command's connections. The first does so in the background.
-  void attach(Launcher launcher, std::shared_ptr<const Configuration> configuration);
+  void attach(Launcher launcher, std::shared_ptr<const Configuration> configuration, Quota::Slot place);
   Task<Result<>> attend(Launcher launcher, std::shared_ptr<const Configuration> configuration);
 
   // Moves everyone on to new settings, and cuts off those that they do not allow to go on.
   void follow(const std::shared_ptr<const Configuration>& configuration);
+  // The same for those whom a change to one workload may concern.
+  void follow(const std::shared_ptr<const Configuration>& configuration, const Match& changed);
   // For when the embedder has replaced the policy.
   void follow_update(const Sigv4Settings& sigv4);
 
-  // Gives open connections their time to finish, and cuts the rest.
-  Task<> wind_down();
+  void begin_drain(bool is_in_a_hurry);
+  void cut_all(Cause cause);
 
  private:
   Loop& loop_;
   WorkerSetup setup_;
   Limits& limits_ = setup_.limits;
-  const Dialect& dialect_ = setup_.dialect;
   Recorder& recorder_ = setup_.recorder;
   Drain drain_;
 
@@ -51,18 +51,18 @@ class Worker {
   Dialer dialer_{loop_, limits_, recorder_.metrics(), resolver_, machine_};
   Connector connector_{loop_, limits_, dialer_, setup_.verifier, setup_.parent_token};
   OriginPool pool_{loop_, limits_};
-  Gate gate_{loop_, machine_, dialect_, setup_.embedder};
-  Responder responder_{limits_, dialect_, drain_};
+  Gate gate_{loop_, machine_, setup_.embedder};
+  Responder responder_{limits_, drain_};
   Forwarder forwarder_{loop_, limits_, gate_, connector_, pool_, responder_};
-  Pipeline pipeline_{loop_, limits_, gate_, setup_.decider, forwarder_, responder_};
+  Pipeline pipeline_{loop_, limits_, gate_, forwarder_, responder_};
   Relay relay_{loop_, limits_};
-  RequestServer requests_{loop_, limits_, dialect_, drain_, recorder_, pipeline_, responder_, relay_};
-  TunnelServer tunnels_{loop_, limits_, dialect_, gate_, connector_, setup_.terminator, requests_, responder_};
-  Ingress ingress_{loop_, limits_, dialect_, recorder_, gate_, connector_, pool_, requests_, tunnels_, relay_};
+  RequestServer requests_{loop_, limits_, drain_, recorder_, pipeline_, responder_, relay_};
+  TunnelServer tunnels_{loop_, limits_, gate_, connector_, setup_.terminator, requests_, responder_};
+  Ingress ingress_{loop_, limits_, recorder_, gate_, connector_, pool_, requests_, tunnels_, relay_};
 
   ListNode attachments_;
   JobSet attending_{loop_};
-  Sessions sessions_{loop_, ingress_, nullptr};
+  Sessions sessions_{loop_, ingress_, nullptr, setup_.has_admin_api ? 4096U : 1U};
 };
 
 }  // namespace srt

@@ -6,31 +6,24 @@ namespace srt {
 
 class Workers::Thread {
  public:
-  Thread(std::unique_ptr<Loop> loop, const WorkerSetup& setup, Workers& owner)
+  Thread(std::unique_ptr<Loop> loop, const WorkerSetup& setup)
       : loop_(std::move(loop)),
         worker_(*loop_, setup),
-        owner_(owner),
+
         thread_([this] { loop_->run_until_done(work()); }) {}
-  ~Thread() { stop(); }
+  ~Thread() {
+    loop_->post([this] { stop_.notify(); });
+  }
 
   void post(auto work) {
     loop_->post([this, work = std::move(work)]() mutable { work(worker_); });
   }
 
-  void stop() {
-    loop_->post([this] { stop_.notify(); });
-  }
-
  private:
-  Task<> work() {
-    co_await next(stop_);
-    co_await worker_.wind_down();
-    owner_.report_back();
-  }
+  Task<> work() { co_await next(stop_); }
 
   std::unique_ptr<Loop> loop_;
   Worker worker_;
-  Workers& owner_;
   Event stop_;
   std::jthread thread_;
 };
@@ -45,7 +38,7 @@ Result<std::unique_ptr<Workers>> Workers::start(Loop& loop, const WorkerSetup& s
     auto own_loop = Loop::create();
     if (!own_loop) return failure_of(own_loop);
     try {
-      workers->threads_.push_back(std::make_unique<Thread>(std::move(*own_loop), setup, *workers));
+      workers->threads_.push_back(std::make_unique<Thread>(std::move(*own_loop), setup));
     } catch (const std::system_error& error) {
       return fail("cannot start {} workers: {}", count, error.what());
     }
@@ -63,40 +56,31 @@ void Workers::serve(Arrival arrival) {
 }
 
 void Workers::attach(Launcher launcher, const std::shared_ptr<const Configuration>& configuration) {
-  deal([=, launcher = std::move(launcher)](Worker& worker) mutable {
-    worker.attach(std::move(launcher), configuration);
+  deal([=, launcher = std::move(launcher), place = launchers_.take(SIZE_MAX)](Worker& worker) mutable {
+    worker.attach(std::move(launcher), configuration, std::move(place));
   });
 }
 
-Task<> Workers::follow(std::shared_ptr<const Configuration> configuration) {
-  // To go on with the old rules for lack of memory would be worse than to die.
-  const auto follow = [this, configuration](Worker& worker) noexcept {
-    worker.follow(configuration);
-    report_back();
+Task<> Workers::tell_each(std::function<void(Worker&)> work) {
+  struct Reports {
+    std::size_t due;
+    Event came;
   };
-  reports_due_ += threads_.size() + 1;
-  for (const auto& thread : threads_) thread->post(follow);
-  follow(local_);
-  co_await all_reports();
-}
-
-Task<> Workers::wind_down() {
-  reports_due_ += threads_.size();
-  for (const auto& thread : threads_) thread->stop();
-  co_await local_.wind_down();
-  co_await all_reports();
-}
-
-// From a worker's thread.
-void Workers::report_back() {
-  loop_.post([this] {
-    --reports_due_;
-    reported_.notify();
-  });
-}
-
-Task<> Workers::all_reports() {
-  while (reports_due_ > 0) co_await next(reported_);
+  const auto reports = std::make_shared<Reports>(threads_.size());
+  // To go on with the old rules for lack of memory would be worse than to die.
+  const auto work_and_report = [work, reports, &loop = loop_](Worker& worker) noexcept {
+    work(worker);
+    loop.post([reports] {
+      --reports->due;
+      reports->came.notify();
+    });
+  };
+  const auto tell = [&]() noexcept {
+    for (const auto& thread : threads_) thread->post(work_and_report);
+    work(local_);
+  };
+  tell();
+  while (reports->due > 0) co_await next(reports->came);
 }
 
 }  // namespace srt

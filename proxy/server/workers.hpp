@@ -15,9 +15,10 @@ class Workers {
 
   void serve(Arrival arrival);
   void attach(Launcher launcher, const std::shared_ptr<const Configuration>& configuration);
-  // Finishes when all have.
-  Task<> follow(std::shared_ptr<const Configuration> configuration);
-  Task<> wind_down();
+  // Each does it on its own loop, after what it was given before. Finishes when all have.
+  Task<> tell_each(std::function<void(Worker&)> work);
+
+  [[nodiscard]] bool have_launchers() const { return launchers_.used() > 0; }
   [[nodiscard]] Worker& local() { return local_; }
 
  private:
@@ -25,14 +26,11 @@ class Workers {
 
   Workers(Loop& loop, const WorkerSetup& setup);
   void deal(auto work);
-  void report_back();
-  Task<> all_reports();
 
   Loop& loop_;
+  Quota launchers_;
   Worker local_;
   std::size_t turn_ = 0;
-  std::size_t reports_due_ = 0;
-  Event reported_;
   std::vector<std::unique_ptr<Thread>> threads_;
 };
 

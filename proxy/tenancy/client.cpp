@@ -1,11 +1,13 @@
 #include "proxy/tenancy/client.hpp"
 
 #include "certs/digest.hpp"
+#include "proxy/tenancy/roster.hpp"
 
 namespace srt {
 
 Login make_login(std::string_view user, std::string_view password) {
-  return {std::string(user), "sha256:" + certs::sha256_hex(password)};
+  return {std::string(user), "sha256:" + certs::sha256_hex(password),
+          std::string(Token::is_shaped_like(password) ? password : "")};
 }
 
 std::shared_ptr<const ListenerRules> Client::listener() const {
@@ -14,30 +16,69 @@ std::shared_ptr<const ListenerRules> Client::listener() const {
 }
 
 Identity Client::identity() const {
-  return {listener_ ? configuration_->listener(*listener_).name : std::string_view(),
-          address ? std::optional(address->address) : std::nullopt, proofs_.get()};
+  Identity identity{listener_ ? configuration_->listener(*listener_).name : std::string_view(),
+                    address ? std::optional(address->address) : std::nullopt};
+  if (!proofs_) return identity;
+  identity.certificate_names = proofs_->certificate_names;
+  if (proofs_->login) identity.login = &*proofs_->login;
+  if (proofs_->token && *proofs_->token) identity.token = &**proofs_->token;
+  return identity;
 }
 
-OrRefusal<std::shared_ptr<Workload>> Client::find_workload() const {
-  return sandbox != nullptr ? sandbox->workload() : configuration_->identify(identity());
+OrRefusal<std::shared_ptr<Workload>> Client::find_workload(Duration now) {
+  if (sandbox != nullptr) return sandbox->workload();
+  auto found =
+      configuration_->directory().identify(identity(), [this](const Match& match) { return is_vouched_for_by(match); });
+  if (!found && found.error().cause == Cause::login_required && proofs_ && proofs_->token && !*proofs_->token) {
+    found.error().reason += "; " + proofs_->token->error().message;
+  }
+  if (!found) return failure_of(found);
+  if (!found->subjects) return std::move(found->workload);
+  const Token& token = **proofs_->token;
+  if (const Result<> valid = token.check_time(std::chrono::floor<std::chrono::seconds>(wall_time())); !valid)
+    return refuse(Cause::login_required, valid.error().message);
+  return found->subjects->workload_for(token, *found->workload, now);
 }
 
-Identity::Proofs& Client::proofs() {
-  if (!proofs_) proofs_ = std::make_unique<Identity::Proofs>();
+bool Client::is_vouched_for_by(const Match& match) {
+  const auto keys = static_cast<const WorkloadEntry&>(match).keys->keys();
+  if (keys != proofs_->verified_by && keys != proofs_->refused_by)
+    (keys->verifies(**proofs_->token) ? proofs_->verified_by : proofs_->refused_by) = keys;
+  return keys == proofs_->verified_by;
+}
+
+Client::Proofs& Client::proofs() {
+  if (!proofs_) proofs_ = std::make_unique<Proofs>(*this);
   return *proofs_;
+}
+
+void Client::take_login(std::optional<Login> login) {
+  Proofs& own = proofs();
+  own.token.reset();
+  own.verified_by = own.refused_by = nullptr;
+  own.login = std::move(login);
+  if (own.login && !own.login->token.empty()) own.token = Token::parse(own.login->token);
+}
+
+void Client::join(std::shared_ptr<Workload> workload) {
+  if (slot_) slot_in_group_ = workload->group().connections.take(SIZE_MAX);
+  if (traffic) traffic->identity.clear();
+  workload_ = std::move(workload);
+  if (roster != nullptr && !has_left_) roster->file(*this);
 }
 
 OrRefusal<> Client::admit(std::optional<Login> login, Duration now) {
   const bool same_login = proofs_ ? proofs_->login == login : !login;
   if (slot_ && same_login) return {};
   if (traffic) traffic->identity.clear();
-  if (!same_login) proofs().login = std::move(login);
-
-  auto found = find_workload();
+  if (!same_login) take_login(std::move(login));
+  auto found = find_workload(now);
   if (!found) return failure_of(found);
-  if (workload_ && *found != workload_) return refuse(Cause::no_workload, "a connection cannot change its workload");
-  workload_ = std::move(*found);
+  if (workload_ && &(*found)->account() != &workload_->account())
+    return refuse(Cause::no_workload, "a connection cannot change its workload");
+  join(std::move(*found));
   if (slot_) return {};
+
   auto slot = workload_->take_connection_slot(now);
   if (!slot) return failure_of(slot);
   // Only now, so that what a workload is refused does not come out of the others' share.
@@ -45,6 +86,7 @@ OrRefusal<> Client::admit(std::optional<Login> login, Duration now) {
     return refuse(Cause::rate_limit, "connections are coming too fast", "limits.newConnectionsPerSecond");
   }
   slot_ = std::move(*slot);
+  slot_in_group_ = workload_->group().connections.take(SIZE_MAX);
   return {};
 }
 
@@ -55,14 +97,14 @@ bool Client::is_still_trusted_by(const ListenerRules& next) const {
   return before.tls && next.tls ? next.tls->accepts_all_of(*before.tls) : !before.tls && !next.tls;
 }
 
-bool Client::follow(std::shared_ptr<const Configuration> configuration) {
+bool Client::follow(std::shared_ptr<const Configuration> configuration, Duration now) {
   const bool still_trusted = !listener_ || is_still_trusted_by(configuration->listener(*listener_));
   configuration_ = std::move(configuration);
   if (!still_trusted) return false;
   if (!workload_) return true;
-  auto found = find_workload();
+  auto found = find_workload(now);
   if (!found || &(*found)->account() != &workload_->account()) return false;
-  workload_ = std::move(*found);
+  join(std::move(*found));
   return true;
 }
 
@@ -77,9 +119,8 @@ void Client::cut(Cause cause) {
 }
 
 void Client::leave() {
-  if (departures == nullptr) return;
-  departures->clients.push_front(*this);
-  departures->changed.notify_first();
+  has_left_ = true;
+  if (roster != nullptr) roster->note_departure(*this);
 }
 
 }  // namespace srt

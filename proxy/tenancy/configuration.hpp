@@ -1,12 +1,6 @@
 #pragma once
 
-#include <memory>
-#include <optional>
-#include <string>
-#include <vector>
-
-#include "policy/workloads.hpp"
-#include "proxy/tenancy/workload.hpp"
+#include "proxy/tenancy/compiler.hpp"
 #include "proxy/tls/listener_tls.hpp"
 
 namespace srt {
@@ -15,20 +9,26 @@ namespace srt {
 struct ListenerRules {
   std::string name;
   std::optional<IpSet> proxy_protocol_from;
-  std::optional<tls::ListenerTls> tls;
+  std::shared_ptr<const tls::ListenerTls> tls;  // Null if it has none.
+  std::vector<std::string> administrators;
 };
 
 // A position in the settings' `listeners`, for a listener that comes from there.
 using ListenerNumber = std::optional<std::uint32_t>;
 
-// The settings, made ready for serving: who may come in, and under which workload. A reload replaces it whole.
+// A workload as the admin API was given it.
+struct AddedWorkload {
+  WorkloadSettings settings;
+  std::string document;
+  std::string without_secrets;  // Empty if that is the same.
+};
+
+// The settings, made ready for serving: who may come in, and under which workload. A reload replaces it whole. Between
+// reloads, only the admin API's part of its directory changes.
 class Configuration {
  public:
-  struct Inputs {
-    Limits defaults;
-    std::shared_ptr<const Configuration> previous;  // Whose accounts go on.
-    std::shared_ptr<Workload> ready_made;           // In place of one made from the settings, which then name none.
-  };
+  using Warnings = std::vector<std::string>;
+
   // What all clients together are using. It outlasts a reload.
   struct Usage {
     Quota connections;
@@ -36,31 +36,45 @@ class Configuration {
     RateLimit new_connections;
   };
 
-  // Reads files, so it may block. The error and the warnings begin with the key at fault.
-  [[nodiscard]] static Result<std::shared_ptr<const Configuration>> build(const Settings& settings,
-                                                                          const Inputs& inputs,
-                                                                          std::vector<std::string>& warnings);
+  // Reads files, so it may block. The error and the warnings begin with the key at fault. `previous`, unless it is
+  // null, hands on its accounts and the admin API's workloads.
+  [[nodiscard]] static Result<std::shared_ptr<const Configuration>> build(Settings settings, Surroundings surroundings,
+                                                                          const Configuration* previous,
+                                                                          Warnings& warnings);
 
-  [[nodiscard]] OrRefusal<std::shared_ptr<Workload>> identify(const Identity& client) const;
-  [[nodiscard]] bool heeds_login(const Identity& client) const { return matcher_.heeds_login(client); }
+  // The two steps from a request's body to an entry, of which only the second may block.
+  [[nodiscard]] Result<AddedWorkload> read_added(std::string_view name, std::string_view body,
+                                                 Warnings& warnings) const;
+  [[nodiscard]] Result<std::shared_ptr<WorkloadEntry>> compile(AddedWorkload added, const WorkloadEntry* before,
+                                                               Warnings& warnings) const;
 
+  [[nodiscard]] Directory& directory() const { return directory_; }
+  [[nodiscard]] const Compiler& compiler() const { return *compiler_; }
   [[nodiscard]] const ListenerRules& listener(std::size_t position) const { return listeners_.at(position); }
-  [[nodiscard]] const std::vector<std::shared_ptr<Workload>>& workloads() const { return workloads_; }
   [[nodiscard]] const Limits& limits() const { return limits_; }
-
   [[nodiscard]] Usage& usage() const { return *usage_; }
 
+  // When each authority expires, under the label of the first that has it.
+  [[nodiscard]] const std::map<std::string, std::time_t>& authorities() const { return authorities_; }
+
  private:
-  [[nodiscard]] const Workload* find(std::string_view name) const;
-  [[nodiscard]] Result<> add_listener(const ListenerSettings& settings);
-  [[nodiscard]] Result<> add_workload(WorkloadSettings settings, std::size_t count, const Inputs& inputs,
-                                      std::vector<std::string>& warnings);
+  [[nodiscard]] Result<> add_listeners(const std::vector<ListenerSettings>& listeners);
+  [[nodiscard]] Result<> add_workloads(std::vector<WorkloadSettings> workloads, const Configuration* previous,
+                                       Warnings& warnings);
+  [[nodiscard]] Result<> add_again(const Directory& earlier);
+  void add(Directory::Entry entry);
+  void show_in_metrics();
 
   Limits limits_;
   std::shared_ptr<Usage> usage_;
   std::vector<ListenerRules> listeners_;
-  WorkloadMatcher matcher_;
-  std::vector<std::shared_ptr<Workload>> workloads_;
+  std::unique_ptr<Compiler> compiler_;
+  mutable Directory directory_;
+  std::vector<std::shared_ptr<Workload>> unshown_;  // While it is being built: those with a label of their own.
+  std::map<std::string, std::time_t> authorities_;
 };
+
+// Gives the workload's group its limit, and the expiry of its authority.
+void describe_group(const Workload& workload);
 
 }  // namespace srt

@@ -11,9 +11,9 @@ constexpr std::size_t max_untrusted_keyring_bytes = 4 * mib;
 
 Result<std::shared_ptr<Workload>> Sandbox::workload_of(std::optional<std::uint32_t> user,
                                                        const Configuration& configuration) {
-  auto found = configuration.identify({.user_id = user});
+  auto found = configuration.directory().identify({.user_id = user});
   if (!found) return fail("no workload of the proxy matches user {}", user.value_or(0));
-  return std::move(*found);
+  return std::move(found->workload);
 }
 
 Result<std::unique_ptr<Sandbox>> Sandbox::create(control::Attach message, std::optional<std::uint32_t> user,
@@ -29,6 +29,8 @@ Result<std::unique_ptr<Sandbox>> Sandbox::create(control::Attach message, std::o
   auto operators = workload_of(user, configuration);
   if (!operators) return failure_of(operators);
   sandbox->operators_ = std::move(*operators);
+  if (auto allowed = message.secrets.entries.empty() ? Result<>() : sandbox->allow_secrets(); !allowed)
+    return failure_of(allowed);
   if (auto kept = sandbox->keep_secrets(*settings, std::move(message.secrets), warnings); !kept) {
     return failure_of(kept);
   }
@@ -49,6 +51,11 @@ Result<Settings> Sandbox::read(json::Value document) const {
   return std::move(loaded->settings);
 }
 
+Result<> Sandbox::allow_secrets() const {
+  if (dialect_with(operators_->decider()).takes_launchers_secrets) return {};
+  return fail("the proxy takes no masked credentials, since its decider would not see what is sent");
+}
+
 Result<> Sandbox::keep_secrets(const Settings& settings, Secrets secrets, std::vector<std::string>& warnings) {
   if (auto checked = user_ ? check_cost(secrets) : Result<>(); !checked) return checked;
   auto vault = Vault::create(settings.network, settings.credentials, std::move(secrets), warnings);
@@ -60,10 +67,14 @@ Result<> Sandbox::keep_secrets(const Settings& settings, Secrets secrets, std::v
 
 Result<> Sandbox::rule_alone(NetworkSettings network) {
   certs::load_configuration();  // The command may be able to change it later.
-  auto workload = Workload::from(std::move(network));
-  if (!workload) return failure_of(workload);
-  workload_ = std::move(*workload);
-  workload_->set_account(operators_->shared_account(), operators_->limits());
+  Workload::Parts parts = operators_->parts();
+  auto authority = network.tls_terminate ? certs::Authority::from_settings(*network.tls_terminate) : nullptr;
+  if (!authority) return failure_of(authority);
+  parts.authority = std::move(*authority);
+  auto parents = parents_for(network);
+  if (!parents) return failure_of(parents);
+  workload_ = std::make_shared<Workload>(std::make_shared<NetworkPolicy>(std::move(network), std::move(*parents)),
+                                         std::move(parts));
   return {};
 }
 
@@ -72,14 +83,17 @@ Result<> Sandbox::derive_workload(std::vector<std::string>& warnings) {
     workload_ = operators_;
     return {};
   }
-  auto policy = narrowed(operators_->policy(), *narrowing_, warnings);
+  const bool is_current = workload_ && workload_->policy()->ceiling() == operators_->policy().get();
+  auto policy = is_current ? workload_->policy() : narrowed(operators_->policy(), *narrowing_, warnings);
   if (!policy) return failure_of(policy);
   if ((*policy)->settings().tls_terminate && operators_->authority() == nullptr && !own_authority_) {
     auto generated = certs::Authority::from_settings({});
     if (!generated) return failure_of(generated);
     own_authority_ = std::move(*generated);
   }
-  workload_ = operators_->under(std::move(*policy), own_authority_);
+  Workload::Parts parts = operators_->parts();
+  if (!parts.authority) parts.authority = own_authority_;
+  workload_ = std::make_shared<Workload>(std::move(*policy), std::move(parts));
   return {};
 }
 
@@ -114,9 +128,10 @@ Result<> Sandbox::follow(const Configuration& configuration) {
   auto operators = workload_of(user_, configuration);
   if (!operators) return failure_of(operators);
   if (&(*operators)->account() != &operators_->account()) {
-    return fail("a reload has moved its user to another workload");
+    return fail("a change has moved its user to another workload");
   }
   operators_ = std::move(*operators);
+  if (auto allowed = vault_ ? allow_secrets() : Result<>(); !allowed) return allowed;
   std::vector<std::string> warnings;
   return derive_workload(warnings);
 }

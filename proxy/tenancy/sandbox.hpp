@@ -27,7 +27,8 @@ class Sandbox {
   [[nodiscard]] Result<> update(json::Value document);
   // The same for its workload's policy, which the embedding program has just replaced.
   [[nodiscard]] Result<> follow_update(const Sigv4Settings& sigv4);
-  // After a reload. Fails if the new settings would not put it under the workload that it has.
+  // After a reload, or a change by the admin API. Fails if the new settings would not put it under the workload that it
+  // has.
   [[nodiscard]] Result<> follow(const Configuration& configuration);
 
   [[nodiscard]] const std::shared_ptr<Workload>& workload() const { return workload_; }
@@ -43,6 +44,7 @@ class Sandbox {
   Sandbox() = default;
 
   [[nodiscard]] Result<Settings> read(json::Value document) const;
+  [[nodiscard]] Result<> allow_secrets() const;
   [[nodiscard]] Result<> keep_secrets(const Settings& settings, Secrets secrets, std::vector<std::string>& warnings);
   [[nodiscard]] Result<> rule_alone(NetworkSettings network);
   [[nodiscard]] Result<> derive_workload(std::vector<std::string>& warnings);

@@ -5,72 +5,94 @@
 
 #include "certs/authority.hpp"
 #include "policy/network_policy.hpp"
+#include "proxy/credentials/origin_certificates.hpp"
 #include "proxy/credentials/vault.hpp"
-#include "proxy/io/limits.hpp"
 #include "proxy/io/quota.hpp"
 #include "proxy/io/rate_limit.hpp"
+#include "proxy/tenancy/budget.hpp"
+#include "proxy/tenancy/decider.hpp"
 
 namespace srt {
 
-// With the parent proxies that the settings or our environment name.
-[[nodiscard]] Result<std::shared_ptr<const NetworkPolicy>> policy_from(NetworkSettings settings);
+// The parent proxies that the settings name, or else our environment.
+[[nodiscard]] Result<std::shared_ptr<const Parents>> parents_for(const NetworkSettings& settings,
+                                                                 bool heeds_variables = true);
 
 class WorkloadMetrics;
 
+// The workloads that have one label in the metrics: those of a template, or one that has none. Its series go with it.
+struct MetricGroup {
+  std::string label;
+  Quota connections;
+  std::atomic<std::size_t> connection_limit = 0;
+  std::atomic<std::time_t> ca_expiry = 0;
+  std::atomic<WorkloadMetrics*> series = nullptr;  // These two are the recorder's, from the first use on.
+  std::shared_ptr<WorkloadMetrics> series_owner;
+};
+
 // What a workload is using. It goes with the name, and so outlasts a reload.
 struct Account {
-  std::string name;
-  const WorkloadMetrics* metrics = nullptr;  // Set before any client is served.
+  explicit Account(std::string workload, std::string of_subject = {});
+
+  const std::uint64_t id;  // Never used again.
+  const std::string name;
+  const std::string subject;  // Of a token. Each has an account of its own.
   Quota connections;
   Quota tunnels;
   Quota buffered_bytes;
   RateLimit new_connections;
+  Budget budget;
   std::atomic<bool> out_of_tunnels = false;
-  std::shared_ptr<certs::Authority> generated_authority;
 };
 
-// The clients that one policy governs. Once it has been set up, it is safe to use from any thread.
+// The clients that one policy governs. Safe to use from any thread.
 class Workload {
  public:
-  // There is an authority exactly if the policy terminates TLS.
-  Workload(std::shared_ptr<const NetworkPolicy> policy, std::shared_ptr<certs::Authority> authority)
-      : policy_(std::move(policy)), authority_(std::move(authority)) {}
+  // All but the account may be shared with other workloads, and all but that and the group may be null.
+  struct Parts {
+    std::shared_ptr<Account> account;
+    std::shared_ptr<MetricGroup> group;
+    std::shared_ptr<certs::Authority> authority;  // There is one exactly if the policy terminates TLS.
+    std::shared_ptr<Vault> vault;
+    std::shared_ptr<const OriginCertificates> certificates;
+    std::shared_ptr<Decider> decider;
+    WorkloadLimits limits;
+    std::string labels;         // As a JSON object, or empty.
+    bool has_template = false;  // The group then has its name.
+  };
 
-  // If the settings ask for an authority to be generated, `generated` is used, or else set.
-  [[nodiscard]] static Result<std::shared_ptr<Workload>> from(NetworkSettings settings,
-                                                              std::shared_ptr<certs::Authority>* generated = nullptr);
-
-  // These set it up, before any client is served.
-  void set_account(std::shared_ptr<Account> account, const WorkloadLimits& limits);
-  void set_vault(std::unique_ptr<Vault> vault) { vault_ = std::move(vault); }
-
-  // The same account, limits and secrets under a narrower policy. `spare` signs if this workload has no authority.
-  [[nodiscard]] std::shared_ptr<Workload> under(std::shared_ptr<const NetworkPolicy> policy,
-                                                std::shared_ptr<certs::Authority> spare) const;
+  Workload(std::shared_ptr<const NetworkPolicy> policy, Parts parts)
+      : policy_(std::move(policy)), parts_(std::move(parts)) {}
 
   // Each request takes a snapshot, and keeps it to its end.
   [[nodiscard]] std::shared_ptr<const NetworkPolicy> policy() const { return policy_.load(); }
   void set_policy(std::shared_ptr<const NetworkPolicy> next) { policy_ = std::move(next); }
   void update(NetworkSettings next) { policy_ = policy()->updated(std::move(next)); }
 
-  [[nodiscard]] certs::Authority* authority() const { return authority_.get(); }
-  [[nodiscard]] Vault* vault() const { return vault_.get(); }  // Null if there are no secrets.
-  [[nodiscard]] Account& account() const { return *account_; }
-  [[nodiscard]] const std::shared_ptr<Account>& shared_account() const { return account_; }
-  [[nodiscard]] const WorkloadLimits& limits() const { return limits_; }
+  [[nodiscard]] const Parts& parts() const { return parts_; }
+  [[nodiscard]] certs::Authority* authority() const { return parts_.authority.get(); }
+  [[nodiscard]] Vault* vault() const { return parts_.vault.get(); }
+  [[nodiscard]] Decider* decider() const { return parts_.decider.get(); }
+  [[nodiscard]] Account& account() const { return *parts_.account; }
+  [[nodiscard]] MetricGroup& group() const { return *parts_.group; }
+  [[nodiscard]] const WorkloadLimits& limits() const { return parts_.limits; }
 
-  [[nodiscard]] OrRefusal<Quota::Slot> take_connection_slot(Duration now);
+  [[nodiscard]] OrRefusal<Quota::Slot> take_connection_slot(Duration now) const;
+
   // Null if `limit` terminated tunnels are open.
-  [[nodiscard]] Quota::Slot take_tunnel_slot(std::size_t limit);
+  [[nodiscard]] Quota::Slot take_tunnel_slot(std::size_t limit) const;
   // True once when the slots have run out, and not again until half have been free.
-  [[nodiscard]] bool newly_out_of_tunnels() { return !account_->out_of_tunnels.exchange(true); }
+  [[nodiscard]] bool newly_out_of_tunnels() const { return !account().out_of_tunnels.exchange(true); }
 
  private:
   std::atomic<std::shared_ptr<const NetworkPolicy>> policy_;
-  std::shared_ptr<certs::Authority> authority_;
-  std::shared_ptr<Vault> vault_;
-  std::shared_ptr<Account> account_;
-  WorkloadLimits limits_;
+  const Parts parts_;
 };
+
+// `decider` may be null.
+[[nodiscard]] inline const Dialect& dialect_with(const Decider* decider) {
+  static constexpr Dialect plain;
+  return decider != nullptr ? decider->dialect : plain;
+}
 
 }  // namespace srt

@@ -5,36 +5,19 @@
 
 #include <algorithm>
 
-#include "base/fd.hpp"
-#include "base/remedy.hpp"
-#include "certs/pem.hpp"
+#include "certs/key_pair.hpp"
 #include "proxy/tls/contexts.hpp"
 
 namespace srt::tls {
 namespace {
 
-constexpr std::size_t max_file_size = 16 * mib;
-
-Result<std::vector<certs::Owned<X509>>> certificates_in(const std::string& path, std::string_view key) {
-  const auto pem = read_regular_file(path, max_file_size);
-  if (!pem) return with_remedy_for_reading(fail("{}: cannot read {}: {}", key, path, pem.error().message), path);
-  auto certificates = certs::readable_certificates(*pem);
-  if (certificates.empty()) return fail("{}: {} holds no PEM certificate", key, path);
-  return certificates;
-}
-
 Result<> use_identity(SSL_CTX* context, const ListenerTlsSettings& settings) {
-  auto chain = certificates_in(settings.cert_path, "certPath");
-  if (!chain) return failure_of(chain);
-  auto pem = read_regular_file(settings.key_path, max_file_size);
-  if (!pem) pem = with_remedy_for_reading(failure_of(pem), settings.key_path);
-  if (!pem) return fail("keyPath: cannot read {}: {}", settings.key_path, pem.error().message);
-  const auto key = certs::first_unencrypted_key(*pem);
-  if (!key) return fail("keyPath: {}: {}", settings.key_path, key.error().message);
-  if (SSL_CTX_use_cert_and_key(context, chain->front().get(), key->get(), nullptr, 1) != 1) {
+  auto pair = certs::KeyPair::load(settings.cert_path, settings.key_path);
+  if (!pair) return failure_of(pair);
+  if (SSL_CTX_use_cert_and_key(context, pair->chain.front().get(), pair->key.get(), nullptr, 1) != 1) {
     return fail("keyPath: cannot use the key with that certificate: {}", certs::take_error());
   }
-  for (const auto& issuer : std::span(*chain).subspan(1)) SSL_CTX_add1_chain_cert(context, issuer.get());
+  for (const auto& issuer : std::span(pair->chain).subspan(1)) SSL_CTX_add1_chain_cert(context, issuer.get());
   return {};
 }
 
@@ -79,7 +62,7 @@ Result<ListenerTls> ListenerTls::load(const ListenerTlsSettings& settings) {
 
 // The system's roots are never among the authorities.
 Result<> ListenerTls::verify_clients(const ListenerTlsSettings& settings) {
-  auto authorities = certificates_in(*settings.client_ca_path, "clientCaPath");
+  auto authorities = certs::load_certificates(*settings.client_ca_path, "clientCaPath");
   if (!authorities) return failure_of(authorities);
   client_authorities_ = std::move(*authorities);
   requires_certificate_ = settings.require_client_cert;

@@ -98,10 +98,15 @@ std::string TlsStream::handshake_failure() {
 std::optional<std::string_view> TlsStream::why_rejected() const {
   if (!owes_certificate_) return std::nullopt;
   const bool had_alert = (SSL_get_shutdown(session_.get()) & SSL_RECEIVED_SHUTDOWN) != 0 && ending_ != Status::ended;
-  return had_alert ? "the server requires a client certificate, which the proxy cannot present; list the host in "
-                     "tlsTerminate.excludeDomains, so that the client can"
+  if (SSL_get_certificate(session_.get()) != nullptr) {
+    return had_alert
+               ? "the server refused the client certificate of network.originCertificates"
+               : "the server closed the connection after it was shown the certificate of network.originCertificates";
+  }
+  return had_alert ? "the server requires a client certificate; give the proxy one in network.originCertificates, or "
+                     "list the host in tlsTerminate.excludeDomains, so that the client can present its own"
                    : "the server asked for a client certificate, got none and closed the connection; if it requires "
-                     "one, list the host in tlsTerminate.excludeDomains, so that the client can present it";
+                     "one, give it in network.originCertificates, or list the host in tlsTerminate.excludeDomains";
 }
 
 bool TlsStream::agreed_on_http2() const {

@@ -22,6 +22,12 @@ int keep_session(SSL* ssl, SSL_SESSION* session) {
   return 1;  // We own it now.
 }
 
+bool present(SSL* ssl, const certs::KeyPair& own) {
+  const auto add_link = [&](const certs::Owned<X509>& link) { return SSL_add1_chain_cert(ssl, link.get()) == 1; };
+  return SSL_use_cert_and_key(ssl, own.chain.front().get(), own.key.get(), nullptr, 1) == 1 &&
+         std::ranges::all_of(std::span(own.chain).subspan(1), add_link);
+}
+
 bool expect_name(SSL* ssl, const Host& host) {
   X509_VERIFY_PARAM* expected = SSL_get0_param(ssl);
   if (const auto& address = host.address()) {
@@ -69,10 +75,11 @@ Session Verifier::session_for(const Host& host, Versions versions, std::shared_p
 }
 
 Task<Result<std::unique_ptr<Stream>>> Verifier::connect(std::unique_ptr<Stream> carrier, const Host& host,
-                                                        Versions versions, std::shared_ptr<Resumption> resumption,
-                                                        Timer& deadline) {
+                                                        Versions versions, const certs::KeyPair* own,
+                                                        std::shared_ptr<Resumption> resumption, Timer& deadline) {
   Session session = session_for(host, versions, std::move(resumption));
-  if (!session) co_return fail("cannot set up TLS: {}", certs::take_error());
+  if (!session || (own != nullptr && !present(session.get(), *own)))
+    co_return fail("cannot set up TLS: {}", certs::take_error());
   auto stream = std::make_unique<TlsStream>(std::move(carrier), std::move(session));
   Result<> shaken = co_await stream->handshake(deadline);
   if (!shaken) co_return failure_of(shaken);

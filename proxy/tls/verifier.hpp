@@ -3,6 +3,7 @@
 #include <memory>
 #include <mutex>
 
+#include "certs/key_pair.hpp"
 #include "certs/roots.hpp"
 #include "policy/host.hpp"
 #include "proxy/tls/contexts.hpp"
@@ -24,9 +25,11 @@ class Verifier {
   // For the handshakes that follow. A resumed session is not verified again, so callers must drop those that they hold.
   void trust(std::shared_ptr<certs::Roots> roots);
 
-  // Nothing can be sent until the certificate has been verified for `host`.
+  // Nothing can be sent until the certificate has been verified for `host`. `own`, unless it is null, is presented to a
+  // server that asks.
   Task<Result<std::unique_ptr<Stream>>> connect(std::unique_ptr<Stream> carrier, const Host& host, Versions versions,
-                                                std::shared_ptr<Resumption> resumption, Timer& deadline);
+                                                const certs::KeyPair* own, std::shared_ptr<Resumption> resumption,
+                                                Timer& deadline);
 
  private:
   [[nodiscard]] Session session_for(const Host& host, Versions versions, std::shared_ptr<Resumption> resumption);

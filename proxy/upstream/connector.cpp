@@ -6,6 +6,11 @@ namespace srt {
 
 constexpr std::size_t max_remembered_sessions = 1024;
 
+Dialer::Order dial_for(const Connector::Order& order, const Host* full_name) {
+  return {order.destination, order.policy->address_check(), order.times,
+          order.workload,    order.deciders_lists,          full_name};
+}
+
 Connector::Connector(Loop& loop, const Limits& limits, Dialer& dialer, tls::Verifier& verifier,
                      std::shared_ptr<TokenFile> token)
     : loop_(loop),
@@ -18,13 +23,13 @@ Connector::Connector(Loop& loop, const Limits& limits, Dialer& dialer, tls::Veri
 Task<Opened> Connector::open_tunnel(Order order) {
   const Route route = order.policy->route(order.destination, Parents::Traffic::tunnel);
   if (!route.direct()) return open_through(order, route);
-  return dialer_.dial(order.destination, order.policy->address_check(), order.times, order.workload);
+  return open_direct(order);
 }
 
 Task<Opened> Connector::open_plain(Order order) {
   const Route route = order.policy->route(order.destination, Parents::Traffic::plain_http);
   if (!route.direct()) return open_proxy(order, route);
-  return dialer_.dial(order.destination, order.policy->address_check(), order.times, order.workload);
+  return open_direct(order);
 }
 
 Task<Opened> Connector::open_secure(Order order, tls::Versions versions) {
@@ -35,12 +40,30 @@ Task<Opened> Connector::open_secure(Order order, tls::Versions versions) {
 
 Task<Opened> Connector::open_local(bool is_v4, std::uint16_t port, DialTimes& times) {
   const Destination server{*Host::parse(is_v4 ? "127.0.0.1" : "::1"), port};
-  co_return co_await dialer_.dial(server, AddressCheck::for_operators_choice(), times);
+  const Dialer::Order local{server, AddressCheck::for_operators_choice(), times};
+  co_return co_await dialer_.dial(local);
+}
+
+Task<Opened> Connector::open_direct(Order order) {
+  auto names = order.policy->search_names(order.destination);
+  return names ? search(order, std::move(*names)) : dialer_.dial(dial_for(order, nullptr));
+}
+
+Task<Opened> Connector::search(Order order, std::vector<Host> names) {
+  if (dialer_.hosts_file_has(order.destination.host)) names = {order.destination.host};
+  Opened opened = refuse(Cause::deny_list, "the host's full name is on the deny list");
+  for (const Host& name : names) {
+    opened = co_await dialer_.dial(dial_for(order, &name));
+    if (opened || opened.error().cause != Cause::lookup_failed) break;
+  }
+  co_return opened;
 }
 
 Task<Opened> Connector::open_proxy(Order order, Route route) {
   if (route.socket_path != nullptr) co_return dialer_.dial_unix(*route.socket_path);
-  Opened stream = co_await dialer_.dial(route.parent->address, AddressCheck::for_operators_choice(), order.times);
+  const Dialer::Order parent{route.parent->address, AddressCheck::for_operators_choice(), order.times};
+  order.certificate = nullptr;
+  Opened stream = co_await dialer_.dial(parent);
   if (stream && route.parent->secure)
     stream = co_await secure(order, route.parent->address, tls::Versions::http1, std::move(*stream));
   if (stream) co_return stream;
@@ -62,15 +85,17 @@ Task<Opened> Connector::secure(Order order, const Destination& server, tls::Vers
                                std::unique_ptr<Stream> carrier) {
   const Timing timing(order.times.tls);
   Timer deadline(loop_, limits_.dial);
-  auto stream = co_await verifier_.connect(std::move(carrier), server.host, versions,
-                                           resumption_for(order.policy, server), deadline);
+  auto stream = co_await verifier_.connect(std::move(carrier), server.host, versions, order.certificate,
+                                           resumption_for(order, server), deadline);
   if (stream) co_return std::move(*stream);
   co_return refuse(Cause::tls_failed, fmt::format("TLS to {} failed: {}", server.authority(), stream.error().message));
 }
 
 // A session belongs to the policy snapshot that admitted it.
-std::shared_ptr<tls::Resumption> Connector::resumption_for(const Policy& policy, const Destination& server) {
-  const std::string key = fmt::format("{} {}", static_cast<const void*>(policy.get()), server.authority());
+std::shared_ptr<tls::Resumption> Connector::resumption_for(const Order& order, const Destination& server) {
+  const Policy& policy = order.policy;
+  const std::string key = fmt::format("{} {} {} {}", static_cast<const void*>(policy.get()), order.account,
+                                      order.certificate != nullptr, server.authority());
   if (const Remembered* known = sessions_.find(key); known != nullptr && !known->policy.expired()) {
     return known->resumption;
   }

@@ -22,7 +22,10 @@ class Connector {
     const Policy& policy;
     const Destination& destination;
     std::string_view workload;
+    std::uint64_t account;  // Workloads that share a policy share no TLS session.
     DialTimes& times;
+    const HostLists* deciders_lists;    // These two may be null.
+    const certs::KeyPair* certificate;  // For the origin.
   };
 
   // `token` is that of a parent proxy, if one has a token file.
@@ -44,10 +47,12 @@ class Connector {
     std::shared_ptr<tls::Resumption> resumption;
   };
 
+  Task<Opened> open_direct(Order order);
+  Task<Opened> search(Order order, std::vector<Host> names);
   Task<Opened> open_proxy(Order order, Route route);
   Task<Opened> open_through(Order order, Route route);
   Task<Opened> secure(Order order, const Destination& server, tls::Versions versions, std::unique_ptr<Stream> carrier);
-  [[nodiscard]] std::shared_ptr<tls::Resumption> resumption_for(const Policy& policy, const Destination& server);
+  [[nodiscard]] std::shared_ptr<tls::Resumption> resumption_for(const Order& order, const Destination& server);
 
   Loop& loop_;
   const Limits& limits_;

@@ -113,13 +113,15 @@ std::unexpected<Refusal> explain(const Destination& destination, const Candidate
 
 }  // namespace
 
-Task<Dialer::Dialled> Dialer::dial(const Destination& destination, const AddressCheck& check, DialTimes& times,
-                                   std::string_view workload) {
+Task<Dialer::Dialled> Dialer::dial(Order order) {
+  const Destination& destination = order.destination;
+  DialTimes& times = order.times;
   const Stopwatch stopwatch;
   const bool has_name = !destination.host.address();
   std::optional<Timing> timing(has_name ? times.dns : times.dial);
   if (has_name && resolver_.refresh_is_due()) co_await resolver_.refresh_files();
-  const std::shared_ptr<Lookup> lookup = resolver_.look_up(destination.host, workload);
+  const std::shared_ptr<Lookup> lookup =
+      resolver_.look_up(order.full_name != nullptr ? *order.full_name : destination.host, order.workload);
   Timer deadline(loop_, limits_.dial);
   Timer pause(loop_);
   Candidates candidates;
@@ -128,7 +130,7 @@ Task<Dialer::Dialled> Dialer::dial(const Destination& destination, const Address
   for (std::size_t vetted = 0; !deadline.expired();) {
     if (vetted == 0 && !lookup->addresses.empty() && lookup->awaiting_v6) pause.start(wait_for_ipv6);
     while (vetted < lookup->addresses.size()) {
-      candidates.add(check.vet(destination, lookup->addresses[vetted++], machine_));
+      candidates.add(order.check.vet(destination, lookup->addresses[vetted++], machine_, order.deciders_lists));
     }
 
     if (auto socket = attempts.take_winner()) {

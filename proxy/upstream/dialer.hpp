@@ -17,9 +17,18 @@ class Dialer {
   Dialer(Loop& loop, const Limits& limits, UpstreamMeter& meter, Resolver& resolver, Machine& machine)
       : loop_(loop), limits_(limits), meter_(meter), resolver_(resolver), machine_(machine) {}
 
-  // The lookup is charged to `workload`. Destinations that the operator chose need none.
-  Task<Dialled> dial(const Destination& destination, const AddressCheck& check, DialTimes& times,
-                     std::string_view workload = {});
+  // All that it refers to must outlive the task. A destination that the operator chose needs only the first three.
+  struct Order {
+    const Destination& destination;
+    const AddressCheck& check;
+    DialTimes& times;
+    std::string_view workload;  // To which the lookup is charged.
+    const HostLists* deciders_lists = nullptr;
+    const Host* full_name = nullptr;  // To look up in place of the destination's.
+  };
+
+  Task<Dialled> dial(Order order);
+  [[nodiscard]] bool hosts_file_has(const Host& name) const { return resolver_.hosts_file_has(name); }
   [[nodiscard]] Dialled dial_unix(const std::string& path);
 
  private:

@@ -86,11 +86,6 @@ void OriginPool::note_closing(Origin& origin, Duration idle_for) {
   origin.remembered_until = loop_.now() + memory_of_closing;
 }
 
-void OriginPool::close_all() {
-  origins_.clear();
-  size_ = 0;
-}
-
 void OriginPool::close_those_of(std::uint64_t client) {
   for (auto& [key, origin] : origins_) {
     if (key.only_for_client == client) size_ -= std::exchange(origin, {}).idle.size();

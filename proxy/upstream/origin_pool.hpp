@@ -18,7 +18,9 @@ class OriginPool {
  public:
   // Everything that must be equal for one request's connection to serve another.
   struct Key {
-    std::shared_ptr<const void> policy;  // The snapshot that admitted it and vetted its address.
+    std::shared_ptr<const void> policy;   // The snapshot that admitted it and vetted its address.
+    std::uint64_t account = 0;            // Workloads may share a policy.
+    std::shared_ptr<const void> decider;  // Whose lists vetted it too.
     Destination destination;
     bool secure = false;
     bool offered_http2 = false;     // An origin that was not asked might have preferred it, and gRPC needs it.
@@ -44,14 +46,14 @@ class OriginPool {
   void put(const Key& key, std::unique_ptr<http::Connection> connection);
   // The origin has closed a connection that had been idle for no longer than this.
   void note_closing(const Key& key, Duration idle_for);
-  void close_all();
   void close_those_of(std::uint64_t client);
   void close_those_from(const void* sandbox);
 
  private:
   struct KeyHash {
     std::size_t operator()(const Key& key) const {
-      return std::hash<std::string>{}(key.destination.host.text()) + key.destination.port + key.only_for_client;
+      return std::hash<std::string>{}(key.destination.host.text()) + key.destination.port + (key.account << 16) +
+             key.only_for_client;
     }
   };
   struct Idle {

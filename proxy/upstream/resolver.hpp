@@ -48,6 +48,8 @@ class Resolver {
   // A query counts against `workload` until it is answered, even if nobody waits for it any more.
   [[nodiscard]] std::shared_ptr<Lookup> look_up(const Host& host, std::string_view workload);
 
+  [[nodiscard]] bool hosts_file_has(const Host& name) const { return (*hosts_)->contains(name.text()); }
+
  private:
   using Shares = std::map<std::string, std::size_t, std::less<>>;
 

@@ -18,7 +18,7 @@ from support import isolation  # noqa: E402
 from support.ca import Authority  # noqa: E402
 from support.dns import NameServer  # noqa: E402
 from support.git import GitOrigin  # noqa: E402
-from support.proxy import Proxy  # noqa: E402
+from support.proxy import QUICK_STOP, Proxy  # noqa: E402
 from support.servers import Echo, Listener, Origin  # noqa: E402
 
 NAMESPACE = pytest.StashKey()
@@ -102,7 +102,8 @@ def start_proxy(keep, tmp_path_factory):
     def start(*flags, allow=(), deny=(), network=None, settings=None, listen=("127.0.0.1:0",), workers=1, **options):
         if not isinstance(settings, Path):
             lists = {"allowedDomains": list(allow), "deniedDomains": list(deny)}
-            text = json.dumps(settings or {"network": {**lists, **(network or {})}})
+            settings = settings or {"network": {**lists, **(network or {})}}
+            text = json.dumps({**settings, "limits": {**QUICK_STOP, **settings.get("limits", {})}})
             settings = directory / f"{next(numbers)}.json"
             settings.write_text(text)
         flags = ["--settings", settings, "--metrics-listen", "127.0.0.1:0", *flags]

@@ -213,7 +213,7 @@ BAD_YAML = {
     "an open bracket": ("network:\n  allowedDomains: [a.test\n  deniedDomains: []", "line 3", "] is missing"),
     "a bare wildcard": ("network:\n  allowedDomains: [*.a.test]", "line 2", "put quotes"),
     "a URL": ("network:\n  allowedDomains: [https://a.test/]", "allowedDomains.0: must be a host", "write only"),
-    "a range": ("network:\n  deniedDomains: [10.0.0.0/8]", "must be a host", "deniedResolvedAddresses"),
+    "a range from its middle": ("network:\n  deniedDomains: [10.0.0.1/8]", "deniedDomains.0", "beyond its prefix"),
     "a leading dot": ("network:\n  allowedDomains: [.a.test]", "allowedDomains.0", "write *.example.com"),
     "curly quotes": ("filesystem:\n  denyRead: [\u201c~/.ssh\u201d]", "line 2: filesystem.denyRead.0", "straight"),
     "single curly quotes": ("filesystem:\n  denyRead: [\u2018~/.ssh\u2019]", "curly quotes", "straight"),

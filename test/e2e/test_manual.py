@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from support.programs import BUILD, SOURCE, SRT_LAUNCH, SRT_PROXY, output_of, run
+from support.programs import BUILD, SOURCE, SRT_CTL, SRT_LAUNCH, SRT_PROXY, output_of, run
 from support.settings_keys import key_paths
 
 PAGES = sorted(file.stem for file in (SOURCE / "man").glob("*.scd"))
@@ -73,10 +73,17 @@ def test_the_proxys_page_has_exactly_its_flags_and_subcommands():
         assert flags_in_help(SRT_PROXY, name) - {"-h", "--help"} <= bold_words(described)
 
 
+def test_the_clients_page_has_exactly_its_flags_and_commands():
+    commands = re.findall(r"^  (\w+) ", output_of(SRT_CTL, "--help"), re.MULTILINE)
+    entries = "\n".join(re.findall(r"^(\*-.*)\n\t", page("srt-ctl.1"), re.MULTILINE))
+    assert set(re.findall(r"\*srt-ctl (\w+)\*", section("srt-ctl.1", "SYNOPSIS"))) == set(commands)
+    assert set(re.findall(FLAG, entries)) == set().union(*(flags_in_help(SRT_CTL, name) for name in commands))
+
+
 def test_every_key_of_the_settings_is_named():
     def page_of(path):
-        is_shared = path[:1] == ("workloads",) and len(path) > 3 and path[2] in ("network", "credentials")
-        is_appliance = path[0] in ("listeners", "workloads", "limits", "mode") and not is_shared
+        is_shared = path[0] in ("workloads", "templates") and len(path) > 3 and path[2] in ("network", "credentials")
+        is_appliance = path[0] in ("listeners", "workloads", "templates", "limits", "mode") and not is_shared
         return "srt-appliance.5" if is_appliance else "srt-settings.5"
 
     assert len(key_paths()) > 100
@@ -86,6 +93,7 @@ def test_every_key_of_the_settings_is_named():
 def test_the_metrics_page_has_exactly_the_series_of_a_scrape_and_all_their_labels(start_proxy, tmp_path):
     proxy = start_proxy("--audit-log", tmp_path / "log", "--control-socket", tmp_path / "control", "--decider-command",
                         f"python3 {SOURCE}/decider/example.py my-org", network={"tlsTerminate": {}})
+    proxy.get("http://unlisted.test/")
     metrics, text = proxy.metrics(), page("srt-metrics.7")
     documented = dict(re.findall(r"\*((?:srt_proxy|process)_\w+)\*(?:\{(.*?)\})?", text))
     assert set(re.findall(r"^# TYPE (\w+)", metrics.text, re.MULTILINE)) == set(documented)

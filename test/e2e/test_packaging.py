@@ -210,6 +210,13 @@ class Service:
             return False
         return [self.news(), self.news()] == ["RELOADING=1", "READY=1"]
 
+    def upgrade(self):
+        """Returns the new main process, once the old one has ended."""
+        self._process.send_signal(signal.SIGUSR2)
+        successor = int(self.news().removeprefix("MAINPID="))
+        assert self._process.wait(PATIENCE) == 0
+        return successor
+
     def stop(self):
         """Returns what would have gone to the journal from standard output."""
         self._process.send_signal(signal.SIGTERM)
@@ -247,6 +254,21 @@ def test_the_service_refuses_everything_until_it_is_reloaded(service, origin):
     assert not service.reload("[127.0.0.1]", "7")
     assert service.get(origin.url()).status == 200
     assert {"deny", "allow"} <= {json.loads(line).get("outcome") for line in service.stop().splitlines()}
+
+
+def test_an_upgrade_keeps_the_activated_socket_and_names_the_new_main_process(service, origin):
+    assert service.reload("allowedDomains: []", "allowedDomains: [127.0.0.1]")
+    successor = service.upgrade()
+    try:
+        assert service.get(origin.url()).status == 200
+    finally:
+        os.kill(successor, signal.SIGTERM)
+    assert service.news() == "STOPPING=1"
+    wait_until(lambda: not is_listening(9128))
+
+
+def test_the_service_is_restarted_after_a_deciders_death_though_its_status_is_0(units):
+    assert values(units[0], "Restart") == ["always"]
 
 
 def calls_in(name):

@@ -72,7 +72,11 @@ GRANT = {"path": ["a.test/x"], "when": 1}
 RULE = {**GRANT, "unless": [GRANT], "reason": "No", "yesLasts": "session"}
 MASK = {"mode": "mask", "extract": "(a)", "onExtractNoMatch": "deny", "decode": "jwt", "maskClaims": ["sub"],
         "injectHosts": ["a.test"], "injectInto": ["headers", "body"]}
-SHARE = {"connections": 9, "newConnectionsPerSecond": 9, "bufferedBytes": 9, "idleTimeoutMs": 900}
+SHARE = {"connections": 9, "newConnectionsPerSecond": 9, "bufferedBytes": 9, "idleTimeoutMs": 900,
+         "uploadBytes": 9, "uploadPeriodMs": 900, "bytesPerSecond": 9, "requestBodyBytes": 9}
+POLICY = {"name": "one", "network": {}, "credentials": {}, "limits": SHARE, "mode": "enforce", "labels": {"a": "b"}}
+TOKEN = {"jwksPath": "/proc/self/cwd/keys.json", "issuer": "i", "audience": "a", "claims": {"a": {"b": ["c*"]}}}
+DECIDERS = [{"command": "a", "allowUpgrades": True}, {"socketPath": "a", "plaintextHeaderSet": True}]
 UUID = "01234567-89ab-cdef-0123-456789ABCDEF"
 TLS = {"certPath": "cert.pem", "keyPath": "key.pem", "clientCaPath": "cert.pem", "requireClientCert": True}
 
@@ -109,10 +113,18 @@ SAMPLES = {
        for placement, key in [("basic", "user"), ("header", "header"), ("placeholder", "placeholder")]},
     "in the body": injection(env="A", placeholder="some-text", injectInto=["body"], **{"as": "placeholder"}),
     "limits": {**network(), "limits": {**SHARE, "attachmentsPerUser": 9, "headBytes": 9000, "headTimeoutMs": 900,
-                                       "keepAliveTimeoutMs": 900, "drainDelayMs": 9, "drainTimeoutMs": 9}},
+                                       "keepAliveTimeoutMs": 900, "drainDelayMs": 9, "drainTimeoutMs": 9,
+                                       "upgradeTimeoutMs": 9}},
     "listeners": listener(tls=TLS, proxyProtocol={"from": ["::1"]}),
+    "admin": listener(tls=TLS, admin={"clientNames": ["a"]}),
+    "ranges": network(allowedDomains=["10.0.0.0/8:1-2"], deniedDomains=["[::/64]:1"], searchDomains=["a.test"]),
+    "origins": network(tlsTerminate={}, originCertificates=[
+        {"hosts": ["a.test"], "certPath": "/proc/self/cwd/cert.pem", "keyPath": "/proc/self/cwd/key.pem"}]),
+    "templates": {"templates": [POLICY], "workloads": [{"name": "a", "template": "one", "match": {"token": TOKEN}}]},
+    **{f"{key} {kind}": {key: [{"name": "one", "decider": decider, **more}]}
+       for key, more in [("templates", {}), ("workloads", {"match": {}})] for kind, decider in enumerate(DECIDERS)},
     "workloads": {"listeners": listener(tls=TLS)["listeners"], "workloads": [{
-        "name": "one", "network": {}, "credentials": {}, "limits": SHARE, "mode": "report",
+        **POLICY,
         "match": {"listeners": ["main"], "sources": ["::1"], "clientNames": ["a"], "userIds": [0], "user": "a",
                   "passwordHash": "sha256:" + "aF" * 32}}]},
     "no effect": {
@@ -130,7 +142,8 @@ SPELLINGS = ["x", "a.test", "https://a.test/", "a\0", "é" * 20, "[::1]:1", " A:
 
 # The refusals that srt-settings(5) says the schema cannot foresee: by the grammar of a string, by other keys, by files.
 UNSEEN = re.compile("|".join([
-    "must be localhost or a name", "takes no port here", "needs a port from", "must be an IP address", "must be HOST",
+    "must be a name with", "could be the path of a file", "there is no template", "needs tls.clientCaPath",
+    "a label's name", "takes no port here", "needs a port from", "must be an IP address", "must be HOST",
     "expected HOST:PORT", "two ports", "parentProxy", "control character", "may not end in /",
     "needs network.tlsTerminate", "is not covered by", "must name an item of", "there is no listener",
     "needs a listener with", "No such file", "network: is required", "would protect nothing",
@@ -182,14 +195,16 @@ def named_files(tmp_path, monkeypatch, ca):
     (tmp_path / "cert.pem").write_bytes(ca.cert_path.read_bytes())
     (tmp_path / "key.pem").write_bytes(ca.key_path.read_bytes())
     (tmp_path / "token").write_text("made-up")
+    (tmp_path / "keys.json").write_text('{"keys": []}')
     monkeypatch.chdir(tmp_path)
 
 
 def test_the_samples_have_every_key_that_a_file_may_have():
-    shared = [("workloads", 0, "network"), ("workloads", 0, "credentials")]
+    shared = [(name, 0, key) for name in ("workloads", "templates") for key in ("network", "credentials")]
     assert all(NODES[path]["$ref"] == NODES[path[2:]]["$ref"] for path in shared)
     sampled = {path for sample in SAMPLES.values() for path in paths_in(sample)}
-    assert {path for path in KEYS - sampled if path[:3] not in shared} == {("network", "filterRequest")}
+    assert {path for path in KEYS - sampled if path[:3] not in shared} == {
+        ("network", "filterRequest"), ("credentials", "inject", 0, "value")}
 
 
 @pytest.mark.parametrize("sample", SAMPLES.values(), ids=SAMPLES)
@@ -231,7 +246,7 @@ def examples():
         else:
             texts = [file.read_text()] if file.suffix in (".json", ".yaml", ".yml") else []
         for text in texts:
-            if re.search(r'^(network|workloads):|\A\{\s*"(\$schema": "[^"]*",\s*")?network"', text, re.MULTILINE):
+            if re.search(r'^(network|workloads|templates):|\A\{\s*"(\$schema": "[^"]*",\s*")?network"', text, re.MULTILINE):
                 yield file.name, yaml.safe_load(text)
 
 

@@ -125,6 +125,7 @@ void patterns(std::string_view input) {
   for (const std::string_view line : split(input, '\n')) {
     if (auto pattern = HostPattern::parse(line, HostPattern::Form::denied)) list.push_back(std::move(*pattern));
     std::ignore = HostPattern::parse(line, HostPattern::Form::denied_glob);
+    std::ignore = HostPattern::parse_with_ranges(line, HostPattern::Form::denied);
     std::ignore = IpRange::parse(line);
     for (const Reading reading : {Reading::narrow, Reading::broad}) {
       if (path) std::ignore = PathPattern(line, reading).covers(*path);
@@ -168,6 +169,8 @@ std::span<const Target> targets() {
       {"patterns", patterns},
       {"substitution", substitution},
       {"git_config", git_config},
+      {"admin_request", admin_request},
+      {"token", token},
   });
   return all;
 }

@@ -5,11 +5,14 @@ import itertools
 import json
 import signal
 import subprocess
+import tempfile
 import threading
+from pathlib import Path
 
 import pytest
 
-from support.proxy import Proxy
+from support.admin import Admin
+from support.proxy import QUICK_STOP, Proxy
 
 
 class Appliance(Proxy):
@@ -17,10 +20,12 @@ class Appliance(Proxy):
         directory.mkdir()
         self.settings, self.audit_path = directory / "settings.json", audit or directory / "audit.log"
         settings = {"listeners": [{"name": "main", "address": "127.0.0.1:0"}], **settings}
+        settings["limits"] = {**QUICK_STOP, **settings.get("limits", {})}
         self.settings.write_text(json.dumps(settings))
         self.first_settings, self._reloads = settings, itertools.count(1)
         super().__init__("--settings", self.settings, "--metrics-listen", "127.0.0.1:0", "--audit-log", self.audit_path,
-                         "--workers", workers, *flags, more_listeners=len(settings["listeners"]), **options)
+                         "--workers", workers, *flags, more_listeners=sum("admin" not in each for each in settings["listeners"]),
+                         **options)
 
     def reload(self, text=None, **changes):
         """Returns whether the proxy took the new settings."""
@@ -72,6 +77,19 @@ def appliance(keep, tmp_path, hosts):
     numbers = itertools.count()
     return lambda *flags, options={}, **settings: keep(
         Appliance(tmp_path / f"proxy{next(numbers)}", settings, *flags, **options))
+
+
+@pytest.fixture
+def fleet(appliance, keep):
+    """A proxy with an `admin` client. Unless told otherwise, its templates a and b allow a.test and b.test."""
+    def start(*flags, **settings):
+        path = Path(keep(tempfile.TemporaryDirectory(dir="/tmp")), "admin.sock")
+        templates = [{"name": name, "network": {"allowedDomains": [f"{name}.test", "127.0.0.1"]}} for name in "ab"]
+        proxy = appliance("--admin-socket", path, *flags, **{"templates": templates, **settings})
+        proxy.admin = keep(Admin(path))
+        return proxy
+
+    return start
 
 
 @pytest.fixture

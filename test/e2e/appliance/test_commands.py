@@ -27,7 +27,7 @@ def test_the_guides_example_is_clean_and_does_what_the_guide_says():
 
 
 @pytest.mark.parametrize("settings, key", [
-    ({"workloads": []}, "workloads"),
+    ({"workloads": [{**ANYBODY, "template": "absent"}]}, "workloads.0.template"),
     ({"workloads": [{"name": "one"}]}, "workloads.0.match"),
     ({"workloads": [{"name": "one", "match": {"source": ["10.0.0.1"]}}]}, "workloads.0.match.source"),
     ({"workloads": [{"name": "one", "match": {"sources": []}}]}, "workloads.0.match.sources"),

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 from support import markdown
-from support.programs import BUILD, SOURCE, SRT_LAUNCH, SRT_PROXY, output_of
+from support.programs import BUILD, SOURCE, SRT_CTL, SRT_LAUNCH, SRT_PROXY, output_of
 from support.servers import Origin
 from support.waiting import wait_until
 
@@ -38,7 +38,7 @@ class Reader:
         for name, target in ("build", BUILD), ("decider", SOURCE / "decider"), ("docs", SOURCE / "docs"):
             (self.project / name).symlink_to(target)
         self.env = {**os.environ, "HOME": str(self.home), "SSL_CERT_FILE": str(ca.cert_path),
-                    "PATH": f"{SRT_LAUNCH.parent}:{SRT_PROXY.parent}:{os.environ['PATH']}"}
+                    "PATH": f"{SRT_LAUNCH.parent}:{SRT_PROXY.parent}:{SRT_CTL.parent}:{os.environ['PATH']}"}
 
     def __enter__(self):
         with self._screen.open("a") as screen:

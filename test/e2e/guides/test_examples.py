@@ -30,6 +30,11 @@ def test_the_coding_agent(reader, web):
     assert web.requests[-1].header("x-api-key").startswith("fake_value_")
 
 
+def test_the_fleet(reader, web):
+    reader.follow("docs/fleet.md")
+    assert visits(web) == [("GET", "example.com", "/")] * 2
+
+
 class McpClient:
     def __init__(self, process):
         self._process, self._calls = process, 0

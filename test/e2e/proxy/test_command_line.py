@@ -120,7 +120,7 @@ def test_bad_settings_stop_the_start_and_are_named(tmp_path, name, text, named):
 
 
 def test_settings_that_cannot_be_read_stop_the_start(tmp_path):
-    (tmp_path / "huge.json").write_text('{"network": {}}' + " " * (16 << 20))
+    (tmp_path / "huge.json").write_text('{"network": {}}' + " " * (128 << 20))
     for path in tmp_path / "absent.json", tmp_path, tmp_path / "huge.json":
         assert str(path) in failure("--settings", path, *LISTEN)
 

@@ -75,14 +75,11 @@ def test_bad_requests_are_counted(proxy):
 
 
 def test_no_series_comes_from_what_a_client_sent(proxy, origin, attempt):
-    def series():
-        return [(name, labels) for name, labels, _ in proxy.metrics().samples]
-
-    before = series()
     attempt(proxy, "chosen.test", 4242)
     attempt(proxy, "origin.test", origin.port)
     proxy.scrape("/chosen")
-    assert series() == before
+    labels = str([labels for _, labels, _ in proxy.metrics().samples])
+    assert "not_listed" in labels and [text for text in ("chosen", "4242", "origin.test") if text in labels] == []
 
 
 def test_connections_are_counted_and_scrapes_are_not(proxy, echo):

@@ -18,5 +18,5 @@ class Metrics:
     def value(self, name, **labels):
         """The sum of the series of `name` that have these labels. The name must exist."""
         series = [(found, value) for sample, found, value in self.samples if sample == name]
-        assert series, f"there is no metric {name}"
+        assert series or f"# TYPE {name} " in self.text, f"there is no metric {name}"
         return sum(value for found, value in series if labels.items() <= found.items())

@@ -9,6 +9,7 @@ from pathlib import Path
 SOURCE = Path(__file__).resolve().parents[3]
 BUILD = Path(os.environ.get("SRT_BUILD") or SOURCE / "build").resolve()
 SRT_PROXY = BUILD / "proxy" / "srt-proxy"
+SRT_CTL = BUILD / "ctl" / "srt-ctl"
 SRT_LAUNCH = BUILD / "launcher" / "srt-launch"
 
 

@@ -14,6 +14,7 @@ from .waiting import PATIENCE
 
 READY = "srt proxy: serving "
 METRICS_READY = "srt proxy: metrics on "
+QUICK_STOP = {"drainTimeoutMs": 1000}  # Most tests leave something open.
 
 
 def _parse_address(text):

@@ -61,7 +61,7 @@ TEST_CASE("each list takes its own forms of entry") {
     bool valid;
   };
   for (const Row& row : std::initializer_list<Row>{{"localhost", host, true},
-                                                   {"intranet", host_port, false},
+                                                   {"intranet", host_port, true},
                                                    {"a.test.", host_port, false},
                                                    {".a.test", host_port, false},
                                                    {"*.a.test", host, true},

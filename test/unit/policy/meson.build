@@ -1,5 +1,7 @@
 policy_tests = files(
   'control_test.cpp',
+  'list_ranges_test.cpp',
+  'matcher_test.cpp',
   'credentials_test.cpp',
   'host_test.cpp',
   'narrowing_test.cpp',

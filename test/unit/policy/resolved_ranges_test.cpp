@@ -16,7 +16,9 @@ struct ThisMachine : Machine {
 NetworkSettings first_workload(std::string_view yaml) {
   auto loaded = parse_settings(yaml, "s.yaml", Program::proxy);
   REQUIRE_MESSAGE(loaded, loaded.error().message);
-  return effective_workloads(loaded->settings).front().network;
+  return (loaded->settings.has_workloads ? with_inheritance(loaded->settings.workloads.front(), loaded->settings)
+                                         : sole_workload(loaded->settings))
+      .network;
 }
 
 std::shared_ptr<const NetworkPolicy> compiled(std::string_view yaml) {
@@ -72,7 +74,7 @@ TEST_CASE("private ranges are closed to what only report mode admits") {
   CHECK(fate(*policy, "10.1.2.3", "d.test") == closed);
   CHECK(fate(*policy, "10.1.2.3", "a.test", 80) == closed);
   ThisMachine machine;
-  const auto by_address = policy->vet_if_unlisted(policy->judge("10.1.2.3", 80, Sight::requests).value(), machine);
+  const auto by_address = policy->vet_unless_listed(policy->judge("10.1.2.3", 80, Sight::requests).value(), machine);
   REQUIRE_FALSE(by_address);
   CHECK(by_address.error().reason.contains("network.allowedResolvedAddresses"));
 }

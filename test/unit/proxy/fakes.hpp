@@ -89,20 +89,23 @@ struct MemoryChannel final : http::Channel {
   Event change;
 };
 
-inline std::shared_ptr<const Configuration> configuration_of(std::string_view yaml,
-                                                             std::shared_ptr<const Configuration> previous = nullptr) {
+inline std::shared_ptr<const Configuration> configuration_of(
+    std::string_view yaml, const std::shared_ptr<const Configuration>& previous = nullptr,
+    std::optional<Dialect> of_decider = {}) {
   const auto loaded = parse_settings(yaml, "test.yaml", Program::proxy);
   REQUIRE_MESSAGE(loaded, loaded.error().message);
   std::vector<std::string> warnings;
-  return Configuration::build(loaded->settings, {Limits::for_descriptors(1024, 1), std::move(previous)}, warnings)
-      .value();
+  Surroundings surroundings{.defaults = Limits::for_descriptors(1024, 1), .has_admin_api = true};
+  if (of_decider)
+    surroundings.decider =
+        std::make_shared<Decider>(*of_decider, DeciderSettings(), std::make_shared<const Decider::Session>());
+  return Configuration::build(loaded->settings, surroundings, previous.get(), warnings).value();
 }
 
 // A gate under some settings, one client of it, and the audit log that they write.
 struct GateRig {
-  explicit GateRig(std::string_view yaml, Dialect spoken = {}, bool is_sandboxed = false)
-      : dialect(spoken),
-        configuration(configuration_of(yaml)),
+  explicit GateRig(std::string_view yaml, std::optional<Dialect> of_decider = {}, bool is_sandboxed = false)
+      : configuration(configuration_of(yaml, nullptr, of_decider)),
         sandbox(is_sandboxed ? attach() : nullptr),
         client(1, configuration, std::nullopt, std::nullopt, sandbox.get()) {
     REQUIRE(client.admit(std::nullopt, loop->now()));
@@ -122,8 +125,7 @@ struct GateRig {
   std::unique_ptr<Loop> loop = Loop::create().value();
   BareMachine machine;
   ScriptedEmbedder embedder;
-  Dialect dialect;
-  Gate gate{*loop, machine, dialect, &embedder};
+  Gate gate{*loop, machine, &embedder};
   std::vector<std::string> violations;
   std::shared_ptr<const Configuration> configuration;
   std::unique_ptr<Sandbox> sandbox;

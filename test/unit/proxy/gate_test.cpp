@@ -40,7 +40,7 @@ TEST_CASE("the gate admits what the lists allow, and names the cause of a refusa
 }
 
 TEST_CASE("a tunnel that cannot be read is refused wherever requests must be seen") {
-  const auto outcome = [](std::string_view more, Dialect dialect = {}) {
+  const auto outcome = [](std::string_view more, std::optional<Dialect> dialect = {}) {
     GateRig rig(fmt::format("network: {{allowedDomains: [a.test], {}}}", more), dialect);
     AimedAttempt attempt(rig, "a.test");
     return outcome_of(rig.gate.judge_connect(attempt));
@@ -93,7 +93,7 @@ TEST_CASE("new settings cut a client off only if they refuse what it has under w
     for (const std::string_view host : {"a.test", "c.test"}) {
       CHECK(!rig.client.why_cut());
       REQUIRE(rig.client.follow(
-          fake::configuration_of(fmt::format("network: {{allowedDomains: [{}]}}", host), rig.configuration)));
+          fake::configuration_of(fmt::format("network: {{allowedDomains: [{}]}}", host), rig.configuration), {}));
       rig.gate.review(rig.client);
     }
     CHECK(rig.client.why_cut() == Cause::revoked);

@@ -2,6 +2,7 @@ unit_tests += {
   'proxy': {
     'sources': files(
       'client_hello_test.cpp',
+      'fleet_test.cpp',
       'confinement_test.cpp',
       'fakes.cpp',
       'gate_test.cpp',

@@ -29,7 +29,7 @@ std::string fields_of(const http::Head& head) {
 struct PhaseRig : fake::GateRig {
   PhaseRig(std::string_view yaml, std::string_view head, std::deque<std::string> body = {}) : GateRig(yaml) {
     channel.pieces = std::move(body);
-    request.emplace(recorder, client, dialect, &channel, nullptr, head_of(head, http::Parser::Kind::request));
+    request.emplace(recorder, client, &channel, nullptr, head_of(head, http::Parser::Kind::request));
   }
 
   // The phase that refuses, and why.
@@ -69,11 +69,12 @@ struct PhaseRig : fake::GateRig {
       append_frame(frame, payload);
       REQUIRE(write_all(deciders_output.get(), frame));
     };
-    DeciderLink link(*loop, recorder.metrics(), Fd(from[0]), Fd(to[1]));
+    const auto link = DeciderLink::open(*loop, recorder.metrics(), Fd(from[0]), Fd(to[1]));
+    request->attempt.decider = std::make_shared<Decider::Session>(std::nullopt, false, link);
     say(R"({"t":"hello","proto":1,"allowedDomains":[],"deniedDomains":[]})");
-    REQUIRE(loop->run_until_done(link.hello()));
+    REQUIRE(loop->run_until_done(link->hello()));
     Event finished;
-    Job<OrRefusal<>> consulting(*loop, consult_decider(*request, link, *loop, limits.stall), &finished);
+    Job<OrRefusal<>> consulting(*loop, consult_decider(*request, *loop, limits.stall), &finished);
     loop->run_until_done(sleep_for(*loop, 1ms));
     if (verdict.empty()) deciders_output.reset();
     if (!verdict.empty()) say(fmt::format(R"({{"t":"verdict","id":1,{}}})", verdict));
@@ -88,7 +89,7 @@ struct PhaseRig : fake::GateRig {
 
   Limits limits;
   Drain drain;
-  Responder responder{limits, dialect, drain};
+  Responder responder{limits, drain};
   fake::MemoryChannel channel;
   std::optional<Request> request;
 };

@@ -65,7 +65,7 @@ TEST_CASE("bulk passes whole across a half-close, spliced when there are pipes a
     client.join();
     origin.join();
     CHECK((returned == sent));
-    CHECK(rig.recorder.metrics().render().contains("srt_proxy_spliced_bytes_total 0\n") == (pipes == 0));
+    CHECK(rig.recorder.metrics().renderer({})().contains("srt_proxy_spliced_bytes_total 0\n") == (pipes == 0));
     CHECK(rig.audit_lines({"ending", "bytesToOrigin", "bytesToClient"}) == fake::Lines{"completed 4194304 4194304"});
   }
 }

@@ -165,11 +165,13 @@ TEST_CASE("a file may nest 64 levels and no more") {
   }
 }
 
-TEST_CASE("a file may have 16 MiB and no more") {
+TEST_CASE("a launcher's file may have 16 MiB and no more, and the proxy's may") {
   std::string text = R"({"network":{}})";
   text.resize(max_settings_size, ' ');
-  CHECK(outcome(text, "s.json") == R"({"network":{}})");
-  CHECK(outcome(text + ' ', "s.json") == "s.json: larger than the limit of 16777216 bytes");
+  CHECK(parse_settings(text, "s.json", Program::launcher));
+  CHECK(parse_settings(text + ' ', "s.json", Program::launcher).error().message ==
+        "s.json: larger than the limit of 16777216 bytes");
+  CHECK(parse_settings(text + ' ', "s.json", Program::proxy));
 }
 
 TEST_CASE("a YAML list of 100,000 hosts loads in either style") {

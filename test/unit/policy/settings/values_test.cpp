@@ -67,7 +67,7 @@ network:
   CHECK(network.allow_unix_sockets == Strings{"/s"});
   CHECK(network.ambiguous_request_target == NetworkSettings::AmbiguousTarget::as_spelled);
   CHECK(network.tls_terminate.value().handshake_timeout.count() == 100);
-  CHECK(network.tls_terminate.value().max_tunnels == 256);
+  CHECK(!network.tls_terminate.value().max_tunnels);
   CHECK(network.parent_proxy.https == "http://p");
   CHECK_FALSE(network.parent_proxy.http);
   CHECK(network.socks_proxy_port == 1080);

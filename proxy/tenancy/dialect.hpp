@@ -7,7 +7,7 @@
 
 namespace srt {
 
-// Where a proxy with a decider differs from one that has only its settings.
+// Where a workload with a decider is served differently from one that has only its settings.
 struct Dialect {
   enum class Markers : std::uint8_t { proxy_error, deny_reason };  // The header that says why a request was refused.
 

@@ -9,7 +9,7 @@
 #include "base/error.hpp"
 #include "base/flags.hpp"
 
-// What the subcommands of srt-proxy have in common.
+// What the subcommands of our programs have in common.
 namespace srt {
 
 struct CommandLine {
@@ -25,19 +25,13 @@ struct Command {
   std::string_view operand;   // What the help calls it; empty if it takes none.
   std::string_view about;
   std::vector<Flag> flags;
-  std::string_view repeatable;                       // The name of the flag that may be given again.
-  Result<int> (*run)(const CommandLine&) = nullptr;  // Gives the exit status. An error exits with 2.
+  std::vector<std::string_view> repeatable;          // The names of the flags that may be given again.
+  Result<int> (*run)(const CommandLine&) = nullptr;  // Gives the exit status.
 };
 
-// `arguments` starts with the command's name.
-[[nodiscard]] int run_command(const Command& command, std::span<char*> arguments);
+// `arguments` starts with the command's name. Gives the exit status.
+[[nodiscard]] Result<int> run_command(std::string_view program, const Command& command, std::span<char*> arguments);
 
 [[nodiscard]] Result<int> print_and_exit(std::string_view text, int status);
-
-[[nodiscard]] Command ca_command();
-[[nodiscard]] Command check_command();
-[[nodiscard]] Command explain_command();
-[[nodiscard]] Command password_command();
-[[nodiscard]] Command suggest_command();
 
 }  // namespace srt

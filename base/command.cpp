@@ -1,26 +1,26 @@
-#include "proxy/commands/command.hpp"
+#include "base/command.hpp"
+
+#include <unistd.h>
 
 #include <algorithm>
 
-#include "proxy/record/log.hpp"
+#include "base/fd.hpp"
 
 namespace srt {
 namespace {
 
-constexpr int misused = 2;
-
-std::string usage_of(const Command& command) {
-  std::string text = fmt::format("Usage: srt-proxy {}", command.name);
+std::string usage_of(std::string_view program, const Command& command) {
+  std::string text = fmt::format("Usage: {} {}", program, command.name);
   for (const std::string_view part : {command.synopsis, command.operand}) {
     if (!part.empty()) text.append(" ").append(part);
   }
   return text;
 }
 
-std::string help_of(const Command& command) {
+std::string help_of(std::string_view program, const Command& command) {
   std::vector<Flag> flags = command.flags;
   flags.push_back({"help", "", "print this and exit", 'h'});
-  return fmt::format("{}\n{}\n{}", usage_of(command), command.about, help_for(flags));
+  return fmt::format("{}\n{}\n{}", usage_of(program, command), command.about, help_for(flags));
 }
 
 Result<CommandLine> parse(const Command& command, std::span<char*> arguments) {
@@ -31,7 +31,8 @@ Result<CommandLine> parse(const Command& command, std::span<char*> arguments) {
     if (!item) return failure_of(item);
     if (item->flag) {
       const std::string_view name = command.flags[*item->flag].name;
-      if (line.option(name) != nullptr && name != command.repeatable) return fail("--{} may be given only once", name);
+      if (line.option(name) != nullptr && std::ranges::count(command.repeatable, name) == 0)
+        return fail("--{} may be given only once", name);
       line.options.emplace(name, item->value);
     } else if (std::exchange(lacks_operand, false)) {
       line.operand = item->value;
@@ -43,16 +44,6 @@ Result<CommandLine> parse(const Command& command, std::span<char*> arguments) {
   return line;
 }
 
-Result<int> run(const Command& command, std::span<char*> arguments) {
-  const auto asks_for_help = [](std::string_view word) { return word == "--help" || word == "-h"; };
-  if (std::ranges::any_of(arguments, asks_for_help)) return print_and_exit(help_of(command), 0);
-  const auto line = parse(command, arguments);
-  if (!line) {
-    return fail("{0}: {1}\n{2}\ntry srt-proxy {0} --help", command.name, line.error().message, usage_of(command));
-  }
-  return command.run(*line);
-}
-
 }  // namespace
 
 const std::string* CommandLine::option(std::string_view name) const {
@@ -60,10 +51,15 @@ const std::string* CommandLine::option(std::string_view name) const {
   return found != options.end() ? &found->second : nullptr;
 }
 
-int run_command(const Command& command, std::span<char*> arguments) {
-  const Result<int> status = run(command, arguments);
-  if (!status) Log::announce_error(status.error());
-  return status.value_or(misused);
+Result<int> run_command(std::string_view program, const Command& command, std::span<char*> arguments) {
+  const auto asks_for_help = [](std::string_view word) { return word == "--help" || word == "-h"; };
+  if (std::ranges::any_of(arguments, asks_for_help)) return print_and_exit(help_of(program, command), 0);
+  const auto line = parse(command, arguments);
+  if (!line) {
+    return fail("{0}: {1}\n{2}\ntry {3} {0} --help", command.name, line.error().message, usage_of(program, command),
+                program);
+  }
+  return command.run(*line);
 }
 
 Result<int> print_and_exit(std::string_view text, int status) {

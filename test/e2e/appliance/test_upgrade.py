@@ -1,0 +1,142 @@
+"""A new process takes over from a running one."""
+
+import contextlib
+import itertools
+import os
+import re
+import signal
+import threading
+from pathlib import Path
+
+import pytest
+
+from support.admin import Admin, login
+from support.waiting import wait_until
+from support.wire import chunk, request, response
+
+
+def is_running(pid):
+    with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+        return "State:\tZ" not in Path(f"/proc/{pid}/status").read_text()
+    return False
+
+
+class Generations:
+    """The processes that have served for one proxy, which all write to its log."""
+
+    def __init__(self, proxy):
+        self.proxy, self.pids, self._tries = proxy, [proxy.process.pid], itertools.count(1)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.signal(signal.SIGTERM)
+        wait_until(lambda: not any(map(is_running, self.pids)))
+        assert self.proxy.wait() == 0
+
+    def signal(self, number):
+        if is_running(self.pids[-1]):
+            os.kill(self.pids[-1], number)
+
+    def upgrade(self):
+        self.signal(signal.SIGUSR2)
+        found = re.search(r"process (\d+) serves now", self.proxy.wait_for_log("srt proxy: upgrade", next(self._tries))[-1])
+        self.pids += [int(found[1])] if found else []
+        self.proxy.admin.close()
+        return bool(found)
+
+
+@pytest.fixture
+def running(fleet, keep):
+    proxy = fleet()
+    for name in "one", "two":
+        proxy.admin.put(name, template="a", ttlSeconds=600)
+    return proxy, keep(Generations(proxy))
+
+
+def tunnel(proxy, echo, name):
+    client = proxy.client()
+    assert client.connect(f"a.test:{echo.port}", login(name)).status == 200
+    return client
+
+
+def test_ten_upgrades_under_load_fail_no_request_and_cut_no_stream(running, origin, load, background):
+    proxy, generations = running
+    done, clients, names = threading.Event(), threading.local(), itertools.count()
+
+    def stream(_, connection):
+        connection.send(response("Transfer-Encoding: chunked", "Content-Type: text/event-stream", body=None))
+        while not done.wait(0.01):
+            connection.send(chunk(b"data: more\n\n"))
+        connection.send(chunk(b"data: last\n\n") + chunk(b""))
+
+    def download(_, connection):
+        connection.send(response(f"Content-Length: {64 << 20}", body=None))
+        for _ in range(8192):
+            connection.send(bytes(8192))
+            done.wait(0.01)
+
+    def keep_alive():
+        clients.own = getattr(clients, "own", None) or proxy.client()
+        answer = clients.own.get(origin.url(), login("one"))
+        clients.own = None if answer.header("Connection") == "close" else clients.own
+        assert answer.status == proxy.get(origin.url(), login("two")).status == proxy.scrape("/readyz").status == 200
+
+    def come_and_go():
+        with Admin(proxy.admin.path) as admin:
+            name = f"job{next(names)}"
+            assert (admin.put(name, template="a").status, admin.delete(name).status) == (201, 204)
+
+    def hold(path):
+        client = proxy.client()
+        assert client.connect(origin.authority, login("one")).status == 200
+        return background(client.exchange, request(path, "Host: a.test", "Connection: close"))
+
+    origin.reply("/events", stream)
+    origin.reply("/download", download)
+    held = []
+    try:
+        with load(keep_alive) as traffic, load(come_and_go) as changes:
+            for _ in range(10):
+                held += [hold("/events"), background(proxy.get, origin.url("/events"), login("two"))]
+                held += [hold("/download")] if len(held) < 6 else []
+                assert generations.upgrade()
+    finally:
+        done.set()
+    assert (traffic.failures, changes.failures) == ([], []) and traffic.done > 10 and changes.done > 10
+    assert all(each.result().body.endswith(b"last\n\n") or len(each.result().body) == 64 << 20 for each in held)
+
+
+def test_old_processes_obey_revocations_and_leave_when_they_are_idle(running, echo):
+    proxy, generations = running
+    deleted, reloaded, before = tunnel(proxy, echo, "one"), tunnel(proxy, echo, "two"), proxy.admin.get("two")
+    assert generations.upgrade() and generations.upgrade() and proxy.admin.get("two") == before
+    assert deleted.is_quiet() and proxy.admin.delete("one").status == 204
+    assert not deleted.is_quiet() and reloaded.is_quiet()
+    proxy.settings.write_text(proxy.settings.read_text().replace("a.test", "c.test"))
+    generations.signal(signal.SIGHUP)
+    assert reloaded.read_to_any_end() == b""
+    wait_until(lambda: [is_running(pid) for pid in generations.pids] == [False, False, True])
+    assert proxy.admin.path.exists() and proxy.scrape("/readyz").status == 200
+
+
+@pytest.mark.parametrize("spoil", [lambda text: "{", lambda text: text.replace('"name": "a"', '"name": "c"')],
+                         ids=["at the start", "half way"])
+def test_if_the_new_process_fails_the_old_one_goes_on(running, origin, spoil):
+    proxy, generations = running
+    good = proxy.settings.read_text()
+    proxy.settings.write_text(spoil(good))
+    assert not generations.upgrade()
+    assert proxy.admin.put("three", template="a").status == 201 and proxy.get(origin.url(), login("three")).status == 200
+    proxy.settings.write_text(good)
+    assert generations.upgrade() and proxy.get(origin.url(), login("three")).status == 200
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
+def test_an_old_process_does_not_outlive_the_one_that_tells_it_of_changes(running, echo, number):
+    proxy, generations = running
+    held = tunnel(proxy, echo, "one")
+    assert generations.upgrade()
+    generations.signal(number)
+    assert held.read_to_any_end() == b"" and proxy.wait() == 0
