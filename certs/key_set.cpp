@@ -30,7 +30,7 @@ struct SigningAlgorithm {
     std::array<char, 64> group{};
     const bool has_group =
         EVP_PKEY_is_a(key, "EC") == 1 && EVP_PKEY_get_group_name(key, group.data(), group.size(), nullptr) == 1;
-    return has_group && OBJ_txt2nid(group.data()) == EC_curve_nist2nid(curve.data());
+    return has_group && OBJ_txt2nid(group.data()) == EC_curve_nist2nid(std::string(curve).c_str());
   }
 };
 

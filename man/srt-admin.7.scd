@@ -65,13 +65,14 @@ difference in this list decides, and after it the order of the names:
 
 . One that needs a password or a token comes first.
 . So does one with *clientNames* or *userIds*.
-. One that asks for more claims comes first.
+. One that asks for more claims comes first, then one with fewer wildcards,
+  then one with more text before them.
 . A narrower range of *sources* comes before a wider one, or none.
 . One with *listeners* comes first.
 
-Two that take the same clients by the same conditions would be ambiguous, so the
-second gets 409. When an address passes to a new machine, delete the old
-workload first.
+Two that share clients and are level in this list would be ambiguous, so the
+second gets 409 if they name the same value in each condition. When an address
+passes to a new machine, delete the old workload first.
 
 # ERRORS
 

@@ -109,9 +109,11 @@ with no *match* and no *template*. Its workloads share its compiled lists and
 its series in the metrics, but no connection, limit or budget.
 
 A workload's lists, rules, secrets and labels add to its template's. A deny in
-either wins, and so does a switch that restricts. Where only one value can hold,
-it is the workload's: a limit, *mode*, *decider*, *tlsTerminate*, a route, a
-label, or the secret for one header.
+either wins, and so does a switch that restricts. The template's
+*deniedResolvedAddresses* bind as the top level's do, and its
+*ambiguousRequestTarget* can only be changed to _refuse_. Where only one value
+can hold, it is the workload's: a limit, *mode*, *decider*, *tlsTerminate*, a
+route, a label, or the secret for one header.
 
 # TOKENS
 
@@ -134,10 +136,10 @@ even if a later workload needs no login.
 	gives alternatives, and a final \* stands for any rest. If the token has a
 	list there, one item is enough.
 
-A token has at most 16 KiB, and needs exp and a sub of up to 1024 bytes. Its nbf
-may be up to a minute ahead. A token with no kid is tried with 8 keys at most.
-Its expiry cuts its connections, unless a later request on one brings a fresh
-token for the same subject.
+A token has at most 16 KiB and 16 audiences, and needs exp and a sub of up to
+1024 bytes. Its nbf may be up to a minute ahead. A token with no kid is tried
+with 8 keys at most. Its expiry cuts its connections, unless a later request on
+one brings a fresh token for the same subject.
 
 Each subject is a workload of its own, with the entry's name and policy. It has
 its own limits, budgets and connections to origins, and the audit log names it.

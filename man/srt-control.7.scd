@@ -181,6 +181,8 @@ it.
 :  4 KiB
 |  Different ports that its host lists and rules name
 :  64
+|  Ranges of ports in them
+:  64
 |  Its secrets and AWS keys
 :  1024, and 256 KiB with their sentinels
 |  Time from *welcome* to a whole *attach*

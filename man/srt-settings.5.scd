@@ -141,8 +141,9 @@ These keys are in *network*.
 
 *searchDomains*: list of up to 32 domains
 	A name of one label that _/etc/hosts_ lacks is looked up under each of these
-	in turn, but for full names that are denied. The allow list needs the name as
-	the client gives it. A name with a dot is never searched for.
+	in turn. A full name is left out if it is denied, or if a deny or ask rule
+	names it and not the short one. The allow list needs the name as the client
+	gives it. A name with a dot is never searched for.
 
 *originCertificates*: list of objects with *hosts*, *certPath* and *keyPath*
 	For *srt-proxy*: a client certificate, which it presents to those hosts if

@@ -25,21 +25,36 @@ std::size_t login_key(Needs needs, const auto&... parts) {
   return key;
 }
 
-// The claim by which a workload is filed: one with no wildcard, and the subject if possible.
-const ClaimCondition* key_claim_of(const Match& match) {
-  const ClaimCondition* chosen = nullptr;
-  for (const ClaimCondition& claim :
-       match.settings.token ? std::span(match.settings.token->claims) : std::span<const ClaimCondition>()) {
-    if (claim.is_exact() && (chosen == nullptr || claim.path.front() == "sub")) chosen = &claim;
-  }
-  return chosen;
+std::span<const ClaimCondition> claims_of(const MatchSettings& match) {
+  return match.token ? std::span(match.token->claims) : std::span<const ClaimCondition>();
 }
 
-// What a client proves counts most, then more claims, a narrower range and a listener.
+std::optional<std::size_t> prefix_length(std::string_view wanted) {
+  return wanted.ends_with('*') ? std::optional(wanted.size() - 1) : std::nullopt;
+}
+
+// How much text its wildcard claims spell out, each at its widest.
+std::size_t fixed_length(std::span<const ClaimCondition> claims) {
+  constexpr std::size_t most = 255;
+  std::size_t length = 0;
+  for (const ClaimCondition& claim : claims) {
+    const auto length_of = [&](const std::string& wanted) { return prefix_length(wanted).value_or(most); };
+    if (!claim.is_exact()) length += length_of(std::ranges::min(claim.values, {}, length_of));
+  }
+  return std::min(length, most);
+}
+
+// What a client proves counts most, then its claims, a narrower range and a listener.
 std::uint64_t specificity_rank(const MatchSettings& match, std::optional<std::size_t> prefix) {
+  const auto claims = claims_of(match);
   const std::initializer_list<std::size_t> merits = {
-      match.password_hash || match.token ? 1U : 0U, match.client_names.empty() && match.user_ids.empty() ? 0U : 1U,
-      match.token ? match.token->claims.size() : 0, prefix ? *prefix + 1 : 0, match.listeners.empty() ? 0U : 1U};
+      match.password_hash || match.token ? 1U : 0U,
+      match.client_names.empty() && match.user_ids.empty() ? 0U : 1U,
+      claims.size(),
+      static_cast<std::size_t>(std::ranges::count_if(claims, &ClaimCondition::is_exact)),
+      fixed_length(claims),
+      prefix ? *prefix + 1 : 0,
+      match.listeners.empty() ? 0U : 1U};
   std::uint64_t rank = 0;
   for (const std::size_t merit : merits) rank = rank << 8 | (255 - merit);
   return rank;
@@ -49,12 +64,16 @@ bool overlap(const auto& one, const auto& other) {
   return (one.empty() && other.empty()) || std::ranges::find_first_of(one, other) != one.end();
 }
 
+bool claims_overlap(const ClaimCondition& one, const ClaimCondition& other) {
+  return one.path == other.path && overlap(one.values, other.values);
+}
+
 bool are_rivals(const Match& one, const Match& other) {
   const MatchSettings& a = one.settings;
   const MatchSettings& b = other.settings;
   const bool same_token = a.token && b.token
                               ? a.token->issuer == b.token->issuer && a.token->audience == b.token->audience &&
-                                    a.token->claims == b.token->claims
+                                    std::ranges::equal(a.token->claims, b.token->claims, claims_overlap)
                               : a.token == b.token;
   const bool share_a_source = a.sources.empty() || std::ranges::any_of(a.sources, [&](const IpRange& range) {
                                 return other.sources.contains(range);
@@ -84,7 +103,7 @@ bool Match::is_met_apart_from_login(const Identity& client) const {
 
 bool WorkloadMatcher::Filed::precedes(const Filed* other) const {
   if (other == nullptr || rank != other->rank) return other == nullptr || rank < other->rank;
-  return other->match != nullptr && (match == nullptr || match->name < other->match->name);
+  return match->name < other->match->name;
 }
 
 // Each combination of its conditions. A list is left out if there would be far more of those than entries.
@@ -112,51 +131,89 @@ std::vector<WorkloadMatcher::Place> WorkloadMatcher::places_of(const Match& matc
   return places;
 }
 
-// The last is under the key that says most.
-std::vector<WorkloadMatcher::Filed> WorkloadMatcher::filings_of(const Match& match, const Place& place) {
+WorkloadMatcher::Filed WorkloadMatcher::filing(const Match& match, const Place& place) {
+  const std::uint64_t rank = match.position ? (std::uint64_t{1} << 56) + *match.position
+                                            : specificity_rank(match.settings, place.shape.prefix);
+  return {rank, &match};
+}
+
+bool WorkloadMatcher::file(const Match& match, const Place& place, Key login) {
+  return filed_[mixed(place.key, login)].insert(filing(match, place)).second;
+}
+
+bool WorkloadMatcher::unfile(const Match& match, const Place& place, Key login) {
+  const auto found = filed_.find(mixed(place.key, login));
+  if (found == filed_.end() || found->second.erase(filing(match, place)) == 0) return false;
+  if (found->second.empty()) filed_.erase(found);
+  return true;
+}
+
+// The last says most.
+std::vector<WorkloadMatcher::Key> WorkloadMatcher::login_keys(const Match& match) {
   const MatchSettings& settings = match.settings;
-  const std::uint64_t rank =
-      match.position ? (std::uint64_t{1} << 48) + *match.position : specificity_rank(settings, place.shape.prefix);
-  std::vector<Filed> filings;
-  const auto file = [&](Key login) { filings.push_back({mixed(place.key, login), rank, &match}); };
-  file(login_key(match.needs_login() ? Needs::some_login : Needs::nothing));
+  std::vector<Key> keys{login_key(match.needs_login() ? Needs::some_login : Needs::nothing)};
   if (settings.password_hash) {
-    file(login_key(Needs::user, match.user()));
-    file(login_key(Needs::password, match.user(), *settings.password_hash));
+    keys.push_back(login_key(Needs::user, match.user()));
+    keys.push_back(login_key(Needs::password, match.user(), *settings.password_hash));
   }
-  if (!settings.token) return filings;
-  file(login_key(Needs::some_token));
-  const ClaimCondition* claim = key_claim_of(match);
-  if (claim == nullptr) file(login_key(Needs::issuer, settings.token->issuer));
-  for (const std::string& value : claim != nullptr ? claim->values : std::vector<std::string>()) {
-    file(login_key(Needs::issuer, settings.token->issuer, claim->path.back(), value));
-  }
-  return filings;
+  if (settings.token) keys.push_back(login_key(Needs::some_token));
+  if (settings.token && settings.token->claims.empty())
+    keys.push_back(login_key(Needs::issuer, settings.token->issuer, settings.token->audience));
+  return keys;
+}
+
+WorkloadMatcher::Key WorkloadMatcher::claim_key(const Match& match, const ClaimCondition& claim,
+                                                std::string_view wanted) {
+  return login_key(Needs::issuer, match.settings.token->issuer, match.settings.token->audience, claim.path.back(),
+                   wanted);
+}
+
+const WorkloadMatcher::Filed* WorkloadMatcher::first_under(Key key, const auto& accepts) const {
+  const auto found = filed_.find(key);
+  if (found == filed_.end()) return nullptr;
+  const auto first = std::ranges::find_if(found->second, accepts);
+  return first != found->second.end() ? &*first : nullptr;
+}
+
+// The one under which fewest are filed so far. Null if it asks for none.
+const ClaimCondition* WorkloadMatcher::most_telling_claim(const Match& match, const Place& place) const {
+  constexpr std::size_t crowd = 8;
+  const auto claims = claims_of(match.settings);
+  const auto company = [&](const ClaimCondition& claim) {
+    std::size_t count = 0;
+    for (const std::string& wanted : claim.values)
+      std::ignore = first_under(mixed(place.key, claim_key(match, claim, wanted)),
+                                [&](const Filed&) { return ++count >= crowd; });
+    return count;
+  };
+  return claims.empty() ? nullptr : &*std::ranges::min_element(claims, {}, company);
 }
 
 void WorkloadMatcher::add(const Match& match) {
   for (const Place& place : places_of(match)) {
     ++shapes_[place.shape];
-    for (const Filed& filing : filings_of(match, place)) filed_.insert(filing);
+    for (const Key key : login_keys(match)) file(match, place, key);
+    const ClaimCondition* claim = most_telling_claim(match, place);
+    for (const std::string& wanted : claim != nullptr ? std::span(claim->values) : std::span<const std::string>()) {
+      if (file(match, place, claim_key(match, *claim, wanted))) ++claims_[claim->path][prefix_length(wanted)];
+    }
   }
-  if (const ClaimCondition* claim = key_claim_of(match)) ++claim_paths_[claim->path];
   if (match.needs_login()) ++logins_;
 }
 
 void WorkloadMatcher::remove(const Match& match) {
   for (const Place& place : places_of(match)) {
     count_down(shapes_, place.shape);
-    for (const Filed& filing : filings_of(match, place)) filed_.erase(filing);
+    for (const Key key : login_keys(match)) unfile(match, place, key);
+    for (const ClaimCondition& claim : claims_of(match.settings)) {
+      PrefixLengths& lengths = claims_[claim.path];
+      for (const std::string& wanted : claim.values) {
+        if (unfile(match, place, claim_key(match, claim, wanted))) count_down(lengths, prefix_length(wanted));
+      }
+      if (lengths.empty()) claims_.erase(claim.path);
+    }
   }
-  if (const ClaimCondition* claim = key_claim_of(match)) count_down(claim_paths_, claim->path);
   if (match.needs_login()) --logins_;
-}
-
-const WorkloadMatcher::Filed* WorkloadMatcher::first_under(Key key, const auto& accepts) const {
-  for (auto at = filed_.lower_bound({key, 0, nullptr}); at != filed_.end() && at->key == key; ++at) {
-    if (accepts(*at)) return &*at;
-  }
-  return nullptr;
 }
 
 const WorkloadMatcher::Filed* WorkloadMatcher::first_for(const Identity& client, Key login, const auto& accepts) const {
@@ -169,7 +226,7 @@ const WorkloadMatcher::Filed* WorkloadMatcher::first_for(const Identity& client,
       const Filed* found = first_under(mixed(has_listener ? mixed(key, client.listener) : key, login), is_met);
       if (found != nullptr && found->precedes(first)) first = found;
     };
-    if (shape.prefix && !(client.source && *shape.prefix <= 8 * client.source->bytes().size())) continue;
+    if (shape.prefix && (!client.source || *shape.prefix > 8 * client.source->bytes().size())) continue;
     const Key key = shape.prefix ? mixed(0, IpRange::around(*client.source, *shape.prefix)) : 0;
     if (!shape.has_name) look_under(key);
     if (shape.has_name && client.user_id) look_under(mixed(key, *client.user_id));
@@ -179,29 +236,52 @@ const WorkloadMatcher::Filed* WorkloadMatcher::first_for(const Identity& client,
   return first;
 }
 
+// Each way in which a workload on file could ask for that claim of the token's.
+std::set<std::string> WorkloadMatcher::spellings(std::span<const std::string> values, const PrefixLengths& lengths) {
+  std::set<std::string> wanted;
+  for (const std::string& value : values) {
+    for (const auto& [length, uses] : lengths) {
+      if (length > value.size()) break;
+      wanted.insert(length ? value.substr(0, *length) + '*' : value);
+    }
+  }
+  return wanted;
+}
+
 const WorkloadMatcher::Filed* WorkloadMatcher::first_for_token(const Identity& client, const Verifier& verifies) const {
   const Token& token = *client.token;
+  const Filed* first = nullptr;
+  // The signature comes first: its verdict is remembered, so a forged token costs little more for each workload.
   const auto is_met = [&](const Match& match) {
-    return match.settings.token && token.meets(*match.settings.token) && verifies(match);
+    return match.settings.token && verifies(match) && token.meets(*match.settings.token);
   };
-  const Filed* first = first_for(client, login_key(Needs::issuer, token.issuer), is_met);
-  for (const auto& [path, uses] : claim_paths_) {
-    std::vector<std::string> values = token.values_at(path);
-    for (const std::string& value : std::set(values.begin(), values.end())) {
-      const Filed* found = first_for(client, login_key(Needs::issuer, token.issuer, path.back(), value), is_met);
+  const auto look_under = [&](const auto&... claim) {
+    for (const std::string& audience : token.audiences) {
+      const Filed* found = first_for(client, login_key(Needs::issuer, token.issuer, audience, claim...), is_met);
       if (found != nullptr && found->precedes(first)) first = found;
     }
+  };
+  look_under();
+  for (const auto& [path, lengths] : claims_) {
+    for (const std::string& wanted : spellings(token.values_at(path), lengths)) look_under(path.back(), wanted);
   }
   return first;
 }
 
 const Match* WorkloadMatcher::rival_of(const Match& match) const {
+  std::vector<Key> keys;
+  for (const ClaimCondition& claim : claims_of(match.settings)) {
+    for (const std::string& wanted : claim.values) keys.push_back(claim_key(match, claim, wanted));
+  }
+  if (keys.empty()) keys.push_back(login_keys(match).back());
   for (const Place& place : places_of(match)) {
-    const Filed own = filings_of(match, place).back();
-    const auto is_rival = [&](const Filed& other) {
-      return other.rank == own.rank && other.match->name != match.name && are_rivals(match, *other.match);
-    };
-    if (const Filed* found = first_under(own.key, is_rival)) return found->match;
+    for (const Key key : keys) {
+      const Filed own = filing(match, place);
+      const auto is_rival = [&](const Filed& other) {
+        return other.rank == own.rank && other.match->name != match.name && are_rivals(match, *other.match);
+      };
+      if (const Filed* found = first_under(mixed(place.key, key), is_rival)) return found->match;
+    }
   }
   return nullptr;
 }

@@ -3,6 +3,7 @@
 #include <functional>
 #include <map>
 #include <set>
+#include <unordered_map>
 
 #include "policy/decision.hpp"
 #include "policy/settings/appliance.hpp"
@@ -43,8 +44,8 @@ struct Match {
   std::optional<std::uint32_t> position;
 };
 
-// Finds the first workload whose conditions a client meets. Each is filed under what its clients must have, so no call
-// costs more with many than a search of a tree does.
+// Finds the first workload whose conditions a client meets. Each is filed under what its clients must have, so finding
+// one costs the same with many as with few.
 class WorkloadMatcher {
  public:
   using Verifier = std::function<bool(const Match&)>;  // Whether that workload's keys vouch for the client's token.
@@ -62,6 +63,8 @@ class WorkloadMatcher {
 
  private:
   using Key = std::size_t;  // A hash, so whatever is found under it is checked.
+  // How much of a claim comes before a wildcard, if there is one, and how often that is in use.
+  using PrefixLengths = std::map<std::optional<std::size_t>, std::size_t>;
 
   // Which conditions, the login aside, a key is made from.
   struct Shape {
@@ -76,23 +79,30 @@ class WorkloadMatcher {
     Key key = 0;
   };
   struct Filed {
-    Key key;
     std::uint64_t rank;
     const Match* match;
 
     [[nodiscard]] bool precedes(const Filed* other) const;  // In the order of workloads. All precede null.
-    bool operator<(const Filed& other) const { return key != other.key ? key < other.key : precedes(&other); }
+    bool operator<(const Filed& other) const { return precedes(&other); }
   };
 
   [[nodiscard]] static std::vector<Place> places_of(const Match& match);
-  [[nodiscard]] static std::vector<Filed> filings_of(const Match& match, const Place& place);
+  [[nodiscard]] static std::vector<Key> login_keys(const Match& match);
+  [[nodiscard]] static Key claim_key(const Match& match, const ClaimCondition& claim, std::string_view wanted);
+  [[nodiscard]] static Filed filing(const Match& match, const Place& place);
+  // Both say whether that changed anything.
+  bool file(const Match& match, const Place& place, Key login);
+  bool unfile(const Match& match, const Place& place, Key login);
+  [[nodiscard]] static std::set<std::string> spellings(std::span<const std::string> values,
+                                                       const PrefixLengths& lengths);
+  [[nodiscard]] const ClaimCondition* most_telling_claim(const Match& match, const Place& place) const;
   [[nodiscard]] const Filed* first_under(Key key, const auto& accepts) const;
   [[nodiscard]] const Filed* first_for(const Identity& client, Key login, const auto& accepts) const;
   [[nodiscard]] const Filed* first_for_token(const Identity& client, const Verifier& verifies) const;
 
-  std::set<Filed> filed_;
-  std::map<Shape, std::size_t> shapes_;  // With how often each is in use.
-  std::map<std::vector<std::string>, std::size_t> claim_paths_;
+  std::unordered_map<Key, std::set<Filed>> filed_;
+  std::map<Shape, std::size_t> shapes_;                       // With how often each is in use.
+  std::map<std::vector<std::string>, PrefixLengths> claims_;  // By path.
   std::size_t logins_ = 0;
 };
 

@@ -60,7 +60,7 @@ void inherit_open_ranges(Network& own, const Network& top) {
 }
 
 void inherit_denied_ranges(Network& own, const Network& top) {
-  own.forbidden_addresses = top.denied_resolved_addresses;
+  std::ranges::copy(top.denied_resolved_addresses, std::back_inserter(own.forbidden_addresses));
 }
 
 // The two exclude each other.
@@ -73,6 +73,16 @@ void inherit_parent(Network& own, const Network& top) {
   unless_given<&Network::parent_proxy, &ParentProxySettings::http>(own, top);
   unless_given<&Network::parent_proxy, &ParentProxySettings::https>(own, top);
   unless_given<&Network::parent_proxy, &ParentProxySettings::no_proxy>(own, top);
+}
+
+void extend_server_names(Network& own, const Network& base) {
+  if (!own.check_server_name || base.check_server_name == true) own.check_server_name = base.check_server_name;
+}
+
+// The template's rules were written for its reading of a path.
+void extend_ambiguity(Network& own, const Network& base) {
+  if (base.ambiguous_request_target && own.ambiguous_request_target != Network::AmbiguousTarget::refuse)
+    own.ambiguous_request_target = base.ambiguous_request_target;
 }
 
 // Whether TLS is terminated stays as it is.
@@ -144,13 +154,14 @@ constexpr auto network_keys = [] {
       {"stripResponseHeaders", launchers_too, adds_up<&N::strip_response_headers>},
       {"refuseOpaqueTunnels", launchers_too, either<&N::refuse_opaque_tunnels>},
       {"requireHostMatch", launchers_too, either<&N::require_host_match>, nullptr, narrow_host_match},
-      {"checkServerName", launchers_too, unless_given<&N::check_server_name>, nullptr, narrow_server_names},
-      {"ambiguousRequestTarget", launchers_too, unless_given<&N::ambiguous_request_target>, nullptr, narrow_ambiguity},
+      {"checkServerName", launchers_too, unless_given<&N::check_server_name>, nullptr, narrow_server_names,
+       extend_server_names},
+      {"ambiguousRequestTarget", launchers_too, unless_given<&N::ambiguous_request_target>, nullptr, narrow_ambiguity,
+       extend_ambiguity},
       {"tlsTerminate", launchers_too, inherit_interception<&N::tls_terminate>, update_termination, narrow_termination},
       {"allowedResolvedAddresses", launchers_too, inherit_open_ranges, replaced<&N::allowed_resolved_addresses>,
        narrow_open_ranges, adds_up<&N::allowed_resolved_addresses>},
-      {"deniedResolvedAddresses", launchers_too, inherit_denied_ranges, replaced<&N::denied_resolved_addresses>,
-       nullptr, adds_up<&N::denied_resolved_addresses>},
+      {"deniedResolvedAddresses", launchers_too, inherit_denied_ranges, replaced<&N::denied_resolved_addresses>},
       {"allowLocalPorts", launchers_too, nullptr, nullptr, narrow_local_ports, adds_up<&N::allow_local_ports>},
       {"mitmProxy", operators, inherit_interception<&N::mitm_proxy>, replaced<&N::mitm_proxy>},
       {"parentProxy", operators, inherit_parent},

@@ -170,9 +170,14 @@ std::optional<std::vector<Host>> NetworkPolicy::search_names(const Destination& 
       if (auto name = Host::parse(host.text() + '.' + domain)) names->push_back(std::move(*name));
     }
   }
-  if (names)
-    std::erase_if(*names, [&](const Host& name) { return lists_.denied().match({name, destination.port}) != nullptr; });
+  if (names) std::erase_if(*names, [&](const Host& name) { return !may_stand_for(name, destination); });
   return names;
+}
+
+bool NetworkPolicy::may_stand_for(const Host& full_name, const Destination& destination) const {
+  if (ceiling_ && !ceiling_->may_stand_for(full_name, destination)) return false;
+  const Destination full{full_name, destination.port};
+  return lists_.denied().match(full) == nullptr && !rules_.restricts_only(full, destination);
 }
 
 bool NetworkPolicy::strips(std::string_view response_field) const {

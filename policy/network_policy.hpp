@@ -57,8 +57,10 @@ class NetworkPolicy {
   [[nodiscard]] bool terminates(const Destination& destination) const;
   [[nodiscard]] std::size_t max_tunnels() const;  // Of those, at once.
   [[nodiscard]] Route route(const Destination& destination, Parents::Traffic traffic) const;
-  // What to look up for a name of one label, in order, in place of that name. None is on the deny list.
+  // What to look up for a name of one label, in order, in place of that name. Each may stand for it.
   [[nodiscard]] std::optional<std::vector<Host>> search_names(const Destination& destination) const;
+  // Not if the full name is denied, or has a deny or ask rule that the short one would escape.
+  [[nodiscard]] bool may_stand_for(const Host& full_name, const Destination& destination) const;
   [[nodiscard]] bool strips(std::string_view response_field) const;
 
   [[nodiscard]] bool has_rules() const { return !rules_.empty() || (ceiling_ && ceiling_->has_rules()); }

@@ -251,6 +251,14 @@ OrRefusal<std::optional<std::string_view>> RequestRules::judge_connection(const 
   return std::string_view(host.any.allow->text);
 }
 
+bool RequestRules::restricts_only(const Destination& one, const Destination& other) const {
+  if (empty()) return false;
+  const auto of_other = index_->hosts.find(other);
+  return std::ranges::any_of(index_->hosts.find(one), [&](std::size_t id) {
+    return index_->rules[id].effect != Effect::allow && !std::ranges::binary_search(of_other, id);
+  });
+}
+
 OrRefusal<> RequestRules::judge_request(const Destination& destination, const RequestView& request,
                                         const Answers& answers) const {
   if (empty()) return {};

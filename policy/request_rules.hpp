@@ -46,6 +46,9 @@ class RequestRules {
   [[nodiscard]] OrRefusal<> judge_request(const Destination& destination, const RequestView& request,
                                           const Answers& answers = {}) const;
 
+  // Whether a deny or ask rule names `one` and not `other`.
+  [[nodiscard]] bool restricts_only(const Destination& one, const Destination& other) const;
+
  private:
   struct Index;
   std::unique_ptr<const Index> index_;

@@ -9,6 +9,7 @@ namespace srt {
 namespace {
 
 constexpr std::size_t max_subject = 1024;
+constexpr std::size_t max_audiences = 16;
 constexpr std::chrono::seconds clock_skew{60};  // An issuer's clock may be ahead of ours.
 constexpr double last_time = 253402300799;      // The end of the year 9999.
 
@@ -37,6 +38,8 @@ Result<> read_claims(Token& token) {
   token.subject = string_claim(token.claims, "sub");
   if (token.subject.empty() || token.subject.size() > max_subject)
     return fail("the token needs a sub of 1 to {} bytes", max_subject);
+  token.audiences = token.values_at(std::array{std::string("aud")});
+  if (token.audiences.size() > max_audiences) return fail("the token has over {} audiences", max_audiences);
   const auto expiry = time_claim(token.claims, "exp");
   const auto start = time_claim(token.claims, "nbf");
   if (!expiry || (!start && token.claims.find("nbf") != nullptr))
@@ -88,8 +91,7 @@ bool Token::meets(const TokenSettings& settings) const {
     const std::vector<std::string> values = values_at(condition.path);
     return std::ranges::find_first_of(values, condition.values, is_wanted) != values.end();
   };
-  const std::array<std::string, 1> audience{"aud"};
-  return issuer == settings.issuer && std::ranges::count(values_at(audience), settings.audience) > 0 &&
+  return issuer == settings.issuer && std::ranges::count(audiences, settings.audience) > 0 &&
          std::ranges::all_of(settings.claims, holds);
 }
 

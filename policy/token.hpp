@@ -32,6 +32,7 @@ struct Token {
   json::Value claims;
   std::string issuer;
   std::string subject;
+  std::vector<std::string> audiences;
   std::chrono::sys_seconds not_before;
   std::chrono::sys_seconds expiry;
 };

@@ -12,7 +12,7 @@ namespace srt {
 namespace {
 
 constexpr std::size_t max_admin_connections = 256;
-constexpr std::size_t max_admin_handshakes = 64;  // Strangers must not keep an administrator from the Unix socket.
+constexpr std::size_t max_strangers = 64;  // Counted apart, so that they cannot keep an administrator out.
 constexpr std::size_t max_admin_body = 16 * mib;
 constexpr Duration time_for_a_handshake = 5s;
 constexpr Duration time_for_a_request = 10s;
@@ -76,12 +76,13 @@ void AdminServer::close_listeners() {
 }
 
 bool AdminServer::take(Accepted& connection, ListenerNumber number) {
-  Quota::Slot slot = number ? handshakes_.take(max_admin_handshakes) : open_.take(max_admin_connections);
-  if (!slot) return false;
   Administrator client{number};
-  const auto& configuration = fleet_.configuration();
-  if (number) client.rules = std::make_shared<ListenerRules>(configuration->listener(*number));
+  if (number) client.rules = std::make_shared<ListenerRules>(fleet_.configuration()->listener(*number));
   if (const auto user = number ? 0 : unconfined_user_at(connection.socket.get()); !user) client.refusal = user.error();
+  Quota::Slot slot = number           ? handshakes_.take(max_strangers)
+                     : client.refusal ? refusals_.take(max_strangers)
+                                      : open_.take(max_admin_connections);
+  if (!slot) return false;
   connections_.spawn(serve(connection.take_stream(loop_), connection.peer, std::move(client), std::move(slot)));
   return true;
 }

@@ -52,7 +52,7 @@ class AdminServer {
   std::vector<std::pair<Fd, ListenerNumber>> listeners_;
   bool is_paused_ = false;
   Event paused_;
-  Quota open_, handshakes_;
+  Quota open_, handshakes_, refusals_;
   JobSet connections_{loop_};
   std::list<Acceptor> acceptors_;
 };

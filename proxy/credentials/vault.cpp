@@ -28,6 +28,12 @@ std::string basic_login(const InjectEntry& entry, std::string_view password) {
   return base64::encode(fmt::format("{}:{}", entry.user, password));
 }
 
+bool have_same_place(const InjectEntry& one, const InjectEntry& other) {
+  return std::tie(one.placement, one.header, one.placeholder) ==
+             std::tie(other.placement, other.header, other.placeholder) &&
+         std::ranges::equal(one.hosts, other.hosts, {}, &HostPattern::text, &HostPattern::text);
+}
+
 }  // namespace
 
 struct Vault::Draft {
@@ -173,9 +179,15 @@ void Vault::retire(Injection& injection, const std::string& value) {
 
 void Vault::remember(Vault& previous) {
   const std::lock_guard lock(previous.mutex_);
-  for (Injection& injection : injections_) {
-    for (const Injection& old : previous.injections_) {
+  for (const Injection& old : previous.injections_) {
+    // A value has no source to know it by. If nothing stands in its place, any other may be its successor.
+    const auto has_place = [&](const Injection& each) {
+      return each.entry.value && have_same_place(each.entry, old.entry);
+    };
+    const bool goes_by_place = old.entry.value && std::ranges::any_of(injections_, has_place);
+    for (Injection& injection : injections_) {
       if (old.entry.file != injection.entry.file || old.entry.variable != injection.entry.variable) continue;
+      if (goes_by_place && !has_place(injection)) continue;
       for (const std::string& value : old.retired) retire(injection, value);
       if (old.source.value()) retire(injection, *old.source.value());
     }

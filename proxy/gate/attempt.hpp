@@ -47,7 +47,7 @@ struct Attempt : ListNode {
     const OriginCertificates::Entry* certificate = origin_certificate();
     return {policy,
             destination(),
-            account.name,
+            full_names,
             account.id,
             record.dial_times,
             deciders_lists(),
@@ -60,6 +60,7 @@ struct Attempt : ListNode {
 
   std::shared_ptr<const Decider::Session> decider;
   std::optional<Admission> admission;
+  std::optional<std::vector<Host>> full_names;  // For a name of one label. Dialling leaves the one that answered.
   Answers answers;
   Attempt* outer = nullptr;    // The tunnel that a request came in.
   std::optional<Sight> sight;  // Once it is under way.

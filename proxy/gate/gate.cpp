@@ -33,6 +33,15 @@ OrRefusal<> judge_by_deciders_lists(const Attempt& attempt) {
                                                         : refuse(Cause::not_listed, "host is not on the allow list");
 }
 
+std::optional<std::vector<Host>> full_names_for(const Attempt& attempt) {
+  auto names = attempt.policy->search_names(attempt.destination());
+  if (const HostLists* lists = names ? attempt.deciders_lists() : nullptr) {
+    std::erase_if(*names,
+                  [&](const Host& name) { return lists->denied().match({name, attempt.record.port()}) != nullptr; });
+  }
+  return names;
+}
+
 }  // namespace
 
 OrRefusal<> Gate::judge(Attempt& attempt, Sight sight) const {
@@ -41,6 +50,7 @@ OrRefusal<> Gate::judge(Attempt& attempt, Sight sight) const {
   if (!decision) return failure_of(decision);
   attempt.admission = std::move(*decision);
   attempt.is_direct = attempt.route().direct();
+  attempt.full_names = full_names_for(attempt);
   attempt.record.expect(*attempt.admission, attempt.is_direct);
   return attempt.workload->account().budget.spend_upload(attempt.workload->limits(), loop_.now(), 0, /*more=*/1);
 }
@@ -157,6 +167,8 @@ OrRefusal<> Gate::judge_again(const NetworkPolicy& policy, const Attempt& attemp
     return refuse(Cause::opaque_tunnel, "the decider would not see what passes");
   }
   if (!record.address || !attempt.is_direct) return {};
+  const auto may_stay = [&](const Host& name) { return policy.may_stand_for(name, attempt.destination()); };
+  if (attempt.full_names && !std::ranges::all_of(*attempt.full_names, may_stay)) return refuse_full_names();
   const auto vetted =
       policy.address_check().vet(attempt.destination(), record.address->address, machine_, attempt.deciders_lists());
   if (!vetted) return refuse(Cause::address_check, fmt::format("it is connected to {}", name_of(vetted.error())));

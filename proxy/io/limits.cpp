@@ -35,7 +35,7 @@ Limits Limits::with(const LimitSettings& settings) const {
   take(limits.drain, settings.drain_timeout);
   take(limits.last_bytes, settings.drain_timeout);
   take(limits.upgrade, settings.upgrade_timeout);
-  limits.budgets = with_defaults(settings, {});
+  limits.budgets = with_defaults({}, settings);
   limits.connections = std::min(limits.connections, connections);
   return limits;
 }

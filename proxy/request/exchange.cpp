@@ -2,6 +2,7 @@
 
 #include "proxy/io/timer.hpp"
 #include "proxy/protocol/http/connection.hpp"
+#include "proxy/request/phases.hpp"
 
 namespace srt {
 namespace {

@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include <csignal>
+
 #include "proxy/io/off_loop.hpp"
 
 namespace srt {
@@ -77,7 +79,7 @@ Task<> Operations::maintain() {
     }
   }
   parts_.shutdown.begin_after(retire());
-  co_await obey_successor();
+  co_await race(loop_, obey_successor(), pass_on_hang_ups());
 }
 
 Task<Operations::Wish> Operations::next_wish() {
@@ -149,6 +151,14 @@ Task<std::string> Operations::retire() {
   co_await race(loop_, finish(engine_, parts_.predecessor),
                 sleep_for(loop_, engine_.configuration()->limits().upgrade));
   co_return "upgraded";
+}
+
+// One that came during the upgrade may be for a change that the successor has not read.
+Task<> Operations::pass_on_hang_ups() {
+  while (true) {
+    co_await parts_.hang_up.arrival();
+    ::kill(successor_->pid(), SIGHUP);
+  }
 }
 
 // The file may have changed since we read it, so the first thing is to reload. What we cannot follow, we must cut.

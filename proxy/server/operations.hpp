@@ -50,6 +50,7 @@ class Operations {
   Task<Result<>> hand_over();
   Task<std::string> retire();
   Task<> obey_successor();
+  Task<> pass_on_hang_ups();
 
   Parts parts_;
   Loop& loop_ = parts_.loop;

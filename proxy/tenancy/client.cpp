@@ -42,9 +42,12 @@ OrRefusal<std::shared_ptr<Workload>> Client::find_workload(Duration now) {
 
 bool Client::is_vouched_for_by(const Match& match) {
   const auto keys = static_cast<const WorkloadEntry&>(match).keys->keys();
-  if (keys != proofs_->verified_by && keys != proofs_->refused_by)
-    (keys->verifies(**proofs_->token) ? proofs_->verified_by : proofs_->refused_by) = keys;
-  return keys == proofs_->verified_by;
+  auto& verdicts = proofs_->verdicts;
+  std::erase_if(verdicts, [](const auto& verdict) { return verdict.first.expired(); });
+  for (const auto& [known, verdict] : verdicts) {
+    if (known.lock() == keys) return verdict;
+  }
+  return verdicts.emplace_back(keys, keys->verifies(**proofs_->token)).second;
 }
 
 Client::Proofs& Client::proofs() {
@@ -55,7 +58,7 @@ Client::Proofs& Client::proofs() {
 void Client::take_login(std::optional<Login> login) {
   Proofs& own = proofs();
   own.token.reset();
-  own.verified_by = own.refused_by = nullptr;
+  own.verdicts.clear();
   own.login = std::move(login);
   if (own.login && !own.login->token.empty()) own.token = Token::parse(own.login->token);
 }

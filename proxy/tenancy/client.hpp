@@ -84,7 +84,7 @@ class Client : public ListNode {
     std::vector<std::string> certificate_names;
     std::optional<Login> login;
     std::optional<Result<Token>> token;
-    std::shared_ptr<const certs::KeySet> verified_by, refused_by;
+    std::vector<std::pair<std::weak_ptr<const certs::KeySet>, bool>> verdicts;  // On that token's signature.
     std::optional<std::multimap<WallTime, Client*>::iterator>
         expiry;  // Its place in the roster, if that token let it in.
   };

@@ -93,7 +93,7 @@ bool Compiler::is_quick(const WorkloadSettings& workload) const {
 Result<std::shared_ptr<WorkloadEntry>> Compiler::compile(WorkloadSettings workload,
                                                          std::optional<std::uint32_t> position,
                                                          const WorkloadEntry* before, Warnings& warnings) const {
-  const auto entry = std::make_shared<WorkloadEntry>(workload.name, std::move(workload.match), position);
+  auto entry = std::make_shared<WorkloadEntry>(workload.name, std::move(workload.match), position);
   if (entry->settings.token) {
     auto keys = key_file_for(*entry->settings.token);
     if (!keys) return fail("match.token.jwksPath: {}", keys.error().message);
@@ -119,7 +119,7 @@ Result<std::shared_ptr<WorkloadEntry>> Compiler::compile_sole(const WorkloadEntr
   warn_of_masks(settings_.credentials, warnings);
   auto built = build(sole_workload(settings_), {}, before != nullptr ? before->workload.get() : nullptr, warnings);
   if (!built) return failure_of(built);
-  const auto entry = std::make_shared<WorkloadEntry>(std::string(default_workload), MatchSettings(), 0);
+  auto entry = std::make_shared<WorkloadEntry>(std::string(default_workload), MatchSettings(), 0);
   entry->workload = std::move(*built);
   return entry;
 }
@@ -200,7 +200,7 @@ Result<std::shared_ptr<certs::Authority>> Compiler::authority_for(
 Result<std::shared_ptr<const OriginCertificates>> Compiler::certificates_for(const NetworkSettings& network,
                                                                              std::string& digest) const {
   if (network.origin_certificates.empty()) return nullptr;
-  const auto all = std::make_shared<OriginCertificates>();
+  auto all = std::make_shared<OriginCertificates>();
   for (std::size_t at = 0; at < network.origin_certificates.size(); ++at) {
     const OriginCertificateSettings& entry = network.origin_certificates[at];
     const auto pair =
@@ -229,7 +229,7 @@ std::shared_ptr<Decider> Compiler::decider_for(const std::optional<DeciderSettin
 Result<std::shared_ptr<KeyFile>> Compiler::key_file_for(const TokenSettings& token) const {
   return key_files_.get(token.jwks_path, [&]() -> Result<std::shared_ptr<KeyFile>> {
     const std::string path = beside(surroundings_.directory, token.jwks_path);
-    const std::shared_ptr<KeyFile> file = lasting_->key_files.keep(path, std::make_shared<KeyFile>(path));
+    std::shared_ptr<KeyFile> file = lasting_->key_files.keep(path, std::make_shared<KeyFile>(path));
     auto read = file->read(/*insists=*/true);
     if (!read) return failure_of(read);
     return file;
@@ -238,6 +238,7 @@ Result<std::shared_ptr<KeyFile>> Compiler::key_file_for(const TokenSettings& tok
 
 std::vector<std::shared_ptr<Workload>> Compiler::templates() const {
   std::vector<std::shared_ptr<Workload>> all;
+  all.reserve(settings_.templates.size());
   for (const WorkloadSettings& each : settings_.templates) all.push_back(bases_.at(each.name).workload);
   return all;
 }

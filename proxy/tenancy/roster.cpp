@@ -36,7 +36,9 @@ void Roster::file(Client& client) {
   if (client.address && by_source_.size() > 1) list_for(client.address->address).push_front(client);
   if (!client.proofs_) return;
   const Identity shown = client.identity();
-  if (shown.certificate_names.size() + (shown.login != nullptr ? 1 : 0) != 1) {
+  const bool is_subject = !client.workload()->account().subject.empty();
+  const bool is_also_password = shown.token != nullptr && !is_subject;
+  if (is_also_password || shown.certificate_names.size() + (shown.login != nullptr ? 1 : 0) != 1) {
     with_several_proofs_.push_front(*client.proofs_);
   } else {
     list_for(shown.token != nullptr   ? shown.token->subject
@@ -45,7 +47,7 @@ void Roster::file(Client& client) {
         .push_front(*client.proofs_);
   }
   forget_expiry(client);
-  if (client.workload()->account().subject.empty()) return;
+  if (!is_subject) return;
   client.proofs_->expiry = expiries_.emplace(shown.token->expiry, &client);
   changed_.notify();
 }

@@ -8,7 +8,7 @@ constexpr std::size_t max_remembered_sessions = 1024;
 
 Dialer::Order dial_for(const Connector::Order& order, const Host* full_name) {
   return {order.destination, order.policy->address_check(), order.times,
-          order.workload,    order.deciders_lists,          full_name};
+          order.account,     order.deciders_lists,          full_name};
 }
 
 Connector::Connector(Loop& loop, const Limits& limits, Dialer& dialer, tls::Verifier& verifier,
@@ -45,15 +45,16 @@ Task<Opened> Connector::open_local(bool is_v4, std::uint16_t port, DialTimes& ti
 }
 
 Task<Opened> Connector::open_direct(Order order) {
-  auto names = order.policy->search_names(order.destination);
-  return names ? search(order, std::move(*names)) : dialer_.dial(dial_for(order, nullptr));
+  return order.full_names ? search(order) : dialer_.dial(dial_for(order, nullptr));
 }
 
-Task<Opened> Connector::search(Order order, std::vector<Host> names) {
-  if (dialer_.hosts_file_has(order.destination.host)) names = {order.destination.host};
-  Opened opened = refuse(Cause::deny_list, "the host's full name is on the deny list");
+Task<Opened> Connector::search(Order order) {
+  const Host& given = order.destination.host;
+  const std::vector<Host> names = dialer_.hosts_file_has(given) ? std::vector{given} : *order.full_names;
+  Opened opened = refuse_full_names();
   for (const Host& name : names) {
     opened = co_await dialer_.dial(dial_for(order, &name));
+    if (opened) order.full_names = std::vector{name};
     if (opened || opened.error().cause != Cause::lookup_failed) break;
   }
   co_return opened;

@@ -12,6 +12,10 @@ namespace srt {
 
 using Opened = OrRefusal<std::unique_ptr<Stream>>;
 
+[[nodiscard]] inline std::unexpected<Refusal> refuse_full_names() {
+  return refuse(Cause::deny_list, "the host's full name is denied, or has rules that hold only under that name");
+}
+
 // Reaches admitted destinations by the route that their policy gives. A route that fails is never followed by another.
 class Connector {
  public:
@@ -21,8 +25,8 @@ class Connector {
   struct Order {
     const Policy& policy;
     const Destination& destination;
-    std::string_view workload;
-    std::uint64_t account;  // Workloads that share a policy share no TLS session.
+    std::optional<std::vector<Host>>& full_names;  // To look up in its place. The one that answers is left.
+    std::uint64_t account;                         // Workloads that share a policy share no TLS session.
     DialTimes& times;
     const HostLists* deciders_lists;    // These two may be null.
     const certs::KeyPair* certificate;  // For the origin.
@@ -48,7 +52,7 @@ class Connector {
   };
 
   Task<Opened> open_direct(Order order);
-  Task<Opened> search(Order order, std::vector<Host> names);
+  Task<Opened> search(Order order);
   Task<Opened> open_proxy(Order order, Route route);
   Task<Opened> open_through(Order order, Route route);
   Task<Opened> secure(Order order, const Destination& server, tls::Versions versions, std::unique_ptr<Stream> carrier);

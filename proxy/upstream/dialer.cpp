@@ -121,7 +121,7 @@ Task<Dialer::Dialled> Dialer::dial(Order order) {
   std::optional<Timing> timing(has_name ? times.dns : times.dial);
   if (has_name && resolver_.refresh_is_due()) co_await resolver_.refresh_files();
   const std::shared_ptr<Lookup> lookup =
-      resolver_.look_up(order.full_name != nullptr ? *order.full_name : destination.host, order.workload);
+      resolver_.look_up(order.full_name != nullptr ? *order.full_name : destination.host, order.account);
   Timer deadline(loop_, limits_.dial);
   Timer pause(loop_);
   Candidates candidates;

@@ -22,7 +22,7 @@ class Dialer {
     const Destination& destination;
     const AddressCheck& check;
     DialTimes& times;
-    std::string_view workload;  // To which the lookup is charged.
+    std::uint64_t account = 0;  // To which the lookup is charged.
     const HostLists* deciders_lists = nullptr;
     const Host* full_name = nullptr;  // To look up in place of the destination's.
   };

@@ -68,7 +68,7 @@ void Resolver::follow_files() {
   next_refresh_ = loop_.now() + 1s;
 }
 
-std::shared_ptr<Lookup> Resolver::look_up(const Host& host, std::string_view workload) {
+std::shared_ptr<Lookup> Resolver::look_up(const Host& host, std::uint64_t account) {
   using enum UpstreamMeter::Source;
   if (host.address()) return known({*host.address()});
   if (const auto listed = (*hosts_)->find(host.text()); listed != (*hosts_)->end()) {
@@ -84,13 +84,13 @@ std::shared_ptr<Lookup> Resolver::look_up(const Host& host, std::string_view wor
     meter_.count_lookup((*cached)->complete() ? cache : merged);
     return *cached;
   }
-  if (!may_ask(workload)) return known({});
+  if (!may_ask(account)) return known({});
 
   forget_expired();
   meter_.count_lookup(query);
   auto lookup = cache_.put(host.text(), std::make_shared<Lookup>());
   lookup->awaiting_v4 = lookup->awaiting_v6 = true;
-  begin(host.text(), lookup, workload);
+  begin(host.text(), lookup, account);
   return lookup;
 }
 
@@ -112,13 +112,13 @@ bool Resolver::prepare_dns() {
 }
 
 // A workload gets at most half of what the others leave, so there is some for the next.
-bool Resolver::may_ask(std::string_view workload) const {
-  const auto share = shares_.find(workload);
+bool Resolver::may_ask(std::uint64_t account) const {
+  const auto share = shares_.find(account);
   return (share != shares_.end() ? share->second : 0) < max_open_lookups - open_lookups_;
 }
 
-void Resolver::begin(const std::string& name, const std::shared_ptr<Lookup>& lookup, std::string_view workload) {
-  const Shares::iterator share = shares_.emplace(workload, 0).first;
+void Resolver::begin(const std::string& name, const std::shared_ptr<Lookup>& lookup, std::uint64_t account) {
+  const Shares::iterator share = shares_.emplace(account, 0).first;
   ++share->second;
   ++open_lookups_;
   for (const int family : {AF_INET6, AF_INET}) ask({name, family, lookup, share});

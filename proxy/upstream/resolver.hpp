@@ -45,13 +45,13 @@ class Resolver {
   [[nodiscard]] bool refresh_is_due() const { return loop_.now() >= next_refresh_; }
   Task<> refresh_files();
 
-  // A query counts against `workload` until it is answered, even if nobody waits for it any more.
-  [[nodiscard]] std::shared_ptr<Lookup> look_up(const Host& host, std::string_view workload);
+  // A query counts against `account` until it is answered, even if nobody waits for it any more.
+  [[nodiscard]] std::shared_ptr<Lookup> look_up(const Host& host, std::uint64_t account);
 
   [[nodiscard]] bool hosts_file_has(const Host& name) const { return (*hosts_)->contains(name.text()); }
 
  private:
-  using Shares = std::map<std::string, std::size_t, std::less<>>;
+  using Shares = std::map<std::uint64_t, std::size_t>;
 
   // One half of a lookup.
   struct Question {
@@ -67,8 +67,8 @@ class Resolver {
   void forget_expired();
 
   [[nodiscard]] bool prepare_dns();
-  [[nodiscard]] bool may_ask(std::string_view workload) const;
-  void begin(const std::string& name, const std::shared_ptr<Lookup>& lookup, std::string_view workload);
+  [[nodiscard]] bool may_ask(std::uint64_t account) const;
+  void begin(const std::string& name, const std::shared_ptr<Lookup>& lookup, std::uint64_t account);
   void ask(Question question);
   Task<> ask_any_new_servers(Question question, std::vector<std::string> failed_servers);
   void finish(const Question& question, const DnsClient::Answer& answer);
@@ -82,7 +82,7 @@ class Resolver {
   LruCache<std::shared_ptr<Lookup>> cache_;
   Duration next_sweep_{};
   std::size_t open_lookups_ = 0;
-  Shares shares_;  // Of those, by workload.
+  Shares shares_;  // Of those, by account.
   std::unique_ptr<DnsClient> dns_;
   std::list<std::unique_ptr<DnsClient>> retired_;  // Of earlier servers, until their questions have been answered.
   JobSet second_tries_;

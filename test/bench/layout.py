@@ -13,9 +13,11 @@ MANY_HOSTS = [f"h{number}.{HOST}" for number in range(1000)]
 HTTP_PORT, TLS_PORT = 8080, 8443
 DYING_HTTP_PORT, DYING_TLS_PORT = 8081, 8444
 FIRST_PEER_PORT = 9000
+METRICS_PORT_OFFSET = 1000
 
 FILE_SIZES = {"small": 128, "upload": 128, "bulk": 16 << 20, "huge": 96 << 20}
 IDLE_TUNNELS = 5000
+WORKLOADS = 100_000
 
 CPUS = sorted(os.sched_getaffinity(0))
 CLIENT_CPU, PROXY_CPU = CPUS[0], CPUS[-1]

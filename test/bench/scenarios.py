@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import files
+import fleet
 import idle
 import launch
 import stress
@@ -24,6 +25,7 @@ class Scenario:
 OURS_AND_REFERENCE = ["ref", "ref-sandbox", "srt", "srt-sandbox"]
 LOADED = ["srt-100k", "srt-audit", "srt-2workers"]
 DECIDING = ["ref-decider", "srt-decider"]
+FLEET = ["srt-1workload", "srt-fleet"]
 TUNNELLING = ["haproxy-tcp", "squid", "tinyproxy", "dante", "microsocks", *OURS_AND_REFERENCE]
 TERMINATING = ["direct", "haproxy-tls", "squid", "ref", "srt", *DECIDING]
 
@@ -91,6 +93,26 @@ SCENARIOS = {
         TUNNELLING,
         baseline="haproxy-tcp",
         headline="kib_per_tunnel",
+    ),
+    "fleet-http": Scenario(
+        "as `http`, each connection from another of 100,000 workloads",
+        Throughput("forward", keep_alive=True).measure,
+        FLEET,
+        baseline="srt-1workload",
+    ),
+    "fleet-connect": Scenario(
+        "as `connect`, each tunnel from another of 100,000 workloads",
+        Throughput("connect").measure,
+        FLEET,
+        baseline="srt-1workload",
+    ),
+    "fleet-growth": Scenario("adding 100,000 workloads", fleet.measure_growth, ["srt"], headline="kib_per_workload"),
+    "fleet-latency": Scenario(
+        "as `fleet-http`, beside changes or scrapes",
+        fleet.measure_disturbance,
+        ["srt-quiet", "srt-changed", "srt-scraped"],
+        baseline="srt-quiet",
+        headline="p99_ms",
     ),
     "launch": Scenario(
         "launching `true`",

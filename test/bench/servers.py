@@ -5,13 +5,14 @@ import json
 import socket
 import subprocess
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from fixtures import settings
-from layout import (ALLOWED, CLIENT_CPU, FILE_SIZES, FIRST_PEER_PORT, HOST, HTTP_PORT, IDLE_TUNNELS, PROXY_CPU,
-                    TLS_PORT, WORK)
+from layout import (ALLOWED, CLIENT_CPU, FILE_SIZES, FIRST_PEER_PORT, HOST, HTTP_PORT, IDLE_TUNNELS,
+                    METRICS_PORT_OFFSET, PROXY_CPU, TLS_PORT, WORK, WORKLOADS)
+from orchestrator import PASSWORD, TEMPLATE, USER, Orchestrator
 from peer import Peer, Via
 from programs import Skip, launcher_of, proxy_of, run, tool
 
@@ -156,6 +157,9 @@ def _srt_or_reference(peer: Peer) -> None:
     if variant == "decider":
         _with_decider(peer, family)
         return
+    if variant in ("1workload", "fleet"):
+        _with_workloads(peer, WORKLOADS if variant == "fleet" else 1)
+        return
     config = settings(allow_write=[])
     if peer.tls:
         config["network"]["tlsTerminate"] = {"caCertPath": f"{WORK}/proxy-ca.crt", "caKeyPath": f"{WORK}/proxy-ca.key"}
@@ -184,6 +188,17 @@ def _srt_proxy(peer: Peer, variant: str, network: dict[str, Any]) -> None:
     workers, cpu = (2, None) if variant == "2workers" else (1, PROXY_CPU)
     peer.serve(proxy_of("srt"), "--settings", path, "--listen", f"127.0.0.1:{peer.port}", "--workers", workers, *flags,
                cpu=cpu)
+
+
+def _with_workloads(peer: Peer, count: int) -> None:
+    template = {"name": TEMPLATE, "network": {"allowedDomains": ALLOWED}}
+    path = peer.write("settings.json", json.dumps({"templates": [template]}))
+    peer.serve(proxy_of("srt"), "--settings", path, "--listen", f"127.0.0.1:{peer.port}", "--workers", 1,
+               "--admin-socket", "admin", "--metrics-listen", f"127.0.0.1:{peer.port + METRICS_PORT_OFFSET}")
+    peer.user, peer.password, peer.users = USER, PASSWORD, count
+    with closing(Orchestrator(peer)) as orchestrator:
+        for number in range(count):
+            orchestrator.put(number)
 
 
 def _with_decider(peer: Peer, family: str) -> None:

@@ -246,7 +246,8 @@ def examples():
         else:
             texts = [file.read_text()] if file.suffix in (".json", ".yaml", ".yml") else []
         for text in texts:
-            if re.search(r'^(network|workloads|templates):|\A\{\s*"(\$schema": "[^"]*",\s*")?network"', text, re.MULTILINE):
+            keys = r'^(network|workloads|templates):|\A\{\s*"(\$schema": "[^"]*",\s*")?network"'
+            if re.search(keys, text, re.MULTILINE):
                 yield file.name, yaml.safe_load(text)
 
 

@@ -9,6 +9,7 @@ import mix
 from held import COUNT, HeldTunnels
 from ledger import Failure, expect
 from rig import PATIENCE, Rig
+from turnover import TOTAL, Fleet
 
 WARM_UP_SHARE = 0.2
 POOL_SECONDS = 6  # An idle connection to an origin is kept for 4.
@@ -19,6 +20,7 @@ class Reading(NamedTuple):
     descriptors: int  # Those of pipes aside.
     pipe_ends: int
     resident_kib: int
+    series: int
 
 
 class Readings(NamedTuple):
@@ -30,13 +32,15 @@ class Readings(NamedTuple):
 
 def run(rig: Rig, seconds: float) -> Readings:
     start = _settled(rig, 0)
-    held = HeldTunnels(rig)
-    activities = mix.activities(rig, held)
+    held, fleet = HeldTunnels(rig), Fleet(rig)
+    activities = mix.activities(rig, held, fleet)
 
     def stage(share: float) -> Reading:
-        mix.run(rig, activities, share * seconds)
+        deadline, workloads = time.monotonic() + share * seconds, fleet.added + share * TOTAL
+        mix.run(rig, activities, lambda: time.monotonic() >= deadline and fleet.added >= workloads)
         if rig.ledger.failures:
             raise Failure("stopped early")
+        fleet.shrink_to(0)
         rig.ledger.count("held tunnels", held.use_all())
         return _settled(rig, COUNT)
 
@@ -50,7 +54,7 @@ def _read(rig: Rig) -> Reading:
     targets = [os.readlink(link) for link in Path(f"/proc/{rig.proxy.process.pid}/fd").iterdir()]
     pipe_ends = sum(target.startswith("pipe:") for target in targets)
     return Reading(rig.metric("srt_proxy_connections_open"), len(targets) - pipe_ends, pipe_ends,
-                   rig.metric("process_resident_memory_bytes") >> 10)
+                   rig.metric("process_resident_memory_bytes") >> 10, len(rig.proxy.metrics().samples))
 
 
 def _settled(rig: Rig, connections: int) -> Reading:

@@ -1,9 +1,9 @@
 """Runs every kind of traffic and fault at once, each in a thread of its own."""
 
+import itertools
 import random
 import sys
 import threading
-import time
 from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
@@ -14,6 +14,7 @@ from held import HeldTunnels
 from reloads import Reloader
 from rig import Rig
 from routes import ROUTES
+from turnover import BATCH, Fleet
 
 PROGRESS_SECONDS = 60
 
@@ -24,12 +25,13 @@ class Activity(NamedTuple):
     pause: float  # The mean, in seconds, between rounds.
 
 
-def activities(rig: Rig, held: HeldTunnels) -> list[Activity]:
+def activities(rig: Rig, held: HeldTunnels, fleet: Fleet) -> list[Activity]:
     return [
         *(Activity(f"small requests, {way}", partial(traffic.small_requests, rig, way), 0.03) for way in ROUTES),
         Activity("HTTP/2 streams", partial(traffic.http2_streams, rig), 0.2),
         Activity("bulk transfers", partial(traffic.bulk_transfers, rig), 0.3),
         Activity("held tunnels", held.use_some, 0.2),
+        Activity(f"workloads, {BATCH} a round", fleet.turn_over, 0.02),
         Activity("reloads, four a round", Reloader(rig).cycle, 2),
         Activity("cut downloads", partial(faults.cut_download, rig), 0.1),
         Activity("cut uploads", partial(faults.cut_upload, rig), 0.1),
@@ -41,14 +43,14 @@ def activities(rig: Rig, held: HeldTunnels) -> list[Activity]:
     ]
 
 
-def run(rig: Rig, mix: list[Activity], seconds: float) -> None:
-    """Returns when the time is up or something has failed, and every round under way has ended."""
+def run(rig: Rig, mix: list[Activity], is_done: Callable[[], bool]) -> None:
+    """Returns when it is done or something has failed, and every round under way has ended."""
     stop = threading.Event()
     threads = [threading.Thread(target=_repeat, args=[rig, activity, stop], daemon=True) for activity in mix]
     for thread in threads:
         thread.start()
     try:
-        _watch(rig, time.monotonic() + seconds)
+        _watch(rig, is_done)
     finally:
         stop.set()
         for thread in threads:
@@ -63,7 +65,11 @@ def _repeat(rig: Rig, activity: Activity, stop: threading.Event) -> None:
                 return
 
 
-def _watch(rig: Rig, deadline: float) -> None:
-    while (left := deadline - time.monotonic()) > 0 and not rig.ledger.failed.wait(min(left, PROGRESS_SECONDS)):
+def _watch(rig: Rig, is_done: Callable[[], bool]) -> None:
+    for second in itertools.count(1):
+        if rig.ledger.failed.wait(1) or is_done():
+            return
+        if second % PROGRESS_SECONDS:
+            continue
         print(f"soak: {rig.ledger.rounds.total()} rounds, {rig.metric('process_resident_memory_bytes') >> 10} KiB, "
               f"{rig.metric('process_open_fds')} descriptors", file=sys.stderr)

@@ -1,18 +1,23 @@
-"""An origin that sends, or checks, the body that a request's path describes. It keeps nothing of past requests."""
+"""The origins. They keep nothing of past requests."""
 
 import contextlib
+import hashlib
 import socket
 import ssl
 import threading
 
+import decider
 import transfer
 from bodies import Body
 from ledger import Ledger
+from support.http2 import Peer
 from support.servers import Listener
 from support.wire import Connection, Cut, response
 
 
 class Origin:
+    """Sends, or checks, the body that a request's path describes."""
+
     def __init__(self, ledger: Ledger, tls: ssl.SSLContext | None = None) -> None:
         self._ledger, self._tls, self._listener = ledger, tls, Listener()
         self._listener.socket.settimeout(None)
@@ -31,8 +36,27 @@ class Origin:
                 connection.socket.settimeout(None)
                 if self._tls:
                     connection.start_tls(self._tls, server_side=True)
-                while not _answer(connection).cut:
-                    pass
+                self._converse(connection)
+
+    def _converse(self, connection: Connection) -> None:
+        while not _answer(connection).cut:
+            pass
+
+
+class Http2Origin(Origin):
+    """Answers with a receipt for the secret and the decider's header."""
+
+    def _converse(self, connection: Connection) -> None:
+        peer = Peer(connection, client_side=False)
+        with contextlib.suppress(AssertionError):  # That is how a peer says that the connection has closed.
+            while stream := peer.accept():
+                request = peer.streams[stream]
+                peer.respond(stream, body=receipt(request.header("authorization"), request.header(decider.HEADER)))
+
+
+def receipt(*values: str | None) -> bytes:
+    """A digest, since the proxy would hide the secret itself."""
+    return hashlib.sha256(repr(values).encode()).hexdigest().encode()
 
 
 def _answer(connection: Connection) -> Body:

@@ -15,7 +15,7 @@ from rig import isolated_rig  # noqa: E402
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--minutes", type=float, default=10, help="of traffic, warm-up included (default 10)")
+    parser.add_argument("--minutes", type=float, default=10, help="of traffic at least, warm-up included (default 10)")
     minutes = parser.parse_args().minutes
     if not minutes > 0:
         parser.error("--minutes must be positive")

@@ -9,6 +9,7 @@ from rig import WORKERS, Rig
 
 # The allocator keeps what the busiest moment needed, and a longer stage has a busier one.
 GROWTH_ALLOWED_KIB = 2048
+NEW_SERIES_ALLOWED = 5  # One appears on first use, and some failures are rare.
 IDLE_PIPE_ENDS = WORKERS * 4 * 2  # Each worker keeps up to four pipes for the next bulk flow.
 
 
@@ -16,12 +17,13 @@ def print_figures(ledger: Ledger, readings: Readings) -> None:
     print(f"{'':26}{'rounds':>12}{'MiB checked':>14}")
     for name, rounds in sorted(ledger.rounds.items(), key=lambda item: item[0].lower()):
         print(f"{name:26}{rounds:12}{ledger.checked_bytes[name] / 2**20:14.1f}")
-    print(f"\n{'the proxy at rest':26}{'connections':>12}{'descriptors':>14}{'pipe ends':>12}{'resident KiB':>14}")
+    print(f"\n{'the proxy at rest':26}{'connections':>12}{'descriptors':>14}{'pipe ends':>12}{'resident KiB':>14}"
+          f"{'series':>8}")
     for name, reading in zip(("at the start", "after the warm-up", "at the end", "with all closed"), readings):
         print(f"{name:26}{reading.connections:12}{reading.descriptors:14}{reading.pipe_ends:12}"
-              f"{reading.resident_kib:14}")
-    print(f"\nAllowed: {GROWTH_ALLOWED_KIB} KiB more than after the warm-up, {IDLE_PIPE_ENDS} ends of idle pipes, "
-          "and no other new descriptor.", flush=True)
+              f"{reading.resident_kib:14}{reading.series:8}")
+    print(f"\nAllowed: {GROWTH_ALLOWED_KIB} KiB and {NEW_SERIES_ALLOWED} series more than after the warm-up, "
+          f"{IDLE_PIPE_ENDS} ends of idle pipes, and no other new descriptor.", flush=True)
 
 
 def complaints(rig: Rig, readings: Readings) -> Iterator[str]:
@@ -33,6 +35,8 @@ def _leaks(readings: Readings) -> Iterator[str]:
     start, warm, end, closed = readings
     if (growth := end.resident_kib - warm.resident_kib) > GROWTH_ALLOWED_KIB:
         yield f"memory grew by {growth} KiB after the warm-up"
+    if end.series > warm.series + NEW_SERIES_ALLOWED:
+        yield f"series grew from {warm.series} to {end.series} after the warm-up"
     if end.descriptors > warm.descriptors:
         yield f"descriptors grew from {warm.descriptors} to {end.descriptors} after the warm-up"
     if closed.descriptors > start.descriptors:

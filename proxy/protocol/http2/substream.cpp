@@ -51,10 +51,10 @@ auto Substream::read_head() -> std::expected<http::Head, NoInput> {
 
 auto Substream::read_body() -> std::expected<std::string_view, NoInput> {
   if (error_) return std::unexpected(NoInput::malformed);
-  if (inbox_.size() == 0 && !input_ended_) return std::unexpected(closed_ ? NoInput::broken : NoInput::blocked);
+  if (inbox_.empty() && !input_ended_) return std::unexpected(closed_ ? NoInput::broken : NoInput::blocked);
   const std::span<char> buffer = session_.loop().scratch();
   const std::size_t count = move_to(buffer, inbox_);
-  complete_ = input_ended_ && inbox_.size() == 0;
+  complete_ = input_ended_ && inbox_.empty();
   if (!input_ended_ && !closed_) widen_window(count);
   account_for_buffers();
   return std::string_view(buffer.data(), count);
@@ -118,9 +118,9 @@ Task<bool> Substream::drain(Duration patience) {
 }
 
 long Substream::fill_frame(std::span<char> buffer, std::uint32_t& flags) {
-  if (closed_ || (outbox_.size() == 0 && !ending_)) return NGHTTP2_ERR_DEFERRED;
+  if (closed_ || (outbox_.empty() && !ending_)) return NGHTTP2_ERR_DEFERRED;
   const std::size_t count = move_to(buffer, outbox_);
-  if (outbox_.size() == 0 && ending_) {
+  if (outbox_.empty() && ending_) {
     flags |= NGHTTP2_DATA_FLAG_EOF;
     if (!ending_->empty()) flags |= NGHTTP2_DATA_FLAG_NO_END_STREAM;
     if (!ending_->empty() && !session_.submit_trailers(id_, *ending_)) return NGHTTP2_ERR_TEMPORAL_CALLBACK_FAILURE;

@@ -28,7 +28,7 @@ class Substream final : public http::Channel {
   std::expected<http::Head, NoInput> read_head() override;
   std::expected<std::string_view, NoInput> read_body() override;
   Fields take_trailers() override { return std::move(trailers_); }
-  bool has_unread() const override { return inbox_.size() > 0 || (input_ended_ && !complete_); }
+  bool has_unread() const override { return !inbox_.empty() || (input_ended_ && !complete_); }
   bool message_started() const override { return started_; }
   bool message_complete() const override { return complete_; }
   const http::ParseError& error() const override { return *error_; }

@@ -25,17 +25,15 @@ static void enter(struct connection* c, enum state state, const struct message* 
 }
 
 static void start_exchange(struct connection* c) {
-  enter(c, HEAD, &c->load->job.request);
+  enter(c, HEAD, &c->http->request);
   c->upload_left = c->load->job.upload;
 }
 
-static const struct message* next_connect(struct connection* c) {
+static const struct http_messages* next_messages(struct connection* c) {
   const struct job* job = &c->load->job;
-  if (!job->hosts) return &job->connect_request;
-  char host[300];
-  snprintf(host, sizeof host, "h%ld.%s", c->load->dials++ % job->hosts, job->host);
-  job_write_connect(job, host, &c->own_connect);
-  return &c->own_connect;
+  if (!job->hosts && !job->users) return &job->http;
+  job_write_http(job, c->load->dials++, &c->own_http);
+  return &c->own_http;
 }
 
 static void reached_origin(struct connection* c) {
@@ -73,10 +71,11 @@ void connection_dial(struct connection* c) {
     return;
   }
   setsockopt(c->fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
+  c->http = next_messages(c);
   if (job_goes_via(job, "socks")) {
     enter(c, SOCKS_METHOD, &job->socks_hello);
   } else if (job_goes_via(job, "connect")) {
-    enter(c, CONNECT_REPLY, next_connect(c));
+    enter(c, CONNECT_REPLY, &c->http->connect);
   } else {
     reached_origin(c);
   }

@@ -38,7 +38,8 @@ struct connection {
   int unsent_size;
   int input_size;
   char input[2048];
-  struct message own_connect;
+  const struct http_messages* http;  // The job's, or its own.
+  struct http_messages own_http;
 };
 
 static inline double now(void) {

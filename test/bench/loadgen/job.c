@@ -28,6 +28,7 @@ bool job_set(struct job* job, char* assignment) {
       {"size", .number = &job->size},
       {"upload", .number = &job->upload},
       {"hosts", .number = &job->hosts},
+      {"users", .number = &job->users},
       {"conns", .number = &job->conns},
   };
   for (size_t i = 0; i < sizeof fields / sizeof *fields; i++) {
@@ -43,26 +44,31 @@ bool job_set(struct job* job, char* assignment) {
 
 bool job_goes_via(const struct job* job, const char* way) { return strcmp(job->via, way) == 0; }
 
-void job_write_connect(const struct job* job, const char* host, struct message* message) {
-  FORMAT(*message, "CONNECT %s:%ld HTTP/1.1\r\nHost: %s:%ld\r\n%s\r\n", host, job->port, host, job->port, job->login);
+static void write_login(const struct job* job, long number, struct message* login) {
+  struct message plain;
+  char coded[sizeof plain.data / 2];
+  if (job->users) {
+    FORMAT(plain, "%s%ld:%s", job->user, number % job->users, job->pass);
+  } else {
+    FORMAT(plain, "%s:%s", job->user, job->pass);
+  }
+  EVP_EncodeBlock((unsigned char*)coded, (unsigned char*)plain.data, plain.size);
+  FORMAT(*login, "Proxy-Authorization: Basic %s\r\n", coded);
 }
 
-static void write_http_messages(struct job* job) {
-  char authority[280], length[48] = "";
+void job_write_http(const struct job* job, long number, struct http_messages* messages) {
+  char authority[280], label[24] = "", length[48] = "";
+  struct message login = {0};
   snprintf(authority, sizeof authority, "%s:%ld", job->host, job->port);
+  if (job->hosts) snprintf(label, sizeof label, "h%ld.", number % job->hosts);
   if (job->upload) snprintf(length, sizeof length, "Content-Length: %ld\r\n", job->upload);
-  *job->login = '\0';
-  if (*job->user) {
-    char plain[520], coded[700];
-    const int size = snprintf(plain, sizeof plain, "%s:%s", job->user, job->pass);
-    EVP_EncodeBlock((unsigned char*)coded, (unsigned char*)plain, size);
-    snprintf(job->login, sizeof job->login, "Proxy-Authorization: Basic %s\r\n", coded);
-  }
+  if (*job->user) write_login(job, number, &login);
   const bool forward = job_goes_via(job, "forward");
-  FORMAT(job->request, "%s %s%s%s HTTP/1.1\r\nHost: %s\r\nUser-Agent: srt-bench\r\nAccept: */*\r\n%s%s\r\n",
+  FORMAT(messages->request, "%s %s%s%s HTTP/1.1\r\nHost: %s\r\nUser-Agent: srt-bench\r\nAccept: */*\r\n%s%.800s\r\n",
          job->upload ? "POST" : "GET", forward ? "http://" : "", forward ? authority : "", job->path, authority, length,
-         forward ? job->login : "");
-  job_write_connect(job, job->host, &job->connect_request);
+         forward ? login.data : "");
+  FORMAT(messages->connect, "CONNECT %s%s HTTP/1.1\r\nHost: %s%s\r\n%.800s\r\n", label, authority, label, authority,
+         login.data);
 }
 
 // RFC 1928 and RFC 1929.
@@ -87,7 +93,7 @@ static bool load_authority(struct job* job) {
 }
 
 bool job_prepare(struct job* job) {
-  write_http_messages(job);
+  job_write_http(job, 0, &job->http);
   write_socks_messages(job);
   return strcmp(job->loaded_ca, job->ca) == 0 || load_authority(job);
 }

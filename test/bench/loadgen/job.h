@@ -9,6 +9,10 @@ struct message {
   char data[2048];
 };
 
+struct http_messages {
+  struct message connect, request;
+};
+
 struct job {
   // The keys of a command. Each keeps its value until a later command sets it.
   char via[16];  // none, forward, connect or socks.
@@ -19,12 +23,13 @@ struct job {
   long size;      // The body size to expect.
   long upload;    // The size of a body to send with each request.
   long hosts;     // If not 0, each CONNECT names the next of h0.HOST, h1.HOST and so on.
+  long users;     // If not 0, each HTTP connection logs in as the next of USER0, USER1 and so on.
   long conns;
   double secs;
 
   // Made from the keys by job_prepare.
-  struct message request, connect_request, socks_hello, socks_auth, socks_request;
-  char login[800];  // A header line, or empty.
+  struct http_messages http;
+  struct message socks_hello, socks_auth, socks_request;
   SSL_CTX* tls;
   char loaded_ca[1024];
 };
@@ -35,6 +40,7 @@ bool job_set(struct job* job, char* assignment);
 // False if the authority cannot be loaded.
 bool job_prepare(struct job* job);
 
-void job_write_connect(const struct job* job, const char* host, struct message* message);
+// The messages of the connection with this number.
+void job_write_http(const struct job* job, long number, struct http_messages* messages);
 
 bool job_goes_via(const struct job* job, const char* way);

@@ -24,7 +24,8 @@ class Appliance(Proxy):
         self.settings.write_text(json.dumps(settings))
         self.first_settings, self._reloads = settings, itertools.count(1)
         super().__init__("--settings", self.settings, "--metrics-listen", "127.0.0.1:0", "--audit-log", self.audit_path,
-                         "--workers", workers, *flags, more_listeners=sum("admin" not in each for each in settings["listeners"]),
+                         "--workers", workers, *flags,
+                         more_listeners=sum("admin" not in each for each in settings["listeners"]),
                          **options)
 
     def reload(self, text=None, **changes):
@@ -40,8 +41,9 @@ class Appliance(Proxy):
         return [line for line in lines if event in (line["event"], None)]
 
     def endings(self, *keys):
-        """Those fields of the last line of each request and tunnel."""
-        return [tuple(line.get(key) for key in keys) for line in self.audit() if "ending" in line]
+        """Those fields of the last line of each request and tunnel, by connection: workers write in no order."""
+        lines = sorted((line for line in self.audit() if "ending" in line), key=lambda line: line["connection"])
+        return [tuple(line.get(key) for key in keys) for line in lines]
 
 
 class Load:

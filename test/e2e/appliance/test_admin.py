@@ -12,6 +12,7 @@ from support.admin import by_password, login
 from support.clients import Client
 from support.programs import SOURCE, SRT_CTL, output_of, run
 from support.waiting import wait_until
+from support.wire import response
 
 
 def tunnel(proxy, echo, name, host="a.test"):
@@ -34,12 +35,17 @@ def test_every_worker_follows_a_change_before_it_is_answered(fleet, origin):
     assert statuses() == {403} and stat.S_IMODE(os.stat(proxy.admin.path).st_mode) == 0o600
     assert (proxy.admin.put("one", template="a").status, statuses()) == (201, {200})
     assert (proxy.admin.put("one", template="b").status, statuses()) == (200, {403})
-    assert (proxy.admin.put("one", template="b", network={"allowedDomains": ["a.test"]}).status, statuses()) == (200, {200})
+    assert (proxy.admin.put("one", template="b", network={"allowedDomains": ["a.test"]}).status, statuses()) == (
+        200,
+        {200},
+    )
     assert (proxy.admin.delete("one").status, statuses()) == (204, {403})
     assert proxy.admin.delete("one").status == 404
 
 
-@pytest.mark.parametrize("match", [None, {"sources": ["127.0.0.1"]}, {"sources": ["127.0.0.0/25"]}, {"sources": ["127.0.0.0/8"]}, {}])
+@pytest.mark.parametrize(
+    "match", [None, {"sources": ["127.0.0.1"]}, {"sources": ["127.0.0.0/25"]}, {"sources": ["127.0.0.0/8"]}, {}]
+)
 def test_deletion_cuts_its_connections(fleet, echo, match):
     proxy = fleet()
     proxy.admin.put("one", template="a", match=by_password("one") if match is None else match)
@@ -73,20 +79,26 @@ def test_a_workload_expires_unless_it_is_put_again(fleet, echo):
     assert (proxy.admin.get("expiring").status, proxy.admin.get("renewed").status) == (404, 200)
 
 
-@pytest.mark.parametrize("body, key", [
-    ({"match": {}, "network": {"allowedDomains": ["a..b/c"]}}, "network.allowedDomains.0"),
-    ({"match": {}, "network": {"deniedDomain": ["a.test"]}}, "network.deniedDomain"),
-    ({"match": {}, "template": "absent"}, "template"),
-    ({"match": {}, "ttlSeconds": 0}, "ttlSeconds"),
-    ({"match": {}, "name": "another"}, "name"),
-    ({"match": {}, "labels": {"a": 1}}, "labels.a"),
-    ({"match": {}, "decider": {"command": "true"}}, "decider.command"),
-    ({"match": {"token": {"jwksPath": "absent", "issuer": "i", "audience": "a"}}}, "match.token.jwksPath"),
-    ({"match": {}, "credentials": {"inject": [{"hosts": ["a.test"], "value": "x", "as": "bearer"}]}}, "credentials.inject"),
-    ({"template": "a"}, "match"),
-    ('{"match": {}, "match": {}}', "match"),
-    ("[]", "the workload"),
-])
+@pytest.mark.parametrize(
+    "body, key",
+    [
+        ({"match": {}, "network": {"allowedDomains": ["a..b/c"]}}, "network.allowedDomains.0"),
+        ({"match": {}, "network": {"deniedDomain": ["a.test"]}}, "network.deniedDomain"),
+        ({"match": {}, "template": "absent"}, "template"),
+        ({"match": {}, "ttlSeconds": 0}, "ttlSeconds"),
+        ({"match": {}, "name": "another"}, "name"),
+        ({"match": {}, "labels": {"a": 1}}, "labels.a"),
+        ({"match": {}, "decider": {"command": "true"}}, "decider.command"),
+        ({"match": {"token": {"jwksPath": "absent", "issuer": "i", "audience": "a"}}}, "match.token.jwksPath"),
+        (
+            {"match": {}, "credentials": {"inject": [{"hosts": ["a.test"], "value": "x", "as": "bearer"}]}},
+            "credentials.inject",
+        ),
+        ({"template": "a"}, "match"),
+        ('{"match": {}, "match": {}}', "match"),
+        ("[]", "the workload"),
+    ],
+)
 def test_a_bad_body_names_its_key_and_changes_nothing(fleet, body, key):
     proxy = fleet()
     before = proxy.admin.put("one", template="a").body
@@ -106,20 +118,33 @@ def test_a_secret_is_sent_and_never_shown(fleet, ca, tls_origin, hosts):
     hosts.set("origin.test", "127.0.0.1")
     network = {"allowedDomains": ["origin.test", "127.0.0.1"], "tlsTerminate": ca.as_settings}
     proxy = fleet("--upstream-ca", ca.cert_path, "-d", templates=[{"name": "t", "network": network}])
-    shown = [proxy.admin.put(name, template="t", credentials={"inject": [
-        {"hosts": ["origin.test"], "value": f"the-secret-of-{name}", "as": "bearer"}]}) for name in ("one", "two")]
+    shown = [
+        proxy.admin.put(
+            name,
+            template="t",
+            credentials={"inject": [{"hosts": ["origin.test"], "value": f"the-secret-of-{name}", "as": "bearer"}]},
+        )
+        for name in ("one", "two")
+    ]
     assert proxy.reload()
     for name in "one", "two":
-        client = tunnel(proxy, tls_origin, name, "origin.test").start_tls(ca.client_context(), server_hostname="origin.test")
+        client = tunnel(proxy, tls_origin, name, "origin.test").start_tls(
+            ca.client_context(), server_hostname="origin.test"
+        )
         assert client.get("/", "Host: origin.test").status == 200
-    assert [each.header("Authorization") for each in tls_origin.requests] == ["Bearer the-secret-of-one", "Bearer the-secret-of-two"]
+    assert [each.header("Authorization") for each in tls_origin.requests] == [
+        "Bearer the-secret-of-one",
+        "Bearer the-secret-of-two",
+    ]
     assert [each.connection for each in tls_origin.requests] == [1, 2], "workloads share no connection"
     shown += [proxy.admin.get("one"), proxy.admin.call("GET", "/v1/workloads"), proxy.audit(), proxy.log]
     assert "the-secret" not in str(shown)
 
 
 def test_the_log_tells_workloads_apart_and_the_metrics_count_their_template(fleet, origin):
-    proxy = fleet(templates=[{"name": "t", "network": {"allowedDomains": ["127.0.0.1"]}, "labels": {"team": "x", "job": "none"}}])
+    proxy = fleet(
+        templates=[{"name": "t", "network": {"allowedDomains": ["127.0.0.1"]}, "labels": {"team": "x", "job": "none"}}]
+    )
     for name in "one", "two":
         proxy.admin.put(name, template="t", labels={"job": f'"{name}"\n'})
     proxy.admin.put("alone", network={"allowedDomains": ["127.0.0.1"]})
@@ -132,7 +157,9 @@ def test_the_log_tells_workloads_apart_and_the_metrics_count_their_template(flee
     assert labels() == {"t", "alone"} and proxy.metric("srt_proxy_decisions_total", workload="t") == 2
     proxy.admin.delete("alone")
     wait_until(lambda: labels() == {"t"})
-    assert proxy.endings("workload", "template", "labels")[:2] == [(name, "t", {"team": "x", "job": f'"{name}"\n'}) for name in ("one", "two")]
+    assert proxy.endings("workload", "template", "labels")[:2] == [
+        (name, "t", {"team": "x", "job": f'"{name}"\n'}) for name in ("one", "two")
+    ]
 
 
 def test_a_reload_applies_templates_to_the_fleet_and_disturbs_nobody_else(fleet, origin, echo):
@@ -176,8 +203,12 @@ def test_no_sandbox_can_use_the_socket(fleet):
 
 def test_over_tls_only_a_named_certificate_is_served_and_no_workload(fleet, workload, ca):
     server = str(ca.issue("127.0.0.1"))
-    listener = {"name": "admin", "address": "127.0.0.1:0", "admin": {"clientNames": ["operator"]},
-                "tls": {"certPath": server, "keyPath": server, "clientCaPath": str(ca.cert_path)}}
+    listener = {
+        "name": "admin",
+        "address": "127.0.0.1:0",
+        "admin": {"clientNames": ["operator"]},
+        "tls": {"certPath": server, "keyPath": server, "clientCaPath": str(ca.cert_path)},
+    }
     proxy = fleet(listeners=[{"name": "main", "address": "127.0.0.1:0"}, listener], workloads=[workload("anyone")])
     address = proxy.wait_for_log("admin API on 127")[0].split()[-1]
 
@@ -187,7 +218,10 @@ def test_over_tls_only_a_named_certificate_is_served_and_no_workload(fleet, work
 
     assert (list_as("operator"), list_as("a-workload")) == (0, 1)
     with Client(("127.0.0.1", int(address.split(":")[1]))) as nameless:
-        assert nameless.start_tls(ca.client_context(), server_hostname="127.0.0.1").get("/v1/workloads", "Host: x").status == 403
+        assert (
+            nameless.start_tls(ca.client_context(), server_hostname="127.0.0.1").get("/v1/workloads", "Host: x").status
+            == 403
+        )
     assert proxy.client().connect(address).status == 403
 
 
@@ -195,27 +229,50 @@ def test_the_openapi_file_describes_every_answer(fleet, workload):
     api = json.loads((SOURCE / "packaging/srt-admin.openapi.json").read_text())
     resolver = jsonschema.RefResolver((SOURCE / "packaging/srt-admin.openapi.json").as_uri(), api)
     admin, one, seen = fleet(workloads=[workload("filed")]).admin, "/v1/workloads/one", set()
-    body = {"template": "a", "match": by_password("one"), "ttlSeconds": 60, "labels": {"a": "b"}, "limits": {"uploadBytes": 9},
-            "network": {"tlsTerminate": {}}, "credentials": {"inject": [{"hosts": ["a.test"], "value": "short", "as": "bearer"}]}}
+    body = {
+        "template": "a",
+        "match": by_password("one"),
+        "ttlSeconds": 60,
+        "labels": {"a": "b"},
+        "limits": {"uploadBytes": 9},
+        "network": {"tlsTerminate": {}},
+        "credentials": {"inject": [{"hosts": ["a.test"], "value": "short", "as": "bearer"}]},
+    }
 
     def is_valid(document, described):
         described = resolver.resolve(described["$ref"])[1] if "$ref" in described else described
         if "content" not in described:
             return document is None
-        return jsonschema.Draft7Validator(described["content"]["application/json"]["schema"], resolver).is_valid(document)
+        return jsonschema.Draft7Validator(described["content"]["application/json"]["schema"], resolver).is_valid(
+            document
+        )
 
     for method, target, sent in [
-            ("PUT", one, body), ("PUT", one, body), ("PUT", one, {**body, "ttlSeconds": 0}), ("PUT", one, {**body, "x": 1}),
-            ("PUT", "/v1/workloads/filed", body), ("PUT", "/v1/workloads/two", {"match": {}}), ("GET", one, None),
-            ("GET", "/v1/workloads?limit=1", None), ("GET", "/v1/workloads?limit=0", None),
-            ("DELETE", "/v1/workloads/filed", None), ("DELETE", one, None), ("DELETE", one, None), ("GET", one, None)]:
+        ("PUT", one, body),
+        ("PUT", one, body),
+        ("PUT", one, {**body, "ttlSeconds": 0}),
+        ("PUT", one, {**body, "x": 1}),
+        ("PUT", "/v1/workloads/filed", body),
+        ("PUT", "/v1/workloads/two", {"match": {}}),
+        ("GET", one, None),
+        ("GET", "/v1/workloads?limit=1", None),
+        ("GET", "/v1/workloads?limit=0", None),
+        ("DELETE", "/v1/workloads/filed", None),
+        ("DELETE", one, None),
+        ("DELETE", one, None),
+        ("GET", one, None),
+    ]:
         path = "/v1/workloads" if "?" in target else "/v1/workloads/{name}"
         operation, (status, answer) = api["paths"][path][method.lower()], admin.call(method, target, sent)
         assert is_valid(answer, operation["responses"][str(status)]), (method, target, answer)
         assert sent is None or is_valid(sent, operation["requestBody"]) == (status != 400), sent
         seen.add((path, method.lower(), str(status)))
-    assert seen == {(path, method, status) for path, item in api["paths"].items() for method in item.keys() - {"parameters"}
-                    for status in item[method]["responses"].keys() - {"default"}}
+    assert seen == {
+        (path, method, status)
+        for path, item in api["paths"].items()
+        for method in item.keys() - {"parameters"}
+        for status in item[method]["responses"].keys() - {"default"}
+    }
     assert admin.call("POST", one).status == 405
 
 
@@ -231,3 +288,27 @@ def test_silent_scrapers_hold_up_no_probe(appliance, keep):
     for _ in range(100):
         keep(Client(proxy.metrics_address))
     assert [proxy.scrape(path).status for path in ("/readyz", "/metrics")] == [200, 200]
+
+
+def test_a_workload_cannot_open_what_its_template_denies(fleet, origin):
+    proxy = fleet(templates=[{"name": "t", "network": {"deniedResolvedAddresses": ["127.0.0.0/8", "::1"]}}])
+    assert proxy.admin.put("one", template="t", network={"allowedDomains": ["127.0.0.1", "localhost"]}).status == 201
+    assert [proxy.get(origin.url(host=host), login("one")).status for host in ("127.0.0.1", "localhost")] == [403, 403]
+
+
+def test_a_value_that_was_replaced_stays_hidden_among_many(fleet, ca, tls_origin, hosts):
+    hosts.set("origin.test", "127.0.0.1")
+    network = {"allowedDomains": ["origin.test", "127.0.0.1"], "tlsTerminate": ca.as_settings}
+    proxy = fleet("--upstream-ca", ca.cert_path, templates=[{"name": "t", "network": network}])
+    others = [{"hosts": [f"{name}.test"], "value": f"the-secret-of-{name}", "as": "bearer"} for name in "abcdef"]
+    for value in "the-first-secret", "the-second-secret":
+        proxy.admin.put(
+            "one",
+            template="t",
+            credentials={"inject": [{"hosts": ["origin.test"], "value": value, "as": "bearer"}, *others]},
+        )
+    tls_origin.reply("/", response(body=b"the-first-secret"))
+    client = tunnel(proxy, tls_origin, "one", "origin.test").start_tls(
+        ca.client_context(), server_hostname="origin.test"
+    )
+    assert client.get("/", "Host: origin.test").body == b"*" * 16

@@ -36,7 +36,8 @@ def test_prometheus_holds_a_series_for_every_query(appliance, workload, origin, 
     proxy = appliance(network={"tlsTerminate": {}, "deniedResolvedAddresses": ["192.0.2.0/24"]},
                       workloads=[workload("one", limits=limits)])
     origin.reply("/slow", response(body=bytes(200)))
-    for first_use in ("http://192.0.2.1/",), ("http://127.0.0.1:1/",), (origin.url("/slow"),), (origin.url(), "Content-Length: 2"):
+    for first_use in (("http://192.0.2.1/",), ("http://127.0.0.1:1/",), (origin.url("/slow"),),
+                      (origin.url(), "Content-Length: 2")):
         proxy.get(*first_use)
     config = (SHIPPED / "prometheus.yml").read_text().replace("15s", "1s")
     (tmp_path / "prometheus.yml").write_text(config.replace("9128", str(proxy.metrics_address[1])))

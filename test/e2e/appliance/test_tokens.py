@@ -25,7 +25,9 @@ def issuer():
 
 @pytest.fixture
 def trusting(appliance, issuer, tmp_path):
-    return lambda **more: appliance(workloads=[{"name": "jobs", "match": issuer.trusted(tmp_path / "keys"), "network": BOTH, **more}])
+    return lambda **more: appliance(
+        workloads=[{"name": "jobs", "match": issuer.trusted(tmp_path / "keys"), "network": BOTH, **more}]
+    )
 
 
 def part(data):
@@ -44,18 +46,29 @@ def test_a_token_serves_as_a_password_or_a_bearer_and_is_logged_by_its_subject(a
 
 def test_a_bad_token_is_refused_and_does_not_fall_to_a_wider_workload(appliance, workload, origin, tmp_path):
     issuer, now = Issuer("RS256"), int(time.time())
-    proxy = appliance(workloads=[{"name": "jobs", "match": issuer.trusted(tmp_path / "keys"), "network": BOTH}, workload("anyone")])
+    proxy = appliance(
+        workloads=[{"name": "jobs", "match": issuer.trusted(tmp_path / "keys"), "network": BOTH}, workload("anyone")]
+    )
     header, claims, signature = issuer.sign().split(".")
-    public = issuer.key.public_key().public_bytes(serialization.Encoding.PEM, serialization.PublicFormat.SubjectPublicKeyInfo)
+    public = issuer.key.public_key().public_bytes(
+        serialization.Encoding.PEM, serialization.PublicFormat.SubjectPublicKeyInfo
+    )
     by_hmac = f"{part({'alg': 'HS256', 'kid': 'one'})}.{claims}"
     bad = {
-        "another key": Issuer("RS256").sign(), "another kind of key": Issuer().sign(),
+        "another key": Issuer("RS256").sign(),
+        "another kind of key": Issuer().sign(),
         "other claims": f"{header}.{issuer.sign(sub='root').split('.')[1]}.{signature}",
-        "alg none": f"{part({'alg': 'none'})}.{claims}.", "alg none, signed": f"{part({'alg': 'none'})}.{claims}.{signature}",
+        "alg none": f"{part({'alg': 'none'})}.{claims}.",
+        "alg none, signed": f"{part({'alg': 'none'})}.{claims}.{signature}",
         "the public key as a secret": f"{by_hmac}.{part(hmac.digest(public, by_hmac.encode(), hashlib.sha256))}",
-        "expired": issuer.sign(exp=now - 1), "early": issuer.sign(nbf=now + 600), "for ever": issuer.sign(exp=None),
-        "audience": issuer.sign(aud="other"), "no audience": issuer.sign(aud=None), "issuer": issuer.sign(iss="other"),
-        "no subject": issuer.sign(sub=None), "a stray list": issuer.sign(deniedDomains=["a.test"]),
+        "expired": issuer.sign(exp=now - 1),
+        "early": issuer.sign(nbf=now + 600),
+        "for ever": issuer.sign(exp=None),
+        "audience": issuer.sign(aud="other"),
+        "no audience": issuer.sign(aud=None),
+        "issuer": issuer.sign(iss="other"),
+        "no subject": issuer.sign(sub=None),
+        "a stray list": issuer.sign(deniedDomains=["a.test"]),
         "a route": issuer.sign(network={"parentProxy": {"http": "http://127.0.0.1:1"}}),
     }
     assert {why: proxy.get(origin.url(), bearer(token)).status for why, token in bad.items()} == dict.fromkeys(bad, 407)
@@ -66,17 +79,33 @@ def test_claims_choose_the_workload(appliance, origin, issuer, tmp_path):
     def chosen_by(name, claims):
         return {"name": name, "match": issuer.trusted(tmp_path / "keys", claims=claims), "network": BOTH}
 
-    proxy = appliance(workloads=[chosen_by("pods", {"kubernetes.io": {"namespace": ["ci", "dev"]}}),
-                                 chosen_by("ours", {"sub": "repo:ours/*", "protected": True}), chosen_by("ops", {"groups": "ops"})])
-    for claims in ({"kubernetes.io": {"namespace": "dev"}, "groups": ["ops"]}, {"sub": "repo:ours/x", "protected": True},
-                   {"sub": "repo:ours/x"}, {"groups": ["a", "ops"]}, {"kubernetes.io": {"namespace": "prod"}}):
+    proxy = appliance(
+        workloads=[
+            chosen_by("pods", {"kubernetes.io": {"namespace": ["ci", "dev"]}}),
+            chosen_by("ours", {"sub": "repo:ours/*", "protected": True}),
+            chosen_by("ops", {"groups": "ops"}),
+        ]
+    )
+    for claims in (
+        {"kubernetes.io": {"namespace": "dev"}, "groups": ["ops"]},
+        {"sub": "repo:ours/x", "protected": True},
+        {"sub": "repo:ours/x"},
+        {"groups": ["a", "ops"]},
+        {"kubernetes.io": {"namespace": "prod"}},
+    ):
         proxy.get(origin.url(), bearer(issuer.sign(**claims)), "Connection: close")
     assert proxy.endings("workload") == [("pods",), ("ours",), (None,), ("ops",), (None,)]
 
 
-@pytest.mark.parametrize("network, statuses", [
-    ({"allowedDomains": ["a.test", "c.test"]}, [200, 403, 403]), ({"deniedDomains": ["a.test"]}, [403, 200, 403]),
-    ({"allowedDomains": []}, [403, 403, 403]), ({"denyRead": ["a.test"]}, [403, 200, 403])])
+@pytest.mark.parametrize(
+    "network, statuses",
+    [
+        ({"allowedDomains": ["a.test", "c.test"]}, [200, 403, 403]),
+        ({"deniedDomains": ["a.test"]}, [403, 200, 403]),
+        ({"allowedDomains": []}, [403, 403, 403]),
+        ({"denyRead": ["a.test"]}, [403, 200, 403]),
+    ],
+)
 def test_claims_narrow_the_lists_and_never_widen_them(trusting, issuer, origin, hosts, network, statuses):
     hosts.set("c.test", "127.0.0.1")
     proxy, header = trusting(), bearer(issuer.sign(network=network))
@@ -107,7 +136,10 @@ def test_the_key_file_is_followed_without_a_reload(trusting, issuer, echo, tmp_p
     proxy.wait_for_log("its earlier keys stay in use")
     assert early.is_quiet()
     successor.trusted(tmp_path / "keys")
-    assert early.read_to_any_end() == b"" and proxy.client().connect(echo.authority, bearer(successor.sign())).status == 200
+    assert (
+        early.read_to_any_end() == b""
+        and proxy.client().connect(echo.authority, bearer(successor.sign())).status == 200
+    )
 
 
 @pytest.mark.parametrize("kind", [["EC", "-pkeyopt", "ec_paramgen_curve:P-256"], ["RSA"]], ids=["EC", "RSA"])
@@ -117,12 +149,51 @@ def test_two_replicas_behind_haproxy_serve_a_token_that_neither_has_seen(applian
     match = {"token": {"jwksPath": "../keys.json", "issuer": "ci", "audience": "srt"}}
     replicas = [appliance(workloads=[{"name": "jobs", "match": match, "network": BOTH}]) for _ in range(2)]
     servers = "".join(f"server s{each.port} 127.0.0.1:{each.port}\n" for each in replicas)
-    (tmp_path / "haproxy.cfg").write_text("global\nmaxconn 99\nlisten all\nbind 127.0.0.1:3130\nbalance roundrobin\n"
-                                          f"timeout connect 5s\ntimeout client 5s\ntimeout server 5s\n{servers}")
+    (tmp_path / "haproxy.cfg").write_text(
+        "global\nmaxconn 99\nlisten all\nbind 127.0.0.1:3130\nbalance roundrobin\n"
+        f"timeout connect 5s\ntimeout client 5s\ntimeout server 5s\n{servers}"
+    )
     spawn("haproxy", "-db", "-f", tmp_path / "haproxy.cfg")
     wait_until(lambda: socket.socket().connect_ex(("127.0.0.1", 3130)) == 0)
-    token = output_of(SRT_CTL, "token", "--key", tmp_path / "key.pem", "--issuer", "ci", "--audience", "srt",
-                      "--subject", "job-7", "--allow-domain", "a.test").strip()
+    token = output_of(
+        SRT_CTL,
+        "token",
+        "--key",
+        tmp_path / "key.pem",
+        "--issuer",
+        "ci",
+        "--audience",
+        "srt",
+        "--subject",
+        "job-7",
+        "--allow-domain",
+        "a.test",
+    ).strip()
     curl = ["curl", "-so", "/dev/null", "-w", "%{http_code}", "--proxy", f"http://job:{token}@127.0.0.1:3130"]
     assert [output_of(*curl, origin.url(host=f"{name}.test")) for name in "aaaabb"] == ["200"] * 4 + ["403"] * 2
     assert [("job-7", "completed") in each.endings("subject", "ending") for each in replicas] == [True, True]
+
+
+def test_deletion_cuts_a_client_whose_password_looks_like_a_token(fleet, issuer, echo):
+    proxy, password = fleet(), issuer.sign()
+    proxy.admin.put(
+        "job", template="a", match={"passwordHash": "sha256:" + hashlib.sha256(password.encode()).hexdigest()}
+    )
+    held = proxy.client()
+    assert held.connect(f"a.test:{echo.port}", login("job", password)).status == 200
+    assert proxy.admin.delete("job").status == 204 and held.read_to_any_end() == b""
+
+
+def test_the_narrower_claim_wins_and_an_overlap_is_a_conflict(fleet, issuer, origin, tmp_path):
+    proxy = fleet()
+
+    def put(name, subject):
+        return proxy.admin.put(
+            name, template="a", match=issuer.trusted(tmp_path / "keys", claims={"sub": subject})
+        ).status
+
+    assert [put("a", "*"), put("b", "job-*"), put("c", ["job-1", "job-2"]), put("d", "job-2")] == [201, 201, 201, 409]
+    for subject in "job-1", "job-3", "other":
+        assert proxy.get(origin.url(), bearer(issuer.sign(sub=subject))).status == 200
+    assert proxy.get(origin.url(), bearer(issuer.sign(aud=["srt", *"abcdefghijklmnop"]))).status == 407
+    assert proxy.endings("workload")[:3] == [("c",), ("b",), ("a",)]

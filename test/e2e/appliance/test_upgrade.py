@@ -41,7 +41,9 @@ class Generations:
 
     def upgrade(self):
         self.signal(signal.SIGUSR2)
-        found = re.search(r"process (\d+) serves now", self.proxy.wait_for_log("srt proxy: upgrade", next(self._tries))[-1])
+        found = re.search(
+            r"process (\d+) serves now", self.proxy.wait_for_log("srt proxy: upgrade", next(self._tries))[-1]
+        )
         self.pids += [int(found[1])] if found else []
         self.proxy.admin.close()
         return bool(found)
@@ -121,14 +123,19 @@ def test_old_processes_obey_revocations_and_leave_when_they_are_idle(running, ec
     assert proxy.admin.path.exists() and proxy.scrape("/readyz").status == 200
 
 
-@pytest.mark.parametrize("spoil", [lambda text: "{", lambda text: text.replace('"name": "a"', '"name": "c"')],
-                         ids=["at the start", "half way"])
+@pytest.mark.parametrize(
+    "spoil",
+    [lambda text: "{", lambda text: text.replace('"name": "a"', '"name": "c"')],
+    ids=["at the start", "half way"],
+)
 def test_if_the_new_process_fails_the_old_one_goes_on(running, origin, spoil):
     proxy, generations = running
     good = proxy.settings.read_text()
     proxy.settings.write_text(spoil(good))
     assert not generations.upgrade()
-    assert proxy.admin.put("three", template="a").status == 201 and proxy.get(origin.url(), login("three")).status == 200
+    assert (
+        proxy.admin.put("three", template="a").status == 201 and proxy.get(origin.url(), login("three")).status == 200
+    )
     proxy.settings.write_text(good)
     assert generations.upgrade() and proxy.get(origin.url(), login("three")).status == 200
 
@@ -140,3 +147,12 @@ def test_an_old_process_does_not_outlive_the_one_that_tells_it_of_changes(runnin
     assert generations.upgrade()
     generations.signal(number)
     assert held.read_to_any_end() == b"" and proxy.wait() == 0
+
+
+def test_a_hang_up_that_reaches_the_old_process_reloads_the_new_one(running, echo, origin):
+    proxy, generations = running
+    held = tunnel(proxy, echo, "one")
+    assert generations.upgrade()
+    proxy.reload(network={"deniedDomains": ["a.test"]})
+    assert held.read_to_any_end() == b""
+    wait_until(lambda: proxy.get(origin.url(host="a.test"), login("two")).status == 403)

@@ -22,7 +22,8 @@ def serve(read, write):
         asked = json.loads(read.read(int.from_bytes(size, "big")))
         if asked["t"] == "req":
             told = {key: asked[key] for key in ("workload", "labels", "client", "scheme") if key in asked}
-            send(t="verdict", id=asked["id"], action="allow", setHeaders={"x-told": [json.dumps(told)], "x-pid": [str(os.getpid())]})
+            headers = {"x-told": [json.dumps(told)], "x-pid": [str(os.getpid())]}
+            send(t="verdict", id=asked["id"], action="allow", setHeaders=headers)
 if sys.argv[2:]:
     server = socket.create_server(sys.argv[2], family=socket.AF_UNIX)
     while link := server.accept()[0]:
@@ -40,10 +41,13 @@ def program(tmp_path):
 @pytest.fixture
 def decided(fleet):
     """Its workload `asks` has this decider, and `plain` has none."""
+
     def start(**decider):
         network = {"allowedDomains": ["a.test", "b.test", "127.0.0.1"]}
-        proxy = fleet(templates=[{"name": "t", "network": network, "decider": {**decider, "plaintextHeaderSet": True}}],
-                      workloads=[{"name": "plain", "match": by_password("plain"), "network": network}])
+        proxy = fleet(
+            templates=[{"name": "t", "network": network, "decider": {**decider, "plaintextHeaderSet": True}}],
+            workloads=[{"name": "plain", "match": by_password("plain"), "network": network}],
+        )
         proxy.admin.put("asks", template="t", labels={"job": "7"})
         return proxy
 
@@ -55,7 +59,8 @@ def test_only_a_decider_that_asks_is_told_who_does(decided, program, origin, wan
     proxy = decided(command=f"""{sys.executable} ../{program.name} '{'{"identity": true}' if wants else '{}'}'""")
     client = proxy.client()
     assert client.get(origin.url(), login("asks")).status == 200
-    told = f'{{"workload": "asks", "labels": {{"job": "7"}}, "client": "127.0.0.1:{client.socket.getsockname()[1]}", "scheme": "http"}}'
+    address = f"127.0.0.1:{client.socket.getsockname()[1]}"
+    told = f'{{"workload": "asks", "labels": {{"job": "7"}}, "client": "{address}", "scheme": "http"}}'
     assert origin.requests[0].header("x-told") == (told if wants else "{}")
 
 
@@ -99,8 +104,12 @@ def test_while_its_socket_is_down_only_its_requests_are_refused(decided, program
 
 
 def test_the_command_lines_decider_serves_workloads_and_outlasts_a_reload(appliance, workload, program, origin):
-    proxy = appliance("--decider-command", f"""{sys.executable} {program} '{{"identity": true}}'""", "--plaintext-header-set",
-                      workloads=[workload("one", "a.test", **by_password("one"))])
+    proxy = appliance(
+        "--decider-command",
+        f"""{sys.executable} {program} '{{"identity": true}}'""",
+        "--plaintext-header-set",
+        workloads=[workload("one", "a.test", **by_password("one"))],
+    )
     assert [proxy.get(origin.url(host="a.test"), *header).status for header in ([], [login("one")])] == [407, 200]
     assert '"workload": "one"' in origin.requests[0].header("x-told")
     assert proxy.reload(workloads=[workload("one", **by_password("one"))])

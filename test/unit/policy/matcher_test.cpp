@@ -104,3 +104,24 @@ TEST_CASE("a rival takes some of the same clients, and is just as specific") {
   CHECK(matcher.rival_of({"first", from_range("10.0.0.2"), std::nullopt}) == nullptr);
   CHECK(matcher.rival_of({"second", from_range("10.0.0.0/30"), std::nullopt}) == nullptr);
 }
+
+TEST_CASE("a token is tried on few workloads, whichever claim tells them apart") {
+  std::list<Match> workloads;
+  WorkloadMatcher matcher;
+  for (int number = 0; number < 1000; ++number) {
+    const std::string own = std::to_string(number);
+    const std::vector<ClaimCondition> claims{{{"ref"}, {"main"}}, {{"sub"}, {"repo:" + own + ":*"}}};
+    matcher.add(workloads.emplace_back(
+        own, MatchSettings{.token = std::make_shared<TokenSettings>("", "ci", "srt", claims)}, std::nullopt));
+  }
+  const Token token{
+      .claims = *json::parse(R"({"ref": "main", "sub": "repo:77:job"})"), .issuer = "ci", .audiences = {"srt"}};
+  const Login login{.token = "e.."};
+  const Identity client{.login = &login, .token = &token};
+  int tried = 0;
+  const auto verifies = [&](const Match&) { return ++tried > 0; };
+  CHECK(matcher.find(client, verifies).value()->name == "77");
+  CHECK(tried <= 2);
+  for (const Match& match : workloads) matcher.remove(match);
+  CHECK_FALSE(matcher.find(client, verifies));
+}
