@@ -146,6 +146,12 @@ Result<std::string> Authority::chain_as_pem() const {
   return text;
 }
 
+Result<std::string> Authority::as_pem() const {
+  const Result<std::string> key = to_pem(parts_->signer.key.get());
+  const Result<std::string> certificates = key ? chain_as_pem() : key;
+  return certificates ? *key + *certificates : certificates;
+}
+
 std::time_t Authority::expiry() const { return expiry_of(certificate()).time_since_epoch().count(); }
 
 // Two threads may both mint a leaf for a new host, which costs less than making every other thread wait.

@@ -30,6 +30,7 @@ class Authority {
   // That certificate, and after it those of its issuers that came with it, from the nearest up.
   [[nodiscard]] const std::vector<Owned<X509>>& chain() const;
   [[nodiscard]] Result<std::string> chain_as_pem() const;
+  [[nodiscard]] Result<std::string> as_pem() const;  // With the key, as from_pem() takes it.
   [[nodiscard]] std::time_t expiry() const;
 
   // From a bounded cache, or minted now. Safe to call from any thread.

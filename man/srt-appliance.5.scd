@@ -40,6 +40,49 @@ command line gives.
 	4 KiB. The source that it gives is the client's; a header without one leaves
 	the client with none.
 
+*gateway*, *dns*
+	With one of these true, the listener serves machines that know nothing of a
+	proxy; see *THE GATEWAY*. Its address is _host_:_port_, and it has no *tls*,
+	*proxyProtocol* or *admin*.
+
+# THE GATEWAY
+
+*srt-proxy firewall* prints the rules that lead to these listeners. A machine's
+workload is found by its source address. One with *match*.*listeners* must name
+both.
+
+A *dns* listener answers over UDP and TCP, and sends no query on. A name that
+the workload could reach on some port gets an address from
+*network*.*syntheticRange*, for 30 s. It also gets an IPv6 address if the query
+came over IPv6, and has no other record. Any other name does not exist, and is
+recorded at most once a second, as _transparent_ with no port. A source that has
+no workload gets no answer.
+
+Each workload has its own addresses. One is kept for at least an hour after its
+last use, and through a reload or an upgrade. It comes from a hash of the name,
+so after a restart the name gets it again at its next lookup. An address that a
+client kept through a restart goes to another name only if their hashes meet in
+the range. A workload can have 65536 names, or three quarters of a smaller
+range. Beyond its first 1024, all together have a million. Further lookups get
+SERVFAIL, with the cause _name_limit_.
+
+A *gateway* listener takes connections that were redirected to it, and refuses
+any other. Each is judged like a CONNECT to the port that was dialled, and to
+the first of these:
+
+. The name that has the address.
+. The server name of a TLS hello, or the Host of the first HTTP/1.x request. The proxy dials what it resolves itself, and never the client's address.
+. The address. A client that is silent waits 250 ms for this if the address is allowed, and *headTimeoutMs* if not.
+
+Plain HTTP is read request by request. A refusal is told as for a sandbox's
+transparent connection in *srt-launch*(1).
+
+# THE CA'S CERTIFICATE
+
+A workload whose TLS is terminated can GET _http://ca.srt.internal/ca.pem_,
+whatever its lists say. The proxy itself answers, with the chain of *caCertPath*
+and the certificates in *extraCaCertPaths*.
+
 # WORKLOADS
 
 *workloads* is a list of up to a million objects, and *srt-admin*(7) can add as
@@ -97,10 +140,10 @@ bind every workload. So do its *deniedResolvedAddresses*, even if a workload
 lists the address itself; only *allowedResolvedAddresses*, there or in the
 workload, opens part of them. The top-level *allowedResolvedAddresses* holds for
 every workload, but not against its own denies. The private ranges are closed to
-a workload's names unless that key opens them. The top-level *tlsTerminate*,
-*mitmProxy*, *parentProxy*, *checkServerName* and *ambiguousRequestTarget* are
-defaults, as is the top-level *mode*. The top-level *searchDomains* come after a
-workload's.
+a workload's names unless that key opens them. The top-level *syntheticRange*,
+*tlsTerminate*, *mitmProxy*, *parentProxy*, *checkServerName* and
+*ambiguousRequestTarget* are defaults, as is the top-level *mode*. The top-level
+*searchDomains* come after a workload's.
 
 # TEMPLATES
 

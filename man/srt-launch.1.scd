@@ -377,14 +377,14 @@ only Unix sockets are stream and sequenced-packet pairs.
 ## Transparent networking
 
 A program that ignores the proxy variables works too. The proxy answers DNS on
-127.0.0.1, over UDP and TCP, and sends no query on. A name that the policy could
-admit on some port gets an IPv4 address from 240.0.0.0/5, and has no other
-record. Any other name does not exist, and is a violation, at most once a
-second. A query with EDNS gets the reason as an Extended DNS Error, which
-*dig*(1) shows. *localhost*, the names below it and the machine's name lead to
-the sandbox. Reverse lookups find nothing.
+port 53 of every address, over UDP and TCP, and sends no query on. A name that
+the policy could admit on some port gets an IPv4 address from *syntheticRange*,
+and has no other record. Any other name does not exist, and is a violation, at
+most once a second. A query with EDNS gets the reason as an Extended DNS Error,
+which *dig*(1) shows. *localhost*, the names below it and the machine's name
+lead to the sandbox. Reverse lookups find nothing.
 
-TCP to any address but 127.0.0.0/8 and ::1 is redirected to the proxy's port
+Other TCP to any address but 127.0.0.0/8 and ::1 is redirected to the proxy's port
 1021, and judged as a connection to the name that has the address, or else to
 the address itself. So *connect*(2) always succeeds. Sending anything else
 there, such as UDP or ping, fails with EPERM.
@@ -606,12 +606,10 @@ descriptor. The launcher waits 10 seconds for each answer of the proxy, and
 1 second for another launcher that is removing stand-ins. *--relay* reads at
 most 16 KiB of the proxy's answer. A file of certificates may have 16 MiB.
 
-There may be 256 local ports and 64 published ones. The proxy remembers the
-16384 names that were last looked up or connected to. Its DNS answers have a TTL
-of 30 seconds. A connection to the address of a forgotten name is refused, and
-the next 134 million names get other addresses. DNS over TCP takes 64
-connections, queries of 4 KiB, and pauses of 10 seconds. In a transparent
-network the kernel tracks every connection, up to
+There may be 256 local ports and 64 published ones. Synthetic addresses last and
+are limited as for a workload under THE GATEWAY in *srt-appliance*(5). DNS over
+TCP takes 64 connections, queries of 4 KiB, and pauses of 10 seconds. In a
+transparent network the kernel tracks every connection, up to
 *net.netfilter.nf_conntrack_max*.
 
 When the command ends, what it sent on transparent connections and through ports

@@ -39,13 +39,13 @@ workload or template.
 
 *srt_proxy_decisions_total*{workload, protocol, outcome, reason}
 	One for each request or tunnel. _protocol_ is http, connect, socks or
-	transparent, which also counts a sandbox's refused lookups. _outcome_ is
-	allow, with the reason allow_list; report, with not_listed; or deny, with
-	listener, no_workload, login, connection_limit, rate_limit, buffer_limit,
-	upload_limit, body_limit,
-	credential, deny_list, not_listed, malformed_host, address_check,
-	server_name, rule, opaque_tunnel, too_many_tunnels, ambiguous_target,
-	method_refused, misdirected, tunnel_required, decider, decider_unavailable,
+	transparent, which also counts the gateway's connections, and refused
+	lookups. _outcome_ is allow, with the reason allow_list; report, with
+	not_listed; or deny, with listener, no_workload, login, connection_limit,
+	rate_limit, name_limit, buffer_limit, upload_limit, body_limit, credential,
+	deny_list, not_listed, malformed_host, address_check, server_name, rule,
+	opaque_tunnel, too_many_tunnels, ambiguous_target, method_refused,
+	misdirected, tunnel_required, decider, decider_unavailable,
 	unusable_verdict, bad_request or client_left. A request in a terminated
 	tunnel counts as http. A tunnel closed for its server name was first
 	allowed.

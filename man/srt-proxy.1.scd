@@ -20,6 +20,8 @@ srt-proxy - an egress proxy that lets through only what its policy allows
 
 *srt-proxy password*
 
+*srt-proxy firewall* *--settings* _file_ *--interface* _name_ [_option_...]
+
 # DESCRIPTION
 
 *srt-proxy* serves HTTP/1.1 (CONNECT and absolute URLs) and SOCKS5 on each of
@@ -379,6 +381,28 @@ and adds the reported paths of hosts that have allow rules. Without, workloads
 are matched by the addresses seen. The log may hold a million different
 destinations, paths and clients, and lines of 1 MiB.
 
+## firewall
+
+Prints nftables rules for the gateway of *srt-appliance*(5), as the tables
+_srt_. They redirect DNS and all other TCP from the interfaces to the first
+*dns* and *gateway* listener for each family. They drop all else, but for
+neighbour discovery and replies to this host, and forward nothing to or from the
+interfaces. A source address that is not routed by its interface is dropped.
+
+*--settings* _file_
+	The listeners must have fixed ports.
+
+*--interface* _name_
+	Where machines are attached. It may end in \*, and be repeated, as may the
+	next two.
+
+*--bridge-port* _name_
+	A port of such a bridge, from which no frame may pass to another. It is
+	required if an interface is a bridge on this host.
+
+*--listener* _name_
+	An ordinary listener that the machines may also use. It may not end in \*.
+
 ## password
 
 Prints a new random password, and its *passwordHash* for *srt-appliance*(5).
@@ -604,8 +628,9 @@ and drains when that does. It cuts its connections if the new one dies, or if it
 cannot read the settings. So upgrade first, and add keys that only the new
 version knows once the old process has gone.
 
-A proxy cannot be upgraded if it is process 1, or has *--decider-fd*,
-*--decider-in*, *--ca-fd* or *--lifeline-fd*.
+Started as process 1, as in a container, it serves from a child, passes signals
+on and reaps orphans. Such a proxy cannot be upgraded, nor can one that has
+*--decider-fd*, *--decider-in*, *--ca-fd* or *--lifeline-fd*.
 
 # ENVIRONMENT
 

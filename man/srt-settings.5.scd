@@ -150,6 +150,12 @@ These keys are in *network*.
 	they ask. The first entry for a host counts. It needs *tlsTerminate*. A
 	request that only report mode admits is refused such a host.
 
+*syntheticRange*: range, or a list of one for IPv4 and one for IPv6
+	Where the addresses that stand for names come from, in a sandbox and behind
+	a gateway. The defaults are 240.0.0.0/5 and fd73:7274::/96. A range has at
+	least 256 addresses, and none that is unspecified, loopback, link-local or
+	multicast. A real host within it can be reached only by name.
+
 *strictAllowlist*: boolean
 	A program that embeds the proxy cannot admit further hosts; see
 	*srt-library*(3). Without such a program the key changes nothing.
@@ -209,7 +215,8 @@ opaque, except to a host that may get a secret; see *SECRETS THAT COME BACK*.
 	client's own certificate.
 
 *extraCaCertPaths*: list of strings
-	Files of further certificates for the sandbox, not the proxy, to trust.
+	Files of further certificates for the sandbox, not the proxy, to trust. A
+	remote workload gets them with the CA's; see *srt-appliance*(5).
 
 *preferHttp2*: boolean
 	A client that offers both HTTP/2 and HTTP/1.1 gets HTTP/2. Otherwise only a

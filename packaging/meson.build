@@ -28,6 +28,8 @@ endforeach
 install_symlink('srt.1', pointing_to: 'srt-launch.1', install_dir: get_option('mandir') / 'man1')
 
 install_data('srt-settings.schema.json', 'srt-admin.openapi.json', install_dir: data_dir)
+install_subdir('container', install_dir: data_dir)
+install_subdir('kubernetes', install_dir: data_dir)
 install_subdir('grafana', install_dir: data_dir)
 install_subdir('prometheus', exclude_files: 'alerts_test.yml', install_dir: data_dir)
 

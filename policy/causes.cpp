@@ -26,6 +26,7 @@ constexpr auto cause_table = [] {
       {login_required, Side::policy, denied, "login", {407, "login-required"}, {407, "login_required"}},
       {connection_limit, Side::proxy, denied, "connection_limit", {503, "over-limit"}, {503, "over_limit"}},
       {rate_limit, Side::proxy, denied, "rate_limit", {429, "over-limit"}, {429, "over_limit"}},
+      {name_limit, Side::proxy, denied, "name_limit", {503, "over-limit"}, {503, "over_limit"}, of_request},
       {buffer_limit, Side::proxy, denied, "buffer_limit", {503, "over-limit"}, {503, "over_limit"}, of_request},
       {upload_limit, Side::proxy, denied, "upload_limit", {429, "over-limit"}, {429, "over_limit"}, of_request},
       {body_limit, Side::proxy, denied, "body_limit", {429, "over-limit"}, {429, "over_limit"}, of_request},

@@ -19,6 +19,7 @@ enum class Cause : std::uint8_t {
   login_required,
   connection_limit,
   rate_limit,
+  name_limit,
   buffer_limit,
   upload_limit,
   body_limit,

@@ -163,6 +163,7 @@ constexpr auto network_keys = [] {
        narrow_open_ranges, adds_up<&N::allowed_resolved_addresses>},
       {"deniedResolvedAddresses", launchers_too, inherit_denied_ranges, replaced<&N::denied_resolved_addresses>},
       {"allowLocalPorts", launchers_too, nullptr, nullptr, narrow_local_ports, adds_up<&N::allow_local_ports>},
+      {"syntheticRange", launchers_too, unless_given<&N::synthetic_ranges>},
       {"mitmProxy", operators, inherit_interception<&N::mitm_proxy>, replaced<&N::mitm_proxy>},
       {"parentProxy", operators, inherit_parent},
       {"searchDomains", operators, goes_before<&N::search_domains>},

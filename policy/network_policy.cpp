@@ -180,6 +180,12 @@ bool NetworkPolicy::may_stand_for(const Host& full_name, const Destination& dest
   return lists_.denied().match(full) == nullptr && !rules_.restricts_only(full, destination);
 }
 
+const SyntheticRanges& NetworkPolicy::synthetic_ranges() const {
+  static const SyntheticRanges usual;
+  if (settings_.synthetic_ranges) return *settings_.synthetic_ranges;
+  return ceiling_ ? ceiling_->synthetic_ranges() : usual;
+}
+
 bool NetworkPolicy::strips(std::string_view response_field) const {
   if (ceiling_ && ceiling_->strips(response_field)) return true;
   return !stripped_.empty() && std::ranges::binary_search(stripped_, folded(response_field));

@@ -61,6 +61,7 @@ class NetworkPolicy {
   [[nodiscard]] std::optional<std::vector<Host>> search_names(const Destination& destination) const;
   // Not if the full name is denied, or has a deny or ask rule that the short one would escape.
   [[nodiscard]] bool may_stand_for(const Host& full_name, const Destination& destination) const;
+  [[nodiscard]] const SyntheticRanges& synthetic_ranges() const;
   [[nodiscard]] bool strips(std::string_view response_field) const;
 
   [[nodiscard]] bool has_rules() const { return !rules_.empty() || (ceiling_ && ceiling_->has_rules()); }

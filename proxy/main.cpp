@@ -24,7 +24,7 @@ int print(std::string_view text) { return srt::write_all(STDOUT_FILENO, text) ? 
 int main(int argc, char** argv) {
   std::vector<std::string_view> subcommands;
   for (const auto& command : {srt::ca_command(), srt::check_command(), srt::explain_command(), srt::suggest_command(),
-                              srt::password_command()}) {
+                              srt::password_command(), srt::firewall_command()}) {
     if (argc > 1 && argv[1] == command.name) {
       const srt::Result<int> status = srt::run_command("srt-proxy", command, {argv + 1, argv + argc});
       return status ? *status : report(status.error());

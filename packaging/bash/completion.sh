@@ -15,6 +15,7 @@ _srt_proxy_options() {
     ca) echo --cert=file --key=file --common-name=text --days=text --permit=text -h --help ;;
     check | password) echo -h --help ;;
     explain) echo --settings=file --workload=text --method=text --address=text --listen-any-interface --json -h --help ;;
+    firewall) echo --settings=file --interface=text --bridge-port=text --listener=text -h --help ;;
     suggest) echo --settings=file -h --help ;;
     *)
       echo --settings=file --listen=text --listen-fd=text --listen-any-interface --control-socket=file \
@@ -61,7 +62,7 @@ _srt_proxy_from() {
   if _srt_option; then
     return
   elif ((cword == $1)); then
-    _srt_offer 'ca check explain password suggest'
+    _srt_offer 'ca check explain firewall password suggest'
   elif [[ $subcommand == check || $subcommand == suggest ]]; then
     _filedir
   fi

@@ -41,6 +41,8 @@ struct ListenerSettings {
   std::optional<std::vector<IpRange>> proxy_protocol_from;
   std::optional<std::vector<std::string>>
       administrators;  // If it serves the admin API: the names of their certificates.
+  bool is_gateway = false;
+  bool is_for_dns = false;
 };
 
 // A claim must have one of these values, or begin with one that ends in `*`.

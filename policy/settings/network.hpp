@@ -81,6 +81,14 @@ struct OriginCertificateSettings {
   std::string key_path;
 };
 
+// Where the addresses that stand for names come from.
+struct SyntheticRanges {
+  IpRange v4 = *IpRange::parse("240.0.0.0/5");
+  IpRange v6 = *IpRange::parse("fd73:7274::/96");
+
+  [[nodiscard]] bool contain(const IpAddress& address) const { return v4.contains(address) || v6.contains(address); }
+};
+
 struct NetworkSettings {
   enum class AmbiguousTarget : std::uint8_t { refuse, as_spelled, normalize };
 
@@ -96,6 +104,7 @@ struct NetworkSettings {
   std::vector<std::string> allow_unix_sockets;
   std::vector<std::uint16_t> allow_local_ports;
   std::optional<bool> transparent;  // Unless it is given, on where the kernel can do it.
+  std::optional<SyntheticRanges> synthetic_ranges;
 
   RequestRuleSettings rules;
   std::vector<std::string> strip_response_headers;

@@ -29,6 +29,16 @@ void describe_admin(Members& keys, std::vector<std::string>& names) {
   keys.required("clientNames", names, non_empty_list_of(text));
 }
 
+void check_gateway_listener(Members& keys, const ListenerSettings& listener) {
+  const char* use = listener.is_gateway ? "gateway" : "dns";
+  if (listener.is_gateway && listener.is_for_dns) keys.error("dns", "needs a listener of its own, beside the gateway");
+  for (const char* key : {"tls", "proxyProtocol", "admin"}) {
+    if (keys.has(key)) keys.error(key, fmt::format("cannot be used with {}, whose clients know of no proxy", use));
+  }
+  if (listener.address.starts_with("unix:") || listener.address.starts_with("systemd:"))
+    keys.error(use, "needs an address with a port");
+}
+
 void describe_listener(Members& keys, ListenerSettings& listener) {
   keys.close();
   keys.required("name", listener.name, name);
@@ -36,6 +46,9 @@ void describe_listener(Members& keys, ListenerSettings& listener) {
   keys.optional("tls", listener.tls, object<ListenerTlsSettings>(describe_listener_tls));
   keys.optional("proxyProtocol", listener.proxy_protocol_from, object<std::vector<IpRange>>(describe_proxy_protocol));
   keys.optional("admin", listener.administrators, object<std::vector<std::string>>(describe_admin));
+  keys.optional("gateway", listener.is_gateway, boolean);
+  keys.optional("dns", listener.is_for_dns, boolean);
+  if (listener.is_gateway || listener.is_for_dns) check_gateway_listener(keys, listener);
   if (listener.administrators && !(listener.tls && listener.tls->client_ca_path))
     keys.error("admin", "needs tls.clientCaPath");
   if (listener.proxy_protocol_from && listener.address.starts_with("unix:")) {

@@ -192,6 +192,35 @@ void describe_parent_proxy(Members& keys, ParentProxySettings& parent) {
 }
 
 // One file may serve both programs, and these only grant, so the proxy need not refuse them.
+IpRange synthetic_range(const Field& field) {
+  const IpRange range = address_range(field);
+  const auto* given = field.value().get<std::string>();
+  if (given == nullptr || !IpRange::parse(*given)) return range;  // That has drawn an error.
+  const auto overlaps = [&](const char* text) {
+    const IpRange special = *IpRange::parse(text);
+    return range.contains(special.first) || special.contains(range.first);
+  };
+  if (range.prefix() > 8 * range.first.bytes().size() - 8) {
+    field.error("must be a range of at least 256 addresses, such as 198.18.0.0/15");
+  } else if (std::ranges::any_of(std::array{"0.0.0.0/8", "127.0.0.0/8", "169.254.0.0/16", "224.0.0.0/4", "::/8",
+                                            "fe80::/10", "ff00::/8"},
+                                 overlaps)) {
+    field.error("may hold no unspecified, loopback, link-local or multicast address");
+  }
+  return range;
+}
+
+SyntheticRanges synthetic_ranges(const Field& field) {
+  const bool is_list = field.value().get<json::Array>() != nullptr;
+  const std::vector<IpRange> given =
+      is_list ? non_empty_list_of(synthetic_range)(field) : std::vector{synthetic_range(field)};
+  if (given.size() > 2 || (given.size() == 2 && given[0].first.is_v4() == given[1].first.is_v4()))
+    field.error("may have one range for IPv4 and one for IPv6");
+  SyntheticRanges ranges;
+  for (const IpRange& range : given) (range.first.is_v4() ? ranges.v4 : ranges.v6) = range;
+  return ranges;
+}
+
 void describe_sandbox_network(Members& keys, NetworkSettings& network, Program program) {
   const auto warn_proxy = [=](const Field& field, bool asks_for_something) {
     if (asks_for_something && program == Program::proxy) field.warn("has an effect only under srt-launch");
@@ -253,6 +282,7 @@ void describe_network(Members& keys, NetworkSettings& network, Program program) 
   keys.optional("allowAllUnixSockets", network.allow_all_unix_sockets, boolean);
   keys.optional("allowUnixSockets", network.allow_unix_sockets, list_of(c_string));
   describe_sandbox_network(keys, network, program);
+  keys.optional("syntheticRange", network.synthetic_ranges, synthetic_ranges);
 
   describe_request_rules(keys, network.rules);
   keys.optional("stripResponseHeaders", network.strip_response_headers, list_of(header_name));

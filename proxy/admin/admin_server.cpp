@@ -65,8 +65,7 @@ void AdminServer::accept() {
 Task<> AdminServer::pause() {
   is_paused_ = true;
   paused_.notify();
-  for (Acceptor& acceptor : acceptors_) acceptor.stop();
-  for (; !acceptors_.empty(); acceptors_.pop_front()) co_await acceptors_.front().stopped();
+  co_await stop_all(acceptors_);
   while (!connections_.empty()) co_await next(connections_.one_finished());
 }
 

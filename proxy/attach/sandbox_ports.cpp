@@ -12,6 +12,7 @@ namespace {
 
 using control::Role;
 
+constexpr std::size_t max_dns_streams = 64;
 constexpr Duration time_for_last_connections = 500ms;
 
 std::string machine_name() {
@@ -29,8 +30,8 @@ SandboxPorts::SandboxPorts(Loop& loop, Ingress& ingress, Recorder& recorder, con
       embedder_(embedder),
       sandbox_(sandbox),
       configuration_(std::move(configuration)),
-      names_(machine_name(), std::bind_front(&SandboxPorts::embedder_might_allow, this)),
-      dns_(loop, [this](std::string_view query) { return answer_query(query); }),
+      name_service_(machine_name(), std::bind_front(&SandboxPorts::embedder_might_allow, this)),
+      dns_(loop, [this](std::string_view query, const Endpoint& /*client*/) { return answer_query(query); }),
       sessions_(loop, ingress, &sandbox) {}
 
 Result<> SandboxPorts::check(control::SocketUse use, const Fd& socket, bool trusted) {
@@ -75,7 +76,8 @@ void SandboxPorts::open(control::SocketUse use, Fd socket, const std::shared_ptr
 
 bool SandboxPorts::take(Accepted& connection, control::SocketUse use, const Endpoint& place) {
   if (use.role == Role::dns_streams) {
-    dns_.serve_stream(connection.socket);
+    if (Quota::Slot slot = dns_streams_.take(max_dns_streams))
+      dns_.serve_stream(std::move(connection.socket), place, std::move(slot));
     return true;
   }
   const bool is_proxied = use.role == Role::http || use.role == Role::socks;
@@ -104,7 +106,9 @@ std::optional<FixedTarget> SandboxPorts::target_of(const Accepted& connection, c
   }
   const std::optional<Endpoint> dialled = redirected_endpoint(connection.socket.get());
   if (!dialled) return std::nullopt;
-  return FixedTarget{FixedTarget::Redirected{*dialled, names_.host_at(dialled->address)}};
+  if (dialled->address.is_loopback()) return FixedTarget{FixedTarget::Redirected{*dialled, refuse_unless_redirected()}};
+  return FixedTarget{
+      FixedTarget::Redirected{*dialled, host_at(dialled->address, &names_, *sandbox_.workload()->policy())}};
 }
 
 Task<> SandboxPorts::lead_inside(Arrival arrival) {
@@ -114,7 +118,7 @@ Task<> SandboxPorts::lead_inside(Arrival arrival) {
 }
 
 std::string SandboxPorts::answer_query(std::string_view query) {
-  auto [reply, refusal, name] = names_.answer(query, *sandbox_.workload()->policy(), loop_.now());
+  auto [reply, refusal, name] = name_service_.answer(query, {*sandbox_.workload(), names_}, wall_time());
   if (refusal) recorder_.refuse_in(sandbox_, name, *refusal);
   return std::move(reply);
 }

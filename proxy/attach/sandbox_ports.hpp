@@ -42,7 +42,9 @@ class SandboxPorts {
   const EmbedderLink* embedder_;
   Sandbox& sandbox_;
   std::shared_ptr<const Configuration> configuration_;
-  NameService names_;
+  NameTable names_;
+  NameService name_service_;
+  Quota dns_streams_;
   DnsServer dns_;
   std::optional<SocketSource> source_;
   Sessions sessions_;

@@ -7,6 +7,7 @@ namespace srt {
 [[nodiscard]] Command ca_command();
 [[nodiscard]] Command check_command();
 [[nodiscard]] Command explain_command();
+[[nodiscard]] Command firewall_command();
 [[nodiscard]] Command password_command();
 [[nodiscard]] Command suggest_command();
 

@@ -49,6 +49,11 @@ Task<> Acceptor::stopped() {
   while (!runner_.done()) co_await next(stopped_);
 }
 
+Task<> stop_all(std::list<Acceptor>& acceptors) {
+  for (Acceptor& acceptor : acceptors) acceptor.stop();
+  for (; !acceptors.empty(); acceptors.pop_front()) co_await acceptors.front().stopped();
+}
+
 Task<> Acceptor::run() {
   for (std::size_t last_batches = SOMAXCONN / max_batch; last_batches > 0 && !listener_.hung_up();) {
     if (options_.keeps_reserve && !reserve_) reserve_.reset(::open("/dev/null", O_RDONLY | O_CLOEXEC));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <list>
 
 #include "proxy/io/socket.hpp"
 #include "proxy/io/timer.hpp"
@@ -63,5 +64,7 @@ class Acceptor {
   Event stopped_;
   Job<> runner_;
 };
+
+Task<> stop_all(std::list<Acceptor>& acceptors);  // And removes them.
 
 }  // namespace srt

@@ -1,15 +1,14 @@
 #include "proxy/ingress/dns_server.hpp"
 
-#include <sys/socket.h>
-
 #include "base/frame.hpp"
 #include "proxy/io/socket.hpp"
+#include "proxy/io/socket_address.hpp"
 #include "proxy/io/timer.hpp"
+#include "proxy/os/datagram.hpp"
 
 namespace srt {
 namespace {
 
-constexpr std::size_t max_streams = 64;
 constexpr std::size_t max_stream_query = 4 * kib;
 constexpr Duration patience = 10s;  // For a query to arrive whole, or a reply to be taken.
 constexpr int max_waiting_datagrams = 1024;
@@ -32,8 +31,8 @@ void DnsServer::serve_datagrams(Fd socket) {
   jobs_.spawn(answer_datagrams(datagram_sockets_.emplace_back(loop_, std::move(socket))));
 }
 
-void DnsServer::serve_stream(Fd& connection) {
-  if (auto slot = streams_.take(max_streams)) jobs_.spawn(answer_stream(std::move(connection), std::move(slot)));
+void DnsServer::serve_stream(Fd connection, const Endpoint& client, std::shared_ptr<void> place) {
+  jobs_.spawn(answer_stream(std::move(connection), client, std::move(place)));
 }
 
 void DnsServer::answer_waiting() {
@@ -52,24 +51,20 @@ Task<> DnsServer::answer_datagrams(Descriptor& socket) {
 }
 
 bool DnsServer::answer_one(Descriptor& socket) {
-  sockaddr_storage storage{};
-  auto* const client = reinterpret_cast<sockaddr*>(&storage);
-  socklen_t client_size = sizeof storage;
-  const std::span<char> buffer = loop_.scratch();
-  const auto size = ::recvfrom(socket.fd(), buffer.data(), buffer.size(), MSG_DONTWAIT, client, &client_size);
-  if (size < 0) return false;
-  const std::string reply = respond_(std::string_view(buffer.data(), size));
-  if (!reply.empty()) ::sendto(socket.fd(), reply.data(), reply.size(), MSG_DONTWAIT, client, client_size);
+  Datagram query;
+  if (!query.receive(socket.fd(), loop_.scratch())) return false;
+  const std::optional<Endpoint> client = endpoint_of(query.sender());
+  if (const std::string reply = client ? respond_(query.bytes(), *client) : ""; !reply.empty()) query.reply(reply);
   return true;
 }
 
-Task<> DnsServer::answer_stream(Fd connection, [[maybe_unused]] Quota::Slot slot) {
+Task<> DnsServer::answer_stream(Fd connection, Endpoint client, [[maybe_unused]] std::shared_ptr<void> place) {
   Socket stream(loop_, std::move(connection));
   Timer deadline(loop_);
   for (bool is_taken = true; is_taken;) {
     deadline.start(patience);
     const std::optional<std::string> query = co_await read_query(stream, deadline);
-    const std::string reply = query ? respond_(*query) : "";
+    const std::string reply = query ? respond_(*query, client) : "";
     if (reply.empty()) co_return;
     stream.queue(std::string{static_cast<char>(reply.size() >> 8), static_cast<char>(reply.size())});
     stream.write(reply);

@@ -4,21 +4,22 @@
 #include <list>
 #include <string>
 
+#include "policy/ip_address.hpp"
 #include "proxy/io/descriptor.hpp"
-#include "proxy/io/quota.hpp"
 
 namespace srt {
 
 // Carries DNS messages over UDP and TCP.
 class DnsServer {
  public:
-  using Responder = std::function<std::string(std::string_view query)>;  // An empty reply is not sent.
+  // An empty reply is not sent.
+  using Responder = std::function<std::string(std::string_view query, const Endpoint& client)>;
 
   DnsServer(Loop& loop, Responder respond) : loop_(loop), respond_(std::move(respond)), jobs_(loop) {}
 
   void serve_datagrams(Fd socket);
-  // Moves from `connection` unless there is no room.
-  void serve_stream(Fd& connection);
+  // `place` is held until the connection ends.
+  void serve_stream(Fd connection, const Endpoint& client, std::shared_ptr<void> place);
 
   // Answers the datagrams that have arrived already.
   void answer_waiting();
@@ -26,12 +27,11 @@ class DnsServer {
  private:
   Task<> answer_datagrams(Descriptor& socket);
   [[nodiscard]] bool answer_one(Descriptor& socket);
-  Task<> answer_stream(Fd connection, Quota::Slot slot);
+  Task<> answer_stream(Fd connection, Endpoint client, std::shared_ptr<void> place);
 
   Loop& loop_;
   Responder respond_;
   std::list<Descriptor> datagram_sockets_;
-  Quota streams_;
   JobSet jobs_;
 };
 

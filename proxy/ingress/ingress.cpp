@@ -119,9 +119,18 @@ Ingress::Negotiation Ingress::redirect(Client& client, std::unique_ptr<Stream> s
     const Endpoint port{.port = published->port};
     co_return co_await lead_to_port(client, std::move(stream), Protocol::published_port, port, published);
   }
+  if (const auto* gateway = std::get_if<FixedTarget::Gateway>(&target.way)) {
+    FixedTarget::Redirected found{gateway->dialled, gateway->dialled.address.text()};
+    if (admitted) found.host = co_await host_behind_gateway(client, *stream, found.dialled);
+    target.way = std::move(found);
+  }
   const auto* way = std::get_if<FixedTarget::Redirected>(&target.way);
   const std::string host = way == nullptr ? "" : way->host ? *way->host : way->dialled.address.text();
   if (admitted && !way->host) admitted = std::unexpected(way->host.error());
+  if (admitted && client.workload()->serves_ca_at(host)) {
+    co_await requests_.serve_ca(client, std::move(stream));
+    co_return std::nullopt;
+  }
   auto attempt = std::make_unique<Attempt>(recorder_, client, Protocol::transparent);
   if (way != nullptr) attempt->record.aim(host, way->dialled.port);
   if (!admitted) co_return co_await tunnels_.refuse_late(*attempt, admitted.error(), std::move(stream));

@@ -9,11 +9,14 @@
 
 namespace srt {
 
-// Where a sandbox's connection leads when its client does not know of a proxy, and so will not say.
+// Where a connection leads when its client does not know of a proxy, and so will not say.
 struct FixedTarget {
   struct Redirected {
     Endpoint dialled;
     OrRefusal<std::string> host;  // That the address stands for.
+  };
+  struct Gateway {  // What the address stands for depends on whose connection it is.
+    Endpoint dialled;
   };
   struct LocalPort {
     Endpoint dialled;  // In the sandbox, and meant on the host.
@@ -23,9 +26,13 @@ struct FixedTarget {
     std::uint16_t port;
   };
 
-  std::variant<Redirected, LocalPort, Published> way;
+  std::variant<Redirected, Gateway, LocalPort, Published> way;
   const Tunnel* tunnel = nullptr;  // While it is being relayed.
 };
+
+[[nodiscard]] inline std::unexpected<Refusal> refuse_unless_redirected() {
+  return refuse(Cause::not_listed, "this port takes only redirected connections");
+}
 
 // What a listener is advertised as. It matters only when that protocol belongs to another proxy.
 enum class ListenerKind : std::uint8_t { either, http, socks };
@@ -53,7 +60,6 @@ class Ingress {
           OriginPool& pool, RequestServer& requests, TunnelServer& tunnels, Relay& relay)
       : loop_(loop),
         limits_(limits),
-
         recorder_(recorder),
         gate_(gate),
         connector_(connector),
@@ -77,6 +83,8 @@ class Ingress {
   Negotiation speak_http(Client& client, std::unique_ptr<Stream> stream, Timer& deadline);
   Negotiation speak_socks(Client& client, std::unique_ptr<Stream> stream, Timer& deadline);
   Negotiation redirect(Client& client, std::unique_ptr<Stream> stream, FixedTarget& target);
+  Task<OrRefusal<std::string>> host_behind_gateway(Client& client, Stream& stream,
+                                                   Endpoint dialled);  // In gateway.cpp.
   Negotiation lead_to_port(Client& client, std::unique_ptr<Stream> stream, Protocol protocol, Endpoint port,
                            FixedTarget::Published* published);
 

@@ -22,20 +22,22 @@ bool is_about_an_address(const Host& host) {
 
 }  // namespace
 
-NameService::Answer NameService::answer(std::string_view message, const NetworkPolicy& policy, Duration now) {
+NameService::Answer NameService::answer(std::string_view message, const Asker& asker, WallTime now) {
   auto query = dns::parse_query(message);
   if (!query) return {std::move(query.error())};
-  OrRefusal<std::string> reply = reply_to(*query, policy);
+  OrRefusal<std::string> reply = reply_to(*query, asker, now);
   if (reply) return {std::move(*reply)};
-  Answer refused{dns::refusal_of(*query, reply.error().reason)};
-  if (std::string name = lowered(host_concerned(*query)); is_news(name, now)) {
+  const bool may_pass = reply.error().cause == Cause::name_limit;  // So no client should remember it.
+  Answer refused{may_pass ? dns::reply_to(*query, dns::Code::server_failure)
+                          : dns::refusal_of(*query, reply.error().reason)};
+  if (std::string name = lowered(host_concerned(*query)); is_news(asker, name, now)) {
     refused.refusal = std::move(reply.error());
     refused.refused_name = std::move(name);
   }
   return refused;
 }
 
-OrRefusal<std::string> NameService::reply_to(const dns::Query& query, const NetworkPolicy& policy) {
+OrRefusal<std::string> NameService::reply_to(const dns::Query& query, const Asker& asker, WallTime now) {
   const auto found = [&](std::optional<IpAddress> address) {
     return dns::reply_to(query, dns::Code::no_error, address);
   };
@@ -45,24 +47,32 @@ OrRefusal<std::string> NameService::reply_to(const dns::Query& query, const Netw
   if (is_about_an_address(*host)) return dns::reply_to(query, dns::Code::no_such_name);
   if (host->is_localhost_name()) return found(IpAddress::parse(query.type == dns::Type::aaaa ? "::1" : "127.0.0.1"));
   if (host == machine_name_) return found(IpAddress::parse("127.0.0.1"));
-  if (auto judged = policy.judge_name(*host); !judged) {
-    const Question* question = judged.error().question.get();
-    if (question == nullptr || !prospect_ || !prospect_(*host, *question)) return failure_of(judged);
-  }
-  return found(query.type == dns::Type::a ? std::optional(table_.address_of(host->text())) : std::nullopt);
+  if (auto judged = judge(*host, asker.workload); !judged) return failure_of(judged);
+  const bool is_v4 = query.type == dns::Type::a;
+  if (!is_v4 && (query.type != dns::Type::aaaa || !asker.takes_ipv6)) return found(std::nullopt);
+  const auto address = asker.names.address_of(host->text(), asker.workload.policy()->synthetic_ranges(), is_v4, now);
+  if (!address) return refuse(Cause::name_limit, "too many names have been used in the last hour", "syntheticRange");
+  return found(address);
 }
 
-bool NameService::is_news(std::string_view refused_name, Duration now) {
-  const Duration* last = last_refused_.find(refused_name);
-  if (last != nullptr && now < *last + length_of_a_lookup) return false;
-  last_refused_.put(refused_name, now);
+OrRefusal<> NameService::judge(const Host& host, const Workload& workload) const {
+  if (workload.serves_ca_at(host.text())) return {};
+  OrRefusal<> judged = workload.policy()->judge_name(host);
+  const Question* question = judged ? nullptr : judged.error().question.get();
+  return question != nullptr && prospect_ && prospect_(host, *question) ? OrRefusal<>() : judged;
+}
+
+bool NameService::is_news(const Asker& asker, std::string_view refused_name, WallTime now) {
+  const std::string key = fmt::format("{} {}", asker.workload.account().id, refused_name);
+  const WallTime* last = last_refused_.find(key);
+  if (last != nullptr && now >= *last && now < *last + length_of_a_lookup) return false;
+  last_refused_.put(key, now);
   return true;
 }
 
-OrRefusal<std::string> NameService::host_at(const IpAddress& address) {
-  if (address.is_loopback()) return refuse(Cause::not_listed, "this port takes only redirected connections");
-  if (!NameTable::is_synthetic(address)) return address.text();
-  if (const std::string* name = table_.name_at(address)) return *name;
+OrRefusal<std::string> host_at(const IpAddress& address, NameTable* names, const NetworkPolicy& policy) {
+  if (auto name = names != nullptr ? names->name_at(address, wall_time()) : std::nullopt) return std::move(*name);
+  if (!policy.synthetic_ranges().contain(address)) return address.text();
   return refuse(Cause::not_listed, "no name has this address; look the name up again");
 }
 

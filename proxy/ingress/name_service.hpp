@@ -6,13 +6,13 @@
 
 #include "base/lru_cache.hpp"
 #include "policy/network_policy.hpp"
-#include "proxy/ingress/name_table.hpp"
-#include "proxy/io/limits.hpp"
 #include "proxy/protocol/dns_message.hpp"
+#include "proxy/tenancy/workload.hpp"
 
 namespace srt {
 
-// What names mean in one sandbox. It asks nobody, so a query can carry nothing out.
+// Answers the lookups of a sandbox, or of the machines behind a gateway. It asks nobody, so a query can carry nothing
+// out.
 class NameService {
  public:
   struct Answer {
@@ -22,6 +22,12 @@ class NameService {
     std::string refused_name;
   };
 
+  struct Asker {
+    const Workload& workload;
+    NameTable& names;
+    bool takes_ipv6 = false;
+  };
+
   // Whether the answer to a question could yet admit that name.
   using Prospect = std::function<bool(const Host&, const Question&)>;
 
@@ -29,19 +35,19 @@ class NameService {
   explicit NameService(std::string_view machine_name, Prospect prospect = nullptr)
       : machine_name_(Host::parse(machine_name)), prospect_(std::move(prospect)) {}
 
-  [[nodiscard]] Answer answer(std::string_view message, const NetworkPolicy& policy, Duration now);
-
-  // The host that a connection to `address` is meant for.
-  [[nodiscard]] OrRefusal<std::string> host_at(const IpAddress& address);
+  [[nodiscard]] Answer answer(std::string_view message, const Asker& asker, WallTime now);
 
  private:
-  [[nodiscard]] OrRefusal<std::string> reply_to(const dns::Query& query, const NetworkPolicy& policy);
-  [[nodiscard]] bool is_news(std::string_view refused_name, Duration now);
+  [[nodiscard]] OrRefusal<std::string> reply_to(const dns::Query& query, const Asker& asker, WallTime now);
+  [[nodiscard]] bool is_news(const Asker& asker, std::string_view refused_name, WallTime now);
+  [[nodiscard]] OrRefusal<> judge(const Host& host, const Workload& workload) const;
 
   std::optional<Host> machine_name_;
   Prospect prospect_;
-  NameTable table_;
-  LruCache<Duration> last_refused_{256};
+  LruCache<WallTime> last_refused_{1024};
 };
+
+// The host that a connection to `address` is meant for, going by the address alone. `names` may be null.
+[[nodiscard]] OrRefusal<std::string> host_at(const IpAddress& address, NameTable* names, const NetworkPolicy& policy);
 
 }  // namespace srt

@@ -68,6 +68,10 @@ Task<std::optional<http::Head>> RequestServer::serve_http1(Client& client, http:
       co_return std::nullopt;
     }
     if (tunnel == nullptr && head->method == "CONNECT") co_return std::move(*head);
+    if (tunnel == nullptr && is_for_ca(client, *head)) {
+      co_await send_ca(client, connection, std::move(*head));
+      co_return std::nullopt;
+    }
     disposition = co_await serve_request(client, connection, tunnel, std::move(*head));
   }
   if (disposition == Disposition::close) co_await connection.stream().close_gently(limits_);

@@ -35,7 +35,12 @@ class RequestServer {
   Task<> refuse_http1(Record& record, const Refusal& refusal, std::unique_ptr<Stream> stream, Timer& deadline);
   Task<> refuse_http2(Record& record, const Refusal& refusal, std::unique_ptr<Stream> stream, bool secure);
 
+  Task<> serve_ca(Client& client, std::unique_ptr<Stream> stream);  // In ca_page.cpp, as are the next two.
+
  private:
+  [[nodiscard]] static bool is_for_ca(const Client& client, const http::Head& request);
+  Task<> send_ca(Client& client, http::Connection& connection, http::Head request);
+
   Task<Disposition> serve_request(Client& client, http::Connection& connection, const OuterTunnel* tunnel,
                                   http::Head&& head);
   Task<> serve_stream(Client& client, std::unique_ptr<http2::Substream> stream, const OuterTunnel& tunnel);

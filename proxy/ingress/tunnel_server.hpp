@@ -17,7 +17,6 @@ class TunnelServer {
                RequestServer& requests, const Responder& responder)
       : loop_(loop),
         limits_(limits),
-
         gate_(gate),
         connector_(connector),
         terminator_(terminator),

@@ -13,7 +13,13 @@
 namespace srt::dns {
 
 enum class Type : std::uint16_t { a = 1, aaaa = 28 };  // Among others.
-enum class Code : std::uint8_t { no_error = 0, format_error = 1, no_such_name = 3, not_implemented = 4 };
+enum class Code : std::uint8_t {
+  no_error = 0,
+  format_error = 1,
+  server_failure = 2,
+  no_such_name = 3,
+  not_implemented = 4
+};
 
 inline constexpr std::chrono::seconds time_to_live(30);
 

@@ -78,8 +78,12 @@ void Recorder::refuse_launcher(std::optional<std::uint32_t> user, const Error& w
 
 void Recorder::refuse_in(Sandbox& sandbox, std::string_view target, const Refusal& refusal) {
   Client client(next_connection_id(), sandbox.workload(), &sandbox);
+  refuse_lookup(client, target, refusal);
+}
+
+void Recorder::refuse_lookup(Client& client, std::string_view name, const Refusal& refusal) {
   Record record(*this, client, Protocol::transparent);
-  record.aim(target, 0);
+  record.aim(name, 0);
   record.finish(refusal);
 }
 

@@ -28,6 +28,7 @@ class Recorder {
   void refuse_launcher(std::optional<std::uint32_t> user, const Error& why);
   // A lookup, or a connection that is not taken at all.
   void refuse_in(Sandbox& sandbox, std::string_view target, const Refusal& refusal);
+  void refuse_lookup(Client& client, std::string_view name, const Refusal& refusal);
 
  private:
   friend class Record;

@@ -10,11 +10,6 @@
 namespace srt {
 namespace {
 
-Task<> stop_all(std::list<Acceptor>& acceptors) {
-  for (Acceptor& acceptor : acceptors) acceptor.stop();
-  for (; !acceptors.empty(); acceptors.pop_front()) co_await acceptors.front().stopped();
-}
-
 std::size_t raise_descriptor_limit() {
   rlimit limit{};
   ::getrlimit(RLIMIT_NOFILE, &limit);
@@ -41,7 +36,6 @@ Result<> Engine::start(Arrangement arrangement) {
                           terminator_,
                           verifier_,
                           std::move(arrangement.parent_token),
-
                           arrangement.embedder,
                           ResolverFiles()};
   auto workers = Workers::start(loop_, setup, worker_count_);
@@ -131,6 +125,7 @@ Task<> Engine::finish_connections(bool is_in_a_hurry) {
 
 Task<> Engine::retire() {
   co_await stop_all(for_clients_);
+  co_await gateway_.close();
   co_await stop_all(for_metrics_);
   co_await finish_connections(/*is_in_a_hurry=*/false);
 }
@@ -141,9 +136,11 @@ Task<> Engine::cut_all(Cause cause) {
 
 Task<> Engine::drain() {
   const Limits limits = configuration_->limits();
-  if (!for_clients_.empty()) ready_ = false;
-  if (!for_clients_.empty() && limits.drain_delay > 0ms) co_await sleep_for(loop_, limits.drain_delay);
+  const bool is_accepting = !for_clients_.empty() || !gateway_.empty();
+  if (is_accepting) ready_ = false;
+  if (is_accepting && limits.drain_delay > 0ms) co_await sleep_for(loop_, limits.drain_delay);
   co_await stop_all(for_clients_);
+  co_await gateway_.close();
   co_await race(loop_, finish_connections(/*is_in_a_hurry=*/true), sleep_for(loop_, limits.drain));
   co_await cut_all(Cause::shutdown);
 }

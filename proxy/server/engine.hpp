@@ -4,6 +4,7 @@
 
 #include "proxy/admin/fleet.hpp"
 #include "proxy/admin/status_pages.hpp"
+#include "proxy/server/gateway_ports.hpp"
 #include "proxy/server/listener.hpp"
 #include "proxy/server/workers.hpp"
 
@@ -24,6 +25,7 @@ class Engine {
 
   [[nodiscard]] Metrics& metrics() { return recorder_.metrics(); }
   [[nodiscard]] Recorder& recorder() { return recorder_; }
+  [[nodiscard]] GatewayPorts& gateway() { return gateway_; }
   [[nodiscard]] const Limits& default_limits() const { return default_limits_; }
   [[nodiscard]] const std::shared_ptr<const Configuration>& configuration() const { return configuration_; }
 
@@ -67,6 +69,8 @@ class Engine {
   StatusPages status_{loop_, metrics(), [this] { return prepare_metrics(); }, ready_};
   std::list<Acceptor> for_metrics_;
   std::list<Acceptor> for_clients_;
+  GatewayPorts gateway_{loop_, recorder_, configuration_,
+                        [this](Arrival arrival) { workers_->serve(std::move(arrival)); }};
 };
 
 }  // namespace srt

@@ -29,6 +29,20 @@ Task<OrRejection<Fleet::Added>> put_from(std::string_view message, Fleet& fleet)
   return fleet.put(std::string(name), std::string(message), expiry);
 }
 
+// Of the message that follows the listeners, less its first word.
+Result<Predecessor::Legacy> legacy_in(std::string_view message) {
+  const std::uint64_t connections = parse_unsigned(take_until(message, '\n')).value_or(0);
+  auto authority = message.empty() ? nullptr : certs::Authority::from_pem(message);
+  if (!authority) return fail("the old process's authority: {}", authority.error().message);
+  return Predecessor::Legacy{connections + connections_left_to_predecessor, std::move(*authority)};
+}
+
+// Of a workload that the new settings may lack.
+void restore_names(std::string_view message, const Directory& directory) {
+  if (const Directory::Entry entry = directory.find(take_until(message, '\n')))
+    entry->workload->account().name_table().restore(message);
+}
+
 Task<Result<std::string>> receive_from(FrameChannel& channel, std::string_view whom) {
   Result<FrameChannel::Frame> frame = co_await channel.receive();
   if (!frame) co_return failure_of(frame);
@@ -44,13 +58,13 @@ Predecessor::Predecessor(Loop& loop, Fd channel)
         return Result<>();
       }) {}
 
-Task<Result<std::uint64_t>> Predecessor::receive_listeners(ListenerSet& listeners) {
+Task<Result<Predecessor::Legacy>> Predecessor::receive_listeners(ListenerSet& listeners) {
   for (std::size_t count = 0; true; ++count) {
     Result<std::string> message = co_await receive_from(channel_, "old");
     if (!message) co_return failure_of(message);
     std::string_view rest = *message;
     const std::string_view verb = take_until(rest, ' ');
-    if (verb == "connections") co_return parse_unsigned(rest).value_or(0) + connections_left_to_predecessor;
+    if (verb == "connections") co_return legacy_in(rest);
     if (verb != "listener" || count == passed_.size())
       co_return fail("the old process hands over in a way that this one does not know");
     if (auto taken = listeners.take_over(std::string(rest), std::move(passed_[count])); !taken)
@@ -64,7 +78,11 @@ Task<Result<>> Predecessor::receive_workloads(Fleet& fleet) {
     Result<std::string> message = co_await receive_from(channel_, "old");
     if (!message) co_return failure_of(message);
     std::string_view rest = *message;
-    if (take_until(rest, ' ') != "put") co_return Result<>();
+    const std::string_view verb = take_until(rest, ' ');
+    if (verb == "names") restore_names(rest, fleet.configuration()->directory());
+    if (verb == "ready?") channel_.send(framed("ready"));
+    if (verb == "end") co_return Result<>();
+    if (verb != "put") continue;
     const OrRejection<Fleet::Added> added = co_await put_from(rest, fleet);
     if (!added)
       co_return fail("the admin API's workload {} would not be valid: {}", take_until(rest, ' '),
@@ -116,7 +134,9 @@ Successor::~Successor() {
 }
 
 Result<std::unique_ptr<Successor>> Successor::start(Loop& loop, Spawner& spawner, const ListenerSet& listeners,
-                                                    std::uint64_t connections) {
+                                                    std::uint64_t connections, const certs::Authority* authority) {
+  Result<std::string> pem = authority != nullptr ? authority->as_pem() : "";
+  if (!pem) return failure_of(pem);
   Fd theirs;
   auto ours = make_socket_pair(SOCK_STREAM, theirs);
   if (!ours) return failure_of(ours);
@@ -130,7 +150,8 @@ Result<std::unique_ptr<Successor>> Successor::start(Loop& loop, Spawner& spawner
     if (sent && sockets.size() == max_passed_fds)
       sent = send_with_fds(ours->get(), std::exchange(frames, {}), std::exchange(sockets, {}));
   }
-  if (sent) sent = send_with_fds(ours->get(), frames + framed(fmt::format("connections {}", connections)), sockets);
+  if (sent)
+    sent = send_with_fds(ours->get(), frames + framed(fmt::format("connections {}\n{}", connections, *pem)), sockets);
   if (sent) sent = spawner.start_successor(theirs);
   if (!sent) return failure_of(sent);
   return std::unique_ptr<Successor>(new Successor(loop, std::move(*ours)));
@@ -159,6 +180,16 @@ Task<Result<>> Successor::send_workloads(const Directory& directory) {
     co_await channel_.drain();
     co_await sleep_for(loop_, 1ms);  // We are still serving.
   }
+  channel_.send(framed("ready?"));
+  Result<std::string> message = co_await receive();
+  co_return message ? Result<>() : failure_of(message);
+}
+
+Task<Result<>> Successor::send_names(const Directory& directory) {
+  directory.for_each([&](const WorkloadEntry& entry) {
+    if (const auto names = entry.workload->account().names.load())
+      channel_.send(framed(fmt::format("names {}\n{}", entry.name, names->save())));
+  });
   channel_.send(framed("end"));
   Result<std::string> message = co_await receive();
   if (!message) co_return failure_of(message);

@@ -9,7 +9,8 @@
 namespace srt {
 
 // An upgrade. The old process sends its listeners, and once the new one has loaded its settings, the admin API's
-// workloads. From when the new one serves, it sends each change and reload back, and the old one confirms it.
+// workloads and the gateway's names. From when the new one serves, it sends each change and reload back, and the old
+// one confirms it.
 //
 // The two are different versions, so this must stay compatible. A frame is a line of words, and then any document.
 
@@ -18,8 +19,13 @@ class Predecessor {
  public:
   Predecessor(Loop& loop, Fd channel);
 
-  // In this order. The first gives the number to count connections from.
-  Task<Result<std::uint64_t>> receive_listeners(ListenerSet& listeners);
+  struct Legacy {
+    std::uint64_t first_connection = 0;
+    std::shared_ptr<certs::Authority> authority;  // That it made in memory, if it did.
+  };
+
+  // In this order.
+  Task<Result<Legacy>> receive_listeners(ListenerSet& listeners);
   Task<Result<>> receive_workloads(Fleet& fleet);
   void announce_serving();
 
@@ -51,13 +57,14 @@ class Successor {
   enum class Order : std::uint8_t { reload, stop, none_to_come };
 
   [[nodiscard]] static Result<std::unique_ptr<Successor>> start(Loop& loop, Spawner& spawner,
-                                                                const ListenerSet& listeners,
-                                                                std::uint64_t connections);
+                                                                const ListenerSet& listeners, std::uint64_t connections,
+                                                                const certs::Authority* authority);
   ~Successor();
 
-  // In this order. Nothing may change the fleet during the second, which finishes when the successor serves.
+  // In this order. Nothing may change what is being sent. The last finishes when the successor serves.
   Task<Result<>> await_loading();
   Task<Result<>> send_workloads(const Directory& directory);
+  Task<Result<>> send_names(const Directory& directory);
 
   // Makes its changes to the fleet, until it asks for something else. Confirm a reload when it has been done.
   Task<Order> obey(Fleet& fleet, Log& log);

@@ -10,6 +10,7 @@
 #include "base/text.hpp"
 #include "policy/host.hpp"
 #include "proxy/io/socket_address.hpp"
+#include "proxy/os/datagram.hpp"
 
 namespace srt {
 namespace {
@@ -121,7 +122,17 @@ Result<Listener> Listener::open(std::string_view address, bool any_interface, bo
   return listener;
 }
 
+Result<Listener> Listener::open_datagrams(const Endpoint& endpoint) {
+  const SocketAddress address(endpoint);
+  Fd socket(::socket(address.family(), SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
+  if (address.family() == AF_INET6) set_option(socket.get(), IPPROTO_IPV6, IPV6_V6ONLY, 0);
+  note_destinations(socket.get());
+  if (socket && ::bind(socket.get(), address.get(), address.size()) == 0) return Listener{std::move(socket)};
+  return with_remedy_for_binding(fail_errno("cannot listen on {} for UDP", endpoint.text()));
+}
+
 Result<Listener> Listener::take_over(std::string_view address, Fd socket) {
+  if (option_of(socket.get(), SOL_SOCKET, SO_TYPE) == SOCK_DGRAM) return Listener{std::move(socket)};
   auto listener = adopt(std::move(socket));
   if (listener && listener->endpoint)
     listener->name = fmt::format("{}:{}", listener->endpoint->address.text(), listener->endpoint->port);

@@ -10,7 +10,7 @@
 
 namespace srt {
 
-// A listening stream socket.
+// A listening stream socket, or the UDP socket beside one.
 struct Listener {
   // Removes the file of a Unix socket that we made, unless it has been replaced.
   class SocketFile {
@@ -31,6 +31,7 @@ struct Listener {
   // `address` is HOST:PORT or unix:PATH. HOST must be loopback unless `any_interface`.
   [[nodiscard]] static Result<Listener> open(std::string_view address, bool any_interface,
                                              bool for_owner_alone = false);
+  [[nodiscard]] static Result<Listener> open_datagrams(const Endpoint& endpoint);
   // A socket that another process opened for that address. Its file is not ours yet.
   [[nodiscard]] static Result<Listener> take_over(std::string_view address, Fd socket);
   // Whether `address` is spelt as open() or systemd: needs it.

@@ -77,7 +77,7 @@ Result<> ListenerSet::open(const Options& options, const std::vector<ListenerSet
     note(std::string(systemd_prefix) + socket.name, socket.listener);
     for_clients_.push_back({std::move(socket.listener)});
   }
-  if (for_clients_.empty() && for_launchers_.empty()) {
+  if (for_clients_.empty() && for_launchers_.empty() && for_gateway_.empty()) {
     return fail(
         "nowhere to listen: give --listen 127.0.0.1:PORT, --listen unix:PATH or --listen-fd N, or set listeners");
   }
@@ -95,10 +95,12 @@ bool ListenerSet::reaches_beyond_loopback(const Options& options) const {
 }
 
 void ListenerSet::warn_of_open_access() const {
-  for (const auto& [listener, number] : for_clients_) {
-    if (!listener.endpoint || listener.endpoint->address.is_loopback()) continue;
+  const auto warn = [](const Listener& listener) {
+    if (!listener.endpoint || listener.endpoint->address.is_loopback()) return;
     Log::announce("warning: whoever can reach {} can use it, without a login", listener.name);
-  }
+  };
+  std::ranges::for_each(for_clients_, warn, &Entry::listener);
+  std::ranges::for_each(for_gateway_, warn, &GatewayPorts::Port::listener);
 }
 
 Result<> ListenerSet::open_all_for_clients(const Options& options, const std::vector<ListenerSettings>& named,
@@ -111,10 +113,28 @@ Result<> ListenerSet::open_all_for_clients(const Options& options, const std::ve
   }
   for (std::uint32_t number = 0; number < named.size(); ++number) {
     const bool is_for_admin = named[number].administrators.has_value();
-    const auto opened = open_into(is_for_admin ? for_administrators_ : for_clients_, named[number].address,
-                                  any_interface || is_for_admin, number);
+    const auto opened = named[number].is_gateway || named[number].is_for_dns
+                            ? open_for_gateway(named[number], number, any_interface)
+                            : open_into(is_for_admin ? for_administrators_ : for_clients_, named[number].address,
+                                        any_interface || is_for_admin, number);
     if (!opened) return fail("listeners.{}.address: {}", number, opened.error().message);
   }
+  return {};
+}
+
+Result<> ListenerSet::open_for_gateway(const ListenerSettings& settings, std::uint32_t number, bool any_interface) {
+  using enum GatewayPorts::Use;
+  auto streams = open_address(settings.address, any_interface);
+  if (!streams) return failure_of(streams);
+  const Endpoint endpoint = *streams->front().endpoint;
+  for_gateway_.push_back({std::move(streams->front()), number, settings.is_gateway ? connections : dns_streams});
+  if (settings.is_gateway) return {};
+  const std::string address = "udp:" + endpoint.text();
+  auto had = taken_over_.extract(address);
+  auto datagrams = had ? std::move(had.mapped()) : Listener::open_datagrams(endpoint);
+  if (!datagrams) return failure_of(datagrams);
+  note(address, *datagrams);
+  for_gateway_.push_back({std::move(*datagrams), number, dns_datagrams});
   return {};
 }
 

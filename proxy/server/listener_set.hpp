@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "policy/settings/settings.hpp"
+#include "proxy/server/gateway_ports.hpp"
 #include "proxy/server/listener.hpp"
 #include "proxy/server/options.hpp"
 #include "proxy/server/systemd.hpp"
@@ -37,6 +38,7 @@ class ListenerSet {
   [[nodiscard]] std::vector<Listener>& for_metrics() { return for_metrics_; }
   [[nodiscard]] std::vector<Listener>& for_launchers() { return for_launchers_; }
   [[nodiscard]] std::vector<Entry>& for_administrators() { return for_administrators_; }
+  [[nodiscard]] std::vector<GatewayPorts::Port>& for_gateway() { return for_gateway_; }
   [[nodiscard]] const std::vector<Endpoint>& endpoints() const { return endpoints_; }
 
   // Each one's address and descriptor, which is valid for as long as whoever took the socket accepts on it.
@@ -50,6 +52,7 @@ class ListenerSet {
                                               bool any_interface);
   [[nodiscard]] Result<std::vector<Listener>> open_unix(std::string_view flag, const std::string& path,
                                                         bool for_owner_alone);
+  [[nodiscard]] Result<> open_for_gateway(const ListenerSettings& settings, std::uint32_t number, bool any_interface);
   void note(std::string address, const Listener& listener);
   [[nodiscard]] Result<std::vector<Listener>> open_address(std::string_view address, bool any_interface,
                                                            bool for_owner_alone = false);
@@ -61,6 +64,7 @@ class ListenerSet {
   std::vector<Listener> for_metrics_;
   std::vector<Listener> for_launchers_;
   std::vector<Entry> for_administrators_;
+  std::vector<GatewayPorts::Port> for_gateway_;
   std::multimap<std::string, Listener, std::less<>> taken_over_;  // By address, until that is opened.
   std::vector<std::pair<std::string, int>> opened_;
   std::vector<Endpoint> endpoints_;

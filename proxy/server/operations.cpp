@@ -1,10 +1,9 @@
 #include "proxy/server/operations.hpp"
 
-#include <unistd.h>
-
 #include <csignal>
 
 #include "proxy/io/off_loop.hpp"
+#include "proxy/os/process_one.hpp"
 
 namespace srt {
 namespace {
@@ -19,7 +18,7 @@ Task<T> once(Task<> event, T value) {
 }
 
 Result<> check_upgradable(const Options& options) {
-  if (::getpid() == 1) return fail("process 1 cannot leave a successor behind");
+  if (is_under_process_one()) return fail("in a container, replace the container");
   if (options.decider_fd || options.decider_in || options.ca_fd || options.lifeline_fd) {
     return fail("the descriptors of --decider-fd, --decider-in, --ca-fd and --lifeline-fd cannot be handed on");
   }
@@ -117,7 +116,9 @@ Task<Result<>> Operations::upgrade() {
   Result<> outcome = check_upgradable(parts_.options);
   if (outcome) outcome = co_await race(loop_, stopping(parts_.shutdown), hand_over());
   engine_.metrics().add(outcome ? Metrics::Counter::upgrades_succeeded : Metrics::Counter::upgrades_failed);
-  if (!outcome && !parts_.shutdown.begun()) admin_.accept();
+  if (outcome || parts_.shutdown.begun()) co_return outcome;
+  admin_.accept();
+  engine_.gateway().accept();
   co_return outcome;
 }
 
@@ -126,12 +127,16 @@ Task<Result<>> Operations::hand_over() {
     return race(loop_, std::move(step),
                 after<Result<>>(loop_, time, fail("the new process took over {} s", time / 1s)));
   };
-  auto successor = Successor::start(loop_, parts_.spawner, parts_.listeners, engine_.recorder().next_connection_id());
+  auto successor = Successor::start(loop_, parts_.spawner, parts_.listeners, engine_.recorder().next_connection_id(),
+                                    engine_.configuration()->compiler().unnamed_authority().get());
   if (!successor) co_return failure_of(successor);
   Result<> outcome = co_await within(time_to_load, (*successor)->await_loading());
   if (outcome) co_await admin_.pause();
   if (outcome)
     outcome = co_await within(time_to_take_over, (*successor)->send_workloads(fleet_.configuration()->directory()));
+  if (outcome) co_await engine_.gateway().pause();
+  if (outcome)
+    outcome = co_await within(time_to_take_over, (*successor)->send_names(fleet_.configuration()->directory()));
   if (!outcome) co_return outcome;
   successor_ = std::move(*successor);
   systemd::notify_of_successor(successor_->pid());

@@ -9,6 +9,7 @@
 #include "proxy/io/off_loop.hpp"
 #include "proxy/io/signal.hpp"
 #include "proxy/os/process.hpp"
+#include "proxy/os/process_one.hpp"
 #include "proxy/record/process_metrics.hpp"
 #include "proxy/server/operations.hpp"
 
@@ -90,15 +91,15 @@ class Server {
 
  private:
   Task<Result<>> prepare() {
-    if (predecessor_) {
-      Result<std::uint64_t> first_connection = co_await predecessor_->receive_listeners(listeners_);
-      if (!first_connection) co_return failure_of(first_connection);
-      engine_.recorder().number_connections_from(*first_connection);
-    }
+    Result<Predecessor::Legacy> legacy;
+    if (predecessor_) legacy = co_await predecessor_->receive_listeners(listeners_);
+    if (!legacy) co_return failure_of(legacy);
+    engine_.recorder().number_connections_from(legacy->first_connection);
     Surroundings surroundings{.defaults = engine_.default_limits(),
                               .roots = std::exchange(beginnings_.roots, nullptr)->digest(),
                               .has_admin_api = options_.admin_socket.has_value(),
-                              .drains_long = options_.settings && !options_.has_decider()};
+                              .drains_long = options_.settings && !options_.has_decider(),
+                              .authority = std::move(legacy->authority)};
     Result<Settings> settings = co_await obtain_settings(surroundings);
     if (!settings) co_return failure_of(settings);
     std::set<std::string> files = options_.settings ? files_of(*options_.settings, *settings) : std::set<std::string>();
@@ -175,6 +176,11 @@ class Server {
     for (const auto& [listener, number] : listeners_.for_administrators())
       Log::announce("admin API on {}", listener.name);
     for (const auto& [listener, number] : listeners_.for_clients()) Log::announce("serving {}", listener.name);
+    for (GatewayPorts::Port& port : listeners_.for_gateway()) {
+      if (port.listener.endpoint) Log::announce("serving {}", port.listener.name);
+      engine_.gateway().add(std::move(port));
+    }
+    engine_.gateway().accept();
     for (Listener& listener : listeners_.for_launchers()) {
       engine_.accept_launchers(listener);
       Log::announce("serving {}", listener.name);
@@ -255,6 +261,7 @@ Stopped serve(const Options& options, char* const* argv, Log& log) {
 }  // namespace
 
 Result<> run_server(const Options& options, char* const* argv) {
+  if (const Result<> forked = leave_process_one(); !forked) return forked;
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);  // An audit log at its size limit is only another write that fails.
   Log log(options.debug);

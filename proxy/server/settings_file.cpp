@@ -39,6 +39,8 @@ std::set<std::string> files_of(const std::string& path, const Settings& settings
   const auto add = [&](const NetworkSettings& network) {
     if (const auto& tls = network.tls_terminate; tls && tls->ca_cert_path)
       files.insert({*tls->ca_cert_path, *tls->ca_key_path});
+    if (const auto& tls = network.tls_terminate)
+      files.insert(tls->extra_ca_cert_paths.begin(), tls->extra_ca_cert_paths.end());
     for (const OriginCertificateSettings& each : network.origin_certificates) {
       files.insert({beside(directory_of(path), each.cert_path), beside(directory_of(path), each.key_path)});
     }
@@ -54,7 +56,7 @@ FixedSettings::FixedSettings(const Settings& settings)
 
 bool FixedSettings::has_same_listeners(const Settings& next) const {
   const auto fixed_part = [](const ListenerSettings& each) {
-    return std::tuple(each.name, each.address, each.administrators.has_value());
+    return std::tuple(each.name, each.address, each.administrators.has_value(), each.is_gateway, each.is_for_dns);
   };
   return std::ranges::equal(listeners_, next.listeners, {}, fixed_part, fixed_part);
 }

@@ -7,10 +7,7 @@ namespace srt {
 class Workers::Thread {
  public:
   Thread(std::unique_ptr<Loop> loop, const WorkerSetup& setup)
-      : loop_(std::move(loop)),
-        worker_(*loop_, setup),
-
-        thread_([this] { loop_->run_until_done(work()); }) {}
+      : loop_(std::move(loop)), worker_(*loop_, setup), thread_([this] { loop_->run_until_done(work()); }) {}
   ~Thread() {
     loop_->post([this] { stop_.notify(); });
   }

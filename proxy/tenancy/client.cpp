@@ -70,6 +70,13 @@ void Client::join(std::shared_ptr<Workload> workload) {
   if (roster != nullptr && !has_left_) roster->file(*this);
 }
 
+OrRefusal<> Client::identify(Duration now) {
+  auto found = find_workload(now);
+  if (!found) return failure_of(found);
+  join(std::move(*found));
+  return {};
+}
+
 OrRefusal<> Client::admit(std::optional<Login> login, Duration now) {
   const bool same_login = proofs_ ? proofs_->login == login : !login;
   if (slot_ && same_login) return {};

@@ -48,6 +48,8 @@ class Client : public ListNode {
   [[nodiscard]] bool heeds_login() const {
     return sandbox == nullptr && configuration_->directory().heeds_login(identity());
   }
+  // Settles the workload alone, for one that has no connection.
+  [[nodiscard]] OrRefusal<> identify(Duration now);
   // Settles the workload and takes a place among its connections. It stays the same for the connection's life.
   [[nodiscard]] OrRefusal<> admit(std::optional<Login> login, Duration now);
   // Moves on to new settings. False if they would not let this client in, or not under the workload that it has.

@@ -2,12 +2,15 @@
 
 #include <filesystem>
 
+#include "base/remedy.hpp"
 #include "certs/digest.hpp"
 #include "certs/pem.hpp"
 #include "policy/workloads.hpp"
 
 namespace srt {
 namespace {
+
+constexpr std::size_t max_bundle_file = 16 * mib;
 
 bool adds_nothing(const WorkloadSettings& workload) {
   return workload.network_text.empty() && workload.credentials.inject.empty() && !workload.mode && !workload.decider;
@@ -140,6 +143,11 @@ Result<std::shared_ptr<Workload>> Compiler::build(WorkloadSettings effective, co
   auto authority = authority_for(effective.network.tls_terminate);
   if (!authority) return failure_of(authority);
   parts.authority = std::move(*authority);
+  if (parts.authority) {
+    auto bundle = trust_bundle_for(*parts.authority, *effective.network.tls_terminate, warnings);
+    if (!bundle) return failure_of(bundle);
+    parts.trust_bundle = std::move(*bundle);
+  }
   std::string digest;
   auto certificates = certificates_for(effective.network, digest);
   if (!certificates) return failure_of(certificates);
@@ -195,6 +203,31 @@ Result<std::shared_ptr<certs::Authority>> Compiler::authority_for(
                             if (!chain) return failure_of(chain);
                             return lasting_->authorities.keep(*chain, std::move(*loaded));
                           });
+}
+
+std::shared_ptr<certs::Authority> Compiler::unnamed_authority() const {
+  return surroundings_.authority ? surroundings_.authority : lasting_->generated_authority.load();
+}
+
+// Only certificates are taken from the files, since one may hold a key too.
+Result<std::shared_ptr<const std::string>> Compiler::trust_bundle_for(const certs::Authority& authority,
+                                                                      const TlsTerminateSettings& settings,
+                                                                      Warnings& warnings) const {
+  std::string key = fmt::format("{}", static_cast<const void*>(&authority));
+  for (const std::string& path : settings.extra_ca_cert_paths) key += '\0' + path;
+  return trust_bundles_.get(key, [&]() -> Result<std::shared_ptr<const std::string>> {
+    Result<std::string> bundle = authority.chain_as_pem();
+    if (!bundle) return failure_of(bundle);
+    for (const std::string& path : settings.extra_ca_cert_paths) {
+      const Result<std::string> text = read_named_file(path, max_bundle_file);
+      const auto certificates = certs::readable_certificates(text.value_or(""));
+      if (certificates.empty())
+        warnings.push_back(fmt::format("network.tlsTerminate.extraCaCertPaths: {}",
+                                       text ? path + " holds no certificate" : text.error().message));
+      for (const auto& certificate : certificates) *bundle += certs::to_pem(certificate.get()).value_or("");
+    }
+    return std::make_shared<std::string>(std::move(*bundle));
+  });
 }
 
 Result<std::shared_ptr<const OriginCertificates>> Compiler::certificates_for(const NetworkSettings& network,

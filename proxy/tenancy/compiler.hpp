@@ -13,9 +13,10 @@ struct Surroundings {
   bool has_admin_api = false;
   bool drains_long = false;  // Even with no workloads.
 
-  // These come with a decider on the command line, the last two only if its flags give them.
+  std::shared_ptr<certs::Authority> authority;  // From --ca-fd or the process that we replace, or else null.
+
+  // These come with a decider on the command line, the second only if its flags give it.
   std::shared_ptr<Decider> decider;
-  std::shared_ptr<certs::Authority> authority;
   std::shared_ptr<const Parents> parents;
 };
 
@@ -46,6 +47,8 @@ class Compiler {
   [[nodiscard]] std::vector<std::shared_ptr<Workload>> templates() const;
   [[nodiscard]] std::vector<std::shared_ptr<KeyFile>> key_files() const { return lasting_->key_files.all(); }
   [[nodiscard]] std::vector<std::shared_ptr<Decider>> deciders() const { return lasting_->deciders.all(); }
+  // The one that serves wherever the settings name none. Null if none has been needed.
+  [[nodiscard]] std::shared_ptr<certs::Authority> unnamed_authority() const;
 
  private:
   // A template, or the top level alone.
@@ -79,6 +82,9 @@ class Compiler {
                                                                         const std::string& certificates) const;
   [[nodiscard]] Result<std::shared_ptr<certs::Authority>> authority_for(
       const std::optional<TlsTerminateSettings>& settings) const;
+  [[nodiscard]] Result<std::shared_ptr<const std::string>> trust_bundle_for(const certs::Authority& authority,
+                                                                            const TlsTerminateSettings& settings,
+                                                                            Warnings& warnings) const;
   [[nodiscard]] Result<std::shared_ptr<const OriginCertificates>> certificates_for(const NetworkSettings& network,
                                                                                    std::string& digest) const;
   [[nodiscard]] std::shared_ptr<Decider> decider_for(const std::optional<DeciderSettings>& settings) const;
@@ -93,6 +99,7 @@ class Compiler {
 
   // By their paths, so that each file is read once.
   mutable Interned<certs::Authority> authorities_;
+  mutable Interned<const std::string> trust_bundles_;
   mutable Interned<const certs::KeyPair> key_pairs_;
   mutable Interned<KeyFile> key_files_;
 };

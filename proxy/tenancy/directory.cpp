@@ -32,6 +32,13 @@ std::vector<Directory::Entry> Directory::page(std::string_view after, std::size_
   return entries;
 }
 
+void Directory::for_each(const std::function<void(const WorkloadEntry&)>& visit) const {
+  const std::shared_lock lock(mutex_);
+  for (const Names* names : {&from_api_, &from_file_}) {
+    for (const auto& [name, entry] : *names) visit(*entry);
+  }
+}
+
 std::size_t Directory::size(bool from_api) const {
   const std::shared_lock lock(mutex_);
   return (from_api ? from_api_ : from_file_).size();

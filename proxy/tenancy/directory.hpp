@@ -41,6 +41,7 @@ class Directory {
   [[nodiscard]] Entry find(std::string_view name) const;  // Null if there is none.
   // Of those from the admin API, in the order of their names.
   [[nodiscard]] std::vector<Entry> page(std::string_view after, std::size_t count) const;
+  void for_each(const std::function<void(const WorkloadEntry&)>& visit) const;
   [[nodiscard]] std::size_t size(bool from_api) const;
   [[nodiscard]] std::optional<std::string> rival_of(const Match& match) const;
 

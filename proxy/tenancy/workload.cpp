@@ -25,6 +25,11 @@ Result<std::shared_ptr<const Parents>> parents_for(const NetworkSettings& settin
 Account::Account(std::string workload, std::string of_subject)
     : id(++accounts_opened), name(std::move(workload)), subject(std::move(of_subject)) {}
 
+NameTable& Account::name_table() {
+  if (!names.load()) names = std::make_shared<NameTable>();
+  return *names.load();
+}
+
 OrRefusal<Quota::Slot> Workload::take_connection_slot(Duration now) const {
   Quota::Slot slot = account().connections.take(limits().connections);
   if (!slot)

@@ -11,12 +11,16 @@
 #include "proxy/io/rate_limit.hpp"
 #include "proxy/tenancy/budget.hpp"
 #include "proxy/tenancy/decider.hpp"
+#include "proxy/tenancy/name_table.hpp"
 
 namespace srt {
 
 // The parent proxies that the settings name, or else our environment.
 [[nodiscard]] Result<std::shared_ptr<const Parents>> parents_for(const NetworkSettings& settings,
                                                                  bool heeds_variables = true);
+
+// Where a client fetches its workload's trust bundle, in plain HTTP. The proxy itself answers.
+inline constexpr std::string_view ca_host = "ca.srt.internal";
 
 class WorkloadMetrics;
 
@@ -34,6 +38,9 @@ struct MetricGroup {
 struct Account {
   explicit Account(std::string workload, std::string of_subject = {});
 
+  // For the thread that answers lookups.
+  [[nodiscard]] NameTable& name_table();
+
   const std::uint64_t id;  // Never used again.
   const std::string name;
   const std::string subject;  // Of a token. Each has an account of its own.
@@ -43,6 +50,7 @@ struct Account {
   RateLimit new_connections;
   Budget budget;
   std::atomic<bool> out_of_tunnels = false;
+  std::atomic<std::shared_ptr<NameTable>> names;  // From its first lookup at the gateway on.
 };
 
 // The clients that one policy governs. Safe to use from any thread.
@@ -52,7 +60,8 @@ class Workload {
   struct Parts {
     std::shared_ptr<Account> account;
     std::shared_ptr<MetricGroup> group;
-    std::shared_ptr<certs::Authority> authority;  // There is one exactly if the policy terminates TLS.
+    std::shared_ptr<certs::Authority> authority;      // There is one exactly if the policy terminates TLS.
+    std::shared_ptr<const std::string> trust_bundle;  // With that: what its clients should trust, in PEM.
     std::shared_ptr<Vault> vault;
     std::shared_ptr<const OriginCertificates> certificates;
     std::shared_ptr<Decider> decider;
@@ -71,6 +80,9 @@ class Workload {
 
   [[nodiscard]] const Parts& parts() const { return parts_; }
   [[nodiscard]] certs::Authority* authority() const { return parts_.authority.get(); }
+  [[nodiscard]] bool serves_ca_at(std::string_view host) const {
+    return parts_.trust_bundle && equal_ignoring_case(host, ca_host);
+  }
   [[nodiscard]] Vault* vault() const { return parts_.vault.get(); }
   [[nodiscard]] Decider* decider() const { return parts_.decider.get(); }
   [[nodiscard]] Account& account() const { return *parts_.account; }

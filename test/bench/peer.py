@@ -34,7 +34,7 @@ class Load(NamedTuple):
 class Peer:
     def __init__(self, name: str, port: int, via: Via, tls: bool, max_tunnels: int | None) -> None:
         self.name, self.port, self.via, self.tls, self.max_tunnels = name, port, via, tls, max_tunnels
-        self.user = self.password = ""
+        self.user = self.password = self.address = ""
         self.users = 0  # If not 0, connections take turns at that many numbered users.
         self.origin_port = TLS_PORT if tls else HTTP_PORT
         self.ca = WORK / "proxy-ca.crt"  # Trusting only this proves that TLS was terminated.
@@ -101,7 +101,8 @@ class Peer:
 
     def load(self, command: Literal["churn", "open", "reuse"], conns: int, secs: float, file: str = "small",
              hosts: int = 0) -> Load:
-        route = {"via": self.via, "dial": self.port, "user": self.user, "pass": self.password, "users": self.users}
+        route = {"via": self.via, "dial": self.port, "user": self.user, "pass": self.password, "users": self.users,
+                 "address": self.address}
         origin = {"host": HOST, "port": self.origin_port, "ca": self.ca if self.tls else ""}
         work = {"path": "/" + file, "size": FILE_SIZES[file], "conns": conns, "secs": secs, "hosts": hosts,
                 "upload": FILE_SIZES["bulk"] if file == "upload" else 0}

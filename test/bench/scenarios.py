@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import files
 import fleet
+import gateway
 import idle
 import launch
 import stress
@@ -93,6 +94,18 @@ SCENARIOS = {
         TUNNELLING,
         baseline="haproxy-tcp",
         headline="kib_per_tunnel",
+    ),
+    "gateway": Scenario(
+        "new connections to the gateway, one plain request each",
+        gateway.redirected(Throughput("connect").measure),
+        ["srt-tunnel", "srt-gateway"],
+        baseline="srt-tunnel",
+    ),
+    "gateway-tls": Scenario(
+        "new connections to the gateway, with TLS that is not terminated",
+        gateway.redirected(Throughput("connect", tls=True).measure),
+        ["srt-tunnel", "srt-gateway"],
+        baseline="srt-tunnel",
     ),
     "fleet-http": Scenario(
         "as `http`, each connection from another of 100,000 workloads",

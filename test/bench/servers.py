@@ -10,8 +10,8 @@ from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from fixtures import settings
-from layout import (ALLOWED, CLIENT_CPU, FILE_SIZES, FIRST_PEER_PORT, HOST, HTTP_PORT, IDLE_TUNNELS,
-                    METRICS_PORT_OFFSET, PROXY_CPU, TLS_PORT, WORK, WORKLOADS)
+from layout import (ALLOWED, CLIENT_CPU, DNS_PORT, FILE_SIZES, FIRST_PEER_PORT, GATEWAY_PORT, HOST, HTTP_PORT,
+                    IDLE_TUNNELS, METRICS_PORT_OFFSET, PROXY_CPU, TLS_PORT, WORK, WORKLOADS)
 from orchestrator import PASSWORD, TEMPLATE, USER, Orchestrator
 from peer import Peer, Via
 from programs import Skip, launcher_of, proxy_of, run, tool
@@ -157,6 +157,9 @@ def _srt_or_reference(peer: Peer) -> None:
     if variant == "decider":
         _with_decider(peer, family)
         return
+    if variant in ("tunnel", "gateway"):
+        _with_gateway(peer)
+        return
     if variant in ("1workload", "fleet"):
         _with_workloads(peer, WORKLOADS if variant == "fleet" else 1)
         return
@@ -188,6 +191,20 @@ def _srt_proxy(peer: Peer, variant: str, network: dict[str, Any]) -> None:
     workers, cpu = (2, None) if variant == "2workers" else (1, PROXY_CPU)
     peer.serve(proxy_of("srt"), "--settings", path, "--listen", f"127.0.0.1:{peer.port}", "--workers", workers, *flags,
                cpu=cpu)
+
+
+def _with_gateway(peer: Peer) -> None:
+    """TLS is not terminated here."""
+    listeners = [{"name": "gateway", "address": f"127.0.0.1:{GATEWAY_PORT}", "gateway": True},
+                 {"name": "dns", "address": f"127.0.0.1:{DNS_PORT}", "dns": True}] if peer.name == "srt-gateway" else []
+    workload = {"name": "one", "match": {"sources": ["127.0.0.1"]}, "network": {"allowedDomains": ALLOWED}}
+    path = peer.write("settings.json", json.dumps({"listeners": listeners, "workloads": [workload]}))
+    peer.serve(proxy_of("srt"), "--settings", path, "--listen", f"127.0.0.1:{peer.port}", "--workers", 1)
+    peer.ca = WORK / "origin-ca.crt"
+    if listeners:
+        lookup = [str(tool("dig")), "+short", "-p", str(DNS_PORT), "@127.0.0.1", HOST]
+        peer.address = subprocess.check_output(lookup, text=True).strip()
+        peer.via, peer.port = "none", peer.origin_port
 
 
 def _with_workloads(peer: Peer, count: int) -> None:

@@ -16,7 +16,7 @@ from support.programs import BUILD, SOURCE, output_of, run
 from support.waiting import PATIENCE, wait_until
 from support.wire import response
 
-SUBCOMMANDS = ["ca", "check", "explain", "password", "suggest"]
+SUBCOMMANDS = ["ca", "check", "explain", "firewall", "password", "suggest"]
 
 
 def install(destination):

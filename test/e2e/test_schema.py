@@ -117,6 +117,9 @@ SAMPLES = {
                                        "upgradeTimeoutMs": 9}},
     "listeners": listener(tls=TLS, proxyProtocol={"from": ["::1"]}),
     "admin": listener(tls=TLS, admin={"clientNames": ["a"]}),
+    "gateway": listener(gateway=True),
+    "dns": listener(dns=True),
+    "a synthetic range": network(syntheticRange="198.18.0.0/15"),
     "ranges": network(allowedDomains=["10.0.0.0/8:1-2"], deniedDomains=["[::/64]:1"], searchDomains=["a.test"]),
     "origins": network(tlsTerminate={}, originCertificates=[
         {"hosts": ["a.test"], "certPath": "/proc/self/cwd/cert.pem", "keyPath": "/proc/self/cwd/key.pem"}]),

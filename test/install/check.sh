@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # usage: check.sh WORK DEB PART...
-# Runs each part, clone or package, in a fresh copy of a bare Debian 12 root. `./dev check-install` runs this as root.
+# Runs each part, clone, package or image, on a fresh copy of a bare Debian 12 root. `./dev` runs this as root.
 # The bare root stays in WORK for the next time, and so does the root of a part that fails.
 set -euo pipefail
 umask 022
@@ -65,7 +65,9 @@ for part in "${parts[@]}"; do
   root=$work/$part
   copy_bare_root "$root"
   supply "$part" "$root"
-  "$here/enter.sh" "$root" "/check/$part.sh" </dev/null ||
+  command=("$here/enter.sh" "$root" "/check/$part.sh")
+  [[ $part != image ]] || command=("$here/image.sh" "$root")
+  "${command[@]}" </dev/null ||
     die "$part failed; look around with: sudo $here/enter.sh $root bash"
   remove "$root"
   say "$part passed"

@@ -51,6 +51,19 @@ Result<> add_own_port(ProxySockets& sockets, Role role, std::uint16_t port) {
   return {};
 }
 
+// On every address, since programs have 127.0.0.53 and others built in. The reply must come from the one that was
+// asked.
+Fd open_dns_datagrams() {
+  Fd both = new_socket(AF_INET6, SOCK_DGRAM);
+  if (set_option(both, IPPROTO_IPV6, IPV6_V6ONLY, 0) && set_option(both, IPPROTO_IPV6, IPV6_RECVPKTINFO, 1)) {
+    return bind_to(both, sockaddr_in6{.sin6_family = AF_INET6, .sin6_port = htons(dns_port)}) ? std::move(both) : Fd();
+  }
+  Fd ipv4 = new_socket(AF_INET, SOCK_DGRAM);
+  return set_option(ipv4, IPPROTO_IP, IP_PKTINFO, 1) && bind_to(ipv4, sockaddr_in{AF_INET, htons(dns_port)})
+             ? std::move(ipv4)
+             : Fd();
+}
+
 // On the two addresses of `localhost` and no others, or on the first if there is no IPv6.
 bool add_localhost_port(ProxySockets& sockets, control::SocketUse use, std::uint16_t port) {
   const auto add = [&](int family, const auto& address) {
@@ -110,8 +123,8 @@ Result<> SandboxNetwork::make_transparent(NetworkPlan::Transparency wish, ProxyS
     return {};
   }
   redirection_ = std::move(*redirection);
-  Fd datagrams = new_socket(AF_INET, SOCK_DGRAM);
-  if (!bind_to(datagrams, ipv4_loopback(dns_port))) return fail_errno("cannot open the sandbox's DNS port");
+  Fd datagrams = open_dns_datagrams();
+  if (!datagrams) return fail_errno("cannot open the sandbox's DNS port");
   sockets.push_back({{Role::dns_datagrams}, std::move(datagrams)});
   if (auto done = add_own_port(sockets, Role::dns_streams, dns_port); !done) return done;
   return add_own_port(sockets, Role::redirected, redirect_port);

@@ -11,6 +11,7 @@
 #include <tuple>
 
 #include "launcher/linux/sandbox/netlink.hpp"
+#include "launcher/plan/plan.hpp"
 
 namespace srt::launcher {
 namespace {
@@ -19,6 +20,7 @@ constexpr int loopback_index = 1;
 constexpr std::uint8_t loopback_network = 127;
 constexpr std::uint32_t ipv4_destination_offset = 16;
 constexpr std::uint32_t ipv6_destination_offset = 24;
+constexpr std::uint32_t destination_port_offset = 2;
 constexpr int destination_nat_priority = -100;
 
 // In the syntax of nft(8):
@@ -28,6 +30,8 @@ constexpr int destination_nat_priority = -100;
 //       type nat hook output priority dstnat; policy drop
 //       ip daddr 127.0.0.0/8 accept
 //       ip6 daddr ::1 accept
+//       meta l4proto udp udp dport 53 redirect to 53
+//       meta l4proto tcp tcp dport 53 redirect to 53
 //       meta l4proto tcp redirect to PORT
 //     }
 //   }
@@ -40,7 +44,11 @@ class Ruleset {
     add_chain();
     add_rule([&] { accept_destination(NFPROTO_IPV4, ipv4_destination_offset, loopback_network); });
     add_rule([&] { accept_destination(NFPROTO_IPV6, ipv6_destination_offset, in6addr_loopback); });
-    add_rule([&] { redirect_tcp(port); });
+    for (const std::uint8_t protocol : {IPPROTO_UDP, IPPROTO_TCP}) add_rule([&] { redirect_queries(protocol); });
+    add_rule([&] {
+      require_meta(NFT_META_L4PROTO, IPPROTO_TCP);
+      redirect_to(port);
+    });
     batch_.acknowledge();
     mark(NFNL_MSG_BATCH_END);
   }
@@ -106,15 +114,19 @@ class Ruleset {
     require_loaded(value);
   }
 
-  void accept_destination(std::uint8_t family, std::uint32_t offset, const auto& prefix) {
-    require_meta(NFT_META_NFPROTO, family);
+  void require_payload(nft_payload_bases header, std::uint32_t offset, const auto& value) {
     add_expression("payload", [&] {
       put_number(NFTA_PAYLOAD_DREG, NFT_REG_1);
-      put_number(NFTA_PAYLOAD_BASE, NFT_PAYLOAD_NETWORK_HEADER);
+      put_number(NFTA_PAYLOAD_BASE, header);
       put_number(NFTA_PAYLOAD_OFFSET, offset);
-      put_number(NFTA_PAYLOAD_LEN, sizeof prefix);
+      put_number(NFTA_PAYLOAD_LEN, sizeof value);
     });
-    require_loaded(prefix);
+    require_loaded(value);
+  }
+
+  void accept_destination(std::uint8_t family, std::uint32_t offset, const auto& prefix) {
+    require_meta(NFT_META_NFPROTO, family);
+    require_payload(NFT_PAYLOAD_NETWORK_HEADER, offset, prefix);
     add_expression("immediate", [&] {
       put_number(NFTA_IMMEDIATE_DREG, NFT_REG_VERDICT);
       batch_.nest(NFTA_IMMEDIATE_DATA,
@@ -122,8 +134,13 @@ class Ruleset {
     });
   }
 
-  void redirect_tcp(std::uint16_t port) {
-    require_meta(NFT_META_L4PROTO, IPPROTO_TCP);
+  void redirect_queries(std::uint8_t protocol) {
+    require_meta(NFT_META_L4PROTO, protocol);
+    require_payload(NFT_PAYLOAD_TRANSPORT_HEADER, destination_port_offset, std::uint16_t{htons(dns_port)});
+    redirect_to(dns_port);
+  }
+
+  void redirect_to(std::uint16_t port) {
     add_expression("immediate", [&] {
       put_number(NFTA_IMMEDIATE_DREG, NFT_REG_1);
       put_data(NFTA_IMMEDIATE_DATA, std::uint16_t{htons(port)});

@@ -80,6 +80,7 @@ void connection_dial(struct connection* c) {
     reached_origin(c);
   }
   struct sockaddr_in to = {.sin_family = AF_INET, .sin_port = htons(job->dial), .sin_addr = {htonl(INADDR_LOOPBACK)}};
+  if (*job->address) inet_pton(AF_INET, job->address, &to.sin_addr);
   struct epoll_event interest = {.events = EPOLLIN | EPOLLOUT | EPOLLET, .data.ptr = c};
   const bool dialling = connect(c->fd, (struct sockaddr*)&to, sizeof to) == 0 || errno == EINPROGRESS;
   if (!dialling || epoll_ctl(c->load->epoll, EPOLL_CTL_ADD, c->fd, &interest) != 0) connection_fail(c, strerror(errno));

@@ -23,6 +23,7 @@ bool job_set(struct job* job, char* assignment) {
       {"user", job->user, sizeof job->user, NULL},
       {"pass", job->pass, sizeof job->pass, NULL},
       {"ca", job->ca, sizeof job->ca, NULL},
+      {"address", job->address, sizeof job->address, NULL},
       {"dial", .number = &job->dial},
       {"port", .number = &job->port},
       {"size", .number = &job->size},

@@ -17,13 +17,14 @@ struct job {
   // The keys of a command. Each keeps its value until a later command sets it.
   char via[16];  // none, forward, connect or socks.
   char host[256], path[256], user[256], pass[256];
-  char ca[1024];  // The only authority to trust. Empty for no TLS.
-  long dial;      // The port to connect to on 127.0.0.1.
-  long port;      // The origin's port.
-  long size;      // The body size to expect.
-  long upload;    // The size of a body to send with each request.
-  long hosts;     // If not 0, each CONNECT names the next of h0.HOST, h1.HOST and so on.
-  long users;     // If not 0, each HTTP connection logs in as the next of USER0, USER1 and so on.
+  char address[16];  // To dial, in place of 127.0.0.1, if a rule redirects it there.
+  char ca[1024];     // The only authority to trust. Empty for no TLS.
+  long dial;         // The port to connect to on 127.0.0.1.
+  long port;         // The origin's port.
+  long size;         // The body size to expect.
+  long upload;       // The size of a body to send with each request.
+  long hosts;        // If not 0, each CONNECT names the next of h0.HOST, h1.HOST and so on.
+  long users;        // If not 0, each HTTP connection logs in as the next of USER0, USER1 and so on.
   long conns;
   double secs;
 

@@ -1,4 +1,4 @@
-// An HTTP load generator that dials 127.0.0.1 only.
+// An HTTP load generator for servers on loopback.
 //
 // usage: loadgen CPU
 //

@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from support.admin import Admin
+from support.machines import Machine
 from support.proxy import QUICK_STOP, Proxy
 
 
@@ -107,6 +108,11 @@ def workload():
     """workload(name, hosts, **match) is an entry that allows those names, which lead to 127.0.0.1."""
     return lambda name, *hosts, limits={}, **match: {
         "name": name, "match": match, "limits": limits, "network": {"allowedDomains": [*hosts, "127.0.0.1"]}}
+
+
+@pytest.fixture
+def machine(keep, tmp_path):
+    return lambda number: keep(Machine(number, tmp_path))
 
 
 @pytest.fixture

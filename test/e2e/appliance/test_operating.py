@@ -2,12 +2,14 @@
 
 import json
 import os
+import signal
 import ssl
 import time
 
 import pytest
 from cryptography.x509 import ExtendedKeyUsageOID
 
+from support.programs import SRT_PROXY, output_of, run
 from support.proxy import Proxy
 from support.servers import Origin
 from support.waiting import wait_until
@@ -183,3 +185,28 @@ def test_workers_follow_the_cpu_quota(start_proxy, tmp_path, files):
 
     limited = start_proxy(workers=None, prefix=["unshare", "--mount", "sh", "-c", mounts, "-"])
     assert loops(limited) == loops(start_proxy(workers=1)) < loops(start_proxy(workers=2))
+
+
+def test_as_process_one_it_reaps_orphans_and_obeys_signals(appliance, workload, tmp_path):
+    orphan = f"(sh -c 'touch {tmp_path}/orphan' &); sleep 0.2"
+    decided = {**workload("one"), "decider": {"command": orphan}}
+    proxy = appliance(workloads=[decided], options={"prefix": ["unshare", "--pid", "--fork", "--kill-child"]})
+    first = int(output_of("pgrep", "-P", proxy.process.pid))
+    wait_until((tmp_path / "orphan").exists)
+    wait_until(lambda: "Z" not in output_of("ps", "-o", "stat=", "--ppid", first))
+    for number, line in (
+        (signal.SIGHUP, "reloaded"),
+        (signal.SIGUSR2, "replace the container"),
+        (signal.SIGTERM, "stopped"),
+    ):
+        os.kill(first, number)
+        proxy.wait_for_log(line)
+    assert proxy.wait() == 0
+
+
+def test_check_warns_of_a_ca_that_is_made_in_memory(tmp_path, ca):
+    for terminate, warns in ({}, True), (ca.as_settings, False):
+        (tmp_path / "settings").write_text(
+            json.dumps({"templates": [{"name": "t", "network": {"tlsTerminate": terminate}}]})
+        )
+        assert ("will not outlive a restart" in run(SRT_PROXY, "check", tmp_path / "settings").stderr) == warns

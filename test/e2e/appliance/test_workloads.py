@@ -1,7 +1,6 @@
 """Who a client is taken to be, and that workloads stay apart."""
 
 import base64
-import os
 import socket
 import ssl
 import struct
@@ -35,23 +34,8 @@ def login():
     return dict(line.split(": ") for line in output_of(SRT_PROXY, "password").splitlines())
 
 
-@pytest.fixture
-def machine(spawn):
-    """machine(n) is a command prefix for a network namespace at 198.18.n.2, joined by veth to ours at 198.18.n.1."""
-    def machine(number):
-        holder = spawn("unshare", "--net", "sleep", "120")
-        wait_until(lambda: os.readlink(f"/proc/{holder.pid}/ns/net") != os.readlink("/proc/thread-self/ns/net"))
-        inside, link = ["nsenter", "--net", "--target", holder.pid], f"to{holder.pid}"
-        output_of("ip", "link", "add", link, "type", "veth", "peer", "name", "eth0", "netns", holder.pid)
-        for prefix, name, last in ([], link, 1), (inside, "eth0", 2):
-            output_of(*prefix, "ip", "address", "add", f"198.18.{number}.{last}/24", "dev", name)
-            output_of(*prefix, "ip", "link", "set", name, "up")
-        return inside
-    return machine
-
-
 def test_machines_in_their_own_namespaces_get_their_own_policies(appliance, workload, machine, origin):
-    machines = {number: machine(number) for number in (1, 2, 3)}
+    machines = {number: machine(number).prefix for number in (1, 2, 3)}
     proxy = appliance(listeners=[{"name": "all", "address": "0.0.0.0:0"}], workloads=[
         workload("one", "a.test", sources=["198.18.1.0/24"]), workload("two", "b.test", sources=["198.18.2.0/24"])])
     statuses = {number: [output_of(*inside, "curl", "-so", "/dev/null", "-w", "%{http_code}", "-x",
@@ -167,7 +151,7 @@ def test_a_reload_cuts_the_clients_of_a_balancer_or_an_authority_that_it_drops(a
     assert [client.connect(echo.authority).status for client in (balanced, secure)] == [200, 200]
     assert proxy.reload() and proxy.metric("srt_proxy_connections_revoked_total") == 0
     assert proxy.reload(listeners=listeners("127.0.0.9", Authority(tmp_path_factory.mktemp("other"))))
-    assert proxy.metric("srt_proxy_connections_revoked_total") == 2
+    wait_until(lambda: proxy.metric("srt_proxy_connections_revoked_total") == 2)
 
 
 def test_a_secret_stays_out_of_reported_requests_and_stays_hidden_over_a_reload(appliance, ca, keep, tmp_path):

@@ -116,8 +116,10 @@ def test_the_embedding_snippets_compile():
     "agents", "appliance", "architecture", "deciders", "embedding", "migrating"))])
 def test_no_example_escapes_these_tests(page):
     """Building and installing have checks of their own, and library/test_installed.py runs the C++ example."""
-    elsewhere = ("./dev ", "sudo apt install ", "c++ docs/examples/embed.cpp ", "./embed ")
+    elsewhere = ("./dev ", "sudo apt install ", "c++ docs/examples/embed.cpp ", "./embed ", "buildah build ")
     for block in markdown.blocks(page):
+        if block.text.startswith("kubectl "):  # ./dev check-container follows it.
+            continue
         if block.language == "sh":
             assert all(line.startswith(elsewhere) for line in block.text.splitlines()), block.text
         else:

@@ -12,6 +12,7 @@ pytestmark = pytest.mark.usefixtures("names")
 
 ALLOW = {"allowedDomains": ["origin.test", "*.many.test", "*.search.test", "127.0.0.1"]}
 UNLISTED = ["deny network-outbound other.test (host is not on the allow list)"]
+ADDRESS = "243.49.9.241"  # Of origin.test, from its hash.
 LOOK_UP = "getent ahostsv4 {} | cut -d' ' -f1 | uniq"
 
 MUSL_CLIENT = """
@@ -74,14 +75,14 @@ def own_etc(box):
 
 def test_an_allowed_name_is_found_and_another_is_one_violation(box, dns, resolver):
     allowed, refused = (box.unaware(*resolver, name, network=ALLOW) for name in ("Origin.test", "other.test"))
-    assert (allowed.stdout, allowed.violations) == ("240.0.0.1\n", [])
+    assert (allowed.stdout, allowed.violations) == (f"{ADDRESS}\n", [])
     assert (refused.stdout, refused.violations) == ("", UNLISTED)
     assert dns.queries == []
 
 
 def test_the_machines_domain_is_not_searched(box, own_etc, resolver):
     (own_etc / "resolv.conf").touch()
-    assert box.unaware(*resolver, "origin.test", network=ALLOW).stdout == "240.0.0.1\n"
+    assert box.unaware(*resolver, "origin.test", network=ALLOW).stdout == f"{ADDRESS}\n"
     refused = box.unaware(*resolver, "other.test", network=ALLOW)
     assert (refused.stdout, refused.violations) == ("", UNLISTED)
 
@@ -117,10 +118,10 @@ whole = query("origin.test")
 for size in range(len(whole)):
     udp.send(whole[:size])
 print({udp.recv(512)[3] & 15 for size in range(12, len(whole))}, address("origin.test"))"""
-    assert box.python(source, network=ALLOW) == "{1} 240.0.0.1\n"
+    assert box.python(source, network=ALLOW) == f"{{1}} {ADDRESS}\n"
 
 
-def test_a_full_table_forgets_old_names_and_gives_their_addresses_to_no_other(box, echo):
+def test_a_full_table_keeps_every_address_that_was_used_lately(box, echo):
     source = STUB + f"""
 def reaches(host):
     try:
@@ -130,9 +131,17 @@ def reaches(host):
         return False
 
 first = address("origin.test")
-later = {{address(f"{{n}}.many.test") for n in range(17000)}}
-print(len(later), first in later, reaches(first), reaches(address("origin.test")))"""
-    assert box.python(source, network=ALLOW) == "17000 False False True\n"
+later = {{address(f"{{n}}.many.test") for n in range(191)}}
+print(len(later), first in later, ask("late.many.test")[3] & 15, first.startswith("198.18.0."), reaches(first))"""
+    result = box.unaware("python3", "-c", source, network={**ALLOW, "syntheticRange": "198.18.0.0/24"})
+    assert result.stdout == "191 False 2 True True\n" and "too many names" in result.violations[0]
+
+
+@pytest.mark.parametrize("transport", ["+notcp", "+tcp"])
+@pytest.mark.parametrize("server", ["192.0.2.53", "2001:db8::53", "127.0.0.53", "::1"])
+def test_a_resolver_that_a_program_has_built_in_is_answered_for(box, server, transport):
+    found = box.unaware("dig", "+short", "+tries=1", transport, f"@{server}", "origin.test", network=ALLOW)
+    assert (found.stdout, found.violations) == (f"{ADDRESS}\n", [])
 
 
 def test_an_update_applies_to_lookups_and_to_addresses_given_before(box, keep, origin):
@@ -170,7 +179,7 @@ def test_the_hosts_files_do_not_matter(box, own_etc, preparation):
     before = output_of("ls", "-l", own_etc)
     script = "; ".join(LOOK_UP.format(name) for name in ("origin.test", "other.test", "localhost"))
     result = box.execute(box.argv("--annotate", "-c", script, network=ALLOW))
-    assert result.stdout == "240.0.0.1\n127.0.0.1\n" and "search.test" not in result.stderr, result
+    assert result.stdout == f"{ADDRESS}\n127.0.0.1\n" and "search.test" not in result.stderr, result
     assert output_of("ls", "-l", own_etc) == before
 
 
@@ -181,7 +190,7 @@ def test_names_are_found_when_etc_is_hidden(box, own_etc, reopened):
     (own_etc / "resolv.conf").symlink_to("real")
     script = "; ".join(["ls /etc", *(LOOK_UP.format(name) for name in ("origin.test", "other.test", "localhost"))])
     shown = "".join(f"{os.path.basename(path)}\n" for path in reopened)
-    assert box.ok(script, network=ALLOW, denyRead=["/etc"], allowRead=reopened) == shown + "240.0.0.1\n127.0.0.1\n"
+    assert box.ok(script, network=ALLOW, denyRead=["/etc"], allowRead=reopened) == shown + f"{ADDRESS}\n127.0.0.1\n"
 
 
 def test_files_that_the_host_replaces_are_covered_again(box, own_etc):
@@ -192,4 +201,4 @@ def test_files_that_the_host_replaces_are_covered_again(box, own_etc):
                         network=ALLOW)
     output_of("sh", "-ec", f"echo '192.0.2.7 origin.test' > new; mv new hosts; echo {shlex.quote(ELSEWHERE)} > real;"
               "ln -sf real resolv.conf", cwd=own_etc)
-    assert process.communicate("\n", timeout=30) == ("240.0.0.1\n", "")
+    assert process.communicate("\n", timeout=30) == (f"{ADDRESS}\n", "")

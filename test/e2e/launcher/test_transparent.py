@@ -140,7 +140,7 @@ print(datagrams.recv(9).decode())"""
     assert not listener.was_dialled()
 
 
-@pytest.mark.parametrize("host, port", [("origin.test", 443), ("192.0.2.7", 53), ("2001:db8::7", 443)])
+@pytest.mark.parametrize("host, port", [("origin.test", 443), ("192.0.2.7", 123), ("2001:db8::7", 443)])
 def test_other_udp_fails_at_once(box, host, port):
     source = f"""
 import socket
