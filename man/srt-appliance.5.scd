@@ -56,7 +56,8 @@ the workload could reach on some port gets an address from
 *network*.*syntheticRange*, for 30 s. It also gets an IPv6 address if the query
 came over IPv6, and has no other record. Any other name does not exist, and is
 recorded at most once a second, as _transparent_ with no port. A source that has
-no workload gets no answer.
+no workload gets no answer. Nor does a workload beyond 5000 lookups a second, or
+200 refused ones.
 
 Each workload has its own addresses. One is kept for at least an hour after its
 last use, and through a reload or an upgrade. It comes from a hash of the name,

@@ -56,6 +56,10 @@ workload or template.
 *srt_proxy_throttled_seconds_total*{workload}
 	Time that traffic waited for *limits.bytesPerSecond*.
 
+*srt_proxy_lookups_shed_total*
+	Lookups at the gateway that got no answer because their workload made too
+	many.
+
 *srt_proxy_missing_secrets_total*
 	Requests refused because the file of their secret could not be read.
 

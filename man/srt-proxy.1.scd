@@ -387,7 +387,10 @@ Prints nftables rules for the gateway of *srt-appliance*(5), as the tables
 _srt_. They redirect DNS and all other TCP from the interfaces to the first
 *dns* and *gateway* listener for each family. They drop all else, but for
 neighbour discovery and replies to this host, and forward nothing to or from the
-interfaces. A source address that is not routed by its interface is dropped.
+interfaces. A source address that is not routed by its interface is dropped, as
+are lookups beyond 5000 a second on one interface, and all from an interface
+that joins a bridge. The host sends no ICMPv6 Parameter Problem to anyone, since
+it could quote what a machine chose.
 
 *--settings* _file_
 	The listeners must have fixed ports.

@@ -11,7 +11,7 @@ kind: NetworkPolicy
 metadata: {name: only-the-proxy, namespace: agents}
 spec:
   podSelector: {}
-  policyTypes: [Egress]
+  policyTypes: [Egress, Ingress]  # Replies to a caller would be a way out.
   egress:
     - to:
         - namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: srt}}

@@ -24,10 +24,10 @@ groups:
         annotations: {summary: "{{ $labels.instance }} cannot write its audit log."}
 
       - alert: SrtProxyShedding
-        expr: rate(srt_proxy_connections_shed_total[5m]) > 0
+        expr: rate(srt_proxy_connections_shed_total[5m]) > 0 or rate(srt_proxy_lookups_shed_total[5m]) > 0
         for: 5m
         labels: {severity: critical}
-        annotations: {summary: "{{ $labels.instance }} is turning connections away."}
+        annotations: {summary: "{{ $labels.instance }} is turning connections or lookups away."}
 
       - alert: SrtProxyWorkloadAtLimit
         expr: sum by (workload) (rate(srt_proxy_decisions_total{reason=~".+_limit|too_many_tunnels"}[5m])) > 0

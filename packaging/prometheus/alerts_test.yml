@@ -56,7 +56,7 @@ tests:
         eval_time: 30m
         exp_alerts:
           - exp_labels: {severity: critical, instance: a}
-            exp_annotations: {summary: "a is turning connections away."}
+            exp_annotations: {summary: "a is turning connections or lookups away."}
 
   - interval: 1m
     input_series:

@@ -53,7 +53,7 @@ void queue_answer(http::Connection& connection, const http::Head& request, int s
 }  // namespace
 
 void AdminServer::accept() {
-  is_paused_ = false;
+  if (!std::exchange(is_paused_, false) && !acceptors_.empty()) return;
   acceptors_.clear();
   for (const auto& [socket, number] : listeners_) {
     acceptors_.emplace_back(

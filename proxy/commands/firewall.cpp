@@ -17,8 +17,11 @@ constexpr std::string_view about_firewall =
 constexpr std::string_view main_table = R"(table inet srt
 delete table inet srt
 table inet srt {{
+  set lookups {{ type iface_index; flags dynamic, timeout; timeout 10s; size 262144; }}
+
+  # Before fragments are put together: an error about one would be sent to its source, with its data.
   chain arrive {{
-    type filter hook prerouting priority raw
+    type filter hook prerouting priority -450
 {arrive}  }}
   chain translate {{
     type nat hook prerouting priority dstnat - 10
@@ -29,10 +32,16 @@ table inet srt {{
   chain forward {{
     type filter hook forward priority filter
 {forward}  }}
+  # The kernel makes this error before any rule has seen the packet that it quotes.
+  chain output {{
+    type filter hook output priority filter
+    icmpv6 type parameter-problem drop
+  }}
 
   chain check_source {{
-    meta nfproto ipv6 icmpv6 type {{ nd-neighbor-solicit, nd-neighbor-advert, nd-router-solicit }} accept
+    ip6 saddr {{ ::, fe80::/10 }} icmpv6 type {{ nd-neighbor-solicit, nd-neighbor-advert, nd-router-solicit }} accept
     fib saddr . iif oif missing drop
+    udp dport 53 update @lookups {{ iif limit rate over 5000/second burst 1000 packets }} drop
   }}
   chain to_proxy {{
 {to_proxy}  }}
@@ -48,6 +57,10 @@ table inet srt {{
 constexpr std::string_view bridge_table = R"(table bridge srt
 delete table bridge srt
 table bridge srt {{
+  # An interface that has joined a bridge would meet none of the rules above.
+  chain arrive {{
+    type filter hook prerouting priority filter
+{}  }}
   chain forward {{
     type filter hook forward priority filter
 {}  }}
@@ -55,7 +68,7 @@ table bridge srt {{
 )";
 
 struct Chains {
-  std::string to_proxy, from_workloads;
+  std::string arrive, to_proxy, from_workloads;
 };
 
 Result<std::vector<std::string>> interfaces_in(const CommandLine& line, std::string_view flag) {
@@ -72,15 +85,20 @@ Result<std::vector<std::string>> interfaces_in(const CommandLine& line, std::str
   return names;
 }
 
-// The frames that a bridge passes between its ports meet no rule for IP.
-Result<> check_no_bridge(const std::vector<std::string>& interfaces) {
+// The frames that a bridge passes between its ports meet no rule for IP, and the rest seem to come from the bridge.
+Result<> check_bridges(const std::vector<std::string>& interfaces, bool has_ports) {
   std::error_code ignored;
   for (const auto& entry : std::filesystem::directory_iterator("/sys/class/net", ignored)) {
     const std::string name = entry.path().filename();
     const auto names_it = [&](std::string_view given) {
       return given.ends_with('*') ? name.starts_with(given.substr(0, given.size() - 1)) : name == given;
     };
-    if (std::ranges::any_of(interfaces, names_it) && std::filesystem::exists(entry.path() / "bridge", ignored)) {
+    if (std::ranges::none_of(interfaces, names_it)) continue;
+    if (const std::string master = std::filesystem::read_symlink(entry.path() / "master", ignored).filename();
+        !master.empty()) {
+      return fail("{0} is a port of {1}; give --interface {1} --bridge-port {0}", name, master);
+    }
+    if (!has_ports && std::filesystem::exists(entry.path() / "bridge", ignored)) {
       return fail("{} is a bridge; name its ports with --bridge-port, or its machines could reach each other", name);
     }
   }
@@ -114,6 +132,10 @@ void redirect(Chains& chains, const Endpoint& listener, bool is_for_dns) {
           : fmt::format("dnat {} to {}", listener.address.is_v4() ? "ip" : "ip6", listener.text());
   chains.to_proxy +=
       fmt::format("    {}{}{} {}\n", family_of(listener), protocols, is_for_dns ? " th dport 53" : "", target);
+  // From elsewhere, nobody may ask in a machine's name.
+  if (is_for_dns)
+    chains.arrive +=
+        fmt::format("    udp dport {} fib daddr type local fib saddr . iif oif missing drop\n", listener.port);
   // Another program may have the same port on another address, but no packet gets there without this translation.
   const std::string_view asked = is_for_dns ? " ct original proto-dst 53" : "";
   chains.from_workloads +=
@@ -159,7 +181,7 @@ Result<int> run_firewall(const CommandLine& line) {
   auto ports = interfaces ? interfaces_in(line, "bridge-port") : interfaces;
   if (!ports) return failure_of(ports);
   if (line.option("settings") == nullptr || interfaces->empty()) return fail("--settings and --interface are required");
-  if (auto checked = ports->empty() ? check_no_bridge(*interfaces) : Result<>(); !checked) return failure_of(checked);
+  if (auto checked = check_bridges(*interfaces, !ports->empty()); !checked) return failure_of(checked);
   std::vector<std::string> warnings;
   Result<Settings> settings = read_settings_file(*line.option("settings"), warnings);
   Log::announce_warnings(warnings);
@@ -168,11 +190,11 @@ Result<int> run_firewall(const CommandLine& line) {
 
   const auto from = [&](std::string_view verdict) { return for_each(*interfaces, "iifname", verdict); };
   std::string rules =
-      fmt::format(main_table, fmt::arg("arrive", from("jump check_source")),
+      fmt::format(main_table, fmt::arg("arrive", from("jump check_source") + chains->arrive),
                   fmt::arg("translate", from("jump to_proxy")), fmt::arg("input", from("jump from_workloads")),
                   fmt::arg("forward", from("drop") + for_each(*interfaces, "oifname", "drop")),
                   fmt::arg("to_proxy", chains->to_proxy), fmt::arg("from_workloads", chains->from_workloads));
-  if (!ports->empty()) rules += fmt::format(bridge_table, for_each(*ports, "iifname", "drop"));
+  rules += fmt::format(bridge_table, from("drop"), for_each(*ports, "iifname", "drop"));
   return print_and_exit(rules, 0);
 }
 

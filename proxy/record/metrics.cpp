@@ -52,6 +52,7 @@ constexpr auto counter_series = [] {
       {"reloads", reloads, "result", "failure"},
       {"audit_lines_lost", "Lines that did not reach the audit log."},
       {"missing_secrets", "Requests refused because a secret could not be read."},
+      {"lookups_shed", "Lookups at the gateway that got no answer because their workload made too many."},
       {"decider_failures", "Times that a decider of the settings was lost or could not be reached."},
       {"upgrades", upgrades, "result", "success"},
       {"upgrades", upgrades, "result", "failure"},

@@ -43,6 +43,7 @@ class Metrics final : public UpstreamMeter {
     reloads_failed,
     audit_lines_lost,
     missing_secrets,
+    lookups_shed,
     decider_failures,
     upgrades_succeeded,
     upgrades_failed,

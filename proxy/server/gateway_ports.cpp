@@ -7,9 +7,11 @@
 
 namespace srt {
 
+constexpr std::size_t max_lookups_per_second = 5000;  // These two for each workload.
+constexpr std::size_t max_refused_lookups_per_second = 200;
+
 void GatewayPorts::accept() {
-  acceptors_.clear();
-  dns_servers_.clear();
+  if (!acceptors_.empty()) return;
   const auto dns_server = [&](std::uint32_t number) -> DnsServer& {
     return dns_servers_.try_emplace(number, loop_, std::bind_front(&GatewayPorts::answer, this, number)).first->second;
   };
@@ -56,25 +58,34 @@ bool GatewayPorts::take_connection(Accepted& connection, const Port& port) {
 // It counts among its workload's connections, so that no machine can keep the others from asking.
 bool GatewayPorts::take_dns_stream(Accepted& connection, std::uint32_t number, DnsServer& server) {
   struct Place {
-    Client client;
-    Quota::Slot among_all;
+    std::shared_ptr<Account> account;
+    Quota::Slot among_own, among_all;
   };
-  const std::shared_ptr<Place> place(
-      new Place{{recorder_.next_connection_id(), configuration_, number, connection.peer},
-                configuration_->usage().connections.take(configuration_->limits().connections)});
-  if (!place->among_all) return false;
-  if (connection.peer && place->client.admit(std::nullopt, loop_.now()))
-    server.serve_stream(std::move(connection.socket), *connection.peer, place);
+  Client client(recorder_.next_connection_id(), configuration_, number, connection.peer);
+  if (!connection.peer || !client.identify(loop_.now())) return true;
+  auto place = std::make_shared<Place>(client.workload()->parts().account,
+                                       client.workload()->take_connection_slot(loop_.now()).value_or(nullptr),
+                                       configuration_->usage().connections.take(configuration_->limits().connections));
+  if (!place->among_own || !place->among_all) return false;
+  server.serve_stream(std::move(connection.socket), *connection.peer, std::move(place));
   return true;
 }
 
+// Beyond a limit there is no answer, and the client asks again.
 std::string GatewayPorts::answer(std::uint32_t number, std::string_view query, const Endpoint& source) {
   Client client(recorder_.next_connection_id(), configuration_, number, source);
   if (!client.identify(loop_.now())) return {};
   const Workload& workload = *client.workload();
+  Account& account = workload.account();
+  const auto shed = [&] {
+    recorder_.metrics().add(Metrics::Counter::lookups_shed);
+    return std::string();
+  };
+  if (!account.lookups.admit(loop_.now(), max_lookups_per_second)) return shed();
   // Only then do we know that its workload takes the machine's IPv6 address.
-  const NameService::Asker asker{workload, workload.account().name_table(), /*takes_ipv6=*/!source.address.is_v4()};
+  const NameService::Asker asker{workload, account.name_table(), /*takes_ipv6=*/!source.address.is_v4()};
   auto [reply, refusal, name] = name_service_.answer(query, asker, wall_time());
+  if (refusal && !account.refused_lookups.admit(loop_.now(), max_refused_lookups_per_second)) return shed();
   if (refusal) recorder_.refuse_lookup(client, name, *refusal);
   return std::move(reply);
 }

@@ -29,7 +29,7 @@ class GatewayPorts {
   void add(Port port) { ports_.push_back(std::move(port)); }
   [[nodiscard]] bool empty() const { return ports_.empty(); }
 
-  void accept();
+  void accept();  // Unless it does already.
   // What arrives from now on waits in the kernel, and no name gets an address.
   Task<> pause();
   Task<> close();

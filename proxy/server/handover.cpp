@@ -186,10 +186,14 @@ Task<Result<>> Successor::send_workloads(const Directory& directory) {
 }
 
 Task<Result<>> Successor::send_names(const Directory& directory) {
+  std::vector<std::shared_ptr<Account>> accounts;
   directory.for_each([&](const WorkloadEntry& entry) {
-    if (const auto names = entry.workload->account().names.load())
-      channel_.send(framed(fmt::format("names {}\n{}", entry.name, names->save())));
+    if (entry.workload->account().names.load()) accounts.push_back(entry.workload->parts().account);
   });
+  for (const std::shared_ptr<Account>& account : accounts) {
+    channel_.send(framed(fmt::format("names {}\n{}", account->name, account->name_table().save())));
+    co_await channel_.drain();
+  }
   channel_.send(framed("end"));
   Result<std::string> message = co_await receive();
   if (!message) co_return failure_of(message);

@@ -127,6 +127,7 @@ Result<Listener> Listener::open_datagrams(const Endpoint& endpoint) {
   Fd socket(::socket(address.family(), SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
   if (address.family() == AF_INET6) set_option(socket.get(), IPPROTO_IPV6, IPV6_V6ONLY, 0);
   note_destinations(socket.get());
+  set_option(socket.get(), SOL_SOCKET, SO_RCVBUF, 4 << 20);  // For bursts, as far as the system allows.
   if (socket && ::bind(socket.get(), address.get(), address.size()) == 0) return Listener{std::move(socket)};
   return with_remedy_for_binding(fail_errno("cannot listen on {} for UDP", endpoint.text()));
 }

@@ -76,6 +76,9 @@ Task<> Operations::maintain() {
     } catch (const std::bad_alloc&) {
       parts_.log.say_verbatim("srt proxy: there is not enough memory to reload or upgrade");
     }
+    if (successor_ || parts_.shutdown.begun()) continue;
+    admin_.accept();
+    engine_.gateway().accept();
   }
   parts_.shutdown.begin_after(retire());
   co_await race(loop_, obey_successor(), pass_on_hang_ups());
@@ -116,9 +119,6 @@ Task<Result<>> Operations::upgrade() {
   Result<> outcome = check_upgradable(parts_.options);
   if (outcome) outcome = co_await race(loop_, stopping(parts_.shutdown), hand_over());
   engine_.metrics().add(outcome ? Metrics::Counter::upgrades_succeeded : Metrics::Counter::upgrades_failed);
-  if (outcome || parts_.shutdown.begun()) co_return outcome;
-  admin_.accept();
-  engine_.gateway().accept();
   co_return outcome;
 }
 

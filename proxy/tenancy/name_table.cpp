@@ -25,9 +25,9 @@ IpAddress address_at(const IpRange& range, std::uint64_t number) {
   return IpAddress::from_bytes(bytes);
 }
 
-// The same in every version, which std::hash need not be.
-std::uint64_t number_for(std::string_view name) {
-  return std::stoull(certs::sha256_hex(name).substr(0, 8), nullptr, 16);
+// The same in every version, which std::hash need not be. Each try is a new hash, so chosen names make no long runs.
+std::uint64_t number_for(std::string_view name, std::size_t tries) {
+  return std::stoull(certs::sha256_hex(std::string(name).append(tries, ' ')).substr(0, 8), nullptr, 16);
 }
 
 bool looks_like_a_broadcast(const IpAddress& address) {
@@ -43,8 +43,8 @@ std::optional<IpAddress> NameTable::address_of(std::string_view name, const Synt
   const auto found = by_name_.find({is_v4, name});
   if (found != by_name_.end() && range.contains(found->second->address)) return use(found->second, now).address;
   if (!make_room(ranges, now)) return std::nullopt;
-  for (std::uint64_t number = number_for(name); true; ++number) {
-    const IpAddress address = address_at(range, number);
+  for (std::size_t tries = 0; true; ++tries) {
+    const IpAddress address = address_at(range, number_for(name, tries));
     if (looks_like_a_broadcast(address) || by_address_.contains(address)) continue;
     add(name, address, now);
     return address;

@@ -47,7 +47,7 @@ struct Account {
   Quota connections;
   Quota tunnels;
   Quota buffered_bytes;
-  RateLimit new_connections;
+  RateLimit new_connections, lookups, refused_lookups;
   Budget budget;
   std::atomic<bool> out_of_tunnels = false;
   std::atomic<std::shared_ptr<NameTable>> names;  // From its first lookup at the gateway on.

@@ -4,6 +4,7 @@ import contextlib
 import json
 import shutil
 import signal
+import time
 from pathlib import Path
 
 import pytest
@@ -14,6 +15,7 @@ from support.isolation import callers_path
 from support.programs import SRT_PROXY, output_of, run
 from support.servers import Echo, Origin
 from support.upgrades import Generations
+from support.waiting import wait_until
 
 GATEWAY_PORT, DNS_PORT = 3129, 3153
 LISTENERS = [
@@ -213,6 +215,40 @@ def test_nothing_reaches_a_host_that_the_policy_refuses(gateway, one, machine, o
     assert (outside.packets(), two.packets()) == before and dns.queries == []
 
 
+FORGE = """
+import socket, struct, sys
+source, target = (socket.inet_pton(socket.AF_INET6, each) for each in sys.argv[1:])
+raw = socket.socket(socket.AF_INET6, socket.SOCK_RAW, socket.IPPROTO_RAW)
+solicitation, unknown_option = bytes([135, 0, 0, 0]), bytes([59, 0, 0x9e, 4, 0, 0, 0, 0])
+for next_header, start in (58, solicitation), (0, unknown_option):
+    data = start + b"secret" * 9
+    raw.sendto(struct.pack("!IHBB", 6 << 28, len(data), next_header, 1) + source + target + data, (sys.argv[2], 0))
+"""
+
+
+def test_the_routers_errors_carry_nothing_to_a_forged_source(gateway, one, outside):
+    forge = ["python3", "-c", FORGE, outside.address6, "fd00:9::77"]
+    one.output_of("ping", "-c1", outside.address6)  # So that no neighbour is still to be found.
+    one.output_of(*forge)
+    wait_until(lambda: outside.packets() == 3)
+    gateway()
+    one.output_of(*forge)
+    assert address_of(one, "a.test") and outside.packets() == 3
+
+
+def test_a_flood_of_refused_lookups_is_bounded_in_the_log(gateway, one):
+    source = """
+import socket, time
+sender = socket.socket(type=socket.SOCK_DGRAM)
+for number in range(2000):
+    sender.sendto(b"id\\1\\0\\0\\1" + bytes(6) + b"\\4%04d\\4test\\0\\0\\1\\0\\1" % number, ("198.18.1.1", 53))
+    time.sleep(0.0002)"""
+    proxy, began = gateway(), time.monotonic()
+    one.output_of("python3", "-c", source)
+    assert address_of(one, "a.test") and proxy.metric("srt_proxy_lookups_shed_total") > 0
+    assert 200 <= len(proxy.endings("host")) <= 200 * (1 + time.monotonic() - began)
+
+
 def test_the_gateways_own_ports_are_out_of_reach(appliance, keep, one):
     service = keep(Origin("0.0.0.0"))
     listeners = [*LISTENERS, {"name": "proxy", "address": "0.0.0.0:3128"}]
@@ -347,6 +383,10 @@ def test_the_machines_on_a_bridge_are_kept_from_each_other(one, machine, keep, t
     flags = ["firewall", "--settings", tmp_path / "settings", "--interface", "joint"]
     refused = run("unshare", "--mount", "sh", "-ec", 'mount -t sysfs none /sys; exec "$@"', "sh", SRT_PROXY, *flags)
     assert refused.returncode == 2 and "--bridge-port" in refused.stderr
+    by_port = run(
+        "unshare", "--mount", "sh", "-ec", 'mount -t sysfs none /sys; exec "$@"', "sh", SRT_PROXY, *flags[:-1], "work*"
+    )
+    assert by_port.returncode == 2 and "is a port of joint" in by_port.stderr
     load_rules(keep, *flags[2:], "--bridge-port", "work*")
     assert one.run("ping", "-c1", "-W0.3", "198.18.1.3").returncode == 1
 
