@@ -100,12 +100,12 @@ class Peer:
         return json.loads(line)
 
     def load(self, command: Literal["churn", "open", "reuse"], conns: int, secs: float, file: str = "small",
-             hosts: int = 0) -> Load:
+             hosts: int = 0, disguise: bool = False) -> Load:
         route = {"via": self.via, "dial": self.port, "user": self.user, "pass": self.password, "users": self.users,
                  "address": self.address}
         origin = {"host": HOST, "port": self.origin_port, "ca": self.ca if self.tls else ""}
         work = {"path": "/" + file, "size": FILE_SIZES[file], "conns": conns, "secs": secs, "hosts": hosts,
-                "upload": FILE_SIZES["bulk"] if file == "upload" else 0}
+                "upload": FILE_SIZES["bulk"] if file == "upload" else 0, "disguise": int(disguise)}
         return Load(**self.ask(self.client, command, {**route, **origin, **work}))
 
     def close_held(self) -> int:

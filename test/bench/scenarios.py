@@ -96,6 +96,12 @@ SCENARIOS = {
         headline="kib_per_tunnel",
     ),
     "gateway": Scenario(
+        "as `connect`, by the gateway",
+        gateway.redirected(Throughput("connect", disguise=True).measure),
+        ["srt-tunnel", "srt-gateway"],
+        baseline="srt-tunnel",
+    ),
+    "gateway-http": Scenario(
         "new connections to the gateway, one plain request each",
         gateway.redirected(Throughput("connect").measure),
         ["srt-tunnel", "srt-gateway"],

@@ -17,6 +17,7 @@ class Throughput:
     tls: bool = False
     file: str = "small"
     hosts: int = 0
+    disguise: bool = False
 
     @property
     def bulk(self) -> bool:
@@ -40,7 +41,7 @@ class Throughput:
         if self.keep_alive:
             row.observe(peer.load("open", conns, 2))
         before = peer.cpu_seconds()
-        load = peer.load("reuse" if self.keep_alive else "churn", conns, secs, self.file, self.hosts)
+        load = peer.load("reuse" if self.keep_alive else "churn", conns, secs, self.file, self.hosts, self.disguise)
         time.sleep(0.03)  # For the proxy's share of closing the last connections.
         cpu = peer.cpu_seconds() - before
         peer.close_held()

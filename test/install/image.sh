@@ -28,14 +28,14 @@ make_bundle() {
   echo '127.0.0.1 allowed.test refused.test' >"$bundle/hosts"
   echo '{listeners: [{name: all, address: ":3128"}],
     workloads: [{name: all, match: {}, network: {allowedDomains: [allowed.test, 127.0.0.1]}}]}' >"$bundle/settings/proxy.yaml"
-  chroot "$root" crun spec --bundle /bundle
-  buildah inspect --type image localhost/srt-proxy | jq --slurpfile spec "$bundle/config.json" '.OCIv1.config as $image
-    | $spec[0] | .process += {terminal: false, args: ($image.Entrypoint + $image.Cmd), env: $image.Env, capabilities: {},
-                              user: ($image.User | split(":") | {uid: (.[0] | tonumber), gid: (.[1] | tonumber)})}
-    | .linux.namespaces |= map(select(.type != "network"))
-    | .mounts += [{source: "settings", destination: "/etc/srt", options: ["bind", "ro"]},
-                  {source: "hosts", destination: "/etc/hosts", options: ["bind", "ro"]}]' >"$bundle/next.json"
-  mv "$bundle/next.json" "$bundle/config.json"
+  buildah inspect --type image localhost/srt-proxy | jq '.OCIv1.config as $image | {
+    ociVersion: "1.0.0", root: {path: "rootfs", readonly: true},
+    process: {args: ($image.Entrypoint + $image.Cmd), env: $image.Env, cwd: "/", capabilities: {}, noNewPrivileges: true,
+              user: ($image.User | split(":") | {uid: (.[0] | tonumber), gid: (.[1] | tonumber)})},
+    linux: {namespaces: [{type: ("pid", "mount", "ipc", "uts")}]},
+    mounts: [{destination: "/proc", type: "proc", source: "proc"}, {destination: "/dev", type: "tmpfs", source: "tmpfs"},
+             {destination: "/etc/srt", source: "settings", options: ["bind", "ro"]},
+             {destination: "/etc/hosts", source: "hosts", options: ["bind", "ro"]}]}' >"$bundle/config.json"
 }
 
 boot() {

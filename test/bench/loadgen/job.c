@@ -30,6 +30,7 @@ bool job_set(struct job* job, char* assignment) {
       {"upload", .number = &job->upload},
       {"hosts", .number = &job->hosts},
       {"users", .number = &job->users},
+      {"disguise", .number = &job->disguise},
       {"conns", .number = &job->conns},
   };
   for (size_t i = 0; i < sizeof fields / sizeof *fields; i++) {
@@ -65,9 +66,9 @@ void job_write_http(const struct job* job, long number, struct http_messages* me
   if (job->upload) snprintf(length, sizeof length, "Content-Length: %ld\r\n", job->upload);
   if (*job->user) write_login(job, number, &login);
   const bool forward = job_goes_via(job, "forward");
-  FORMAT(messages->request, "%s %s%s%s HTTP/1.1\r\nHost: %s\r\nUser-Agent: srt-bench\r\nAccept: */*\r\n%s%.800s\r\n",
-         job->upload ? "POST" : "GET", forward ? "http://" : "", forward ? authority : "", job->path, authority, length,
-         forward ? login.data : "");
+  FORMAT(messages->request, "%s%s %s%s%s HTTP/1.1\r\nHost: %s\r\nUser-Agent: srt-bench\r\nAccept: */*\r\n%s%.800s\r\n",
+         job->disguise ? "\r\n" : "", job->upload ? "POST" : "GET", forward ? "http://" : "", forward ? authority : "",
+         job->path, authority, length, forward ? login.data : "");
   FORMAT(messages->connect, "CONNECT %s%s HTTP/1.1\r\nHost: %s%s\r\n%.800s\r\n", label, authority, label, authority,
          login.data);
 }

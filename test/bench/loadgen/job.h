@@ -25,6 +25,7 @@ struct job {
   long upload;       // The size of a body to send with each request.
   long hosts;        // If not 0, each CONNECT names the next of h0.HOST, h1.HOST and so on.
   long users;        // If not 0, each HTTP connection logs in as the next of USER0, USER1 and so on.
+  long disguise;     // If not 0, an empty line comes before each request, so that a gateway does not take it for HTTP.
   long conns;
   double secs;
 

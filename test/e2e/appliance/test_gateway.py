@@ -17,6 +17,8 @@ from support.servers import Echo, Origin
 from support.upgrades import Generations
 from support.waiting import wait_until
 
+from .test_workload_deciders import DECIDER
+
 GATEWAY_PORT, DNS_PORT = 3129, 3153
 LISTENERS = [
     {"name": "gateway", "address": f"[::]:{GATEWAY_PORT}", "gateway": True},
@@ -294,6 +296,15 @@ def test_request_rules_and_budgets_hold(gateway, one, origin):
         [origin.url(host="a.test")],
     ]
     assert [one.output_of("curl", "-so/dev/null", "-w%{http_code}", *each) for each in calls] == ["403", "429", "200"]
+
+
+def test_a_decider_judges_each_request(gateway, one, origin, echo, tmp_path):
+    (tmp_path / "decider.py").write_text(DECIDER)
+    decider = {"command": f"python3 {tmp_path}/decider.py '{{\"identity\": true}}'", "plaintextHeaderSet": True}
+    gateway(allowing("one", one, "a.test", decider=decider))
+    assert one.output_of("curl", "-fsS", origin.url(host="a.test")) == GREETING
+    assert json.loads(origin.requests[0].header("x-told"))["client"].startswith(one.address)
+    assert one.run("python3", "-c", PING, "a.test", echo.port).stdout == "" and not echo.was_dialled()
 
 
 def test_an_unknown_source_gets_no_answer(gateway, machine, origin):
