@@ -44,7 +44,8 @@ class Ruleset {
     add_chain();
     add_rule([&] { accept_destination(NFPROTO_IPV4, ipv4_destination_offset, loopback_network); });
     add_rule([&] { accept_destination(NFPROTO_IPV6, ipv6_destination_offset, in6addr_loopback); });
-    for (const std::uint8_t protocol : {IPPROTO_UDP, IPPROTO_TCP}) add_rule([&] { redirect_queries(protocol); });
+    add_rule([&] { redirect_queries(IPPROTO_UDP); });
+    add_rule([&] { redirect_queries(IPPROTO_TCP); });
     add_rule([&] {
       require_meta(NFT_META_L4PROTO, IPPROTO_TCP);
       redirect_to(port);
