@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/text.hpp"
 #include "policy/settings/report.hpp"
 
 namespace srt::launcher {
@@ -15,7 +16,8 @@ struct Place {
 Place place_of(const Addition& addition) {
   constexpr std::array places{
       Place{"--allow-domain", "network", "allowedDomains"}, Place{"--allow-write", "filesystem", "allowWrite"},
-      Place{"--deny-read", "filesystem", "denyRead"}, Place{"--deny-write", "filesystem", "denyWrite"}};
+      Place{"--deny-read", "filesystem", "denyRead"},       Place{"--deny-write", "filesystem", "denyWrite"},
+      Place{"--allow-read", "filesystem", "allowRead"},     Place{"--allow-local-port", "network", "allowLocalPorts"}};
   return places.at(std::to_underlying(addition.list));
 }
 
@@ -30,7 +32,8 @@ T& member(json::Object& object, std::string_view key) {
 json::Value with_entry(json::Value document, const Addition& addition) {
   const Place place = place_of(addition);
   auto& section = member<json::Object>(*document.get<json::Object>(), place.section);
-  member<json::Array>(section, place.key).emplace_back(addition.text);
+  const auto port = addition.list == Addition::List::allow_local_ports ? parse_unsigned(addition.text) : std::nullopt;
+  member<json::Array>(section, place.key).push_back(port ? json::Value(*port) : json::Value(addition.text));
   return document;
 }
 
@@ -59,10 +62,16 @@ Result<LoadedSettings> with_additions(LoadedSettings loaded, std::span<const Add
     if (is_deny && loaded.settings.filesystem.disabled) {
       return fail("{} cannot be enforced, since the settings have filesystem.disabled", place_of(addition).option);
     }
+    const Place place = place_of(addition);
+    if (!loaded.contributions.empty())
+      loaded.contributions.push_back({fmt::format("{}.{}", place.section, place.key), addition.text, ""});
     loaded.document = with_entry(std::move(loaded.document), addition);
   }
   auto merged = read_settings(std::move(loaded.document), "the settings and options", Program::launcher, tls);
-  if (merged) merged->warnings = std::move(loaded.warnings);  // These name the file or the option.
+  if (!merged) return merged;
+  merged->warnings = std::move(loaded.warnings);  // These name the file or the option.
+  merged->contributions = std::move(loaded.contributions);
+  merged->settings.profile_files = std::move(loaded.settings.profile_files);
   return merged;
 }
 

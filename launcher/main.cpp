@@ -16,15 +16,18 @@
 #include "launcher/plan/entries.hpp"
 #include "launcher/plan/environment.hpp"
 #include "launcher/plan/idle_entries.hpp"
+#include "launcher/plan/network_plan.hpp"
 #include "launcher/plan/parent_proxies.hpp"
 #include "launcher/plan/proxy_plan.hpp"
+#include "launcher/plan/repository_access.hpp"
 #include "launcher/plan/routes.hpp"
 #include "launcher/relay.hpp"
 #include "launcher/rules/path.hpp"
 #include "launcher/supervisor/forgetting.hpp"
 #include "launcher/supervisor/supervisor.hpp"
 #include "policy/advice.hpp"
-#include "policy/settings/load.hpp"
+#include "policy/settings/combine.hpp"
+#include "policy/settings/profiles.hpp"
 
 namespace srt::launcher {
 namespace {
@@ -43,17 +46,22 @@ Result<ProxyLink> find_shared_proxy(const Options& options, Caller& caller) {
 }
 
 // Also notes in `caller` the files that a command must not change.
-Result<LoadedSettings> find_settings(const std::optional<std::string>& named, Caller& caller) {
+Result<LoadedSettings> find_settings(const Options& options, Caller& caller) {
   const Tls tls = tls_under(caller.shared_proxy);
-  const std::string usual = caller.home.empty() ? "" : join(caller.home, ".srt-settings.json");
-  if (!usual.empty()) caller.settings_files.push_back(usual);
-  if (named) {
-    caller.settings_files.push_back(seen_from(caller.directory, *named));
-    return load_settings(*named, read_named_file, Program::launcher, tls);
+  SettingsSources sources{options.settings_file, options.profiles, caller.home};
+  if (!caller.home.empty()) {
+    const std::string& usual = caller.settings_files.emplace_back(join(caller.home, ".srt-settings.json"));
+    if (!sources.file && HostFiles().kind(usual) != Kind::absent) sources.file = usual;
+    sources.profile_directory = caller.profile_directory = join(caller.home, ".srt-profiles");
   }
-  if (!usual.empty() && HostFiles().kind(usual) != Kind::absent)
-    return load_settings(usual, read_named_file, Program::launcher, tls);
-  return read_settings(empty_settings(), "built-in settings", Program::launcher);
+  if (options.settings_file) caller.settings_files.push_back(seen_from(caller.directory, *options.settings_file));
+  auto loaded = load_with_profiles(sources, read_named_file, Program::launcher, tls);
+  if (loaded) loaded = with_additions(std::move(*loaded), options.additions, tls);
+  if (!loaded) return loaded;
+  for (const std::string& path : loaded->settings.profile_files)
+    caller.profile_files.push_back(seen_from(caller.directory, path));
+  mark_profiles(loaded->settings.filesystem, loaded->contributions);
+  return loaded;
 }
 
 void note_own_files(const Options& options, Caller& caller) {
@@ -80,25 +88,37 @@ Result<int> status_of(Result<> outcome) { return outcome ? Result<int>(0) : fail
 void warn_of_dead_allows(const Settings& settings, const Caller& caller) {
   if (caller.shared_proxy && caller.shared_proxy->lends_policy) return;  // Our lists decide nothing.
   std::ranges::for_each(advise_on(settings), report_warning);
+  std::ranges::for_each(advise_on_local_ports(settings.network), report_warning);
 }
 
 bool has_secrets(const Settings& settings, const Caller& caller) {
-  return !settings.credentials.env_vars.empty() || !settings.credentials.files.empty() ||
-         holds_login(settings.network.parent_proxy) || has_proxy_login(caller.environment);
+  return !settings.credentials.env_vars.empty() || settings.environment.allow || !settings.environment.deny.empty() ||
+         !settings.credentials.files.empty() || holds_login(settings.network.parent_proxy) ||
+         has_proxy_login(caller.environment);
 }
 
-Result<> show_plan(const Plan& plan, const Settings& settings, const Caller& caller, Options::Action action) {
+Result<> show_plan(const Plan& plan, const LoadedSettings& loaded, const Caller& caller, Options::Action action) {
+  const Settings& settings = loaded.settings;
   warn_of_dead_allows(settings, caller);
   const LoweredCapabilities as_the_command;
   const HostFiles files;
   std::ranges::for_each(warn_of_hidden_tracked_files(plan, files), report_warning);
   const PathRules rules = rules_in_force(plan.files, files);
+  std::ranges::for_each(advise_on_commits(plan, files), report_warning);
   std::string text;
   for (const auto& lines : {describe(plan, rules), describe_routes(settings.network, caller)}) {
     for (const std::string& line : lines) text += line + '\n';
   }
+  for (const auto& [key, value, profile] : loaded.contributions) {
+    text += plan_line("setting",
+                      fmt::format("{} {}  ({})", key, value, profile.empty() ? "your own" : "profile " + profile)) +
+            '\n';
+  }
   for (const auto& [list, entry, reason] : idle_entries(settings.filesystem, caller, plan.files, rules, files)) {
     text += plan_line("no effect", fmt::format("{}: {}", entry_origin(list, entry), reason)) + '\n';
+    if (list == "allowWrite" && reason.contains(protected_origin))
+      report_warning(fmt::format("{}: that name is protected; to write it, list it in filesystem.unprotect",
+                                 entry_origin(list, entry)));
   }
   if (action == Options::Action::dry_run) return write_all(STDOUT_FILENO, text);
   report_debug(trimmed(text, "\n"));
@@ -122,8 +142,7 @@ struct Prepared {
 
   auto to_shared_proxy = find_shared_proxy(options, *caller);
   if (!to_shared_proxy) return failure_of(to_shared_proxy);
-  auto loaded = find_settings(options.settings_file, *caller);
-  if (loaded) loaded = with_additions(std::move(*loaded), options.additions, tls_under(caller->shared_proxy));
+  auto loaded = find_settings(options, *caller);
   if (!loaded) return failure_of(loaded);
   std::ranges::for_each(loaded->warnings, report_warning);
 
@@ -134,7 +153,7 @@ struct Prepared {
   if (!plan) return failure_of(plan);
   for (const std::string& warning : plan->warnings) report_warning(warning);
   if (debug || options.action == Options::Action::dry_run) {
-    if (auto shown = show_plan(*plan, loaded->settings, *caller, options.action); !shown) return failure_of(shown);
+    if (auto shown = show_plan(*plan, *loaded, *caller, options.action); !shown) return failure_of(shown);
   }
   return Prepared{{.plan = std::move(*plan),
                    .command = std::move(options.words),

@@ -24,7 +24,7 @@ Result<> set_once(std::optional<std::string>& field, std::string_view value) {
 }
 
 Result<> set_settings(Options& options, std::string_view value) {
-  if (options.settings_file) return fail("is given twice, and files are never merged");
+  if (options.settings_file) return fail("is given twice; to combine files, use --profile");
   return set_once(options.settings_file, value);
 }
 
@@ -86,6 +86,14 @@ Result<> add_path(Options& options, std::string_view value) {
   return {};
 }
 
+Result<> add_profiles(Options& options, std::string_view value) {
+  for (const std::string_view name : split(value, ',')) {
+    if (name.empty()) return fail("needs the names or paths of profiles, with commas between them");
+    options.profiles.emplace_back(name);
+  }
+  return {};
+}
+
 Result<> publish(Options& options, std::string_view value) {
   const auto parts = split(value, ':');
   const auto on_host = parse_port(parts.front());
@@ -107,7 +115,10 @@ struct Row {
 
 constexpr std::array rows = {
     Row{{"settings", "PATH", "the settings file (default: ~/.srt-settings.json)", 's'}, set_settings},
+    Row{{"profile", "NAME[,NAME]", "add these profiles to the settings"}, add_profiles},
     Row{{"allow-domain", "HOST", "add to network.allowedDomains"}, add_to<List::allowed_domains>},
+    Row{{"allow-local-port", "PORT", "add to network.allowLocalPorts"}, add_to<List::allow_local_ports>},
+    Row{{"allow-read", "PATH", "add to filesystem.allowRead"}, add_to<List::allow_read>},
     Row{{"allow-write", "PATH", "add to filesystem.allowWrite"}, add_to<List::allow_write>},
     Row{{"deny-read", "PATH", "add to filesystem.denyRead"}, add_to<List::deny_read>},
     Row{{"deny-write", "PATH", "add to filesystem.denyWrite"}, add_to<List::deny_write>},

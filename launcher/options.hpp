@@ -14,7 +14,7 @@ namespace srt::launcher {
 
 // One more entry for a list in the settings.
 struct Addition {
-  enum class List : std::uint8_t { allowed_domains, allow_write, deny_read, deny_write };
+  enum class List : std::uint8_t { allowed_domains, allow_write, deny_read, deny_write, allow_read, allow_local_ports };
   List list;
   std::string text;
 };
@@ -24,6 +24,7 @@ struct Options {
 
   Action action = Action::launch;
   std::optional<std::string> settings_file;
+  std::vector<std::string> profiles;
   std::vector<Addition> additions;
   std::vector<std::string> guarded_files;
   std::vector<std::string> secret_files;

@@ -37,8 +37,15 @@ abbreviated.
 	The settings file. The default is _~/.srt-settings.json_; if that does not
 	exist, everything is readable and no host is allowed.
 
-*--allow-domain* _host_, *--allow-write* _path_, *--deny-read* _path_, *--deny-write* _path_
-	Add an entry to *allowedDomains*, *allowWrite*, *denyRead* or *denyWrite*.
+*--profile* _name_[,_name_]
+	Add these profiles to the settings; see PROFILES in *srt-settings*(5). May
+	be repeated.
+
+*--allow-domain* _host_, *--allow-local-port* _port_
+	Add an entry to *allowedDomains* or *allowLocalPorts*, as the next four do.
+
+*--allow-read* _path_, *--allow-write* _path_, *--deny-read* _path_, *--deny-write* _path_
+	Add an entry to *allowRead*, *allowWrite*, *denyRead* or *denyWrite*.
 	Each may be repeated, takes what its list takes and needs no settings file.
 	A deny under *filesystem.disabled* is an error.
 
@@ -84,8 +91,8 @@ abbreviated.
 	*VIOLATIONS*.
 
 *--annotate*
-	End stderr with a _<sandbox_violations>_ block of the latest 100 refusals,
-	if there were any.
+	End stderr with a _<sandbox_violations>_ block of the latest 100 different
+	refusals, if there were any. One that was repeated says how often.
 
 *--command-id* _id_, *--command-text* _text_
 	What to call the command in those reports. Both default to the command.
@@ -162,8 +169,8 @@ one of a set and *\*\** crosses slashes. A deny holds through symbolic links,
 and the links that lead to it cannot be renamed or removed. A deny pattern
 follows links to directories, except back up the tree, and denies whole a
 directory that it cannot list. An allow grants nothing if it is a link, or
-passes through one in a writable tree. Entries in _/dev_ and _/proc_ have no
-effect, and a read deny there draws a warning.
+passes through one in a writable tree. But for devices, entries in _/dev_ and
+_/proc_ have no effect, and a read deny there draws a warning.
 
 ## Writes
 
@@ -311,6 +318,12 @@ below it, up to a deeper line, and name the entry that decided.
 *pattern*
 	Holds for whatever comes to match it.
 
+*device*
+	One of the host's that is passed in.
+
+*setting*
+	With profiles, each value and where it came from.
+
 *mirror*
 	Shows the host's entries one by one; see *Reads*.
 
@@ -350,10 +363,11 @@ below it, up to a deeper line, and name the entry that decided.
 	*published* or *socket* line either.
 
 On stderr it gives every warning that *srt-proxy check* would, such as of an
-allow entry under a wider deny. It also warns if a read pattern hides a file
-that git tracks or usually would, such as _.env.example_. If the private proxy
-would speak TLS, it is started and stopped, so a bad CA fails here as it would
-at launch.
+allow entry under a wider deny. It points to *allowLocalPorts* for an allowed
+_localhost_, and names a repository that git could not commit to. It also warns
+if a read pattern hides a file that git tracks or usually would, such as
+_.env.example_. If the private proxy would speak TLS, it is started and stopped,
+so a bad CA fails here as it would at launch.
 
 # NETWORK
 

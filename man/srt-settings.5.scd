@@ -8,7 +8,7 @@ srt-settings - the settings file of srt-launch and srt-proxy
 
 The file is the one named by *--settings*. Without that option *srt-launch*(1)
 reads _~/.srt-settings.json_, and only if that does not exist runs with every
-list empty. Files are never merged.
+list empty. *PROFILES* tells how settings combine.
 
 ```
 {
@@ -53,6 +53,31 @@ x-hosts: &hosts [github.com, "*.npmjs.org"]
 network:
   allowedDomains: *hosts
 ```
+
+# PROFILES
+
+A profile is a settings file that others add to. The top-level key *extends*
+names one or a list of them, as does *--profile* of *srt-launch*(1). A name with
+a slash is a path, which follows the file that gives it. Any other is that of a
+shipped profile or of _~/.srt-profiles/NAME.yaml_, which only *srt-launch* looks
+for. The command can change neither that directory nor a profile in use.
+
+*secrets*
+	Hides the usual keys, tokens, browser profiles and shell histories, and
+	denies the variables that look like secrets.
+
+*git*
+	That, with the working directory writable and *git.allowCommits*.
+
+Their text is in _share/srt/profiles_. Each profile counts once, before whatever
+names it. The settings file comes last, and the options count as part of it.
+
+- Lists add up. Paths in them are relative to the working directory, as always.
+- A deny always wins. Only the file or profile that has a *denyRead* can reopen part of it. An allow pattern from elsewhere that starts above such a deny has no effect, with a warning.
+- *strictAllowlist*, *refuseOpaqueTunnels*, *requireHostMatch*, *checkServerName* and *broker* are true if any says so. Of other values the last holds.
+
+There may be 256 profiles, 16 levels deep. *srt-library*(3) and *--control-fd*
+take no *extends*, and an update replaces the profiles' network lists too.
 
 # MISTAKES
 
@@ -323,7 +348,9 @@ read-only within *allowWrite*.
 
 *allowWrite*, *denyWrite*: lists of _path_
 	Nothing is writable but *allowWrite*, and *denyWrite* always wins. An absent
-	path or a pattern holds for whatever comes to match it.
+	path or a pattern holds for whatever comes to match it. A character device
+	that is there at launch is passed in, if *allowWrite* names it, its
+	directory below _/dev_, or a pattern such as _/dev/nvidia\*_.
 
 *unprotect*: list of protected names
 	Lets these be written, as in ".vscode" or ".claude/settings.json".
@@ -520,6 +547,17 @@ Nothing is read in a tunnel to a host in *excludeDomains*, or with no
 	Lets the command create user namespaces, as bubblewrap does. Denies inside a
 	writable tree then do not hold against a hostile command, and the launch is
 	refused if this file or srt's programs lie in one. See *srt-launch*(1).
+
+*environment.deny*, *environment.allow*: lists of names
+	The command inherits no variable that *deny* matches, in any letter case.
+	With *allow*, it inherits only those, and PATH, HOME, USER, LOGNAME, SHELL,
+	PWD, TERM, COLORTERM, LANG, LC\_\* and TZ. In a name, \* stands for any
+	text. A variable that is masked passes both lists, masked.
+
+*git.allowCommits*: boolean
+	Makes the working directory's repository writable, if it is yours: a _.git_
+	above it, or the main one of a linked worktree. Its hooks and configuration
+	stay protected. A submodule's is not found.
 
 *git.safeDirectories*: list of strings
 	Given to git as *safe.directory*, each as _dir_ and _dir_/\*. More than 1024

@@ -30,6 +30,7 @@ install_symlink('srt.1', pointing_to: 'srt-launch.1', install_dir: get_option('m
 install_data('srt-settings.schema.json', 'srt-admin.openapi.json', install_dir: data_dir)
 install_subdir('container', install_dir: data_dir)
 install_subdir('kubernetes', install_dir: data_dir)
+install_subdir('profiles', exclude_files: 'embed.sh', install_dir: data_dir)  # To read: the programs have their own.
 install_subdir('grafana', install_dir: data_dir)
 install_subdir('prometheus', exclude_files: 'alerts_test.yml', install_dir: data_dir)
 

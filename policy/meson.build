@@ -35,6 +35,7 @@ policy_library = static_library(
   'violation.cpp',
   'workloads.cpp',
   settings_sources,
+  shipped_profiles,
   dependencies: [base, pcre2, unistring, yaml_cpp],
 )
 policy = declare_dependency(link_with: policy_library, dependencies: base)

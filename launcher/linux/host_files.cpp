@@ -88,6 +88,11 @@ bool HostFiles::is_callers(const std::string& path) const {
   return found && found->stx_uid == geteuid();
 }
 
+bool HostFiles::is_character_device(const std::string& path) const {
+  const auto found = status(path);
+  return found && S_ISCHR(found->stx_mode);
+}
+
 std::optional<std::vector<RawEntry>> read_directory(int directory) {
   std::vector<RawEntry> entries;
   const auto add = [&](std::string_view name, unsigned char type) { entries.push_back({std::string(name), type}); };

@@ -19,6 +19,7 @@ class HostFiles final : public Files {
   [[nodiscard]] std::optional<std::string> read(const std::string& path, std::size_t limit) const override;
   [[nodiscard]] Permission may_write(const std::string& path) const override;
   [[nodiscard]] bool is_callers(const std::string& path) const override;
+  [[nodiscard]] bool is_character_device(const std::string& path) const override;
 
   // A failure leaves errno set.
   [[nodiscard]] std::optional<struct statx> status(const std::string& path, int flags = 0) const;

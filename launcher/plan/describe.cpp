@@ -86,6 +86,7 @@ std::vector<std::string> describe(const Plan& plan, const PathRules& rules) {
   for (const std::string& path : plan.files.mirrors) {
     if (plan.files.region_of(path).path == path) add("mirror", path);
   }
+  for (const std::string& path : plan.files.devices) add("device", path);
   for (const std::string& path : plan.files.pins) add("pinned", path);
   for (const auto& [path, target] : plan.files.links) add("link", fmt::format("{} -> {}", path, target));
   for (const auto& [path, target] : plan.files.held_links) add("held", fmt::format("{} -> {}", path, target));

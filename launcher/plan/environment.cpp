@@ -1,5 +1,7 @@
 #include "launcher/plan/environment.hpp"
 
+#include <fnmatch.h>
+
 #include <algorithm>
 #include <array>
 #include <set>
@@ -153,6 +155,26 @@ void set_variable(Environment& environment, std::string_view name, std::string_v
 
 void unset_variable(Environment& environment, std::string_view name) {
   std::erase_if(environment, [&](const std::string& variable) { return is_named(variable, name); });
+}
+
+void filter_variables(Environment& environment, const Settings& settings) {
+  constexpr std::array basic{"PATH", "HOME",      "USER", "LOGNAME", "SHELL", "PWD",
+                             "TERM", "COLORTERM", "LANG", "LC_*",    "TZ"};
+  const auto& [allow, deny] = settings.environment;
+  if (!allow && deny.empty()) return;
+  std::erase_if(environment, [&](const std::string& variable) {
+    const std::string name = variable.substr(0, variable.find('='));
+    const auto is_masked = [&](const CredentialEntry& entry) {
+      return entry.name == name && entry.mode == CredentialEntry::Mode::mask;
+    };
+    const auto denies = [&](const std::string& pattern) {
+      return ::fnmatch(pattern.c_str(), name.c_str(), FNM_CASEFOLD) == 0;
+    };
+    const auto allows = [&](const std::string& pattern) { return ::fnmatch(pattern.c_str(), name.c_str(), 0) == 0; };
+    if (std::ranges::any_of(settings.credentials.env_vars, is_masked)) return false;
+    return std::ranges::any_of(deny, denies) ||
+           (allow && std::ranges::none_of(*allow, allows) && std::ranges::none_of(basic, allows));
+  });
 }
 
 bool has_proxy_login(const Environment& environment) {

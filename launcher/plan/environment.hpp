@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/error.hpp"
+#include "policy/settings/settings.hpp"
 
 namespace srt::launcher {
 
@@ -17,6 +18,9 @@ using Environment = std::vector<std::string>;  // NAME=value
 [[nodiscard]] std::optional<std::string_view> find_variable(const Environment& environment, std::string_view name);
 void set_variable(Environment& environment, std::string_view name, std::string_view value);
 void unset_variable(Environment& environment, std::string_view name);
+
+// Unsets the variables that the settings deny, or do not allow. One that is masked is the credential planner's.
+void filter_variables(Environment& environment, const Settings& settings);
 
 struct EnvironmentChanges {
   std::optional<std::string> temporary_directory;

@@ -46,8 +46,9 @@ struct FilePlan {
   Resolution::Links links;       // Lie in hidden regions, but are needed to reach something readable.
   Resolution::Links held_links;  // A deny was resolved through these.
   std::vector<StandIn> stand_ins;
-  std::vector<std::string> pins;  // Cannot be renamed or removed, and are otherwise as their region. In tree order.
-  std::string home;               // Free of links; empty if there is none.
+  std::vector<std::string> pins;     // Cannot be renamed or removed, and are otherwise as their region. In tree order.
+  std::vector<std::string> devices;  // The host's, in /dev, that are passed in.
+  std::string home;                  // Free of links; empty if there is none.
 
   [[nodiscard]] const Region& region_of(std::string_view path) const;
   // These two are about a directory itself, and not what is shown in it.

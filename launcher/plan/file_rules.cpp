@@ -2,11 +2,14 @@
 
 #include <array>
 
+#include "launcher/plan/devices.hpp"
 #include "launcher/plan/entries.hpp"
 #include "launcher/plan/environment.hpp"
 #include "launcher/plan/mounts.hpp"
 #include "launcher/plan/own_rules.hpp"
+#include "launcher/plan/precedence.hpp"
 #include "launcher/plan/proxy_plan.hpp"
+#include "launcher/plan/repository_access.hpp"
 #include "launcher/plan/temporary_directory.hpp"
 #include "policy/settings/protected_names.hpp"
 
@@ -37,9 +40,10 @@ std::vector<std::string> shared_git_configs(const Caller& caller) {
 // Turns the settings into rules.
 class FilePlanner {
  public:
-  FilePlanner(const Settings& settings, const Caller& caller, const Files& files)
+  FilePlanner(const Settings& settings, const RankedLists& ranked, const Caller& caller, const Files& files)
       : settings_(settings),
-        lists_(settings.filesystem),
+        lists_(ranked.lists),
+        final_denies_(ranked.final_denies),
         caller_(caller),
         files_(files),
         obstacle_(why_no_broker(settings, caller)),
@@ -87,13 +91,27 @@ class FilePlanner {
       const bool is_absent = readings->path && resolve(files_, *readings->path).kind == Kind::absent;
       if (!readings->path || is_absent) late_entries_.push_back(origin);
     }
+    if (settings_.git_allows_commits) add_repository();
     allow_writes_and_temporary_files(roots_, caller_, files_, resolver_);
     for (auto& [start, text] : patterns) resolver_.allow_write_pattern(start, std::move(text));
     return {};
   }
 
+  // It reopens nothing, since whoever hid the repository did not mean that.
+  void add_repository() {
+    const auto repository = repository_of(caller_.directory, files_);
+    const auto hides_it = [&](const PathEntry& entry) {
+      const auto readings = read_entry(entry, Effect::deny, caller_, files_);
+      return readings && readings->path && is_within(*repository, resolve(files_, *readings->path).whole);
+    };
+    const auto holds_it = [&](const Rule& root) { return is_within(*repository, resolve(files_, root.path).whole); };
+    if (!repository || std::ranges::any_of(roots_, holds_it) || std::ranges::any_of(lists_.deny_read, hides_it)) return;
+    roots_.push_back({*repository, "git.allowCommits"});
+  }
+
   Result<> add_lists() {
     if (auto done = add_list("denyRead", lists_.deny_read, Purpose::deny_read); !done) return done;
+    if (auto done = add_list("denyRead", final_denies_, Purpose::conceal); !done) return done;
     if (auto done = add_list("allowRead", lists_.allow_read, Purpose::allow_read); !done) return done;
     if (auto done = add_list("denyWrite", lists_.deny_write, Purpose::deny_write); !done) return done;
     std::vector<PathEntry> denied_credentials;
@@ -210,6 +228,7 @@ class FilePlanner {
 
   const Settings& settings_;
   const FilesystemSettings& lists_;
+  const std::vector<PathEntry>& final_denies_;
   const Caller& caller_;
   const Files& files_;
   std::string obstacle_;
@@ -222,7 +241,13 @@ class FilePlanner {
 
 Result<> plan_files(Plan& plan, const Settings& settings, const Caller& caller, const Files& files,
                     CredentialPlanner& credentials) {
-  return FilePlanner(settings, caller, files).fill(plan, credentials);
+  auto ranked = let_denies_win(settings.filesystem, caller, files, plan.warnings);
+  if (!ranked) return failure_of(ranked);
+  if (auto filled = FilePlanner(settings, *ranked, caller, files).fill(plan, credentials); !filled) return filled;
+  auto devices = devices_for(settings.filesystem, caller, files);
+  if (!devices) return failure_of(devices);
+  plan.files.devices = std::move(*devices);
+  return {};
 }
 
 }  // namespace srt::launcher

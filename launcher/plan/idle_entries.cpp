@@ -23,6 +23,10 @@ class EntryCheck {
   [[nodiscard]] std::string reason_for(Purpose purpose, const Readings& readings, const std::string& origin) const {
     const bool is_pattern = !readings.path;
     const Resolved resolved = resolve(files_, is_pattern ? readings.patterns.back().directory : *readings.path);
+    const auto is_below = [&](const std::string& device) { return is_within(device, resolved.whole); };
+    if (purpose == Purpose::allow_write && is_within(resolved.whole, "/dev") &&
+        std::ranges::any_of(plan_.devices, is_below))
+      return "";
     if (is_in_dev_or_proc(resolved.whole)) return "the sandbox has a /dev and a /proc of its own";
     const Standing standing = rules_.standing_of(resolved.whole);
     if (purpose == Purpose::deny_write) return of_write_deny(standing);

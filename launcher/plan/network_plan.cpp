@@ -97,6 +97,22 @@ Result<NetworkPlan> plan_network(const NetworkSettings& settings, const Caller& 
       .transparency = *transparency, .local_ports = {local.begin(), local.end()}, .published = caller.published};
 }
 
+std::vector<std::string> advise_on_local_ports(const NetworkSettings& settings) {
+  std::vector<std::string> advice;
+  for (const HostPattern& entry : settings.allowed_domains) {
+    const bool is_local =
+        entry.host == "localhost" || (entry.port != 0 && (entry.host == "127.0.0.1" || entry.host == "::1"));
+    const bool is_open = entry.port != 0 ? std::ranges::count(settings.allow_local_ports, entry.port) > 0
+                                         : !settings.allow_local_ports.empty();
+    if (is_local && !is_open)
+      advice.push_back(
+          fmt::format("network.allowedDomains: in the sandbox, {} is the sandbox itself; to reach a port of the "
+                      "host's, list it in network.allowLocalPorts",
+                      entry.text));
+  }
+  return advice;
+}
+
 void point_resolvers_at_proxy(Plan& plan, const Caller& caller, const Files& files, const SecretSource& source) {
   replace(plan, files, "/etc/hosts", hosts_file);
   replace_switch_file(plan, files, source);

@@ -13,4 +13,7 @@ inline constexpr std::size_t max_published_ports = 64;
 // Leaves the command's resolvers no source of names but the proxy. The rest of the plan must be complete.
 void point_resolvers_at_proxy(Plan& plan, const Caller& caller, const Files& files, const SecretSource& source);
 
+// In the sandbox, localhost is the sandbox, and clients do not ask the proxy for it.
+[[nodiscard]] std::vector<std::string> advise_on_local_ports(const NetworkSettings& settings);
+
 }  // namespace srt::launcher

@@ -23,6 +23,7 @@ void protect_programs(const std::string& launcher, const Files& files, RuleResol
 
 std::optional<std::string> replaceable_own_file(const Caller& caller, const Files& files, const RuleResolver& rules) {
   std::vector<std::string> paths = caller.guarded_files;
+  paths.insert(paths.end(), caller.profile_files.begin(), caller.profile_files.end());
   if (!caller.settings_files.empty()) paths.push_back(caller.settings_files.back());
   paths.insert(paths.end(), {caller.launcher_program, caller.proxy_program});
   for (const std::string& path : paths) {
@@ -38,6 +39,8 @@ void add_own_rules(const Caller& caller, const Files& files, RuleResolver& rules
   if (!rules.rules().has(kernel_files.path, Purpose::deny_read)) rules.allow_read(kernel_files);
   rules.deny_write(kernel_files, IfAbsent::nothing);
   for (const std::string& path : caller.settings_files) rules.deny_write({path, "a settings file"});
+  for (const std::string& path : caller.profile_files) rules.deny_write({path, "a profile"});
+  if (!caller.profile_directory.empty()) rules.deny_write({caller.profile_directory, "your profiles"});
   for (const std::string& path : caller.guarded_files) rules.deny_write({path, "--guard-file"});
   for (const std::string& path : caller.secret_files) rules.conceal({path, "--secret-file"});
   if (!caller.violations_file.empty())

@@ -29,6 +29,8 @@ class Files {
   [[nodiscard]] virtual std::optional<std::string> read(const std::string& path, std::size_t limit) const = 0;
   [[nodiscard]] virtual Permission may_write(const std::string& path) const = 0;
   [[nodiscard]] virtual bool is_callers(const std::string& path) const = 0;
+  // Only planning asks this.
+  [[nodiscard]] virtual bool is_character_device(const std::string& /*path*/) const { return false; }
 };
 
 // Whether the running command made what is at a path.

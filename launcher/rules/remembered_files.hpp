@@ -26,6 +26,9 @@ class RememberedFiles : public Files {
     return recall(permissions_, &Files::may_write, path);
   }
   [[nodiscard]] bool is_callers(const std::string& path) const override { return host_.is_callers(path); }
+  [[nodiscard]] bool is_character_device(const std::string& path) const override {
+    return host_.is_character_device(path);
+  }
 
  private:
   template <class Answer>

@@ -47,7 +47,18 @@ void ViolationReport::add(Violation violation) {
   if (is_ignored(violation, command_, launch_.ignore_violations)) return;
   ViolationRecord record{std::move(violation), command_, std::chrono::system_clock::now()};
   if (launch_.reporting.file && !(file_ ? to_file_ : errors_).offer(record.json_line())) ++lost_;
-  if (launch_.reporting.annotate) store_.add(std::move(record));
+  if (launch_.reporting.annotate) remember(record.violation.line());
+}
+
+void ViolationReport::remember(std::string line) {
+  constexpr std::size_t max_lines = 100;
+  auto known = std::ranges::find_if(latest_, [&](const auto& each) { return each.first == line; });
+  if (known != latest_.end()) {
+    ++known->second;
+    return;
+  }
+  if (latest_.size() == max_lines) latest_.erase(latest_.begin());
+  latest_.emplace_back(std::move(line), 1);
 }
 
 void ViolationReport::finish(int signals, bool hurried) {
@@ -57,7 +68,11 @@ void ViolationReport::finish(int signals, bool hurried) {
   if (lost_ > 0) {
     errors_.add(fmt::format("srt-launch: {} violations were lost: they came faster than they were read\n", lost_));
   }
-  errors_.add(store_.annotation(command_.key));
+  std::vector<std::string> lines;
+  lines.reserve(latest_.size());
+  for (const auto& [line, times] : latest_)
+    lines.push_back(times > 1 ? fmt::format("{} ({} times)", line, times) : line);
+  errors_.add(annotation_of(lines));
 }
 
 }  // namespace srt::launcher

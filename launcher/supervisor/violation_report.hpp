@@ -24,12 +24,14 @@ class ViolationReport {
   void finish(int signals, bool hurried);
 
  private:
+  void remember(std::string line);
+
   const Launch& launch_;
   Attribution command_;
   Fd file_;
   ReportWriter to_file_;
   ReportWriter& errors_;
-  ViolationStore store_;
+  std::vector<std::pair<std::string, std::uint64_t>> latest_;  // Different lines, with how often each came.
   std::uint64_t lost_ = 0;
 };
 

@@ -4,7 +4,8 @@
 # An option is listed as NAME if it takes no value, NAME=file if that is a path, and NAME=text otherwise.
 
 _srt_launch_options() {
-  echo -s=file --settings=file --allow-domain=text --allow-write=file --deny-read=file --deny-write=file \
+  echo -s=file --settings=file --profile=text --allow-domain=text --allow-local-port=text --allow-read=file \
+    --allow-write=file --deny-read=file --deny-write=file \
     --guard-file=file --secret-file=file --publish=text -c=text --control-fd=text --proxy-socket=file --proxy-policy \
     --violations=file --annotate --command-id=text --command-text=text --dry-run --doctor -d --debug --relay=text \
     -V --version -h --help

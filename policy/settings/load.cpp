@@ -9,6 +9,9 @@
 namespace srt {
 namespace {
 
+constexpr std::string_view not_an_object =
+    "the settings must be an object, with keys such as network; see srt-settings(5)";
+
 std::unexpected<Error> failure(const schema::Report& report) {
   std::string message;
   for (const std::string& line : report.errors.lines()) message += line + '\n';
@@ -57,7 +60,7 @@ void add_missing_lists(json::Value& document) {
 
 Result<LoadedSettings> read_settings(json::Value document, std::string_view source, Program program, Tls tls) {
   if (document.get<json::Object>() == nullptr) {
-    return failure(source, "the settings must be an object, with keys such as network; see srt-settings(5)");
+    return failure(source, not_an_object);
   }
   schema::Report report(source);
   Settings settings = schema::read_document(document, program, tls, report);
@@ -93,17 +96,34 @@ Result<LoadedSettings> parse_settings(std::string_view bytes, std::string_view f
   }
   auto document = parse_document(bytes, file_name);
   if (!document) return failure_of(document);
-  if (program == Program::launcher) add_missing(*document, {"network", "filesystem"}, json::Object{});
-  return read_settings(std::move(*document), file_name, program, tls);
+  return read_whole_file(std::move(*document), file_name, program, tls);
+}
+
+Result<LoadedSettings> read_whole_file(json::Value document, std::string_view source, Program program, Tls tls) {
+  if (program == Program::launcher) add_missing(document, {"network", "filesystem"}, json::Object{});
+  return read_settings(std::move(document), source, program, tls);
+}
+
+Result<std::vector<std::string>> check_part(json::Value document, std::string_view source, Program program) {
+  if (document.get<json::Object>() == nullptr) return failure(source, not_an_object);
+  add_missing(document, {"network", "filesystem"}, json::Object{});
+  schema::Report report(source);
+  std::ignore = schema::read_keys(document, program, report);
+  if (!report.errors.empty()) return failure(report);
+  return report.warnings.lines();
+}
+
+Result<json::Value> load_document(const std::string& path, FileReader& read, Program program) {
+  const auto bytes = read(path, max_size_for(program));
+  if (bytes) return parse_document(*bytes, path);
+  const std::string& cause = bytes.error().message;  // It may name a file.
+  return failure(path, schema::printable(cause, cause.size()));
 }
 
 Result<LoadedSettings> load_settings(const std::string& path, FileReader& read, Program program, Tls tls) {
-  const auto bytes = read(path, max_size_for(program));
-  if (!bytes) {
-    const std::string& cause = bytes.error().message;  // It may name a file.
-    return failure(path, schema::printable(cause, cause.size()));
-  }
-  return parse_settings(*bytes, path, program, tls);
+  auto document = load_document(path, read, program);
+  if (!document) return failure_of(document);
+  return read_whole_file(std::move(*document), path, program, tls);
 }
 
 }  // namespace srt

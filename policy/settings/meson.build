@@ -1,8 +1,18 @@
+# In the programs themselves, so that no file can stand in for one.
+shipped_profiles = custom_target(
+  input: files('../../packaging/profiles/git.yaml', '../../packaging/profiles/secrets.yaml'),
+  output: 'shipped_profiles.inc',
+  command: [find_program('../../packaging/profiles/embed.sh'), '@INPUT@'],
+  capture: true,
+)
+
 settings_sources = files(
   'across_keys.cpp',
+  'combine.cpp',
   'dead_entries.cpp',
   'encoding.cpp',
   'load.cpp',
+  'profiles.cpp',
   'reader.cpp',
   'regex.cpp',
   'report.cpp',

@@ -52,8 +52,26 @@ void describe_filesystem(Members& keys, FilesystemSettings& filesystem) {
   filesystem.default_allow = access == Default::allow && !explicitly_enabled;
 }
 
-void describe_git(Members& keys, std::vector<std::string>& safe_directories) {
-  keys.optional("safeDirectories", safe_directories, list_of(c_string));
+struct GitSettings {
+  std::vector<std::string> safe_directories;
+  bool allows_commits = false;
+};
+
+void describe_git(Members& keys, GitSettings& git) {
+  keys.optional("safeDirectories", git.safe_directories, list_of(c_string));
+  keys.optional("allowCommits", git.allows_commits, boolean);
+}
+
+bool is_variable_pattern(std::string_view text) {
+  return !text.empty() && std::ranges::all_of(text, [](char c) { return is_alnum(c) || c == '_' || c == '*'; });
+}
+
+void describe_environment(Members& keys, EnvironmentSettings& environment) {
+  const auto patterns =
+      list_of(string_that(is_variable_pattern, "must be a variable's name, in which * stands for any text"));
+  keys.close();
+  keys.optional("allow", environment.allow, patterns);
+  keys.optional("deny", environment.deny, patterns);
 }
 
 // Its keys are the user's own, so a deny list that is indented too far would pass for one.
@@ -77,7 +95,14 @@ void describe_top_level(Members& keys, Settings& settings, Program program) {
   if (program == Program::launcher && !settings.network.origin_certificates.empty()) {
     keys.error("network.originCertificates", "is for srt-proxy, since the command could read the key");
   }
-  keys.optional("git", settings.git_safe_directories, object<std::vector<std::string>>(describe_git));
+  GitSettings git;
+  keys.optional("git", git, object<GitSettings>(describe_git));
+  settings.git_safe_directories = std::move(git.safe_directories);
+  settings.git_allows_commits = git.allows_commits;
+  keys.optional("environment", settings.environment, object<EnvironmentSettings>(describe_environment));
+  keys.ignored("extends", [](const Field& field) {
+    field.error("is followed only in a file that srt-launch or srt-proxy reads");
+  });
   keys.optional("ignoreViolations", settings.ignore_violations,
                 map_of<decltype(Settings::ignore_violations)>(ignored_texts));
   keys.optional("mandatoryDenySearchDepth", settings.mandatory_deny_search_depth, integer<1, 10>);
@@ -114,11 +139,16 @@ std::string home_of(std::string_view key) {
   return homes;
 }
 
-Settings read_document(const json::Value& document, Program program, Tls tls, Report& report) {
+Settings read_keys(const json::Value& document, Program program, Report& report) {
   const auto reader = object<Settings>([=](Members& keys, Settings& out) { describe_top_level(keys, out, program); });
   Settings settings = reader(Field(document, report));
   if (const json::Value* network = program == Program::proxy ? document.find("network") : nullptr)
     settings.network_text = json::to_text(*network);
+  return settings;
+}
+
+Settings read_document(const json::Value& document, Program program, Tls tls, Report& report) {
+  Settings settings = read_keys(document, program, report);
   check_across_keys(settings, tls, report);
   check_appliance(settings, report.errors);
   return settings;

@@ -10,6 +10,7 @@ namespace srt::schema {
 [[nodiscard]] Settings read_document(const json::Value& document, Program program, Tls tls, Report& report);
 
 // The parts of read_document().
+[[nodiscard]] Settings read_keys(const json::Value& document, Program program, Report& report);
 void describe_network(Members& keys, NetworkSettings& network, Program program);
 void describe_credentials(Members& keys, CredentialSettings& credentials);
 void describe_credentials_with_values(Members& keys, CredentialSettings& credentials);

@@ -14,6 +14,7 @@ namespace srt {
 struct PathEntry {
   std::string text;
   bool literal = false;  // Never a pattern.
+  std::string profile;   // That it came from, if any.
 };
 
 struct FilesystemSettings {
@@ -28,12 +29,20 @@ struct FilesystemSettings {
   bool disabled = false;
 };
 
+// Patterns for the names of the variables that the command inherits.
+struct EnvironmentSettings {
+  std::optional<std::vector<std::string>> allow;
+  std::vector<std::string> deny;
+};
+
 struct Settings {
   NetworkSettings network;
   FilesystemSettings filesystem;
   CredentialSettings credentials;
   std::map<std::string, std::vector<std::string>> ignore_violations;
   std::vector<std::string> git_safe_directories;
+  bool git_allows_commits = false;
+  EnvironmentSettings environment;
   std::vector<ListenerSettings> listeners;
   std::vector<WorkloadSettings> workloads;
   std::vector<WorkloadSettings> templates;
@@ -45,7 +54,8 @@ struct Settings {
   bool enable_weaker_nested_sandbox = false;
   bool allow_nested_user_namespaces = false;
 
-  bool listens_beyond_loopback = false;  // By the proxy's flags or inherited sockets, which the file does not show.
+  std::vector<std::string> profile_files;  // That it was read from, besides the file itself.
+  bool listens_beyond_loopback = false;    // By the proxy's flags or inherited sockets, which the file does not show.
 };
 
 }  // namespace srt

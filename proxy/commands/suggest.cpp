@@ -6,7 +6,7 @@
 #include "base/fd.hpp"
 #include "base/remedy.hpp"
 #include "base/text.hpp"
-#include "policy/settings/load.hpp"
+#include "policy/settings/profiles.hpp"
 #include "policy/suggestion.hpp"
 #include "proxy/commands/commands.hpp"
 #include "proxy/record/log.hpp"
@@ -41,7 +41,7 @@ Result<> read_log(int fd, Suggestion& suggestion) {
 Result<int> run_suggest(const CommandLine& line) {
   std::optional<LoadedSettings> base;
   if (const std::string* path = line.option("settings")) {
-    auto loaded = load_settings(*path, read_named_file, Program::proxy);
+    auto loaded = load_with_profiles({*path}, read_named_file, Program::proxy);
     if (!loaded) return failure_of(loaded);
     Log::announce_warnings(loaded->warnings);
     base = std::move(*loaded);

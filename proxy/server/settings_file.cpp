@@ -3,12 +3,12 @@
 #include <algorithm>
 
 #include "base/remedy.hpp"
-#include "policy/settings/load.hpp"
+#include "policy/settings/profiles.hpp"
 
 namespace srt {
 
 Result<Settings> read_settings_file(const std::string& path, std::vector<std::string>& warnings) {
-  auto loaded = load_settings(path, read_named_file, Program::proxy);
+  auto loaded = load_with_profiles({path}, read_named_file, Program::proxy);
   if (!loaded) return failure_of(loaded);
   warnings.insert(warnings.end(), loaded->warnings.begin(), loaded->warnings.end());
   return std::move(loaded->settings);
@@ -32,6 +32,7 @@ std::string directory_of(const std::string& path) {
 
 std::set<std::string> files_of(const std::string& path, const Settings& settings) {
   std::set<std::string> files{path};
+  files.insert(settings.profile_files.begin(), settings.profile_files.end());
   for (const ListenerSettings& listener : settings.listeners) {
     if (listener.tls)
       files.insert({listener.tls->cert_path, listener.tls->key_path, listener.tls->client_ca_path.value_or(path)});

@@ -11,7 +11,7 @@
 #include <set>
 
 #include "base/frame.hpp"
-#include "policy/settings/load.hpp"
+#include "policy/settings/profiles.hpp"
 #include "proxy/os/process.hpp"
 #include "proxy/record/log.hpp"
 #include "proxy/server/decider_process.hpp"
@@ -80,7 +80,7 @@ class SpawnerProcess {
 
   // The proxy may have been taken over, so its word is not enough.
   Result<> read_commands() {
-    if (auto loaded = load_settings(settings_path_, read_regular_file, Program::proxy)) {
+    if (auto loaded = load_with_profiles({settings_path_}, read_regular_file, Program::proxy)) {
       for (const auto* list : {&loaded->settings.templates, &loaded->settings.workloads}) {
         for (const WorkloadSettings& each : *list) commands_.insert(each.decider ? each.decider->command : "");
       }

@@ -117,6 +117,8 @@ SAMPLES = {
                                        "upgradeTimeoutMs": 9}},
     "listeners": listener(tls=TLS, proxyProtocol={"from": ["::1"]}),
     "admin": listener(tls=TLS, admin={"clientNames": ["a"]}),
+    "profiles": {**network(), "extends": ["secrets"], "environment": {"allow": ["A_*"], "deny": ["*_KEY"]},
+                 "git": {"allowCommits": True}},
     "gateway": listener(gateway=True),
     "dns": listener(dns=True),
     "a synthetic range": network(syntheticRange="198.18.0.0/15"),
@@ -150,6 +152,7 @@ UNSEEN = re.compile("|".join([
     "expected HOST:PORT", "two ports", "parentProxy", "control character", "may not end in /",
     "needs network.tlsTerminate", "is not covered by", "must name an item of", "there is no listener",
     "needs a listener with", "No such file", "network: is required", "would protect nothing",
+    "none of the shipped profiles",
 ]))
 
 

@@ -64,6 +64,9 @@ class RootBuilder {
     }
     if (!scaffold_.make_room(plan_.directory, true)) return fail_errno("cannot recreate {}", plan_.directory);
     if (!mount_dev()) return fail_errno("cannot set up /dev");
+    for (const std::string& path : files_.devices) {
+      if (!pass_in_device(path)) return fail_errno("cannot pass in {}", path);
+    }
     for (const std::string& path : files_.pins) {
       if (!scaffold_.pin(path, at(host_, path)) && !is_gone(errno)) return fail_errno("cannot pin {}", path);
     }
@@ -135,6 +138,16 @@ class RootBuilder {
     return attach(scaffold_.root(), at(root_, "dev")) && mount_directory("dev", 0755, read_only_mount) &&
            std::ranges::all_of(devices, mount_device) && std::ranges::all_of(device_links, make_link) &&
            mount_directory("dev/shm", 01777, writable_mount) && mount_terminals() && mount_relay();
+  }
+
+  [[nodiscard]] bool pass_in_device(std::string_view path) const {
+    for (std::string_view part = one_deeper("/dev", path); part != path; part = one_deeper(part, path)) {
+      if (!scaffold_.make(std::string(part.substr(1)), S_IFDIR | 0755) && errno != EEXIST) return false;
+    }
+    const Fd device = at(host_dev_, std::string(relative_to("/dev", path)));
+    if (device && !S_ISCHR(status_of(device).st_mode)) errno = ENODEV;
+    return device && S_ISCHR(status_of(device).st_mode) &&
+           mount_file(device, std::string(path.substr(1)), device_mount);
   }
 
   [[nodiscard]] bool mount_terminals() const {

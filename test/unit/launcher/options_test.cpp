@@ -51,7 +51,7 @@ TEST_CASE("bad usage is refused by name") {
            Row{{"x", "-dq", "a"}, "unknown option -q"},
            Row{{"x", "--=a"}, "unknown option --"},
            Row{{"x", "--novel", "a"}, "unknown option --novel"},
-           Row{{"x", "-s", "a", "--settings=b", "c"}, "--settings is given twice, and files are never merged"},
+           Row{{"x", "-s", "a", "--settings=b", "c"}, "--settings is given twice; to combine files, use --profile"},
            Row{{"x", "--control-fd", "2", "a"}, "--control-fd needs a descriptor of 3 or more, not \"2\""},
            Row{{"x", "--control-fd=+3", "a"}, "--control-fd needs a descriptor of 3 or more, not \"+3\""},
            Row{{"x", "--control-fd=4294967299"}, "--control-fd needs a descriptor of 3 or more, not \"4294967299\""},

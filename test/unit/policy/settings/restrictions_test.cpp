@@ -61,7 +61,7 @@ TEST_CASE("a misplaced restriction is an error") {
 TEST_CASE("other unknown keys are not") {
   check_taken({"network: {alowedDomains: [a.com]}", "allowedDomains: [a.com]", "allowWrite: [.]",
                "filesystem: {allowWrit: [a]}", "network: {searchDomains: [a.com], quic: {limits: 1}}",
-               "{extends: a, comment: b, macos: {allowPty: true}}", "x-spare: {deniedDomains: [a.com]}",
+               "{imports: a, comment: b, macos: {allowPty: true}}", "x-spare: {deniedDomains: [a.com]}",
                "{common: &c {deniedDomains: [a.com]}, network: {<<: *c}}"});
 }
 

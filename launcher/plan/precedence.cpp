@@ -1,0 +1,107 @@
+#include "launcher/plan/precedence.hpp"
+
+#include <map>
+
+#include "launcher/plan/entries.hpp"
+
+namespace srt::launcher {
+namespace {
+
+// Where an entry is, or where its pattern starts.
+struct Reach {
+  std::string path;
+  std::string pattern;
+};
+
+Result<Reach> reach_of(const PathEntry& entry, Effect effect, const Caller& caller, const Files& files) {
+  auto readings = read_entry(entry, effect, caller, files);
+  if (!readings) return failure_of(readings);
+  if (readings->path) return Reach{resolve(files, *readings->path).whole};
+  return Reach{resolve(files, readings->patterns.back().directory).whole, readings->patterns.back().text};
+}
+
+struct Allow {
+  const PathEntry* entry;
+  Reach reach;
+  bool is_for_writing;
+
+  [[nodiscard]] bool may_reopen(const Reach& deny) const {
+    if (!deny.pattern.empty() && is_for_writing) return false;  // A pattern is the more specific of the two.
+    return reach.pattern.empty() ? is_within(reach.path, deny.path) : overlap(reach.path, deny.path);
+  }
+};
+
+Result<std::vector<Allow>> allows_in(const FilesystemSettings& lists, const Caller& caller, const Files& files) {
+  std::vector<Allow> allows;
+  for (const auto* list : {&lists.allow_read, &lists.allow_write}) {
+    for (const PathEntry& entry : *list) {
+      auto reach = reach_of(entry, Effect::allow, caller, files);
+      if (!reach) return failure_of(reach);
+      allows.push_back({&entry, std::move(*reach), list == &lists.allow_write});
+    }
+  }
+  return allows;
+}
+
+void add_to(PathRules& rules, const Reach& reach, Purpose purpose, const std::string& origin) {
+  reach.pattern.empty() ? rules.add(reach.path, purpose, origin)
+                        : rules.add({reach.path, reach.pattern, purpose, origin});
+}
+
+// The deny among one profile's rules that this would reopen, if there is one.
+std::optional<std::string> reopened_by(const Allow& allow, const PathRules& rules) {
+  const Standing standing = rules.standing_of(allow.reach.path);
+  if (standing.access == Access::hidden) return std::string(standing.origin);
+  const bool may_reach_one =
+      !allow.reach.pattern.empty() && has_any(standing.below | standing.pending, Purpose::deny_read);
+  return may_reach_one ? std::optional<std::string>("a denyRead that it could match") : std::nullopt;
+}
+
+}  // namespace
+
+Result<RankedLists> let_denies_win(const FilesystemSettings& lists, const Caller& caller, const Files& files,
+                                   std::vector<std::string>& warnings) {
+  RankedLists ranked{lists};
+  const auto is_from_profile = [](const PathEntry& entry) { return !entry.profile.empty(); };
+  const auto has_profile = [&](const auto* list) { return std::ranges::any_of(*list, is_from_profile); };
+  if (std::ranges::none_of(std::array{&lists.deny_read, &lists.allow_read, &lists.allow_write, &lists.deny_write},
+                           has_profile))
+    return ranked;
+  if (lists.disabled) return fail("filesystem.disabled cannot be combined with a profile that has file rules");
+  auto allows = allows_in(lists, caller, files);
+  if (!allows) return failure_of(allows);
+
+  std::map<std::string, PathRules> reopened;  // By profile: its denies that have holes, and its allows.
+  ranked.lists.deny_read.clear();
+  for (const PathEntry& deny : lists.deny_read) {
+    auto reach = reach_of(deny, Effect::deny, caller, files);
+    if (!reach) return failure_of(reach);
+    const auto is_own_hole = [&](const Allow& allow) {
+      return allow.entry->profile == deny.profile && allow.may_reopen(*reach);
+    };
+    const bool has_hole = std::ranges::any_of(*allows, is_own_hole);
+    (has_hole ? ranked.lists.deny_read : ranked.final_denies).push_back(deny);
+    if (has_hole) add_to(reopened[deny.profile], *reach, Purpose::deny_read, entry_origin("denyRead", deny));
+  }
+  for (const Allow& allow : *allows) {
+    if (const auto own = reopened.find(allow.entry->profile); own != reopened.end())
+      add_to(own->second, allow.reach, allow.is_for_writing ? Purpose::allow_write : Purpose::allow_read, "");
+  }
+
+  ranked.lists.allow_read.clear();
+  ranked.lists.allow_write.clear();
+  for (const Allow& allow : *allows) {
+    std::optional<std::string> winner;
+    for (const auto& [profile, rules] : reopened) {
+      if (!winner && profile != allow.entry->profile) winner = reopened_by(allow, rules);
+    }
+    if (winner)
+      warnings.push_back(fmt::format("{} has no effect: {} comes from elsewhere, and wins",
+                                     entry_origin(allow.is_for_writing ? "allowWrite" : "allowRead", *allow.entry),
+                                     *winner));
+    if (!winner) (allow.is_for_writing ? ranked.lists.allow_write : ranked.lists.allow_read).push_back(*allow.entry);
+  }
+  return ranked;
+}
+
+}  // namespace srt::launcher

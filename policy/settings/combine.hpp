@@ -1,0 +1,30 @@
+#pragma once
+
+#include <span>
+
+#include "policy/settings/load.hpp"
+
+namespace srt {
+
+// Several documents of settings, as one. Lists add up. Of two other values the later holds, unless the earlier turns on
+// a switch that refuses.
+class Combination {
+ public:
+  // Its keys have been checked, so they have the same types as the others'.
+  void add(const json::Value& document, const std::string& profile) { merge(document_, document, "", profile); }
+
+  [[nodiscard]] json::Value take_document() { return std::move(document_); }
+  [[nodiscard]] std::vector<Contribution> take_contributions() { return std::move(contributions_); }
+
+ private:
+  void merge(json::Value& into, const json::Value& value, const std::string& key, const std::string& profile);
+  void note(const std::string& key, const json::Value& value, const std::string& profile);
+
+  json::Value document_ = json::Object();
+  std::vector<Contribution> contributions_;
+};
+
+// Tells each entry of the file lists which profile it came from. Further entries may have been added at their ends.
+void mark_profiles(FilesystemSettings& lists, std::span<const Contribution> contributions);
+
+}  // namespace srt

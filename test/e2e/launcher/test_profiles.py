@@ -1,0 +1,191 @@
+"""Settings that are combined from profiles, and the keys that the shipped ones use."""
+
+import json
+
+import pytest
+
+
+def write(box, path, **settings):
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(json.dumps(settings))
+    box.adopt(path.parent, path)
+    return str(path)
+
+
+def with_profile(box, names, script, *flags):
+    return box.launch("--profile", names, *flags, "-c", script)
+
+
+def test_secrets_hides_keys_and_variables(box):
+    box.host("mkdir ~/.ssh; echo key > ~/.ssh/id; echo token > ~/.netrc; echo plain > ~/notes")
+    box.env.update(GITHUB_TOKEN="a", npm_config__authToken="b", DB_PASSWORD="c", KEYBOARD="kept")
+    script = "cat ~/.ssh/id ~/.netrc ~/notes; echo $GITHUB_TOKEN $npm_config__authToken $DB_PASSWORD $KEYBOARD"
+    assert with_profile(box, "secrets", script, "--allow-read", "~/.ssh/id").stdout == "plain\nkept\n"
+
+
+def test_an_allow_list_keeps_only_its_variables_the_basic_ones_and_masks(box):
+    box.env.update(CI_JOB="1", CI_KEY="2", OTHER="3", API_KEY="the-real-value")
+    top = {
+        "environment": {"allow": ["CI_*"], "deny": ["*_key"]},
+        "credentials": {"envVars": [{"name": "API_KEY", "mode": "mask"}]},
+    }
+    shown = (
+        box.ok(
+            "echo $CI_JOB,$CI_KEY,$OTHER,$HOME,$API_KEY",
+            top=top,
+            network={"allowedDomains": ["a.test"], "tlsTerminate": {}},
+        )
+        .strip()
+        .split(",")
+    )
+    assert shown[:4] == ["1", "", "", str(box.home)] and shown[4] not in ("", "the-real-value")
+
+
+def test_lists_add_up_and_the_plan_says_where_each_entry_came_from(box):
+    base = write(box, box.other / "base.json", network={"allowedDomains": ["base.test"], "requireHostMatch": True})
+    write(
+        box,
+        box.home / ".srt-profiles/mine.yaml",
+        extends="../../other/base.json",
+        network={"allowedDomains": ["mine.test"]},
+    )
+    argv = box.argv(
+        "--dry-run",
+        "--allow-domain",
+        "flag.test",
+        top={"extends": ["mine", "secrets"]},
+        network={"allowedDomains": ["own.test"], "requireHostMatch": False},
+    )
+    lines = box.execute(argv).stdout.splitlines()
+    origins = {line.split()[2]: line.partition("(")[2] for line in lines if line.startswith("setting   network.")}
+    assert list(origins) == ["base.test", "true", "mine.test", "own.test", "flag.test"]
+    assert origins["true"].endswith(f"{base.removeprefix(str(box.root))})") and origins["own.test"] == "your own)"
+    assert "setting   filesystem.denyRead ~/.ssh  (profile secrets)" in lines
+
+
+@pytest.mark.parametrize(
+    "allow",
+    [
+        {"allowRead": ["~/vault"]},
+        {"allowRead": ["~/vault/closed"]},
+        {"allowWrite": ["~/vault/closed"]},
+        {"allowRead": ["~/**/closed"]},
+    ],
+)
+@pytest.mark.parametrize("holes", [[], ["~/vault/open"]])
+def test_only_the_profile_that_denies_can_reopen(box, allow, holes):
+    box.host("mkdir ~/vault; echo open > ~/vault/open; echo closed > ~/vault/closed")
+    denier = write(box, box.other / "deny.json", filesystem={"denyRead": ["~/vault"], "allowRead": holes})
+    allower = write(box, box.other / "allow.json", filesystem=allow)
+    for order in f"{denier},{allower}", f"{allower},{denier}":
+        assert with_profile(box, order, "cat ~/vault/open ~/vault/closed").stdout == ("open\n" if holes else "")
+
+
+def test_the_command_can_change_no_profile(box):
+    inner = write(box, box.project / "inner.json", filesystem={"allowWrite": [".", "~"]})
+    write(box, box.project / "outer.json", extends=["./inner.json"])
+    tries = [
+        f"echo > {inner}",
+        "mv outer.json x",
+        "mkdir -p ~/.srt-profiles && echo > ~/.srt-profiles/new.yaml",
+        "touch ok",
+    ]
+    script = "; ".join(f"({each}) 2>/dev/null && echo yes || echo no" for each in tries)
+    assert with_profile(box, "./outer.json", script).stdout.split() == ["no", "no", "no", "yes"]
+
+
+def test_a_profile_that_cannot_be_used_stops_the_launch(box):
+    for name in "local", "local.yaml":
+        write(box, box.project / name)
+    write(box, box.home / ".srt-profiles/git.yaml")
+    write(box, box.project / "loop.json", extends="./loop.json")
+    write(box, box.project / "bad.json", network={"deniedDomains": ["a.test", "https://b.test"]})
+    write(box, box.project / "off.json", filesystem={"disabled": True})
+    for names, complaint in [
+        ("local", "./local"),
+        ("local.yaml", "none of the shipped"),
+        ("git", "rename it"),
+        ("./loop.json", "extends itself"),
+        ("secrets,./bad.json", "bad.json: network.deniedDomains.1"),
+        ("secrets,./off.json", "filesystem.disabled"),
+        ("./absent", "No such file"),
+    ]:
+        result = with_profile(box, names, "echo ran")
+        assert result.stdout == "" and complaint in result.stderr, result
+
+
+@pytest.mark.parametrize("place", ["side", "main/sub"])
+def test_git_commits_from_a_worktree_or_a_subdirectory(box, place):
+    box.host(
+        """git config --global user.name t; git config --global user.email t@example.test
+        git init -q main; cd main; git commit -q --allow-empty -m one; git worktree add -q ../side; mkdir sub"""
+    )
+    repository = box.project / "main/.git"
+
+    def launch(*words):
+        return box.execute([*box.prefix, box.bin / "srt-launch", *words], cwd=box.project / place)
+
+    assert f"{repository} is not writable" in launch("--allow-write", ".", "--dry-run").stderr
+    assert launch("--profile", "git", "--dry-run").stderr == ""
+    result = launch("--profile", "git", "-c", "echo x > f && git add f && git commit -qm two")
+    assert (result.returncode, result.stderr) == (0, "")
+    for script in (
+        f"touch {repository}/hooks/pre-commit",
+        "git config core.fsmonitor x",
+        f"touch {repository}/../x",
+        f"echo /x > {repository}/worktrees/side/commondir",
+        f"echo /x > {repository}/commondir",
+    ):
+        assert launch("--profile", "git", "-c", script).returncode != 0, script
+
+
+def test_a_git_file_opens_no_repository_that_does_not_name_it_in_turn(box):
+    box.host(
+        f"""cd {box.other}; git init -q; git -c user.name=t -c user.email=t@example.test commit -q --allow-empty -m a
+        git worktree add -q side; cp side/.git {box.project}"""
+    )
+    assert with_profile(box, "git", f"touch {box.other}/.git/objects/x").returncode != 0
+
+
+@pytest.fixture
+def gpu(box):
+    """Launches get a /dev whose nvidia0, nvidia1 and dri/card0 are /dev/zero."""
+    script = f"""mount -t tmpfs -o mode=755 none {box.other}; cd {box.other}; mkdir pts shm dri
+        for name in null zero full random urandom tty; do touch $name; mount --bind /dev/$name $name; done
+        for name in nvidia0 nvidia1 dri/card0; do touch $name; mount --bind /dev/zero $name; done
+        mount --rbind . /dev; cd {box.project}; exec "$@" """
+    box.prefix = ["unshare", "--mount", "sh", "-ec", script, "sh", *box.prefix]
+
+
+@pytest.mark.parametrize(
+    "lists, present",
+    [
+        ({"allowWrite": [".", "/dev/nvidia0"]}, "nvidia0"),
+        ({"allowWrite": ["/dev/nvidia*", "/dev/dri"]}, "nvidia0 nvidia1 dri/card0"),
+        ({"allowWrite": ["/dev/nvidia*", "/dev/dri"], "denyWrite": ["/dev/*1"], "denyRead": ["/dev/dri"]}, "nvidia0"),
+        ({"allowWrite": ["/dev", "/dev/*", "/dev/**"]}, ""),
+    ],
+)
+def test_a_device_that_is_named_is_passed_in(box, gpu, lists, present):
+    script = "cd /dev; for name in nvidia0 nvidia1 dri/card0; do [ -c $name ] && echo x > $name && echo $name; done"
+    assert box.run(script, **lists).stdout.split() == present.split()
+
+
+def test_an_allowed_localhost_draws_a_pointer_to_the_flag_that_works(box, origin):
+    plan = box.launch("--allow-domain", f"localhost:{origin.port}", "--dry-run")
+    assert "allowLocalPorts" in plan.stderr
+    assert (
+        box.launch("--allow-local-port", origin.port, "curl", "-fsS", origin.url()).stdout == "hello from the origin\n"
+    )
+    assert "--allow-local-port" in box.launch("--allow-local-port", "http", "true").stderr
+
+
+def test_the_annotation_merges_repeats(box):
+    result = box.launch("--annotate", "-c", "for name in a b a a; do curl -s http://$name.test/; done")
+    lines = result.stderr.strip().splitlines()[1:-1]
+    assert len(lines) == 2 and lines[0].endswith("(3 times)") and "times" not in lines[1]
+
+
+def test_an_allowed_name_that_is_protected_draws_a_pointer_to_unprotect(box):
+    box.host("mkdir .vscode")
+    assert "filesystem.unprotect" in box.execute(box.argv("--dry-run", allowWrite=[".", ".vscode"])).stderr
