@@ -45,6 +45,21 @@ Result<ProxyLink> find_shared_proxy(const Options& options, Caller& caller) {
   return std::move(reception->link);
 }
 
+// Those that another launch would trust, though this one does not use them.
+std::vector<std::string> idle_profiles(const Caller& caller, bool uses_default_file) {
+  const HostFiles host;
+  std::vector<std::string> files;
+  if (caller.home.empty()) return files;
+  if (!uses_default_file) files.push_back(caller.settings_files.front());
+  for (const auto& entry :
+       host.list(resolve(host, caller.profile_directory).path).value_or(std::vector<DirectoryEntry>())) {
+    if (entry.name.ends_with(".yaml")) files.push_back(join(caller.profile_directory, entry.name));
+  }
+  files = with_what_they_extend(std::move(files), caller.home, read_regular_file);
+  std::erase(files, caller.settings_files.front());
+  return files;
+}
+
 // Also notes in `caller` the files that a command must not change.
 Result<LoadedSettings> find_settings(const Options& options, Caller& caller) {
   const Tls tls = tls_under(caller.shared_proxy);
@@ -58,6 +73,7 @@ Result<LoadedSettings> find_settings(const Options& options, Caller& caller) {
   auto loaded = load_with_profiles(sources, read_named_file, Program::launcher, tls);
   if (loaded) loaded = with_additions(std::move(*loaded), options.additions, tls);
   if (!loaded) return loaded;
+  caller.profile_files = idle_profiles(caller, !options.settings_file);
   for (const std::string& path : loaded->settings.profile_files)
     caller.profile_files.push_back(seen_from(caller.directory, path));
   mark_profiles(loaded->settings.filesystem, loaded->contributions);

@@ -60,7 +60,8 @@ A profile is a settings file that others add to. The top-level key *extends*
 names one or a list of them, as does *--profile* of *srt-launch*(1). A name with
 a slash is a path, which follows the file that gives it. Any other is that of a
 shipped profile or of _~/.srt-profiles/NAME.yaml_, which only *srt-launch* looks
-for. The command can change neither that directory nor a profile in use.
+for. The command can change neither that directory, nor a profile in use, nor a
+file that one of those or _~/.srt-settings.json_ extends.
 
 *secrets*
 	Hides the usual keys, tokens, browser profiles and shell histories, and
@@ -74,7 +75,8 @@ names it. The settings file comes last, and the options count as part of it.
 
 - Lists add up. Paths in them are relative to the working directory, as always.
 - A deny always wins. Only the file or profile that has a *denyRead* can reopen part of it. An allow pattern from elsewhere that starts above such a deny has no effect, with a warning.
-- *strictAllowlist*, *refuseOpaqueTunnels*, *requireHostMatch*, *checkServerName* and *broker* are true if any says so. Of other values the last holds.
+- *strictAllowlist*, *refuseOpaqueTunnels*, *requireHostMatch*, *checkServerName* and *broker* are true if any says so. So an explicit "disabled": false or "default": "deny" wins. Of other values the last holds.
+- *filesystem.disabled* beside file denies from elsewhere is an error, and so is it or "default": "allow" beside *git.allowCommits*.
 
 There may be 256 profiles, 16 levels deep. *srt-library*(3) and *--control-fd*
 take no *extends*, and an update replaces the profiles' network lists too.
@@ -349,8 +351,8 @@ read-only within *allowWrite*.
 *allowWrite*, *denyWrite*: lists of _path_
 	Nothing is writable but *allowWrite*, and *denyWrite* always wins. An absent
 	path or a pattern holds for whatever comes to match it. A character device
-	that is there at launch is passed in, if *allowWrite* names it, its
-	directory below _/dev_, or a pattern such as _/dev/nvidia\*_.
+	that is there at launch is passed in under its real name, if *allowWrite*
+	names it, its directory below _/dev_, or a pattern such as _/dev/nvidia\*_.
 
 *unprotect*: list of protected names
 	Lets these be written, as in ".vscode" or ".claude/settings.json".
@@ -552,7 +554,8 @@ Nothing is read in a tunnel to a host in *excludeDomains*, or with no
 	The command inherits no variable that *deny* matches, in any letter case.
 	With *allow*, it inherits only those, and PATH, HOME, USER, LOGNAME, SHELL,
 	PWD, TERM, COLORTERM, LANG, LC\_\* and TZ. In a name, \* stands for any
-	text. A variable that is masked passes both lists, masked.
+	text. A variable that is masked passes both lists, masked, unless its
+	*onExtractNoMatch* is "warn".
 
 *git.allowCommits*: boolean
 	Makes the working directory's repository writable, if it is yours: a _.git_

@@ -165,7 +165,8 @@ void filter_variables(Environment& environment, const Settings& settings) {
   std::erase_if(environment, [&](const std::string& variable) {
     const std::string name = variable.substr(0, variable.find('='));
     const auto is_masked = [&](const CredentialEntry& entry) {
-      return entry.name == name && entry.mode == CredentialEntry::Mode::mask;
+      return entry.name == name && entry.mode == CredentialEntry::Mode::mask &&
+             entry.on_extract_no_match != CredentialEntry::OnNoMatch::warn;
     };
     const auto denies = [&](const std::string& pattern) {
       return ::fnmatch(pattern.c_str(), name.c_str(), FNM_CASEFOLD) == 0;

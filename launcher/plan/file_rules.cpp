@@ -43,7 +43,7 @@ class FilePlanner {
   FilePlanner(const Settings& settings, const RankedLists& ranked, const Caller& caller, const Files& files)
       : settings_(settings),
         lists_(ranked.lists),
-        final_denies_(ranked.final_denies),
+        ranked_(ranked),
         caller_(caller),
         files_(files),
         obstacle_(why_no_broker(settings, caller)),
@@ -51,7 +51,7 @@ class FilePlanner {
 
   Result<> fill(Plan& plan, CredentialPlanner& credentials) && {
     if (lists_.broker == true && !obstacle_.empty()) return fail("filesystem.broker is true, but {}", obstacle_);
-    if (auto added = add_writable_roots(); !added) return added;
+    if (auto added = add_writable_roots(plan.warnings); !added) return added;
     if (auto added = lists_.disabled ? Result<>() : add_lists(); !added) return added;
     if (confines_writes(lists_)) protect_names();
     apply_matches();
@@ -74,7 +74,7 @@ class FilePlanner {
   }
 
  private:
-  Result<> add_writable_roots() {
+  Result<> add_writable_roots(std::vector<std::string>& warnings) {
     if (!confines_writes(lists_)) {
       resolver_.allow_write({{"/", lists_.disabled ? "filesystem.disabled" : "filesystem.default"}});
       return {};
@@ -91,27 +91,25 @@ class FilePlanner {
       const bool is_absent = readings->path && resolve(files_, *readings->path).kind == Kind::absent;
       if (!readings->path || is_absent) late_entries_.push_back(origin);
     }
-    if (settings_.git_allows_commits) add_repository();
+    if (settings_.git_allows_commits) add_repository(warnings);
     allow_writes_and_temporary_files(roots_, caller_, files_, resolver_);
     for (auto& [start, text] : patterns) resolver_.allow_write_pattern(start, std::move(text));
     return {};
   }
 
   // It reopens nothing, since whoever hid the repository did not mean that.
-  void add_repository() {
+  void add_repository(std::vector<std::string>& warnings) {
     const auto repository = repository_of(caller_.directory, files_);
-    const auto hides_it = [&](const PathEntry& entry) {
-      const auto readings = read_entry(entry, Effect::deny, caller_, files_);
-      return readings && readings->path && is_within(*repository, resolve(files_, *readings->path).whole);
-    };
-    const auto holds_it = [&](const Rule& root) { return is_within(*repository, resolve(files_, root.path).whole); };
-    if (!repository || std::ranges::any_of(roots_, holds_it) || std::ranges::any_of(lists_.deny_read, hides_it)) return;
-    roots_.push_back({*repository, "git.allowCommits"});
+    if (!repository) return;
+    const Access access = rules_as_listed(ranked_, settings_.credentials, caller_, files_).access(*repository);
+    if (access == Access::hidden)
+      warnings.push_back(fmt::format("git.allowCommits has no effect, since a read deny hides {}", *repository));
+    if (access == Access::read_only) roots_.push_back({*repository, "git.allowCommits"});
   }
 
   Result<> add_lists() {
     if (auto done = add_list("denyRead", lists_.deny_read, Purpose::deny_read); !done) return done;
-    if (auto done = add_list("denyRead", final_denies_, Purpose::conceal); !done) return done;
+    if (auto done = add_list("denyRead", ranked_.final_denies, Purpose::conceal); !done) return done;
     if (auto done = add_list("allowRead", lists_.allow_read, Purpose::allow_read); !done) return done;
     if (auto done = add_list("denyWrite", lists_.deny_write, Purpose::deny_write); !done) return done;
     std::vector<PathEntry> denied_credentials;
@@ -205,7 +203,7 @@ class FilePlanner {
       if (purpose != Purpose::deny_write || !has_any(start.above | start.below, Purpose::allow_write)) continue;
       unheld += fmt::format("\n  {} denies only what exists now", origin);
     }
-    const std::string dot_git = join(caller_.directory, ".git");
+    const std::string dot_git = repository_of(caller_.directory, files_).value_or(join(caller_.directory, ".git"));
     if (confines_writes(lists_) && files_.kind(dot_git) == Kind::directory &&
         rules.access(dot_git) == Access::writable) {
       unheld += "\n  the command can create .git/commondir, and so choose the hooks of git on the host";
@@ -228,7 +226,7 @@ class FilePlanner {
 
   const Settings& settings_;
   const FilesystemSettings& lists_;
-  const std::vector<PathEntry>& final_denies_;
+  const RankedLists& ranked_;
   const Caller& caller_;
   const Files& files_;
   std::string obstacle_;
@@ -244,7 +242,7 @@ Result<> plan_files(Plan& plan, const Settings& settings, const Caller& caller, 
   auto ranked = let_denies_win(settings.filesystem, caller, files, plan.warnings);
   if (!ranked) return failure_of(ranked);
   if (auto filled = FilePlanner(settings, *ranked, caller, files).fill(plan, credentials); !filled) return filled;
-  auto devices = devices_for(settings.filesystem, caller, files);
+  auto devices = devices_for(*ranked, settings.credentials, caller, files);
   if (!devices) return failure_of(devices);
   plan.files.devices = std::move(*devices);
   return {};

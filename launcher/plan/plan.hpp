@@ -52,7 +52,7 @@ struct Caller {
   bool is_root = false;
   std::vector<std::string> settings_files;  // The default one, then the one in use if that is another.
   std::string profile_directory;            // Of the user's own.
-  std::vector<std::string> profile_files;   // Those in use.
+  std::vector<std::string> profile_files;   // That this launch or another would read.
   std::vector<std::string> guarded_files;   // An embedding program's, which are as precious as our own.
   std::vector<std::string> secret_files;
   std::string violations_file;

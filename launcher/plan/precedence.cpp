@@ -26,7 +26,11 @@ struct Allow {
   bool is_for_writing;
 
   [[nodiscard]] bool may_reopen(const Reach& deny) const {
-    if (!deny.pattern.empty() && is_for_writing) return false;  // A pattern is the more specific of the two.
+    if (!deny.pattern.empty() && is_for_writing) {  // Only below a match is it the more specific of the two.
+      PathRules alone;
+      alone.add({deny.path, deny.pattern, Purpose::deny_read, ""});
+      return alone.access(reach.pattern.empty() ? parent_of(reach.path) : reach.path) == Access::hidden;
+    }
     return reach.pattern.empty() ? is_within(reach.path, deny.path) : overlap(reach.path, deny.path);
   }
 };
@@ -59,6 +63,25 @@ std::optional<std::string> reopened_by(const Allow& allow, const PathRules& rule
 
 }  // namespace
 
+PathRules rules_as_listed(const RankedLists& ranked, const CredentialSettings& credentials, const Caller& caller,
+                          const Files& files) {
+  PathRules rules;
+  const auto add = [&](const PathEntry& entry, Purpose purpose) {
+    const Effect effect = has_any(listed_denies, purpose) ? Effect::deny : Effect::allow;
+    if (const auto reach = reach_of(entry, effect, caller, files)) add_to(rules, *reach, purpose, entry.text);
+  };
+  const FilesystemSettings& lists = ranked.lists;
+  for (const auto& [list, purpose] : {std::pair(&lists.deny_read, Purpose::deny_read),
+                                      {&ranked.final_denies, Purpose::conceal},
+                                      {&lists.allow_read, Purpose::allow_read},
+                                      {&lists.allow_write, Purpose::allow_write},
+                                      {&lists.deny_write, Purpose::deny_write}}) {
+    for (const PathEntry& entry : *list) add(entry, purpose);
+  }
+  for (const CredentialEntry& file : credentials.files) add({file.name}, Purpose::conceal);
+  return rules;
+}
+
 Result<RankedLists> let_denies_win(const FilesystemSettings& lists, const Caller& caller, const Files& files,
                                    std::vector<std::string>& warnings) {
   RankedLists ranked{lists};
@@ -67,7 +90,6 @@ Result<RankedLists> let_denies_win(const FilesystemSettings& lists, const Caller
   if (std::ranges::none_of(std::array{&lists.deny_read, &lists.allow_read, &lists.allow_write, &lists.deny_write},
                            has_profile))
     return ranked;
-  if (lists.disabled) return fail("filesystem.disabled cannot be combined with a profile that has file rules");
   auto allows = allows_in(lists, caller, files);
   if (!allows) return failure_of(allows);
 

@@ -13,4 +13,8 @@ struct RankedLists {
 [[nodiscard]] Result<RankedLists> let_denies_win(const FilesystemSettings& lists, const Caller& caller,
                                                  const Files& files, std::vector<std::string>& warnings);
 
+// What the entries alone say, with no search, guard or mount.
+[[nodiscard]] PathRules rules_as_listed(const RankedLists& ranked, const CredentialSettings& credentials,
+                                        const Caller& caller, const Files& files);
+
 }  // namespace srt::launcher

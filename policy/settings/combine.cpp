@@ -6,11 +6,23 @@
 namespace srt {
 namespace {
 
-bool refuses_when_on(std::string_view key) {
-  constexpr std::array<std::string_view, 5> keys{"network.strictAllowlist", "network.refuseOpaqueTunnels",
-                                                 "network.requireHostMatch", "network.checkServerName",
-                                                 "filesystem.broker"};
-  return std::ranges::count(keys, key) > 0;
+// Whether no later value may replace this one.
+bool is_strict(std::string_view key, const json::Value& value) {
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 7> strict{
+      {{"network.strictAllowlist", "true"},
+       {"network.refuseOpaqueTunnels", "true"},
+       {"network.requireHostMatch", "true"},
+       {"network.checkServerName", "true"},
+       {"filesystem.broker", "true"},
+       {"filesystem.disabled", "false"},
+       {"filesystem.default", "\"deny\""}}};
+  return std::ranges::any_of(
+      strict, [&](const auto& each) { return each.first == key && each.second == json::to_text(value); });
+}
+
+// A name may hold a dot, and must not pass for two.
+std::string key_below(const std::string& key, const std::string& name) {
+  return fmt::format("{}{}{}", key, key.empty() ? "" : ".", name.contains('.') ? json::to_text(name) : name);
 }
 
 json::Value& member_named(json::Object& members, const std::string& name) {
@@ -27,12 +39,12 @@ void Combination::merge(json::Value& into, const json::Value& value, const std::
     if (members->empty()) note(key, value, profile);
     for (const auto& [name, inner] : *members) {
       if (key.empty() && name.starts_with("x-")) continue;
-      merge(member_named(*into.get<json::Object>(), name), inner, key.empty() ? name : key + '.' + name, profile);
+      merge(member_named(*into.get<json::Object>(), name), inner, key_below(key, name), profile);
     }
   } else if (const auto* items = value.get<json::Array>(); items != nullptr && key != "network.syntheticRange") {
     if (into.get<json::Array>() == nullptr) into = json::Array();
     for (const json::Value& item : *items) note(key, into.get<json::Array>()->emplace_back(item), profile);
-  } else if (!refuses_when_on(key) || into.get<bool>() == nullptr || !*into.get<bool>()) {
+  } else if (!is_strict(key, into)) {
     if (!into.is_null()) std::erase_if(contributions_, [&](const Contribution& earlier) { return earlier.key == key; });
     into = value;
     note(key, value, profile);
@@ -44,6 +56,30 @@ void Combination::note(const std::string& key, const json::Value& value, const s
   const bool may_hold_login = key.starts_with("network.parentProxy");
   if (!key.empty())
     contributions_.push_back({key, may_hold_login ? "..." : text != nullptr ? *text : json::to_text(value), profile});
+}
+
+Result<> Combination::check() const {
+  struct Conflict {
+    std::string_view key, value, with;
+  };
+  constexpr std::array conflicts{Conflict{"filesystem.disabled", "true", "filesystem.denyRead"},
+                                 Conflict{"filesystem.disabled", "true", "filesystem.denyWrite"},
+                                 Conflict{"filesystem.disabled", "true", "credentials.files"},
+                                 Conflict{"filesystem.disabled", "true", "git.allowCommits"},
+                                 Conflict{"filesystem.default", "allow", "git.allowCommits"}};
+  const auto source_of = [](const Contribution& each) {
+    return each.profile.empty() ? "the settings file" : each.profile;
+  };
+  for (const Conflict& conflict : conflicts) {
+    const auto loosener = std::ranges::find(contributions_, conflict.key, &Contribution::key);
+    if (loosener == contributions_.end() || loosener->value != conflict.value) continue;
+    for (const Contribution& other : contributions_) {
+      if (other.key != conflict.with || other.profile == loosener->profile) continue;
+      return fail("{} in {} would drop the rules of {} in {}", conflict.key, source_of(*loosener), other.key,
+                  source_of(other));
+    }
+  }
+  return {};
 }
 
 void mark_profiles(FilesystemSettings& lists, std::span<const Contribution> contributions) {

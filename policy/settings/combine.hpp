@@ -6,12 +6,15 @@
 
 namespace srt {
 
-// Several documents of settings, as one. Lists add up. Of two other values the later holds, unless the earlier turns on
-// a switch that refuses.
+// Several documents of settings, as one. Lists add up. Of two other values the later holds, unless the earlier is the
+// strict setting of a switch.
 class Combination {
  public:
   // Its keys have been checked, so they have the same types as the others'.
   void add(const json::Value& document, const std::string& profile) { merge(document_, document, "", profile); }
+
+  // Fails if a switch in one would turn off the rules of another.
+  [[nodiscard]] Result<> check() const;
 
   [[nodiscard]] json::Value take_document() { return std::move(document_); }
   [[nodiscard]] std::vector<Contribution> take_contributions() { return std::move(contributions_); }

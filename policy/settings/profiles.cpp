@@ -46,6 +46,13 @@ Result<std::vector<std::string>> take_extends(json::Value& document, std::string
 
 std::string directory_part(std::string_view path) { return std::string(path.substr(0, path.rfind('/') + 1)); }
 
+// It keeps a slash, which no shipped profile's name has.
+std::string path_of(const std::string& name, const std::string& directory, const std::string& home) {
+  if (name.starts_with("~/")) return home + name.substr(1);
+  if (name.starts_with('/') || directory.empty()) return name;
+  return directory + name.substr(name.starts_with("./") ? 2 : 0);
+}
+
 class ProfileLoader {
  public:
   ProfileLoader(const SettingsSources& sources, FileReader& read, Program program)
@@ -72,6 +79,7 @@ class ProfileLoader {
 
   Result<LoadedSettings> finish(Tls tls) {
     constexpr std::string_view source = "the settings with their profiles";
+    if (auto checked = combination_.check(); !checked) return failure_of(checked);
     json::Value document = combination_.take_document();
     const auto given_already = check_part(document, source, program_).value_or(std::vector<std::string>());
     auto loaded = read_whole_file(std::move(document), source, program_, tls);
@@ -101,10 +109,8 @@ class ProfileLoader {
 
   // A name is never looked for in the working directory, which may be anybody's.
   [[nodiscard]] Result<Profile> find(const std::string& name, const std::string& directory) const {
-    if (name.starts_with("~/"))
-      return sources_.home.empty() ? fail("HOME is not an absolute path") : from_file(sources_.home + name.substr(1));
-    if (name.contains('/'))
-      return from_file(name.starts_with('/') ? name : directory + name.substr(name.starts_with("./") ? 2 : 0));
+    if (name.starts_with("~/") && sources_.home.empty()) return fail("HOME is not an absolute path");
+    if (name.contains('/')) return from_file(path_of(name, directory, sources_.home));
     const std::string own =
         sources_.profile_directory.empty() ? "" : fmt::format("{}/{}.yaml", sources_.profile_directory, name);
     const bool is_own = !own.empty() && read_(own, max_settings_size);
@@ -139,6 +145,20 @@ class ProfileLoader {
 };
 
 }  // namespace
+
+std::vector<std::string> with_what_they_extend(std::vector<std::string> files, const std::string& home,
+                                               FileReader& read) {
+  for (std::size_t at = 0; at < files.size(); ++at) {
+    auto document = load_document(files[at], read, Program::launcher);
+    const auto names = document ? take_extends(*document, files[at]) : failure_of(document);
+    for (const std::string& name : names.value_or(std::vector<std::string>())) {
+      std::string path = path_of(name, directory_part(files[at]), home);
+      if (name.contains('/') && std::ranges::count(files, path) == 0 && files.size() < max_profiles * max_profile_depth)
+        files.push_back(std::move(path));
+    }
+  }
+  return files;
+}
 
 Result<LoadedSettings> load_with_profiles(const SettingsSources& sources, FileReader& read, Program program, Tls tls) {
   Profile file{sources.file.value_or("built-in settings"), sources.file.value_or("")};

@@ -18,4 +18,8 @@ struct SettingsSources {
 [[nodiscard]] Result<LoadedSettings> load_with_profiles(const SettingsSources& sources, FileReader& read,
                                                         Program program, Tls tls = Tls::as_settings_say);
 
+// The files that a load of these would read, as far as they can be read now.
+[[nodiscard]] std::vector<std::string> with_what_they_extend(std::vector<std::string> files, const std::string& home,
+                                                             FileReader& read);
+
 }  // namespace srt

@@ -98,8 +98,10 @@ def test_a_profile_that_cannot_be_used_stops_the_launch(box):
     for name in "local", "local.yaml":
         write(box, box.project / name)
     write(box, box.home / ".srt-profiles/git.yaml")
+    write(box, box.project / "commits.json", git={"allowCommits": True})
     write(box, box.project / "loop.json", extends="./loop.json")
     write(box, box.project / "bad.json", network={"deniedDomains": ["a.test", "https://b.test"]})
+    write(box, box.project / "open.json", filesystem={"default": "allow"})
     write(box, box.project / "off.json", filesystem={"disabled": True})
     for names, complaint in [
         ("local", "./local"),
@@ -109,6 +111,7 @@ def test_a_profile_that_cannot_be_used_stops_the_launch(box):
         ("secrets,./bad.json", "bad.json: network.deniedDomains.1"),
         ("secrets,./off.json", "filesystem.disabled"),
         ("./absent", "No such file"),
+        ("./open.json,./commits.json", "filesystem.default"),
     ]:
         result = with_profile(box, names, "echo ran")
         assert result.stdout == "" and complaint in result.stderr, result
@@ -164,6 +167,7 @@ def gpu(box):
         ({"allowWrite": ["/dev/nvidia*", "/dev/dri"]}, "nvidia0 nvidia1 dri/card0"),
         ({"allowWrite": ["/dev/nvidia*", "/dev/dri"], "denyWrite": ["/dev/*1"], "denyRead": ["/dev/dri"]}, "nvidia0"),
         ({"allowWrite": ["/dev", "/dev/*", "/dev/**"]}, ""),
+        ({"allowWrite": ["/dev/nvidia0"], "denyWrite": ["/dev/**/nvidia0"]}, ""),
     ],
 )
 def test_a_device_that_is_named_is_passed_in(box, gpu, lists, present):
@@ -189,3 +193,45 @@ def test_the_annotation_merges_repeats(box):
 def test_an_allowed_name_that_is_protected_draws_a_pointer_to_unprotect(box):
     box.host("mkdir .vscode")
     assert "filesystem.unprotect" in box.execute(box.argv("--dry-run", allowWrite=[".", ".vscode"])).stderr
+
+
+def test_what_another_launch_would_extend_cannot_be_changed(box):
+    bases = [write(box, box.project / f"{name}.json") for name in ("by-default", "by-profile", "linked")]
+    write(box, box.home / ".srt-settings.json", extends=bases[0])
+    write(box, box.home / ".srt-profiles/one.yaml", extends=bases[1])
+    (box.home / ".srt-profiles/two.yaml").symlink_to(bases[2])
+    assert [box.run(f"echo > {path}").returncode != 0 for path in (*bases, "free")] == [True, True, True, False]
+
+
+def test_no_profile_drops_your_denies_or_passes_for_a_shipped_one(box):
+    box.host("mkdir ~/.ssh; echo key > ~/.ssh/id")
+    write(box, box.project / "secrets", **{"filesystem.allowWrite": ["."]})
+    result = with_profile(box, "./secrets,git", "cat ~/.ssh/id; echo ran")
+    assert result.stdout == "ran\n"
+    off = write(box, box.other / "off.json", filesystem={"disabled": True})
+    result = box.run("echo ran", top={"extends": off}, denyRead=["~/.ssh"])
+    assert result.stdout == "" and "would drop the rules" in result.stderr
+
+
+@pytest.mark.parametrize(
+    "lists, commits",
+    [
+        ({"denyRead": ["~"], "allowRead": ["~/work", "~/.gitconfig"]}, True),
+        ({"denyRead": ["~/work/*"], "allowRead": ["~/work/side"]}, False),
+    ],
+)
+def test_the_repository_is_writable_only_where_it_is_readable(box, lists, commits):
+    box.host(
+        """git config --global user.name t; git config --global user.email t@example.test; git init -q ~/work/main
+        cd ~/work/main; git commit -q --allow-empty -m one; git worktree add -q ../side"""
+    )
+    argv = box.argv("-c", "git commit -q --allow-empty -m two", top={"extends": "git"}, **lists)
+    result = box.execute(argv, cwd=box.home / "work/side")
+    assert (result.returncode == 0, "a read deny hides" in result.stderr) == (commits, not commits), result
+
+
+def test_a_profile_leaves_the_holes_of_your_own_patterns_open(box):
+    box.host("mkdir -p ~/work/main/build")
+    box.ok(
+        "touch ~/work/main/build/x", top={"extends": "secrets"}, denyRead=["~/work/*"], allowWrite=["~/work/main/build"]
+    )
