@@ -58,6 +58,19 @@ bool is_unused(int directory, const std::string& path, const struct statx& statu
   return entries && entries->empty();
 }
 
+// Another launch may only just have made it. A file of the user's that happens to have our mode never gets the mark.
+std::optional<struct statx> once_marked(int directory, const std::string& path, const struct statx& status) {
+  constexpr int max_looks = 100;
+  constexpr timespec between_looks{.tv_nsec = 1'000'000};
+  const bool is_fresh = std::abs(std::time(nullptr) - status.stx_mtime.tv_sec) < 2;
+  for (int look = 0; is_fresh && look < max_looks; ++look) {
+    nanosleep(&between_looks, nullptr);
+    const auto later = status_at(directory, path);
+    if (!later || later->stx_mtime.tv_sec == mark.tv_sec) return later;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 bool create_stand_in(int directory, const std::string& name, StandIn::Shape shape) {
@@ -69,11 +82,12 @@ bool create_stand_in(int directory, const std::string& name, StandIn::Shape shap
 
 bool is_stand_in(int directory, const std::string& path, const struct statx& status) {
   if (status.stx_mode == socket_stand_in_mode) return true;
-  // Another launch may only just have made it, and the temporary directory loses its mark to whoever uses it.
-  const bool may_lack_mark =
-      std::abs(std::time(nullptr) - status.stx_mtime.tv_sec) < 3 || path == default_temporary_directory;
-  const bool is_marked = status.stx_mtime.tv_sec == mark.tv_sec || (may_lack_mark && has_our_mode(status));
-  return is_marked && is_unused(directory, path, status);
+  if (status.stx_mtime.tv_sec == mark.tv_sec) return is_unused(directory, path, status);
+  if (!has_our_mode(status)) return false;
+  // The temporary directory loses its mark to whoever uses it.
+  if (path == default_temporary_directory) return is_unused(directory, path, status);
+  const auto marked = once_marked(directory, path, status);
+  return marked && is_unused(directory, path, *marked);
 }
 
 // Under a name that we planned the mode is proof enough, since a touch takes the mark away.

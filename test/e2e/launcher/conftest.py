@@ -17,7 +17,7 @@ import pytest
 from support import isolation
 from support.commands import ask, launcher_settings
 from support.programs import SRT_LAUNCH, SRT_PROXY, public_directory, run
-from support.proxy import Proxy
+from support.proxy import QUICK_STOP, Proxy
 from support.wire import Connection
 
 FALLBACK_WARNING = r"srt-launch: warning: mounts alone .*\n(srt-launch: warning:   .*\n)+"
@@ -228,10 +228,13 @@ class SharedProxy(Proxy):
     def __init__(self, box, directory, settings, flags, workers, umask):
         self.box, self.path = box, directory / "control.sock"
         self.settings, self._audit = directory / "settings.json", directory / "audit.jsonl"
-        self.settings.write_text(json.dumps(settings))
+        self._write(settings)
         super().__init__("--settings", self.settings, "--control-socket", self.path, "--audit-log", self._audit,
                          "--metrics-listen", "127.0.0.1:0", "--workers", workers, *flags, umask=umask,
                          prefix=[*box.prefix, "sh", "-c", f'shift; exec {box.bin}/srt-proxy "$@"', "sh"])
+
+    def _write(self, settings):
+        self.settings.write_text(json.dumps({**settings, "limits": {**QUICK_STOP, **settings.get("limits", {})}}))
 
     def argv(self, *words, **settings):
         return self.box.argv("--proxy-socket", str(self.path), *words, **settings)
@@ -258,7 +261,7 @@ class SharedProxy(Proxy):
 
     def reload(self, settings):
         count = sum("reloaded" in line for line in self.log)
-        self.settings.write_text(json.dumps(settings))
+        self._write(settings)
         self.process.send_signal(signal.SIGHUP)
         self.wait_for_log("reloaded", count + 1)
 
