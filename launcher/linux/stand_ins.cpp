@@ -6,8 +6,8 @@
 
 #include <algorithm>
 #include <array>
-#include <cstdlib>
-#include <ctime>
+#include <chrono>
+#include <thread>
 
 #include "base/fd.hpp"
 #include "launcher/linux/descriptors.hpp"
@@ -59,16 +59,16 @@ bool is_unused(int directory, const std::string& path, const struct statx& statu
 }
 
 // Another launch may only just have made it. A file of the user's that happens to have our mode never gets the mark.
-std::optional<struct statx> once_marked(int directory, const std::string& path, const struct statx& status) {
-  constexpr int max_looks = 100;
-  constexpr timespec between_looks{.tv_nsec = 1'000'000};
-  const bool is_fresh = std::abs(std::time(nullptr) - status.stx_mtime.tv_sec) < 2;
-  for (int look = 0; is_fresh && look < max_looks; ++look) {
-    nanosleep(&between_looks, nullptr);
+bool gets_the_mark(int directory, const std::string& path, const struct statx& status) {
+  using namespace std::chrono;
+  const sys_time<nanoseconds> made(seconds(status.stx_mtime.tv_sec) + nanoseconds(status.stx_mtime.tv_nsec));
+  while (abs(system_clock::now() - made) < 50ms) {
+    std::this_thread::sleep_for(1ms);
     const auto later = status_at(directory, path);
-    if (!later || later->stx_mtime.tv_sec == mark.tv_sec) return later;
+    if (!later || later->stx_mtime.tv_sec != status.stx_mtime.tv_sec)
+      return later && later->stx_mtime.tv_sec == mark.tv_sec;
   }
-  return std::nullopt;
+  return false;
 }
 
 }  // namespace
@@ -83,11 +83,9 @@ bool create_stand_in(int directory, const std::string& name, StandIn::Shape shap
 bool is_stand_in(int directory, const std::string& path, const struct statx& status) {
   if (status.stx_mode == socket_stand_in_mode) return true;
   if (status.stx_mtime.tv_sec == mark.tv_sec) return is_unused(directory, path, status);
-  if (!has_our_mode(status)) return false;
+  if (!has_our_mode(status) || !is_unused(directory, path, status)) return false;
   // The temporary directory loses its mark to whoever uses it.
-  if (path == default_temporary_directory) return is_unused(directory, path, status);
-  const auto marked = once_marked(directory, path, status);
-  return marked && is_unused(directory, path, *marked);
+  return path == default_temporary_directory || gets_the_mark(directory, path, status);
 }
 
 // Under a name that we planned the mode is proof enough, since a touch takes the mark away.

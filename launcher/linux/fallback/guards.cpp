@@ -24,6 +24,14 @@ bool is_mount_root(const Fd& file) {
   return statx(file.get(), "", AT_EMPTY_PATH, 0, &status) == 0 && (status.stx_attributes & STATX_ATTR_MOUNT_ROOT) != 0;
 }
 
+bool is_still_at(const std::string& path, const Fd& file) {
+  struct statx held{};
+  struct statx found{};
+  return statx(file.get(), "", AT_EMPTY_PATH, STATX_MNT_ID, &held) == 0 &&
+         statx(AT_FDCWD, path.c_str(), AT_SYMLINK_NOFOLLOW, STATX_MNT_ID, &found) == 0 &&
+         held.stx_mnt_id == found.stx_mnt_id;
+}
+
 }  // namespace
 
 Guards::Guards(const FilePlan& files, Scaffold& scaffold, DirectoryWatch& watch, int janitor)
@@ -149,11 +157,15 @@ Result<> Guards::check_present(Node& node, Node& parent, Fd file) {
   const bool stands_in = node.guard == nullptr && node.stand_in && is_ours();
   if (link_target != node.link_target && !stands_in) return fail("{} now leads somewhere else", node.path);
   if (put_back(node, file, stands_in)) return follow(node, file);
-  return retry_if_vanished(node, parent);
+  return retry_if_vanished(node, parent, file);
 }
 
-Result<> Guards::retry_if_vanished(const Node& node, Node& parent) {
-  if (errno != ENOENT) return fail_errno("cannot guard {}", node.path);
+Result<> Guards::retry_if_vanished(const Node& node, Node& parent, const Fd& file) {
+  const int error = errno;
+  // When the host removes a name, the mounts on it leave our namespace, and cannot be copied any more.
+  const bool has_vanished = error == ENOENT || (error == EINVAL && !is_still_at(node.path, file));
+  errno = error;
+  if (!has_vanished) return fail_errno("cannot guard {}", node.path);
   due_.insert(&parent);  // It was replaced once more under our hands.
   return {};
 }

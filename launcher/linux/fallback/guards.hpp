@@ -52,7 +52,7 @@ class Guards {
   [[nodiscard]] Result<> check(Node& node, Node& parent);
   [[nodiscard]] Result<> check_absent(Node& node, Node& parent);
   [[nodiscard]] Result<> check_present(Node& node, Node& parent, Fd file);
-  [[nodiscard]] Result<> retry_if_vanished(const Node& node, Node& parent);
+  [[nodiscard]] Result<> retry_if_vanished(const Node& node, Node& parent, const Fd& file);
   [[nodiscard]] Result<> follow(Node& node, const Fd& file);
   [[nodiscard]] bool put_back(const Node& node, Fd& file, bool stands_in);
   [[nodiscard]] bool is_covered(const Node& node, const Fd& file) const;

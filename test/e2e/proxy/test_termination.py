@@ -155,8 +155,9 @@ def test_a_reload_leaves_no_session_with_an_origin_behind(proxy, enter, tls_orig
             proxy.wait_for_log("reloaded", count)
         return proxy.memory()
 
-    warm = memory_after(30)
-    assert memory_after(200) - warm < MIB // 2
+    # The heap of a thread that reloads may grow once. A leak shows in every stretch.
+    readings = [memory_after(rounds) for rounds in (30, 100, 100, 100)]
+    assert min(after - before for before, after in itertools.pairwise(readings)) < MIB // 4
 
 
 def test_a_hello_right_behind_the_connect_is_kept(proxy, proxy_ca, tls_origin):
