@@ -124,7 +124,8 @@ REFUSED = {
     "unknown": ("zstd", b"\x28\xb5\x2f\xfd", "not one of gzip"),
     "corrupt": ("gzip", b"not gzip at all", "not valid gzip"),
     "followed by more": ("br", brotli.compress(b"a") + gzip.compress(REAL * 2), "not valid br"),
-    "a bomb": ("br", brotli.compress(bytes(40 * MIB), quality=5), "expands too much"),
+    "a bomb": pytest.param("br", brotli.compress(bytes(40 * MIB), quality=5), "expands too much",
+                           marks=pytest.mark.needs_speed),
 }
 
 
