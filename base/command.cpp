@@ -1,10 +1,15 @@
 #include "base/command.hpp"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 
 #include "base/fd.hpp"
+#include "base/remedy.hpp"
+#include "base/text.hpp"
+#include "base/units.hpp"
 
 namespace srt {
 namespace {
@@ -60,6 +65,26 @@ Result<int> run_command(std::string_view program, const Command& command, std::s
                 program);
   }
   return command.run(*line);
+}
+
+Result<> for_each_line(const std::string& path, const std::function<Result<>(std::string_view)>& take) {
+  constexpr std::size_t max_line = 16 * mib;
+  const Fd file(path == "-" ? ::dup(STDIN_FILENO) : ::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file) return with_remedy_for_reading(fail_errno("cannot open {}", path), path);
+  std::string pending;
+  std::array<char, 64 * kib> buffer;
+  while (true) {
+    const auto count = ::read(file.get(), buffer.data(), buffer.size());
+    if (count < 0) return fail_errno("{}", path);
+    for (std::string_view rest = count > 0 ? std::string_view(buffer.data(), count) : "\n"; !rest.empty();) {
+      const bool ends = rest.contains('\n');
+      pending += take_until(rest, '\n');
+      if (auto taken = ends ? take(std::exchange(pending, {})) : Result<>(); !taken)
+        return fail("{}: {}", path, taken.error().message);
+    }
+    if (count == 0) return {};
+    if (pending.size() > max_line) return fail("{}: a line is over {} bytes, so this is not a log", path, max_line);
+  }
 }
 
 Result<int> print_and_exit(std::string_view text, int status) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <span>
 #include <string>
@@ -31,6 +32,9 @@ struct Command {
 
 // `arguments` starts with the command's name. Gives the exit status.
 [[nodiscard]] Result<int> run_command(std::string_view program, const Command& command, std::span<char*> arguments);
+
+// Of a file that may be far larger than memory. `-` is standard input.
+[[nodiscard]] Result<> for_each_line(const std::string& path, const std::function<Result<>(std::string_view)>& take);
 
 [[nodiscard]] Result<int> print_and_exit(std::string_view text, int status);
 

@@ -6,8 +6,6 @@
 #include <vector>
 
 #include "control/launcher_messages.hpp"
-#include "policy/fields.hpp"
-#include "policy/question.hpp"
 
 // The channel between a proxy and the program that embeds it. srt-control(7) is the protocol.
 namespace srt::control {
@@ -23,37 +21,10 @@ struct Lists {
   std::vector<std::string> allowed_domains;  // None, to forget the command.
 };
 
-struct Answer {
-  enum class Verdict : std::uint8_t { failed, no, yes };
-
-  std::uint64_t id = 0;
-  Verdict verdict = Verdict::failed;
-  std::string reason;
-};
-
 using FromHost = std::variant<Configure, Update, Lists, Answer>;
 
 struct Done {
   std::string error;  // Empty if the message took effect.
-};
-
-struct Ask {
-  struct Request {
-    std::string method;
-    std::string url;
-    Fields headers;
-  };
-
-  std::uint64_t id = 0;
-  Question question;
-  std::string command_id;
-  std::string host;
-  std::uint16_t port = 0;
-  std::optional<Request> request;
-};
-
-struct Withdrawn {
-  std::uint64_t id = 0;
 };
 
 struct Attributed {
@@ -71,10 +42,7 @@ using ToHost = std::variant<Done, Ask, Withdrawn, Attributed, Lost, Ended>;
 // Each gives a whole frame.
 [[nodiscard]] std::string encode(const Configure& message);
 [[nodiscard]] std::string encode(const Lists& message);
-[[nodiscard]] std::string encode(const Answer& message);
 [[nodiscard]] std::string encode(const Done& message);
-[[nodiscard]] std::string encode(const Ask& message);
-[[nodiscard]] std::string encode(const Withdrawn& message);
 [[nodiscard]] std::string encode(const Attributed& message);
 [[nodiscard]] std::string encode(const Ended& message);
 

@@ -137,6 +137,7 @@ std::string encode(const Attach& message) {
                       {"sockets", list_of(message.sockets)}};
   if (!message.command_id.empty()) fields.push_back({"commandId", message.command_id});
   if (message.inherits) fields.push_back({"inherit", true});
+  if (message.ask_timeout_ms > 0) fields.push_back({"askTimeoutMs", message.ask_timeout_ms});
   if (message.update) fields.push_back({"update", json::to_text(*message.update)});
   if (!message.secrets.entries.empty()) {
     fields.push_back({"masked", list_of(message.secrets.entries)});
@@ -155,7 +156,7 @@ std::string encode(const Ready& message) {
 }
 
 std::string encode(const Update& message) {
-  return frame_of("update", {{"settings", json::to_text(message.settings)}});
+  return frame_of("update", {{"settings", json::to_text(message.settings)}, {"cut", message.cuts}});
 }
 
 std::string encode(const Violation& message) { return frame_of("violation", fields_of(message)); }
@@ -176,7 +177,8 @@ Result<Attach> decode_attach(std::string_view payload) {
                 .secrets = std::move(*secrets),
                 .sockets = std::move(*sockets),
                 .command_id = text_of(*message, "commandId"),
-                .inherits = is_set(*message, "inherit")};
+                .inherits = is_set(*message, "inherit"),
+                .ask_timeout_ms = count_of(*message, "askTimeoutMs")};
   if (attach.command_id.size() > max_command_id) return fail("the command's id is over {} bytes", max_command_id);
   if (message->find("update") == nullptr) return attach;
   auto update = settings_of(*message, "update");
@@ -199,18 +201,21 @@ Result<Ready> decode_ready(std::string_view payload) {
 }
 
 Result<News> decode_news(std::string_view payload) {
-  auto message = decode(payload, "launcher", {"update", "violation"});
+  auto message = decode(payload, "launcher", {"update", "violation", "answer"});
   if (!message) return failure_of(message);
   if (text_of(*message, "t") == "violation") return violation_in(*message);
+  if (text_of(*message, "t") == "answer") return answer_in(*message);
   auto settings = settings_of(*message, "settings");
   if (!settings) return failure_of(settings);
-  return Update{std::move(*settings)};
+  return Update{std::move(*settings), is_set(*message, "cut")};
 }
 
 Result<Report> decode_report(std::string_view payload) {
-  auto message = decode(payload, "proxy", {"violation", "lost"});
+  auto message = decode(payload, "proxy", {"violation", "lost", "question", "withdrawn"});
   if (!message) return failure_of(message);
   if (text_of(*message, "t") == "violation") return violation_in(*message);
+  if (text_of(*message, "t") == "question") return ask_in(*message);
+  if (text_of(*message, "t") == "withdrawn") return Withdrawn{count_of(*message, "id")};
   auto lost = lost_in(*message);
   return lost ? Result<Report>(*lost) : failure_of(lost);
 }

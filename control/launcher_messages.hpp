@@ -10,6 +10,7 @@
 #include "base/error.hpp"
 #include "base/json.hpp"
 #include "base/units.hpp"
+#include "control/questions.hpp"
 #include "policy/credentials/secrets.hpp"
 #include "policy/violation.hpp"
 
@@ -56,7 +57,8 @@ struct Attach {
   Secrets secrets;
   std::vector<SocketUse> sockets;
   std::string command_id;
-  bool inherits = false;  // A shared proxy's policy applies as it is, and `settings` do not narrow it.
+  bool inherits = false;             // A shared proxy's policy applies as it is, and `settings` do not narrow it.
+  std::uint64_t ask_timeout_ms = 0;  // If there is one, the launcher is asked about hosts that no list names.
 };
 
 // The proxy's answer, once it is serving. It has read its files by then, so the command can no longer affect it.
@@ -68,6 +70,7 @@ struct Ready {
 // Of these settings, those that can change replace the ones in force.
 struct Update {
   json::Value settings;
+  bool cuts = false;  // Open connections that they do not allow.
 };
 
 // Stands for violations that did not fit in the proxy's queue.
@@ -76,8 +79,8 @@ struct Lost {
 };
 
 // Any later message of the launcher's, and of the proxy's.
-using News = std::variant<Update, Violation>;
-using Report = std::variant<Violation, Lost>;
+using News = std::variant<Update, Violation, Answer>;
+using Report = std::variant<Violation, Lost, Ask, Withdrawn>;
 
 // Each gives a whole frame.
 [[nodiscard]] std::string encode(const Attach& message);

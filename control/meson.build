@@ -1,7 +1,9 @@
 control_library = static_library(
   'control',
+  'console_messages.cpp',
   'embedder_messages.cpp',
   'launcher_messages.cpp',
+  'questions.cpp',
   'violation_store.cpp',
   'wire.cpp',
   dependencies: policy,

@@ -97,7 +97,7 @@ Result<std::string> body_of(std::string_view answer) {
   const json::Value* error = document ? document->find("error") : nullptr;
   if (error == nullptr || error->get<std::string>() == nullptr)
     return fail("the answer, with status {}, is not that of the admin API", *status);
-  return std::unexpected(Error{*error->get<std::string>(), refused_by_proxy});
+  return std::unexpected(Error{*error->get<std::string>(), refused_by_peer});
 }
 
 }  // namespace

@@ -14,14 +14,17 @@ constexpr int could_not = 2;
 
 std::string usage(const std::vector<srt::Command>& commands) {
   std::string text =
-      "Usage: srt-ctl COMMAND [OPTION]...\nChanges the workloads of a running srt-proxy, and mints tokens.\n\n";
+      "Usage: srt-ctl COMMAND [OPTION]...\nControls your running sandboxes and the workloads of a running "
+      "srt-proxy.\n\n";
   for (const srt::Command& command : commands)
-    text += fmt::format("  {:8}{}\n", command.name, command.about.substr(0, command.about.find('\n')));
+    text += fmt::format("  {:11}{}\n", command.name, command.about.substr(0, command.about.find('\n')));
   return text + "\nEach command takes --help. The manual is srt-ctl(1).\n";
 }
 
 srt::Result<int> run(std::span<char*> arguments) {
-  std::vector<srt::Command> commands = srt::ctl::workload_commands();
+  std::vector<srt::Command> commands = srt::ctl::sandbox_commands();
+  commands.insert(commands.end(), {srt::ctl::approve_command(), srt::ctl::suggest_command()});
+  std::ranges::move(srt::ctl::workload_commands(), std::back_inserter(commands));
   std::ranges::move(srt::ctl::token_commands(), std::back_inserter(commands));
   const std::string_view first = arguments.size() > 1 ? arguments[1] : "";
   if (first == "--help" || first == "-h") return srt::print_and_exit(usage(commands), 0);
@@ -40,5 +43,5 @@ int main(int argc, char** argv) {
   for (const std::string_view line : srt::split(status.error().message, '\n')) {
     std::ignore = srt::write_all(STDERR_FILENO, fmt::format("srt-ctl: {}\n", srt::without_controls(line)));
   }
-  return status.error().code == srt::ctl::refused_by_proxy ? 1 : could_not;
+  return status.error().code == srt::ctl::refused_by_peer ? 1 : could_not;
 }

@@ -17,7 +17,8 @@ Place place_of(const Addition& addition) {
   constexpr std::array places{
       Place{"--allow-domain", "network", "allowedDomains"}, Place{"--allow-write", "filesystem", "allowWrite"},
       Place{"--deny-read", "filesystem", "denyRead"},       Place{"--deny-write", "filesystem", "denyWrite"},
-      Place{"--allow-read", "filesystem", "allowRead"},     Place{"--allow-local-port", "network", "allowLocalPorts"}};
+      Place{"--allow-read", "filesystem", "allowRead"},     Place{"--allow-local-port", "network", "allowLocalPorts"},
+      Place{"--scratch", "filesystem", "scratch"}};
   return places.at(std::to_underlying(addition.list));
 }
 

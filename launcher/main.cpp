@@ -91,6 +91,21 @@ void note_own_files(const Options& options, Caller& caller) {
   if (options.control_fd) caller.control_file = path_of_descriptor(*options.control_fd);
 }
 
+Result<> create_directories(const FilesystemSettings& settings, const Caller& caller) {
+  const HostFiles host;
+  for (const std::string& text : settings.create) {
+    auto readings = read_entry({.text = text, .literal = true}, Effect::allow, caller, host);
+    if (!readings) return failure_of(readings);
+    const std::string path = resolve(host, *readings->path).whole;
+    for (std::string_view part = "/"; part != path;) {
+      part = one_deeper(part, path);
+      if (mkdir(std::string(part).c_str(), 0700) != 0 && errno != EEXIST)
+        return fail_errno("filesystem.create: cannot make {}", part);
+    }
+  }
+  return {};
+}
+
 Result<Plan> plan_launch(const LoadedSettings& loaded, const Caller& caller) {
   if (auto prepared = prepare_for_secrets(loaded.settings.credentials); !prepared) return failure_of(prepared);
   const LoweredCapabilities as_the_command;
@@ -165,21 +180,27 @@ struct Prepared {
   note_own_files(options, *caller);
   caller->published = std::move(options.published);
 
+  if (options.action == Options::Action::launch) {
+    if (auto created = create_directories(loaded->settings.filesystem, *caller); !created) return failure_of(created);
+  }
   auto plan = plan_launch(*loaded, *caller);
   if (!plan) return failure_of(plan);
   for (const std::string& warning : plan->warnings) report_warning(warning);
   if (debug || options.action == Options::Action::dry_run) {
     if (auto shown = show_plan(*plan, *loaded, *caller, options.action); !shown) return failure_of(shown);
   }
-  return Prepared{{.plan = std::move(*plan),
-                   .command = std::move(options.words),
-                   .network_settings = *loaded->document.find("network"),
-                   .debug = debug,
-                   .control_fd = options.control_fd,
-                   .reporting = std::move(options.reporting),
-                   .ignore_violations = std::move(loaded->settings.ignore_violations),
-                   .has_secrets = has_secrets(loaded->settings, *caller)},
-                  std::move(*to_shared_proxy)};
+  return Prepared{
+      {.plan = std::move(*plan),
+       .command = std::move(options.words),
+       .network_settings = *loaded->document.find("network"),
+       .debug = debug,
+       .control_fd = options.control_fd,
+       .time_to_approve = options.asks ? options.ask_timeout.value_or(usual_ask_timeout) : std::chrono::seconds(),
+       .settings_file = caller->settings_files.empty() ? "" : caller->settings_files.back(),
+       .reporting = std::move(options.reporting),
+       .ignore_violations = std::move(loaded->settings.ignore_violations),
+       .has_secrets = has_secrets(loaded->settings, *caller)},
+      std::move(*to_shared_proxy)};
 }
 
 // Only the proxy can judge certificates and keys.

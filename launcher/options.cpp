@@ -42,6 +42,15 @@ Result<> set_control_fd(Options& options, std::string_view value) {
   return {};
 }
 
+Result<> set_ask_timeout(Options& options, std::string_view value) {
+  constexpr std::uint64_t longest = 86'400;
+  const auto seconds = parse_unsigned(value).value_or(0);
+  if (seconds == 0 || seconds > longest)
+    return fail("needs a number of seconds from 1 to {}, not \"{}\"", longest, value);
+  options.ask_timeout = std::chrono::seconds(seconds);
+  return {};
+}
+
 Result<> set_proxy_socket(Options& options, std::string_view value) {
   return value.empty() ? fail("needs the path of a socket") : set_once(options.proxy_socket, value);
 }
@@ -122,10 +131,13 @@ constexpr std::array rows = {
     Row{{"allow-write", "PATH", "add to filesystem.allowWrite"}, add_to<List::allow_write>},
     Row{{"deny-read", "PATH", "add to filesystem.denyRead"}, add_to<List::deny_read>},
     Row{{"deny-write", "PATH", "add to filesystem.denyWrite"}, add_to<List::deny_write>},
+    Row{{"scratch", "PATH", "add to filesystem.scratch"}, add_to<List::scratch>},
     Row{{"guard-file", "PATH", "keep PATH unchanged, whatever the settings say"}, add_path<&Options::guarded_files>},
     Row{{"secret-file", "PATH", "hide PATH, whatever the settings say"}, add_path<&Options::secret_files>},
     Row{{"publish", "[HOSTPORT:]PORT", "make PORT inside reachable on the host's loopback"}, publish},
     Row{{"", "SCRIPT", "run SCRIPT with bash", 'c', /*takes_any_text=*/true}, set_script},
+    Row{{"ask", "", "let srt-ctl approve hosts that are not listed"}, turn_on<&Options::asks>},
+    Row{{"ask-timeout", "SECONDS", "how long such a connection waits (default: 120)"}, set_ask_timeout},
     Row{{"control-fd", "N", "read settings updates from descriptor N"}, set_control_fd},
     Row{{"proxy-socket", "PATH", "attach to the shared srt-proxy at PATH"}, set_proxy_socket},
     Row{{"proxy-policy", "", "and take its network policy as it is"}, turn_on<&Options::proxy_policy>},
@@ -143,7 +155,10 @@ constexpr std::array rows = {
     Row{{"help", "", "print this help", 'h'}, choose<Action::help>},
 };
 
-Result<> check_proxy_policy(const Options& options) {
+Result<> check_choice_of_proxy(const Options& options) {
+  if (options.ask_timeout && !options.asks) return fail("--ask-timeout needs --ask");
+  if (options.asks && options.proxy_socket)
+    return fail("--ask needs a proxy of its own, and so excludes --proxy-socket");
   if (!options.proxy_policy) return {};
   if (!options.proxy_socket) return fail("--proxy-policy needs --proxy-socket");
   if (options.control_fd) return fail("--proxy-policy leaves no policy for --control-fd to update");
@@ -152,7 +167,7 @@ Result<> check_proxy_policy(const Options& options) {
 
 // Until now `options.words` holds only what -c gave.
 Result<Options> with_command(Options options, std::span<char* const> rest) {
-  if (auto checked = check_proxy_policy(options); !checked) return failure_of(checked);
+  if (auto checked = check_choice_of_proxy(options); !checked) return failure_of(checked);
   const bool has_script = !options.words.empty();
   if (has_script && !rest.empty()) {
     return fail("-c takes one script, but \"{}\" follows it; put quotes around the whole script", rest.front());

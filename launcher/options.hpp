@@ -14,10 +14,20 @@ namespace srt::launcher {
 
 // One more entry for a list in the settings.
 struct Addition {
-  enum class List : std::uint8_t { allowed_domains, allow_write, deny_read, deny_write, allow_read, allow_local_ports };
+  enum class List : std::uint8_t {
+    allowed_domains,
+    allow_write,
+    deny_read,
+    deny_write,
+    allow_read,
+    allow_local_ports,
+    scratch
+  };
   List list;
   std::string text;
 };
+
+inline constexpr std::chrono::seconds usual_ask_timeout(120);
 
 struct Options {
   enum class Action : std::uint8_t { launch, dry_run, doctor, help, version, relay, proxy };
@@ -33,6 +43,8 @@ struct Options {
   std::optional<int> control_fd;
   std::optional<std::string> proxy_socket;
   bool proxy_policy = false;
+  bool asks = false;
+  std::optional<std::chrono::seconds> ask_timeout;
   Reporting reporting;
   std::vector<std::string> words;  // The command, the arguments for the proxy, or the relay's HOST:PORT.
 };

@@ -108,6 +108,7 @@ proxy_sources = files(
   'attach/attachment.cpp',
   'attach/embedder_link.cpp',
   'attach/launchers.cpp',
+  'attach/open_questions.cpp',
   'attach/sandbox_ports.cpp',
   'admin/admin_server.cpp',
   'admin/calls.cpp',

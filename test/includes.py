@@ -17,7 +17,7 @@ MAY_INCLUDE: dict[str, set[str]] = {
     "certs": {"base", "policy"},
     "decider": {"base", "policy"},
     "proxy": {"base", "policy", "control", "certs", "decider"},
-    "ctl": {"base", "policy", "certs"},
+    "ctl": {"base", "policy", "control", "certs"},
     "launcher": {"base", "policy", "control"},
     "libsrt": {"base", "policy", "control", "launcher"},
 }

@@ -43,7 +43,7 @@ Result<> allow_writes(const Fd& ruleset, const FilePlan& files, std::uint64_t ri
   std::vector<std::string> paths{"/dev", "/proc"};
   for (const Region& region : files.regions) {
     // With the broker, it alone changes the host's files.
-    if (files.is_brokered ? region.access == Access::scratch : region.takes_writes()) paths.push_back(region.path);
+    if (files.is_brokered ? region.is_temporary : region.takes_writes()) paths.push_back(region.path);
   }
   for (const std::string& path : paths) {
     if (!allow(ruleset, path, rights) && !is_gone(errno)) return fail_errno("cannot make {} writable", path);

@@ -10,6 +10,7 @@
 #include "base/base64.hpp"
 #include "base/format.hpp"
 #include "base/frame.hpp"
+#include "base/json.hpp"
 #include "base/text.hpp"
 
 namespace srt::launcher {
@@ -105,6 +106,12 @@ std::string TrustBundle::pem() const {
     text.append(end_marker) += '\n';
   }
   return text;
+}
+
+std::string TrustBundle::browser_policy() const {
+  json::Array list;
+  for (const Certificate& certificate : certificates_) list.emplace_back(certificate.base64);
+  return json::to_text(json::Object{{"CACertificates", std::move(list)}});
 }
 
 std::string TrustBundle::java_key_store() const {

@@ -19,6 +19,9 @@ class TrustBundle {
   // A JKS file, which every JVM since 8 reads whatever its default type. It opens with no password, or "changeit".
   [[nodiscard]] std::string java_key_store() const;
 
+  // The policy by which Chromium trusts them.
+  [[nodiscard]] std::string browser_policy() const;
+
  private:
   struct Certificate {
     std::string der;

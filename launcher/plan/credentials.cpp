@@ -1,6 +1,7 @@
 #include "launcher/plan/credentials.hpp"
 
 #include <algorithm>
+#include <random>
 
 #include "base/utf8.hpp"
 #include "launcher/plan/entries.hpp"
@@ -57,6 +58,16 @@ CredentialPlanner::CredentialPlanner(const Settings& settings, const SecretSourc
       secrets_(plan.proxy.secrets),
       warnings_(plan.warnings) {}
 
+// A stable sentinel follows from the entry's name alone, so it tells nothing of the secret.
+Random CredentialPlanner::randomness_for(const CredentialEntry& entry, std::size_t earlier_secrets) const {
+  if (!entry.stable_sentinel) return source_.random;
+  const std::string name = fmt::format("{} {}", earlier_secrets, entry.name);
+  std::seed_seq seed(name.begin(), name.end());
+  return [engine = std::mt19937(seed)](std::span<std::uint8_t> bytes) mutable {
+    for (std::uint8_t& byte : bytes) byte = static_cast<std::uint8_t>(engine());
+  };
+}
+
 Result<> CredentialPlanner::check_hosts() const {
   if (default_hosts_) return {};
   const auto lacks_hosts = [](const CredentialEntry& entry) { return entry.mode == Mode::mask && !entry.inject_hosts; };
@@ -89,7 +100,7 @@ Result<> CredentialPlanner::protect_variables(Environment& environment) {
     const auto value = find_variable(environment, entry.name);
     if (!value) continue;
     Text& text = texts.try_emplace(entry.name, std::string(*value)).first->second;
-    Result<Masked> masked = mask_variable(entry, text.shown, source_.random);
+    Result<Masked> masked = mask_variable(entry, text.shown, randomness_for(entry, text.secrets.size()));
     if (masked && is_aws_secret_key(entry)) {
       for (Secret& secret : masked->secrets) secret.signs_only = true;
     }
@@ -150,7 +161,9 @@ Result<> CredentialPlanner::mask_files(const Caller& caller, const Files& files,
     Text& text = texts.at(file.path);
     if (!text.is_denied) {
       const std::size_t size = text.shown.size();
-      if (auto taken = take(entry, rule.origin, mask_file(entry, text.shown, source_.random), text); !taken) {
+      if (auto taken =
+              take(entry, rule.origin, mask_file(entry, text.shown, randomness_for(entry, text.secrets.size())), text);
+          !taken) {
         return taken;
       }
       total_size += std::max(size, text.shown.size());

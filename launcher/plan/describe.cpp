@@ -54,7 +54,8 @@ PathRules rules_in_force(const FilePlan& plan, const Files& files) {
 std::vector<Region> regions_of(const FilePlan& plan, const PathRules& rules) {
   FilePlan listed;
   for (const auto& [path, entry] : rules.entries()) {
-    const bool decides = (entry.here & (listed_denies | tags(Purpose::allow_read, Purpose::allow_write))) != 0;
+    const bool decides =
+        (entry.here & (listed_denies | tags(Purpose::allow_read, Purpose::allow_write, Purpose::from_host))) != 0;
     if (path != "/" && (!decides || has_any(entry.here, Purpose::alias))) continue;
     const Standing standing = rules.standing_of(path);
     Region region{.path = path, .access = standing.access, .origin = std::string(standing.origin)};

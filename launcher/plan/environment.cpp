@@ -160,7 +160,8 @@ void unset_variable(Environment& environment, std::string_view name) {
 void filter_variables(Environment& environment, const Settings& settings) {
   constexpr std::array basic{"PATH", "HOME",      "USER", "LOGNAME", "SHELL", "PWD",
                              "TERM", "COLORTERM", "LANG", "LC_*",    "TZ"};
-  const auto& [allow, deny] = settings.environment;
+  const auto& allow = settings.environment.allow;
+  const auto& deny = settings.environment.deny;
   if (!allow && deny.empty()) return;
   std::erase_if(environment, [&](const std::string& variable) {
     const std::string name = variable.substr(0, variable.find('='));
@@ -176,6 +177,15 @@ void filter_variables(Environment& environment, const Settings& settings) {
     return std::ranges::any_of(deny, denies) ||
            (allow && std::ranges::none_of(*allow, allows) && std::ranges::none_of(basic, allows));
   });
+}
+
+Result<> set_variables(Environment& environment, const EnvironmentSettings& settings, std::string_view home) {
+  for (const auto& [name, value] : settings.set) {
+    const bool is_in_home = value.starts_with("~/");
+    if (is_in_home && home.empty()) return fail("environment.set.{}: HOME is not an absolute path", name);
+    set_variable(environment, name, is_in_home ? join(home, value.substr(2)) : value);
+  }
+  return {};
 }
 
 bool has_proxy_login(const Environment& environment) {

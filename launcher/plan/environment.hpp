@@ -21,6 +21,8 @@ void unset_variable(Environment& environment, std::string_view name);
 
 // Unsets the variables that the settings deny, or do not allow. One that is masked is the credential planner's.
 void filter_variables(Environment& environment, const Settings& settings);
+[[nodiscard]] Result<> set_variables(Environment& environment, const EnvironmentSettings& settings,
+                                     std::string_view home);
 
 struct EnvironmentChanges {
   std::optional<std::string> temporary_directory;

@@ -21,7 +21,11 @@ bool FilePlan::is_mirror(std::string_view directory) const {
 
 bool FilePlan::is_made_up(std::string_view directory) const {
   const Region& region = region_of(directory);
-  return region.is_mirror ? is_mirror(directory) : region.is_made_up();
+  return region.is_mirror ? is_mirror(directory) : region.is_made_up() && !region.is_overlay();
+}
+
+bool FilePlan::differs_from_host() const {
+  return !mirrors.empty() || std::ranges::any_of(regions, &Region::is_overlay);
 }
 
 bool FilePlan::has_link_in_writable_tree(const Resolved& resolved) const {

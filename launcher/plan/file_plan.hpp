@@ -17,8 +17,10 @@ struct Region {
   std::optional<std::string> mask;  // What a hidden file reads as. Without one, it cannot be opened.
   bool is_mirror = false;
   bool has_late_grants = false;  // It is read-only but for some names, which only the broker tells apart.
+  bool is_temporary = false;     // Scratch space that is empty at first, and that the broker leaves to the kernel.
 
-  [[nodiscard]] bool takes_writes() const { return access == Access::writable || access == Access::scratch; }
+  [[nodiscard]] bool takes_writes() const { return launcher::takes_writes(access); }
+  [[nodiscard]] bool is_overlay() const { return access == Access::scratch && !is_temporary; }
   // Whether it shows something of our making instead of the host's file.
   [[nodiscard]] bool is_made_up() const { return access == Access::hidden || access == Access::scratch || is_mirror; }
 };
@@ -43,8 +45,10 @@ struct FilePlan {
   // A mirror is a private directory in which the host's entries are shown one by one, so that a denied one never is.
   // Those that exist at launch are regions too.
   PathSet mirrors;
-  Resolution::Links links;       // Lie in hidden regions, but are needed to reach something readable.
+  Resolution::Links links;       // Those of our making, and those in hidden regions that lead to something readable.
   Resolution::Links held_links;  // A deny was resolved through these.
+  PathSet whiteouts;  // Denied names in scratch space that have no region. Nothing of the host's shows through there.
+  std::int64_t scratch_bytes = 0;
   std::vector<StandIn> stand_ins;
   std::vector<std::string> pins;     // Cannot be renamed or removed, and are otherwise as their region. In tree order.
   std::vector<std::string> devices;  // The host's, in /dev, that are passed in.
@@ -55,6 +59,8 @@ struct FilePlan {
   [[nodiscard]] bool is_mirror(std::string_view directory) const;
   [[nodiscard]] bool is_made_up(std::string_view directory) const;
 
+  // Whether the sandbox can have something else than the host at a path that is not hidden.
+  [[nodiscard]] bool differs_from_host() const;
   [[nodiscard]] bool has_link_in_writable_tree(const Resolved& resolved) const;
 
   // Whether the region denies writes in a writable one. It then needs a stand-in if the host removes it.

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "launcher/plan/browser_policy.hpp"
 #include "launcher/plan/devices.hpp"
 #include "launcher/plan/entries.hpp"
 #include "launcher/plan/environment.hpp"
@@ -10,6 +11,7 @@
 #include "launcher/plan/precedence.hpp"
 #include "launcher/plan/proxy_plan.hpp"
 #include "launcher/plan/repository_access.hpp"
+#include "launcher/plan/scratch.hpp"
 #include "launcher/plan/temporary_directory.hpp"
 #include "policy/settings/protected_names.hpp"
 
@@ -53,31 +55,34 @@ class FilePlanner {
     if (lists_.broker == true && !obstacle_.empty()) return fail("filesystem.broker is true, but {}", obstacle_);
     if (auto added = add_writable_roots(plan.warnings); !added) return added;
     if (auto added = lists_.disabled ? Result<>() : add_lists(); !added) return added;
+    if (auto added = add_scratch_space(plan.warnings); !added) return added;
     if (confines_writes(lists_)) protect_names();
     apply_matches();
     if (confines_writes(lists_)) add_log_directories();
     add_own_rules(caller_, files_, resolver_);
     guard_proxy_files(plan.proxy, files_, resolver_);
     if (auto done = credentials.mask_files(caller_, files_, resolver_); !done) return done;
+    if (plan.proxy.termination) link_browser_policy(files_, resolver_);
+    if (auto added = add_unix_sockets(plan.unix_sockets); !added) return added;
 
     std::ranges::copy(resolver_.resolution().warnings, std::back_inserter(plan.warnings));
     plan.files = {.book = resolver_.book(),
                   .rules = resolver_.rules(),
                   .is_brokered = obstacle_.empty() && has_rule_in_writable_tree(),
                   .broker_obstacle = obstacle_,
+                  .scratch_bytes = lists_.scratch_bytes,
                   .home = caller_.home.empty() ? "" : resolve(files_, caller_.home).path};
     plan_mounts(plan, resolver_.resolution(), files_);
     for (const Rule& root : roots_) warn_if_useless(root, plan.warnings);
     if (!obstacle_.empty()) warn_of_what_mounts_cannot_hold(plan.warnings);
-    if (auto checked = check_nesting(plan, lists_, caller_, files_, resolver_); !checked) return checked;
-    return add_unix_sockets(plan.unix_sockets);
+    return check_nesting(plan, lists_, caller_, files_, resolver_);
   }
 
  private:
   Result<> add_writable_roots(std::vector<std::string>& warnings) {
     if (!confines_writes(lists_)) {
       resolver_.allow_write({{"/", lists_.disabled ? "filesystem.disabled" : "filesystem.default"}});
-      return {};
+      return read_scratch();
     }
     std::vector<std::pair<Rule, std::string>> patterns;
     for (const PathEntry& entry : lists_.allow_write) {
@@ -88,12 +93,31 @@ class FilePlanner {
       if (readings->path) roots_.push_back({*readings->path, origin});
       if (!readings->path)
         patterns.push_back({{readings->patterns.back().directory, origin}, readings->patterns.back().text});
-      const bool is_absent = readings->path && resolve(files_, *readings->path).kind == Kind::absent;
-      if (!readings->path || is_absent) late_entries_.push_back(origin);
+      const Resolved place =
+          resolve(files_, readings->path.value_or(patterns.empty() ? "/" : patterns.back().first.path));
+      if (!readings->path) late_entries_.push_back({place.whole, origin});
+      if (readings->path && place.kind == Kind::absent && std::ranges::count(lists_.create, entry.text) == 0)
+        late_entries_.push_back({std::string(parent_of(place.whole)), origin});
     }
     if (settings_.git_allows_commits) add_repository(warnings);
-    allow_writes_and_temporary_files(roots_, caller_, files_, resolver_);
+    if (auto read = read_scratch(); !read) return read;
+    allow_writes_and_temporary_files(roots_, scratch_, caller_, files_, resolver_);
     for (auto& [start, text] : patterns) resolver_.allow_write_pattern(start, std::move(text));
+    return {};
+  }
+
+  Result<> read_scratch() {
+    auto rules = scratch_rules(lists_, roots_, caller_, files_);
+    if (!rules) return failure_of(rules);
+    scratch_ = std::move(*rules);
+    return {};
+  }
+
+  Result<> add_scratch_space(std::vector<std::string>& warnings) {
+    add_scratch(scratch_, files_, resolver_, warnings);
+    for (const auto& [directory, origin] : late_entries_) {
+      if (auto checked = check_is_kept(origin, directory, resolver_.rules()); !checked) return checked;
+    }
     return {};
   }
 
@@ -168,7 +192,8 @@ class FilePlanner {
       const std::string path = join(caller_.home, name);
       const Resolved resolved = resolve(files_, path);
       if (!resolved.exists() || resolver_.passes_writable_link(resolved)) continue;
-      if (resolver_.rules().access(resolved.path) != Access::hidden) resolver_.allow_write({{path, "a log directory"}});
+      const Access access = resolver_.rules().access(resolved.path);
+      if (access != Access::hidden && access != Access::scratch) resolver_.allow_write({{path, "a log directory"}});
     }
   }
 
@@ -177,9 +202,10 @@ class FilePlanner {
     if (has_any(rules.standing_of("/").here | rules.standing_of("/").below, Purpose::late_grant)) return true;
     if (resolver_.book().protection && !resolver_.book().protection->roots.empty()) return true;
     return std::ranges::any_of(rules.entries(), [&](const auto& entry) {
-      if (!has_any(entry.second.here, Purpose::allow_write)) return false;
+      if (!has_any(entry.second.here, Purpose::allow_write) || has_any(entry.second.here, Purpose::temporary))
+        return false;
       const Standing root = rules.standing_of(entry.first);
-      return root.access == Access::writable && ((root.below | root.pending) & restrictions) != 0;
+      return takes_writes(root.access) && ((root.below | root.pending) & restrictions) != 0;
     });
   }
 
@@ -197,7 +223,7 @@ class FilePlanner {
   void warn_of_what_mounts_cannot_hold(std::vector<std::string>& warnings) const {
     const PathRules& rules = resolver_.rules();
     std::string unheld;
-    for (const std::string& origin : late_entries_) unheld += fmt::format("\n  {} grants only what exists now", origin);
+    for (const Rule& late : late_entries_) unheld += fmt::format("\n  {} grants only what exists now", late.origin);
     for (const auto& [directory, text, purpose, origin] : rules.patterns()) {
       const Standing start = rules.standing_of(directory);
       if (purpose != Purpose::deny_write || !has_any(start.above | start.below, Purpose::allow_write)) continue;
@@ -212,14 +238,18 @@ class FilePlanner {
       warnings.push_back(fmt::format("mounts alone hold the file rules, since {}:{}", obstacle_, unheld));
   }
 
-  Result<> add_unix_sockets(std::vector<std::string>& sockets) const {
+  Result<> add_unix_sockets(std::vector<std::string>& sockets) {
     for (const std::string& text : settings_.network.allow_unix_sockets) {
       if (text.empty()) continue;
       auto readings = read_entry({.text = text, .literal = true}, Effect::allow, caller_, files_);
       if (!readings) return failure_of(readings);
       Resolved resolved = resolve(files_, *readings->path);
       if (confines_writes(lists_) && resolver_.passes_writable_link(resolved)) continue;
-      if (resolved.exists()) sockets.push_back(std::move(resolved.path));
+      if (!resolved.exists()) continue;
+      const Standing standing = resolver_.rules().standing_of(resolved.path);
+      if (standing.access == Access::scratch && !has_any(standing.here, Purpose::scratch))
+        resolver_.take_from_host({resolved.path, "allowUnixSockets " + text});
+      sockets.push_back(std::move(resolved.path));
     }
     return {};
   }
@@ -231,8 +261,9 @@ class FilePlanner {
   const Files& files_;
   std::string obstacle_;
   RuleResolver resolver_;
-  std::vector<Rule> roots_;                // Those of allowWrite that are no patterns.
-  std::vector<std::string> late_entries_;  // Its patterns and absent paths.
+  std::vector<Rule> roots_;         // Those of allowWrite that are no patterns.
+  std::vector<Rule> late_entries_;  // Its patterns and absent paths, by the directory in which they grant names.
+  std::vector<Rule> scratch_;
 };
 
 }  // namespace

@@ -29,6 +29,8 @@ class EntryCheck {
       return "";
     if (is_in_dev_or_proc(resolved.whole)) return "the sandbox has a /dev and a /proc of its own";
     const Standing standing = rules_.standing_of(resolved.whole);
+    if (purpose == Purpose::scratch)
+      return standing.access == Access::scratch ? "" : fmt::format("{} decides", standing.origin);
     if (purpose == Purpose::deny_write) return of_write_deny(standing);
     if (purpose == Purpose::deny_read) {
       if (is_pattern || standing.access == Access::hidden) return "";
@@ -87,7 +89,7 @@ std::vector<IdleEntry> idle_entries(const FilesystemSettings& lists, const Calle
       const auto readings = read_entry(entry, effect, caller, files);
       std::string reason = readings ? check.reason_for(purpose, *readings, entry_origin(list, entry)) : "";
       if (purpose == Purpose::allow_write && lists.default_allow) reason = "filesystem.default is allow";
-      if (lists.disabled) reason = "filesystem.disabled is set";
+      if (lists.disabled && purpose != Purpose::scratch) reason = "filesystem.disabled is set";
       if (!reason.empty()) idle.push_back({list, entry, std::move(reason)});
     }
   };
@@ -95,6 +97,7 @@ std::vector<IdleEntry> idle_entries(const FilesystemSettings& lists, const Calle
   examine("allowRead", lists.allow_read, Purpose::allow_read);
   examine("allowWrite", lists.allow_write, Purpose::allow_write);
   examine("denyWrite", lists.deny_write, Purpose::deny_write);
+  examine("scratch", lists.scratch, Purpose::scratch);
   return idle;
 }
 

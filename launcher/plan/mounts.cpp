@@ -14,10 +14,17 @@ class MountPlanner {
     for (const auto& [path, entry] : rules_.entries()) {
       if (has_any(entry.here, Purpose::named) && rules_.access(path) == Access::hidden) mirror_way_to(path);
       if (has_any(entry.here, Purpose::late_grant)) make_room_for_grants(path);
-      if (has_any(entry.here, Purpose::scratch)) make_room_for_scratch(path);
+      if (has_any(entry.here, Purpose::scratch)) make_room_for_scratch(path, entry.here);
     }
-    for (const auto& [path, entry] : rules_.entries()) consider(path, entry.here);
-    if (result_.regions.empty()) consider("/", 0);
+    for (const auto& [path, target] : resolution_.added_links) {
+      if (mirror_way_to_absent(path, max_upper_mirror_entries)) result_.links.emplace(path, target);
+    }
+    std::map<std::string, Purposes, TreeOrder> places;
+    for (const auto& [path, entry] : rules_.entries()) places.emplace_hint(places.end(), path, entry.here);
+    for (const std::string& path : result_.mirrors) places.emplace(path, 0);
+    places.emplace("/", 0);
+    for (const auto& [path, here] : places) consider(path, here);
+    add_whiteouts();
     result_.held_links = resolution_.held_links;
     for (const auto& [path, target] : resolution_.needed_links) {
       const Standing standing = rules_.standing_of(path);
@@ -84,10 +91,22 @@ class MountPlanner {
     if (standing.access == Access::read_only) with_late_grants_.emplace(directory);
   }
 
-  void make_room_for_scratch(std::string_view path) {
-    const Standing parent = rules_.standing_of(parent_of(path));
-    if (parent.access == Access::read_only && !has_any(parent.above, Purpose::allow_write)) {
-      add_mirror(parent_of(path), max_entries_beside_scratch);
+  // So that `path` can be made in the sandbox alone. False if its directory is not one that can be mirrored.
+  bool mirror_way_to_absent(std::string_view path, std::size_t max_entries) {
+    std::string_view existing = parent_of(path);
+    while (!is_real_directory(existing)) existing = parent_of(existing);
+    const Standing standing = rules_.standing_of(existing);
+    if (standing.access != Access::read_only || has_any(standing.above, Purpose::allow_write)) return false;
+    if (!add_mirror(existing, max_entries)) return false;
+    for (path = parent_of(path); path != existing; path = parent_of(path)) result_.mirrors.emplace(path);
+    return true;
+  }
+
+  void make_room_for_scratch(const std::string& path, Purposes here) {
+    if (has_any(here, Purpose::temporary)) {
+      mirror_way_to_absent(path, max_entries_beside_temporary);
+    } else if (files_.kind(path) == Kind::absent && rules_.access(path) == Access::scratch) {
+      mirror_way_to_absent(path, max_mirror_entries);
     }
   }
 
@@ -98,7 +117,7 @@ class MountPlanner {
     // The kernel's files are too precious to leave to the broker alone.
     const bool denies_by_mount = has_any(here, Purpose::deny_write) && (!result_.is_brokered || path == "/sys");
     const bool has_rule = denies_by_mount || has_any(here, Purpose::allow_read, Purpose::deny_read, Purpose::conceal,
-                                                     Purpose::allow_write);
+                                                     Purpose::allow_write, Purpose::from_host);
     if (has_any(here, Purpose::alias) || (!has_rule && !is_mirror && !has_late_grants && path != "/"))
       return std::nullopt;
 
@@ -106,9 +125,10 @@ class MountPlanner {
     const bool will_exist = has_any(here, Purpose::scratch) || (denies_by_mount && !result_.broker_obstacle.empty());
     if ((kind == Kind::absent && !will_exist) || kind == Kind::link) return std::nullopt;
     const Standing standing = rules_.standing_of(path);
-    const bool is_directory = kind == Kind::directory || kind == Kind::unknown || has_any(here, Purpose::scratch);
-    Region region{path,         standing.access, is_directory,   std::string(standing.origin),
-                  std::nullopt, is_mirror,       has_late_grants};
+    const bool is_directory = kind == Kind::directory || kind == Kind::unknown || has_any(here, Purpose::temporary) ||
+                              (kind == Kind::absent && has_any(here, Purpose::scratch));
+    Region region{path,         standing.access, is_directory,    std::string(standing.origin),
+                  std::nullopt, is_mirror,       has_late_grants, has_any(here, Purpose::temporary)};
     const auto mask = resolution_.masks.find(path);
     if (mask != resolution_.masks.end() && !has_any(rules_.standing_of(parent_of(path)).above, Purpose::conceal)) {
       region.mask = mask->second;
@@ -120,7 +140,24 @@ class MountPlanner {
     if (region.mask || region.is_mirror) return false;
     if (region.has_late_grants) return enclosing.has_late_grants;
     if (enclosing.has_late_grants && region.access == Access::writable) return true;
-    return region.access == enclosing.access;
+    return region.access == enclosing.access && region.is_temporary == enclosing.is_temporary;
+  }
+
+  // What is in place of the temporary directory may be another user's stand-in.
+  [[nodiscard]] bool lacks_mount_point(const Region& region) const {
+    const std::string_view parent = parent_of(region.path);
+    if (region.access != Access::scratch || result_.is_made_up(parent) || result_.region_of(parent).is_overlay())
+      return false;
+    return region.is_temporary || files_.kind(region.path) == Kind::absent;
+  }
+
+  void add_whiteouts() {
+    for (const auto& [path, entry] : rules_.entries()) {
+      if ((entry.here & read_denies) == 0 || has_any(entry.here, Purpose::alias)) continue;
+      if (result_.region_of(path).is_overlay() && rules_.access(path) == Access::hidden &&
+          !covers(result_.whiteouts, path))
+        result_.whiteouts.insert(path);
+    }
   }
 
   void consider(const std::string& path, Purposes here) {
@@ -132,9 +169,8 @@ class MountPlanner {
       if (const auto absent = resolution_.absent.find(path); absent != resolution_.absent.end()) {
         if (enclosing.access != Access::writable) return;
         result_.stand_ins.push_back({path, shape_for_absent(path, absent->second, result_.home)});
-      } else if (region->access == Access::scratch && !result_.is_made_up(parent_of(path))) {
-        result_.stand_ins.push_back(
-            {path, StandIn::Shape::directory});  // What is there may be another user's stand-in.
+      } else if (lacks_mount_point(*region)) {
+        result_.stand_ins.push_back({path, StandIn::Shape::directory});
       }
     }
     result_.regions.push_back(std::move(*region));

@@ -62,6 +62,7 @@ Result<Plan> make_plan(const Settings& settings, const Caller& caller, const Fil
   if (auto checked = credentials.check_hosts(); !checked) return failure_of(checked);
   Environment inherited = caller.environment;
   filter_variables(inherited, settings);
+  if (auto set = set_variables(inherited, settings.environment, caller.home); !set) return failure_of(set);
   if (auto done = credentials.protect_variables(inherited); !done) return failure_of(done);
   if (auto planned = plan_files(plan, settings, caller, files, credentials); !planned) return failure_of(planned);
   fit_proxy_to_files(plan, settings, files);

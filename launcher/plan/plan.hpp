@@ -28,7 +28,8 @@ inline constexpr std::string_view relay_alias = "/dev/srt-launch";
 // These are in the sandbox's own /dev, which no rule affects, the command cannot change and no exit leaves behind.
 inline constexpr std::string_view trust_bundle_path = "/dev/srt-ca-bundle.pem";
 inline constexpr std::string_view java_trust_store_path = "/dev/srt-ca-bundle.jks";
-inline constexpr std::array trust_paths{trust_bundle_path, java_trust_store_path};
+inline constexpr std::string_view browser_policy_path = "/dev/srt-ca-policy.json";
+inline constexpr std::array trust_paths{trust_bundle_path, java_trust_store_path, browser_policy_path};
 
 // A proxy that is running already, under an operator's policy.
 struct SharedProxy {

@@ -60,7 +60,8 @@ std::optional<std::string> visible_file(const Plan& plan, const Files& files, st
   Resolved file = resolve(files, path);
   if (!file.exists() || file.kind != Kind::file || is_in_dev_or_proc(file.path)) return std::nullopt;
   const Access access = plan.files.region_of(file.path).access;
-  return access == Access::hidden || access == Access::scratch ? std::nullopt : std::optional(std::move(file.path));
+  return access == Access::hidden || plan.files.region_of(file.path).is_temporary ? std::nullopt
+                                                                                  : std::optional(std::move(file.path));
 }
 
 void wrap_ssh_on_path(Plan& plan, std::string_view relay, const Files& files) {

@@ -34,18 +34,23 @@ bool should_provide(const std::string& temporary, const Caller& caller, const Fi
 
 }  // namespace
 
-void allow_writes_and_temporary_files(std::vector<Rule> roots, const Caller& caller, const Files& files,
-                                      RuleResolver& rules) {
+void allow_writes_and_temporary_files(std::vector<Rule> roots, std::span<const Rule> scratch, const Caller& caller,
+                                      const Files& files, RuleResolver& rules) {
   const Rule temporary{std::string(default_temporary_directory), "the temporary directory"};
+  const auto holds_it = [&](const Rule& rule) {
+    return rule.path != "/" && is_within(temporary.path, resolve(files, rule.path).whole);
+  };
+  if (std::ranges::any_of(scratch, holds_it)) return rules.allow_write(roots);
   const bool exists = files.kind(temporary.path) == Kind::directory;
   const bool is_shared = exists && should_share(temporary.path, roots, caller, files);
   if (is_shared) roots.push_back(temporary);
   rules.allow_write(roots);
-  if (exists ? !is_shared : should_provide(temporary.path, caller, files)) rules.allow_scratch(temporary);
+  if (exists ? !is_shared : should_provide(temporary.path, caller, files)) rules.allow_temporary(temporary);
 }
 
 std::string temporary_directory(const Caller& caller, const Files& files, const FilePlan& plan) {
   if (const auto chosen = chosen_by(caller)) return std::string(*chosen);
+  if (plan.rules.access(resolve(files, "/tmp").path) == Access::scratch) return "/tmp";
   const Resolved usual = resolve(files, default_temporary_directory);
   const Access access = plan.rules.access(usual.path);
   const bool is_usable = access == Access::scratch || (usual.kind == Kind::directory && access == Access::writable);

@@ -77,8 +77,9 @@ bool Judge::may_restrict_inside(const std::string& directory) const {
 }
 
 Verdict Judge::judge(const Attempt& attempt) const {
-  if (auto refusal = refusal_by_lists(attempt, rules_.standing_of(attempt.path))) return std::move(*refusal);
-  if (protection_ == nullptr) return {};
+  const Standing standing = rules_.standing_of(attempt.path);
+  if (auto refusal = refusal_by_lists(attempt, standing)) return std::move(*refusal);
+  if (protection_ == nullptr || standing.access == Access::scratch) return {};
   Verdict verdict{.tracks_maker = ends_in_protected_name(attempt.path)};
   if (is_protected(attempt) || !git_allows(attempt, verdict)) return refusing(attempt.path, protected_origin);
   return verdict;
@@ -86,7 +87,7 @@ Verdict Judge::judge(const Attempt& attempt) const {
 
 std::optional<Verdict> Judge::refusal_by_lists(const Attempt& attempt, const Standing& standing) const {
   const auto& [change, path, arrives] = attempt;
-  if (standing.access != Access::writable) {
+  if (!takes_writes(standing.access)) {
     if (change == Change::make_directory && !arrives && standing.leads_to_late_grant() &&
         has_any(standing.here | standing.below, Purpose::late_grant)) {
       return std::nullopt;
@@ -98,13 +99,16 @@ std::optional<Verdict> Judge::refusal_by_lists(const Attempt& attempt, const Sta
   if (change == Change::remove && has_any(standing.here, Purpose::passage)) {
     return refusing(path, rules_.origin_of(path, Purpose::passage));
   }
+  // The host's files would move to a path that counts as scratch space.
+  if (change == Change::remove && standing.access == Access::scratch && has_any(standing.below, Purpose::allow_write))
+    return refusing(path, "the way to a writable path");
   // A link would lead the host to files that no rule names, and in a closed directory we could not follow its own.
   const bool is_on_the_way = ((standing.here | standing.below) & restrictions) != 0;
   if ((change == Change::make_link || change == Change::shut) && is_on_the_way) return refusing(path, way_to_denied);
   if (change == Change::make_link && rules_.advances_pattern(path, Purpose::deny_write))
     return refusing(path, way_to_denied);
   // A later launch would take a granted name that is a link for the user's own.
-  if (change == Change::make_link && rules_.access(parent_of(path)) != Access::writable) {
+  if (change == Change::make_link && !takes_writes(rules_.access(parent_of(path)))) {
     return refusing(path, "a granted name cannot be a link");
   }
   return std::nullopt;

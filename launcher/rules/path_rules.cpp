@@ -17,7 +17,7 @@ class Descent {
     };
     if (has_any(here, allow_read, deny_read, allow_write))
       is_hidden_ = has_any(here, deny_read) && !has_any(here, allow_read);
-    if (has_any(here, allow_write)) is_in_scratch_ = has_any(here, scratch);
+    if (has_any(here, allow_write, from_host)) grant_ = here;
     if (!has_any(standing_.above, conceal)) note(hidden_by_, has_any(here, conceal) ? conceal : deny_read);
     note(shown_by_, allow_read);
     note(granted_by_, allow_write);
@@ -29,6 +29,7 @@ class Descent {
   [[nodiscard]] Standing standing() const {
     Standing result = standing_;
     std::tie(result.access, result.origin) = outcome();
+    result.is_in_writable_tree = has_any(grant_, Purpose::allow_write) && !has_any(grant_, Purpose::scratch);
     return result;
   }
 
@@ -36,11 +37,11 @@ class Descent {
   [[nodiscard]] std::pair<Access, std::string_view> outcome() const {
     using enum Purpose;
     if (is_hidden_ || has_any(standing_.above, conceal)) return {Access::hidden, hidden_by_};
-    if (!has_any(standing_.above, allow_write)) return {Access::read_only, shown_by_};
+    if (!has_any(grant_, allow_write)) return {Access::read_only, shown_by_};
     if (has_any(standing_.above, deny_write)) return {Access::read_only, denied_by_};
-    if (!is_in_scratch_) return {Access::writable, granted_by_};
-    // A region below scratch space shows the host's files.
-    if (!has_any(standing_.here, scratch)) return {Access::read_only, shown_by_};
+    if (!has_any(grant_, scratch)) return {Access::writable, granted_by_};
+    // A region below the temporary directory shows the host's files.
+    if (has_any(grant_, temporary) && !has_any(standing_.here, temporary)) return {Access::read_only, shown_by_};
     return {Access::scratch, granted_by_};
   }
 
@@ -48,7 +49,7 @@ class Descent {
   std::string_view hidden_by_, granted_by_, denied_by_;
   std::string_view shown_by_ = standing_.origin;
   bool is_hidden_ = false;
-  bool is_in_scratch_ = false;
+  Purposes grant_ = 0;  // Of the nearest path that says where writes go.
 };
 
 }  // namespace
@@ -98,11 +99,6 @@ bool PathRules::hides_all_of(std::string_view path) const {
   const Standing standing = standing_of(path);
   const bool may_reopen = has_any(standing.below, Purpose::allow_read, Purpose::allow_write, Purpose::late_grant);
   return standing.access == Access::hidden && (!may_reopen || has_any(standing.above, Purpose::conceal));
-}
-
-bool PathRules::is_in_writable_tree(std::string_view path) const {
-  const Purposes above = standing_of(path).above;
-  return has_any(above, Purpose::allow_write) && !has_any(above, Purpose::scratch);
 }
 
 bool PathRules::advances_pattern(std::string_view path, Purpose purpose) const {

@@ -14,13 +14,16 @@ enum class Access : std::uint8_t {
   hidden,
   read_only,
   writable,
-  scratch,  // Writable, empty at first and private to the sandbox.
+  scratch,  // Writable, but the changes are the sandbox's alone, and end with it.
 };
+
+constexpr bool takes_writes(Access access) { return access == Access::writable || access == Access::scratch; }
 
 // What the rules say of one path.
 struct Standing {
   Access access = Access::read_only;
   std::string_view origin = "the default";  // The entry that decides it, or our own reason. The rules own the text.
+  bool is_in_writable_tree = false;  // The command can change the host's file, or could if no rule had been put on it.
   Purposes here = 0;
   Purposes above = 0;    // Or here.
   Purposes below = 0;    // Of rules on single paths.
@@ -57,8 +60,7 @@ class PathRules {
   [[nodiscard]] Standing standing_of(std::string_view path) const;
   [[nodiscard]] Access access(std::string_view path) const { return standing_of(path).access; }
   [[nodiscard]] bool hides_all_of(std::string_view path) const;
-  // Whether the command can change what is at `path`, or could if no rule had been put on it.
-  [[nodiscard]] bool is_in_writable_tree(std::string_view path) const;
+  [[nodiscard]] bool is_in_writable_tree(std::string_view path) const { return standing_of(path).is_in_writable_tree; }
   // Whether the last name takes a pattern further towards a match below it, other than as part of a `**`.
   [[nodiscard]] bool advances_pattern(std::string_view path, Purpose purpose) const;
 

@@ -5,10 +5,9 @@
 #include <vector>
 
 #include "launcher/rules/search.hpp"
+#include "policy/settings/protected_names.hpp"
 
 namespace srt::launcher {
-
-inline constexpr std::string_view protected_origin = "a protected name";
 
 // Where names are protected that programs on the host run or obey. No allowWrite covers them.
 struct Protection {

@@ -16,6 +16,8 @@ enum class Purpose : std::uint32_t {
   scratch = 1 << 4,  // Goes with allow_write.
   deny_write = 1 << 5,
   keep_content = 1 << 6,  // It can be removed, and not changed in any other way.
+  temporary = 1 << 17,    // Goes with scratch: the private directory for temporary files, in which no rule applies.
+  from_host = 1 << 18,    // The host's own file, read-only, although it lies in scratch space.
 
   // These are of the path alone.
   late_grant = 1 << 7,  // A directory in which a granted name may come and go.

@@ -62,9 +62,24 @@ void RuleResolver::allow_write_pattern(const Rule& start, std::string pattern) {
 }
 
 void RuleResolver::allow_scratch(const Rule& rule) {
+  const Resolved resolved = resolve(files_, rule.path);
+  // Its name would otherwise come to mean the host's files.
+  if (rules().is_in_writable_tree(parent_of(resolved.whole))) grant(resolved.whole, Purpose::passage, rule.origin);
+  grant(resolved.whole, Purpose::allow_write, rule.origin);
+  grant(resolved.whole, Purpose::scratch, rule.origin);
+  for (const Link& link : resolved.links) resolution_.needed_links.emplace(link.path, link.target);
+}
+
+void RuleResolver::allow_temporary(const Rule& rule) {
   const std::string directory = resolve(files_, rule.path).path;
-  grant(directory, Purpose::allow_write, rule.origin);
-  grant(directory, Purpose::scratch, rule.origin);
+  for (const Purpose purpose : {Purpose::allow_write, Purpose::scratch, Purpose::temporary})
+    grant(directory, purpose, rule.origin);
+}
+
+void RuleResolver::take_from_host(const Rule& rule) { grant(rule.path, Purpose::from_host, rule.origin); }
+
+void RuleResolver::add_link(std::string path, std::string target) {
+  resolution_.added_links.emplace(std::move(path), std::move(target));
 }
 
 void RuleResolver::allow_read(const Rule& rule) {

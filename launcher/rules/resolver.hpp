@@ -48,7 +48,8 @@ struct Resolution {
   PathRules rules;
   std::map<std::string, std::string, TreeOrder> masks;  // What concealed files read as.
   Links needed_links;                                   // To reach what is allowed.
-  Links held_links;                                     // On the way to what is denied.
+  Links added_links;
+  Links held_links;  // On the way to what is denied.
   // Only for mounts: the denied names that need a stand-in, and whether that is for a directory.
   std::map<std::string, bool, TreeOrder> absent;
   PathSet pinned;  // With all above them.
@@ -66,7 +67,10 @@ class RuleResolver {
 
   void allow_write(const std::vector<Rule>& rules);
   void allow_write_pattern(const Rule& start, std::string pattern);
-  void allow_scratch(const Rule& rule);  // Its last name may be missing.
+  void allow_scratch(const Rule& rule);                 // It may be missing.
+  void allow_temporary(const Rule& rule);               // Its last name may be missing.
+  void take_from_host(const Rule& rule);                // For what lies in scratch space, and is of no use as a copy.
+  void add_link(std::string path, std::string target);  // One that only the sandbox has. `path` is free of links.
   void allow_read(const Rule& rule);
   void allow_read_pattern(const Rule& start, std::string pattern);
 

@@ -27,7 +27,7 @@ Result<> Attachment::hand_over() {
     link_ = std::move(*link);
   }
   control::Attach message = terms_.message();
-  message.update = std::exchange(update_, std::nullopt);
+  if (auto update = std::exchange(update_, std::nullopt)) message.update = std::move(update->settings);
   has_handed_over_ = true;
   return link_.attach(std::move(message), sockets);
 }
@@ -46,10 +46,15 @@ Result<control::Ready> Attachment::await_ready() {
   return fail("srt-proxy failed to start");
 }
 
-void Attachment::update(json::Value settings) {
-  update_ = std::move(settings);
+void Attachment::update(control::Update update) {
+  update.cuts = update.cuts || (update_ && update_->cuts);
+  update_ = std::move(update);
   // It may take permissions away, so the old settings must not stay in force.
   if (auto sent = send_available(); !sent) abandon(sent.error().message);
+}
+
+void Attachment::answer(const control::Answer& answer) {
+  if (link_.is_open()) link_.write(control::encode(answer));
 }
 
 void Attachment::tell_of(const Violation& violation) {
@@ -118,7 +123,7 @@ Result<> Attachment::send_available() {
   if (!has_handed_over_ || !link_.is_open()) return {};
   link_.flush();
   if (link_.backlog() > 0 || !update_) return {};
-  return link_.send(control::encode(control::Update{*std::exchange(update_, std::nullopt)}));
+  return link_.send(control::encode(*std::exchange(update_, std::nullopt)));
 }
 
 Result<> Attachment::take(std::string_view frame) {
@@ -132,6 +137,8 @@ Result<> Attachment::take(std::string_view frame) {
   if (!report) return failure_of(report);
   if (auto* violation = std::get_if<Violation>(&*report)) terms_.violations.add(std::move(*violation));
   if (const auto* lost = std::get_if<control::Lost>(&*report)) terms_.violations.count_lost(lost->count);
+  if (auto* question = std::get_if<control::Ask>(&*report)) terms_.console.ask(std::move(*question));
+  if (const auto* withdrawn = std::get_if<control::Withdrawn>(&*report)) terms_.console.withdraw(withdrawn->id);
   return {};
 }
 

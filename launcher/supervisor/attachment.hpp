@@ -18,6 +18,7 @@ class Attachment {
     std::string_view loss;                     // What follows if the proxy goes.
     ReportWriter& errors;
     ViolationReport& violations;
+    Console& console;
   };
 
   Attachment(Terms terms, ProxyLink to_shared_proxy) : terms_(std::move(terms)), link_(std::move(to_shared_proxy)) {}
@@ -29,7 +30,8 @@ class Attachment {
   [[nodiscard]] Result<control::Ready> begin();
 
   // Replaces any update that the proxy has not been sent yet.
-  void update(json::Value settings);
+  void update(control::Update update);
+  void answer(const control::Answer& answer);
   void tell_of(const Violation& violation);
 
   void add_interests(std::vector<pollfd>& interests) const;
@@ -55,7 +57,7 @@ class Attachment {
   ProxyLink link_;
   ProxySockets sockets_;
   bool has_handed_over_ = false;
-  std::optional<json::Value> update_;
+  std::optional<control::Update> update_;
   std::optional<control::Ready> ready_;
 };
 

@@ -20,9 +20,8 @@ Result<> BrokerProcess::start(Launch& launch, Channel sandbox) {
   auto child = Child::fork();
   if (!child) return fail_because("cannot start the broker", child.error());
   if (!*child) {
-    const bool reports = launch.wants_violations();
     if (launch.has_secrets) forget_secrets(launch);
-    run_broker(launch.plan, std::move(sandbox), std::move(ends->second), reports);
+    run_broker(launch.plan, std::move(sandbox), std::move(ends->second));
   }
   process_.emplace(std::move(**child));
   channel_ = std::move(ends->first);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <map>
 #include <optional>
 #include <string>
@@ -27,6 +28,8 @@ struct Launch {
   json::Value network_settings;
   bool debug = false;
   std::optional<int> control_fd;
+  std::chrono::seconds time_to_approve{};  // Zero without --ask.
+  std::string settings_file;               // Where srt-ctl saves an approval. It need not exist.
   Reporting reporting;
   std::map<std::string, std::vector<std::string>> ignore_violations;
   bool has_secrets = false;  // The launcher has seen values that the command is not to.
@@ -35,7 +38,15 @@ struct Launch {
   // Stopping the sandbox first would not do, since a timer can continue a process.
   [[nodiscard]] bool may_stop() const { return !control_fd; }
 
-  [[nodiscard]] bool wants_violations() const { return reporting.wanted() || plan.proxy.wants_writes(); }
+  [[nodiscard]] bool wants_violations() const { return reporting.wanted() || asks() || plan.proxy.wants_writes(); }
+  [[nodiscard]] bool asks() const { return time_to_approve.count() > 0; }
+
+  [[nodiscard]] std::string command_line() const {
+    if (command.size() == 3 && command[0] == "bash" && command[1] == "-c") return command[2];
+    std::string text;
+    for (const std::string& word : command) text.append(&word == command.data() ? "" : " ").append(word);
+    return text;
+  }
 };
 
 }  // namespace srt::launcher

@@ -23,30 +23,33 @@ bool is_for_publishing(const ProxySocket& socket) {
 
 }  // namespace
 
-Proxies::Proxies(const Launch& launch, ProxyLink to_shared_proxy, ReportWriter& errors, ViolationReport& violations)
+Proxies::Proxies(const Launch& launch, ProxyLink to_shared_proxy, ReportWriter& errors, ViolationReport& violations,
+                 Console& console)
     : launch_(launch),
       plan_(launch.plan.proxy),
       errors_(errors),
       mitm_path_(pin_mitm_socket()),
       own_(plan_, launch.debug, mitm_socket_.get(), errors),
-      network_(attach_network(std::move(to_shared_proxy), violations)) {
+      network_(attach_network(std::move(to_shared_proxy), violations, console)) {
   if (!plan_.shared || launch.plan.network.published.empty()) return;
   const auto message = [this] { return message_for_publishing(); };
-  publishing_.emplace(Attachment::Terms{message, "no port is published", errors, violations}, own_);
+  publishing_.emplace(Attachment::Terms{message, "no port is published", errors, violations, console}, own_);
 }
 
-Attachment Proxies::attach_network(ProxyLink to_shared_proxy, ViolationReport& violations) {
-  Attachment::Terms terms{[this] { return message_for_network(); }, "the command has no network", errors_, violations};
+Attachment Proxies::attach_network(ProxyLink to_shared_proxy, ViolationReport& violations, Console& console) {
+  Attachment::Terms terms{[this] { return message_for_network(); }, "the command has no network", errors_, violations,
+                          console};
   if (plan_.shared) return {std::move(terms), std::move(to_shared_proxy)};
   return {std::move(terms), own_};
 }
 
 control::Attach Proxies::message_for_network() const {
   return {.settings = proxy_settings(launch_.network_settings, plan_, mitm_path_),
-          .wants_violations = launch_.reporting.wanted(),
+          .wants_violations = true,
           .secrets = plan_.secrets,
           .command_id = plan_.shared ? launch_.reporting.command_id.value_or("") : "",
-          .inherits = plan_.shared && plan_.shared->lends_policy};
+          .inherits = plan_.shared && plan_.shared->lends_policy,
+          .ask_timeout_ms = static_cast<std::uint64_t>(std::chrono::milliseconds(launch_.time_to_approve).count())};
 }
 
 control::Attach Proxies::message_for_publishing() const {
@@ -96,8 +99,10 @@ Result<std::string> Proxies::start() {
   return std::move(ready->ca_certificate);
 }
 
-void Proxies::update(const json::Value& settings) {
-  network_.update(replacement_settings(settings, mitm_socket_for(*settings.find("network"))));
+void Proxies::carry_out(const Console::Order& order) {
+  if (const auto* answer = std::get_if<control::Answer>(&order)) return network_.answer(*answer);
+  const auto& [settings, cuts] = std::get<control::Update>(order);
+  network_.update({replacement_settings(settings, mitm_socket_for(*settings.find("network"))), cuts});
 }
 
 void Proxies::tell_of_write(const Violation& violation) {

@@ -14,7 +14,8 @@ namespace srt::launcher {
 class Proxies {
  public:
   // Make it before the command runs, since it pins what the proxy is to dial.
-  Proxies(const Launch& launch, ProxyLink to_shared_proxy, ReportWriter& errors, ViolationReport& violations);
+  Proxies(const Launch& launch, ProxyLink to_shared_proxy, ReportWriter& errors, ViolationReport& violations,
+          Console& console);
   Proxies(const Proxies&) = delete;
   Proxies& operator=(const Proxies&) = delete;
 
@@ -23,7 +24,7 @@ class Proxies {
   // Waits until they are served. Returns the CA certificate that the command must trust, if there is one.
   [[nodiscard]] Result<std::string> start();
 
-  void update(const json::Value& settings);  // A valid document.
+  void carry_out(const Console::Order& order);
   void tell_of_write(const Violation& violation);
 
   void add_interests(std::vector<pollfd>& interests) const;
@@ -31,7 +32,7 @@ class Proxies {
   void finish();
 
  private:
-  [[nodiscard]] Attachment attach_network(ProxyLink to_shared_proxy, ViolationReport& violations);
+  [[nodiscard]] Attachment attach_network(ProxyLink to_shared_proxy, ViolationReport& violations, Console& console);
   [[nodiscard]] control::Attach message_for_network() const;
   [[nodiscard]] control::Attach message_for_publishing() const;
   [[nodiscard]] std::string pin_mitm_socket();

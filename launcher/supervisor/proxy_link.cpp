@@ -40,10 +40,6 @@ Result<control::Welcome> await_welcome(ProxyLink& link) {
 
 }  // namespace
 
-pollfd ProxyLink::interest() const {
-  return {channel_.get(), static_cast<short>(backlog() > 0 ? POLLIN | POLLOUT : POLLIN)};
-}
-
 Result<> ProxyLink::check_size(std::string_view frame) const {
   if (frame.size() - sizeof(std::uint32_t) <= max_sent_frame_) return {};
   return fail("the settings and secrets take {} bytes, and the proxy's limit is {} MiB", frame.size(),
@@ -52,8 +48,7 @@ Result<> ProxyLink::check_size(std::string_view frame) const {
 
 Result<> ProxyLink::send(std::string_view frame) {
   if (auto checked = check_size(frame); !checked) return checked;
-  outgoing_.add(frame);
-  flush();
+  write(frame);
   return {};
 }
 
@@ -66,21 +61,11 @@ Result<> ProxyLink::attach(control::Attach message, const ProxySockets& sockets)
   for (std::span rest = sockets; !rest.empty(); unsent.remove_prefix(1)) {
     const auto batch = rest.first(std::min(rest.size(), max_passed_fds));
     rest = rest.subspan(batch.size());
-    const auto sent = send_with_fds(channel_.get(), unsent.substr(0, 1), numbers_of(batch));
+    const auto sent = send_with_fds(fd(), unsent.substr(0, 1), numbers_of(batch));
     if (!sent && errno != EPIPE) return fail("cannot hand the sandbox's ports to srt-proxy: {}", sent.error().message);
   }
-  outgoing_.add(unsent);
-  flush();
+  write(unsent);
   return {};
-}
-
-void ProxyLink::end_stream() { shutdown(channel_.get(), SHUT_WR); }
-
-void ProxyLink::receive() {
-  std::array<char, 256 * kib> buffer;
-  const ssize_t size = recv(channel_.get(), buffer.data(), buffer.size(), MSG_DONTWAIT);
-  if (size > 0) incoming_.feed({buffer.data(), static_cast<std::size_t>(size)});
-  if (size == 0 || (size < 0 && errno != EAGAIN)) channel_.reset();
 }
 
 Result<Reception> reach_shared_proxy(const std::string& socket_path) {

@@ -82,7 +82,8 @@ class Supervisor {
       : launch_(launch),
         published_(std::move(published)),
         signals_(std::move(signals)),
-        violations_(launch, std::move(violations_file), errors_),
+        console_(launch),
+        violations_(launch, std::move(violations_file), errors_, console_),
         control_(launch.control_fd, tls_under(launch.plan.proxy.shared), errors_) {}
 
   OrFailure<Ending> run(ProxyLink to_shared_proxy) {
@@ -113,9 +114,10 @@ class Supervisor {
     if (auto placed = during(Stage::other, stand_ins.place(files.stand_ins, init->exit_fd())); !placed)
       return failure_of(placed);
 
-    Proxies proxies(launch_, std::move(to_shared_proxy), errors_, violations_);
+    Proxies proxies(launch_, std::move(to_shared_proxy), errors_, violations_, console_);
     Result<> begun = begin(channel, proxies);
     if (begun && to_broker->first) begun = broker.start(launch_, std::move(to_broker->first));
+    if (const Result<> opened = begun ? console_.open() : Result<>(); !opened && launch_.asks()) begun = opened;
     if (!begun) return during(Stage::other, failure_of(begun));
     if (auto served = serve_sockets(channel, proxies); !served) return failure_of(served);
     let_go_of_streams();
@@ -163,19 +165,25 @@ class Supervisor {
   Result<> take_update(Proxies& proxies) {
     auto settings = control_.read();
     if (!settings) return failure_of(settings);
-    if (*settings) proxies.update(**settings);
+    if (*settings) console_.rebase(std::move(**settings));
+    pass_on_orders(proxies);
     return {};
+  }
+
+  void pass_on_orders(Proxies& proxies) {
+    for (const Console::Order& order : console_.take_orders()) proxies.carry_out(order);
   }
 
   // On a failure, init is killed as it goes out of scope.
   OrFailure<Ending> watch(const Running& running) {
-    enum Source : std::uint8_t { ended, signalled, updated, wrote, error_room, file_room, continued, told, of_proxy };
+    enum Source : std::uint8_t { ended, signalled, updated, wrote, error_room, file_room, continued, told, of_console };
     const auto& [init, channel, proxies, broker, terminal, stand_ins] = running;
     Deadline last_chance;
     for (;;) {
       std::vector<pollfd> found{{init.exit_fd(), POLLIN}, {signals_.fd(), POLLIN}, control_.interest(),
                                 broker.interest(),        errors_.interest(),      violations_.interest(),
                                 terminal.interest(),      channel.interest()};
+      console_.add_interests(found);
       proxies.add_interests(found);
       if (!last_chance.poll(found)) break;
       if (found[signalled].revents != 0) pass_on_signal(channel);
@@ -187,7 +195,8 @@ class Supervisor {
         channel.signal_command(SIGTERM);
         last_chance = Deadline(time_to_terminate);
       }
-      proxies.attend(std::span(found).subspan(of_proxy));
+      proxies.attend(console_.attend(std::span(found).subspan(of_console)));
+      pass_on_orders(proxies);
       if (found[wrote].revents != 0) report_writes(broker, proxies);
       if (!broker.health()) return std::unexpected(broker.health().error());
       errors_.flush();
@@ -219,6 +228,7 @@ class Supervisor {
   ProxySockets published_;  // Until the proxy gets them.
   CallersSignals signals_;
   ReportWriter errors_{STDERR_FILENO};
+  Console console_;
   ViolationReport violations_;
   ControlInput control_;
 };
@@ -241,8 +251,9 @@ OrFailure<int> supervise(Launch& launch, ProxyLink to_shared_proxy) {
 
 Result<> try_own_proxy(const Launch& launch) {
   ReportWriter errors(STDERR_FILENO);
-  ViolationReport violations(launch, Fd(), errors);
-  Proxies proxies(launch, ProxyLink(), errors, violations);
+  Console console(launch);
+  ViolationReport violations(launch, Fd(), errors, console);
+  Proxies proxies(launch, ProxyLink(), errors, violations, console);
   auto started = proxies.start();
   if (started) proxies.finish();
   std::ignore = errors.finish(/*signals=*/-1, /*hurried=*/false);

@@ -40,14 +40,19 @@ Result<std::vector<Fd>> make_trust_files(const ProxyPlan& proxy, std::string_vie
   TrustBundle bundle;
   const bool may_lack_one = proxy.shared && ca_chain.empty();  // Its operator has the last word.
   if (bundle.add(ca_chain) == 0 && !may_lack_one) return fail("srt-proxy did not send its CA certificate");
+  TrustBundle for_browsers = bundle;  // They have the usual roots built in.
   std::size_t roots = add_system_bundle(bundle);
   roots += add_system_directory(bundle);
   for (const std::string& path : proxy.trusted_files) roots += bundle.add(roots_in(path));
   if (roots == 0 && !proxy.shared) report_warning(trust_files::none_found);  // A shared proxy has roots of its own.
-  for (const std::string& path : proxy.termination->extra_roots) bundle.add(roots_in(path));
+  for (const std::string& path : proxy.termination->extra_roots) {
+    const std::string extra = roots_in(path);
+    bundle.add(extra);
+    for_browsers.add(extra);
+  }
 
   std::vector<Fd> files;
-  for (const std::string& content : {bundle.pem(), bundle.java_key_store()}) {
+  for (const std::string& content : {bundle.pem(), bundle.java_key_store(), for_browsers.browser_policy()}) {
     const Fd& file = files.emplace_back(memfd_create("trust", MFD_CLOEXEC));
     if (!file || !write_all(file.get(), content) || lseek(file.get(), 0, SEEK_SET) != 0) {
       return fail_errno("cannot make the trust bundle");

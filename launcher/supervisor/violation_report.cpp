@@ -9,13 +9,6 @@
 namespace srt::launcher {
 namespace {
 
-std::string text_of(const std::vector<std::string>& words) {
-  if (words.size() == 3 && words[0] == "bash" && words[1] == "-c") return words[2];
-  std::string text = words.front();
-  for (const std::string& word : std::span(words).subspan(1)) text.append(" ").append(word);
-  return text;
-}
-
 // An earlier command may have left it there, to have words of its choosing added to a file that it cannot write.
 bool passes_untrusted_link(const std::string& path, const Plan& plan) {
   const bool is_confined = plan.files.rules.access("/") != Access::writable;
@@ -35,16 +28,18 @@ Result<Fd> open_violations_file(const Launch& launch) {
   return file;
 }
 
-ViolationReport::ViolationReport(const Launch& launch, Fd file, ReportWriter& errors)
-    : launch_(launch), file_(std::move(file)), to_file_(file_.get()), errors_(errors) {
-  const Reporting& reporting = launch.reporting;
-  if (reporting.wanted()) {
-    command_ = Attribution::of(text_of(launch.command), reporting.command_id, reporting.command_text);
-  }
-}
+ViolationReport::ViolationReport(const Launch& launch, Fd file, ReportWriter& errors, Console& console)
+    : launch_(launch),
+      command_(Attribution::of(launch.command_line(), launch.reporting.command_id, launch.reporting.command_text)),
+      file_(std::move(file)),
+      to_file_(file_.get()),
+      errors_(errors),
+      console_(console) {}
 
 void ViolationReport::add(Violation violation) {
   if (is_ignored(violation, command_, launch_.ignore_violations)) return;
+  console_.tell_of(violation);
+  if (!launch_.reporting.wanted()) return;
   ViolationRecord record{std::move(violation), command_, std::chrono::system_clock::now()};
   if (launch_.reporting.file && !(file_ ? to_file_ : errors_).offer(record.json_line())) ++lost_;
   if (launch_.reporting.annotate) remember(record.violation.line());
@@ -65,7 +60,7 @@ void ViolationReport::finish(int signals, bool hurried) {
   if (auto written = to_file_.finish(signals, hurried); !written) {
     errors_.add(fmt::format("srt-launch: --violations: the file is incomplete: {}\n", written.error().message));
   }
-  if (lost_ > 0) {
+  if (lost_ > 0 && launch_.reporting.wanted()) {
     errors_.add(fmt::format("srt-launch: {} violations were lost: they came faster than they were read\n", lost_));
   }
   std::vector<std::string> lines;

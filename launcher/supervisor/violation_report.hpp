@@ -1,7 +1,7 @@
 #pragma once
 
 #include "control/violation_store.hpp"
-#include "launcher/supervisor/launch.hpp"
+#include "launcher/supervisor/console.hpp"
 #include "launcher/supervisor/report_writer.hpp"
 
 namespace srt::launcher {
@@ -9,10 +9,10 @@ namespace srt::launcher {
 // The file of --violations; no descriptor if there is none, or it is `-`.
 [[nodiscard]] Result<Fd> open_violations_file(const Launch& launch);
 
-// Takes one command's violations to where --violations and --annotate want them.
+// Takes one command's violations to where --violations, --annotate and srt-ctl want them.
 class ViolationReport {
  public:
-  ViolationReport(const Launch& launch, Fd file, ReportWriter& errors);
+  ViolationReport(const Launch& launch, Fd file, ReportWriter& errors, Console& console);
 
   void add(Violation violation);
   void count_lost(std::uint64_t count) { lost_ += count; }
@@ -31,6 +31,7 @@ class ViolationReport {
   Fd file_;
   ReportWriter to_file_;
   ReportWriter& errors_;
+  Console& console_;
   std::vector<std::pair<std::string, std::uint64_t>> latest_;  // Different lines, with how often each came.
   std::uint64_t lost_ = 0;
 };

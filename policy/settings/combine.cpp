@@ -86,7 +86,8 @@ void mark_profiles(FilesystemSettings& lists, std::span<const Contribution> cont
   for (const auto& [key, list] : {std::pair("filesystem.denyRead", &lists.deny_read),
                                   {"filesystem.allowRead", &lists.allow_read},
                                   {"filesystem.allowWrite", &lists.allow_write},
-                                  {"filesystem.denyWrite", &lists.deny_write}}) {
+                                  {"filesystem.denyWrite", &lists.deny_write},
+                                  {"filesystem.scratch", &lists.scratch}}) {
     std::size_t at = 0;
     for (const Contribution& each : contributions) {
       if (each.key == key) list->at(at++).profile = each.profile;

@@ -30,6 +30,7 @@ struct CredentialEntry {
   std::optional<std::vector<HostPattern>> inject_hosts;  // If absent, see default_inject_hosts().
   InjectInto inject_into;
   bool mask_duplicates = false;  // Files only.
+  bool stable_sentinel = false;
 };
 
 struct AwsPair {

@@ -1,6 +1,11 @@
+profile_files = []
+foreach name : ['browser', 'claude', 'codex', 'git', 'go', 'java', 'node', 'python', 'rust', 'secrets']
+  profile_files += files('../../packaging/profiles' / name + '.yaml')
+endforeach
+
 # In the programs themselves, so that no file can stand in for one.
 shipped_profiles = custom_target(
-  input: files('../../packaging/profiles/git.yaml', '../../packaging/profiles/secrets.yaml'),
+  input: profile_files,
   output: 'shipped_profiles.inc',
   command: [find_program('../../packaging/profiles/embed.sh'), '@INPUT@'],
   capture: true,

@@ -37,4 +37,6 @@ inline constexpr auto protected_names = std::to_array<ProtectedName>({
 inline constexpr std::string_view git_hooks_name = ".git/hooks";
 inline constexpr std::string_view git_config_name = ".git/config";
 
+inline constexpr std::string_view protected_origin = "a protected name";
+
 }  // namespace srt

@@ -37,6 +37,7 @@ constexpr auto restrictions = std::to_array<Restriction>({
     {"denyWrite", in_either},
     {"allowRead", in_either},
     {"allowWrite", in_either},
+    {"scratch", "inside filesystem"},
     {"askRead", in_network},
     {"askWrite", in_network},
     {"deniedDomains", in_network},

@@ -24,6 +24,20 @@ constexpr auto path_entries(std::string (*plain)(const Field&)) {
                                   object<PathEntry>(describe_literal_entry)));
 }
 
+std::string scratch_path(const Field& field) {
+  std::string path = user_path(field);
+  if (path.find_first_of("*?[") != std::string::npos)
+    field.error("cannot be a pattern; for a name that has * ? or [ in it, write a literal entry");
+  return path;
+}
+
+std::int64_t size_of_scratch(const Field& field) {
+  constexpr std::int64_t least = 1 << 20;
+  const std::int64_t size = field.value().integer().value_or(0);
+  if (size < least) field.error(fmt::format("must be a whole number of at least {}", least));
+  return size;
+}
+
 std::string protected_name(const Field& field) {
   std::string name = text(field);
   if (name.empty() || name == git_hooks_name || name == git_config_name) return name;
@@ -41,6 +55,9 @@ void describe_filesystem(Members& keys, FilesystemSettings& filesystem) {
   keys.optional("allowRead", filesystem.allow_read, path_entries(granted_path));
   keys.optional("allowWrite", filesystem.allow_write, path_entries(granted_path));
   keys.optional("denyWrite", filesystem.deny_write, path_entries(user_path));
+  keys.optional("scratch", filesystem.scratch, path_entries(scratch_path));
+  keys.optional("scratchBytes", filesystem.scratch_bytes, size_of_scratch);
+  keys.optional("create", filesystem.create, list_of(user_path));
   keys.optional("unprotect", filesystem.unprotect, list_of(protected_name));
   keys.optional("broker", filesystem.broker, boolean);
   keys.optional("allowGitConfig", filesystem.allow_git_config, boolean);
@@ -66,12 +83,19 @@ bool is_variable_pattern(std::string_view text) {
   return !text.empty() && std::ranges::all_of(text, [](char c) { return is_alnum(c) || c == '_' || c == '*'; });
 }
 
+std::string variable_value(const Field& field) {
+  const std::string_view name = field.key();
+  if (!is_variable_pattern(name) || name.contains('*')) field.error("is not the name of a variable");
+  return c_string(field);
+}
+
 void describe_environment(Members& keys, EnvironmentSettings& environment) {
   const auto patterns =
       list_of(string_that(is_variable_pattern, "must be a variable's name, in which * stands for any text"));
   keys.close();
   keys.optional("allow", environment.allow, patterns);
   keys.optional("deny", environment.deny, patterns);
+  keys.optional("set", environment.set, map_of<decltype(environment.set)>(variable_value));
 }
 
 // Its keys are the user's own, so a deny list that is indented too far would pass for one.

@@ -44,6 +44,7 @@ void describe_masking(Members& keys, CredentialEntry& entry) {
   keys.optional("maskClaims", entry.mask_claims, non_empty_list_of(text));
   if (keys.has("maskClaims") && !keys.has("decode")) keys.error("maskClaims", "needs \"decode\": \"jwt\" beside it");
   keys.optional("injectInto", entry.inject_into, request_parts);
+  keys.optional("stableSentinel", entry.stable_sentinel, boolean);
   if (entry.mode == CredentialEntry::Mode::mask) {
     keys.optional("injectHosts", entry.inject_hosts, non_empty_list_of(host));
   } else {

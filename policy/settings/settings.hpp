@@ -22,6 +22,9 @@ struct FilesystemSettings {
   std::vector<PathEntry> allow_read;
   std::vector<PathEntry> allow_write;
   std::vector<PathEntry> deny_write;
+  std::vector<PathEntry> scratch;
+  std::vector<std::string> create;
+  std::int64_t scratch_bytes = std::int64_t{4} << 30;
   std::vector<std::string> unprotect;  // See protected_names.hpp.
   std::optional<bool> broker;          // If absent, wherever it can run.
   bool allow_git_config = false;
@@ -29,10 +32,10 @@ struct FilesystemSettings {
   bool disabled = false;
 };
 
-// Patterns for the names of the variables that the command inherits.
 struct EnvironmentSettings {
-  std::optional<std::vector<std::string>> allow;
+  std::optional<std::vector<std::string>> allow;  // These two are patterns for the names of what is inherited.
   std::vector<std::string> deny;
+  std::map<std::string, std::string> set;
 };
 
 struct Settings {

@@ -21,7 +21,6 @@ Attachment::Attachment(Loop& loop, Ingress& ingress, Recorder& recorder, Embedde
       ingress_(ingress),
       recorder_(recorder),
       embedder_(embedder),
-
       share_(std::move(launcher.share)),
       user_(launcher.user),
       configuration_(std::move(configuration)),
@@ -75,6 +74,7 @@ Task<Result<>> Attachment::serve() {
   if (!*message) co_return Result<>();
   if (auto begun = begin(std::move(**message)); !begun) co_return begun;
   Result<> outcome = co_await take_news();
+  questions_.end();
   if (outcome) co_await ports_->finish();
   co_return outcome;
 }
@@ -113,11 +113,17 @@ Result<> Attachment::begin(control::Attach message) {
   if (auto checked = check(message); !checked) return checked;
   const std::vector<control::SocketUse> uses = std::move(message.sockets);
   wants_violations_ = message.wants_violations;
+  const Duration time_to_answer = std::chrono::milliseconds(message.ask_timeout_ms);
+  if (user_ && time_to_answer > 0s) return fail("a shared proxy takes no approvals from a launcher");
   control::Ready ready;
   auto sandbox = Sandbox::create(std::move(message), user_, *configuration_, ready.warnings);
   if (!sandbox) return failure_of(sandbox);
   sandbox_ = std::move(*sandbox);
   sandbox_->on_violation([this](const Violation& violation) { report(violation); });
+  if (time_to_answer > 0s)
+    sandbox_->ask_launcher = [=, this](control::Ask question) {
+      return ask_launcher(std::move(question), time_to_answer);
+    };
   if (const certs::Authority* authority = sandbox_->workload()->authority()) {
     auto chain = authority->chain_as_pem();
     if (!chain) return failure_of(chain);
@@ -137,12 +143,29 @@ Task<Result<>> Attachment::take_news() {
     if (!*frame) co_return Result<>();
     auto news = control::decode_news(**frame);
     if (!news) co_return failure_of(news);
-    if (auto* update = std::get_if<control::Update>(&*news)) {
-      if (auto applied = sandbox_->update(std::move(update->settings)); !applied) co_return applied;
-    } else if (embedder_ != nullptr) {
-      embedder_->report(sandbox_->command_id(), std::get<Violation>(*news));
-    }
+    if (auto taken = take(std::move(*news)); !taken) co_return taken;
   }
+}
+
+Result<> Attachment::take(control::News news) {
+  if (auto* update = std::get_if<control::Update>(&news)) {
+    if (auto applied = sandbox_->update(std::move(update->settings)); !applied) return applied;
+    if (update->cuts) ports_->follow(configuration_);
+  } else if (auto* answer = std::get_if<control::Answer>(&news)) {
+    questions_.take(std::move(*answer));
+  } else if (embedder_ != nullptr) {
+    embedder_->report(sandbox_->command_id(), std::get<Violation>(news));
+  }
+  return {};
+}
+
+Task<control::Answer> Attachment::ask_launcher(control::Ask question, Duration patience) {
+  control::Answer answer;
+  question.request.reset();  // The question is about the host alone.
+  if (channel_.backlog() < max_queued_reports) answer = co_await questions_.ask(std::move(question), patience);
+  if (answer.verdict == control::Answer::Verdict::failed)
+    answer = {0, control::Answer::Verdict::no, "host is not on the allow list, and nobody approved it"};
+  co_return answer;
 }
 
 void Attachment::report(const Violation& violation) {

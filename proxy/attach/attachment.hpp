@@ -35,6 +35,8 @@ class Attachment : public ListNode {
   [[nodiscard]] Result<> check(const control::Attach& message) const;
   [[nodiscard]] Result<> begin(control::Attach message);
   Task<Result<>> take_news();
+  [[nodiscard]] Result<> take(control::News news);
+  Task<control::Answer> ask_launcher(control::Ask question, Duration patience);
   void report(const Violation& violation);
   void report_losses();
   void cut_off_unless(Result<> outcome);
@@ -48,6 +50,7 @@ class Attachment : public ListNode {
   std::optional<std::uint32_t> user_;
   std::shared_ptr<const Configuration> configuration_;
   FrameChannel channel_;
+  OpenQuestions questions_{loop_, channel_};
   std::vector<Fd> passed_;
   bool wants_violations_ = false;
   std::uint64_t lost_ = 0;

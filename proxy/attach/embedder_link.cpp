@@ -20,24 +20,6 @@ Result<Settings> settings_of(json::Value document) {
 
 }  // namespace
 
-// A message that awaits its answer.
-class EmbedderLink::Pending {
- public:
-  explicit Pending(EmbedderLink& link) : id(++link.last_id_), link_(link) { link_.pending_[id] = this; }
-
-  ~Pending() {
-    link_.pending_.erase(id);
-    if (!answer) link_.channel_.send(control::encode(control::Withdrawn{id}));
-  }
-
-  const std::uint64_t id;
-  std::optional<control::Answer> answer;
-  Event answered;
-
- private:
-  EmbedderLink& link_;
-};
-
 Task<Result<Settings>> EmbedderLink::receive_settings() {
   Result<FrameChannel::Frame> frame = co_await channel_.receive();
   if (!frame) co_return failure_of(frame);
@@ -64,17 +46,13 @@ Task<std::string> EmbedderLink::serve(Updater update) {
     auto message = frame ? control::decode_from_host(**frame) : failure_of(frame);
     going_on = message ? take(std::move(*message), update) : failure_of(message);
   }
-  ended_ = true;
-  for (const auto& [id, pending] : pending_) pending->answered.notify();
+  questions_.end();
   co_return going_on.error().message;
 }
 
 Result<> EmbedderLink::take(control::FromHost message, const Updater& update) {
   if (auto* answer = std::get_if<control::Answer>(&message)) {
-    const auto found = pending_.find(answer->id);
-    if (found == pending_.end() || found->second->answer) return {};
-    found->second->answer = std::move(*answer);
-    found->second->answered.notify();
+    questions_.take(std::move(*answer));
     return {};
   }
   Result<> outcome;
@@ -123,16 +101,7 @@ bool EmbedderLink::lists_name(const std::string& command_id, const Host& host) c
 
 Task<control::Answer> EmbedderLink::ask(control::Ask question, Duration patience) {
   if (channel_.backlog() > max_backlog) co_return control::Answer();
-  Pending pending(*this);
-  question.id = pending.id;
-  channel_.send(control::encode(question));
-  co_return co_await await_answer(pending, patience);
-}
-
-Task<control::Answer> EmbedderLink::await_answer(Pending& pending, Duration patience) {
-  Timer deadline(loop_, patience);
-  while (!pending.answer && !ended_ && !deadline.expired()) co_await any_of(pending.answered, deadline);
-  co_return pending.answer.value_or(control::Answer());
+  co_return co_await questions_.ask(std::move(question), patience);
 }
 
 void EmbedderLink::report(const std::string& command_id, const Violation& violation) {
@@ -149,10 +118,9 @@ void EmbedderLink::report_losses() {
 }
 
 Task<> EmbedderLink::announce_end(std::string command_id) {
-  Pending pending(*this);
   report_losses();
-  channel_.send(control::encode(control::Ended{pending.id, std::move(command_id)}));
-  co_await await_answer(pending, patience_at_the_end);
+  control::Ended message{0, std::move(command_id)};
+  co_await questions_.ask(std::move(message), patience_at_the_end);
 }
 
 }  // namespace srt

@@ -1,12 +1,12 @@
 #pragma once
 
 #include <functional>
-#include <map>
 #include <unordered_map>
 
 #include "control/embedder_messages.hpp"
 #include "policy/host_set.hpp"
 #include "policy/settings/settings.hpp"
+#include "proxy/attach/open_questions.hpp"
 #include "proxy/gate/gate.hpp"
 #include "proxy/io/frame_channel.hpp"
 
@@ -41,22 +41,18 @@ class EmbedderLink final : public Embedder {
     HostSet destinations;
     HostSet names;
   };
-  class Pending;
 
   [[nodiscard]] Result<> take(control::FromHost message, const Updater& update);
   [[nodiscard]] Result<> set_lists(const control::Lists& lists);
-  Task<control::Answer> await_answer(Pending& pending, Duration patience);
   void report_losses();
 
   Loop& loop_;
   FrameChannel channel_;
+  OpenQuestions questions_{loop_, channel_};
   std::vector<Question::Kind> answers_;
   std::unordered_map<std::string, Extras> extras_;  // By command id.
-  std::map<std::uint64_t, Pending*> pending_;
-  std::uint64_t last_id_ = 0;
   std::uint64_t lost_ = 0;
   bool wants_writes_ = false;
-  bool ended_ = false;
 };
 
 }  // namespace srt

@@ -30,7 +30,7 @@ SandboxPorts::SandboxPorts(Loop& loop, Ingress& ingress, Recorder& recorder, con
       embedder_(embedder),
       sandbox_(sandbox),
       configuration_(std::move(configuration)),
-      name_service_(machine_name(), std::bind_front(&SandboxPorts::embedder_might_allow, this)),
+      name_service_(machine_name(), std::bind_front(&SandboxPorts::might_be_approved, this)),
       dns_(loop, [this](std::string_view query, const Endpoint& /*client*/) { return answer_query(query); }),
       sessions_(loop, ingress, &sandbox) {}
 
@@ -124,8 +124,8 @@ std::string SandboxPorts::answer_query(std::string_view query) {
 }
 
 // The question is put when the command connects, and the port is known.
-bool SandboxPorts::embedder_might_allow(const Host& name, const Question& question) const {
-  if (embedder_ == nullptr) return false;
+bool SandboxPorts::might_be_approved(const Host& name, const Question& question) const {
+  if (embedder_ == nullptr) return sandbox_.launcher_answers(question.kind);
   return embedder_->answers(question.kind) ||
          (question.kind == Question::Kind::host && embedder_->lists_name(sandbox_.command_id(), name));
 }

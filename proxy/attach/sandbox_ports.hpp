@@ -35,7 +35,7 @@ class SandboxPorts {
   Task<> lead_inside(Arrival arrival);
   Task<> stop_accepting();
   [[nodiscard]] std::string answer_query(std::string_view query);
-  [[nodiscard]] bool embedder_might_allow(const Host& name, const Question& question) const;
+  [[nodiscard]] bool might_be_approved(const Host& name, const Question& question) const;
 
   Loop& loop_;
   Recorder& recorder_;

@@ -86,7 +86,7 @@ OrRefusal<> Gate::judge_connect(Attempt& attempt) const {
   return judge_opacity(attempt);
 }
 
-// Questions to the embedder
+// Questions to the embedder, or to the launcher
 
 OrRefusal<> Gate::judge_by_filter(const Attempt& attempt) const {
   if (embedder_ == nullptr || !embedder_->answers(Kind::request) || attempt.answers.find(Kind::request) == true)
@@ -101,15 +101,16 @@ OrRefusal<> Gate::judge_by_filter(const Attempt& attempt) const {
 // For the tunnel that it is in, or by the command's own list.
 bool Gate::is_approved_already(const Attempt& attempt, std::string_view host) const {
   const Sandbox* sandbox = attempt.client().sandbox;
-  const auto parsed = embedder_ != nullptr && sandbox != nullptr ? Host::parse(host) : std::nullopt;
-  if (!parsed) return false;
   if (attempt.outer != nullptr && attempt.outer->answers.find(Kind::host) == true) return true;
-  return embedder_->lists(sandbox->command_id(), {*parsed, attempt.record.port()});
+  const auto parsed = embedder_ != nullptr && sandbox != nullptr ? Host::parse(host) : std::nullopt;
+  return parsed && embedder_->lists(sandbox->command_id(), {*parsed, attempt.record.port()});
 }
 
 bool Gate::can_ask(const Attempt& attempt, const Refusal& refusal) const {
-  return refusal.question && embedder_ != nullptr && attempt.client().sandbox != nullptr &&
-         embedder_->answers(refusal.question->kind);
+  const Sandbox* sandbox = attempt.client().sandbox;
+  if (!refusal.question || sandbox == nullptr) return false;
+  return embedder_ != nullptr ? embedder_->answers(refusal.question->kind)
+                              : sandbox->launcher_answers(refusal.question->kind);
 }
 
 Task<OrRefusal<>> Gate::ask(Attempt& attempt, Refusal refusal) const {
@@ -124,7 +125,10 @@ Task<OrRefusal<>> Gate::ask(Attempt& attempt, Refusal refusal) const {
   }
   control::Answer answer;
   if (const Quota::Slot slot = sandbox.open_questions().take(max_open_questions)) {
-    answer = co_await embedder_->ask(std::move(message), attempt.workload->limits().idle_tunnel);
+    Task<control::Answer> asking = embedder_ != nullptr
+                                       ? embedder_->ask(std::move(message), attempt.workload->limits().idle_tunnel)
+                                       : sandbox.ask_launcher(std::move(message));
+    answer = co_await std::move(asking);
   }
   const Question& question = *refusal.question;
   const bool is_yes = answer.verdict == Verdict::yes;

@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "control/launcher_messages.hpp"
+#include "proxy/io/task.hpp"
 #include "proxy/tenancy/configuration.hpp"
 
 namespace srt {
@@ -39,6 +40,11 @@ class Sandbox {
 
   void on_violation(Listener listener) { listener_ = std::move(listener); }
   void report(const Violation& violation) const { listener_(violation); }
+
+  [[nodiscard]] bool launcher_answers(Question::Kind kind) const {
+    return ask_launcher && kind == Question::Kind::host;
+  }
+  std::function<Task<control::Answer>(control::Ask)> ask_launcher;  // Only under --ask.
 
  private:
   Sandbox() = default;

@@ -100,7 +100,7 @@ Result<> join_sandbox(const Fd& mounts) {
 
 }  // namespace
 
-void run_broker(const Plan& plan, Channel init, Channel supervisor, bool reports_refusals) {
+void run_broker(const Plan& plan, Channel init, Channel supervisor) {
   const pid_t parent = getppid();
   std::vector<FileId> streams = writable_streams();
   close_all_except({init.fd(), supervisor.fd()});
@@ -126,7 +126,7 @@ void run_broker(const Plan& plan, Channel init, Channel supervisor, bool reports
                     .streams = std::move(streams),
                     .host = host,
                     .rules = rules,
-                    .reports = reports_refusals ? &supervisor : nullptr,
+                    .reports = supervisor,
                     .init = init};
   ioctl(state.listener.get(), set_listener_flags, wake_synchronously);
   Workers(state).serve();

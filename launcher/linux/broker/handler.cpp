@@ -17,9 +17,8 @@ void Handler::answer(const seccomp_notif& notification) {
 
   // Before the answer, so that the supervisor has them all when the command ends.
   for (const Verdict::Refusal& refusal : std::exchange(refusals_, {})) {
-    if (state_.reports == nullptr) break;
-    state_.reports->send(Message::Type::refused, 0,
-                         fmt::format("{}{}{}{}{}", call.name, '\0', refusal.path, '\0', refusal.rule));
+    state_.reports.send(Message::Type::refused, 0,
+                        fmt::format("{}{}{}{}{}", call.name, '\0', refusal.path, '\0', refusal.rule));
   }
   count_as_free();
   if (outcome == Reply::sent) return;
@@ -66,7 +65,7 @@ bool Handler::is_left_to_kernel(const Place& place) const {
     return true;
   if (is_within(path, "/dev") && place.is(S_IFCHR)) return true;
   if (!place.directory && place.status && std::ranges::count(state_.streams, FileId(*place.status)) > 0) return true;
-  return state_.plan.files.region_of(path).access == Access::scratch;
+  return state_.plan.files.region_of(path).is_temporary;
 }
 
 // For a change to the file itself.

@@ -20,7 +20,7 @@ struct BrokerState {
   std::vector<FileId> streams;  // The standard ones that were given for writing.
   const HostFiles& host;
   LiveRules& rules;
-  const Channel* reports;  // Null if nobody wants them.
+  const Channel& reports;
   Channel& init;
   std::mutex init_mutex;
   // Threads that wait for a call, or have only to send their answer. The caller often runs on before they are back.

@@ -71,9 +71,8 @@ void LiveRules::resolve_again() {
   // Most matches are denied by their names already, and need not be watched.
   std::vector<Match> telling;
   std::ranges::copy_if(matches_, std::back_inserter(telling), [&](const Match& match) {
-    const bool is_by_name =
-        match.purpose == Purpose::protected_name ||
-        (match.purpose == Purpose::deny_write && plan_.rules.access(match.path) != Access::writable);
+    const bool is_by_name = match.purpose == Purpose::protected_name ||
+                            (match.purpose == Purpose::deny_write && !takes_writes(plan_.rules.access(match.path)));
     return !is_by_name || host_.kind(match.path) == Kind::link;
   });
   const PathRules& before = noted_ ? rules_ : plan_.rules;

@@ -2,6 +2,7 @@
 
 #include "launcher/linux/deadline.hpp"
 #include "launcher/linux/view/mount.hpp"
+#include "launcher/linux/view/overlays.hpp"
 #include "launcher/rules/remembered_files.hpp"
 
 namespace srt::launcher {
@@ -118,7 +119,10 @@ Result<> Covers::look_into(const std::string& directory, bool is_urgent) {
 
 Result<> Covers::hide(const std::string& path, Purpose purpose) {
   if (purpose == Purpose::deny_read && has_any(plan_.rules.standing_of(path).here, Purpose::allow_read)) return {};
-  const Fd file = open_without_links(AT_FDCWD, path, O_PATH);
+  if (covers(plan_.whiteouts, path)) return {};
+  Fd file = open_without_links(AT_FDCWD, path, O_PATH);
+  if (const Region& region = plan_.region_of(path); !file && errno == ENOENT && region.is_overlay())
+    file = shadow_in_overlay(region, path, host_.kind(path) == Kind::directory);
   if (!file) return unless_out_of_reach("examine", path);
   const struct stat status = status_of(file);
   if (S_ISLNK(status.st_mode) || scaffold_.holds(status.st_dev)) return {};

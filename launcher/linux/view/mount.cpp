@@ -12,12 +12,17 @@ Fd copy_tree(const Fd& source, std::uint64_t attributes) {
   return tree;
 }
 
+bool has_mounts_below(const Fd& directory) {
+  return !Fd(open_tree(directory.get(), "", OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_EMPTY_PATH)) && errno == EINVAL;
+}
+
 Fd new_filesystem(const char* type, unsigned attributes,
                   std::initializer_list<std::pair<const char*, const char*>> options) {
   const Fd context(fsopen(type, FSOPEN_CLOEXEC));
   if (!context) return {};
   for (const auto& [key, value] : options) {
-    if (fsconfig(context.get(), FSCONFIG_SET_STRING, key, value, 0) != 0) return {};
+    if (fsconfig(context.get(), value != nullptr ? FSCONFIG_SET_STRING : FSCONFIG_SET_FLAG, key, value, 0) != 0)
+      return {};
   }
   if (fsconfig(context.get(), FSCONFIG_CMD_CREATE, nullptr, nullptr, 0) != 0) return {};
   return Fd(fsmount(context.get(), FSMOUNT_CLOEXEC, attributes));

@@ -19,6 +19,10 @@ inline constexpr unsigned device_mount = MOUNT_ATTR_NOSUID | MOUNT_ATTR_NOEXEC |
 // A detached copy of `source` and the mounts below it, with the MOUNT_ATTR_* in `attributes` added.
 [[nodiscard]] Fd copy_tree(const Fd& source, std::uint64_t attributes);
 
+// Of the host's, which our namespace may not look under.
+[[nodiscard]] bool has_mounts_below(const Fd& directory);
+
+// An option with a null value is a flag.
 [[nodiscard]] Fd new_filesystem(const char* type, unsigned attributes,
                                 std::initializer_list<std::pair<const char*, const char*>> options = {});
 

@@ -15,6 +15,7 @@
 #include "launcher/linux/descriptors.hpp"
 #include "launcher/linux/host_files.hpp"
 #include "launcher/linux/view/mount.hpp"
+#include "launcher/linux/view/overlays.hpp"
 #include "launcher/rules/path.hpp"
 
 namespace srt::launcher {
@@ -57,7 +58,8 @@ class RootBuilder {
   Result<> mount_files() {
     for (const Region& region : files_.regions) {
       if (!mount_region(region) && (!is_gone(errno) || region.path == "/"))
-        return fail_errno("cannot mount {}", region.path);
+        return fail_errno("cannot mount {}{}", region.is_overlay() ? "an overlay for the scratch space at " : "",
+                          region.path);
     }
     for (const auto& [path, target] : files_.links) {
       if (!scaffold_.make_link(path, target)) return fail_errno("cannot recreate the link {}", path);
@@ -100,6 +102,7 @@ class RootBuilder {
       if (!target) return false;
       const mode_t mode = status_of(target).st_mode;
       if (S_ISLNK(mode)) return true;
+      if (region.is_overlay()) return overlays_.mount(region, target);
       if (!attach(tree_for(region, S_ISDIR(mode)), target)) return false;
     }
     return !region.is_mirror || mirrors_.fill(path);
@@ -200,6 +203,7 @@ class RootBuilder {
   Scaffold& scaffold_;
   Mirrors& mirrors_;
   Fd& root_;
+  Overlays overlays_{plan_, host_, root_, scaffold_};
 };
 
 }  // namespace

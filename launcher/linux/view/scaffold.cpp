@@ -26,8 +26,9 @@ bool Scaffold::create(const Fd& mount_point) {
   return attach(root_, mount_point) && make("closed", S_IFREG) && make("blank", S_IFREG | 0444);
 }
 
-bool Scaffold::keep(const Fd& tree) const {
-  return make("kept", S_IFDIR) && make("kept/tree", S_IFDIR) && attach(tree, at(root_, "kept/tree"));
+bool Scaffold::keep(const Fd& tree, std::string_view name) const {
+  const std::string place = join("kept", name);
+  return make("kept", S_IFDIR) && make(place, S_IFDIR) && attach(tree, at(root_, place));
 }
 
 bool Scaffold::make(const std::string& name, mode_t mode) const {

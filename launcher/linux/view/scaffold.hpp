@@ -20,7 +20,7 @@ class Scaffold {
 
   [[nodiscard]] bool create(const Fd& mount_point);
   // Keeps a detached tree, so that it can be copied from.
-  [[nodiscard]] bool keep(const Fd& tree) const;
+  [[nodiscard]] bool keep(const Fd& tree, std::string_view name) const;
   [[nodiscard]] const Fd& root() const { return root_; }
   [[nodiscard]] bool holds(dev_t device) const { return device == device_; }
 

@@ -9,7 +9,7 @@ OrFailure<> View::build(std::span<const Fd> trust_files) {
   const auto unprepared = [] { return during(Stage::mounts, fail_errno("cannot prepare the sandbox's mounts")); };
   if (mount(nullptr, "/", nullptr, MS_REC | MS_PRIVATE, nullptr) != 0) return unprepared();
   const Fd host = open_without_links(AT_FDCWD, "/", O_PATH);
-  if (!plan_.files.mirrors.empty()) {
+  if (plan_.files.differs_from_host()) {
     host_root_ = copy_tree(host, writable_mount);
     if (!host_root_) return unprepared();
     host_ = HostFiles(host_root_);
@@ -17,7 +17,7 @@ OrFailure<> View::build(std::span<const Fd> trust_files) {
   const mode_t callers_mask = umask(0);
   const Fd host_dev = at(host, "dev");  // The one place that no region needs.
   Fd terminal = find_terminal();
-  if (!scaffold_.create(host_dev) || (host_root_ && !scaffold_.keep(host_root_))) return unprepared();
+  if (!scaffold_.create(host_dev) || (host_root_ && !scaffold_.keep(host_root_, "host"))) return unprepared();
   auto built = enter_new_root(plan_, {host, host_dev, terminal}, scaffold_, mirrors_, root_, trust_files);
   umask(callers_mask);
   return built;

@@ -27,7 +27,7 @@ class View {
  private:
   const Plan& plan_;
   Fd root_;
-  Fd host_root_;  // Only with mirrors. Otherwise the view shows all that we need to see of the host.
+  Fd host_root_;  // Only with mirrors or overlays. Otherwise the view shows all that we need to see of the host.
   HostFiles host_;
   Scaffold scaffold_{plan_.files};
   DirectoryWatch watch_{host_};

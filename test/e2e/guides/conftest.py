@@ -10,13 +10,10 @@ from pathlib import Path
 
 import pytest
 from support import markdown
-from support.programs import BUILD, SOURCE, SRT_CTL, SRT_LAUNCH, SRT_PROXY, output_of
-from support.servers import Origin
+from support.programs import BUILD, SOURCE, SRT_CTL, SRT_LAUNCH, SRT_PROXY
+from support.servers import public_origin
 from support.waiting import wait_until
 
-# The guides' policies rightly keep their hosts from resolving to 127.0.0.0/8. So this address, from a range for
-# documentation, is routed to the loopback interface of the tests' network namespace.
-WEB_ADDRESS = "203.0.113.80"
 WEB_NAMES = ("example.com", "example.org", "api.example.com", "github.com", "pypi.org")
 
 # A command, with its continuation lines, and what it prints.
@@ -84,10 +81,5 @@ def reader(ca):
 @pytest.fixture
 def web(hosts, ca):
     """One HTTPS origin, under all the names that the guides use."""
-    route = ["local", WEB_ADDRESS, "dev", "lo"]
-    output_of("ip", "route", "add", *route)
-    for name in WEB_NAMES:
-        hosts.set(name, WEB_ADDRESS)
-    with Origin(WEB_ADDRESS, 443, tls=ca.server_context(*WEB_NAMES)) as origin:
+    with public_origin(WEB_NAMES, hosts, ca) as origin:
         yield origin
-    output_of("ip", "route", "delete", *route)

@@ -16,8 +16,9 @@ from pathlib import Path
 import pytest
 from support import isolation
 from support.commands import ask, launcher_settings
-from support.programs import SRT_LAUNCH, SRT_PROXY, public_directory, run
+from support.programs import SRT_CTL, SRT_LAUNCH, SRT_PROXY, public_directory, run
 from support.proxy import QUICK_STOP, Proxy
+from support.servers import public_origin
 from support.wire import Connection
 
 FALLBACK_WARNING = r"srt-launch: warning: mounts alone .*\n(srt-launch: warning:   .*\n)+"
@@ -157,14 +158,19 @@ def programs():
     """Copies that any user can execute."""
     with public_directory() as prefix:
         (prefix / "bin").mkdir()
-        for program in (SRT_LAUNCH, SRT_PROXY):
+        for program in (SRT_CTL, SRT_LAUNCH, SRT_PROXY):
             shutil.copy(program, prefix / "bin")
         yield prefix / "bin"
 
 
+@pytest.fixture
+def box_parent():
+    return "/tmp"
+
+
 @pytest.fixture(params=["root", "ordinary"])
-def box(request, programs):
-    with public_directory() as root, contextlib.ExitStack() as stack:
+def box(request, programs, box_parent):
+    with public_directory(box_parent) as root, contextlib.ExitStack() as stack:
         yield Box(root, programs, request.param == "ordinary", stack)
 
 
@@ -208,6 +214,13 @@ def trusted_origins(box, names, ca):
     """Has a launcher's proxy trust the tests' CA, by a relative path to roots.pem in the project."""
     box.adopt(shutil.copy(ca.cert_path, box.project / "roots.pem"))
     box.env["NODE_EXTRA_CA_CERTS"] = "roots.pem"
+
+
+@pytest.fixture
+def pose_as(box, keep, hosts, ca):
+    """pose_as(*names) starts an HTTPS origin under these names, which the launcher's proxy trusts."""
+    box.env["SSL_CERT_FILE"] = str(shutil.copy(ca.cert_path, box.root / "roots.pem"))
+    return lambda *names: keep(public_origin(names, hosts, ca))
 
 
 class ControlChannel(Connection):

@@ -1,8 +1,10 @@
 """Settings that are combined from profiles, and the keys that the shipped ones use."""
 
 import json
+import os
 
 import pytest
+from support.programs import SOURCE
 
 
 def write(box, path, **settings):
@@ -235,3 +237,30 @@ def test_a_profile_leaves_the_holes_of_your_own_patterns_open(box):
     box.ok(
         "touch ~/work/main/build/x", top={"extends": "secrets"}, denyRead=["~/work/*"], allowWrite=["~/work/main/build"]
     )
+
+
+SHIPPED = sorted(path.stem for path in (SOURCE / "packaging/profiles").glob("*.yaml"))
+
+
+@pytest.mark.parametrize("names", [*SHIPPED, ",".join(SHIPPED)])
+def test_each_shipped_profile_launches_in_silence_and_hides_secrets(box, names):
+    box.host("mkdir ~/.ssh; echo key > ~/.ssh/id")
+    box.env["GITHUB_TOKEN"] = "real"
+    assert box.launch("--profile", names, "--dry-run").stderr == ""
+    assert os.listdir(box.home) == [".ssh"]
+    result = with_profile(box, names, "cat ~/.ssh/id 2>/dev/null; echo $GITHUB_TOKEN")
+    assert (result.returncode, result.stdout, result.stderr) == (0, "\n", "")
+
+
+def test_variables_are_set_for_the_command(box):
+    top = {"environment": {"allow": [], "set": {"STATE": "~/state", "TEXT": "a ~/ $b"}}}
+    assert box.ok('echo "$STATE,$TEXT"', top=top) == f"{box.home}/state,a ~/ $b\n"
+
+
+def test_a_stable_sentinel_lasts_and_tells_nothing_of_the_key(box):
+    def sentinels(key):
+        box.env.update(ANTHROPIC_API_KEY=key, CLAUDE_CODE_OAUTH_TOKEN=key)
+        return with_profile(box, "claude", "echo $ANTHROPIC_API_KEY $CLAUDE_CODE_OAUTH_TOKEN").stdout.split()
+
+    first, second = sentinels("a" * 100), sentinels("b" * 100)
+    assert first[0] == second[0] and first[1] != second[1] and first[0].startswith("fake_value_")

@@ -14,9 +14,9 @@ SRT_LAUNCH = BUILD / "launcher" / "srt-launch"
 
 
 @contextlib.contextmanager
-def public_directory():
+def public_directory(parent="/tmp"):
     """One that an ordinary user can enter, unlike pytest's."""
-    with tempfile.TemporaryDirectory(prefix="srt-launch-", dir="/tmp") as name:
+    with tempfile.TemporaryDirectory(prefix="srt-launch-", dir=parent) as name:
         os.chmod(name, 0o755)
         yield Path(name)
 

@@ -141,3 +141,19 @@ class Origin(Server):
         else:
             connection.send(script)
         return not close and request.header("Connection") != "close"
+
+
+@contextlib.contextmanager
+def public_origin(names, hosts, ca):
+    """One on port 443 under these names. A policy rightly keeps them from resolving to 127.0.0.0/8, so an address from
+    a range for documentation is routed to the loopback interface of the tests' network namespace."""
+    address = "203.0.113.80"
+    route = ["local", address, "dev", "lo"]
+    output_of("ip", "route", "add", *route)
+    for name in names:
+        hosts.set(name, address)
+    try:
+        with Origin(address, 443, tls=ca.server_context(*names)) as origin:
+            yield origin
+    finally:
+        output_of("ip", "route", "delete", *route)

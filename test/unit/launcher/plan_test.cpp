@@ -222,7 +222,7 @@ TEST_CASE("the temporary directory is the host's only if it is the caller's") {
   CHECK(summary({}, files) == "scratch /tmp/claude");
   CHECK(summary({}, FakeFiles({"/tmp/"})) == "scratch /tmp/claude");
   Lines crowded;
-  for (std::size_t n = 0; n <= max_entries_beside_scratch; ++n) crowded.push_back(fmt::format("/tmp/{}", n));
+  for (std::size_t n = 0; n <= max_entries_beside_temporary; ++n) crowded.push_back(fmt::format("/tmp/{}", n));
   CHECK(summary({}, FakeFiles(crowded)) == "scratch /tmp/claude, stand-in /tmp/claude");
   const Plan without = make_plan({}, caller_in("/"), FakeFiles({"/tmp/claude -> /etc", "/etc/"})).value();
   CHECK(find_variable(without.environment, "TMPDIR") == "/dev/shm");

@@ -1,0 +1,57 @@
+#include "launcher/plan/scratch.hpp"
+
+#include "launcher/plan/entries.hpp"
+
+namespace srt::launcher {
+namespace {
+
+// Empty if there is none.
+std::string obstacle_to(const Resolved& place, const PathRules& rules) {
+  const auto may_be_planted = [&](const Link& link) { return rules.is_in_writable_tree(link.path); };
+  if (place.whole == "/" || is_in_dev_or_proc(place.whole) || is_within(place.whole, "/sys"))
+    return "it cannot be /, or lie in /dev, /proc or /sys";
+  if (std::ranges::any_of(place.links, may_be_planted)) return "it passes through a link in a writable tree";
+  if (!place.exists() && place.kind != Kind::absent) return fmt::format("{} cannot be entered", place.path);
+  if (place.stopped_short && rules.is_in_writable_tree(place.path))
+    return fmt::format("{} would have to be made on the host", place.path);
+  return "";
+}
+
+}  // namespace
+
+Result<std::vector<Rule>> scratch_rules(const FilesystemSettings& lists, std::span<const Rule> writable_roots,
+                                        const Caller& caller, const Files& files) {
+  std::vector<Rule> rules;
+  for (const PathEntry& entry : lists.scratch) {
+    auto readings = read_entry({.text = entry.text, .literal = true}, Effect::allow, caller, files);
+    if (!readings) return failure_of(readings);
+    const std::string real = resolve(files, *readings->path).whole;
+    // Whoever works in /tmp does not expect a profile to throw the work away.
+    const auto is_the_same = [&](const Rule& root) { return resolve(files, root.path).whole == real; };
+    if (entry.profile.empty() || std::ranges::none_of(writable_roots, is_the_same))
+      rules.push_back({std::move(*readings->path), entry_origin("scratch", entry)});
+  }
+  return rules;
+}
+
+void add_scratch(std::span<const Rule> scratch, const Files& files, RuleResolver& rules,
+                 std::vector<std::string>& warnings) {
+  for (const Rule& rule : scratch) {
+    const std::string obstacle = obstacle_to(resolve(files, rule.path), rules.rules());
+    if (obstacle.empty()) {
+      rules.allow_scratch(rule);
+    } else {
+      warnings.push_back(fmt::format("{} has no effect: {}", rule.origin, obstacle));
+    }
+  }
+}
+
+Result<> check_is_kept(std::string_view origin, const std::string& directory, const PathRules& rules) {
+  const Standing standing = rules.standing_of(directory);
+  if (standing.access != Access::scratch || has_any(standing.above, Purpose::temporary)) return {};
+  return fail(
+      "{}: what is made there would be lost with {}; allow a directory that exists, or list it in filesystem.create",
+      origin, standing.origin);
+}
+
+}  // namespace srt::launcher

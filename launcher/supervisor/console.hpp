@@ -1,0 +1,50 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <span>
+
+#include "launcher/supervisor/frame_link.hpp"
+#include "launcher/supervisor/launch.hpp"
+#include "launcher/supervisor/live_hosts.hpp"
+
+namespace srt::launcher {
+
+// The socket by which srt-ctl sees a sandbox's refusals and questions, and changes its hosts. Its name is abstract, so
+// it leaves no file, and does not exist in the network namespace of any sandbox.
+class Console {
+ public:
+  using Order = std::variant<control::Answer, control::Update>;  // For the proxy.
+
+  explicit Console(const Launch& launch) : launch_(launch) {}
+  [[nodiscard]] Result<> open();
+
+  void tell_of(const Violation& violation);
+  void ask(control::Ask question);
+  void withdraw(std::uint64_t question);
+  void rebase(json::Value settings);  // An update from --control-fd.
+
+  void add_interests(std::vector<pollfd>& interests) const;
+  // Returns those that are not its own.
+  std::span<const pollfd> attend(std::span<const pollfd> found);
+  [[nodiscard]] std::vector<Order> take_orders() { return std::exchange(orders_, {}); }
+
+ private:
+  void accept();
+  [[nodiscard]] control::SandboxFacts facts() const;
+  void serve(FrameLink& client);
+  void answer(const control::Answer& answer);
+  [[nodiscard]] Result<> change_host(const control::HostChange& change);
+  void approve_added();
+  void broadcast(std::string_view frame);
+
+  const Launch& launch_;
+  LiveHosts hosts_;
+  Fd listener_;
+  std::vector<FrameLink> clients_;
+  std::deque<Violation> latest_;
+  std::map<std::uint64_t, control::Ask> questions_;
+  std::vector<Order> orders_;
+};
+
+}  // namespace srt::launcher
