@@ -22,7 +22,8 @@ struct Message {
     killed,     // The command died of signal `number`.
     alone,      // Every other process of the sandbox has gone.
     // From the supervisor to init.
-    proceed,  // With the trust files.
+    proceed,  // The stand-ins are in place.
+    served,   // By a proxy that had to start first. With the trust files.
     signal,   // Pass signal `number` on.
     // From the sandbox to the broker.
     listener,   // With the filter's listener and the mount namespace.

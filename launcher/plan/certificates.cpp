@@ -87,6 +87,12 @@ std::size_t TrustBundle::add(std::string_view pem) {
   return found;
 }
 
+void TrustBundle::add(const TrustBundle& other) {
+  for (const Certificate& certificate : other.certificates_) {
+    if (known_.insert(certificate.base64).second) certificates_.push_back(certificate);
+  }
+}
+
 bool TrustBundle::add_block(std::string_view body) {
   std::string digits = without_blanks(body);
   if (known_.contains(digits)) return true;

@@ -13,6 +13,7 @@ class TrustBundle {
  public:
   // Takes the CERTIFICATE blocks that hold something shaped like one, and returns how many those were.
   std::size_t add(std::string_view pem);
+  void add(const TrustBundle& other);
 
   [[nodiscard]] std::string pem() const;
 

@@ -12,27 +12,39 @@ constexpr std::size_t max_backlog = 16 * mib;
 
 }  // namespace
 
-Result<control::Ready> Attachment::begin() {
-  auto handed = hand_over();
-  auto ready = handed ? await_ready() : failure_of(handed);
-  if (ready || process_ != nullptr) return ready;
-  return fail("cannot attach to the shared proxy: {}", ready.error().message);
+Result<> Attachment::start_process() {
+  if (process_ == nullptr || link_.is_open()) return {};
+  auto link = process_->start();
+  if (!link) return failure_of(link);
+  link_ = std::move(*link);
+  return {};
+}
+
+Result<> Attachment::begin() {
+  const Result<> handed = hand_over();
+  return handed ? handed : not_attached(handed.error());
+}
+
+Result<control::Ready> Attachment::await_ready() {
+  const Result<> answered = await_answer();
+  if (!answered) return not_attached(answered.error());
+  return ready_.value_or(control::Ready());
+}
+
+std::unexpected<Error> Attachment::not_attached(const Error& why) const {
+  return process_ != nullptr ? std::unexpected(why) : fail("cannot attach to the shared proxy: {}", why.message);
 }
 
 Result<> Attachment::hand_over() {
   const ProxySockets sockets = std::exchange(sockets_, {});
-  if (process_ != nullptr) {
-    auto link = process_->start();
-    if (!link) return failure_of(link);
-    link_ = std::move(*link);
-  }
+  if (auto started = start_process(); !started) return started;
   control::Attach message = terms_.message();
   if (auto update = std::exchange(update_, std::nullopt)) message.update = std::move(update->settings);
   has_handed_over_ = true;
   return link_.attach(std::move(message), sockets);
 }
 
-Result<control::Ready> Attachment::await_ready() {
+Result<> Attachment::await_answer() {
   const Deadline deadline(max_answer_time);
   while (link_.is_open() && !ready_) {
     std::array watched{link_.interest(), process_interest()};
@@ -40,7 +52,7 @@ Result<control::Ready> Attachment::await_ready() {
     if (watched[1].revents != 0 && !process_->copy_available_messages()) break;
     if (auto exchanged = exchange(); !exchanged) return failure_of(exchanged);
   }
-  if (ready_) return *ready_;
+  if (ready_) return {};
   if (process_ == nullptr) return fail("it closed the connection");
   process_->copy_last_messages();
   return fail("srt-proxy failed to start");

@@ -26,8 +26,10 @@ class Attachment {
 
   // The first connection or query to one of these hands them over, unless begin() has.
   void listen_on(ProxySockets sockets) { sockets_ = std::move(sockets); }
-  // Waits until the proxy has read all that it ever will, and accepted it.
-  [[nodiscard]] Result<control::Ready> begin();
+  [[nodiscard]] Result<> start_process();  // If the proxy is our own, and has not been started.
+  [[nodiscard]] Result<> begin();
+  // Until the proxy has read all that it ever will, and accepted it.
+  [[nodiscard]] Result<control::Ready> await_ready();
 
   // Replaces any update that the proxy has not been sent yet.
   void update(control::Update update);
@@ -44,7 +46,8 @@ class Attachment {
 
  private:
   [[nodiscard]] Result<> hand_over();
-  [[nodiscard]] Result<control::Ready> await_ready();
+  [[nodiscard]] Result<> await_answer();
+  [[nodiscard]] std::unexpected<Error> not_attached(const Error& why) const;
   [[nodiscard]] Result<> exchange();
   [[nodiscard]] Result<> send_available();
   [[nodiscard]] Result<> take(std::string_view frame);

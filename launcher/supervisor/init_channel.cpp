@@ -4,11 +4,11 @@
 
 namespace srt::launcher {
 
-Result<> InitChannel::let_proceed(std::span<const Fd> trust_files) const {
-  std::vector<int> numbers(trust_files.size());
-  std::ranges::transform(trust_files, numbers.begin(), &Fd::get);
+Result<> InitChannel::tell(Message::Type news, std::span<const Fd> files) const {
+  std::vector<int> numbers(files.size());
+  std::ranges::transform(files, numbers.begin(), &Fd::get);
   // An init that has gone has said why.
-  if (channel_.send(Message::Type::proceed, 0, {}, numbers) || errno == EPIPE || errno == ECONNRESET) return {};
+  if (channel_.send(news, 0, {}, numbers) || errno == EPIPE || errno == ECONNRESET) return {};
   return fail_errno("cannot reach the sandbox");
 }
 

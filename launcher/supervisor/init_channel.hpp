@@ -14,7 +14,7 @@ class InitChannel {
   explicit InitChannel(Channel channel) : channel_(std::move(channel)) {}
 
   [[nodiscard]] OrFailure<ProxySockets> await_sockets() { return receive_sockets(channel_); }
-  [[nodiscard]] Result<> let_proceed(std::span<const Fd> trust_files) const;
+  [[nodiscard]] Result<> tell(Message::Type news, std::span<const Fd> files = {}) const;
   // False if there was no room for it.
   bool signal_command(int number) const { return channel_.offer(Message::Type::signal, number); }
 

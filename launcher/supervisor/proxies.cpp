@@ -86,16 +86,19 @@ void Proxies::listen_on(ProxySockets sockets) {
   if (publishing_) publishing_->listen_on(std::move(for_publishing));
 }
 
-Result<std::string> Proxies::start() {
-  auto ready = network_.begin();
+Result<> Proxies::hand_over() { return network_.begin(); }
+
+Result<std::string> Proxies::await_ready() {
+  auto ready = network_.await_ready();
   if (!ready) return failure_of(ready);
   for (const std::string& warning : ready->warnings) report_warning(without_controls(warning));
   if (!plan_.termination && !ready->ca_certificate.empty()) {
     return fail("the shared proxy has begun to terminate TLS since this launch was planned; try again");
   }
-  if (auto published = publishing_ ? publishing_->begin() : control::Ready(); !published) {
+  if (!publishing_) return std::move(ready->ca_certificate);
+  Result<> begun = publishing_->begin();
+  if (auto published = begun ? publishing_->await_ready() : failure_of(begun); !published)
     return fail("--publish: {}", published.error().message);
-  }
   return std::move(ready->ca_certificate);
 }
 

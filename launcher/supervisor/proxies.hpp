@@ -19,10 +19,13 @@ class Proxies {
   Proxies(const Proxies&) = delete;
   Proxies& operator=(const Proxies&) = delete;
 
-  // The first connection or query to one of these starts the proxy, unless start() has.
+  // The first connection or query to one of these starts the proxy, unless hand_over() has.
   void listen_on(ProxySockets sockets);
-  // Waits until they are served. Returns the CA certificate that the command must trust, if there is one.
-  [[nodiscard]] Result<std::string> start();
+  // To start at once, call these in turn. The first may be left out, and needs no sockets yet.
+  [[nodiscard]] Result<> prepare() { return network_.start_process(); }
+  [[nodiscard]] Result<> hand_over();
+  // Returns the CA certificate that the command must trust, if there is one.
+  [[nodiscard]] Result<std::string> await_ready();
 
   void carry_out(const Console::Order& order);
   void tell_of_write(const Violation& violation);

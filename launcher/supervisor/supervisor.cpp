@@ -137,10 +137,11 @@ class Supervisor {
     _exit(run_init(sandbox, std::move(to_supervisor), std::move(to_broker)));
   }
 
-  // Init is kept waiting only for a proxy that has to start first.
+  // A proxy that has to start first loads while init builds the sandbox.
   Result<> begin(const InitChannel& channel, Proxies& proxies) {
     if (auto taken = take_update(proxies); !taken) return taken;
-    return launch_.plan.proxy.starts_at_once ? Result<>() : channel.let_proceed({});
+    if (auto told = channel.tell(Message::Type::proceed); !told) return told;
+    return launch_.plan.proxy.starts_at_once ? proxies.prepare() : Result<>();
   }
 
   OrFailure<> serve_sockets(InitChannel& channel, Proxies& proxies) {
@@ -154,12 +155,14 @@ class Supervisor {
 
   Result<> start_proxy(const InitChannel& channel, Proxies& proxies) {
     const ProxyPlan& plan = launch_.plan.proxy;
-    auto ca_certificate = proxies.start();
+    if (auto handed = proxies.hand_over(); !handed) return handed;
+    const TrustBundle roots = plan.termination ? hosts_roots(plan) : TrustBundle();
+    auto ca_certificate = proxies.await_ready();
     if (!ca_certificate) return failure_of(ca_certificate);
-    auto trust_files = plan.termination ? make_trust_files(plan, *ca_certificate) : std::vector<Fd>();
+    auto trust_files = plan.termination ? make_trust_files(plan, *ca_certificate, roots) : std::vector<Fd>();
     if (!trust_files) return failure_of(trust_files);
     if (auto taken = take_update(proxies); !taken) return taken;
-    return channel.let_proceed(*trust_files);
+    return channel.tell(Message::Type::served, *trust_files);
   }
 
   Result<> take_update(Proxies& proxies) {
@@ -254,7 +257,8 @@ Result<> try_own_proxy(const Launch& launch) {
   Console console(launch);
   ViolationReport violations(launch, Fd(), errors, console);
   Proxies proxies(launch, ProxyLink(), errors, violations, console);
-  auto started = proxies.start();
+  Result<> handed = proxies.hand_over();
+  auto started = handed ? proxies.await_ready() : failure_of(handed);
   if (started) proxies.finish();
   std::ignore = errors.finish(/*signals=*/-1, /*hurried=*/false);
   return started ? Result<>() : failure_of(started);

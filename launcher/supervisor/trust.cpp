@@ -36,20 +36,23 @@ std::size_t add_system_directory(TrustBundle& bundle) {
 
 }  // namespace
 
-Result<std::vector<Fd>> make_trust_files(const ProxyPlan& proxy, std::string_view ca_chain) {
+TrustBundle hosts_roots(const ProxyPlan& proxy) {
+  TrustBundle roots;
+  std::size_t found = add_system_bundle(roots);
+  found += add_system_directory(roots);
+  for (const std::string& path : proxy.trusted_files) found += roots.add(roots_in(path));
+  if (found == 0 && !proxy.shared) report_warning(trust_files::none_found);  // A shared proxy has roots of its own.
+  return roots;
+}
+
+Result<std::vector<Fd>> make_trust_files(const ProxyPlan& proxy, std::string_view ca_chain, const TrustBundle& roots) {
   TrustBundle bundle;
   const bool may_lack_one = proxy.shared && ca_chain.empty();  // Its operator has the last word.
   if (bundle.add(ca_chain) == 0 && !may_lack_one) return fail("srt-proxy did not send its CA certificate");
   TrustBundle for_browsers = bundle;  // They have the usual roots built in.
-  std::size_t roots = add_system_bundle(bundle);
-  roots += add_system_directory(bundle);
-  for (const std::string& path : proxy.trusted_files) roots += bundle.add(roots_in(path));
-  if (roots == 0 && !proxy.shared) report_warning(trust_files::none_found);  // A shared proxy has roots of its own.
-  for (const std::string& path : proxy.termination->extra_roots) {
-    const std::string extra = roots_in(path);
-    bundle.add(extra);
-    for_browsers.add(extra);
-  }
+  for (const std::string& path : proxy.termination->extra_roots) for_browsers.add(roots_in(path));
+  bundle.add(roots);
+  bundle.add(for_browsers);
 
   std::vector<Fd> files;
   for (const std::string& content : {bundle.pem(), bundle.java_key_store(), for_browsers.browser_policy()}) {

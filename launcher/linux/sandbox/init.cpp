@@ -104,8 +104,6 @@ class Init {
     // The kernel takes almost as long over the network as over the mounts, so it gets a thread if one is to be had.
     const std::shared_future<OrFailure<>> opened =
         std::async(std::launch::async | std::launch::deferred, [this] { return hand_over_sockets(); });
-    // The mounts wait for a proxy that starts at once, and that waits for its sockets.
-    if (sandbox_.plan.proxy.starts_at_once && !opened.get()) return opened.get();
     const OrFailure<> has_files = set_up_files();
     if (!opened.get()) return opened.get();
     if (!has_files) return has_files;
@@ -114,7 +112,16 @@ class Init {
     const NetworkPlan& planned = sandbox_.plan.network;
     Result<> started = guards_.start();
     if (started) started = view_.start(network_.is_transparent() ? planned.resolver_files : planned.relay_files);
+    if (started && sandbox_.plan.proxy.starts_at_once)
+      started = view_.add_trust_files(await(Message::Type::served).fds);
     return during(Stage::other, std::move(started));
+  }
+
+  // A supervisor that sends anything else has given up, and says why itself.
+  Message await(Message::Type type) {
+    auto message = supervisor_.receive(Channel::Wait::yes);
+    if (!message || message->type != type) _exit(launch_failed);
+    return std::move(*message);
   }
 
   [[nodiscard]] Result<> set_up_process() const {
@@ -137,9 +144,8 @@ class Init {
 
   OrFailure<> set_up_files() {
     if (auto done = during(Stage::other, streams_.protect()); !done) return done;
-    const auto message = supervisor_.receive(Channel::Wait::yes);
-    if (!message || message->type != Message::Type::proceed) _exit(launch_failed);
-    if (auto built = view_.build(message->fds); !built) return built;
+    await(Message::Type::proceed);
+    if (auto built = view_.build(); !built) return built;
     return during(Stage::other, streams_.exchange_devices());
   }
 

@@ -41,9 +41,9 @@ class RootBuilder {
         mirrors_(mirrors),
         root_(root) {}
 
-  OrFailure<> build(std::span<const Fd> trust_files) {
+  OrFailure<> build() {
     if (auto mounted = during(Stage::mounts, mount_files()); !mounted) return mounted;
-    if (auto written = during(Stage::other, write_own_files(trust_files)); !written) return written;
+    if (auto written = during(Stage::other, write_scripts()); !written) return written;
     if (auto mounted = during(Stage::proc, mount_proc()); !mounted) return mounted;
     if (fchdir(root_.get()) != 0 || syscall(SYS_pivot_root, ".", ".") != 0 || umount2(".", MNT_DETACH) != 0) {
       return during(Stage::mounts, fail_errno("cannot change to the sandbox's root"));
@@ -75,11 +75,7 @@ class RootBuilder {
     return {};
   }
 
-  Result<> write_own_files(std::span<const Fd> trust_files) {
-    for (std::size_t i = 0; i < trust_files.size(); ++i) {
-      const std::string_view path = trust_paths.at(i);
-      if (!scaffold_.make_copy(std::string(path.substr(1)), trust_files[i])) return fail_errno("cannot write {}", path);
-    }
+  Result<> write_scripts() {
     for (const auto& [path, content] : plan_.scripts) {
       const std::string name = path.substr(1);
       if (!scaffold_.make(std::string(parent_of(name)), S_IFDIR | 0755) || !scaffold_.make_file(name, content, 0555)) {
@@ -218,9 +214,8 @@ Fd find_terminal() {
   return {};
 }
 
-OrFailure<> enter_new_root(const Plan& plan, HostPlaces host, Scaffold& scaffold, Mirrors& mirrors, Fd& root,
-                           std::span<const Fd> trust_files) {
-  return RootBuilder(plan, host, scaffold, mirrors, root).build(trust_files);
+OrFailure<> enter_new_root(const Plan& plan, HostPlaces host, Scaffold& scaffold, Mirrors& mirrors, Fd& root) {
+  return RootBuilder(plan, host, scaffold, mirrors, root).build();
 }
 
 }  // namespace srt::launcher

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <span>
-
 #include "launcher/linux/failure.hpp"
 #include "launcher/linux/view/mirrors.hpp"
 
@@ -19,6 +17,6 @@ struct HostPlaces {
 
 // Mounts the planned regions into a new `root`, makes that this process's and enters the working directory.
 [[nodiscard]] OrFailure<> enter_new_root(const Plan& plan, HostPlaces host, Scaffold& scaffold, Mirrors& mirrors,
-                                         Fd& root, std::span<const Fd> trust_files);
+                                         Fd& root);
 
 }  // namespace srt::launcher

@@ -39,7 +39,7 @@ bool Scaffold::make(const std::string& name, mode_t mode) const {
 
 bool Scaffold::make_copy(const std::string& name, const Fd& content) const {
   const Fd copy = create_readable(root_, name);
-  ssize_t copied = copy ? 1 : -1;
+  ssize_t copied = copy && fchmod(copy.get(), 0444) == 0 ? 1 : -1;
   while (copied > 0) copied = sendfile(copy.get(), content.get(), nullptr, mib);
   return copied == 0;
 }

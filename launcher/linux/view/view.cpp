@@ -5,7 +5,7 @@
 
 namespace srt::launcher {
 
-OrFailure<> View::build(std::span<const Fd> trust_files) {
+OrFailure<> View::build() {
   const auto unprepared = [] { return during(Stage::mounts, fail_errno("cannot prepare the sandbox's mounts")); };
   if (mount(nullptr, "/", nullptr, MS_REC | MS_PRIVATE, nullptr) != 0) return unprepared();
   const Fd host = open_without_links(AT_FDCWD, "/", O_PATH);
@@ -18,9 +18,17 @@ OrFailure<> View::build(std::span<const Fd> trust_files) {
   const Fd host_dev = at(host, "dev");  // The one place that no region needs.
   Fd terminal = find_terminal();
   if (!scaffold_.create(host_dev) || (host_root_ && !scaffold_.keep(host_root_, "host"))) return unprepared();
-  auto built = enter_new_root(plan_, {host, host_dev, terminal}, scaffold_, mirrors_, root_, trust_files);
+  auto built = enter_new_root(plan_, {host, host_dev, terminal}, scaffold_, mirrors_, root_);
   umask(callers_mask);
   return built;
+}
+
+Result<> View::add_trust_files(std::span<const Fd> files) {
+  for (std::size_t i = 0; i < files.size(); ++i) {
+    const std::string_view path = trust_paths.at(i);
+    if (!scaffold_.make_copy(std::string(path.substr(1)), files[i])) return fail_errno("cannot write {}", path);
+  }
+  return {};
 }
 
 Result<> View::update(const PathSet& changed) {

@@ -14,7 +14,8 @@ class View {
   View& operator=(const View&) = delete;
 
   // In this process's new mount namespace. It becomes the root, and the stand-ins must be in place.
-  [[nodiscard]] OrFailure<> build(std::span<const Fd> trust_files);
+  [[nodiscard]] OrFailure<> build();
+  [[nodiscard]] Result<> add_trust_files(std::span<const Fd> files);
   [[nodiscard]] Result<> start(std::span<const ReplacedFile> replaced) { return covers_.start(replaced); }
 
   // Call update() with what the watch has to tell, or with nothing once timeout_ms() have passed.
