@@ -6,8 +6,8 @@ srt-control - how launchers and embedding programs speak to srt-proxy
 
 # FRAMES
 
-There are two channels, a launcher's and an embedding program's. Both are Unix
-stream sockets. A frame is a 4-byte big-endian length, then one JSON object in
+There are three channels: a launcher's, an embedding program's and a console's.
+All are Unix stream sockets. A frame is a 4-byte big-endian length, then one JSON object in
 UTF-8. Every object has *t*, its type, and *proto*, the version, which is 1.
 Unknown members are ignored. An unknown type, another version or a malformed
 frame ends the channel.
@@ -67,6 +67,11 @@ writes the reason on standard error.
 	The operator's policy applies as it is. The launcher's *allowedDomains* then
 	only say where its secrets may go, and the rest of its *network* is unused.
 
+*askTimeoutMs*?: number
+	Only for a private proxy. It sends the launcher a *question* about each host
+	that no list names, and waits this long for the *answer*. Those two and
+	*withdrawn* are as on a host's channel.
+
 *masked*?: list of {*name*?, *hosts*?, *injectInto*?, *secrets*}
 	*name* is for the audit log.
 	*secrets* is a list of {*sentinel*, *real*, *signsOnly*?}, with *real* in
@@ -110,7 +115,8 @@ The sockets are being served.
 ## update
 
 *settings* replace the launcher's last ones, as with *srt-launch --control-fd*.
-One that cannot be applied ends the attachment, as does any after *inherit*.
+One that cannot be applied ends the attachment, as does any after *inherit*. If
+*cut* is true, open connections that they do not allow are cut.
 
 ## violation
 
@@ -274,6 +280,14 @@ holds 16 MiB.
 
 The command *commandId* has ended, and all its violations have been sent. Its
 launcher is held until the host gives any *answer* to *id*, for at most 20 s.
+
+# A CONSOLE
+
+A launcher listens at the abstract name srt-console/_uid_/_pid_/_random_. It sends
+a client *sandbox*, with the members that *srt-ctl sandboxes* prints, and then
+each *violation*, *question* and *withdrawn*, the earlier ones included. The client
+may send *answer*, or *allow* or *withdraw* with a *host*, which the launcher
+answers with *done*. A client that lets 4 MiB wait is dropped.
 
 # SEE ALSO
 

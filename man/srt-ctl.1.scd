@@ -2,9 +2,21 @@ srt-ctl(1)
 
 # NAME
 
-srt-ctl - change the workloads of a running srt-proxy, and mint tokens
+srt-ctl - control running sandboxes and the workloads of a running srt-proxy
 
 # SYNOPSIS
+
+*srt-ctl sandboxes*
+
+*srt-ctl approve* [*--sandbox* _id_]
+
+*srt-ctl refusals* [*--sandbox* _id_]
+
+*srt-ctl allow* [*--sandbox* _id_] [*--save*] _host_
+
+*srt-ctl withdraw* [*--sandbox* _id_] _host_
+
+*srt-ctl suggest* _file_
 
 *srt-ctl put* [_option_...] _name_
 
@@ -18,6 +30,55 @@ srt-ctl - change the workloads of a running srt-proxy, and mint tokens
 *--subject* _text_ [_option_...]
 
 *srt-ctl jwks* *--key* _file_
+
+# SANDBOXES
+
+These reach the sandboxes that you started with *srt-launch*(1), from the same
+network and user namespaces. One that is stopped does not answer, and is given
+3 s.
+
+*sandboxes*
+	Prints a line of JSON for each: its _id_, which is the launcher's process id;
+	its _command_, _directory_ and _settingsFile_; whether it _asks_; and the
+	hosts that are _added_, _withdrawn_ and _waiting_.
+
+*approve*
+	Asks about each connection that waits under *--ask*, and reads the answers
+	from standard input: *o* allows this connection, *r* this host and port for
+	the rest of the run, and *g* also saves them as *--save* does. *n* or an empty
+	line denies. The host is all that the command can put into a prompt.
+
+*refusals*
+	Prints the latest 100 refusals of each, and then follows them.
+
+*allow* _host_
+	Adds an entry to *allowedDomains* for the rest of the run, and lets what waits
+	for it go on. A deny still wins, and the host gets no secret.
+
+*withdraw* _host_
+	Denies it for the rest of the run, or until the same entry is allowed again,
+	and cuts the connections to it.
+
+*--sandbox* _id_
+	Only this one. *allow* and *withdraw* need it if you have several. Without it,
+	*approve* and *refusals* take in new sandboxes too.
+
+*--save*
+	Also adds the entry to the sandbox's settings file, which is made if it is
+	absent. Comments and layout stay, but UTF-16 becomes UTF-8. A list that is
+	a YAML alias has to be edited by hand.
+
+# SUGGESTIONS
+
+*suggest* reads a file of *srt-launch --violations*, or standard input for *-*,
+and prints a profile in YAML that allows what was refused. A write to a cache or
+to _/tmp_ becomes scratch space, and three files in one directory become that
+directory. What a rule denies on purpose is only listed.
+
+These are marked DANGEROUS and commented out: addresses and private names,
+requests that write, protected names, the system's directories and those of
+*PATH*, and names that start with a dot. The command chose every entry, so read
+the others too.
 
 # WORKLOADS
 
@@ -68,8 +129,8 @@ openssl ecparam -genkey -name prime256v1 -out key.pem
 
 # EXIT STATUS
 
-0 if it worked, 1 if the proxy refused, and 2 for any other failure.
+0 if it worked, 1 if the proxy or the launcher refused, and 2 for any other failure.
 
 # SEE ALSO
 
-*srt-admin*(7), *srt-appliance*(5), *srt-proxy*(1)
+*srt-launch*(1), *srt-admin*(7), *srt-appliance*(5), *srt-proxy*(1)

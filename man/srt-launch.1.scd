@@ -49,6 +49,15 @@ abbreviated.
 	Each may be repeated, takes what its list takes and needs no settings file.
 	A deny under *filesystem.disabled* is an error.
 
+*--scratch* _path_
+	Add an entry to *filesystem.scratch*. See *Scratch space*.
+
+*--ask*, *--ask-timeout* _seconds_
+	A connection to a host that no list names waits for the user's answer in
+	*srt-ctl*(1), and is refused if none comes within _seconds_ (default 120, at
+	most 86400). Nothing is asked under *strictAllowlist*, or about what a deny
+	or a request rule refuses. Excludes *--proxy-socket*.
+
 *--guard-file* _path_, *--secret-file* _path_
 	Keep _path_ from being changed, as the settings file is, or hide it, as the
 	CA's key is. No setting undoes either. Each may be repeated, and takes no
@@ -217,6 +226,31 @@ Inside the writable trees, and for patterns, a new or replaced file is hidden
 within 50 ms, or 2 seconds where the file system sends no events, as with NFS
 and FUSE.
 
+## Scratch space
+
+A path in *filesystem.scratch* shows the host's files, and keeps the command's
+changes in memory until the sandbox ends. Beyond *scratchBytes*, or one file for
+each KiB of that, a write fails with ENOSPC. It needs overlayfs, and before Linux
+6.6 a directory of the host's that was removed there cannot be made again.
+
+The nearest entry decides where a write goes, so a project that *allowWrite*
+names keeps its changes below a scratch _/tmp_. On the same path, scratch wins
+unless it comes from a profile. A pattern or an absent path of *allowWrite*
+inside scratch space stops the launch, since what it grants would be lost.
+
+Denies and masks hold inside. A denied name never opens, and a new match of a
+pattern is hidden as in a writable tree. Scratch space in a hidden tree starts
+empty. An absent path appears on the host only if its directory is writable: as
+an empty stand-in, while the sandbox runs. These differ from the host:
+
+- Another user's files cannot be changed, whatever their modes.
+- Renaming a directory of the host's fails with EXDEV, and *mv*(1) then copies
+  it. No hard link leads out.
+- What the host changes meanwhile may or may not be seen.
+- Sockets and FIFOs are not the host's, except those in *allowUnixSockets*.
+- In a directory that has a mount below it, the host's entries cannot be removed,
+  and those that are plain files are read-only.
+
 ## Protected names
 
 Programs on the host run or obey these, so they are write-denied in the working
@@ -310,7 +344,7 @@ draws one warning. So do those files under *filesystem.default* "allow" or
 below it, up to a deeper line, and name the entry that decided.
 
 *read-only*, *writable*, *hidden*, *scratch*
-	What the command may do there. Scratch space is writable, private and empty.
+	What the command may do there. What it writes to scratch space is lost.
 
 *masked*
 	A read-only copy, with sentinels in place of its secrets.
@@ -337,7 +371,8 @@ below it, up to a deeper line, and name the entry that decided.
 	Cannot be renamed or removed.
 
 *link*
-	Lies in a hidden tree, but is shown since it leads to something readable.
+	Lies in a hidden tree, but is shown since it leads to something readable; or
+	is the browsers' policy of *TLS termination*.
 
 *held*
 	A link on the way to a denied path. In a mirror it is shown only while it
@@ -454,6 +489,10 @@ root is a warning. _/dev/srt-ca-bundle.jks_ holds the same for Java, and opens
 with no password or with "changeit". Both are read-only, exist only in the
 sandbox, and are readable whatever *denyRead* says.
 
+Chromium, Chrome and Edge are given the CA and *extraCaCertPaths* by the policy
+CACertificates, through a link to _/dev/srt-ca-policy.json_ that only the sandbox
+has. Firefox, and a build of Chromium that reads no policies, are not.
+
 A generated key stays in the proxy's memory. The file at *caKeyPath* is hidden
 and that at *caCertPath* is write-denied, whatever the file rules say. Whenever
 the proxy speaks TLS, the system's roots are write-denied too, as are the files
@@ -528,12 +567,20 @@ then SIGKILL after 2 seconds) with status 1; after a later one, the last
 settings stay. The command cannot use the channel: a file or FIFO is hidden, and
 the directories that lead to it are pinned.
 
+# THE CONSOLE
+
+Every launcher listens for *srt-ctl*(1), which can follow the sandbox's refusals,
+answer for *--ask*, and add or withdraw hosts. The socket's name is abstract, so
+no sandbox has it in its network namespace, and the launcher takes only the same
+user in the same user namespace. Added and withdrawn hosts outlast the updates of
+*--control-fd*. There may be 4096 of them, and 32 clients at once.
+
 # VIOLATIONS
 
 Refused lookups, connections, requests and writes are reported, less those that
-*ignoreViolations* matches; refused reads and Unix sockets are not. Writes are
-reported only with *--violations* or *--annotate*, or for a shared proxy that
-asks, and only where there can be a seccomp listener.
+*ignoreViolations* matches; refused reads and Unix sockets are not. Without the
+broker, writes are reported only with *--violations*, *--annotate* or *--ask*, or
+for a shared proxy that asks, and only where there can be a seccomp listener.
 
 Each JSON line has _time_, _kind_ (network-outbound, http-request, socks-tunnel
 or file-write), _target_, _rule_ (the entry that decided, or null), _line_ (as
@@ -555,8 +602,9 @@ The command inherits the caller's variables, with these set:
 	1
 
 *TMPDIR*
-	*CLAUDE_CODE_TMPDIR*, *CLAUDE_TMPDIR* or _/tmp/claude_; _/dev/shm_ if the
-	last is unusable. Left alone when writing is not confined.
+	*CLAUDE_CODE_TMPDIR*, *CLAUDE_TMPDIR* or else _/tmp_ if that is scratch
+	space, _/tmp/claude_ if that is usable, and _/dev/shm_ if not. Left alone when
+	writing is not confined.
 
 *HTTP_PROXY*, *HTTPS_PROXY*, *ALL_PROXY*, *GRPC_PROXY*, *FTP_PROXY*, *NO_PROXY*
 	The proxy, also in lower case. *NO_PROXY* has *localhost*, its two
@@ -577,7 +625,8 @@ The command inherits the caller's variables, with these set:
 *GRPC_DEFAULT_SSL_ROOTS_FILE_PATH*, *CLOUDSDK_CORE_CUSTOM_CA_CERTS_FILE*,
 *NIX_SSL_CERT_FILE*
 	With *tlsTerminate*, the trust bundle. A *cafile* in npm's configuration
-	overrides it; run npm with *--cafile="$SSL_CERT_FILE"*.
+	overrides it, except under the profile *node*; run npm with
+	*--cafile="$SSL_CERT_FILE"*.
 
 *LOCALDOMAIN*, *RES_OPTIONS*, *HOSTALIASES*
 	Unset for transparent networking. *LOCALDOMAIN* is "." instead if

@@ -68,10 +68,22 @@ file that one of those or _~/.srt-settings.json_ extends.
 	denies the variables that look like secrets.
 
 *git*
-	That, with the working directory writable and *git.allowCommits*.
+	The working directory is writable, with *git.allowCommits*.
 
-Their text is in _share/srt/profiles_. Each profile counts once, before whatever
-names it. The settings file comes last, and the options count as part of it.
+*node*, *python*, *go*, *rust*, *java*
+	The working directory is writable, and _/tmp_ and the tools' caches are
+	scratch space. The public registries can be read, through *tlsTerminate*.
+
+*browser*
+	The same for Chromium and Chrome, with no host.
+
+*claude*, *codex*
+	*git*, with the model's API and its key masked. The agent keeps its state
+	in _~/.local/state/srt_, apart from what it uses outside the sandbox.
+
+All extend *secrets*, and their text is in _share/srt/profiles_. Each profile
+counts once, before whatever names it. The settings file comes last, and the
+options count as part of it.
 
 - Lists add up. Paths in them are relative to the working directory, as always.
 - A deny always wins. Only the file or profile that has a *denyRead* can reopen part of it. An allow pattern from elsewhere that starts above such a deny has no effect, with a warning.
@@ -354,6 +366,18 @@ read-only within *allowWrite*.
 	that is there at launch is passed in under its real name, if *allowWrite*
 	names it, its directory below _/dev_, or a pattern such as _/dev/nvidia\*_.
 
+*scratch*: list of _path_, with no pattern
+	These start as they are on the host, or as empty directories, can be
+	written, and lose their changes at exit. See *Scratch space* in
+	*srt-launch*(1).
+
+*scratchBytes*: integer of at least 1048576 (default 4 GiB)
+	How much all scratch space together can hold. It is kept in memory.
+
+*create*: list of strings
+	Directories that the launcher makes on the host, with mode 0700, if they are
+	absent. It grants nothing.
+
 *unprotect*: list of protected names
 	Lets these be written, as in ".vscode" or ".claude/settings.json".
 	".git/hooks" and ".git/config" stand for all of git's hooks and all of its
@@ -420,6 +444,11 @@ the same thing apply in turn, and a deny wins. A mask may have these keys:
 *extract*: regular expression (ECMAScript, no flags)
 	Masks only what group 1 captures, in every match. A match without that
 	group, or captures that overlap, stop the launch.
+
+*stableSentinel*: boolean
+	The sentinel is the same at every launch, for a program that remembers which
+	key the user approved. It follows from the entry's name and the secret's
+	length, so anybody can know it.
 
 *maskDuplicates*: boolean, for files
 	Also masks other copies of what was captured.
@@ -556,6 +585,11 @@ Nothing is read in a tunnel to a host in *excludeDomains*, or with no
 	PWD, TERM, COLORTERM, LANG, LC\_\* and TZ. In a name, \* stands for any
 	text. A variable that is masked passes both lists, masked, unless its
 	*onExtractNoMatch* is "warn".
+
+*environment.set*: object of strings
+	Variables for the command, whatever those two lists say. A value that starts
+	with ~/ is a path in the home directory. The launcher's own variables, and
+	*credentials*, apply afterwards.
 
 *git.allowCommits*: boolean
 	Makes the working directory's repository writable, if it is yours: a _.git_

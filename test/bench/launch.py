@@ -49,6 +49,16 @@ def measure_large(_: list[str], schedule: Schedule) -> Results:
     return results
 
 
+def measure_profiles(_: list[str], schedule: Schedule) -> Results:
+    os.sched_setaffinity(0, CPUS)
+    project = WORK / "home/project"
+    project.mkdir(parents=True)
+    start: list[Path | str] = [tool("env"), f"HOME={project.parent}", "ANTHROPIC_API_KEY=" + "k" * 100, launcher_of("srt")]
+    commands = {f"srt ({names or 'no profile'})": ([*start, *(["--profile", names] if names else []), "true"], project)
+                for names in ("", "git", "claude,node")}
+    return _take_turns(Results(), commands, schedule)
+
+
 def measure_request(names: list[str], schedule: Schedule) -> Results:
     os.sched_setaffinity(0, CPUS)
     curl = ["curl", "--fail", "--silent", "--cacert", f"{WORK}/origin-ca.crt", f"https://{HOST}:{TLS_PORT}/small"]
@@ -64,6 +74,10 @@ def _time(cases: list[Case], words: list[str], schedule: Schedule) -> Results:
             argv = [*command_prefix(name, settings_file), tool(words[0]), *words[1:]]
             run(*argv, cwd=cwd)  # Warms up, and shows that it works.
             commands[label] = argv, cwd
+    return _take_turns(results, commands, schedule)
+
+
+def _take_turns(results: Results, commands: dict[str, tuple[list[Path | str], Path]], schedule: Schedule) -> Results:
     for label in results.turns(list(commands), schedule, usual_rounds=15):
         with results.row(label) as row:
             time_once(row, *commands[label])

@@ -5,12 +5,10 @@ import os
 import re
 import signal
 import subprocess
-import tempfile
-from pathlib import Path
 
 import pytest
 from support import markdown
-from support.programs import BUILD, SOURCE, SRT_CTL, SRT_LAUNCH, SRT_PROXY
+from support.programs import BUILD, SOURCE, SRT_CTL, SRT_LAUNCH, SRT_PROXY, public_directory
 from support.servers import public_origin
 from support.waiting import wait_until
 
@@ -74,7 +72,7 @@ class Reader:
 
 @pytest.fixture
 def reader(ca):
-    with tempfile.TemporaryDirectory(prefix="srt-guide-", dir="/tmp") as root, Reader(Path(root), ca) as reader:
+    with public_directory("/var/tmp") as root, Reader(root, ca) as reader:
         yield reader
 
 

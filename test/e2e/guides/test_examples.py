@@ -22,11 +22,12 @@ def test_the_readme(reader, web):
 def test_the_coding_agent(reader, web):
     (reader.home / ".ssh").mkdir()
     reader.follow("docs/agents.md")
-    assert visits(web) == [("GET", "api.example.com", "/v1/models"), ("GET", "pypi.org", "/simple/")]
+    assert visits(web)[:3] == [("GET", "api.example.com", "/v1/models"), ("GET", "pypi.org", "/simple/"),
+                               ("GET", "github.com", "/")]
     assert web.requests[0].header("x-api-key") == "sk-the-real-key-0123456789"
 
     fetch = "curl -sSf -o /dev/null -H \"x-api-key: $API_KEY\" -d 0000 https://github.com/them/repo.git/git-upload-pack"
-    reader.type(f"GITHUB_TOKEN=real srt-launch -s ~/agent.yaml -c 'test -z \"$GITHUB_TOKEN\" && {fetch}'")
+    reader.type(f"GITHUB_TOKEN=real srt --profile ~/agent.yaml -c 'test -z \"$GITHUB_TOKEN\" && {fetch}'")
     assert web.requests[-1].header("x-api-key").startswith("fake_value_")
 
 
@@ -56,7 +57,7 @@ class McpClient:
 
 def test_the_mcp_server(reader, web, keep):
     [configuration] = [block.text for block in markdown.blocks("docs/agents.md") if block.file == ".mcp.json"]
-    [server] = json.loads(configuration)["mcpServers"].values()
+    server = json.loads(configuration)["mcpServers"]["fetch"]
     (reader.home / ".ssh").mkdir()
     for name in ".ssh/key", "notes":
         (reader.home / name).write_text("text")

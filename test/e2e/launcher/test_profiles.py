@@ -4,6 +4,7 @@ import json
 import os
 
 import pytest
+from support import markdown
 from support.programs import SOURCE
 
 
@@ -264,3 +265,13 @@ def test_a_stable_sentinel_lasts_and_tells_nothing_of_the_key(box):
 
     first, second = sentinels("a" * 100), sentinels("b" * 100)
     assert first[0] == second[0] and first[1] != second[1] and first[0].startswith("fake_value_")
+
+
+def test_the_guides_limits_hold(box):
+    [script] = [block.text for block in markdown.blocks("docs/agents.md") if block.file == "limits.sh"]
+    limited = [*box.prefix, "sh", "-c", script.replace(" srt ", f" {box.bin}/srt-launch "), "-"]
+    assert "MemoryError" in box.execute([*limited, "python3", "-c", "bytearray(3 << 30)"]).stderr
+    forks = box.execute([*limited, "dash", "-c", "for n in $(seq 300); do sleep 60 & done"])
+    assert ("Cannot fork" in forks.stderr) == (box.uid != 0)
+    box.env["TIME"] = "0.5"
+    assert box.execute([*limited, "sleep", "60"]).returncode == 124
