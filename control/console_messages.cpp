@@ -13,7 +13,11 @@ json::Object SandboxFacts::to_json() const {
           {"asks", asks}, {"added", list(added)}, {"withdrawn", list(withdrawn)}, {"waiting", list(waiting)}};
 }
 
-std::string encode(const SandboxFacts& message) { return frame_of("sandbox", message.to_json()); }
+std::string encode(const SandboxFacts& message) {
+  json::Object fields = message.to_json();
+  fields.push_back({"masksLackHosts", message.masks_lack_hosts});
+  return frame_of("sandbox", std::move(fields));
+}
 
 std::string encode(const HostChange& message) {
   return frame_of(message.allows ? "allow" : "withdraw", {{"host", message.host}});
@@ -31,8 +35,9 @@ Result<FromConsole> decode_from_console(std::string_view payload) {
   if (type == "withdrawn") return Withdrawn{count_of(*message, "id")};
   if (type == "violation") return violation_in(*message);
   if (type == "done") return Done{text("error")};
-  return SandboxFacts{count_of(*message, "id"), text("command"), text("directory"), text("settingsFile"),
-                      is_set(*message, "asks"), list("added"),   list("withdrawn"), list("waiting")};
+  return SandboxFacts{count_of(*message, "id"), text("command"),          text("directory"),
+                      text("settingsFile"),     is_set(*message, "asks"), list("added"),
+                      list("withdrawn"),        list("waiting"),          is_set(*message, "masksLackHosts")};
 }
 
 Result<ToConsole> decode_to_console(std::string_view payload) {

@@ -19,6 +19,7 @@ struct SandboxFacts {
   std::vector<std::string> added;
   std::vector<std::string> withdrawn;
   std::vector<std::string> waiting;  // As HOST:PORT.
+  bool masks_lack_hosts = false;     // One more allowed host would change where a secret goes.
 
   [[nodiscard]] json::Object to_json() const;
 };

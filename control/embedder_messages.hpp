@@ -14,6 +14,7 @@ struct Configure {
   json::Value settings;
   std::vector<Question::Kind> answers;
   bool wants_writes = false;
+  std::string directory;  // Of plain files, to be removed when the host has gone. May be empty.
 };
 
 struct Lists {
@@ -21,7 +22,7 @@ struct Lists {
   std::vector<std::string> allowed_domains;  // None, to forget the command.
 };
 
-using FromHost = std::variant<Configure, Update, Lists, Answer>;
+using FromHost = std::variant<Configure, Update, Lists, Answer, Read>;
 
 struct Done {
   std::string error;  // Empty if the message took effect.
@@ -37,7 +38,7 @@ struct Ended {
   std::string command_id;
 };
 
-using ToHost = std::variant<Done, Ask, Withdrawn, Attributed, Lost, Ended>;
+using ToHost = std::variant<Done, Ask, Withdrawn, Attributed, Lost, Ended, Piece, Response>;
 
 // Each gives a whole frame.
 [[nodiscard]] std::string encode(const Configure& message);

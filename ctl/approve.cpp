@@ -118,10 +118,9 @@ class Approver {
     if (choice == Choice::no) return "Denied.";
     if (!allowed && !(choice == Choice::good && console.has_ended())) return failure_of(allowed);
     if (choice == Choice::run) return "Allowed for this run.";
-    const std::string& file = console.facts().settings_file;
-    if (auto saved = save_allowed_domain(file, host); !saved)
+    if (auto saved = save_allowed_domain(console.facts(), host); !saved)
       return fail("Allowed for this run only: {}", saved.error().message);
-    return fmt::format("Allowed, and saved in {}.", file);
+    return fmt::format("Allowed, and saved in {}.", console.facts().settings_file);
   }
 
   Consoles& consoles_;

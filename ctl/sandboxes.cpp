@@ -34,8 +34,7 @@ Result<int> run_change(const CommandLine& line) {
   auto console = consoles ? consoles->only_one() : failure_of(consoles);
   if (!console) return failure_of(console);
   Result<> done = (*console)->change({line.operand, Allows});
-  if (done && line.option("save") != nullptr)
-    done = save_allowed_domain((*console)->facts().settings_file, line.operand);
+  if (done && line.option("save") != nullptr) done = save_allowed_domain((*console)->facts(), line.operand);
   return done ? Result<int>(0) : failure_of(done);
 }
 

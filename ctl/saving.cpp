@@ -1,10 +1,8 @@
 #include "ctl/saving.hpp"
 
 #include <fcntl.h>
-#include <sys/stat.h>
+#include <sys/file.h>
 #include <unistd.h>
-
-#include <filesystem>
 
 #include "base/fd.hpp"
 #include "ctl/settings_edit.hpp"
@@ -20,30 +18,33 @@ constexpr std::string_view new_settings = R"({
 }
 )";
 
-Result<> replace_file(const std::string& path, std::string_view content, mode_t mode) {
-  std::string draft = path + ".XXXXXX";
-  const Fd file(mkostemp(draft.data(), O_CLOEXEC));
-  if (file && write_all(file.get(), content) && fchmod(file.get(), mode) == 0 && fsync(file.get()) == 0 &&
-      rename(draft.c_str(), path.c_str()) == 0)
-    return {};
-  Result<> failed = fail_errno("cannot write {}", path);
-  if (file) unlink(draft.c_str());
-  return failed;
+// In place, since a sandbox guards this file and its name, but would let its command tamper with a draft beside it.
+// The room is reserved first, so that a full disk leaves it whole.
+Result<> overwrite(const Fd& file, std::string_view content) {
+  const auto size = static_cast<off_t>(content.size());
+  if (fallocate(file.get(), FALLOC_FL_KEEP_SIZE, 0, size) != 0 && errno != EOPNOTSUPP) return fail_errno("no room");
+  if (auto written = write_all(file.get(), content); !written) return written;
+  return ftruncate(file.get(), size) == 0 && fsync(file.get()) == 0 ? Result<>() : fail_errno("cannot finish");
+}
+
+Result<> add_to_file(const std::string& path, const std::string& host) {
+  const Fd file(open(path.c_str(), O_RDWR | O_CREAT | O_NONBLOCK | O_CLOEXEC, 0600));
+  if (!file || flock(file.get(), LOCK_EX) != 0) return fail_errno("cannot open it");
+  auto before = read_regular_file(path, max_settings_size);
+  if (!before) return failure_of(before);
+  auto after = with_allowed_domain(before->empty() ? new_settings : *before, path, host);
+  return after ? overwrite(file, *after) : failure_of(after);
 }
 
 }  // namespace
 
-Result<> save_allowed_domain(const std::string& path, const std::string& host) {
+Result<> save_allowed_domain(const control::SandboxFacts& sandbox, const std::string& host) {
+  const std::string& path = sandbox.settings_file;
   if (path.empty()) return fail("the sandbox has no settings file, and no home to keep one in");
-  std::error_code error;
-  const std::string real = std::filesystem::weakly_canonical(path, error);
-  if (error) return fail("{}: {}", path, error.message());
-  struct stat status{.st_mode = 0600};
-  const bool exists = stat(real.c_str(), &status) == 0;
-  auto before = exists ? read_regular_file(real, max_settings_size) : std::string(new_settings);
-  const auto after = before ? with_allowed_domain(*before, path, host) : failure_of(before);
-  if (!after) return fail("cannot add {} to {}: {}", host, path, after.error().message);
-  return replace_file(real, *after, status.st_mode & ACCESSPERMS);
+  const Result<> added = sandbox.masks_lack_hosts
+                             ? fail("a mask has no injectHosts, so the allowed hosts decide who gets its secret")
+                             : add_to_file(path, host);
+  return added ? added : fail("cannot add {} to {}: {}", host, path, added.error().message);
 }
 
 }  // namespace srt::ctl

@@ -4,7 +4,6 @@
 #include <array>
 
 #include "base/utf8.hpp"
-#include "control/wire.hpp"
 #include "policy/settings/encoding.hpp"
 #include "policy/settings/load.hpp"
 
@@ -92,18 +91,6 @@ json::Array* allowed_domains_in(json::Value& document) {
   return value->get<json::Array>();
 }
 
-bool has_mask_without_hosts(const json::Value& document) {
-  const json::Value* credentials = document.find("credentials");
-  const auto lacks_hosts = [](const json::Value& entry) {
-    return control::text_of(entry, "mode") == "mask" && entry.find("injectHosts") == nullptr;
-  };
-  return credentials != nullptr && std::ranges::any_of(std::array{"envVars", "files"}, [&](const char* key) {
-           const json::Value* list = credentials->find(key);
-           return list != nullptr && list->get<json::Array>() != nullptr &&
-                  std::ranges::any_of(*list->get<json::Array>(), lacks_hosts);
-         });
-}
-
 }  // namespace
 
 Result<std::string> with_allowed_domain(std::string_view bytes, std::string_view file_name, const std::string& host) {
@@ -113,8 +100,6 @@ Result<std::string> with_allowed_domain(std::string_view bytes, std::string_view
   if (list == nullptr) return fail("network.allowedDomains is no list");
   const std::string item = json::to_text(host);
   if (std::ranges::count(*list, item, json::to_text) > 0) return std::string(bytes);
-  if (has_mask_without_hosts(*wanted))
-    return fail("a mask there has no injectHosts, which it needs once several hosts are allowed");
   list->emplace(list->begin(), host);
 
   const std::string text =

@@ -1,4 +1,5 @@
 #include <cstdlib>
+#include <filesystem>
 
 #include "base/text.hpp"
 #include "ctl/commands.hpp"
@@ -13,7 +14,10 @@ Places callers_places() {
     return std::string_view(value != nullptr ? value : "");
   };
   const auto absolute = [](std::string_view path) {
-    return path.starts_with('/') ? fmt::format("/{}", trimmed(path, "/")) : std::string();
+    if (!path.starts_with('/')) return std::string();
+    std::error_code error;
+    const std::string real = std::filesystem::weakly_canonical(path, error);  // As violations name it.
+    return fmt::format("/{}", trimmed(error ? path : real, "/"));
   };
   Places places{absolute(variable("HOME"))};
   for (const std::string_view directory : split(variable("PATH"), ':')) {

@@ -18,6 +18,7 @@
 #include "launcher/plan/idle_entries.hpp"
 #include "launcher/plan/network_plan.hpp"
 #include "launcher/plan/parent_proxies.hpp"
+#include "launcher/plan/precedence.hpp"
 #include "launcher/plan/proxy_plan.hpp"
 #include "launcher/plan/repository_access.hpp"
 #include "launcher/plan/routes.hpp"
@@ -92,11 +93,18 @@ void note_own_files(const Options& options, Caller& caller) {
 }
 
 Result<> create_directories(const FilesystemSettings& settings, const Caller& caller) {
+  if (settings.create.empty()) return {};
+  const LoweredCapabilities as_the_command;
   const HostFiles host;
+  const PathRules rules = rules_as_listed({{.allow_write = settings.allow_write}}, {}, caller, host);
+  const auto may_be_planted = [&](const Link& link) { return rules.is_in_writable_tree(link.path); };
   for (const std::string& text : settings.create) {
     auto readings = read_entry({.text = text, .literal = true}, Effect::allow, caller, host);
     if (!readings) return failure_of(readings);
-    const std::string path = resolve(host, *readings->path).whole;
+    const Resolved place = resolve(host, *readings->path);
+    if (std::ranges::any_of(place.links, may_be_planted))
+      return fail("filesystem.create: {} passes through a link in a writable tree", text);
+    const std::string& path = place.whole;
     for (std::string_view part = "/"; part != path;) {
       part = one_deeper(part, path);
       if (mkdir(std::string(part).c_str(), 0700) != 0 && errno != EEXIST)
@@ -126,6 +134,13 @@ bool has_secrets(const Settings& settings, const Caller& caller) {
   return !settings.credentials.env_vars.empty() || settings.environment.allow || !settings.environment.deny.empty() ||
          !settings.credentials.files.empty() || holds_login(settings.network.parent_proxy) ||
          has_proxy_login(caller.environment);
+}
+
+bool masks_lack_hosts(const CredentialSettings& credentials) {
+  const auto lacks_hosts = [](const CredentialEntry& entry) {
+    return entry.mode == CredentialEntry::Mode::mask && !entry.inject_hosts;
+  };
+  return std::ranges::any_of(credentials.env_vars, lacks_hosts) || std::ranges::any_of(credentials.files, lacks_hosts);
 }
 
 Result<> show_plan(const Plan& plan, const LoadedSettings& loaded, const Caller& caller, Options::Action action) {
@@ -195,8 +210,10 @@ struct Prepared {
        .network_settings = *loaded->document.find("network"),
        .debug = debug,
        .control_fd = options.control_fd,
+       .end_with = options.end_with,
        .time_to_approve = options.asks ? options.ask_timeout.value_or(usual_ask_timeout) : std::chrono::seconds(),
        .settings_file = caller->settings_files.empty() ? "" : caller->settings_files.back(),
+       .masks_lack_hosts = masks_lack_hosts(loaded->settings.credentials),
        .reporting = std::move(options.reporting),
        .ignore_violations = std::move(loaded->settings.ignore_violations),
        .has_secrets = has_secrets(loaded->settings, *caller)},

@@ -42,6 +42,14 @@ Result<> set_control_fd(Options& options, std::string_view value) {
   return {};
 }
 
+Result<> set_end_with(Options& options, std::string_view value) {
+  if (options.end_with) return fail("is given twice");
+  const auto number = parse_unsigned(value).value_or(0);
+  if (number == 0 || number > INT_MAX) return fail("needs a process id, not \"{}\"", value);
+  options.end_with = static_cast<int>(number);
+  return {};
+}
+
 Result<> set_ask_timeout(Options& options, std::string_view value) {
   constexpr std::uint64_t longest = 86'400;
   const auto seconds = parse_unsigned(value).value_or(0);
@@ -139,6 +147,7 @@ constexpr std::array rows = {
     Row{{"ask", "", "let srt-ctl approve hosts that are not listed"}, turn_on<&Options::asks>},
     Row{{"ask-timeout", "SECONDS", "how long such a connection waits (default: 120)"}, set_ask_timeout},
     Row{{"control-fd", "N", "read settings updates from descriptor N"}, set_control_fd},
+    Row{{"end-with", "PID", "end the sandbox when process PID ends"}, set_end_with},
     Row{{"proxy-socket", "PATH", "attach to the shared srt-proxy at PATH"}, set_proxy_socket},
     Row{{"proxy-policy", "", "and take its network policy as it is"}, turn_on<&Options::proxy_policy>},
     Row{{"violations", "FILE", "write what is refused to FILE as JSON lines (- is stderr)"}, set_violations},

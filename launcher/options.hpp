@@ -41,6 +41,7 @@ struct Options {
   std::vector<PublishedPort> published;
   bool debug = false;
   std::optional<int> control_fd;
+  std::optional<int> end_with;
   std::optional<std::string> proxy_socket;
   bool proxy_policy = false;
   bool asks = false;

@@ -1,6 +1,7 @@
 #include "libsrt/command.hpp"
 
 #include <srt/command.hpp>
+#include <unistd.h>
 
 namespace srt {
 namespace {
@@ -26,6 +27,11 @@ SandboxedCommand::~SandboxedCommand() = default;
 const std::vector<std::string>& SandboxedCommand::argv() const { return command_->argv; }
 
 const std::vector<std::string>& SandboxedCommand::environment() const { return command_->environment; }
+
+void SandboxedCommand::end_with_this_process() {
+  std::vector<std::string>& argv = command_->argv;
+  if (argv[1] != "--end-with") argv.insert(argv.begin() + 1, {"--end-with", std::to_string(::getpid())});
+}
 
 std::string SandboxedCommand::shell_line() const { return quoted_for_shell(command_->argv); }
 

@@ -200,7 +200,7 @@ void keep_fixed_keys(json::Value& document, const json::Value& first, Warnings& 
   const json::Value& before = *first.find("network");
   keep(network, before, "",
        {"parentProxy", "httpProxyPort", "socksProxyPort", "refuseOpaqueTunnels", "requireHostMatch", "checkServerName",
-        "stripResponseHeaders", "ambiguousRequestTarget"},
+        "allowPlaintextHeaderSet", "stripResponseHeaders", "ambiguousRequestTarget"},
        warnings);
   drop_new_ports(find(network, {"allowLocalPorts"}), before.find("allowLocalPorts"), warnings);
 

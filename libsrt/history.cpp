@@ -6,7 +6,9 @@ namespace srt::library {
 namespace {
 
 std::size_t size_of(const Record& record) {
-  return record.violation.target.size() + record.violation.reason.size() + record.violation.rule.size();
+  const Violation& parts = record.violation;
+  return parts.kind.empty() && parts.target.empty() ? record.line.size()
+                                                    : parts.target.size() + parts.reason.size() + parts.rule.size();
 }
 
 }  // namespace

@@ -15,6 +15,7 @@ struct Record {
   Violation violation;
   std::shared_ptr<const Attribution> command;  // Its text may be long.
   std::chrono::system_clock::time_point time;
+  std::string line = violation.line();
 };
 using Records = std::vector<std::shared_ptr<const Record>>;
 

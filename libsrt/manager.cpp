@@ -141,6 +141,11 @@ void SandboxManager::reset() noexcept {
 
 bool SandboxManager::is_sandboxing_enabled() const { return state_->session() != nullptr; }
 
+bool SandboxManager::is_proxy_running() const {
+  const auto session = state_->session();
+  return session && !session->has_died();
+}
+
 Warnings SandboxManager::update_config(const SandboxConfig& config) { return state_->needed_session()->update(config); }
 
 std::optional<SandboxConfig> SandboxManager::config() const {
@@ -177,7 +182,7 @@ SandboxViolationStore SandboxManager::violations() const {
 
 std::string SandboxManager::annotate_stderr(std::string_view id, std::string_view text) const {
   std::vector<std::string> lines;
-  for (const auto& record : state_->journal->of_command(id)) lines.push_back(record->violation.line());
+  for (const auto& record : state_->journal->of_command(id)) lines.push_back(record->line);
   return std::string(text) + annotation_of(lines);
 }
 

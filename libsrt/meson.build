@@ -9,6 +9,7 @@ library_parts = static_library(
   'history.cpp',
   'journal.cpp',
   'manager.cpp',
+  'open_replies.cpp',
   'private_directory.cpp',
   'programs.cpp',
   'proxy_channel.cpp',
@@ -59,3 +60,7 @@ foreach name : ['srt', 'libsrt']
     extra_cflags: '-pthread',
   )
 endforeach
+
+if get_option('node')
+  subdir('node')
+endif

@@ -16,6 +16,7 @@ class PrivateDirectory {
   PrivateDirectory(std::string path, Fd directory) : path_(std::move(path)), directory_(std::move(directory)) {}
   ~PrivateDirectory();
 
+  [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] std::string path_of(std::string_view name) const;
   [[nodiscard]] Result<> write(const std::string& name, std::string_view content) const;
   void remove(const std::string& name) const;

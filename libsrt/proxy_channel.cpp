@@ -48,15 +48,17 @@ Result<> ProxyChannel::health() const {
 }
 
 void ProxyChannel::answer(const control::Answer& answer) {
-  std::unique_lock lock(mutex_);
-  if (open_questions_.erase(answer.id) == 0) return;
-  lock.unlock();
-  send(control::encode(answer));
+  if (replies_.close(answer.id)) send(control::encode(answer));
 }
 
-bool ProxyChannel::is_open(std::uint64_t id) const {
-  const std::lock_guard lock(mutex_);
-  return open_questions_.contains(id);
+std::optional<control::Response> ProxyChannel::answer_and_await_response(const control::Answer& answer) {
+  return replies_.close_and_await_response(answer.id, [&] { send(control::encode(answer)); });
+}
+
+std::optional<std::string> ProxyChannel::read_body(std::uint64_t id) {
+  if (!replies_.is_open(id)) return std::nullopt;
+  send(control::encode(control::Read{id}));
+  return replies_.await_piece(id);
 }
 
 void ProxyChannel::stop() {
@@ -92,7 +94,7 @@ void ProxyChannel::read_until_closed() {
   const std::string cause = why_given_up_.value_or(last_words());
   death_ = {stopping_ ? "the manager was reset"
                       : fmt::format("srt-proxy {}{}{}", ending, cause.empty() ? "" : ": ", cause)};
-  open_questions_.clear();
+  replies_.withdraw_all();
   for (auto& request : std::exchange(requests_, {})) request.set_value(std::nullopt);
   if (stopping_) return;
   lock.unlock();
@@ -125,19 +127,20 @@ void ProxyChannel::take(control::ToHost message) {
     return send(control::encode(control::Answer{ended->id}));
   }
 
-  std::unique_lock lock(mutex_);
+  if (auto* piece = std::get_if<control::Piece>(&message)) return replies_.deliver(std::move(*piece));
+  if (auto* response = std::get_if<control::Response>(&message)) return replies_.deliver(std::move(*response));
   if (auto* question = std::get_if<control::Ask>(&message)) {
-    open_questions_.insert(question->id);
-    lock.unlock();
-    observer_.asked(std::move(*question));
-  } else if (const auto* withdrawn = std::get_if<control::Withdrawn>(&message)) {
-    open_questions_.erase(withdrawn->id);
-    lock.unlock();
-    observer_.withdrawn(withdrawn->id);
-  } else if (!requests_.empty()) {
-    requests_.front().set_value(std::get<control::Done>(std::move(message)));
-    requests_.pop_front();
+    replies_.open(question->id);
+    return observer_.asked(std::move(*question));
   }
+  if (const auto* withdrawn = std::get_if<control::Withdrawn>(&message)) {
+    replies_.withdraw(withdrawn->id);
+    return observer_.withdrawn(withdrawn->id);
+  }
+  const std::lock_guard lock(mutex_);
+  if (requests_.empty()) return;
+  requests_.front().set_value(std::get<control::Done>(std::move(message)));
+  requests_.pop_front();
 }
 
 std::string ProxyChannel::last_words() {

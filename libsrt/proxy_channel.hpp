@@ -4,9 +4,9 @@
 #include <future>
 #include <mutex>
 #include <thread>
-#include <unordered_set>
 
 #include "control/embedder_messages.hpp"
+#include "libsrt/open_replies.hpp"
 #include "libsrt/subprocess.hpp"
 
 namespace srt::library {
@@ -35,7 +35,9 @@ class ProxyChannel {
   [[nodiscard]] Result<> health() const;
 
   void answer(const control::Answer& answer);  // Unless the question is closed.
-  [[nodiscard]] bool is_open(std::uint64_t id) const;
+  [[nodiscard]] std::optional<control::Response> answer_and_await_response(const control::Answer& answer);
+  [[nodiscard]] std::optional<std::string> read_body(std::uint64_t id);
+  [[nodiscard]] OpenReplies& replies() { return replies_; }
 
   // When this returns the proxy is gone, and the observer hears no more.
   void stop();
@@ -52,11 +54,11 @@ class ProxyChannel {
   std::unique_ptr<Subprocess> process_;  // The reader's.
   const Fd channel_;
   Observer& observer_;
+  OpenReplies replies_;
 
   std::recursive_mutex sending_;
   mutable std::mutex mutex_;
   std::deque<std::promise<std::optional<control::Done>>> requests_;
-  std::unordered_set<std::uint64_t> open_questions_;
   std::optional<std::string> why_given_up_;
   std::optional<Error> death_;
   bool stopping_ = false;

@@ -1,7 +1,9 @@
 #include "libsrt/questions.hpp"
 
+#include "base/text.hpp"
 #include "libsrt/access.hpp"
 #include "libsrt/proxy_channel.hpp"
+#include "policy/request_target.hpp"
 
 namespace srt {
 namespace library {
@@ -12,15 +14,39 @@ using Verdict = control::Answer::Verdict;
 
 constexpr std::size_t max_reason_characters = 1000;
 
-void answer(const std::weak_ptr<ProxyChannel>& proxy, std::uint64_t id, Verdict verdict, std::string_view reason = {}) {
-  if (const auto live = proxy.lock()) live->answer({id, verdict, without_controls(reason, max_reason_characters)});
+void answer(const std::weak_ptr<ProxyChannel>& proxy, std::uint64_t id, Verdict verdict, std::string_view reason = {},
+            int status = 0) {
+  if (const auto live = proxy.lock())
+    live->answer({id, verdict, std::string(trimmed(cleaned(reason, max_reason_characters))), status});
+}
+
+control::Answer yes_with(std::uint64_t id, const HeaderEdits& edits) {
+  control::Answer yes{.id = id, .verdict = Verdict::yes, .remove_headers = edits.remove};
+  for (const auto& [name, value] : edits.set) yes.set_headers.push_back({name, value});
+  return yes;
+}
+
+HttpHeaders headers_of(const Fields& fields) {
+  HttpHeaders headers;
+  for (const auto& [name, value] : fields) headers.emplace_back(name, value);
+  return headers;
 }
 
 std::optional<HttpRequest> request_of(const control::Ask& ask) {
   if (!ask.request) return std::nullopt;
-  HttpRequest request{ask.request->method, ask.request->url};
-  for (const auto& [name, value] : ask.request->headers) request.headers.emplace_back(name, value);
-  return request;
+  return HttpRequest{ask.request->method, ask.request->url, headers_of(ask.request->headers)};
+}
+
+RequestQuestion for_filter(const control::Ask& ask, const HostQuestion& subject) {
+  const control::Ask::Request& request = ask.request.value();
+  const std::string& target = request.target;
+  return {subject,
+          *request_of(ask),
+          target,
+          is_ambiguous(target) ? normalised(target) : target,
+          request.server_name,
+          request.is_terminated,
+          request.has_body};
 }
 
 void call(const Callbacks& callbacks, const control::Ask& ask, const HostQuestion& subject, Reply reply) {
@@ -28,12 +54,14 @@ void call(const Callbacks& callbacks, const control::Ask& ask, const HostQuestio
   switch (question.kind) {
     case Kind::host: return callbacks.ask_host(subject, std::move(reply));
     case Kind::rule:
-      return callbacks.ask_rule({subject, request_of(ask), question.rule, question.reason, question.yes_lasts},
-                                std::move(reply));
+      return callbacks.ask_rule(
+          {subject, request_of(ask), question.rule, question.reason, question.yes_lasts,
+           static_cast<RuleQuestion::About>(question.about), ask.request && ask.request->is_write},
+          std::move(reply));
     case Kind::condition:
       return callbacks.check_condition({subject, request_of(ask).value(), question.rule, json::to_text(question.when)},
                                        Access::make<ConditionReply>(std::move(reply)));
-    case Kind::request: return callbacks.filter_request({subject, request_of(ask).value()}, std::move(reply));
+    case Kind::request: return callbacks.filter_request(for_filter(ask, subject), std::move(reply));
   }
 }
 
@@ -77,9 +105,38 @@ void Reply::allow() { library::answer(proxy_, id_, library::Verdict::yes); }
 
 void Reply::deny(std::string_view reason) { library::answer(proxy_, id_, library::Verdict::no, reason); }
 
+void Reply::fail(std::string_view reason) { library::answer(proxy_, id_, library::Verdict::failed, reason); }
+
+void Reply::deny(std::string_view reason, int status) {
+  library::answer(proxy_, id_, library::Verdict::no, reason, status);
+}
+
+void Reply::allow(const HeaderEdits& edits) {
+  if (const auto proxy = proxy_.lock()) proxy->answer(library::yes_with(id_, edits));
+}
+
+std::optional<HttpResponse> Reply::allow_and_await_response(const HeaderEdits& edits) {
+  control::Answer yes = library::yes_with(id_, edits);
+  yes.wants_response = true;
+  const auto proxy = proxy_.lock();
+  const auto response = proxy ? proxy->answer_and_await_response(yes) : std::nullopt;
+  if (!response) return std::nullopt;
+  return HttpResponse{response->status, library::headers_of(response->headers)};
+}
+
+std::optional<std::string> Reply::read_body() {
+  const auto proxy = proxy_.lock();
+  return proxy ? proxy->read_body(id_) : std::nullopt;
+}
+
 bool Reply::is_open() const {
   const auto proxy = proxy_.lock();
-  return proxy && proxy->is_open(id_);
+  return proxy && proxy->replies().is_open(id_);
+}
+
+bool Reply::wait_for(std::chrono::milliseconds patience) const {
+  const auto proxy = proxy_.lock();
+  return !proxy || proxy->replies().await_close(id_, patience);
 }
 
 }  // namespace srt

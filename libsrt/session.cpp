@@ -28,13 +28,13 @@ Warnings Session::start(const SandboxConfig& config, Monitor monitor) {
   launcher::Plan plan = or_throw(Code::invalid_config, terms.plan(host));
   std::ranges::move(std::exchange(plan.warnings, {}), std::back_inserter(warnings));
   setup_.emplace(std::move(plan), terms.effective.settings.network);
+  auto directory = or_throw(Code::system, PrivateDirectory::create());
   Warnings in_the_plan_too;
   const control::Configure message{setup_->settings_for(terms, host, in_the_plan_too), kinds_answered_by(*callbacks_),
-                                   monitor == Monitor::network_and_writes};
+                                   monitor == Monitor::network_and_writes, directory->path()};
   first_terms_ = std::make_shared<Terms>(std::move(terms));
   adopt(first_terms_);
 
-  auto directory = or_throw(Code::system, PrivateDirectory::create());
   control_socket_ = directory->path_of("proxy.sock");
   roster_ = std::make_shared<Roster>(std::move(directory));
   auto [ours, theirs] = or_throw(Code::system, make_socket_pair());

@@ -19,8 +19,8 @@ List list_of(const Records& records) {
   List list;
   list.reserve(records.size());
   for (const auto& record : records) {
-    const auto& [violation, command, time] = *record;
-    list.push_back({violation.line(), violation.kind, violation.target, violation.reason, violation.rule, command->key,
+    const auto& [violation, command, time, line] = *record;
+    list.push_back({line, violation.kind, violation.target, violation.reason, violation.rule, command->key,
                     base64::encode(command->key), command->text, time});
   }
   return list;
@@ -60,6 +60,8 @@ Subscription::Subscription(Subscription&&) noexcept = default;
 Subscription& Subscription::operator=(Subscription&&) noexcept = default;
 Subscription::~Subscription() = default;
 
+SandboxViolationStore::SandboxViolationStore() : journal_(std::make_shared<library::Journal>()) {}
+
 SandboxViolationStore::SandboxViolationStore(std::shared_ptr<library::Journal> journal)
     : journal_(std::move(journal)) {}
 
@@ -74,6 +76,12 @@ auto SandboxViolationStore::of_command(std::string_view id) const -> List {
 std::uint64_t SandboxViolationStore::total() const { return journal_->total(); }
 
 std::uint64_t SandboxViolationStore::lost() const { return journal_->lost(); }
+
+void SandboxViolationStore::add(const SandboxViolation& violation) {
+  journal_->add({.command = std::make_shared<Attribution>(Attribution::key_of(violation.key), violation.command),
+                 .time = violation.timestamp,
+                 .line = cleaned(violation.line)});
+}
 
 void SandboxViolationStore::clear() { journal_->clear(); }
 

@@ -221,6 +221,9 @@ The first message. After its *done*, the control socket is listening.
 *wantsWrites*: boolean
 	Passed on to launchers.
 
+*directory*?: string
+	The proxy removes it, and the files in it, when the host ends the channel.
+
 ## update
 
 *settings* replace the last ones as on a launcher's channel, for every command.
@@ -242,7 +245,8 @@ has.
 
 *id* names it in *answer* and *withdrawn*. *commandId*, *host* and *port* say
 who wants to go where. If a request is visible, *request* has its *method*, its
-*url* and its *headers*, a list of pairs of strings. By *kind*:
+*url* and its *headers*, a list of pairs of strings; its *target* and
+*serverName*; and the booleans *terminated*, *hasBody* and *write*. By *kind*:
 
 _host_
 	No list names this host. A yes holds for one tunnel or one plain request.
@@ -250,7 +254,8 @@ _host_
 _rule_
 	The entry *rule* asks, with *reason* and *yesLasts* if it has them; or it is
 	an allow entry for this host, and none covers the request. With no
-	*request*, a yes lets the connection through.
+	*request*, a yes lets the connection through. *about* is _request_,
+	_unlisted_, _address_ or _tunnel_.
 
 _condition_
 	Does *when*, the JSON value of the entry *rule*, hold for this request?
@@ -266,6 +271,21 @@ Only that connection or stream waits, for at most *limits.idleTimeoutMs*. With
 *id*, and *verdict*: _yes_, _no_ or _failed_. A _no_ may have a *reason*, which
 the client is shown. For a condition _no_ means that it does not hold; _failed_
 always refuses. An id that is not open is ignored.
+
+To a _request_ question, a _no_ may add a *status*, and a _yes_ *removeHeaders*,
+a list of names, *setHeaders*, a list of pairs, and *wantsResponse*.
+
+## read, piece
+
+The host sends *read* with the *id* of an open question. The proxy answers each
+with a *piece*: that *id*, and in base64 the next *bytes* of the request's body,
+of which there are none at the end. If it cannot, it withdraws the question and
+refuses the request.
+
+## response
+
+After *wantsResponse*, the *id*, *status* and *headers* of the response. The status
+is 0 if none came.
 
 ## withdrawn
 
@@ -283,11 +303,15 @@ launcher is held until the host gives any *answer* to *id*, for at most 20 s.
 
 # A CONSOLE
 
-A launcher listens at the abstract name srt-console/_uid_/_pid_/_random_. It sends
-a client *sandbox*, with the members that *srt-ctl sandboxes* prints, and then
-each *violation*, *question* and *withdrawn*, the earlier ones included. The client
-may send *answer*, or *allow* or *withdraw* with a *host*, which the launcher
-answers with *done*. A client that lets 4 MiB wait is dropped.
+A launcher listens at the abstract name srt-console/_uid_/_pid_/_random_. A client
+that lets 4 MiB wait is dropped.
+
+## sandbox
+
+The first message, with the members that *srt-ctl sandboxes* prints, and
+*masksLackHosts*. Each *violation*, *question* and *withdrawn* follows, the earlier
+ones included. The client may send *answer*, or *allow* or *withdraw* with a *host*,
+which the launcher answers with *done*.
 
 # SEE ALSO
 

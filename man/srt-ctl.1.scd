@@ -66,7 +66,8 @@ network and user namespaces. One that is stopped does not answer, and is given
 *--save*
 	Also adds the entry to the sandbox's settings file, which is made if it is
 	absent. Comments and layout stay, but UTF-16 becomes UTF-8. A list that is
-	a YAML alias has to be edited by hand.
+	a YAML alias has to be edited by hand, and nothing is saved while a mask has
+	no *injectHosts*.
 
 # SUGGESTIONS
 

@@ -87,6 +87,9 @@ abbreviated.
 	Read settings updates from descriptor _n_, which is 3 or more and open for
 	reading. See *THE CONTROL CHANNEL*.
 
+*--end-with* _pid_
+	Kill the sandbox when that process ends, with status 137.
+
 *--proxy-socket* _path_
 	Attach to the *srt-proxy* whose *--control-socket* that is, and start none.
 	See *A SHARED PROXY*.
@@ -241,7 +244,8 @@ inside scratch space stops the launch, since what it grants would be lost.
 Denies and masks hold inside. A denied name never opens, and a new match of a
 pattern is hidden as in a writable tree. Scratch space in a hidden tree starts
 empty. An absent path appears on the host only if its directory is writable: as
-an empty stand-in, while the sandbox runs. These differ from the host:
+an empty stand-in, while the sandbox runs. If the host removes or replaces the
+path, the sandbox may have to end. These differ from the host:
 
 - Another user's files cannot be changed, whatever their modes.
 - Renaming a directory of the host's fails with EXDEV, and *mv*(1) then copies

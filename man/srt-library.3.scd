@@ -55,7 +55,7 @@ working directory. A child of *fork*(2) may destroy a manager, but not use it.
 	keep their first values until a reset, and a change is among the warnings
 	returned: *parentProxy*, *httpProxyPort*, *socksProxyPort*,
 	*refuseOpaqueTunnels*, *requireHostMatch*, *checkServerName*,
-	*stripResponseHeaders*, *ambiguousRequestTarget*, and whether there is a
+	*allowPlaintextHeaderSet*, *stripResponseHeaders*, *ambiguousRequestTarget*, and whether there is a
 	*tlsTerminate* and its authority. *allowLocalPorts* can only lose ports.
 	*config*() returns what was last given, if the manager is initialized.
 
@@ -68,7 +68,8 @@ working directory. A child of *fork*(2) may destroy a manager, but not use it.
 *reset*(), *is_sandboxing_enabled*()
 	Stops the proxy and releases every command and list, as the destructor does.
 	Running commands lose their network. The violations and subscriptions stay.
-	Sandboxing is enabled from *initialize* until then.
+	Sandboxing is enabled from *initialize* until then. *is_proxy_running*() is
+	the same, but false once the proxy has died.
 
 *file_rules*(), *network_rules*(), *ineffective_patterns*()
 	What is hidden, read-only and writable, as *srt-launch --dry-run* would find
@@ -83,7 +84,7 @@ working directory. A child of *fork*(2) may destroy a manager, but not use it.
 *wrap*(_command_, _options_ = {}) returns a *SandboxedCommand*, with *argv*(),
 the present *environment*(), and a *shell_line*() that is safe for any bytes.
 Keep it until the command has exited; destroying it releases the command's
-settings.
+settings. After its *end_with_this_process*(), the sandbox ends when you do.
 
 *id*, *text*
 	What violations and questions call it. Both default to the command, but only
@@ -127,16 +128,39 @@ visible request and never meet *filter_request*. *refuseOpaqueTunnels* refuses
 them.
 
 A question has *command_id*, *command*, *host* and *port*. All but *ask_host*'s
-add a *request*, with *method*, *url* and *headers* but no body; *ask_rule*'s
+add a *request*, with *method*, *url* and *headers*; *ask_rule*'s
 lacks it if it is about a whole connection. That one also has the *rule*, with
-its *reason* and *yes_lasts*; *check_condition*'s has the *rule* and its *when*,
-as JSON.
+its *reason* and *yes_lasts*, what a yes is *about*, and *is_write*.
+*check_condition*'s has the *rule* and its *when*, as JSON. *filter_request*'s has
+*target*, *normal_target*, *server_name*, *is_terminated* and *has_body*.
 
 Each callback also gets a move-only *Reply*, with *allow*() and
 *deny*(_reason_); a *ConditionReply* has *answer*(_holds_). It may be answered
 later, from any thread. A callback that throws before that, or a reply that is
-destroyed, denies. A yes is not remembered. *is_open*() is false once nobody
-waits for the answer.
+destroyed, denies, as does *fail*(_reason_). A yes is not remembered.
+*is_open*() is false once nobody waits for the answer, and *wait_for*(_time_) waits
+for that.
+
+*read_body*() waits for the next piece of the request's body, which is empty at
+the end. It gives nothing once the reply is not open. What is read is still
+forwarded. A body that is malformed, stalls, or is read beyond 64 MiB refuses the
+request.
+
+With a request filter, TRACE and ambiguous targets are treated as under request
+rules. The filter has three more answers:
+
+*deny*(_reason_, _status_)
+	With a status from 400 to 599.
+
+*allow*(_edits_)
+	Removes the headers in *remove*, and then gives each name in *set* only the
+	values that it has there. Headers that frame a message are left alone. A
+	malformed name or value refuses the request, as does a *set* in clear text
+	without *network.allowPlaintextHeaderSet*. A value that the origin repeats
+	is not hidden; mask a secret instead.
+
+*allow_and_await_response*(_edits_)
+	Also waits for the *status* and *headers* that the command gets, if any.
 
 Each call has its own thread, so one that blocks holds up only its connection.
 After a reset none starts, and the reset waits 2 s for those that are running.
@@ -157,6 +181,9 @@ is.
 *latest*(_count_ = 100), *total*(), *lost*(), *clear*()
 	The latest of all commands, oldest first; how many there have been; how many
 	overflowed the proxy's queue. Clearing leaves the counts.
+
+*add*(_violation_)
+	Keeps one of your own, by its *key*. A store that you construct has only these.
 
 *of_command*(_id_)
 	Those of one key: the first 100 characters of an id, or of a command that
@@ -186,8 +213,9 @@ the sanitizers' options. Its paths are resolved by *initialize* and
 
 _/dev/shm/srt-library-XXXXXX_
 	The control socket and the commands' settings, with mode 0700. Every sandbox
-	has a _/dev_ of its own, so none can reach it. It goes at a reset, or after
-	a crash when the same user next initializes a manager.
+	has a _/dev_ of its own, so none can reach it. It goes at a reset or when
+	your process ends. If the proxy is killed too, it goes when the same user next
+	initializes a manager.
 
 # LIMITS
 

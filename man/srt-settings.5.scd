@@ -230,6 +230,10 @@ These keys are in *network*.
 	Answers 421 unless Host, the TLS server name and the target all name the
 	destination. Otherwise Host is replaced.
 
+*allowPlaintextHeaderSet*: boolean
+	Lets the request filter of *srt-library*(3) set headers on a request in clear
+	text.
+
 *stripResponseHeaders*: list of strings
 	Response headers to remove. Case is ignored, and -, \_ and . are alike.
 
@@ -371,12 +375,12 @@ read-only within *allowWrite*.
 	written, and lose their changes at exit. See *Scratch space* in
 	*srt-launch*(1).
 
-*scratchBytes*: integer of at least 1048576 (default 4 GiB)
+*scratchBytes*: integer from 1048576 to 2^50 (default 4 GiB)
 	How much all scratch space together can hold. It is kept in memory.
 
 *create*: list of strings
 	Directories that the launcher makes on the host, with mode 0700, if they are
-	absent. It grants nothing.
+	absent. It grants nothing, and follows no link in a writable tree.
 
 *unprotect*: list of protected names
 	Lets these be written, as in ".vscode" or ".claude/settings.json".
@@ -616,7 +620,7 @@ At the top level
 
 In *network*
 	*default* (only "deny"), *allowLocalBinding*, *allowMachLookup*,
-	*allowPlaintextHeaderSet*, *ruleCallbacks*
+	*ruleCallbacks*
 
 In *windows*
 	*backend*, *sandboxUser*, *sublayerGuid*, *wfpSublayerGuid*,

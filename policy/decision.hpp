@@ -17,7 +17,7 @@ struct Refusal {
   Cause cause;
   std::string reason;                        // For the client to read.
   std::string rule;                          // The settings entry that decided, if one did.
-  int status = 0;                            // If the decider chose one.
+  int status = 0;                            // If a decider or a request filter chose one.
   std::shared_ptr<const Question> question;  // If an answer could change it.
 };
 

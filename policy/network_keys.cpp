@@ -108,6 +108,11 @@ void narrow_host_match(Network& own, const Ceiling& ceiling) {
   either<&Network::require_host_match>(own, ceiling.settings);
 }
 
+// The filter is the operator's.
+void narrow_header_set(Network& own, const Ceiling& ceiling) {
+  own.allow_plaintext_header_set = ceiling.settings.allow_plaintext_header_set;
+}
+
 void narrow_server_names(Network& own, const Ceiling& ceiling) {
   own.check_server_name = own.check_server_name.value_or(true) || ceiling.settings.check_server_name.value_or(true);
 }
@@ -153,6 +158,7 @@ constexpr auto network_keys = [] {
       {"denyWrite", tokens_too, adds_up<&N::rules, &R::deny_write>, replaced<&N::rules, &R::deny_write>},
       {"stripResponseHeaders", launchers_too, adds_up<&N::strip_response_headers>},
       {"refuseOpaqueTunnels", launchers_too, either<&N::refuse_opaque_tunnels>},
+      {"allowPlaintextHeaderSet", launchers_too, nullptr, nullptr, narrow_header_set},
       {"requireHostMatch", launchers_too, either<&N::require_host_match>, nullptr, narrow_host_match},
       {"checkServerName", launchers_too, unless_given<&N::check_server_name>, nullptr, narrow_server_names,
        extend_server_names},

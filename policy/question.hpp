@@ -19,12 +19,21 @@ struct Question {
     request,    // Every rule has allowed it.
   };
 
+  // What a yes to a rule would let through.
+  enum class About : std::uint8_t {
+    request,
+    unlisted,  // A request that none of its host's allow rules covers.
+    address,   // All that goes to that host and port.
+    tunnel,    // One that cannot be read.
+  };
+
   Kind kind = Kind::host;
   std::string rule;
   std::string reason;
   std::string yes_lasts;
   json::Value when;
   const void* subject = nullptr;  // The part of the policy that asks, if one does.
+  About about = About::request;
 };
 
 // The answers so far. The policy does no waiting: it refuses with a question, and is run again when that is answered.

@@ -125,11 +125,13 @@ std::unexpected<Refusal> refuse_for_now(Cause cause, std::string reason, Questio
                                  .question = std::make_shared<Question>(std::move(question))});
 }
 
-OrRefusal<> ask(Cause cause, const Rule& rule, const Answers& answers) {
+using About = Question::About;
+
+OrRefusal<> ask(Cause cause, About about, const Rule& rule, const Answers& answers) {
   if (answers.find(Question::Kind::rule, &rule) == true) return {};
   const char* usual =
       cause == Cause::request_not_listed ? "request is not on the allow list" : "a network rule asks about this";
-  Question question{Question::Kind::rule, rule.text, rule.reason.value_or(""), {}, {}, &rule};
+  Question question{Question::Kind::rule, rule.text, rule.reason.value_or(""), {}, {}, &rule, about};
   if (rule.yes_lasts) question.yes_lasts = rule.yes_lasts == RuleEntry::YesLasts::session ? "session" : "request";
   return refuse_for_now(cause, rule.reason.value_or(usual), std::move(question));
 }
@@ -163,9 +165,9 @@ OrRefusal<> judge_path(const HostRules& host, Methods request_class, const Reque
     if (*verdict) applying.note(*candidate.rule);
   }
   if (applying.deny != nullptr) return deny(Cause::request_rule, *applying.deny);
-  if (applying.ask != nullptr) return ask(Cause::request_rule, *applying.ask, answers);
+  if (applying.ask != nullptr) return ask(Cause::request_rule, About::request, *applying.ask, answers);
   if (host.any.allow == nullptr || applying.allow != nullptr) return {};
-  return ask(Cause::request_not_listed, *host.any.allow, answers);
+  return ask(Cause::request_not_listed, About::unlisted, *host.any.allow, answers);
 }
 
 }  // namespace
@@ -245,7 +247,8 @@ OrRefusal<std::optional<std::string_view>> RequestRules::judge_connection(const 
   const Rule* asker = host.whole_host.ask;
   if (asker == nullptr && blind) asker = reader;
   if (asker != nullptr) {
-    if (auto approved = ask(cause, *asker, answers); !approved) return failure_of(approved);
+    const About about = asker == host.whole_host.ask ? About::address : About::tunnel;
+    if (auto approved = ask(cause, about, *asker, answers); !approved) return failure_of(approved);
   }
   if (host.any.allow == nullptr) return std::nullopt;
   return std::string_view(host.any.allow->text);
@@ -266,7 +269,7 @@ OrRefusal<> RequestRules::judge_request(const Destination& destination, const Re
   const HostRules host = index_->on(destination);
   if (host.whole_host.deny != nullptr) return deny(cause, *host.whole_host.deny);
   if (host.whole_host.ask != nullptr) {
-    if (auto approved = ask(cause, *host.whole_host.ask, answers); !approved) return approved;
+    if (auto approved = ask(cause, About::address, *host.whole_host.ask, answers); !approved) return approved;
   }
 
   const Rule* reader = host.needs_reading();

@@ -78,6 +78,7 @@ proxy_sources = files(
   'request/credentials.cpp',
   'request/decider.cpp',
   'request/decider_link.cpp',
+  'request/early_body.cpp',
   'request/edit.cpp',
   'request/exchange.cpp',
   'request/forwarder.cpp',

@@ -28,7 +28,7 @@ ORDER: dict[str, list[str]] = {
     "proxy": """os io protocol/http protocol/http2 protocol tls upstream credentials tenancy record gate request ingress
                 attach admin server commands .""".split(),
     "launcher": """rules plan linux linux/view linux/fallback linux/broker linux/sandbox supervisor doctor .""".split(),
-    "libsrt": ["include/srt", "."],
+    "libsrt": ["include/srt", "node/addon", "."],
 }
 
 INPUT_OUTPUT = r"(sys|linux)/.*|(unistd|fcntl|poll|netdb|dirent)\.h|fstream|iostream|filesystem|base/(fd|remedy)\.hpp"
@@ -37,6 +37,7 @@ KEPT_OUT = [
     (("policy/", "control/", "decider/"), INPUT_OUTPUT, "does no I/O"),
     (("launcher/rules/", "launcher/plan/"), INPUT_OUTPUT, "knows nothing of Linux"),
     (("libsrt/",), "launcher/(linux/.*/|supervisor/|doctor/).*", "runs the launcher as a program"),
+    (("libsrt/node/",), r"(base|policy|control|launcher)/.*|libsrt/\w+\.hpp", "uses only the public headers"),
     (("libsrt/include/",), "(base|policy|control|launcher)/.*", "is installed"),
     (("base/", "policy/", "control/", "decider/", "launcher/", "libsrt/"), PROXY_LIBRARIES,
      "needs none of the proxy's libraries"),

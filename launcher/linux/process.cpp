@@ -31,6 +31,12 @@ int Child::wait() {
   return status;
 }
 
+Result<Fd> watch_process(pid_t id) {
+  Fd process(static_cast<int>(syscall(SYS_pidfd_open, id, 0)));
+  if (!process) return fail_errno("cannot watch process {}", id);
+  return process;
+}
+
 int exit_status(int wait_status) {
   return WIFSIGNALED(wait_status) ? 128 + WTERMSIG(wait_status) : WEXITSTATUS(wait_status);
 }

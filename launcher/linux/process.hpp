@@ -34,6 +34,9 @@ class Child {
   Fd pidfd_;
 };
 
+// Readable once that process has ended.
+[[nodiscard]] Result<Fd> watch_process(pid_t id);
+
 [[nodiscard]] int exit_status(int wait_status);  // As a shell reports it.
 
 [[nodiscard]] Result<std::pair<Fd, Fd>> make_channel(int type = SOCK_STREAM);  // A pair of Unix sockets.

@@ -18,6 +18,7 @@
 namespace srt::launcher {
 namespace {
 
+constexpr std::string_view agents_state = ".local/state/srt";
 constexpr std::array log_directories{".npm/_logs", ".claude/debug"};
 
 std::string why_no_broker(const Settings& settings, const Caller& caller) {
@@ -136,11 +137,19 @@ class FilePlanner {
     if (auto done = add_list("denyRead", ranked_.final_denies, Purpose::conceal); !done) return done;
     if (auto done = add_list("allowRead", lists_.allow_read, Purpose::allow_read); !done) return done;
     if (auto done = add_list("denyWrite", lists_.deny_write, Purpose::deny_write); !done) return done;
+    hide_agents_state();
     std::vector<PathEntry> denied_credentials;
     for (const CredentialEntry& file : settings_.credentials.files) {
       if (file.mode == CredentialEntry::Mode::deny) denied_credentials.push_back({file.name});
     }
     return add_list("credentials.files", denied_credentials, Purpose::conceal);
+  }
+
+  // It holds their logins. A profile cannot say this, since its deny would win over the agent's own allowWrite.
+  void hide_agents_state() {
+    const std::string path = join(caller_.home, agents_state);
+    if (!caller_.home.empty() && (!ranked_.final_denies.empty() || resolve(files_, path).exists()))
+      resolver_.deny({Purpose::deny_read, {path, "the state of other agents"}});
   }
 
   Result<> add_list(std::string_view name, const std::vector<PathEntry>& entries, Purpose purpose) {

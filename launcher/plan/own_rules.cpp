@@ -19,6 +19,9 @@ void protect_programs(const std::string& launcher, const Files& files, RuleResol
   // Every launch would otherwise pay for a watch on this link.
   if (target.path != launcher || rules.is_replaceable(target)) rules.deny_write({alias, origin}, IfAbsent::nothing);
   for (const std::string& path : proxy_candidates(launcher)) rules.deny_write({path, origin});
+  // The npm package brings the libraries that they load, and usually lies in the project.
+  const std::string libraries = join(parent_of(parent_of(launcher)), "lib/srt-sandbox");
+  if (files.kind(libraries) == Kind::directory) rules.deny_write({libraries, origin}, IfAbsent::nothing);
 }
 
 std::optional<std::string> replaceable_own_file(const Caller& caller, const Files& files, const RuleResolver& rules) {

@@ -15,8 +15,10 @@ class Descent {
     const auto note = [&](std::string_view& origin, Purpose purpose) {
       if (has_any(here, purpose)) origin = origin_of(purpose);
     };
-    if (has_any(here, allow_read, deny_read, allow_write))
+    if (has_any(here, allow_read, deny_read, allow_write)) {
+      hides_host_ = (is_hidden_ || hides_host_) && has_any(here, scratch) && !has_any(here, allow_read);
       is_hidden_ = has_any(here, deny_read) && !has_any(here, allow_read);
+    }
     if (has_any(here, allow_write, from_host)) grant_ = here;
     if (!has_any(standing_.above, conceal)) note(hidden_by_, has_any(here, conceal) ? conceal : deny_read);
     note(shown_by_, allow_read);
@@ -29,6 +31,8 @@ class Descent {
   [[nodiscard]] Standing standing() const {
     Standing result = standing_;
     std::tie(result.access, result.origin) = outcome();
+    if (hides_host_ && result.access == Access::read_only)
+      std::tie(result.access, result.origin) = std::pair(Access::hidden, hidden_by_);
     result.is_in_writable_tree = has_any(grant_, Purpose::allow_write) && !has_any(grant_, Purpose::scratch);
     return result;
   }
@@ -49,7 +53,8 @@ class Descent {
   std::string_view hidden_by_, granted_by_, denied_by_;
   std::string_view shown_by_ = standing_.origin;
   bool is_hidden_ = false;
-  Purposes grant_ = 0;  // Of the nearest path that says where writes go.
+  bool hides_host_ = false;  // It is in scratch space in a hidden tree, which starts empty.
+  Purposes grant_ = 0;       // Of the nearest path that says where writes go.
 };
 
 }  // namespace

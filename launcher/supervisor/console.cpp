@@ -98,7 +98,9 @@ control::SandboxFacts Console::facts() const {
       launch_.settings_file,
       launch_.asks(),
       hosts_.added(),
-      hosts_.withdrawn()};
+      hosts_.withdrawn(),
+      {},
+      launch_.masks_lack_hosts};
   for (const auto& [id, question] : questions_) {
     if (const auto destination = control::destination_of(question)) facts.waiting.push_back(destination->authority());
   }

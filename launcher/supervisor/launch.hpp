@@ -28,8 +28,10 @@ struct Launch {
   json::Value network_settings;
   bool debug = false;
   std::optional<int> control_fd;
+  std::optional<int> end_with;             // A process id.
   std::chrono::seconds time_to_approve{};  // Zero without --ask.
   std::string settings_file;               // Where srt-ctl saves an approval. It need not exist.
+  bool masks_lack_hosts = false;
   Reporting reporting;
   std::map<std::string, std::vector<std::string>> ignore_violations;
   bool has_secrets = false;  // The launcher has seen values that the command is not to.

@@ -96,6 +96,9 @@ class Supervisor {
  private:
   OrFailure<Ending> run_sandbox(ProxyLink to_shared_proxy) {
     const FilePlan& files = launch_.plan.files;
+    auto owner = launch_.end_with ? during(Stage::other, watch_process(*launch_.end_with)) : Fd();
+    if (!owner) return failure_of(owner);
+    owner_ = std::move(*owner);
     auto ends = during(Stage::other, Channel::pair());
     if (!ends) return failure_of(ends);
     auto to_broker =
@@ -179,18 +182,30 @@ class Supervisor {
 
   // On a failure, init is killed as it goes out of scope.
   OrFailure<Ending> watch(const Running& running) {
-    enum Source : std::uint8_t { ended, signalled, updated, wrote, error_room, file_room, continued, told, of_console };
+    enum Source : std::uint8_t {
+      ended,
+      signalled,
+      updated,
+      wrote,
+      error_room,
+      file_room,
+      continued,
+      told,
+      orphaned,
+      of_console
+    };
     const auto& [init, channel, proxies, broker, terminal, stand_ins] = running;
     Deadline last_chance;
     for (;;) {
       std::vector<pollfd> found{{init.exit_fd(), POLLIN}, {signals_.fd(), POLLIN}, control_.interest(),
                                 broker.interest(),        errors_.interest(),      violations_.interest(),
-                                terminal.interest(),      channel.interest()};
+                                terminal.interest(),      channel.interest(),      {owner_.get(), POLLIN}};
       console_.add_interests(found);
       proxies.add_interests(found);
       if (!last_chance.poll(found)) break;
       if (found[signalled].revents != 0) pass_on_signal(channel);
       if (found[ended].revents != 0) break;
+      if (found[orphaned].revents != 0) return Ending{exit_status(SIGKILL)};
       if (found[continued].revents != 0) terminal.pass_on_continue();
       if (found[told].revents != 0) running.follow_init();
       if (auto taken = found[updated].revents != 0 ? take_update(proxies) : Result<>(); !taken) {
@@ -229,6 +244,7 @@ class Supervisor {
 
   Launch& launch_;
   ProxySockets published_;  // Until the proxy gets them.
+  Fd owner_;                // Of --end-with.
   CallersSignals signals_;
   ReportWriter errors_{STDERR_FILENO};
   Console console_;

@@ -5,7 +5,7 @@
 
 _srt_launch_options() {
   echo -s=file --settings=file --profile=text --allow-domain=text --allow-local-port=text --allow-read=file \
-    --allow-write=file --deny-read=file --deny-write=file \
+    --allow-write=file --deny-read=file --deny-write=file --scratch=file --ask --ask-timeout=text --end-with=text \
     --guard-file=file --secret-file=file --publish=text -c=text --control-fd=text --proxy-socket=file --proxy-policy \
     --violations=file --annotate --command-id=text --command-text=text --dry-run --doctor -d --debug --relay=text \
     -V --version -h --help
@@ -35,6 +35,9 @@ _srt_ctl_options() {
     put) echo "$api" --file=file ;;
     get | delete | list) echo "$api" ;;
     token) echo --key=file --issuer=text --audience=text --subject=text --ttl=text --allow-domain=text --claims=text -h --help ;;
+    approve | refusals | withdraw) echo --sandbox=text -h --help ;;
+    allow) echo --sandbox=text --save -h --help ;;
+    sandboxes | suggest) echo -h --help ;;
     jwks) echo --key=file -h --help ;;
     *) echo --help --version ;;
   esac
@@ -100,7 +103,7 @@ _srt_ctl() {
   local cur prev words cword split options
   _init_completion -s -n : || return
   options=$(_srt_ctl_options "${words[1]}")
-  _srt_option || ((cword > 1)) || _srt_offer 'put get delete list token jwks'
+  _srt_option || ((cword > 1)) || _srt_offer 'put get delete list token jwks sandboxes approve refusals allow withdraw suggest'
 }
 
 _srt_launch() {

@@ -109,6 +109,7 @@ struct NetworkSettings {
   RequestRuleSettings rules;
   std::vector<std::string> strip_response_headers;
   bool refuse_opaque_tunnels = false;
+  bool allow_plaintext_header_set = false;  // For an embedder's request filter.
   bool require_host_match = false;
   std::optional<bool> check_server_name;                    // True unless it is given, here or at the top level.
   std::optional<AmbiguousTarget> ambiguous_request_target;  // Likewise `refuse`.

@@ -33,8 +33,9 @@ std::string scratch_path(const Field& field) {
 
 std::int64_t size_of_scratch(const Field& field) {
   constexpr std::int64_t least = 1 << 20;
+  constexpr std::int64_t most = std::int64_t{1} << 50;
   const std::int64_t size = field.value().integer().value_or(0);
-  if (size < least) field.error(fmt::format("must be a whole number of at least {}", least));
+  if (size < least || size > most) field.error(fmt::format("must be a whole number from {} to {}", least, most));
   return size;
 }
 

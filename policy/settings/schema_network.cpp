@@ -245,7 +245,6 @@ void describe_network_keys_without_effect(Members& keys) {
   keys.ignored("default", one_of("deny"));
   keys.ignored("allowLocalBinding", boolean);
   keys.ignored("allowMachLookup", list_of(string_that(is_mach_service, "may hold * only as its last character")));
-  keys.ignored("allowPlaintextHeaderSet", boolean);
   keys.ignored("filterRequest", [](const Field& field) { field.error("is a function, which a file cannot give"); });
   keys.ignored("ruleCallbacks", [](const Field& field) {
     const json::Value& value = field.value();
@@ -287,6 +286,7 @@ void describe_network(Members& keys, NetworkSettings& network, Program program) 
   describe_request_rules(keys, network.rules);
   keys.optional("stripResponseHeaders", network.strip_response_headers, list_of(header_name));
   keys.optional("refuseOpaqueTunnels", network.refuse_opaque_tunnels, boolean);
+  keys.optional("allowPlaintextHeaderSet", network.allow_plaintext_header_set, boolean);
   keys.optional("requireHostMatch", network.require_host_match, boolean);
   keys.optional("checkServerName", network.check_server_name, boolean);
   keys.optional("ambiguousRequestTarget", network.ambiguous_request_target,

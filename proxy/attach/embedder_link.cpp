@@ -1,5 +1,7 @@
 #include "proxy/attach/embedder_link.hpp"
 
+#include <filesystem>
+
 #include "policy/settings/load.hpp"
 #include "proxy/io/timer.hpp"
 
@@ -18,6 +20,16 @@ Result<Settings> settings_of(json::Value document) {
   return std::move(loaded->settings);
 }
 
+// An embedder that was killed cannot do this itself.
+void remove_directory(const std::string& path) {
+  namespace fs = std::filesystem;
+  std::error_code error;
+  std::error_code ignored;
+  for (fs::directory_iterator entry(path, error); entry != end(entry); entry.increment(error))
+    fs::remove(*entry, ignored);
+  fs::remove(path, ignored);
+}
+
 }  // namespace
 
 Task<Result<Settings>> EmbedderLink::receive_settings() {
@@ -30,6 +42,7 @@ Task<Result<Settings>> EmbedderLink::receive_settings() {
   if (configure == nullptr) co_return fail("the host sent another message where configure was due");
   answers_ = std::move(configure->answers);
   wants_writes_ = configure->wants_writes;
+  directory_ = std::move(configure->directory);
   co_return settings_of(std::move(configure->settings));
 }
 
@@ -47,12 +60,17 @@ Task<std::string> EmbedderLink::serve(Updater update) {
     going_on = message ? take(std::move(*message), update) : failure_of(message);
   }
   questions_.end();
+  remove_directory(directory_);
   co_return going_on.error().message;
 }
 
 Result<> EmbedderLink::take(control::FromHost message, const Updater& update) {
   if (auto* answer = std::get_if<control::Answer>(&message)) {
     questions_.take(std::move(*answer));
+    return {};
+  }
+  if (const auto* read = std::get_if<control::Read>(&message)) {
+    questions_.take(*read);
     return {};
   }
   Result<> outcome;
@@ -99,9 +117,9 @@ bool EmbedderLink::lists_name(const std::string& command_id, const Host& host) c
   return found != extras_.end() && found->second.names.match({host}) != nullptr;
 }
 
-Task<control::Answer> EmbedderLink::ask(control::Ask question, Duration patience) {
+Task<control::Answer> EmbedderLink::ask(control::Ask question, Duration patience, BodySource* body) {
   if (channel_.backlog() > max_backlog) co_return control::Answer();
-  co_return co_await questions_.ask(std::move(question), patience);
+  co_return co_await questions_.ask(std::move(question), patience, body);
 }
 
 void EmbedderLink::report(const std::string& command_id, const Violation& violation) {

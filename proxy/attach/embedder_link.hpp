@@ -31,7 +31,8 @@ class EmbedderLink final : public Embedder {
   [[nodiscard]] bool lists(const std::string& command_id, const Destination& destination) const override;
   [[nodiscard]] bool lists_name(const std::string& command_id, const Host& host) const;  // On some port.
 
-  Task<control::Answer> ask(control::Ask question, Duration patience) override;
+  Task<control::Answer> ask(control::Ask question, Duration patience, BodySource* body) override;
+  void tell(const control::Response& response) override { channel_.send(control::encode(response)); }
   void report(const std::string& command_id, const Violation& violation);
   // Finishes when the embedder has had all that was reported, or should have.
   Task<> announce_end(std::string command_id);
@@ -53,6 +54,7 @@ class EmbedderLink final : public Embedder {
   std::unordered_map<std::string, Extras> extras_;  // By command id.
   std::uint64_t lost_ = 0;
   bool wants_writes_ = false;
+  std::string directory_;
 };
 
 }  // namespace srt

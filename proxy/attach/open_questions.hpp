@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "control/embedder_messages.hpp"
+#include "proxy/gate/embedder.hpp"
 #include "proxy/io/frame_channel.hpp"
 #include "proxy/io/timer.hpp"
 
@@ -16,15 +16,17 @@ class OpenQuestions {
   // Sends `message` with an id of its own. The answer is "failed" unless one comes in time. If it does not, or the task
   // is cancelled, the message is withdrawn.
   template <class Message>
-  Task<control::Answer> ask(Message message, Duration patience) {
+  Task<control::Answer> ask(Message message, Duration patience, BodySource* body = nullptr) {
     Pending pending(*this);
     message.id = pending.id;
     channel_.send(control::encode(message));
-    Timer deadline(loop_, patience);
-    while (!pending.answer && !ended_ && !deadline.expired()) co_await any_of(pending.answered, deadline);
-    co_return pending.answer.value_or(control::Answer());
+    co_await race(loop_, await_answer(pending, patience), supply_body(pending, body));
+    control::Answer answer = pending.answer.value_or(control::Answer());
+    pending.is_settled = answer.id == pending.id;
+    co_return answer;
   }
 
+  void take(control::Read read);
   void take(control::Answer answer);
   void end();  // No more answers will come.
 
@@ -36,11 +38,17 @@ class OpenQuestions {
 
     const std::uint64_t id;
     std::optional<control::Answer> answer;
-    Event answered;
+    std::size_t pieces_wanted = 0;
+    bool is_settled = false;
+    Event changed;
 
    private:
     OpenQuestions& owner_;
   };
+
+  Task<> await_answer(Pending& pending, Duration patience);
+  // Finishes only if the body cannot be read.
+  Task<> supply_body(Pending& pending, BodySource* body);
 
   Loop& loop_;
   FrameChannel& channel_;

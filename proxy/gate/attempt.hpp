@@ -1,6 +1,7 @@
 #pragma once
 
 #include "policy/question.hpp"
+#include "proxy/gate/embedder.hpp"
 #include "proxy/record/record.hpp"
 #include "proxy/upstream/connector.hpp"
 
@@ -62,6 +63,7 @@ struct Attempt : ListNode {
   std::optional<Admission> admission;
   std::optional<std::vector<Host>> full_names;  // For a name of one label. Dialling leaves the one that answered.
   Answers answers;
+  std::unique_ptr<Ruling> filter_ruling;
   Attempt* outer = nullptr;    // The tunnel that a request came in.
   std::optional<Sight> sight;  // Once it is under way.
   bool passes_unread = false;

@@ -12,12 +12,31 @@ constexpr std::size_t max_open_questions = 1024;
 
 std::string reason_for(const control::Answer& answer, const Refusal& refusal) {
   const Kind kind = refusal.question->kind;
+  if (!answer.reason.empty()) return answer.reason;
   if (answer.verdict == Verdict::failed) {
     if (kind == Kind::condition) return refusal.reason;
     return kind == Kind::request ? "the request filter failed" : "permission prompt failed";
   }
-  if (!answer.reason.empty()) return answer.reason;
   return kind == Kind::request ? refusal.reason : "user denied";
+}
+
+control::Ask message_about(const Attempt& attempt, const Question& question) {
+  const Destination place{*Host::parse(attempt.record.host()),
+                          attempt.record.port()};  // A malformed one is no question.
+  control::Ask message{0, question, attempt.client().sandbox->command_id(), place.host.text(), place.port};
+  const RequestFacts* request = attempt.record.request();
+  if (request == nullptr) return message;
+  const http::Head& head = *request->head;
+  const std::string origin = request->secure ? "https://" + place.authority(443) : "http://" + place.authority(80);
+  message.request = {.method = head.method,
+                     .url = origin + *request->target,
+                     .headers = head.fields,
+                     .target = *request->target,
+                     .server_name = request->server_name != nullptr ? request->server_name->value_or("") : "",
+                     .is_terminated = request->server_name != nullptr,
+                     .has_body = head.framing != http::Framing::no_body,
+                     .is_write = request->access == "write"};
+  return message;
 }
 
 OrRefusal<> judge_by_deciders_lists(const Attempt& attempt) {
@@ -89,8 +108,7 @@ OrRefusal<> Gate::judge_connect(Attempt& attempt) const {
 // Questions to the embedder, or to the launcher
 
 OrRefusal<> Gate::judge_by_filter(const Attempt& attempt) const {
-  if (embedder_ == nullptr || !embedder_->answers(Kind::request) || attempt.answers.find(Kind::request) == true)
-    return {};
+  if (!filters_requests() || attempt.answers.find(Kind::request) == true) return {};
   if (auto spelt = http::check_spelling(attempt.record.request()->head->method); !spelt) return spelt;
   return std::unexpected(Refusal{.cause = Cause::request_rule,
                                  .reason = "the request filter denied this",
@@ -113,27 +131,26 @@ bool Gate::can_ask(const Attempt& attempt, const Refusal& refusal) const {
                               : sandbox->launcher_answers(refusal.question->kind);
 }
 
-Task<OrRefusal<>> Gate::ask(Attempt& attempt, Refusal refusal) const {
+Task<OrRefusal<>> Gate::ask(Attempt& attempt, Refusal refusal, BodySource* body) const {
   Sandbox& sandbox = *attempt.client().sandbox;
-  const Destination asked_for{*Host::parse(attempt.record.host()),
-                              attempt.record.port()};  // A malformed one raises no question.
-  control::Ask message{0, *refusal.question, sandbox.command_id(), asked_for.host.text(), asked_for.port};
-  if (const RequestFacts* request = attempt.record.request()) {
-    const std::string origin =
-        request->secure ? "https://" + asked_for.authority(443) : "http://" + asked_for.authority(80);
-    message.request = {request->head->method, origin + *request->target, request->head->fields};
-  }
+  const Question& question = *refusal.question;
   control::Answer answer;
   if (const Quota::Slot slot = sandbox.open_questions().take(max_open_questions)) {
-    Task<control::Answer> asking = embedder_ != nullptr
-                                       ? embedder_->ask(std::move(message), attempt.workload->limits().idle_tunnel)
-                                       : sandbox.ask_launcher(std::move(message));
+    control::Ask message = message_about(attempt, question);
+    Task<control::Answer> asking =
+        embedder_ != nullptr ? embedder_->ask(std::move(message), attempt.workload->limits().idle_tunnel, body)
+                             : sandbox.ask_launcher(std::move(message));
     answer = co_await std::move(asking);
   }
-  const Question& question = *refusal.question;
+  auto ruling = embedder_ != nullptr ? std::make_unique<Ruling>(*embedder_, answer) : nullptr;
+  if (question.kind == Kind::request) {
+    attempt.filter_ruling = std::move(ruling);
+  } else if (!answer.set_headers.empty() || !answer.remove_headers.empty()) {
+    answer = {.reason = "only a request filter can change headers"};
+  }
   const bool is_yes = answer.verdict == Verdict::yes;
   if (!is_yes && (answer.verdict != Verdict::no || question.kind != Kind::condition)) {
-    co_return refuse(refusal.cause, reason_for(answer, refusal), refusal.rule);
+    co_return std::unexpected(Refusal{refusal.cause, reason_for(answer, refusal), refusal.rule, answer.status});
   }
   attempt.answers.add(question, is_yes);
   if (question.kind == Kind::host && attempt.outer != nullptr) attempt.outer->answers.add(question, true);

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "control/embedder_messages.hpp"
 #include "policy/host.hpp"
 #include "proxy/gate/attempt.hpp"
 #include "proxy/io/limits.hpp"
@@ -8,18 +7,6 @@
 #include "proxy/io/task.hpp"
 
 namespace srt {
-
-// The program that embeds us, as the gate knows it.
-class Embedder {
- public:
-  virtual ~Embedder() = default;
-
-  [[nodiscard]] virtual bool answers(Question::Kind kind) const = 0;
-  // Whether it has allowed this for that command alone.
-  [[nodiscard]] virtual bool lists(const std::string& command_id, const Destination& destination) const = 0;
-  // Fails unless an answer comes in time. Cancelling it withdraws the question.
-  virtual Task<control::Answer> ask(control::Ask question, Duration patience) = 0;
-};
 
 // Finishes, with a refusal, when the client of a socket or a channel has gone.
 template <class Outcome>
@@ -42,6 +29,9 @@ class Gate {
   [[nodiscard]] OrRefusal<> judge_as_opaque(Attempt& attempt) const;
   // The first, and the second too unless the tunnel's TLS is to be terminated.
   [[nodiscard]] OrRefusal<> judge_connect(Attempt& attempt) const;
+  [[nodiscard]] bool filters_requests() const {
+    return embedder_ != nullptr && embedder_->answers(Question::Kind::request);
+  }
   // Refuses until the embedder, if it filters requests, has approved this one.
   [[nodiscard]] OrRefusal<> judge_by_filter(const Attempt& attempt) const;
   // Of a TLS hello in an opaque tunnel. With no `name`, the hello is malformed. A refusal has been recorded.
@@ -49,9 +39,10 @@ class Gate {
 
   // `judged` is what `judgement` has just given. While that is a refusal whose question the embedder answers, this
   // calls it again. If `peer` leaves, the question is withdrawn.
-  Task<OrRefusal<>> appeal(Attempt& attempt, auto& peer, OrRefusal<> judged, auto judgement) const {
+  Task<OrRefusal<>> appeal(Attempt& attempt, auto& peer, OrRefusal<> judged, auto judgement,
+                           BodySource* body = nullptr) const {
     while (!judged && can_ask(attempt, judged.error())) {
-      judged = co_await race(loop_, departure_of<OrRefusal<>>(peer), ask(attempt, judged.error()));
+      judged = co_await race(loop_, departure_of<OrRefusal<>>(peer), ask(attempt, judged.error(), body));
       if (judged) judged = judgement();
     }
     co_return judged;
@@ -70,7 +61,7 @@ class Gate {
                                 const Answers& answers = {}) const;
   [[nodiscard]] bool is_approved_already(const Attempt& attempt, std::string_view host) const;
   [[nodiscard]] bool can_ask(const Attempt& attempt, const Refusal& refusal) const;
-  Task<OrRefusal<>> ask(Attempt& attempt, Refusal refusal) const;
+  Task<OrRefusal<>> ask(Attempt& attempt, Refusal refusal, BodySource* body) const;
   [[nodiscard]] OrRefusal<> judge_again(const NetworkPolicy& policy, const Attempt& attempt) const;
   [[nodiscard]] OrRefusal<> judge_other_name(Attempt& tunnel, std::string_view name, bool judges_names) const;
 

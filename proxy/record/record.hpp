@@ -12,7 +12,8 @@ struct RequestFacts {
   const std::string* target;    // In origin form, once it has been read.
   bool is_target_read = false;  // If it is not, it may hold a password.
   bool secure = false;
-  std::string_view access;  // To read or to write, once the rules have had it.
+  const std::optional<std::string>* server_name = nullptr;  // Null unless it came in TLS that we terminated.
+  std::string_view access;                                  // To read or to write, once the rules have had it.
   CredentialNames credentials;
   TimeSpent decider;
 };

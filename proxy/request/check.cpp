@@ -119,7 +119,7 @@ OrRefusal<http::Target> target_of(const Request& request) {
 
 bool treats_ambiguity(const Request& request, NetworkSettings::AmbiguousTarget how) {
   const NetworkPolicy& policy = request.policy();
-  return policy.has_rules() &&
+  return request.is_judged_by_path() &&
          policy.settings().ambiguous_request_target.value_or(NetworkSettings::AmbiguousTarget::refuse) == how &&
          is_ambiguous(request.target.path);
 }
@@ -133,12 +133,13 @@ OrRefusal<http::Target> read_connect_target(const http::Head& head, const Dialec
   return with_tidy_host(std::move(*target), dialect);
 }
 
-OrRefusal<> read_target(Request& request) {
+OrRefusal<> read_target(Request& request, const Gate& gate) {
+  request.is_filtered = gate.filters_requests();
   auto target = target_of(request);
   if (!target) return failure_of(target);
   request.target = std::move(*target);
   std::string& path = request.target.path;
-  if (request.policy().has_rules()) path.resize(std::min(path.size(), path.find('#')));
+  if (request.is_judged_by_path()) path.resize(std::min(path.size(), path.find('#')));
   request.facts.target = &path;
   request.facts.is_target_read = true;
   request.facts.secure = request.target.secure;
@@ -159,7 +160,7 @@ OrRefusal<> check(Request& request) {
   }
   if (auto named = request.policy().settings().require_host_match ? check_names(request) : OrRefusal<>(); !named)
     return named;
-  if (auto method = check_method(request.head.method, request.dialect.trace && !request.policy().has_rules()); !method)
+  if (auto method = check_method(request.head.method, request.dialect.trace && !request.is_judged_by_path()); !method)
     return method;
   if (!treats_ambiguity(request, NetworkSettings::AmbiguousTarget::refuse)) return {};
   return refuse(Cause::ambiguous_target, "the path has a dot segment, a backslash or more than one leading slash",
@@ -170,7 +171,8 @@ OrRefusal<> apply_rules(Request& request) {
   const http::Head& head = request.head;
   const RequestView view{head.method, request.target.path, head.fields,
                          head.framing == http::Framing::chunked || !request.upgrade.empty()};
-  if (request.attempt.client().traffic) request.facts.access = is_read(view) ? "read" : "write";
+  if (const Client& client = request.attempt.client(); client.traffic || client.sandbox != nullptr)
+    request.facts.access = is_read(view) ? "read" : "write";
   if (auto judged = request.policy().judge_request(*request.attempt.admission, view, request.attempt.answers); !judged)
     return judged;
   if (treats_ambiguity(request, NetworkSettings::AmbiguousTarget::normalize))

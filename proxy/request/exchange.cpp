@@ -194,6 +194,7 @@ OrRefusal<Disposition> Exchange::begin_response(http::Head& response, std::strin
   ends_with_close_ = response.framing == Framing::until_close;
   if (auto filtered = filter_.apply(response); !filtered) return failure_of(filtered);
 
+  if (const auto& ruling = request_.attempt.filter_ruling) ruling->tell_of_response(response.status, response.fields);
   const Disposition disposition =
       responder_.prepare(response, request_.head, client_.message_complete(), request_.dialect);
   record_.status = static_cast<std::uint16_t>(response.status);

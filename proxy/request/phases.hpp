@@ -10,7 +10,7 @@
 namespace srt {
 
 // Check. Inside a tunnel the destination is the tunnel's, whatever the request says.
-[[nodiscard]] OrRefusal<> read_target(Request& request);
+[[nodiscard]] OrRefusal<> read_target(Request& request, const Gate& gate);
 [[nodiscard]] OrRefusal<http::Target> read_connect_target(const http::Head& head, const Dialect& dialect);
 // The target's shape, every name that the request gives its destination, the method, and what it expects of us.
 [[nodiscard]] OrRefusal<> check(Request& request);
@@ -25,7 +25,7 @@ struct JudgingPhase {
 };
 
 inline constexpr auto judging_phases = std::to_array<JudgingPhase>({
-    {"target", [](Request& request, const Gate&) { return read_target(request); }},
+    {"target", read_target},
     {"gate", [](Request& request, const Gate& gate) { return gate.judge(request.attempt, Sight::requests); }},
     {"check", [](Request& request, const Gate&) { return check(request); }},
     {"rules", [](Request& request, const Gate&) { return apply_rules(request); }},
@@ -39,7 +39,7 @@ inline constexpr auto judging_phases = std::to_array<JudgingPhase>({
 // Decider. It is shown the body if it wants that. Anything but a timely allow refuses.
 Task<OrRefusal<>> consult_decider(Request& request, Loop& loop, Duration stall);
 
-// Edit. The head is then in origin form, with Host first and with the decider's changes.
+// Edit. The head is then in origin form, with Host first and with the changes of a decider or a filter.
 [[nodiscard]] OrRefusal<> edit(Request& request);
 
 // Credentials. Puts the real values in, and sets the filters so that the rest of the body gets them too and the

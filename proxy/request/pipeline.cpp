@@ -1,5 +1,7 @@
 #include "proxy/request/pipeline.hpp"
 
+#include "proxy/request/early_body.hpp"
+
 namespace srt {
 
 Task<Disposition> Pipeline::run(Request& request) {
@@ -22,10 +24,11 @@ Task<Disposition> Pipeline::run(Request& request) {
 // A phase that may wait is entered only if it has work, since entering it costs a coroutine frame.
 Task<OrRefusal<Disposition>> Pipeline::pass(Request& request) {
   OrRefusal<> passed;
+  EarlyBody body(request, loop_, limits_.stall);
   for (const JudgingPhase& phase : judging_phases) {
     const auto judgement = [&] { return phase.run(request, gate_); };
     passed = judgement();
-    if (!passed) passed = co_await gate_.appeal(request.attempt, *request.channel, std::move(passed), judgement);
+    if (!passed) passed = co_await gate_.appeal(request.attempt, *request.channel, std::move(passed), judgement, &body);
     if (!passed) co_return failure_of(passed);
   }
   passed = charge(request, loop_.now());

@@ -49,7 +49,7 @@ RefusalAnswer answer_for(const Refusal& refusal, const http::Head& request, std:
                          const Dialect& dialect) {
   const bool deny_reason = dialect.markers == Dialect::Markers::deny_reason;
   CauseInfo::Answer shape = deny_reason ? info_of(refusal.cause).answer_with_decider : info_of(refusal.cause).answer;
-  if (shape.status == 0) shape.status = refusal.status;
+  if (refusal.status != 0) shape.status = refusal.status;
   // The protocol has already held a decider's reason to its own limits.
   const std::string reason = refusal.cause == Cause::decider ? refusal.reason : cleaned(refusal.reason, max_reason);
   const std::string message = explanation(refusal.cause, host, reason);

@@ -40,6 +40,7 @@ struct Request {
         facts{.head = &head, .target = &head.target, .secure = terminated()},
         attempt(recorder, client, Protocol::http, &facts) {
     if (tunnel == nullptr) return;
+    if (terminated()) facts.server_name = &tunnel->server_name;
     attempt.outer = &tunnel->attempt;
     attempt.record.aim(tunnel->attempt.record.host(), tunnel->attempt.record.port());
   }
@@ -47,6 +48,8 @@ struct Request {
   [[nodiscard]] bool terminated() const { return tunnel != nullptr && tunnel->secure; }
   [[nodiscard]] const NetworkPolicy& policy() const { return *attempt.policy; }
   [[nodiscard]] const Destination& destination() const { return attempt.destination(); }
+  // By rules or by a filter, which must then read it as the origin will.
+  [[nodiscard]] bool is_judged_by_path() const { return is_filtered || policy().has_rules(); }
   // Its connection to the parent proxy may then serve no other client.
   [[nodiscard]] bool has_own_parent() const { return !dialect.shares_parent && attempt.route().parent != nullptr; }
 
@@ -84,13 +87,14 @@ struct Request {
 
   // Each of these is set by the phase that its comment names, for later ones.
 
+  bool is_filtered = false;                       // Check.
   http::Target target;                            // Check.
   std::string upgrade;                            // Check: the protocols that it may switch to, as a list.
   bool expects_continue = false;                  // Check.
   bool invited = false;                           // Any that waits for the body.
   bool takes_trailers = false;                    // Edit.
   decider::Allow verdict;                         // Decider.
-  std::string body_read_early;                    // Decider and credentials.
+  std::string body_read_early;                    // Any that reads it.
   BufferLoan loan;                                // For that.
   std::unique_ptr<const http::Head> signed_head;  // Edit: as it came, if it may have to be signed again.
   BodyFilter upload_filter, download_filter;      // Credentials.

@@ -54,7 +54,6 @@ def rerun_inside() -> int:
 
 def _environment(work: str) -> dict[str, str]:
     """Holds no HTTP_PROXY of the caller's, and leads to no settings in the caller's home."""
-    builds = ("SRT_BUILD", "SRT_REFERENCE_BIN")
     return {
         WORK_VARIABLE: work,
         "PATH": os.environ["PATH"] + ":/usr/sbin:/sbin",
@@ -64,7 +63,7 @@ def _environment(work: str) -> dict[str, str]:
         "SSL_CERT_FILE": f"{work}/origin-ca.crt",
         "NODE_EXTRA_CA_CERTS": f"{work}/origin-ca.crt",
         **{name: os.environ[name] for name in ("CC", "LD_LIBRARY_PATH") if name in os.environ},
-        **{name: os.path.abspath(os.environ[name]) for name in builds if os.environ.get(name)},
+        "SRT_BUILD": os.path.abspath(os.environ.get("SRT_BUILD", "build")),
     }
 
 

@@ -7,13 +7,13 @@ import resource
 import select
 import subprocess
 import time
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
 from fixtures import settings
-from layout import CPUS, HOST, TLS_PORT, WORK
-from programs import launcher_of, run, tool
+from layout import CPUS, HOST, SOURCES, TLS_PORT, WORK
+from programs import launcher_of, module_of, run, tool
 from results import Results, Row, Schedule
 
 PATTERNS = [f"**/{name}" for name in """*.pem *.key *.p12 *.pfx *.jks *.kdbx .env .env.* .netrc .npmrc id_rsa*
@@ -53,10 +53,30 @@ def measure_profiles(_: list[str], schedule: Schedule) -> Results:
     os.sched_setaffinity(0, CPUS)
     project = WORK / "home/project"
     project.mkdir(parents=True)
-    start: list[Path | str] = [tool("env"), f"HOME={project.parent}", "ANTHROPIC_API_KEY=" + "k" * 100, launcher_of("srt")]
+    variables = [f"HOME={project.parent}", "ANTHROPIC_API_KEY=" + "k" * 100]
+    start: list[Path | str] = [tool("env"), *variables, launcher_of("srt")]
     commands = {f"srt ({names or 'no profile'})": ([*start, *(["--profile", names] if names else []), "true"], project)
                 for names in ("", "git", "claude,node")}
     return _take_turns(Results(), commands, schedule)
+
+
+def measure_wrapped(names: list[str], schedule: Schedule) -> Results:
+    os.sched_setaffinity(0, CPUS)
+    (WORK / "wrapped").mkdir()
+    results, hosts = Results(), {}
+    with ExitStack() as stack:
+        for name in names:
+            argv = [str(tool("node")), f"{SOURCES}/wrapped.mjs", str(module_of(name)), json.dumps(settings(["."]))]
+            hosts[name] = stack.enter_context(subprocess.Popen(argv, cwd=WORK / "wrapped", text=True,
+                                                               stdin=subprocess.PIPE, stdout=subprocess.PIPE))
+        for name in results.turns(names, schedule, usual_rounds=41):
+            with results.row(name) as row:
+                host = hosts[name]
+                assert host.stdout
+                time.sleep(0.02)
+                print(file=host.stdin, flush=True)
+                row.add(wall_ms=float(host.stdout.readline()))
+    return results
 
 
 def measure_request(names: list[str], schedule: Schedule) -> Results:

@@ -5,6 +5,8 @@ import shutil
 import subprocess
 from pathlib import Path
 
+REFERENCE = Path(__file__).resolve().parents[2] / "build-reference/node_modules/@anthropic-ai/sandbox-runtime"
+
 
 class Skip(Exception):
     """The peer cannot take part, which is no failure."""
@@ -19,19 +21,24 @@ def tool(name: str) -> Path:
 
 def proxy_of(family: str) -> Path:
     """The proxy of `srt` (ours) or of `ref` (the reference)."""
-    return _program("SRT_BUILD", "proxy/srt-proxy") if family == "srt" else _program("SRT_REFERENCE_BIN", "srt-proxy")
+    return _program(build() / "proxy/srt-proxy" if family == "srt" else REFERENCE / "dist/proxy-main.js")
 
 
 def launcher_of(family: str) -> Path:
-    return _program("SRT_BUILD", "launcher/srt-launch") if family == "srt" else _program("SRT_REFERENCE_BIN", "srt")
+    return _program(build() / "launcher/srt-launch" if family == "srt" else REFERENCE / "dist/cli.js")
 
 
-def _program(variable: str, name: str) -> Path:
-    if not os.environ.get(variable):
-        raise Skip(f"{variable} is not set")
-    path = Path(os.environ[variable], name)
+def module_of(family: str) -> Path:
+    return build() / "npm/dist/index.mjs" if family == "srt" else REFERENCE / "dist/index.js"
+
+
+def build() -> Path:
+    return Path(os.environ["SRT_BUILD"])
+
+
+def _program(path: Path) -> Path:
     if not os.access(path, os.X_OK):
-        raise RuntimeError(f"no {name} in {variable}")
+        raise Skip(f"there is no {path}")
     return path
 
 

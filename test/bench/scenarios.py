@@ -148,6 +148,7 @@ SCENARIOS = {
         headline="wall_ms",
     ),
     "launch-profiles": Scenario("launching `true` with profiles", launch.measure_profiles, ["srt"], headline="wall_ms"),
+    "wrapped": Scenario("`true`, from Node.js", launch.measure_wrapped, ["ref", "srt"], "ref", "wall_ms"),
     "launch-large": Scenario("launching `true` among 200,000 files", launch.measure_large, ["srt"], headline="wall_ms"),
     "unpack": Scenario("unpacking 20,000 files", files.unpack, ["direct", "srt"], "direct", "wall_ms"),
     "checkout": Scenario("git checkout of 20,000 files", files.checkout, ["direct", "srt"], "direct", "wall_ms"),

@@ -71,6 +71,7 @@ def variable(name):
 GRANT = {"path": ["a.test/x"], "when": 1}
 RULE = {**GRANT, "unless": [GRANT], "reason": "No", "yesLasts": "session"}
 MASK = {"mode": "mask", "extract": "(a)", "onExtractNoMatch": "deny", "decode": "jwt", "maskClaims": ["sub"],
+        "stableSentinel": True,
         "injectHosts": ["a.test"], "injectInto": ["headers", "body"]}
 SHARE = {"connections": 9, "newConnectionsPerSecond": 9, "bufferedBytes": 9, "idleTimeoutMs": 900,
          "uploadBytes": 9, "uploadPeriodMs": 900, "bytesPerSecond": 9, "requestBodyBytes": 9}
@@ -117,8 +118,11 @@ SAMPLES = {
                                        "upgradeTimeoutMs": 9}},
     "listeners": listener(tls=TLS, proxyProtocol={"from": ["::1"]}),
     "admin": listener(tls=TLS, admin={"clientNames": ["a"]}),
-    "profiles": {**network(), "extends": ["secrets"], "environment": {"allow": ["A_*"], "deny": ["*_KEY"]},
+    "profiles": {**network(), "extends": ["secrets"], "environment": {"allow": ["A_*"], "deny": ["*_KEY"],
+                                                                      "set": {"a": "b"}},
                  "git": {"allowCommits": True}},
+    "scratch": {**network(), "filesystem": {"scratch": [{"path": "a", "literal": True}], "scratchBytes": 1 << 20,
+                                            "create": ["a"]}},
     "gateway": listener(gateway=True),
     "dns": listener(dns=True),
     "a synthetic range": network(syntheticRange="198.18.0.0/15"),
@@ -253,7 +257,7 @@ def examples():
             texts = [file.read_text()] if file.suffix in (".json", ".yaml", ".yml") else []
         for text in texts:
             keys = r'^(network|workloads|templates):|\A\{\s*"(\$schema": "[^"]*",\s*")?network"'
-            if re.search(keys, text, re.MULTILINE):
+            if re.search(keys, text, re.MULTILINE) and not text.startswith("$ "):
                 yield file.name, yaml.safe_load(text)
 
 

@@ -27,6 +27,12 @@ class WatchedFiles final : public RememberedFiles {
   PathSet& directories_;
 };
 
+bool is_mount_point(const std::string& path) {
+  struct statx status{};
+  return statx(AT_FDCWD, path.c_str(), AT_SYMLINK_NOFOLLOW, 0, &status) == 0 &&
+         (status.stx_attributes & STATX_ATTR_MOUNT_ROOT) != 0;
+}
+
 // If it has gone or is closed, the command cannot reach it either, and its directory will report the next change.
 Result<> unless_out_of_reach(std::string_view what, const std::string& path) {
   if (is_gone(errno) || errno == EACCES) return {};
@@ -62,6 +68,12 @@ Result<> Covers::cover_named() {
     const Resolved resolved = resolve(files, path);
     return resolved.exists() ? hide(resolved.path, purpose) : Result<>();
   };
+  for (const Region& region : plan_.regions) {
+    if (!region.is_overlay() || plan_.is_made_up(parent_of(region.path))) continue;
+    std::ignore = resolve(files, region.path);
+    if (!is_mount_point(region.path))
+      return fail("the host removed or replaced {}, which is scratch space", region.path);
+  }
   for (const Denial& denial : plan_.book.denials) {
     if (!has_any(read_denies, denial.purpose)) continue;
     if (!denial.pattern.empty()) {

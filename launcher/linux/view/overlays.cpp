@@ -113,7 +113,9 @@ bool Overlays::show_entry(const std::string& path) {
   if (S_ISREG(mode)) return make_in_layer(path, S_IFREG) && attach(copy_tree(source, read_only_mount), at(root_, path));
   if (!S_ISDIR(mode)) return true;
   if (!make_in_layer(path, S_IFDIR)) return false;
-  if (has_mounts_below(source)) return show_entries(path, source);
+  // As a mount it cannot be renamed, which would take the host's files in it out of their rules' reach.
+  if (has_mounts_below(source))
+    return attach(copy_tree(at(store_, in_layer(path)), writable_mount), at(root_, path)) && show_entries(path, source);
   const Fd overlay = overlay_of(path, source);
   return !overlay ||
          attach(overlay, at(root_, path));  // One that is closed to us, or on an unfit file system, is empty.

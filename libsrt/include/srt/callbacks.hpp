@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -17,6 +18,19 @@ namespace library {
 class ProxyChannel;
 }
 
+using HttpHeaders = std::vector<std::pair<std::string, std::string>>;
+
+// Names match whatever their case, and with `-`, `_` and `.` as one. Those that frame a message are left alone.
+struct HeaderEdits {
+  std::vector<std::string> remove;
+  HttpHeaders set;  // In UTF-8, up to U+00FF. They replace all of that name.
+};
+
+struct HttpResponse {
+  int status = 0;
+  HttpHeaders headers;
+};
+
 // The right to answer one question, at any time and from any thread. Only the first answer counts, and to be destroyed
 // without one denies.
 class SRT_API Reply {
@@ -27,9 +41,19 @@ class SRT_API Reply {
 
   void allow();
   void deny(std::string_view reason = {});  // The command is shown the reason.
+  void fail(std::string_view reason = {});  // As if it were destroyed.
+
+  // These three are for a request filter. The last waits for the response's head, if one comes.
+  void deny(std::string_view reason, int status);
+  void allow(const HeaderEdits& edits);
+  [[nodiscard]] std::optional<HttpResponse> allow_and_await_response(const HeaderEdits& edits = {});
+
+  // Waits for the next piece of the request's body, which is empty at the end. Nothing once the reply is not open.
+  [[nodiscard]] std::optional<std::string> read_body();
 
   // False once it is answered, or nobody waits for the answer any more.
   [[nodiscard]] bool is_open() const;
+  [[nodiscard]] bool wait_for(std::chrono::milliseconds patience) const;  // For that. False if it is still open.
 
  private:
   friend library::Access;
@@ -43,7 +67,10 @@ class SRT_API Reply {
 class ConditionReply {
  public:
   void answer(bool holds) { holds ? reply_.allow() : reply_.deny(); }
+  void fail(std::string_view reason = {}) { reply_.fail(reason); }
+  [[nodiscard]] std::optional<std::string> read_body() { return reply_.read_body(); }
   [[nodiscard]] bool is_open() const { return reply_.is_open(); }
+  [[nodiscard]] bool wait_for(std::chrono::milliseconds patience) const { return reply_.wait_for(patience); }
 
  private:
   friend library::Access;
@@ -55,7 +82,7 @@ class ConditionReply {
 struct HttpRequest {
   std::string method;
   std::string url;
-  std::vector<std::pair<std::string, std::string>> headers;
+  HttpHeaders headers;
 };
 
 // Who wants to go where.
@@ -67,10 +94,16 @@ struct HostQuestion {
 };
 
 struct RuleQuestion : HostQuestion {
+  // What a yes lets through: one request that a rule asks about, or that no allow rule of its host covers; all that
+  // goes to the address; or a tunnel that cannot be read.
+  enum class About { request, unlisted, address, tunnel };
+
   std::optional<HttpRequest> request;  // Without one, the question is about a whole connection.
   std::string rule;
   std::string reason;     // The rule's, if it has one.
   std::string yes_lasts;  // Likewise. It is for the callback to remember a yes.
+  About about = About::request;
+  bool is_write = false;  // As the rules judged the request, whatever its method.
 };
 
 struct ConditionQuestion : HostQuestion {
@@ -81,6 +114,12 @@ struct ConditionQuestion : HostQuestion {
 
 struct RequestQuestion : HostQuestion {
   HttpRequest request;
+  std::string target;  // The path and query, as they will be sent.
+  std::string
+      normal_target;        // With its dot segments resolved. It differs only under ambiguousRequestTarget: asSpelled.
+  std::string server_name;  // Of its TLS, if it gave one.
+  bool is_terminated = false;  // Else it came in clear text.
+  bool has_body = false;
 };
 
 // Each call has a thread to itself, so it may block, and may use the manager. One that throws denies.

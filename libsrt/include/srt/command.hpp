@@ -32,6 +32,9 @@ class SRT_API SandboxedCommand {
   [[nodiscard]] std::string shell_line() const;                       // The same words, quoted for a POSIX shell.
   [[nodiscard]] const std::vector<std::string>& warnings() const;     // What the overrides ask for in vain.
 
+  // From now on, argv() and shell_line() give a sandbox that ends when this process does, however that comes about.
+  void end_with_this_process();
+
  private:
   friend library::Access;
   explicit SandboxedCommand(std::unique_ptr<library::Command> command);

@@ -57,6 +57,7 @@ class SRT_API SandboxManager {
   // Stops the proxy and releases every command. The violations stay.
   void reset() noexcept;
   [[nodiscard]] bool is_sandboxing_enabled() const;
+  [[nodiscard]] bool is_proxy_running() const;  // The same, unless it has died.
 
   // Running commands get the new network rules. The warnings name what cannot change without a reset().
   std::vector<std::string> update_config(const SandboxConfig& config);

@@ -53,6 +53,7 @@ class SRT_API SandboxViolationStore {
   using List = std::vector<SandboxViolation>;
   static constexpr std::size_t capacity = 100;
 
+  SandboxViolationStore();  // One of no manager.
   SandboxViolationStore(const SandboxViolationStore&) = default;
   SandboxViolationStore& operator=(const SandboxViolationStore&) = default;
 
@@ -61,7 +62,9 @@ class SRT_API SandboxViolationStore {
   [[nodiscard]] List of_command(std::string_view id) const;
   [[nodiscard]] std::uint64_t total() const;
   [[nodiscard]] std::uint64_t lost() const;  // Came too fast to be recorded.
-  void clear();                              // The counts stay.
+  // One of your own. Its `line`, `key`, `command` and `timestamp` are kept.
+  void add(const SandboxViolation& violation);
+  void clear();  // The counts stay.
 
   // Calls `listener` with latest() at once, and then after each change from a thread of the subscription's own.
   [[nodiscard]] Subscription subscribe(std::function<void(const List&)> listener);

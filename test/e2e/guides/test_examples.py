@@ -116,13 +116,15 @@ def test_the_embedding_snippets_compile():
 @pytest.mark.parametrize("page", ["README.md", *(f"docs/{name}.md" for name in (
     "agents", "appliance", "architecture", "deciders", "embedding", "migrating"))])
 def test_no_example_escapes_these_tests(page):
-    """Building and installing have checks of their own, and library/test_installed.py runs the C++ example."""
-    elsewhere = ("./dev ", "sudo apt install ", "c++ docs/examples/embed.cpp ", "./embed ", "buildah build ")
+    """Building and installing have checks of their own, and library/ and node/ run the examples of embedding."""
+    elsewhere = ("./dev ", "sudo apt install ", "c++ docs/examples/embed.cpp ", "./embed ", "buildah build ",
+                 "export ", "srt --profile c", "npm install ")  # ./dev check-tools runs the agents.
     for block in markdown.blocks(page):
         if block.text.startswith("kubectl "):  # ./dev check-container follows it.
             continue
-        if block.language == "sh":
-            assert all(line.startswith(elsewhere) for line in block.text.splitlines()), block.text
+        if block.language == "sh" and not block.file:
+            assert all(line.startswith(elsewhere) for line in block.text.splitlines() if line), block.text
         else:
-            tested = {"embedding": "cpp", "architecture": "text"}.get(page[5:-3], "console")
-            assert block.file or block.language == tested, block.text
+            tested = {"embedding": ("cpp", "ts"), "architecture": ("text",)}.get(page[5:-3], ("console",))
+            is_prompt = "[o]" in block.text or "for good" in block.text  # launcher/test_approval.py answers it.
+            assert block.file or block.language in tested or is_prompt, block.text

@@ -224,3 +224,11 @@ def test_suggest_for_requests_that_rules_refused(box, pose_as):
 def test_suggest_names_a_line_that_is_no_violation(box):
     result = ctl(box, "suggest", "-", input="\n{}\n")
     assert result.returncode == 2 and "line 2 is not" in result.stderr
+
+
+def test_nothing_is_saved_that_would_redirect_a_profiles_secret(box):
+    mask = {"envVars": [{"name": "KEY", "mode": "mask"}]}
+    (box.other / "p.json").write_text(json.dumps({"network": {"tlsTerminate": {}}, "credentials": mask}))
+    box.spawn_until_up([*box.prefix, box.bin / "srt-launch", "--profile", box.other / "p.json", "-c", FETCHER])
+    assert "injectHosts" in ctl(box, "allow", "--save", "b.test").stderr
+    assert not (box.home / ".srt-settings.json").exists()

@@ -36,7 +36,8 @@ def listeners_of(pid):
     sockets = [socket.socket(fileno=os.dup(copy)) for copy in copies if stat.S_ISSOCK(os.fstat(copy).st_mode)]
     for fd in (handle, *copies):
         os.close(fd)
-    return [each for each in sockets if each.getsockopt(socket.SOL_SOCKET, socket.SO_ACCEPTCONN)]
+    listeners = [each for each in sockets if each.getsockopt(socket.SOL_SOCKET, socket.SO_ACCEPTCONN)]
+    return [each for each in listeners if each.family != socket.AF_UNIX]
 
 
 def test_the_connection_that_starts_the_proxy_is_not_held_up_by_nagle(box):

@@ -275,3 +275,10 @@ def test_the_guides_limits_hold(box):
     assert ("Cannot fork" in forks.stderr) == (box.uid != 0)
     box.env["TIME"] = "0.5"
     assert box.execute([*limited, "sleep", "60"]).returncode == 124
+
+
+@pytest.mark.parametrize("profile, seen", [("claude", "claude"), ("codex", "codex"), ("node", "")])
+def test_an_agents_state_is_hidden_from_other_sandboxes(box, profile, seen):
+    box.host("for name in claude codex; do mkdir -p ~/.local/state/srt/$name; echo $name > $_/login; done")
+    argv = [*box.prefix, box.bin / "srt-launch", "--profile", profile, "-c", "cat ~/.local/state/srt/*/login"]
+    assert box.spawn(argv).stdout.read().strip() == seen

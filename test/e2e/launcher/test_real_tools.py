@@ -1,4 +1,4 @@
-"""Real tools and agents, from a fresh home, with a shipped profile and nothing else, against mocks under the real names."""
+"""Real tools and agents, from a fresh home, with only a shipped profile, against mocks under the real names."""
 
 import json
 import os

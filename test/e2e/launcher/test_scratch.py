@@ -139,3 +139,20 @@ def test_two_sandboxes_do_not_see_each_others(box, cache):
 )
 def test_an_entry_that_cannot_hold_is_named(box, entry, message):
     assert message in box.run("true", scratch=[entry]).stderr
+
+
+def test_the_sandbox_ends_if_the_host_removes_its_scratch_space(box, any_enforcer):
+    box.host("mkdir modules")
+    sandbox = box.start("echo up; read -r", scratch=["modules"])
+    box.host("rmdir modules")
+    assert sandbox.wait(30) != 0
+
+
+def test_a_write_deny_in_scratch_space_reopens_nothing_that_is_hidden(box, cache, any_enforcer):
+    assert box.succeeding(["grep old ~/cache/file"], denyRead=["~"], denyWrite=["~/cache/file"]) == []
+
+
+def test_nothing_is_created_through_a_link_that_a_command_could_have_made(box):
+    (box.project / "out").symlink_to(box.other)
+    result = box.run("true", create=["out/cache"])
+    assert "passes through a link" in result.stderr and not (box.other / "cache").exists()

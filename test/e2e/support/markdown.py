@@ -19,7 +19,7 @@ def pages():
     """Every page, named from the root."""
     folders = [path for path in SOURCE.iterdir() if path.is_dir() and not path.name.startswith((".", "build"))]
     found = [*SOURCE.glob("*.md"), *(page for folder in folders if folder.name != "subprojects"
-                                     for page in folder.rglob("*.md"))]
+                                     for page in folder.rglob("*.md") if "node_modules" not in page.parts)]
     return sorted(str(page.relative_to(SOURCE)) for page in found)
 
 

@@ -26,12 +26,14 @@ struct ScriptedEmbedder final : Embedder {
   [[nodiscard]] bool lists(const std::string& /*command_id*/, const Destination& place) const override {
     return place.host.text() == listed;
   }
-  Task<control::Answer> ask(control::Ask question, Duration /*patience*/) override {
+  Task<control::Answer> ask(control::Ask question, Duration /*patience*/, BodySource* /*body*/) override {
     asked.push_back(std::move(question));
     Event never;
     if (asked.size() > script.size()) co_await next(never);
     co_return script.at(asked.size() - 1);
   }
+
+  void tell(const control::Response& /*response*/) override {}
 
   std::vector<Question::Kind> kinds;
   std::vector<control::Answer> script;

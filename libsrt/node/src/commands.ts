@@ -1,0 +1,67 @@
+// From a call of wrapWithSandbox to the library's options, and how long the result stays good.
+import { accessSync, constants } from 'node:fs'
+import { resolve } from 'node:path'
+import { isDeepStrictEqual } from 'node:util'
+import type { SandboxRuntimeConfig } from './config.js'
+import type { Command } from './native.js'
+
+const keysWithoutEffect = new Set(
+  'default allowPty allowAppleEvents enableWeakerNetworkIsolation bwrapPath socatPath javaAgentJarPath ripgrep seccomp windows allowLocalBinding allowMachLookup'.split(
+    ' ',
+  ),
+)
+
+function changes(wanted: object, present: object = {}): Record<string, unknown> {
+  const isChange = ([key, value]: [string, unknown]): boolean =>
+    value !== undefined && !keysWithoutEffect.has(key) && !isDeepStrictEqual(value, Reflect.get(present, key))
+  return Object.fromEntries(Object.entries(wanted).filter(isChange))
+}
+
+/** Programs pass whole copies of their settings, and the library refuses a key that one command cannot change. */
+export function overridesFor(custom?: Partial<SandboxRuntimeConfig>, config?: SandboxRuntimeConfig): string {
+  if (!custom) return ''
+  const overrides = changes({ ...custom, network: undefined }, config)
+  if (custom.network) overrides.network = changes(custom.network, config?.network)
+  return JSON.stringify(overrides, (_key, value) => (typeof value === 'function' ? 'a function' : value))
+}
+
+export function findShell(name: string, directory: string): string {
+  const places = name.includes('/') ? [''] : (process.env.PATH ?? '/usr/bin:/bin').split(':')
+  for (const path of places.map((place) => resolve(directory, place, name))) {
+    try {
+      accessSync(path, constants.X_OK)
+      return path
+    } catch {
+      // It may be in the next.
+    }
+  }
+  throw new Error(`Shell '${name}' not found in PATH`)
+}
+
+/** We never learn when a command line was last run, so the latest are kept, and more while some may be running. */
+export class WrappedCommands {
+  static readonly #keptWhenIdle = 256
+  static readonly #keptAtMost = 8192
+  readonly #commands: Command[] = []
+  #unfinished = 0
+
+  add(command: Command): void {
+    this.#commands.push(command)
+    this.#unfinished++
+    this.#keep(WrappedCommands.#keptAtMost)
+  }
+
+  noteOneFinished(): void {
+    this.#unfinished = Math.max(0, this.#unfinished - 1)
+    if (this.#unfinished === 0) this.#keep(WrappedCommands.#keptWhenIdle)
+  }
+
+  clear(): void {
+    this.#unfinished = 0
+    this.#keep(0)
+  }
+
+  #keep(count: number): void {
+    while (this.#commands.length > count) this.#commands.shift()?.release()
+  }
+}

@@ -1,0 +1,170 @@
+// The state behind SandboxManager: one of the library's managers, and the callbacks that answer for it.
+import { answer, type Deciders, kindsAnsweredBy } from './answers.js'
+import { findShell, overridesFor, WrappedCommands } from './commands.js'
+import type { SandboxRuntimeConfig } from './config.js'
+import { addon, type Command, createManager, type Kind, type Manager } from './native.js'
+import { invalid, settingsText } from './schemas.js'
+import type { SandboxAskCallback, SpawnSandboxedOptions } from './types.js'
+
+/** `initialize` was called while an earlier call, with other settings or callbacks, was under way. */
+export class SandboxInitializeConflictError extends Error {
+  override readonly name = 'SandboxInitializeConflictError'
+  readonly code = 'initialize_conflict'
+
+  constructor() {
+    super('a call to initialize with other settings or callbacks is under way')
+  }
+}
+
+export interface Start {
+  config: SandboxRuntimeConfig
+  askHost?: SandboxAskCallback
+  reportsWrites: boolean
+  timeoutMs: number
+}
+
+const maxWarnings = 1000
+const keyOfCallback = {
+  host: 'the ask callback',
+  rule: 'network.ruleCallbacks.ask',
+  condition: 'network.ruleCallbacks.holds',
+  request: 'network.filterRequest',
+}
+
+export class Session {
+  readonly manager = createManager()
+  readonly commands = new WrappedCommands()
+  readonly warnings = new Set<string>()
+  config?: SandboxRuntimeConfig
+
+  #deciders: Deciders = {}
+  #kinds?: Kind[] // Those that the proxy asks, while it runs.
+  #starting?: { call: unknown[]; done: Promise<void> }
+  #latestChange: Promise<unknown> = Promise.resolve()
+  #offline?: Manager
+  readonly #earlyLists = new Map<string, string[]>()
+  readonly #stopNow = (): void => {
+    this.manager.resetSync()
+    this.#offline?.resetSync()
+  }
+
+  async isRunning(): Promise<boolean> {
+    await this.#latestChange
+    return this.#kinds !== undefined
+  }
+
+  start(start: Start): Promise<void> {
+    const { filterRequest, ruleCallbacks } = start.config?.network ?? {}
+    const call = [settingsText(start.config), start.askHost, filterRequest, ruleCallbacks?.ask, ruleCallbacks?.holds]
+    if (this.#starting) {
+      if (this.#starting.call.some((part, index) => part !== call[index])) throw new SandboxInitializeConflictError()
+      return this.#starting.done
+    }
+    const done = this.#inTurn(() => this.#startNow(start)).finally(() => {
+      if (this.#starting?.call === call) this.#starting = undefined
+    })
+    this.#starting = { call, done }
+    return done
+  }
+
+  stop(): Promise<void> {
+    this.#starting = undefined
+    return this.#inTurn(async () => {
+      const offline = this.#offline
+      this.#kinds = this.#offline = undefined
+      this.#earlyLists.clear()
+      this.commands.clear()
+      await Promise.all([this.manager.reset(), offline?.reset()])
+      process.off('exit', this.#stopNow)
+    })
+  }
+
+  update(config: SandboxRuntimeConfig): void {
+    const text = settingsText(config)
+    const deciders = {
+      ...this.#deciders,
+      network: config?.network,
+      filter: config?.network?.filterRequest ?? this.#deciders.filter,
+    }
+    const added = this.#kinds && kindsAnsweredBy(deciders).find((kind) => !this.#kinds?.includes(kind))
+    if (added) throw invalid(keyOfCallback[added], 'initialize had none, so reset to add it')
+    this.#note(this.#kinds ? this.manager.update(text) : addon.validate(text))
+    this.#deciders = deciders
+    this.config = config
+  }
+
+  setList(id: string, domains: string[]): void {
+    if (this.#kinds) return this.manager.register(id, domains)
+    if ([...id].length < 22) throw new Error('an id with an allow list needs 22 characters or more')
+    addon.validate(JSON.stringify({ network: { allowedDomains: domains } }))
+    this.#earlyLists.set(id, [...domains])
+  }
+
+  removeList(id: string): void {
+    this.#earlyLists.delete(id)
+    this.manager.unregister(id)
+  }
+
+  async wrap(script: string, options: SpawnSandboxedOptions, signal?: AbortSignal): Promise<Command> {
+    await this.#latestChange
+    signal?.throwIfAborted()
+    const { commandId: id = '', commandText: text = '', cwd: directory = '', binShell, customConfig } = options
+    const shell = findShell(binShell || 'bash', directory)
+    const overrides = overridesFor(customConfig, this.config)
+    const manager = this.#kinds ? this.manager : this.#withoutNetwork()
+    const command = manager.wrap(script || ':', { id, text, overrides, directory, shell })
+    this.#note(command.warnings)
+    return command
+  }
+
+  #startNow({ config, askHost, reportsWrites, timeoutMs }: Start): void {
+    if (this.#kinds && this.manager.isAlive()) return
+    const deciders = { askHost, network: config?.network, filter: config?.network?.filterRequest }
+    const kinds = kindsAnsweredBy(deciders)
+    const warnings = this.manager.initialize(
+      settingsText(config),
+      reportsWrites,
+      kinds,
+      (question) => answer(question, this.#deciders),
+      timeoutMs,
+    )
+    this.#stopAtExit()
+    this.#deciders = deciders
+    this.#kinds = kinds
+    this.config = config
+    this.warnings.clear()
+    this.#note(warnings)
+    for (const [id, domains] of this.#earlyLists) this.manager.register(id, domains)
+    this.#earlyLists.clear()
+  }
+
+  /** For a command that is wrapped before `initialize` or after `reset`. It keeps the file rules. */
+  #withoutNetwork(): Manager {
+    const hidden = <T>(entries: T[] = []): T[] => entries.map((entry) => ({ ...entry, mode: 'deny' }))
+    const { files, envVars } = this.config?.credentials ?? {}
+    const text = settingsText({
+      ...this.config,
+      network: {},
+      credentials: { files: hidden(files), envVars: hidden(envVars) },
+    })
+    this.#offline ??= createManager()
+    this.#offline.initialize(text, false, [], () => {}, 0)
+    this.#offline.update(text)
+    this.#stopAtExit()
+    return this.#offline
+  }
+
+  #stopAtExit(): void {
+    process.off('exit', this.#stopNow).once('exit', this.#stopNow)
+  }
+
+  #inTurn(change: () => void | Promise<void>): Promise<void> {
+    const done = this.#latestChange.then(change)
+    this.#latestChange = done.catch(() => {})
+    return done
+  }
+
+  #note(warnings: string[]): void {
+    for (const warning of warnings) if (this.warnings.size < maxWarnings) this.warnings.add(warning)
+  }
+}

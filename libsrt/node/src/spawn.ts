@@ -1,0 +1,59 @@
+import { spawn } from 'node:child_process'
+import { once } from 'node:events'
+import { constants } from 'node:os'
+import type { CredentialsConfig } from './config.js'
+import type { Command } from './native.js'
+import type { SandboxedProcess, SpawnSandboxedOptions } from './types.js'
+
+const usualVariables =
+  /^(PATH|HOME|USER|LOGNAME|SHELL|TERM|TZ|LANG|LANGUAGE|LC_\w+|SSL_CERT_(FILE|DIR)|NODE_EXTRA_CA_CERTS)$/
+
+/** The launcher needs the real value of a variable to mask it. */
+function inheritedVariables(credentials?: CredentialsConfig): NodeJS.ProcessEnv {
+  const isMasked = (variable: string): boolean =>
+    !!credentials?.envVars?.some(({ name, mode }) => name === variable && mode === 'mask')
+  return Object.fromEntries(Object.entries(process.env).filter(([name]) => usualVariables.test(name) || isMasked(name)))
+}
+
+/** Releases `command` when it has ended. */
+export async function start(
+  command: Command,
+  { cwd, env, timeoutMs }: SpawnSandboxedOptions,
+  credentials?: CredentialsConfig,
+): Promise<SandboxedProcess> {
+  const [launcher, ...words] = command.argv
+  const child = spawn(launcher, words, { cwd, env: { ...inheritedVariables(credentials), ...env } })
+  const kill = (): void => void child.kill('SIGKILL')
+  let timedOut = false
+  const expire = (): void => {
+    timedOut = true
+    kill()
+  }
+  const timer = timeoutMs ? setTimeout(expire, Math.min(timeoutMs, 2 ** 31 - 1)).unref() : undefined
+  child.once('exit', () => clearTimeout(timer))
+  const ended = new Promise<{ exitCode: number; timedOut: boolean }>((resolve) => {
+    child.once('close', (code, signal) => {
+      command.release()
+      resolve({ exitCode: signal ? 128 + constants.signals[signal] : Number(code), timedOut })
+    })
+  })
+  await once(child, 'spawn')
+
+  const { stdin, stdout, stderr } = child
+  stdin.on('error', () => {}) // A command need not read its input.
+  return {
+    pid: Number(child.pid),
+    stdin,
+    stdout,
+    stderr,
+    kill,
+    wait() {
+      for (const stream of [stdout, stderr]) if (stream.readableFlowing === null) stream.resume()
+      return ended
+    },
+    dispose() {
+      kill()
+      for (const stream of [stdin, stdout, stderr]) stream.destroy()
+    },
+  }
+}

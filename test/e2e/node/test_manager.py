@@ -1,0 +1,227 @@
+"""What the package promises beyond sandbox-runtime's behaviour."""
+
+import json
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+from support.waiting import wait_until
+
+
+def test_two_hundred_concurrent_commands_each_get_their_own_violations(node):
+    node(
+        """
+    await manager.initialize(settings({}, { allowWrite: ['.'] }), async ({ host }) => ({ allow: false, reason: host }))
+    const names = Array.from({ length: 200 }, (_, index) => `host-${index}.test`)
+    const together = `touch $0; until test -e go; do sleep 0.5; done`
+    const running = names.map((name) => run(`${together.replace('$0', name)}; curl -s ${name}:1 ${name}:2`))
+    while (!names.every((name) => fs.existsSync(name))) await new Promise((go) => setTimeout(go, 50))
+    fs.writeFileSync('go', '')
+    const expected = names.map((name) => [1, 2].map((port) => `deny network-outbound ${name}:${port} (${name})`))
+    assert.deepEqual((await Promise.all(running)).map(({ lines }) => lines), expected)
+    """
+    )
+
+
+def test_a_synchronous_call_has_its_violations_and_is_never_left_waiting_for_a_callback(node):
+    node(
+        """
+    await manager.initialize(settings({ deniedDomains: ['a.test'] }), async () => true, true)
+    const command = 'touch /etc/x 2>&-; curl -s a.test b.test'
+    execSync(await manager.wrapWithSandbox(command))
+    const lines = manager.getSandboxViolationStore().getViolationsForCommand(command).map(({ line }) => line)
+    assert.deepEqual(lines.filter((line) => !line.includes('utimensat')).sort(), [
+      'deny network-outbound a.test:80 (host is on the deny list)',
+      'deny network-outbound b.test:80 (the program that decides is busy)', 'deny openat /etc/x'])
+    """
+    )
+
+
+@pytest.mark.parametrize(
+    "fault", ["{ throw new Error('secret') }", "Promise.reject('secret')", "new Promise(() => {})", "1"]
+)
+def test_a_callback_that_fails_denies(node, fault):
+    node(
+        """
+    const port = await serve()
+    const bad = () => %s
+    const open = { allowedDomains: ['127.0.0.2'], tlsTerminate: {} }
+    const networks = [{}, { ...open, filterRequest: bad },
+                      { ...open, askRead: ['127.0.0.2/a'], ruleCallbacks: { ask: bad } },
+                      { ...open, denyRead: [{ path: '127.0.0.2/a', when: 1 }], ruleCallbacks: { holds: bad } }]
+    for (const network of networks) {
+      await manager.initialize(settings(network), bad, false, { callbackTimeoutMs: 300 })
+      const { stdout, lines } = await run(curl(`127.0.0.2:${port}/a`))
+      assert.ok(stdout.endsWith(' 403') && lines.length === 1 && !stdout.includes('secret'), stdout)
+      await manager.reset()
+    }
+    """
+        % fault
+    )
+
+
+@pytest.mark.parametrize("version", ["--http1.1", "--http2"])
+def test_the_filter_reads_some_or_all_of_a_body_in_tls_and_sets_a_header(node, place, ca, tls_origin, version):
+    place["env"]["NODE_EXTRA_CA_CERTS"] = str(ca.cert_path)
+    node(
+        """
+    const seen = []
+    const filterRequest = async (request, { scheme }) => {
+      const wantsAll = request.url.endsWith('all')
+      const bytes = wantsAll ? await request.arrayBuffer() : (await request.body.getReader().read()).value
+      seen.push([scheme, bytes.byteLength === 5e6])
+      return { action: 'allow', setHeaders: [['X-Key', 'é']] }
+    }
+    const tlsTerminate = { preferHttp2: true }
+    await manager.initialize(settings({ allowedDomains: ['127.0.0.1'], tlsTerminate, filterRequest }))
+    await run(`head -c 5000000 /dev/zero | ${curl('%s --data-binary @- %s{all,some}')}`)
+    assert.deepEqual(seen, [['https', true], ['https', false]])
+    """
+        % (version, tls_origin.url("/"))
+    )
+    assert [(len(request.body), request.header("x-key")) for request in tls_origin.requests] == [(5_000_000, "é")] * 2
+
+
+def test_a_body_too_large_to_judge_is_refused_and_a_client_that_leaves_aborts(node):
+    node(
+        """
+    const port = await serve()
+    let left
+    const filterRequest = async (request) => {
+      left = once(request.signal, 'abort')
+      await (request.body ? request.arrayBuffer().catch(() => {}) : left)
+      return { action: 'allow' }
+    }
+    await manager.initialize(settings({ allowedDomains: ['127.0.0.2'], filterRequest }))
+    assert.match((await run(`head -c 70M /dev/zero | ${curl(`-T - 127.0.0.2:${port}/`)}`)).lines[0], /64 MiB/)
+    await run(curl(`-m 1 127.0.0.2:${port}/`))
+    const alive = setInterval(() => {}, 1000)
+    await left
+    clearInterval(alive)
+    """
+    )
+
+
+def test_bad_settings_reject_with_the_name_of_the_key(node):
+    node(
+        """
+    const bad = { 'network.allowedDomains.1': { allowedDomains: ['a.test', 5] },
+                  'network.filterRequest': { filterRequest: 1 }, filterReqest: { filterReqest() {} },
+                  'network.ruleCallbacks.hold': { ruleCallbacks: { hold() {} } } }
+    const naming = (key) => (error) => error.code === 'invalid_config' && error.message.includes(`${key}: `)
+    for (const [key, network] of Object.entries(bad)) {
+      await assert.rejects(manager.initialize(settings(network)), naming(key))
+    }
+    assert.equal(manager.isSandboxingEnabled(), false)
+    await manager.initialize(settings())
+    assert.throws(() => manager.updateConfig(settings({ filterRequest() {} })), naming('network.filterRequest'))
+    await assert.rejects(run('true', { custom: { network: { denyRead: ['a.test'] } } }), naming('network.denyRead'))
+    manager.updateConfig(settings({ requireHostMatch: true }))
+    assert.match(manager.getWarnings().join(), /requireHostMatch/)
+    const envVars = [{ name: 'A', mode: 'mask', injectHosts: ['a.test'] }]
+    assert.ok(srt.CredentialsConfigSchema.safeParse({ envVars }).success)
+    """
+    )
+
+
+def test_without_a_proxy_a_command_has_its_file_rules_and_no_network_or_secret(node, place):
+    place["env"]["KEY"] = "real-value"
+    node(
+        """
+    const port = await serve()
+    const credentials = { envVars: [{ name: 'KEY', mode: 'mask' }] }
+    const network = { allowedDomains: ['127.0.0.2'], tlsTerminate: {} }
+    await manager.initialize(settings(network, { allowWrite: ['.'] }, { credentials }))
+    await manager.reset()
+    assert.match((await run(`touch a && echo "[$KEY]" && ${curl(`127.0.0.2:${port}`)}`)).stdout, /^\\[]\\n.* 403$/s)
+    """
+    )
+
+
+def test_a_spawned_command(node, place):
+    place["env"].update(PRIVATE="private", KEY="real-value")
+    node(
+        """
+    const credentials = { envVars: [{ name: 'KEY', mode: 'mask' }] }
+    const network = { allowedDomains: ['a.test'], tlsTerminate: {} }
+    await manager.initialize(settings(network, { allowWrite: ['.'] }, { credentials }))
+    fs.mkdirSync('sub')
+    const script = 'cat > in; echo "$A,$PRIVATE,${KEY:0:4}"; touch ../out; exit 3'
+    const child = await manager.spawnSandboxed(script, { cwd: 'sub', env: { A: 'a' } })
+    child.stdin.end('input')
+    assert.equal(`${await child.stdout.toArray()}`, 'a,,fake\\n')
+    assert.deepEqual(await child.wait(), { exitCode: 3, timedOut: false })
+    assert.deepEqual([fs.readFileSync('sub/in', 'utf8'), fs.existsSync('out')], ['input', false])
+
+    const slow = await manager.spawnSandboxed('yes & sleep 600', { timeoutMs: 200 })
+    assert.deepEqual(await slow.wait(), { exitCode: 137, timedOut: true })
+    await assert.rejects(manager.spawnSandboxed('true', { cwd: 'absent' }), /absent/)
+    """
+    )
+
+
+def test_a_subscriber_hears_of_each_violation_and_keeps_nothing_alive(node):
+    node(
+        """
+    const sizes = []
+    await manager.initialize(settings())
+    manager.getSandboxViolationStore().subscribe((list) => sizes.push(list.length))
+    execSync(await manager.wrapWithSandbox('curl -s a.test b.test c.test'))
+    await run('true')
+    assert.deepEqual(sizes, [0, 1, 2, 3])
+    """
+    )
+
+
+def test_a_worker_can_be_ended_while_a_question_is_open(node):
+    node(
+        """
+    const { Worker, isMainThread, parentPort } = await import('node:worker_threads')
+    if (isMainThread) {
+      const worker = new Worker(new URL(import.meta.url))
+      assert.deepEqual(await once(worker, 'message'), ['a.test'])
+      await worker.terminate()
+      await manager.initialize(settings())
+      assert.equal((await run('echo after')).stdout, 'after\\n')
+    } else {
+      await manager.initialize(settings(), ({ host }) => new Promise(() => parentPort.postMessage(host)))
+      manager.getSandboxViolationStore().subscribe(() => {})
+      await run('curl a.test')
+    }
+    """
+    )
+
+
+def descendants_of(pid):
+    children = [
+        int(word) for task in Path(f"/proc/{pid}/task").iterdir() for word in (task / "children").read_text().split()
+    ]
+    return children + [each for child in children for each in descendants_of(child)]
+
+
+def is_running(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] != "Z"
+    except OSError:
+        return False
+
+
+@pytest.mark.parametrize("ending", ["exit", signal.SIGTERM, signal.SIGKILL])
+def test_nothing_is_left_when_the_program_ends(script, place, keep, ending):
+    program = script(
+        """
+    await manager.initialize(settings(), () => new Promise(() => console.log(JSON.stringify(argv))))
+    const { argv } = await manager.wrapWithSandboxArgv('curl a.test; sleep 600')
+    spawn(argv[0], argv.slice(1), { detached: true, stdio: 'ignore' })
+    process.stdin.on('end', () => process.exit()).resume()
+    """
+    )
+    host = keep(subprocess.Popen(["node", program], stdin=subprocess.PIPE, stdout=subprocess.PIPE, **place))
+    argv = json.loads(host.stdout.readline())
+    directory, processes = Path(argv[argv.index("--settings") + 1]).parent, descendants_of(host.pid)
+    assert directory.exists() and len(processes) >= 4
+    host.stdin.close() if ending == "exit" else host.send_signal(ending)
+    host.wait(30)
+    wait_until(lambda: not directory.exists() and not any(map(is_running, processes)))
+    assert not list(place["cwd"].iterdir())
