@@ -558,9 +558,9 @@ A name in bold is the key in *limits* that changes the figure; see
 |  A head
 :  As in HTTP/1.1, but at most 64 KiB and 8 CONTINUATION frames
 |  A stream's window
-:  64 KiB, growing to 4 MiB
+:  64 KiB, growing to 4 MiB; to 64 MiB for a distant origin, while half of *bufferedBytes* is free
 |  Growth of a connection's windows
-:  8 MiB in all
+:  8 MiB in all, apart from that
 |  Frames that a peer has not taken
 :  4096
 |  Sending a declined stream again

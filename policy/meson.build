@@ -23,6 +23,7 @@ policy_library = static_library(
   'network_keys.cpp',
   'network_policy.cpp',
   'parent_proxy.cpp',
+  'path_index.cpp',
   'percent.cpp',
   'request_rules.cpp',
   'request_target.cpp',

@@ -24,7 +24,7 @@ struct Route {
 };
 
 // The network settings, compiled for matching. Immutable, so workers share one.
-class NetworkPolicy {
+class NetworkPolicy : public std::enable_shared_from_this<NetworkPolicy> {
  public:
   // Whatever `ceiling` refuses is refused here too, and only its questions are asked. Its termination prevails, and
   // so do its routes if there are no `parents`. The two host lists add to those of `base`.

@@ -2,8 +2,8 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "policy/host_index.hpp"
 #include "policy/rule_path.hpp"
+#include "policy/target_index.hpp"
 
 namespace srt {
 namespace {
@@ -18,36 +18,29 @@ Condition condition_of(const std::optional<json::Value>& when) {
   return when ? std::make_shared<json::Value>(*when) : nullptr;
 }
 
-// The `unless` items of one entry.
-class Exceptions {
- public:
-  struct Item {
-    PathPattern path;
-    Condition when;
-  };
-
-  explicit Exceptions(const std::vector<GrantEntry>& entries) {
-    for (const GrantEntry& entry : entries) {
-      if (entry.targets.empty()) add({.host = {.kind = HostPattern::Kind::everything}}, entry);
-      for (const RuleTarget& target : entry.targets) add(target, entry);
-    }
-  }
-
-  [[nodiscard]] std::vector<const Item*> on(const Destination& destination) const {
-    std::vector<const Item*> found;
-    for (const std::size_t id : hosts_.find(destination)) found.push_back(&items_[id]);
-    return found;
-  }
-
- private:
-  void add(const RuleTarget& target, const GrantEntry& entry) {
-    hosts_.add(target.host, items_.size());
-    items_.push_back({PathPattern(target.path, Reading::narrow), condition_of(entry.when)});
-  }
-
-  HostIndex hosts_;
-  std::vector<Item> items_;
+// An item of an entry's `unless`.
+struct Exception {
+  PathPattern path;
+  Condition when;
 };
+
+struct NoSummary {
+  void note(const Exception& /*exception*/) {}
+};
+
+using Exceptions = TargetIndex<Exception, NoSummary>;
+
+std::shared_ptr<const Exceptions> exceptions_in(const std::vector<GrantEntry>& entries) {
+  std::vector<std::pair<HostPattern, Exception>> items;
+  for (const GrantEntry& entry : entries) {
+    const auto add = [&](const RuleTarget& target) {
+      items.emplace_back(target.host, Exception{PathPattern(target.path, Reading::narrow), condition_of(entry.when)});
+    };
+    if (entry.targets.empty()) add({.host = {.kind = HostPattern::Kind::everything}});
+    std::ranges::for_each(entry.targets, add);
+  }
+  return items.empty() ? nullptr : std::make_shared<const Exceptions>(std::move(items));
+}
 
 // One target of one entry.
 struct Rule {
@@ -61,16 +54,6 @@ struct Rule {
   std::shared_ptr<const Exceptions> unless;  // Null if there are none.
 };
 
-// A rule whose host matches, with those of its exceptions whose host does.
-struct HostRule {
-  const Rule* rule;
-  std::vector<const Exceptions::Item*> unless;
-
-  [[nodiscard]] bool is_whole_host() const {
-    return rule->methods == Methods::all && rule->path.is_everything() && !rule->when && unless.empty();
-  }
-};
-
 // The earliest rule of each effect among those noted.
 struct Firsts {
   const Rule* allow = nullptr;
@@ -79,13 +62,35 @@ struct Firsts {
 
   void note(const Rule& rule) {
     const Rule*& first = rule.effect == Effect::allow ? allow : rule.effect == Effect::ask ? ask : deny;
-    if (first == nullptr) first = &rule;
+    if (first == nullptr || &rule < first) first = &rule;
+  }
+
+  void note(const Firsts& others) {
+    for (const Rule* rule : {others.allow, others.ask, others.deny}) {
+      if (rule != nullptr) note(*rule);
+    }
   }
 };
 
+// Of the rules for one pattern of hosts.
+struct Summary {
+  Firsts any;
+  Firsts whole_host;
+  Firsts partial;
+  std::vector<const Rule*> whole_unless_excepted;  // That depends on the destination.
+
+  void note(const Rule& rule) {
+    any.note(rule);
+    const bool is_whole = rule.methods == Methods::all && rule.path.is_everything() && !rule.when;
+    is_whole&& rule.unless ? whole_unless_excepted.push_back(&rule) : (is_whole ? whole_host : partial).note(rule);
+  }
+};
+
+using RuleIndex = TargetIndex<Rule, Summary>;
+
 // What the lists say about one destination.
 struct HostRules {
-  std::vector<HostRule> rules;
+  RuleIndex::Groups groups;
   Firsts any;
   Firsts whole_host;
   Firsts partial;
@@ -143,44 +148,28 @@ OrRefusal<bool> holds(const Condition& when, const Rule& rule, const Answers& an
                         {.kind = Question::Kind::condition, .rule = rule.text, .when = *when, .subject = when.get()});
 }
 
-OrRefusal<bool> applies(const HostRule& candidate, Methods request_class, const RequestPath& path,
+// Of a rule that covers the path.
+OrRefusal<bool> applies(const Rule& rule, const Destination& destination, const RequestPath& path,
                         const Answers& answers) {
-  const Rule& rule = *candidate.rule;
-  if ((rule.methods != Methods::all && rule.methods != request_class) || !rule.path.covers(path)) return false;
-  if (auto met = holds(rule.when, rule, answers); !met || !*met) return met;
+  if (auto met = holds(rule.when, rule, answers); !met || !*met || !rule.unless) return met;
   bool excepted = false;
-  for (const Exceptions::Item* item : candidate.unless) {
-    auto met = item->path.covers(path) ? holds(item->when, rule, answers) : false;
+  for (const Exception* exception : rule.unless->covering(rule.unless->groups_on(destination), path)) {
+    auto met = holds(exception->when, rule, answers);
     if (!met) return met;
     excepted = excepted || *met;
   }
   return !excepted;
 }
 
-OrRefusal<> judge_path(const HostRules& host, Methods request_class, const RequestPath& path, const Answers& answers) {
-  Firsts applying;
-  for (const HostRule& candidate : host.rules) {
-    auto verdict = applies(candidate, request_class, path, answers);
-    if (!verdict) return failure_of(verdict);
-    if (*verdict) applying.note(*candidate.rule);
-  }
+OrRefusal<> judge_by(const Firsts& applying, const HostRules& host, const Answers& answers) {
   if (applying.deny != nullptr) return deny(Cause::request_rule, *applying.deny);
   if (applying.ask != nullptr) return ask(Cause::request_rule, About::request, *applying.ask, answers);
   if (host.any.allow == nullptr || applying.allow != nullptr) return {};
   return ask(Cause::request_not_listed, About::unlisted, *host.any.allow, answers);
 }
 
-}  // namespace
-
-bool is_read(const RequestView& request) {
-  const bool safe = (request.method == "GET" || request.method == "HEAD") && !request.sends_more;
-  return safe && std::ranges::none_of(request.fields, makes_a_write);
-}
-
-struct RequestRules::Index {
-  std::vector<Rule> rules;
-  HostIndex hosts;
-
+class RuleList {
+ public:
   void add(const std::vector<GrantEntry>& list, Methods methods) {
     for (const GrantEntry& entry : list) add({.targets = entry.targets, .when = entry.when}, Effect::allow, methods);
   }
@@ -189,39 +178,53 @@ struct RequestRules::Index {
     for (const RuleEntry& entry : list) add(entry, effect, methods);
   }
 
+  std::vector<std::pair<HostPattern, Rule>> rules;
+
+ private:
   void add(const RuleEntry& entry, Effect effect, Methods methods) {
-    const auto unless = entry.unless.empty() ? nullptr : std::make_shared<const Exceptions>(entry.unless);
+    const auto unless = exceptions_in(entry.unless);
     const Condition when = condition_of(entry.when);
     const auto reading = effect == Effect::allow ? Reading::narrow : Reading::broad;
     for (const RuleTarget& target : entry.targets) {
-      hosts.add(target.host, rules.size());
-      rules.push_back({effect, methods, PathPattern(target.path, reading), when, target.host.text + target.path,
-                       entry.reason, entry.yes_lasts, unless});
+      rules.emplace_back(target.host, Rule{effect, methods, PathPattern(target.path, reading), when,
+                                           target.host.text + target.path, entry.reason, entry.yes_lasts, unless});
     }
   }
+};
+
+}  // namespace
+
+bool is_read(const RequestView& request) {
+  const bool safe = (request.method == "GET" || request.method == "HEAD") && !request.sends_more;
+  return safe && std::ranges::none_of(request.fields, makes_a_write);
+}
+
+struct RequestRules::Index : RuleIndex {
+  using RuleIndex::RuleIndex;
 
   [[nodiscard]] HostRules on(const Destination& destination) const {
-    HostRules found;
-    for (const std::size_t id : hosts.find(destination)) {
-      const Rule& rule = rules[id];
-      HostRule& added = found.rules.emplace_back(&rule);
-      if (rule.unless) added.unless = rule.unless->on(destination);
-      found.any.note(rule);
-      (added.is_whole_host() ? found.whole_host : found.partial).note(rule);
+    HostRules found{groups_on(destination)};
+    for (const Group* group : found.groups) {
+      found.any.note(group->summary.any);
+      found.whole_host.note(group->summary.whole_host);
+      found.partial.note(group->summary.partial);
+      for (const Rule* rule : group->summary.whole_unless_excepted) {
+        (rule->unless->groups_on(destination).empty() ? found.whole_host : found.partial).note(*rule);
+      }
     }
     return found;
   }
 };
 
 RequestRules::RequestRules(const RequestRuleSettings& settings) {
-  auto index = std::make_unique<Index>();
-  index->add(settings.allow_read, Methods::reads);
-  index->add(settings.allow_write, Methods::all);
-  index->add(settings.ask_read, Effect::ask, Methods::all);
-  index->add(settings.ask_write, Effect::ask, Methods::writes);
-  index->add(settings.deny_read, Effect::deny, Methods::all);
-  index->add(settings.deny_write, Effect::deny, Methods::writes);
-  if (!index->rules.empty()) index_ = std::move(index);
+  RuleList list;
+  list.add(settings.allow_read, Methods::reads);
+  list.add(settings.allow_write, Methods::all);
+  list.add(settings.ask_read, Effect::ask, Methods::all);
+  list.add(settings.ask_write, Effect::ask, Methods::writes);
+  list.add(settings.deny_read, Effect::deny, Methods::all);
+  list.add(settings.deny_write, Effect::deny, Methods::writes);
+  if (!list.rules.empty()) index_ = std::make_unique<Index>(std::move(list.rules));
 }
 
 RequestRules::~RequestRules() = default;
@@ -256,9 +259,10 @@ OrRefusal<std::optional<std::string_view>> RequestRules::judge_connection(const 
 
 bool RequestRules::restricts_only(const Destination& one, const Destination& other) const {
   if (empty()) return false;
-  const auto of_other = index_->hosts.find(other);
-  return std::ranges::any_of(index_->hosts.find(one), [&](std::size_t id) {
-    return index_->rules[id].effect != Effect::allow && !std::ranges::binary_search(of_other, id);
+  const auto of_other = index_->groups_on(other);
+  return std::ranges::any_of(index_->groups_on(one), [&](const Index::Group* group) {
+    const Firsts& any = group->summary.any;
+    return (any.deny != nullptr || any.ask != nullptr) && std::ranges::count(of_other, group) == 0;
   });
 }
 
@@ -278,7 +282,15 @@ OrRefusal<> RequestRules::judge_request(const Destination& destination, const Re
   if (!path) {
     return refuse(cause, "servers may read this path in different ways, so no rule can judge it", reader->text);
   }
-  return judge_path(host, class_of(request), *path, answers);
+  const Methods request_class = class_of(request);
+  Firsts applying;
+  for (const Rule* rule : index_->covering(host.groups, *path)) {
+    if (rule->methods != Methods::all && rule->methods != request_class) continue;
+    auto verdict = applies(*rule, destination, *path, answers);
+    if (!verdict) return failure_of(verdict);
+    if (*verdict) applying.note(*rule);
+  }
+  return judge_by(applying, host, answers);
 }
 
 }  // namespace srt

@@ -44,7 +44,7 @@ void RuleGlob::add_plain(std::string_view text) {
     if (steps_.empty()) {
       prefix_.push_back(character);
     } else {
-      steps_.push_back({Step::Kind::one, true, {{character, character}}});
+      steps_.push_back({Step::Kind::one, true, {{character, character}}, /*is_plain=*/true});
     }
   }
 }
@@ -69,6 +69,17 @@ void RuleGlob::add_stars(std::string_view& pattern, bool starts_segment) {
     steps_.push_back({Step::Kind::fork, false, {}});  // Round this run and the `/` after it.
   }
   steps_.push_back({Step::Kind::run, stars > 1 || broad_, {}});
+}
+
+std::vector<std::u32string> RuleGlob::plain_parts() const {
+  std::vector<std::u32string> parts(1);
+  for (const char32_t character : prefix_) parts.back() += loosely_caseless(character);
+  for (std::size_t at = 0; at < steps_.size(); ++at) {
+    if (steps_[at].is_plain) parts.back() += loosely_caseless(steps_[at].ranges.front().first);
+    if (!steps_[at].is_plain) parts.emplace_back();
+    if (steps_[at].kind == Step::Kind::fork) at += 2;
+  }
+  return parts;
 }
 
 char32_t RuleGlob::fold(char32_t character) const { return broad_ ? loosely_caseless(character) : caseless(character); }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -19,6 +20,9 @@ class RuleGlob {
 
   [[nodiscard]] bool has_wildcard() const { return !steps_.empty(); }
 
+  // What every match holds, as loosely_caseless() spells it. The first begins the text, and may be empty.
+  [[nodiscard]] std::vector<std::u32string> plain_parts() const;
+
   // Whether it matches all of `text`, or a start of it that is followed by one of the characters in `boundaries`.
   [[nodiscard]] bool matches(std::string_view text, std::string_view boundaries = {}) const;
 
@@ -35,6 +39,7 @@ class RuleGlob {
     Kind kind;
     bool takes_slash;
     std::vector<Range> ranges;  // None is every character.
+    bool is_plain = false;
 
     [[nodiscard]] bool takes(std::u32string_view cases) const;  // Of one character.
   };

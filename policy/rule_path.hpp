@@ -28,6 +28,9 @@ class PathPattern {
   PathPattern(std::string_view written, Reading reading);
 
   [[nodiscard]] bool is_everything() const { return !glob_; }
+  [[nodiscard]] std::vector<std::u32string> plain_parts() const {
+    return glob_ ? glob_->plain_parts() : std::vector<std::u32string>(1);
+  }
   [[nodiscard]] bool covers(const RequestPath& path) const {
     return !glob_ || glob_->matches(path.text(), boundaries_);
   }

@@ -66,12 +66,14 @@ struct Running {
   Terminal& terminal;
   StandInKeeper& stand_ins;
 
-  void follow_init() const {
+  // True once nothing but init is left in the sandbox.
+  [[nodiscard]] bool follow_init() const {
     using enum Message::Type;
     const auto message = channel.next_message();
     if (message == stopped) terminal.command_stopped();
     if (message == continued) terminal.command_continued();
     if (message == alone) stand_ins.leave_early();  // While the kernel takes the namespaces apart.
+    return message == alone;
   }
 };
 
@@ -124,9 +126,17 @@ class Supervisor {
     if (!begun) return during(Stage::other, failure_of(begun));
     if (auto served = serve_sockets(channel, proxies); !served) return failure_of(served);
     let_go_of_streams();
-    auto ending = watch({*init, channel, proxies, broker, terminal, stand_ins});
+    const auto forced = watch({*init, channel, proxies, broker, terminal, stand_ins});
     proxies.finish();
-    return ending;
+    if (!forced) return std::unexpected(forced.error());
+    return *forced ? **forced : await_ending(*init, channel);
+  }
+
+  OrFailure<Ending> await_ending(Child& init, InitChannel& channel) {
+    const int status = exit_status(init.wait());
+    auto fatal_signal = channel.last_words();
+    if (!fatal_signal) return failure_of(fatal_signal);
+    return Ending{status, signals_.got_interrupt() && *fatal_signal == SIGINT};
   }
 
   OrFailure<Child> start_init(const Sandbox& sandbox, Channel to_supervisor, Channel to_broker) {
@@ -180,8 +190,8 @@ class Supervisor {
     for (const Console::Order& order : console_.take_orders()) proxies.carry_out(order);
   }
 
-  // On a failure, init is killed as it goes out of scope.
-  OrFailure<Ending> watch(const Running& running) {
+  // Until the command has ended. If it gives an ending of its own, or fails, init is killed as it goes out of scope.
+  OrFailure<std::optional<Ending>> watch(const Running& running) {
     enum Source : std::uint8_t {
       ended,
       signalled,
@@ -207,7 +217,7 @@ class Supervisor {
       if (found[ended].revents != 0) break;
       if (found[orphaned].revents != 0) return Ending{exit_status(SIGKILL)};
       if (found[continued].revents != 0) terminal.pass_on_continue();
-      if (found[told].revents != 0) running.follow_init();
+      if (found[told].revents != 0 && running.follow_init()) break;
       if (auto taken = found[updated].revents != 0 ? take_update(proxies) : Result<>(); !taken) {
         errors_.report(fmt::format("{}; ending the command", taken.error().message));
         channel.signal_command(SIGTERM);
@@ -222,10 +232,7 @@ class Supervisor {
     }
     if (last_chance.is_set()) return Ending{launch_failed};
     while (report_writes(broker, proxies)) continue;
-    const int status = exit_status(init.wait());
-    auto fatal_signal = channel.last_words();
-    if (!fatal_signal) return failure_of(fatal_signal);
-    return Ending{status, signals_.got_interrupt() && *fatal_signal == SIGINT};
+    return std::nullopt;
   }
 
   void pass_on_signal(const InitChannel& channel) {

@@ -4,11 +4,11 @@
 #include <array>
 #include <map>
 #include <set>
+#include <unordered_set>
 
 #include "base/base64.hpp"
 #include "base/json.hpp"
 #include "base/text.hpp"
-#include "base/utf8.hpp"
 #include "policy/settings/regex.hpp"
 
 namespace srt {
@@ -64,31 +64,26 @@ class Masker {
   Result<> mask_captures(std::string_view pattern) {
     auto regex = Regex::compile(pattern);
     if (!regex) return failure_of(regex);
-    for (std::string_view rest = text_, last; true;) {
-      auto match = regex->find(text_, rest.data() - text_.data());
-      if (!match) return fail("extract failed: {}", match.error().message);
-      if (!*match) return {};
-      const auto& [whole, group] = **match;
+    const auto matches = regex->find_all(text_);
+    if (!matches) return fail("extract failed: {}", matches.error().message);
+    std::string_view last;
+    for (const auto& [whole, group] : *matches) {
       if (!group) return fail("extract matched without its first group");
       const bool is_repeat = group->data() == last.data() && group->size() == last.size();
       if (!group->empty() && !is_repeat && !mask(*group)) return fail("the captures of extract overlap");
       last = *group;
-      rest = std::string_view(whole.end(), text_.end());
-      if (whole.empty() && rest.empty()) return {};
-      if (whole.empty()) take_code_point(rest);
     }
+    return {};
   }
 
+  // The longest values come first. There is one pass for each length, however many values have it.
   void mask_duplicates() {
-    std::vector<std::string_view> values;
+    std::map<std::size_t, std::unordered_set<std::string_view>, std::greater<>> by_size;
     for (const auto& [value, sentinel] : stand_ins_) {
-      if (sentinel) values.push_back(value);
+      if (sentinel) by_size[value.size()].insert(value);
     }
-    std::ranges::sort(values, std::greater(), &std::string_view::size);
-    for (const std::string_view value : values) {
-      for (auto at = text_.find(value); at != std::string_view::npos; at = text_.find(value, at)) {
-        at += mask(text_.substr(at, value.size())) ? value.size() : 1;
-      }
+    for (const auto& [size, values] : by_size) {
+      for (const std::string_view gap : unmasked_parts()) mask_copies_in(gap, values);
     }
   }
 
@@ -104,6 +99,31 @@ class Masker {
   }
 
  private:
+  [[nodiscard]] std::vector<std::string_view> unmasked_parts() const {
+    std::vector<std::string_view> parts;
+    std::size_t done = 0;
+    for (const auto& [start, span] : spans_) {
+      parts.push_back(text_.substr(done, start - done));
+      done = start + span.size();
+    }
+    parts.push_back(text_.substr(done));
+    return parts;
+  }
+
+  // `values` are of one length. To hash a long one at every place would cost more than to search for each.
+  void mask_copies_in(std::string_view part, const std::unordered_set<std::string_view>& values) {
+    const std::size_t size = values.begin()->size();
+    if (values.size() <= size) {
+      for (const std::string_view value : values) {
+        for (auto at = part.find(value); at != std::string_view::npos; at = part.find(value, at))
+          at += mask(part.substr(at, size)) ? size : 1;
+      }
+      return;
+    }
+    for (std::size_t at = 0; at + size <= part.size();)
+      at += values.contains(part.substr(at, size)) && mask(part.substr(at, size)) ? size : 1;
+  }
+
   // The `name` of `name = value` or `"name": "value"`.
   [[nodiscard]] std::string_view word_before(std::size_t start) const {
     constexpr std::size_t reach = 128;

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "base/text.hpp"
+#include "base/utf8.hpp"
 
 namespace srt {
 namespace {
@@ -140,8 +141,8 @@ Result<Regex> Regex::compile(std::string_view source) {
   const auto context = owned(pcre2_compile_context_create(nullptr), pcre2_compile_context_free);
   if (!context) return pcre2_failure(PCRE2_ERROR_NOMEMORY);
   pcre2_set_compile_extra_options(context.get(), PCRE2_EXTRA_ALLOW_SURROGATE_ESCAPES);
-  constexpr std::uint32_t options = PCRE2_UTF | PCRE2_MATCH_INVALID_UTF | PCRE2_ALT_BSUX | PCRE2_ALLOW_EMPTY_CLASS |
-                                    PCRE2_DOLLAR_ENDONLY | PCRE2_MATCH_UNSET_BACKREF;
+  constexpr std::uint32_t options =
+      PCRE2_UTF | PCRE2_ALT_BSUX | PCRE2_ALLOW_EMPTY_CLASS | PCRE2_DOLLAR_ENDONLY | PCRE2_MATCH_UNSET_BACKREF;
   int error = 0;
   PCRE2_SIZE offset = 0;
   auto* code = pcre2_compile(bytes_of(*pattern), pattern->size(), options, &error, &offset, context.get());
@@ -155,20 +156,39 @@ std::size_t Regex::group_count() const {
   return count;
 }
 
-Result<std::optional<Regex::Match>> Regex::find(std::string_view subject, std::size_t offset) const {
+// PCRE2 would check the rest of the subject's encoding for each match, so it is given only what is valid.
+Result<std::vector<Regex::Match>> Regex::find_all(std::string_view subject) const {
+  std::vector<Match> matches;
+  for (std::string_view rest = subject; true;) {
+    const char* start = rest.data();
+    const char* end = start;
+    while (!rest.empty() && take_code_point(rest)) end = rest.data();
+    const std::uint32_t options =
+        (start != subject.data() ? PCRE2_NOTBOL : 0) | (end != subject.end() ? PCRE2_NOTEOL : 0);
+    if (auto added = add_matches({start, end}, options | PCRE2_NO_UTF_CHECK, matches); !added) return failure_of(added);
+    if (end == subject.end()) return matches;
+  }
+}
+
+Result<> Regex::add_matches(std::string_view subject, std::uint32_t options, std::vector<Match>& matches) const {
   const auto data = owned(pcre2_match_data_create_from_pattern(code_.get(), nullptr), pcre2_match_data_free);
   const auto limits = owned(pcre2_match_context_create(nullptr), pcre2_match_context_free);
   if (!data || !limits) return pcre2_failure(PCRE2_ERROR_NOMEMORY);
   pcre2_set_match_limit(limits.get(), max_match_steps);
   pcre2_set_heap_limit(limits.get(), max_match_heap_kib);
 
-  const int groups = pcre2_match(code_.get(), bytes_of(subject), subject.size(), offset, 0, data.get(), limits.get());
-  if (groups == PCRE2_ERROR_NOMATCH) return std::nullopt;
-  if (groups < 0) return pcre2_failure(groups);
-  const PCRE2_SIZE* spans = pcre2_get_ovector_pointer(data.get());
-  Match match{subject.substr(spans[0], spans[1] - spans[0])};
-  if (groups > 1 && spans[2] != PCRE2_UNSET) match.first_group = subject.substr(spans[2], spans[3] - spans[2]);
-  return match;
+  for (std::string_view rest = subject; true;) {
+    const int groups = pcre2_match(code_.get(), bytes_of(subject), subject.size(), subject.size() - rest.size(),
+                                   options, data.get(), limits.get());
+    if (groups == PCRE2_ERROR_NOMATCH) return {};
+    if (groups < 0) return pcre2_failure(groups);
+    const PCRE2_SIZE* spans = pcre2_get_ovector_pointer(data.get());
+    Match& match = matches.emplace_back(subject.substr(spans[0], spans[1] - spans[0]));
+    if (groups > 1 && spans[2] != PCRE2_UNSET) match.first_group = subject.substr(spans[2], spans[3] - spans[2]);
+    rest = subject.substr(spans[1]);
+    if (match.whole.empty() && rest.empty()) return {};
+    if (match.whole.empty()) take_code_point(rest);
+  }
 }
 
 }  // namespace srt

@@ -3,6 +3,7 @@
 #include <memory>
 #include <optional>
 #include <string_view>
+#include <vector>
 
 #include "base/error.hpp"
 #include "base/units.hpp"
@@ -28,8 +29,8 @@ class Regex {
 
   [[nodiscard]] std::size_t group_count() const;
 
-  // The first match at or after `offset`. Fails rather than backtrack without bound.
-  [[nodiscard]] Result<std::optional<Match>> find(std::string_view subject, std::size_t offset = 0) const;
+  // No match takes in a byte that is not UTF-8. Fails rather than backtrack without bound.
+  [[nodiscard]] Result<std::vector<Match>> find_all(std::string_view subject) const;
 
  private:
   struct Free {
@@ -37,6 +38,9 @@ class Regex {
   };
 
   explicit Regex(pcre2_real_code_8* code) : code_(code) {}
+
+  [[nodiscard]] Result<> add_matches(std::string_view subject, std::uint32_t options,
+                                     std::vector<Match>& matches) const;
 
   std::unique_ptr<pcre2_real_code_8, Free> code_;
 };

@@ -8,10 +8,11 @@
 namespace srt {
 
 // One request or tunnel, as the gate knows it. For a client that has no workload, it can only record a refusal.
-struct Attempt : ListNode {
+// The workload and its policy are as they were when it began. An opaque tunnel lets go of them, since it may last for
+// days.
+struct Attempt : ListNode, Client::Snapshot {
   Attempt(Recorder& recorder, Client& client, Protocol protocol, const RequestFacts* request = nullptr)
-      : workload(client.workload()),
-        policy(workload ? workload->policy() : nullptr),
+      : Snapshot(request != nullptr ? client.snapshot_for_request() : client.snapshot()),
         decider(workload && workload->decider() != nullptr ? workload->decider()->session.load() : nullptr),
         record(recorder, client, protocol, request) {
     client.attempts.push_back(*this);
@@ -54,10 +55,6 @@ struct Attempt : ListNode {
             deciders_lists(),
             certificate != nullptr ? certificate->pair.get() : nullptr};
   }
-
-  // As they were when it began. An opaque tunnel lets go of them, since it may last for days.
-  std::shared_ptr<Workload> workload;
-  std::shared_ptr<const NetworkPolicy> policy;
 
   std::shared_ptr<const Decider::Session> decider;
   std::optional<Admission> admission;

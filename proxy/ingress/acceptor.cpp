@@ -92,6 +92,7 @@ Acceptor::Batch Acceptor::accept_some(int listener, bool sets_reset, bool may_bl
 }
 
 Task<Acceptor::Batch> Acceptor::accept_on_spare_thread() {
+  if (pollfd waiting{listener_.fd(), POLLIN}; ::poll(&waiting, 1, 0) == 0) co_return Batch{.error = EAGAIN};
   Fd copy(::fcntl(listener_.fd(), F_DUPFD_CLOEXEC, 0));
   if (!copy) co_return Batch{.error = errno};
   std::move_only_function<Batch()> call = [copy = std::move(copy), share = options_.launchers_share] {

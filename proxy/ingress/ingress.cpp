@@ -23,8 +23,7 @@ std::optional<Endpoint> other_proxy_for(const Client& client, ListenerKind kind)
 
 std::optional<Tunnel> with_attempt(std::optional<Tunnel> tunnel, std::unique_ptr<Attempt> attempt) {
   if (!tunnel) return std::nullopt;
-  attempt->policy.reset();
-  attempt->workload.reset();
+  if (!tunnel->reading) static_cast<Client::Snapshot&>(*attempt) = {};
   tunnel->attempt = std::move(attempt);
   return tunnel;
 }
@@ -50,8 +49,10 @@ Task<> Ingress::serve(Client& client, std::unique_ptr<Stream> stream, ListenerKi
   recorder_.open_connection(client);
   std::optional<Tunnel> tunnel = co_await begin(client, std::move(stream), kind, target);
   if (!tunnel) co_return;
-  if (target != nullptr) target->tunnel = &*tunnel;
-  co_await relay_.run(*tunnel, tunnel->attempt->record);
+  // Only now, so that a connection that is held for hours keeps nothing of its negotiation.
+  if (target != nullptr && !tunnel->reading) target->tunnel = &*tunnel;
+  Task<> serving = tunnel->reading ? requests_.serve_inside(*tunnel) : relay_.run(*tunnel, tunnel->attempt->record);
+  co_await std::move(serving);
 }
 
 Ingress::Negotiation Ingress::begin(Client& client, std::unique_ptr<Stream> stream, ListenerKind kind,

@@ -10,12 +10,20 @@ namespace srt {
 
 // Two connections between which bytes pass unread. Whatever negotiates one returns it, where it could have run it: that
 // frees all that the negotiation needed.
+// Of a tunnel whose requests are read, and which so has no one origin.
+struct TunnelReading {
+  bool is_terminated = false;
+  std::optional<std::string> server_name;
+  Quota::Slot slot;  // Among its workload's terminated tunnels.
+};
+
 struct Tunnel {
   std::unique_ptr<Stream> client;
   std::unique_ptr<Stream> origin;
   std::unique_ptr<ServerNameScreen> screen;  // For what the client sends first.
   std::unique_ptr<StreamFilter> filter;      // For all that the origin sends.
   std::unique_ptr<Attempt> attempt;          // Null if it is part of a request, which has switched protocols.
+  std::unique_ptr<TunnelReading> reading;  // Null if it is to be relayed.
   bool holds_slot = false;                   // Among its workload's terminated tunnels.
 };
 

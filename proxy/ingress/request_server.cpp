@@ -110,7 +110,22 @@ http2::Session::Options RequestServer::http2_options(const Client& client, bool 
   return {client.dialect().max_head_under(limits_), [&client] { return client.buffer_budget(); }, secure};
 }
 
-Task<> RequestServer::serve_http2(Client& client, std::unique_ptr<Stream> stream, OuterTunnel tunnel) {
+Task<> RequestServer::serve_inside(Tunnel& tunnel) {
+  OuterTunnel outer{*tunnel.attempt, tunnel.reading->is_terminated, std::move(tunnel.reading->server_name)};
+  const auto serve = tunnel.client->agreed_on_http2() ? &RequestServer::serve_http2 : &RequestServer::serve_http1_in;
+  return (this->*serve)(std::move(tunnel.client), std::move(outer));
+}
+
+Task<> RequestServer::serve_http1_in(std::unique_ptr<Stream> stream, OuterTunnel tunnel) {
+  Client& client = tunnel.attempt.client();
+  http::Connection connection = read_from(client, std::move(stream));
+  Timer deadline(loop_, limits_.head);
+  co_await serve_http1(client, connection, deadline, &tunnel);
+  if (!client.why_cut()) tunnel.attempt.record.finish();
+}
+
+Task<> RequestServer::serve_http2(std::unique_ptr<Stream> stream, OuterTunnel tunnel) {
+  Client& client = tunnel.attempt.client();
   http2::Session session(std::move(stream), http2::Session::Peer::client, http2_options(client, /*secure=*/true));
   OriginSessions origins(loop_, limits_, client);
   tunnel.origin_sessions = &origins;
@@ -130,6 +145,7 @@ Task<> RequestServer::serve_http2(Client& client, std::unique_ptr<Stream> stream
     co_await any_of(session.changed(), news, idle);
   }
   co_await session.close(limits_);
+  tunnel.attempt.record.finish();
 }
 
 Task<> RequestServer::serve_stream(Client& client, std::unique_ptr<http2::Substream> stream,

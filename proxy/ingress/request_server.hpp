@@ -29,7 +29,7 @@ class RequestServer {
   // `deadline` is running for the first request.
   Task<std::optional<http::Head>> serve_http1(Client& client, http::Connection& connection, Timer& deadline,
                                               const OuterTunnel* tunnel);
-  Task<> serve_http2(Client& client, std::unique_ptr<Stream> stream, OuterTunnel tunnel);
+  Task<> serve_inside(Tunnel& tunnel);  // One that has a `reading`.
 
   // Gives one request of that version the refusal that `record` has ended with.
   Task<> refuse_http1(Record& record, const Refusal& refusal, std::unique_ptr<Stream> stream, Timer& deadline);
@@ -38,6 +38,8 @@ class RequestServer {
   Task<> serve_ca(Client& client, std::unique_ptr<Stream> stream);  // In ca_page.cpp, as are the next two.
 
  private:
+  Task<> serve_http1_in(std::unique_ptr<Stream> stream, OuterTunnel tunnel);
+  Task<> serve_http2(std::unique_ptr<Stream> stream, OuterTunnel tunnel);
   [[nodiscard]] static bool is_for_ca(const Client& client, const http::Head& request);
   Task<> send_ca(Client& client, http::Connection& connection, http::Head request);
 

@@ -42,8 +42,7 @@ TunnelServer::Negotiation TunnelServer::serve_tls(Attempt& attempt, std::unique_
     origin.reset();
     OrRefusal<Quota::Slot> held = slot ? std::move(slot) : take_slot(attempt);
     if (!held) co_return co_await refuse_late(attempt, held.error(), std::move(stream));
-    co_await terminate(attempt, std::move(stream), deadline);
-    co_return std::nullopt;
+    co_return co_await terminate(attempt, std::move(stream), deadline, std::move(*held));
   }
   slot.reset();
   const auto judgement = [&] { return gate_.judge_as_opaque(attempt); };
@@ -60,7 +59,7 @@ TunnelServer::Negotiation TunnelServer::serve_tls(Attempt& attempt, std::unique_
   co_return std::nullopt;
 }
 
-Task<> TunnelServer::terminate(Attempt& attempt, std::unique_ptr<Stream> stream, Timer& deadline) {
+TunnelServer::Negotiation TunnelServer::terminate(Attempt& attempt, std::unique_ptr<Stream> stream, Timer& deadline, Quota::Slot slot) {
   using enum tls::Versions;
   gate_.let_through(attempt, Sight::requests, std::nullopt);
   const Dialect& dialect = dialect_with(attempt.workload->decider());
@@ -77,21 +76,13 @@ Task<> TunnelServer::terminate(Attempt& attempt, std::unique_ptr<Stream> stream,
   const Stopwatch handshake;
   auto terminated = co_await terminator_.accept(std::move(stream), options, deadline);
   attempt.record.dial_times.tls.add(handshake.elapsed());
-  if (!terminated)
-    co_return attempt.record.finish(
-        {Cause::client_tls_failed, "TLS from the client failed: " + terminated.error().message});
-  OuterTunnel tunnel{attempt, /*secure=*/true, std::move(terminated->server_name)};
-  if (!terminated->stream->agreed_on_http2())
-    co_return co_await serve_http1_in(std::move(tunnel), std::move(terminated->stream));
-  co_await requests_.serve_http2(attempt.client(), std::move(terminated->stream), std::move(tunnel));
-  attempt.record.finish();
-}
-
-Task<> TunnelServer::serve_http1_in(OuterTunnel tunnel, std::unique_ptr<Stream> stream) {
-  http::Connection connection = requests_.read_from(tunnel.attempt.client(), std::move(stream));
-  Timer deadline(loop_, limits_.head);
-  co_await requests_.serve_http1(tunnel.attempt.client(), connection, deadline, &tunnel);
-  if (!tunnel.attempt.client().why_cut()) tunnel.attempt.record.finish();
+  if (!terminated) {
+    attempt.record.finish({Cause::client_tls_failed, "TLS from the client failed: " + terminated.error().message});
+    co_return std::nullopt;
+  }
+  auto reading = std::make_unique<TunnelReading>(/*is_terminated=*/true, std::move(terminated->server_name), std::move(slot));
+  Tunnel tunnel{.client = std::move(terminated->stream), .reading = std::move(reading)};
+  co_return tunnel;
 }
 
 }  // namespace srt

@@ -45,8 +45,7 @@ class TunnelServer {
   [[nodiscard]] static OrRefusal<Quota::Slot> take_slot(const Attempt& attempt);
   Negotiation serve_tls(Attempt& attempt, std::unique_ptr<Stream> stream, std::unique_ptr<Stream> origin,
                         Timer& deadline, Quota::Slot slot);
-  Task<> terminate(Attempt& attempt, std::unique_ptr<Stream> stream, Timer& deadline);
-  Task<> serve_http1_in(OuterTunnel tunnel, std::unique_ptr<Stream> stream);
+  Negotiation terminate(Attempt& attempt, std::unique_ptr<Stream> stream, Timer& deadline, Quota::Slot slot);
 
   // In transparent.cpp.
   Negotiation serve_by_first_bytes(Attempt& attempt, std::unique_ptr<Stream> stream);

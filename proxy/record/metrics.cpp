@@ -77,6 +77,9 @@ constexpr auto histogram_series = std::to_array<Series>({
     {"request_duration_seconds", "Time from a request's head to the end of its answer."},
 });
 
+constexpr std::array bucket_bounds{0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 10.0, 30.0};
+constexpr std::size_t tallies_of_histogram = bucket_bounds.size() + 2;  // One for what is beyond, and the microseconds.
+
 // The registry gives the same family for the same name.
 auto& family(auto builder, prometheus::Registry& registry, const std::string& name, const std::string& help) {
   return builder.Name("srt_proxy_" + name).Help(help).Register(registry);
@@ -92,32 +95,48 @@ auto& gauges(prometheus::Registry& registry, const std::string& name, const std:
 
 }  // namespace
 
-Metrics::Metrics() : registry_(std::make_shared<prometheus::Registry>()) {
-  const std::vector<double> buckets = {0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30};
-  for (const Series& each : counter_series)
-    counters_.push_back(&counters(*registry_, each.name, each.help).Add(each.labels()));
-  for (const Series& each : gauge_series)
-    gauges_.push_back(&gauges(*registry_, each.name, each.help).Add(each.labels()));
-  for (const Series& each : histogram_series) {
-    histograms_.push_back(&family(prometheus::BuildHistogram(), *registry_, each.name, each.help).Add({}, buckets));
+// The library's own series would have all workers write to one place, so it sees these only when they are read.
+struct Metrics::Figures {
+  explicit Figures(std::size_t workers) : counts(workers), times(workers) {}
+
+  [[nodiscard]] std::vector<prometheus::MetricFamily> collect() const {
+    prometheus::Registry registry;
+    for (std::size_t index = 0; const Series& each : counter_series)
+      counters(registry, each.name, each.help).Add(each.labels()).Increment(static_cast<double>(counts[index++]));
+    for (std::size_t index = 0; const Series& each : gauge_series)
+      gauges(registry, each.name, each.help).Add(each.labels()).Set(levels[index++]);
+    for (std::size_t index = 0; const Series& each : histogram_series) {
+      std::vector<double> buckets(bucket_bounds.size() + 1);
+      for (double& bucket : buckets) bucket = static_cast<double>(times[index++]);
+      family(prometheus::BuildHistogram(), registry, each.name, each.help)
+          .Add({}, std::vector(bucket_bounds.begin(), bucket_bounds.end()))
+          .ObserveMultiple(buckets, static_cast<double>(times[index++]) / 1e6);
+    }
+    gauges(registry, "build_info", "1, with the version as a label.").Add({{"version", std::string(version)}}).Set(1);
+    return registry.Collect();
   }
-  gauges(*registry_, "build_info", "1, with the version as a label.").Add({{"version", std::string(version)}}).Set(1);
+
+  Tallies<counter_series.size()> counts;
+  Tallies<histogram_series.size() * tallies_of_histogram> times;
+  std::array<std::atomic<double>, gauge_series.size()> levels{};
+};
+
+Metrics::Metrics(std::size_t workers)
+    : figures_(std::make_shared<Figures>(workers)), by_workload_(std::make_shared<WorkloadSeries>(workers)) {
   set(Gauge::last_reload_succeeded, 1);
 }
 
 Metrics::~Metrics() = default;
 
-void Metrics::add(Counter counter, std::size_t amount) {
-  counters_[std::to_underlying(counter)]->Increment(static_cast<double>(amount));
-}
-void Metrics::add(Gauge gauge, double amount) {
-  prometheus::Gauge& series = *gauges_[std::to_underlying(gauge)];
-  amount < 0 ? series.Decrement(-amount) : series.Increment(amount);
-}
-void Metrics::set(Gauge gauge, double value) { gauges_[std::to_underlying(gauge)]->Set(value); }
+void Metrics::add(Counter counter, std::size_t amount) { figures_->counts.add(std::to_underlying(counter), amount); }
+void Metrics::add(Gauge gauge, double amount) { figures_->levels[std::to_underlying(gauge)] += amount; }
+void Metrics::set(Gauge gauge, double value) { figures_->levels[std::to_underlying(gauge)] = value; }
 
 void Metrics::observe(Histogram histogram, std::chrono::nanoseconds time) {
-  histograms_[std::to_underlying(histogram)]->Observe(std::chrono::duration<double>(time).count());
+  const double seconds = std::chrono::duration<double>(time).count();
+  const std::size_t first = std::to_underlying(histogram) * tallies_of_histogram;
+  figures_->times.add(first + (std::ranges::lower_bound(bucket_bounds, seconds) - bucket_bounds.begin()), 1);
+  figures_->times.add(first + tallies_of_histogram - 1, std::chrono::round<std::chrono::microseconds>(time).count());
 }
 
 void Metrics::count_dial(std::chrono::nanoseconds time) {
@@ -126,9 +145,9 @@ void Metrics::count_dial(std::chrono::nanoseconds time) {
 }
 
 std::move_only_function<std::string()> Metrics::renderer(std::map<std::string, std::time_t> authorities) const {
-  return [registry = registry_, by_workload = by_workload_, authorities = std::move(authorities)] {
+  return [figures = figures_, by_workload = by_workload_, authorities = std::move(authorities)] {
     const prometheus::TextSerializer serializer;
-    return by_workload->render(authorities) + serializer.Serialize(registry->Collect()) +
+    return by_workload->render(authorities) + serializer.Serialize(figures->collect()) +
            serializer.Serialize(collect_process_metrics());
   };
 }

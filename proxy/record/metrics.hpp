@@ -9,13 +9,6 @@
 #include "proxy/record/workload_metrics.hpp"
 #include "proxy/upstream/meter.hpp"
 
-namespace prometheus {
-class Counter;
-class Gauge;
-class Histogram;
-class Registry;
-}  // namespace prometheus
-
 namespace srt {
 
 // No label can take a client's text, and no request pays for a lookup. Safe to use from any thread.
@@ -60,7 +53,7 @@ class Metrics final : public UpstreamMeter {
   };
   enum class Histogram : std::uint8_t { decider, dns, dial, request };
 
-  Metrics();
+  explicit Metrics(std::size_t workers = 1);
   ~Metrics() override;
 
   void add(Counter counter, std::size_t amount = 1);
@@ -79,11 +72,10 @@ class Metrics final : public UpstreamMeter {
   [[nodiscard]] std::move_only_function<std::string()> renderer(std::map<std::string, std::time_t> authorities) const;
 
  private:
-  std::shared_ptr<prometheus::Registry> registry_;
-  std::vector<prometheus::Counter*> counters_;
-  std::vector<prometheus::Gauge*> gauges_;
-  std::vector<prometheus::Histogram*> histograms_;
-  std::shared_ptr<WorkloadSeries> by_workload_ = std::make_shared<WorkloadSeries>();
+  struct Figures;
+
+  std::shared_ptr<Figures> figures_;
+  std::shared_ptr<WorkloadSeries> by_workload_;
 };
 
 }  // namespace srt

@@ -12,7 +12,7 @@ namespace srt {
 class Recorder {
  public:
   // `audit` may be null.
-  Recorder(Log& log, AuditLog* audit) : log_(log), audit_(audit) {}
+  Recorder(Log& log, AuditLog* audit, std::size_t workers = 1) : metrics_(workers), log_(log), audit_(audit) {}
 
   [[nodiscard]] Metrics& metrics() { return metrics_; }
   [[nodiscard]] std::uint64_t next_connection_id() { return ++connections_seen_; }

@@ -38,7 +38,7 @@ std::string_view name_of(Protocol protocol) {
 WorkloadMetrics& WorkloadSeries::begin(const std::shared_ptr<MetricGroup>& group) {
   const std::lock_guard lock(mutex_);
   if (group->series_owner) return *group->series_owner;
-  auto series = std::make_shared<WorkloadMetrics>();
+  auto series = std::make_shared<WorkloadMetrics>(workers_);
   if (groups_.size() == groups_.capacity()) {
     std::erase_if(groups_, [](const auto& each) { return each.expired(); });
     groups_.reserve(2 * groups_.size());
@@ -58,8 +58,8 @@ void WorkloadSeries::render_counters(const WorkloadMetrics& series, std::string_
         decisions[fmt::format(R"(outcome="{}",protocol="{}",reason="{}",)", outcome,
                               name_of(static_cast<Protocol>(row)), reason)] += count;
     };
-    decided("allow", "allow_list", series.admissions_[row][0]);
-    decided("report", "not_listed", series.admissions_[row][1]);
+    decided("allow", "allow_list", series.busy_[WorkloadMetrics::place_of_admissions(row, false)]);
+    decided("report", "not_listed", series.busy_[WorkloadMetrics::place_of_admissions(row, true)]);
     for (std::size_t cause = 0; cause < cause_count; ++cause) {
       const std::uint64_t count = series.refusals_[row][cause];
       if (count == 0) continue;
@@ -71,8 +71,8 @@ void WorkloadSeries::render_counters(const WorkloadMetrics& series, std::string_
   for (const auto& [labels, count] : decisions) families.decisions.add(labels, label, count);
   for (const auto& [stage, count] : failures) families.failures.add(fmt::format(R"(stage="{}",)", stage), label, count);
   if (label.empty()) return;
-  families.bytes.add(R"(direction="to_origin",)", label, series.bytes_[0].load());
-  families.bytes.add(R"(direction="to_client",)", label, series.bytes_[1].load());
+  families.bytes.add(R"(direction="to_origin",)", label, series.busy_[0]);
+  families.bytes.add(R"(direction="to_client",)", label, series.busy_[1]);
   if (const std::uint64_t ms = series.throttled_ms_; ms > 0)
     families.throttled.add("", label, static_cast<double>(ms) / 1000);
 }

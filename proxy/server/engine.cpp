@@ -24,7 +24,7 @@ Engine::Engine(Loop& loop, std::size_t workers, Log& log, AuditLog* audit, std::
       audit_(audit),
       worker_count_(workers),
       default_limits_(Limits::for_descriptors(raise_descriptor_limit(), workers)),
-      recorder_(log, audit),
+      recorder_(log, audit, workers),
       verifier_(std::move(roots)) {}
 
 Result<> Engine::start(Arrangement arrangement) {

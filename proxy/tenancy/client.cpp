@@ -4,6 +4,14 @@
 #include "proxy/tenancy/roster.hpp"
 
 namespace srt {
+namespace {
+
+template <class T>
+std::shared_ptr<T> with_own_count(const std::shared_ptr<T>& shared) {
+  return {std::make_shared<std::shared_ptr<T>>(shared), shared.get()};
+}
+
+}  // namespace
 
 Login make_login(std::string_view user, std::string_view password) {
   return {std::string(user), "sha256:" + certs::sha256_hex(password),
@@ -67,6 +75,7 @@ void Client::join(std::shared_ptr<Workload> workload) {
   if (slot_) slot_in_group_ = workload->group().connections.take(SIZE_MAX);
   if (traffic) traffic->identity.clear();
   workload_ = std::move(workload);
+  for_requests_.reset();
   if (roster != nullptr && !has_left_) roster->file(*this);
 }
 
@@ -116,6 +125,13 @@ bool Client::follow(std::shared_ptr<const Configuration> configuration, Duration
   if (!found || &(*found)->account() != &workload_->account()) return false;
   join(std::move(*found));
   return true;
+}
+
+Client::Snapshot Client::snapshot_for_request() {
+  if (!workload_) return {};
+  if (!for_requests_ || !workload_->still_has(*for_requests_->policy))
+    for_requests_ = std::make_unique<Snapshot>(with_own_count(workload_), with_own_count(workload_->policy()));
+  return *for_requests_;
 }
 
 BufferBudget Client::buffer_budget() const {

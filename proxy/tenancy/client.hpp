@@ -29,6 +29,11 @@ class Client : public ListNode {
     bool has_other_destinations = false;
   };
 
+  struct Snapshot {
+    std::shared_ptr<Workload> workload;
+    std::shared_ptr<const NetworkPolicy> policy;
+  };
+
   Client(std::uint64_t number, std::shared_ptr<const Configuration> configuration, ListenerNumber listener,
          std::optional<Endpoint> peer, Sandbox* home = nullptr)
       : id(number),
@@ -57,6 +62,9 @@ class Client : public ListNode {
 
   [[nodiscard]] Identity identity() const;
   [[nodiscard]] const std::shared_ptr<Workload>& workload() const { return workload_; }  // Null until it is identified.
+  [[nodiscard]] Snapshot snapshot() const { return {workload_, workload_ ? workload_->policy() : nullptr}; }
+  // The same, but counted by this connection alone, so that its requests write nothing that other workers do.
+  [[nodiscard]] Snapshot snapshot_for_request();
   [[nodiscard]] BufferBudget buffer_budget() const;
   [[nodiscard]] const Dialect& dialect() const {  // Valid for as long as its workload is held.
     return dialect_with(workload_ ? workload_->decider() : configuration_->compiler().surroundings().decider.get());
@@ -105,6 +113,7 @@ class Client : public ListNode {
   std::shared_ptr<const Configuration> configuration_;
   std::unique_ptr<Proofs> proofs_;  // Most clients have none.
   std::shared_ptr<Workload> workload_;
+  std::unique_ptr<Snapshot> for_requests_;
   Quota::Slot slot_;
   Quota::Slot slot_in_group_;
 };

@@ -71,12 +71,16 @@ class Workload {
   };
 
   Workload(std::shared_ptr<const NetworkPolicy> policy, Parts parts)
-      : policy_(std::move(policy)), parts_(std::move(parts)) {}
+      : latest_(policy.get()), policy_(std::move(policy)), parts_(std::move(parts)) {}
 
   // Each request takes a snapshot, and keeps it to its end.
   [[nodiscard]] std::shared_ptr<const NetworkPolicy> policy() const { return policy_.load(); }
-  void set_policy(std::shared_ptr<const NetworkPolicy> next) { policy_ = std::move(next); }
-  void update(NetworkSettings next) { policy_ = policy()->updated(std::move(next)); }
+  [[nodiscard]] bool still_has(const NetworkPolicy& policy) const { return latest_ == &policy; }  // It only reads.
+  void set_policy(const std::shared_ptr<const NetworkPolicy>& next) {
+    policy_ = next;
+    latest_ = next.get();
+  }
+  void update(NetworkSettings next) { set_policy(policy()->updated(std::move(next))); }
 
   [[nodiscard]] const Parts& parts() const { return parts_; }
   [[nodiscard]] certs::Authority* authority() const { return parts_.authority.get(); }
@@ -97,6 +101,7 @@ class Workload {
   [[nodiscard]] bool newly_out_of_tunnels() const { return !account().out_of_tunnels.exchange(true); }
 
  private:
+  std::atomic<const NetworkPolicy*> latest_;
   std::atomic<std::shared_ptr<const NetworkPolicy>> policy_;
   const Parts parts_;
 };

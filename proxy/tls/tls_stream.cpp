@@ -171,7 +171,7 @@ void TlsStream::queue(std::string_view bytes) {
 }
 
 void TlsStream::write(std::string_view bytes) {
-  queue(bytes);
+  unencrypted_.empty() ? encrypt(bytes) : queue(bytes);
   encrypt(std::exchange(unencrypted_, {}));
   carrier_->flush();
 }

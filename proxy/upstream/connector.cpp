@@ -101,7 +101,7 @@ std::shared_ptr<tls::Resumption> Connector::resumption_for(const Order& order, c
     return known->resumption;
   }
   sessions_.erase_if([](const Remembered& each) { return each.policy.expired(); });
-  return sessions_.put(key, {policy, std::make_shared<tls::Resumption>()}).resumption;
+  return sessions_.put(key, {policy->weak_from_this(), std::make_shared<tls::Resumption>()}).resumption;
 }
 
 }  // namespace srt

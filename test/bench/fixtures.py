@@ -14,6 +14,8 @@ def prepare() -> None:
     cc = [os.environ.get("CC", "cc"), "-O2", "-D_GNU_SOURCE"]
     run(*cc, "-flto", "-o", WORK / "loadgen", *sorted(SOURCES.glob("loadgen/*.c")), "-lssl", "-lcrypto")
     run(*cc, "-o", WORK / "decider", SOURCES / "decider.c")
+    run(*cc[:2], "-o", WORK / "floor", SOURCES / "floor.c")
+    run(*cc, "-pthread", "-o", WORK / "delay", SOURCES / "delay.c")
 
     _authority("origin-ca", EC_KEY)
     _leaf("origin", EC_KEY, "origin-ca")

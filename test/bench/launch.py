@@ -57,7 +57,20 @@ def measure_profiles(_: list[str], schedule: Schedule) -> Results:
     start: list[Path | str] = [tool("env"), *variables, launcher_of("srt")]
     commands = {f"srt ({names or 'no profile'})": ([*start, *(["--profile", names] if names else []), "true"], project)
                 for names in ("", "git", "claude,node")}
-    return _take_turns(Results(), commands, schedule)
+    return take_turns(Results(), commands, schedule)
+
+
+def measure_masks(_: list[str], schedule: Schedule) -> Results:
+    os.sched_setaffinity(0, CPUS)
+    cases: list[Case] = []
+    for count in (3000, 12000):
+        keys = WORK / f"keys-{count}"
+        keys.write_text("".join(f"t=tok_{os.urandom(18).hex()}\n" for _ in range(count)))
+        mask = {"path": str(keys), "mode": "mask", "extract": r"t=(\S+)", "maskDuplicates": True}
+        document = {**settings([]), "credentials": {"files": [mask]}}
+        document["network"]["tlsTerminate"] = {}
+        cases.append((f"srt-{count}", "srt", WORK / "www", document))
+    return _time(cases, ["true"], schedule)
 
 
 def measure_wrapped(names: list[str], schedule: Schedule) -> Results:
@@ -94,10 +107,10 @@ def _time(cases: list[Case], words: list[str], schedule: Schedule) -> Results:
             argv = [*command_prefix(name, settings_file), tool(words[0]), *words[1:]]
             run(*argv, cwd=cwd)  # Warms up, and shows that it works.
             commands[label] = argv, cwd
-    return _take_turns(results, commands, schedule)
+    return take_turns(results, commands, schedule)
 
 
-def _take_turns(results: Results, commands: dict[str, tuple[list[Path | str], Path]], schedule: Schedule) -> Results:
+def take_turns(results: Results, commands: dict[str, tuple[list[Path | str], Path]], schedule: Schedule) -> Results:
     for label in results.turns(list(commands), schedule, usual_rounds=15):
         with results.row(label) as row:
             time_once(row, *commands[label])

@@ -2,7 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
+import far
 import files
 import fleet
 import gateway
@@ -34,7 +36,7 @@ SCENARIOS = {
     "connect": Scenario(
         "new CONNECT tunnels, one small exchange each",
         Throughput("connect").measure,
-        ["direct", "haproxy-tcp", "squid", "tinyproxy", *OURS_AND_REFERENCE, *LOADED],
+        ["direct", "haproxy-tcp", "floor", "squid", "tinyproxy", *OURS_AND_REFERENCE, *LOADED],
         baseline="haproxy-tcp",
     ),
     "hosts": Scenario(
@@ -95,6 +97,20 @@ SCENARIOS = {
         baseline="haproxy-tcp",
         headline="kib_per_tunnel",
     ),
+    "idle-tls": Scenario(
+        "memory per held terminated connection",
+        partial(idle.measure, tls=True),
+        ["haproxy-tls-ec", "ref", "srt"],
+        baseline="haproxy-tls-ec",
+        headline="kib_per_tunnel",
+    ),
+    "rules": Scenario(
+        "as `tls`, with path rules on the host",
+        Throughput("connect", keep_alive=True, tls=True).measure,
+        ["srt-100rules", "srt-100krules"],
+        baseline="srt-100rules",
+    ),
+    "far": Scenario("200 MiB from an HTTP/2 origin 50 ms away", far.measure, ["direct", "srt"], "direct", "wall_ms"),
     "gateway": Scenario(
         "as `connect`, by the gateway",
         gateway.redirected(Throughput("connect", disguise=True).measure),
@@ -149,6 +165,7 @@ SCENARIOS = {
     ),
     "launch-profiles": Scenario("launching `true` with profiles", launch.measure_profiles, ["srt"], headline="wall_ms"),
     "wrapped": Scenario("`true`, from Node.js", launch.measure_wrapped, ["ref", "srt"], "ref", "wall_ms"),
+    "launch-masks": Scenario("launching with many masked values", launch.measure_masks, ["srt"], "srt-3000", "wall_ms"),
     "launch-large": Scenario("launching `true` among 200,000 files", launch.measure_large, ["srt"], headline="wall_ms"),
     "unpack": Scenario("unpacking 20,000 files", files.unpack, ["direct", "srt"], "direct", "wall_ms"),
     "checkout": Scenario("git checkout of 20,000 files", files.checkout, ["direct", "srt"], "direct", "wall_ms"),

@@ -84,6 +84,10 @@ def _haproxy(peer: Peer) -> None:
     peer.serve(tool("haproxy"), "-db", "-f", config)
 
 
+def _floor(peer: Peer) -> None:
+    peer.serve(WORK / "floor", peer.port, peer.origin_port)
+
+
 def _squid(peer: Peer) -> None:
     config = peer.write("conf", f"""
         http_port 127.0.0.1:{peer.port} {_squid_termination(peer) if peer.tls else ''}
@@ -186,6 +190,10 @@ def _srt_or_reference(peer: Peer) -> None:
 def _srt_proxy(peer: Peer, variant: str, network: dict[str, Any]) -> None:
     others = [f"{'*.' * (number % 2)}site{number}.test" for number in range(100_000 if variant == "100k" else 0)]
     network["allowedDomains"] = [*others, *ALLOWED, f"*.{HOST}"]
+    if variant.endswith("rules"):
+        shapes = itertools.cycle(["/repos/team/project{}/**", "/v2/*/image{}/blobs/*", "/**/secret{}.txt"])
+        paths = [next(shapes).format(number) for number in range(100 if variant == "100rules" else 100_000)]
+        network["denyRead"] = [HOST + path for path in paths]
     path = peer.write("settings.json", json.dumps({"network": network}))
     flags = ["--audit-log", peer.folder / "audit"] if variant == "audit" else []
     workers, cpu = (2, None) if variant == "2workers" else (1, PROXY_CPU)
@@ -232,6 +240,7 @@ STARTERS = {
     "origin": _origin,
     "direct": _direct,
     "haproxy": _haproxy,
+    "floor": _floor,
     "squid": _squid,
     "tinyproxy": _tinyproxy,
     "dante": _dante,

@@ -96,6 +96,8 @@ int Callbacks::data(nghttp2_session* library, std::uint8_t /*flags*/, std::int32
 int Callbacks::frame_received(nghttp2_session* /*library*/, Frame frame, void* owner) {
   auto& session = *static_cast<Session*>(owner);
   if (frame->hd.type == NGHTTP2_SETTINGS && !std::exchange(session.greeted_, true)) session.changed_.notify();
+  if (frame->hd.type == NGHTTP2_SETTINGS && (frame->hd.flags & NGHTTP2_FLAG_ACK) != 0)
+    session.round_trip_ = session.loop().now() - session.greeted_at_;
   Substream* stream = session.find(frame->hd.stream_id);
   if (stream == nullptr) return 0;
   if (frame->hd.type == NGHTTP2_HEADERS) stream->on_end_of_fields(ends_stream(frame));

@@ -8,8 +8,8 @@ namespace srt::http2 {
 namespace {
 
 constexpr std::size_t bytes_per_write = 64 * kib;
-constexpr std::size_t max_unsent_frames = 4096;  // A peer that provokes answers must also read them.
-constexpr std::int32_t connection_window = Session::max_streams * Substream::first_window + Session::max_window_growth;
+constexpr std::size_t max_unsent_frames = 4096;         // A peer that provokes answers must also read them.
+constexpr std::int32_t connection_window = 1024 * mib;  // Only the streams' own hold anything back.
 
 // nghttp2 copies what these point to.
 std::vector<nghttp2_nv> pairs_of(const Fields& fields) {
@@ -39,6 +39,7 @@ Session::Session(std::unique_ptr<Stream> transport, Peer peer, Options options)
 Session::~Session() = default;
 
 bool Session::greet() {
+  greeted_at_ = loop().now();
   const std::array<nghttp2_settings_entry, 2> settings = {{
       serves() ? nghttp2_settings_entry{NGHTTP2_SETTINGS_MAX_CONCURRENT_STREAMS, max_streams}
                : nghttp2_settings_entry{NGHTTP2_SETTINGS_ENABLE_PUSH, 0},
@@ -53,21 +54,22 @@ Task<> Session::pump() {
     return nghttp2_session_want_read(library_.get()) != 0 || nghttp2_session_want_write(library_.get()) != 0;
   };
   for (bool goes_on = true; std::exchange(goes_on, false);) {
-    unless_out_of_memory([&] { goes_on = receive() && send() && has_work(); });
-    if (goes_on) co_await any_of(transport_->changed(), has_output_);
+    bool has_read = false;
+    unless_out_of_memory([&] { goes_on = receive(has_read) && send() && has_work(); });
+    if (goes_on && has_read) co_await OthersFirst();  // The streams pass it on while it is in the cache.
+    if (goes_on && !has_read) co_await any_of(transport_->changed(), has_output_);
   }
   end();
 }
 
-bool Session::receive() {
-  while (true) {
-    const auto [status, bytes] = transport_->read();
-    if (status != Stream::Status::data) return status == Stream::Status::blocked;
-    const auto* input = reinterpret_cast<const std::uint8_t*>(bytes.data());
-    if (nghttp2_session_mem_recv(library_.get(), input, bytes.size()) < 0) return false;
-    if (const std::uint32_t error = serves() ? closed_by_client_.feed(bytes) : 0) terminate(error);
-    if (nghttp2_session_get_outbound_queue_size(library_.get()) > max_unsent_frames) return false;
-  }
+bool Session::receive(bool& has_read) {
+  const auto [status, bytes] = transport_->read();
+  if (status != Stream::Status::data) return status == Stream::Status::blocked;
+  has_read = true;
+  const auto* input = reinterpret_cast<const std::uint8_t*>(bytes.data());
+  if (nghttp2_session_mem_recv(library_.get(), input, bytes.size()) < 0) return false;
+  if (const std::uint32_t error = serves() ? closed_by_client_.feed(bytes) : 0) terminate(error);
+  return nghttp2_session_get_outbound_queue_size(library_.get()) <= max_unsent_frames;
 }
 
 bool Session::send() {
@@ -158,7 +160,7 @@ void Session::enrol(Substream& stream) {
 void Session::forget(Substream& stream) {
   --live_streams_;
   streams_.erase(stream.id_);
-  window_growth_ -= stream.window_ - Substream::first_window;
+  window_growth_ -= stream.window_ - stream.reserved_ - Substream::first_window;
   if (idle()) changed_.notify();
 }
 
@@ -200,12 +202,15 @@ void Session::acknowledge(std::int32_t id, std::size_t bytes) {
   if (nghttp2_session_want_write(library_.get()) != 0) has_output_.notify();
 }
 
-bool Session::widen_window(std::int32_t id, std::size_t from, std::size_t to) {
-  if (window_growth_ + (to - from) > max_window_growth) return false;
-  window_growth_ += to - from;
-  nghttp2_session_set_local_window_size(library_.get(), NGHTTP2_FLAG_NONE, id, static_cast<std::int32_t>(to));
-  has_output_.notify();
+bool Session::grant_growth(std::size_t bytes) {
+  if (window_growth_ + bytes > max_window_growth) return false;
+  window_growth_ += bytes;
   return true;
+}
+
+void Session::set_window(std::int32_t id, std::size_t size) {
+  nghttp2_session_set_local_window_size(library_.get(), NGHTTP2_FLAG_NONE, id, static_cast<std::int32_t>(size));
+  has_output_.notify();
 }
 
 }  // namespace srt::http2

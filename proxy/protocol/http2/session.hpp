@@ -19,7 +19,7 @@ class Session {
   static constexpr std::size_t max_streams = 128;
   static constexpr std::size_t max_head = 64 * kib;
   static constexpr std::size_t max_resets_per_second = 500;
-  static constexpr std::size_t max_window_growth = 8 * mib;  // Of all its streams together.
+  static constexpr std::size_t max_window_growth = 8 * mib;  // Of all its streams together, without reserves.
 
   enum class Peer : std::uint8_t { client, origin };
   struct Options {
@@ -71,7 +71,8 @@ class Session {
   void submit_reset(std::int32_t id, std::uint32_t code);
   void resume(std::int32_t id);
   void acknowledge(std::int32_t id, std::size_t bytes);
-  [[nodiscard]] bool widen_window(std::int32_t id, std::size_t from, std::size_t to);
+  [[nodiscard]] bool grant_growth(std::size_t bytes);
+  void set_window(std::int32_t id, std::size_t size);
 
   [[nodiscard]] Substream* find(std::int32_t id);
   void begin_stream(std::int32_t id);
@@ -80,7 +81,7 @@ class Session {
 
   [[nodiscard]] bool greet();
   Task<> pump();
-  [[nodiscard]] bool receive();
+  [[nodiscard]] bool receive(bool& has_read);
   [[nodiscard]] bool send();
   void end();
 
@@ -91,6 +92,8 @@ class Session {
   std::unordered_map<std::int32_t, Substream*> streams_;
   std::size_t live_streams_ = 0;  // Also those that are closed, while their exchanges go on.
   std::size_t window_growth_ = 0;
+  Duration greeted_at_;
+  Duration round_trip_{};          // Until the peer acknowledged our settings, which no relay can do for it.
   std::size_t continuations_ = 0;  // Of the present block of fields.
   ClosedStreams closed_by_client_;
   RateLimit resets_;

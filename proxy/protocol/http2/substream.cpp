@@ -63,14 +63,39 @@ auto Substream::read_body() -> std::expected<std::string_view, NoInput> {
 // A window starts small, since most bodies are, and doubles each time that it has been used up and read.
 void Substream::widen_window(std::size_t read) {
   session_.acknowledge(id_, read);
+  if (read_at_this_window_ == 0) window_since_ = session_.loop().now();
   read_at_this_window_ += read;
-  if (read_at_this_window_ < window_ || 2 * window_ > max_window) return;
+  if (read_at_this_window_ >= window_ / 2 && reserve_window()) return;
+  if (read_at_this_window_ < window_) return;
   read_at_this_window_ = 0;
-  if (session_.widen_window(id_, window_, 2 * window_)) window_ *= 2;
+  if (2 * window_ > max_window || !session_.grant_growth(window_)) return;
+  window_ *= 2;
+  session_.set_window(id_, window_);
+}
+
+// If half of a window is passed on within a round trip, it is the window that holds a distant origin back. A large one
+// is paid for in advance, out of half of the budget, so that a client who then stops reading cuts nobody off.
+bool Substream::reserve_window() {
+  constexpr Duration distant = 5ms;
+  constexpr std::size_t growth = 16;
+  const Duration round_trip = session_.round_trip_;
+  if (session_.serves() || round_trip < distant || session_.loop().now() - window_since_ > round_trip) return false;
+  const std::size_t more = std::min(growth * window_, max_reserved_window) - window_;
+  const BufferBudget budget = session_.options().buffers();
+  if (more == 0) return false;
+  if (!reserves_.emplace_back().grow({budget.own, budget.own_limit / 2, budget.overall, budget.overall_limit / 2},
+                                     more)) {
+    reserves_.pop_back();
+    return false;
+  }
+  reserved_ += more;
+  read_at_this_window_ = 0;
+  session_.set_window(id_, window_ += more);
+  return true;
 }
 
 void Substream::account_for_buffers() {
-  const std::size_t held = inbox_.size() + outbox_.size();
+  const std::size_t held = inbox_.size() - std::min(inbox_.size(), reserved_) + outbox_.size();
   if (held == 0 && std::exchange(borrowed_, 0) > 0) loan_.give_back();
   if (held <= unaccounted_bytes + borrowed_) return;
   const std::size_t more = held - unaccounted_bytes - borrowed_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <list>
 #include <optional>
 #include <span>
 #include <string>
@@ -18,6 +19,7 @@ class Substream final : public http::Channel {
  public:
   static constexpr std::size_t first_window = 64 * kib - 1;
   static constexpr std::size_t max_window = 4 * mib;
+  static constexpr std::size_t max_reserved_window = 64 * mib;
 
   // Towards an origin the id is 0, until the request's head is queued.
   Substream(Session& session, std::int32_t id);
@@ -67,6 +69,7 @@ class Substream final : public http::Channel {
 
   void take_head(Fields fields, bool ends_stream);
   void widen_window(std::size_t read);
+  [[nodiscard]] bool reserve_window();
   void account_for_buffers();
   void reset(std::uint32_t code);
 
@@ -83,6 +86,9 @@ class Substream final : public http::Channel {
   std::optional<http::ParseError> error_;
   std::size_t window_ = first_window;
   std::size_t read_at_this_window_ = 0;
+  Duration window_since_{};  // Its first read.
+  std::list<BufferLoan> reserves_;
+  std::size_t reserved_ = 0;  // Of the window, by those.
 
   ByteQueue outbox_;
   std::optional<Fields> ending_;  // The trailers, once the end has been queued.

@@ -8,8 +8,8 @@ namespace {
 std::string first_capture(std::string_view source, std::string_view subject) {
   const auto regex = Regex::compile(source);
   if (!regex) return regex.error().message;
-  const auto match = regex->find(subject).value();
-  return std::string(match ? match->first_group.value_or("<unset>") : "<no match>");
+  const auto matches = regex->find_all(subject).value();
+  return std::string(!matches.empty() ? matches.front().first_group.value_or("<unset>") : "<no match>");
 }
 
 TEST_CASE("a regex means what it does in ECMAScript") {
@@ -51,16 +51,17 @@ TEST_CASE("what ECMAScript does not compile is refused") {
   }
 }
 
-TEST_CASE("a search can go on from an offset, and still looks behind it") {
-  const auto match = Regex::compile("(?<=,)(.)x")->find(",ax,bx", 4).value();
-  REQUIRE(match.has_value());
-  CHECK(match->whole == "bx");
+TEST_CASE("a search goes on after a match, and still looks behind") {
+  const auto matches = Regex::compile("(?<=,)(.),")->find_all(",a,b,\xff,c,").value();
+  REQUIRE(matches.size() == 3);
+  CHECK(matches[1].whole == "b,");
+  CHECK(Regex::compile("^a|a$")->find_all("ba\xff" "ab")->empty());
 }
 
 TEST_CASE("the size of a regex and the work of a search are bounded") {
   CHECK(Regex::compile(std::string(Regex::max_source_size, 'a')).has_value());
   CHECK(Regex::compile(std::string(Regex::max_source_size + 1, 'a')).error().message.contains("8192"));
-  CHECK(Regex::compile("(a+)+$")->find(std::string(64, 'a') + '!').error().message.contains("limit"));
+  CHECK(Regex::compile("(a+)+$")->find_all(std::string(64, 'a') + '!').error().message.contains("limit"));
 }
 
 }  // namespace
