@@ -2,7 +2,7 @@ project(
   'srt',
   'c',
   'cpp',
-  version: '1.0.0',
+  version: '2.0.0',
   license: 'Apache-2.0',
   meson_version: '>=1.0.0',
   default_options: [

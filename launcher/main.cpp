@@ -214,6 +214,7 @@ struct Prepared {
        .time_to_approve = options.asks ? options.ask_timeout.value_or(usual_ask_timeout) : std::chrono::seconds(),
        .settings_file = caller->settings_files.empty() ? "" : caller->settings_files.back(),
        .masks_lack_hosts = masks_lack_hosts(loaded->settings.credentials),
+       .expects_traffic = !loaded->settings.network.allowed_domains.empty(),
        .reporting = std::move(options.reporting),
        .ignore_violations = std::move(loaded->settings.ignore_violations),
        .has_secrets = has_secrets(loaded->settings, *caller)},

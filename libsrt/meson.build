@@ -45,7 +45,7 @@ libsrt = shared_library(
     '-Wl,-z,nodelete',  # A callback may outlast its manager.
   ],
   link_depends: 'exports.map',
-  version: '1.0.0',
+  version: '1.1.0',
   install: true,
 )
 

@@ -415,7 +415,8 @@ The sandbox has only a loopback interface of its own. Ports 3128 (HTTP) and 1080
 looked for beside *srt-launch* and never on *PATH*. Its messages appear on
 stderr. If it ends, connections are refused.
 
-The proxy starts at the first connection or lookup. It starts first, and the
+The proxy starts at the first connection or lookup, or after 3 ms if
+*allowedDomains* has an entry. It starts first, and the
 command waits until it is ready, if it is to hold masked secrets or speak TLS
 (*tlsTerminate*, or an https parent), or if the command could influence its
 start: a loader variable such as *LD_PRELOAD* is set, or a path under the

@@ -103,6 +103,10 @@ std::span<const pollfd> Attachment::attend(std::span<const pollfd> found) {
 bool Attachment::finish() {
   const Deadline deadline(process_ != nullptr ? time_for_own_proxy_to_finish : time_for_shared_proxy_to_finish);
   catch_up(deadline);
+  if (process_ != nullptr && !has_handed_over_) {
+    process_->stop();
+    return true;
+  }
   for (bool has_let_go = false; link_.is_open();) {
     if (link_.backlog() == 0 && !std::exchange(has_let_go, true)) link_.end_stream();
     pollfd watched = link_.interest();

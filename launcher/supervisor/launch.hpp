@@ -32,6 +32,7 @@ struct Launch {
   std::chrono::seconds time_to_approve{};  // Zero without --ask.
   std::string settings_file;               // Where srt-ctl saves an approval. It need not exist.
   bool masks_lack_hosts = false;
+  bool expects_traffic = false;
   Reporting reporting;
   std::map<std::string, std::vector<std::string>> ignore_violations;
   bool has_secrets = false;  // The launcher has seen values that the command is not to.

@@ -28,6 +28,7 @@ namespace {
 
 constexpr int namespaces = CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWIPC;  // Init adds the network.
 constexpr std::chrono::seconds time_to_terminate(2);
+constexpr std::chrono::milliseconds life_of_trivial_command(3);  // For any other, the proxy loads while it does.
 
 struct Ending {
   int status;
@@ -206,13 +207,19 @@ class Supervisor {
     };
     const auto& [init, channel, proxies, broker, terminal, stand_ins] = running;
     Deadline last_chance;
+    Deadline head_start = launch_.expects_traffic ? Deadline(life_of_trivial_command) : Deadline();
     for (;;) {
       std::vector<pollfd> found{{init.exit_fd(), POLLIN}, {signals_.fd(), POLLIN}, control_.interest(),
                                 broker.interest(),        errors_.interest(),      violations_.interest(),
                                 terminal.interest(),      channel.interest(),      {owner_.get(), POLLIN}};
       console_.add_interests(found);
       proxies.add_interests(found);
-      if (!last_chance.poll(found)) break;
+      const bool has_news = (head_start.is_set() ? head_start : last_chance).poll(found);
+      if (!has_news && !head_start.is_set()) break;
+      if (head_start.has_passed()) {
+        head_start = {};
+        std::ignore = proxies.prepare();  // The first connection tries again, and reports a failure.
+      }
       if (found[signalled].revents != 0) pass_on_signal(channel);
       if (found[ended].revents != 0) break;
       if (found[orphaned].revents != 0) return Ending{exit_status(SIGKILL)};

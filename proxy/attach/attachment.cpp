@@ -68,7 +68,8 @@ Task<Result<>> Attachment::serve() {
     const bool wants_writes = embedder_ != nullptr && embedder_->wants_writes();
     channel_.send(control::encode(control::Welcome{(*workload)->authority() != nullptr, wants_writes}));
   }
-  auto too_late = after<Result<Message>>(loop_, time_to_attach, fail("the launcher did not attach in time"));
+  const Duration patience = user_ ? time_to_attach : std::chrono::years(10);  // Its first connection may come late.
+  auto too_late = after<Result<Message>>(loop_, patience, fail("the launcher did not attach in time"));
   Result<Message> message = co_await race(loop_, receive_attach(), std::move(too_late));
   if (!message) co_return failure_of(message);
   if (!*message) co_return Result<>();

@@ -23,7 +23,7 @@ struct Tunnel {
   std::unique_ptr<ServerNameScreen> screen;  // For what the client sends first.
   std::unique_ptr<StreamFilter> filter;      // For all that the origin sends.
   std::unique_ptr<Attempt> attempt;          // Null if it is part of a request, which has switched protocols.
-  std::unique_ptr<TunnelReading> reading;  // Null if it is to be relayed.
+  std::unique_ptr<TunnelReading> reading;    // Null if it is to be relayed.
   bool holds_slot = false;                   // Among its workload's terminated tunnels.
 };
 

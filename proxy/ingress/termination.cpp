@@ -59,7 +59,8 @@ TunnelServer::Negotiation TunnelServer::serve_tls(Attempt& attempt, std::unique_
   co_return std::nullopt;
 }
 
-TunnelServer::Negotiation TunnelServer::terminate(Attempt& attempt, std::unique_ptr<Stream> stream, Timer& deadline, Quota::Slot slot) {
+TunnelServer::Negotiation TunnelServer::terminate(Attempt& attempt, std::unique_ptr<Stream> stream, Timer& deadline,
+                                                  Quota::Slot slot) {
   using enum tls::Versions;
   gate_.let_through(attempt, Sight::requests, std::nullopt);
   const Dialect& dialect = dialect_with(attempt.workload->decider());
@@ -80,7 +81,8 @@ TunnelServer::Negotiation TunnelServer::terminate(Attempt& attempt, std::unique_
     attempt.record.finish({Cause::client_tls_failed, "TLS from the client failed: " + terminated.error().message});
     co_return std::nullopt;
   }
-  auto reading = std::make_unique<TunnelReading>(/*is_terminated=*/true, std::move(terminated->server_name), std::move(slot));
+  auto reading =
+      std::make_unique<TunnelReading>(/*is_terminated=*/true, std::move(terminated->server_name), std::move(slot));
   Tunnel tunnel{.client = std::move(terminated->stream), .reading = std::move(reading)};
   co_return tunnel;
 }

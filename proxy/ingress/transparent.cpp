@@ -61,8 +61,8 @@ TunnelServer::Negotiation TunnelServer::serve_by_first_bytes(Attempt& attempt, s
     origin.reset();
     gate_.let_through(attempt, Sight::requests, std::nullopt);
     Tunnel plain{.client = std::move(stream), .reading = std::make_unique<TunnelReading>()};
- co_return plain;
-}
+    co_return plain;
+  }
   if (*sniffed == Sniffed::tls && attempt.is_terminated()) {
     Timer deadline(loop_, attempt.policy->settings().tls_terminate->handshake_timeout);
     co_return co_await serve_tls(attempt, std::move(stream), std::move(origin), deadline, nullptr);

@@ -156,7 +156,7 @@ UNSEEN = re.compile("|".join([
     "expected HOST:PORT", "two ports", "parentProxy", "control character", "may not end in /",
     "needs network.tlsTerminate", "is not covered by", "must name an item of", "there is no listener",
     "needs a listener with", "No such file", "network: is required", "would protect nothing",
-    "none of the shipped profiles",
+    "none of the shipped profiles", "cannot be a pattern",
 ]))
 
 

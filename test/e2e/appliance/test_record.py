@@ -147,14 +147,3 @@ def test_a_reload_checks_the_address_of_each_request_under_way(terminating, ca, 
         assert proxy.reload(network={**proxy.first_settings["network"], "deniedDomains": [denied]})
     client.until(lambda: client.closed)
     assert ("/held", "denied", "address_check") in proxy.endings("path", "ending", "cause")
-
-
-def test_suggest_reads_a_log_of_the_first_release():
-    start = {"v": 1, "time": "2026-01-01T00:00:00.000Z", "connection": 1, "workload": "default", "listener": "main",
-             "client": "127.0.0.1:50000", "protocol": "connect", "port": 443}
-    lines = [{**start, "event": "decision", "host": "a.test", "address": "192.0.2.1:443", "outcome": "report"},
-             {**start, "event": "decision", "host": "b.test", "outcome": "deny", "cause": "deny_list"},
-             {**start, "event": "connection", "host": "a.test", "outcome": "closed", "bytesToOrigin": 1,
-              "bytesToClient": 2, "durationMs": 3}]
-    suggested = output_of(SRT_PROXY, "suggest", "-", input="".join(json.dumps(line) + "\n" for line in lines))
-    assert json.loads(suggested)["network"]["allowedDomains"] == ["a.test:443"]

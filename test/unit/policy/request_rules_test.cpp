@@ -4,9 +4,9 @@
 
 #include <deque>
 
+#include "policy/path_index.hpp"
 #include "policy/request_target.hpp"
 #include "policy/settings/load.hpp"
-#include "policy/path_index.hpp"
 
 using namespace srt;
 
@@ -197,7 +197,8 @@ TEST_CASE("an ambiguous target is normalised, and any other is left alone") {
 }
 
 TEST_CASE("the index finds every pattern that covers a path") {
-  const auto patterns = {"/a", "/a/b", "/A/**", "/*/b", "/**/b", "/**/b/**/a", "/a*b", "/[a-b]/a", "/?/ab", "/K", "/ß", "/*", "/**/"};
+  const auto patterns = {"/a",       "/a/b",  "/A/**", "/*/b", "/**/b", "/**/b/**/a", "/a*b",
+                         "/[a-b]/a", "/?/ab", "/K",    "/ß",   "/*",    "/**/"};
   const auto paths = {"/", "/a", "/b", "/a/b", "/B/A", "/b/b/a", "/ab", "/a/a/ab", "/a.b", "/%E2%84%AA", "/%E1%BA%9E"};
   for (const Reading reading : {Reading::narrow, Reading::broad}) {
     std::deque<PathPattern> compiled;
@@ -208,7 +209,8 @@ TEST_CASE("the index finds every pattern that covers a path") {
       std::vector<std::size_t> found;
       index.add_candidates(*RequestPath::of(text), found);
       for (const auto& [pattern, id] : items) {
-        if (pattern->covers(*RequestPath::of(text))) CHECK_MESSAGE(std::ranges::count(found, id) == 1, text, " by ", id);
+        if (pattern->covers(*RequestPath::of(text)))
+          CHECK_MESSAGE(std::ranges::count(found, id) == 1, text, " by ", id);
       }
     }
   }
@@ -218,7 +220,8 @@ TEST_CASE("the index leaves few patterns to try, wherever they differ") {
   std::deque<PathPattern> compiled;
   std::vector<PathIndex::Item> items;
   for (int number = 1000; number < 2000; ++number) {
-    for (const std::string& text : {fmt::format("/repositories/{}/**", number), fmt::format("/repositories/*/{}", number)})
+    for (const std::string& text :
+         {fmt::format("/repositories/{}/**", number), fmt::format("/repositories/*/{}", number)})
       items.push_back({&compiled.emplace_back(text, Reading::broad), items.size()});
   }
   std::vector<std::size_t> found;

@@ -55,7 +55,10 @@ TEST_CASE("a search goes on after a match, and still looks behind") {
   const auto matches = Regex::compile("(?<=,)(.),")->find_all(",a,b,\xff,c,").value();
   REQUIRE(matches.size() == 3);
   CHECK(matches[1].whole == "b,");
-  CHECK(Regex::compile("^a|a$")->find_all("ba\xff" "ab")->empty());
+  CHECK(Regex::compile("^a|a$")
+            ->find_all("ba\xff"
+                       "ab")
+            ->empty());
 }
 
 TEST_CASE("the size of a regex and the work of a search are bounded") {
