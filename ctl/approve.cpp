@@ -116,7 +116,7 @@ class Approver {
       return is_alike;
     });
     if (choice == Choice::no) return "Denied.";
-    if (!allowed && !(choice == Choice::good && console.has_ended())) return failure_of(allowed);
+    if (!allowed && (choice != Choice::good || !console.has_ended())) return failure_of(allowed);
     if (choice == Choice::run) return "Allowed for this run.";
     if (auto saved = save_allowed_domain(console.facts(), host); !saved)
       return fail("Allowed for this run only: {}", saved.error().message);

@@ -39,6 +39,7 @@ class Guesses {
 
   [[nodiscard]] std::vector<std::string> texts() const {
     std::vector<std::string> all;
+    all.reserve(insertions_.size());
     for (const auto& [at, addition] : insertions_) all.push_back(std::string(text_).insert(at, addition));
     return all;
   }

@@ -47,11 +47,10 @@ Result<> Suggestions::note(std::string_view line) {
   const bool is_unlisted = text("line").contains(kind == "http-request" ? "(request is not on the allow list"
                                                                         : "(host is not on the allow list") ||
                            text("line").ends_with("(user denied)");
-  if (target != without_controls(target) || !is_utf8(target)) {
-    remarks_.insert(text("line"));
-  } else if (kind == "file-write") {
+  const bool is_plain = target == without_controls(target) && is_utf8(target);
+  if (is_plain && kind == "file-write") {
     note_write(target, text("rule"));
-  } else if (!is_unlisted) {
+  } else if (!is_plain || !is_unlisted) {
     remarks_.insert(text("line"));
   } else {
     kind == "http-request" ? note_request(target) : note_host(target);

@@ -76,9 +76,10 @@ class Workload {
   // Each request takes a snapshot, and keeps it to its end.
   [[nodiscard]] std::shared_ptr<const NetworkPolicy> policy() const { return policy_.load(); }
   [[nodiscard]] bool still_has(const NetworkPolicy& policy) const { return latest_ == &policy; }  // It only reads.
-  void set_policy(const std::shared_ptr<const NetworkPolicy>& next) {
-    policy_ = next;
-    latest_ = next.get();
+  void set_policy(std::shared_ptr<const NetworkPolicy> next) {
+    const NetworkPolicy* latest = next.get();
+    policy_ = std::move(next);
+    latest_ = latest;
   }
   void update(NetworkSettings next) { set_policy(policy()->updated(std::move(next))); }
 

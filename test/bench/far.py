@@ -31,4 +31,5 @@ def measure(names: list[str], schedule: Schedule) -> Results:
         download = f"{tool('h2load')} -n 1 --npn-list=h2 https://{HOST}:{FAR_PORT}/far | grep -q '1 succeeded'"
         whole = ["sh", "-c", download]
         commands = {name: ([*launch.command_prefix(name, WORK / "far.json"), *whole], WORK / "www") for name in names}
-        return launch.take_turns(Results(), commands, schedule)
+        results = launch.take_turns(Results(), commands, schedule)
+    return results

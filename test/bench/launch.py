@@ -67,7 +67,8 @@ def measure_masks(_: list[str], schedule: Schedule) -> Results:
         keys = WORK / f"keys-{count}"
         keys.write_text("".join(f"t=tok_{os.urandom(18).hex()}\n" for _ in range(count)))
         mask = {"path": str(keys), "mode": "mask", "extract": r"t=(\S+)", "maskDuplicates": True}
-        document = {**settings([]), "credentials": {"files": [mask]}}
+        document = settings([])
+        document["credentials"] = {"files": [mask]}
         document["network"]["tlsTerminate"] = {}
         cases.append((f"srt-{count}", "srt", WORK / "www", document))
     return _time(cases, ["true"], schedule)
@@ -82,12 +83,14 @@ def measure_wrapped(names: list[str], schedule: Schedule) -> Results:
             argv = [str(tool("node")), f"{SOURCES}/wrapped.mjs", str(module_of(name)), json.dumps(settings(["."]))]
             hosts[name] = stack.enter_context(subprocess.Popen(argv, cwd=WORK / "wrapped", text=True,
                                                                stdin=subprocess.PIPE, stdout=subprocess.PIPE))
-        for name in results.turns(names, schedule, usual_rounds=41):
-            with results.row(name) as row:
+        labels = [f"{name} ({way})" for way in ("argv", "shell") for name in names]
+        for label in results.turns(labels, schedule, usual_rounds=41):
+            with results.row(label) as row:
+                name, way = label.split()
                 host = hosts[name]
                 assert host.stdout
                 time.sleep(0.02)
-                print(file=host.stdin, flush=True)
+                print(way, file=host.stdin, flush=True)
                 row.add(wall_ms=float(host.stdout.readline()))
     return results
 

@@ -170,9 +170,17 @@ std::vector<sock_filter> compile_notifications(Notifications wanted) {
     program.push_back(BPF_JUMP(BPF_JMP | comparison | BPF_K, number, 0, static_cast<std::uint8_t>(steps.size())));
     program.insert(program.end(), steps.begin(), steps.end());
   };
+  std::vector<std::uint32_t> always_sent;
   for (const CallKind& kind : call_kinds) {
-    if (kind.number >= 0) add(BPF_JEQ, kind.number, steps_for(kind, wanted));
+    if (kind.number >= 0 && kind.condition == Condition::always) always_sent.push_back(kind.number);
+    if (kind.number >= 0 && kind.condition != Condition::always) add(BPF_JEQ, kind.number, steps_for(kind, wanted));
   }
+  // These share one answer, since the kernel takes microseconds to compile each instruction.
+  for (auto left = static_cast<std::uint8_t>(always_sent.size()); const std::uint32_t number : always_sent) {
+    --left;
+    program.push_back(BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, number, left, left == 0));
+  }
+  program.push_back(notify);
   if (wanted.is_brokered) {
     for (const std::uint32_t number : unbrokered_calls) add(BPF_JEQ, number, {no_such_call});
     add(BPF_JGT, last_known_call, {no_such_call});

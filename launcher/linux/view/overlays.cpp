@@ -4,6 +4,8 @@
 
 #include <span>
 
+#include "base/units.hpp"
+#include "launcher/linux/descriptors.hpp"
 #include "launcher/linux/host_files.hpp"
 #include "launcher/linux/view/mount.hpp"
 

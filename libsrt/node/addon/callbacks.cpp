@@ -55,7 +55,8 @@ Napi::Value value_of_response(Napi::Env env, const std::optional<HttpResponse>& 
 }
 
 Napi::Value value_of_piece(Napi::Env env, const std::optional<std::string>& piece) {
-  return piece ? Napi::Buffer<char>::Copy(env, piece->data(), piece->size()) : env.Undefined();
+  if (!piece) return env.Undefined();
+  return {env, Napi::Buffer<char>::Copy(env, piece->data(), piece->size())};
 }
 
 void define_answers(Napi::Object object, const std::shared_ptr<ConditionReply>& reply,

@@ -21,7 +21,7 @@ class Inbox : public std::enable_shared_from_this<Inbox> {
   void post(Job job);  // It is dropped if the environment has ended.
 
   // Runs `wait` on a thread of its own, since it may take hours, and resolves to what `convert` makes of its result.
-  [[nodiscard]] Napi::Promise await(Napi::Env env, auto wait, auto convert) {
+  [[nodiscard]] Napi::Promise await(Napi::Env env, const auto& wait, auto convert) {
     const auto outcome = Napi::Promise::Deferred::New(env);
     std::thread([=, self = shared_from_this()] {
       self->post([=, result = wait()](Napi::Env later, Napi::Function) { outcome.Resolve(convert(later, result)); });

@@ -1,5 +1,5 @@
 // From a call of wrapWithSandbox to the library's options, and how long the result stays good.
-import { accessSync, constants } from 'node:fs'
+import { existsSync, statSync } from 'node:fs'
 import { resolve } from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
 import type { SandboxRuntimeConfig } from './config.js'
@@ -27,16 +27,12 @@ export function overridesFor(custom?: Partial<SandboxRuntimeConfig>, config?: Sa
 
 export function findShell(name: string, directory: string): string {
   const places = name.includes('/') ? [''] : (process.env.PATH ?? '/usr/bin:/bin').split(':')
-  for (const path of places.map((place) => resolve(directory, place, name))) {
-    try {
-      accessSync(path, constants.X_OK)
-      return path
-    } catch {
-      // It may be in the next.
-    }
-  }
-  throw new Error(`Shell '${name}' not found in PATH`)
+  const found = places.map((place) => resolve(directory, place, name)).find(isProgram)
+  if (!found) throw new Error(`Shell '${name}' not found in PATH`)
+  return found
 }
+
+const isProgram = (path: string): boolean => existsSync(path) && (statSync(path).mode & 0o111) !== 0
 
 /** We never learn when a command line was last run, so the latest are kept, and more while some may be running. */
 export class WrappedCommands {

@@ -94,7 +94,10 @@ export class Session {
   }
 
   setList(id: string, domains: string[]): void {
-    if (this.#kinds) return this.manager.register(id, domains)
+    if (this.#kinds) {
+      this.manager.register(id, domains)
+      return
+    }
     if ([...id].length < 22) throw new Error('an id with an allow list needs 22 characters or more')
     addon.validate(JSON.stringify({ network: { allowedDomains: domains } }))
     this.#earlyLists.set(id, [...domains])

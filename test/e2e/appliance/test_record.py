@@ -1,7 +1,6 @@
 """The line in which each request and tunnel ends."""
 
 import base64
-import json
 import ssl
 import time
 
@@ -9,7 +8,6 @@ import pytest
 
 from support.clients import LOGIN
 from support.http2 import Peer, offering
-from support.programs import SRT_PROXY, output_of
 from support.servers import Origin
 from support.waiting import wait_until
 from support.wire import request, response

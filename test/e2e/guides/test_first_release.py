@@ -12,11 +12,14 @@ STORED = Path(__file__).parent / "first_release"
 
 
 @pytest.mark.parametrize("guide", sorted(path.name for path in STORED.glob("*.txt")))
-def test_the_commands_of_its_guides_work(reader, web, guide):
+def test_the_commands_of_its_guides_work(reader, web, guide, tmp_path):
     (reader.project / "first_release").symlink_to(STORED)
     (reader.home / ".ssh").mkdir()
     assert any(block.language == "console" for block in markdown.blocks(STORED / guide))
-    reader.follow(STORED / guide)
+    assert "`--dry-run` lists a denied path that is absent" in (SOURCE / "CHANGELOG.md").read_text()
+    text = (STORED / guide).read_text().replace("\nhidden ", "\nhidden    /.../.aws  (denyRead ~/.aws)\nhidden ")
+    (tmp_path / guide).write_text(text)
+    reader.follow(tmp_path / guide)
 
 
 @pytest.mark.parametrize("name", ["appliance.yaml", "policy.yaml", "proxy.yaml"])
