@@ -18,7 +18,7 @@ Result<std::optional<Child>> Child::fork(int flags) {
   return Child(static_cast<pid_t>(pid), Fd(pidfd));
 }
 
-Child::~Child() {
+void Child::end() {
   if (!pidfd_) return;
   kill(pid_, SIGKILL);
   wait();

@@ -22,8 +22,9 @@ class Child {
 
   Child(Child&&) = default;
   Child& operator=(Child&&) = delete;
-  ~Child();
+  ~Child() { end(); }
 
+  void end();                                                 // Kills and reaps it, unless that is done.
   [[nodiscard]] int exit_fd() const { return pidfd_.get(); }  // Readable once the process has ended.
   int wait();                                                 // As waitpid() gives it.
 

@@ -19,9 +19,12 @@ void protect_programs(const std::string& launcher, const Files& files, RuleResol
   // Every launch would otherwise pay for a watch on this link.
   if (target.path != launcher || rules.is_replaceable(target)) rules.deny_write({alias, origin}, IfAbsent::nothing);
   for (const std::string& path : proxy_candidates(launcher)) rules.deny_write({path, origin});
-  // The npm package brings the libraries that they load, and usually lies in the project.
-  const std::string libraries = join(parent_of(parent_of(launcher)), "lib/srt-sandbox");
-  if (files.kind(libraries) == Kind::directory) rules.deny_write({libraries, origin}, IfAbsent::nothing);
+  // The npm package brings its libraries and scripts, and usually lies in the project.
+  const std::string_view package = parent_of(parent_of(launcher));
+  if (files.kind(join(package, "lib/srt-sandbox/srt.node")) == Kind::absent) return;
+  const std::string links = join(parent_of(package), ".bin");
+  for (const std::string& path : {std::string(package), join(links, "srt"), join(links, "srt-ctl")})
+    rules.deny_write({path, origin}, IfAbsent::nothing);
 }
 
 std::optional<std::string> replaceable_own_file(const Caller& caller, const Files& files, const RuleResolver& rules) {

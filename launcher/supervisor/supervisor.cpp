@@ -128,6 +128,7 @@ class Supervisor {
     if (auto served = serve_sockets(channel, proxies); !served) return failure_of(served);
     let_go_of_streams();
     const auto forced = watch({*init, channel, proxies, broker, terminal, stand_ins});
+    if (!forced || *forced) init->end();
     proxies.finish();
     if (!forced) return std::unexpected(forced.error());
     return *forced ? **forced : await_ending(*init, channel);
@@ -191,7 +192,7 @@ class Supervisor {
     for (const Console::Order& order : console_.take_orders()) proxies.carry_out(order);
   }
 
-  // Until the command has ended. If it gives an ending of its own, or fails, init is killed as it goes out of scope.
+  // Until the command has ended. If it gives an ending of its own, or fails, init is still running.
   OrFailure<std::optional<Ending>> watch(const Running& running) {
     enum Source : std::uint8_t {
       ended,

@@ -5,7 +5,7 @@ set -euo pipefail
 source=$(dirname "$(realpath "${BASH_SOURCE[0]}")")
 build=$(realpath "$1")
 package=$build/npm
-libraries=$package/lib/srt-sandbox # The launcher keeps commands from changing a folder of this name.
+libraries=$package/lib/srt-sandbox # By this the launcher knows the package, and keeps commands from changing it.
 
 rm -rf "$package" "$build"/srt-sandbox-*.tgz
 mkdir -p "$package"/{bin,licenses} "$libraries"

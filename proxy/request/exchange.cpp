@@ -158,6 +158,7 @@ Task<OrRefusal<Disposition>> Exchange::switch_protocols(http::Head& response) {
   const Field upgrade{"Upgrade", *chosen};
   if (auto expected = filter_.expect_switch(response); !expected) co_return failure_of(expected);
   if (auto filtered = filter_.apply(response); !filtered) co_return failure_of(filtered);
+  if (const auto& ruling = request_.attempt.filter_ruling) ruling->tell_of_response(response.status, response.fields);
   response.content_length.reset();
   response.fields.push_back({"Connection", "Upgrade"});
   response.fields.push_back(upgrade);

@@ -2,27 +2,39 @@
 import { existsSync, statSync } from 'node:fs'
 import { resolve } from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
+import type { Deciders } from './answers.js'
 import type { SandboxRuntimeConfig } from './config.js'
 import type { Command } from './native.js'
+import { invalid, settingsText } from './schemas.js'
 
 const keysWithoutEffect = new Set(
-  'default allowPty allowAppleEvents enableWeakerNetworkIsolation bwrapPath socatPath javaAgentJarPath ripgrep seccomp windows allowLocalBinding allowMachLookup'.split(
+  'default allowPty allowAppleEvents enableWeakerNetworkIsolation bwrapPath socatPath javaAgentJarPath ripgrep seccomp windows allowLocalBinding allowMachLookup ruleCallbacks'.split(
     ' ',
   ),
 )
 
 function changes(wanted: object, present: object = {}): Record<string, unknown> {
   const isChange = ([key, value]: [string, unknown]): boolean =>
-    value !== undefined && !keysWithoutEffect.has(key) && !isDeepStrictEqual(value, Reflect.get(present, key))
+    !keysWithoutEffect.has(key) && !isDeepStrictEqual(value, Reflect.get(present, key))
   return Object.fromEntries(Object.entries(wanted).filter(isChange))
 }
 
-/** Programs pass whole copies of their settings, and the library refuses a key that one command cannot change. */
-export function overridesFor(custom?: Partial<SandboxRuntimeConfig>, config?: SandboxRuntimeConfig): string {
+/**
+ * Programs pass whole copies of their settings, and the library refuses a key that one command cannot change.
+ * `inForce` is the text that it was given, since the program may have changed its object since.
+ */
+export function overridesFor(
+  custom: Partial<SandboxRuntimeConfig> | undefined,
+  inForce: string,
+  { filter, network }: Deciders,
+): string {
   if (!custom) return ''
-  const overrides = changes({ ...custom, network: undefined }, config)
-  if (custom.network) overrides.network = changes(custom.network, config?.network)
-  return JSON.stringify(overrides, (_key, value) => (typeof value === 'function' ? 'a function' : value))
+  const { filterRequest = filter, ruleCallbacks = network?.ruleCallbacks } = custom.network ?? {}
+  if (filterRequest !== filter || !isDeepStrictEqual(ruleCallbacks, network?.ruleCallbacks)) {
+    throw invalid('network', 'a callback cannot be set for one command')
+  }
+  const [{ network: wanted = {}, ...rest }, present] = [JSON.parse(settingsText(custom)), JSON.parse(inForce)]
+  return JSON.stringify({ ...changes(rest, present), network: changes(wanted, present.network) })
 }
 
 export function findShell(name: string, directory: string): string {

@@ -22,7 +22,10 @@ export interface Schema<T> {
   ): { success: true; data: T; error?: undefined } | { success: false; data?: undefined; error: SchemaError }
 }
 
-/** JSON drops a function, and with it the rule that a misplaced one was meant to be. */
+const isLostInJson = (value: unknown): boolean =>
+  ['function', 'symbol'].includes(typeof value) || [RegExp, Map, Set].some((kind) => value instanceof kind)
+
+/** What JSON drops may be a rule, or the condition of one. */
 export function settingsText(config: unknown): string {
   const network = (config as Partial<SandboxRuntimeConfig> | undefined)?.network
   for (const [name, callback] of Object.entries({ ...network?.ruleCallbacks })) {
@@ -32,7 +35,7 @@ export function settingsText(config: unknown): string {
   }
   return JSON.stringify(config ?? null, function (this: unknown, key: string, value: unknown) {
     const isCallback = network && (this === network ? key === 'filterRequest' : this === network.ruleCallbacks)
-    if (typeof value === 'function' && !isCallback) throw invalid(key, 'cannot be a function')
+    if (isLostInJson(value) && !(isCallback && typeof value === 'function')) throw invalid(key, 'must be plain data')
     return value
   })
 }

@@ -37,15 +37,17 @@ export class Session {
   readonly warnings = new Set<string>()
   config?: SandboxRuntimeConfig
 
+  #inForce = '{}' // The settings, as the library was given them.
+  #failure?: { error: unknown } // Of the last start.
   #deciders: Deciders = {}
   #kinds?: Kind[] // Those that the proxy asks, while it runs.
-  #starting?: { call: unknown[]; done: Promise<void> }
+  #starting?: { call: unknown[]; done: Promise<void>; update?: SandboxRuntimeConfig }
   #latestChange: Promise<unknown> = Promise.resolve()
-  #offline?: Manager
+  readonly #offline = new Map<string, Manager>() // By their settings, some of which no update could change.
   readonly #earlyLists = new Map<string, string[]>()
   readonly #stopNow = (): void => {
     this.manager.resetSync()
-    this.#offline?.resetSync()
+    for (const manager of this.#offline.values()) manager.resetSync()
   }
 
   async isRunning(): Promise<boolean> {
@@ -55,12 +57,12 @@ export class Session {
 
   start(start: Start): Promise<void> {
     const { filterRequest, ruleCallbacks } = start.config?.network ?? {}
-    const call = [settingsText(start.config), start.askHost, filterRequest, ruleCallbacks?.ask, ruleCallbacks?.holds]
+    const call = [JSON.stringify(start.config), start.askHost, filterRequest, ruleCallbacks?.ask, ruleCallbacks?.holds]
     if (this.#starting) {
       if (this.#starting.call.some((part, index) => part !== call[index])) throw new SandboxInitializeConflictError()
       return this.#starting.done
     }
-    const done = this.#inTurn(() => this.#startNow(start)).finally(() => {
+    const done = this.#inTurn(() => this.#tryToStart(start)).finally(() => {
       if (this.#starting?.call === call) this.#starting = undefined
     })
     this.#starting = { call, done }
@@ -70,11 +72,12 @@ export class Session {
   stop(): Promise<void> {
     this.#starting = undefined
     return this.#inTurn(async () => {
-      const offline = this.#offline
-      this.#kinds = this.#offline = undefined
+      const managers = [this.manager, ...this.#offline.values()]
+      this.#offline.clear()
+      this.#kinds = this.#failure = undefined
       this.#earlyLists.clear()
       this.commands.clear()
-      await Promise.all([this.manager.reset(), offline?.reset()])
+      await Promise.all(managers.map((manager) => manager.reset()))
       process.off('exit', this.#stopNow)
     })
   }
@@ -91,6 +94,8 @@ export class Session {
     this.#note(this.#kinds ? this.manager.update(text) : addon.validate(text))
     this.#deciders = deciders
     this.config = config
+    this.#inForce = text
+    if (this.#starting) this.#starting.update = config
   }
 
   setList(id: string, domains: string[]): void {
@@ -111,13 +116,27 @@ export class Session {
   async wrap(script: string, options: SpawnSandboxedOptions, signal?: AbortSignal): Promise<Command> {
     await this.#latestChange
     signal?.throwIfAborted()
+    if (this.#failure) throw this.#failure.error
     const { commandId: id = '', commandText: text = '', cwd: directory = '', binShell, customConfig } = options
     const shell = findShell(binShell || 'bash', directory)
-    const overrides = overridesFor(customConfig, this.config)
+    const overrides = overridesFor(customConfig, this.#inForce, this.#deciders)
     const manager = this.#kinds ? this.manager : this.#withoutNetwork()
     const command = manager.wrap(script || ':', { id, text, overrides, directory, shell })
     this.#note(command.warnings)
     return command
+  }
+
+  /** After a failure no command is wrapped, since it would lack the rules that the program meant it to have. */
+  #tryToStart(start: Start): void {
+    try {
+      const update = this.#starting?.update
+      this.#startNow(start)
+      if (update) this.update(update)
+      this.#failure = undefined
+    } catch (error) {
+      this.#failure = { error }
+      throw error
+    }
   }
 
   #startNow({ config, askHost, reportsWrites, timeoutMs }: Start): void {
@@ -134,6 +153,7 @@ export class Session {
     this.#stopAtExit()
     this.#deciders = deciders
     this.#kinds = kinds
+    this.#inForce = settingsText(config)
     this.config = config
     this.warnings.clear()
     this.#note(warnings)
@@ -144,17 +164,19 @@ export class Session {
   /** For a command that is wrapped before `initialize` or after `reset`. It keeps the file rules. */
   #withoutNetwork(): Manager {
     const hidden = <T>(entries: T[] = []): T[] => entries.map((entry) => ({ ...entry, mode: 'deny' }))
-    const { files, envVars } = this.config?.credentials ?? {}
+    const config: Partial<SandboxRuntimeConfig> = JSON.parse(this.#inForce)
+    const { files, envVars } = config.credentials ?? {}
+    const { tlsTerminate } = config.network ?? {} // It hides the authority's key.
     const text = settingsText({
-      ...this.config,
-      network: {},
+      ...config,
+      network: { tlsTerminate },
       credentials: { files: hidden(files), envVars: hidden(envVars) },
     })
-    this.#offline ??= createManager()
-    this.#offline.initialize(text, false, [], () => {}, 0)
-    this.#offline.update(text)
+    const manager = this.#offline.get(text) ?? createManager()
+    manager.initialize(text, false, [], () => {}, 0)
+    this.#offline.set(text, manager)
     this.#stopAtExit()
-    return this.#offline
+    return manager
   }
 
   #stopAtExit(): void {

@@ -113,6 +113,8 @@ def test_bad_settings_reject_with_the_name_of_the_key(node):
     for (const [key, network] of Object.entries(bad)) {
       await assert.rejects(manager.initialize(settings(network)), naming(key))
     }
+    await assert.rejects(run('true'), naming('network.ruleCallbacks.hold'))
+    await assert.rejects(manager.initialize(settings({ allowRead: [{ path: 'a.test', when: /a/ }] })), naming('when'))
     assert.equal(manager.isSandboxingEnabled(), false)
     await manager.initialize(settings())
     assert.throws(() => manager.updateConfig(settings({ filterRequest() {} })), naming('network.filterRequest'))
@@ -137,6 +139,21 @@ def test_without_a_proxy_a_command_has_its_file_rules_and_no_network_or_secret(n
     assert.match((await run(`touch a && echo "[$KEY]" && ${curl(`127.0.0.2:${port}`)}`)).stdout, /^\\[]\\n.* 403$/s)
     """
     )
+
+
+def test_no_change_of_settings_is_lost(node, place, ca):
+    node("""
+    for (const name of ['a', 'b', 'c']) fs.writeFileSync(name, name)
+    const network = { tlsTerminate: { caCertPath: '%s', caKeyPath: '%s' } }
+    const starting = manager.initialize(settings(network))
+    manager.updateConfig(settings(network, { denyRead: ['a'] }))
+    await starting
+    const custom = manager.getConfig()
+    custom.filesystem.denyRead.push('b')
+    assert.equal((await run('cat a b c', { custom })).stdout, 'c')
+    await manager.reset()
+    assert.equal((await run(`cat a c ${network.tlsTerminate.caKeyPath}`)).stdout, 'c')
+    """ % (ca.cert_path, ca.key_path))
 
 
 def test_a_spawned_command(node, place):

@@ -90,6 +90,6 @@ def test_the_srt_command_cannot_be_made_to_load_other_code(installed, place, ori
     assert (
         srt("--allow-domain", "127.0.0.1", "curl", "--noproxy", "", origin.url("/")).stdout == "hello from the origin\n"
     )
-    libraries = "node_modules/srt-sandbox/lib"
-    attempts = f"touch {libraries}/srt-sandbox/libc.so.6 || mv {libraries} moved || echo refused"
+    attempts = """cd node_modules; touch srt-sandbox/lib/srt-sandbox/libc.so.6 || mv srt-sandbox moved ||
+                  touch srt-sandbox/dist/index.js || ln -sf /bin/true .bin/srt || echo refused"""
     assert srt("-c", attempts).stdout == "refused\n"
