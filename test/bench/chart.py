@@ -9,12 +9,12 @@ LONGEST = 1.4
 
 
 def bars_of(reports: list[Report]) -> list[tuple[str, float]]:
-    """Leaves out a scenario that compares us with no proxy or sandbox at all."""
+    """Only of the scenarios that compare us with HAProxy or bubblewrap."""
     bars = []
     for report in reports:
         for peer, suffix in (("srt", ""), ("srt-decider", ", with a decider")):
             ratio = report.ratio(peer)
-            if ratio and report.scenario.baseline != "direct":
+            if ratio and report.scenario.baseline.startswith(("haproxy", "bwrap")):
                 bars.append((report.name + suffix, ratio))
     return bars
 

@@ -77,10 +77,12 @@ void Substream::widen_window(std::size_t read) {
 // is paid for in advance, out of half of the budget, so that a client who then stops reading cuts nobody off.
 bool Substream::reserve_window() {
   constexpr Duration distant = 5ms;
+  constexpr std::size_t first_step = 512 * kib;  // Buffers take the first bytes even for a client that reads none.
   constexpr std::size_t growth = 16;
   const Duration round_trip = session_.round_trip_;
   if (session_.serves() || round_trip < distant || session_.loop().now() - window_since_ > round_trip) return false;
-  const std::size_t more = std::min(growth * window_, max_reserved_window) - window_;
+  const std::size_t more =
+      (window_ < first_step ? first_step : std::min(growth * window_, max_reserved_window)) - window_;
   const BufferBudget budget = session_.options().buffers();
   if (more == 0) return false;
   if (!reserves_.emplace_back().grow({budget.own, budget.own_limit / 2, budget.overall, budget.overall_limit / 2},

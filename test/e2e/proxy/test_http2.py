@@ -4,6 +4,7 @@ import json
 import os
 import signal
 import struct
+import time
 from pathlib import Path
 
 import pytest
@@ -174,6 +175,23 @@ def test_a_cancelled_stream_is_cancelled_at_the_origin(proxy, enter, listener, a
     client.send(stream, bytes(100_000))
     client.reset(stream, ErrorCodes.CANCEL)
     assert server.whole(inner).reset == ErrorCodes.CANCEL
+
+
+@pytest.mark.needs_speed
+def test_a_distant_origin_soon_gets_a_wide_window(proxy, enter, listener, accept):
+    client = enter(proxy, listener)
+    stream = client.request("/far")
+    server = accept()
+    time.sleep(1)  # Before it acknowledges the proxy's settings, which is how that measures the distance.
+    inner = server.accept()
+    server.respond(inner, end=False)
+    sent = 0
+    while sent < MIB:
+        server.until(lambda: server.state.local_flow_control_window(inner) > 0)
+        sent += server.send_what_fits(inner, bytes(MIB // 4))
+        client.until(lambda: len(client.streams[stream].body) == sent)
+    server.round_trip()
+    assert server.state.local_flow_control_window(inner) > 4 * MIB
 
 
 def test_a_stalled_reader_holds_back_its_own_stream_only(proxy, enter, listener, accept):
