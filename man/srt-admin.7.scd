@@ -12,7 +12,7 @@ reload and an upgrade, but not a restart, so an orchestrator should put them
 again when the proxy starts.
 
 Whoever can use it is as trusted as the settings file: a workload can name any
-file or variable of the proxy's as a secret.
+file or variable of the proxy's as a secret. The API is served in two ways:
 
 *--admin-socket* _path_
 	A Unix socket with mode 0600. A peer in another user or network namespace
@@ -41,15 +41,16 @@ A listener with *admin*
 	more, its *next* is the name to go on after. A page has up to _n_ entries, by
 	default 100 and at most 1000, and ends early after 1 MiB.
 
-A 2xx to a change means that every worker enforces it, also those of a process
-that is finishing after an upgrade. Open connections are judged again as in a
-reload. A workload that is replaced keeps its count of connections and its
-budgets.
+A 2xx to a change means that every worker thread enforces it, including those of
+an old process that is finishing after an upgrade. Open connections are judged
+again as in a reload. A workload that is replaced keeps its count of connections
+and its budgets.
 
 A body differs from a workload in the file in these ways:
 
 *ttlSeconds*
-	From 1 to 31622400. The workload is then deleted, unless it is put again.
+	From 1 to 31622400 (366 days). The workload is then deleted, unless it is
+	put again.
 
 *credentials*.*inject*[].*value*
 	The secret itself, in place of *file* or *env*. The audit log calls it
@@ -60,19 +61,20 @@ A body differs from a workload in the file in these ways:
 
 # WHICH WORKLOAD A CLIENT GETS
 
-The API's workloads come before those of the file. Among them, the first
-difference in this list decides, and after it the order of the names:
+The API's workloads come before those of the file. If a client matches several
+of them, the first line below on which they differ decides, and failing that the
+order of their names:
 
 . One that needs a password or a token comes first.
-. So does one with *clientNames* or *userIds*.
+. One with *clientNames* or *userIds* comes first.
 . One that asks for more claims comes first, then one with fewer wildcards,
   then one with more text before them.
 . A narrower range of *sources* comes before a wider one, or none.
 . One with *listeners* comes first.
 
-Two that share clients and are level in this list would be ambiguous, so the
-second gets 409 if they name the same value in each condition. When an address
-passes to a new machine, delete the old workload first.
+A PUT gets 409 if another workload ranks the same in this list and the two name
+a common value in each condition, since the choice would be ambiguous. When an
+address passes to a new machine, delete the old workload first.
 
 # ERRORS
 
@@ -85,7 +87,7 @@ An error changes nothing. Its body is an object whose *error* says why.
 |  403
 :  The peer is not an administrator.
 |  404, 405
-:  No such workload of the API's, path or method
+:  The API has no such workload, path or method.
 |  409
 :  The name belongs to the settings file, or the match to another workload.
 |  413

@@ -2,15 +2,16 @@ srt-control(7)
 
 # NAME
 
-srt-control - how launchers and embedding programs speak to srt-proxy
+srt-control - how launchers and embedders speak to srt-proxy
 
 # FRAMES
 
-There are three channels: a launcher's, an embedding program's and a console's.
-All are Unix stream sockets. A frame is a 4-byte big-endian length, then one JSON object in
-UTF-8. Every object has *t*, its type, and *proto*, the version, which is 1.
-Unknown members are ignored. An unknown type, another version or a malformed
-frame ends the channel.
+There are three channels: from a launcher to a proxy, from an _embedder_ (a
+program that uses *srt-library*(3)) to its proxy, and from *srt-ctl*(1) to a
+launcher's console. All are Unix stream sockets. A frame is a 4-byte big-endian
+length, then one JSON object in UTF-8. Every object has *t*, its type, and
+*proto*, the version, which is 1. Unknown members are ignored. An unknown type,
+another version or a malformed frame ends the channel.
 
 Members named _settings_ are strings that hold the JSON text of a file for
 *srt-proxy --settings*. Members marked ? may be left out.
@@ -19,7 +20,7 @@ Members named _settings_ are strings that hold the JSON text of a file for
 
 A launcher makes a sandbox, binds sockets in its network, and hands them to the
 proxy, which serves them under that launcher's policy. A connection belongs to
-the command whose socket it came by, whatever it says about itself.
+the command on whose socket it arrived, whatever the client says about itself.
 
 A *shared* proxy takes launchers on *--control-socket*. A *private* one serves
 the single launcher at the other end of *--attach-fd*, and trusts it.
@@ -58,10 +59,10 @@ writes the reason on standard error.
 	frame, in this order, at most 16 with any one byte and 768 in all.
 
 *violations*?: boolean
-	Whether the launcher wants to be told of them.
+	Whether the launcher wants *violation* messages.
 
 *commandId*?: string of at most 1024 bytes
-	For the audit log and the embedding program.
+	For the audit log and the embedder.
 
 *inherit*?: boolean
 	The operator's policy applies as it is. The launcher's *allowedDomains* then
@@ -69,8 +70,8 @@ writes the reason on standard error.
 
 *askTimeoutMs*?: number
 	Only for a private proxy. It sends the launcher a *question* about each host
-	that no list names, and waits this long for the *answer*. Those two and
-	*withdrawn* are as on a host's channel.
+	that no list names, and waits this long for the *answer*. These two messages
+	and *withdrawn* are as on an embedder's channel.
 
 *masked*?: list of {*name*?, *hosts*?, *injectInto*?, *secrets*}
 	*name* is for the audit log.
@@ -98,8 +99,8 @@ writes the reason on standard error.
 |  socketSource
 :  A sequenced-packet socket, by which the proxy dials inside. Private only.
 
-The launcher answers each byte on a socketSource with one that carries a new TCP
-socket of the sandbox for each address family.
+For each byte that the proxy sends on a socketSource, the launcher sends one
+back, which carries a new TCP socket of the sandbox for each address family.
 
 ## ready
 
@@ -110,13 +111,13 @@ The sockets are being served.
 	terminated.
 
 *warnings*: list of strings
-	What the launcher's settings ask for in vain.
+	The launcher's settings that will have no effect.
 
 ## update
 
 *settings* replace the launcher's last ones, as with *srt-launch --control-fd*.
-One that cannot be applied ends the attachment, as does any after *inherit*. If
-*cut* is true, open connections that they do not allow are cut.
+An update that cannot be applied ends the attachment, as does any update after
+*inherit*. If *cut* is true, open connections that they do not allow are cut.
 
 ## violation
 
@@ -146,12 +147,12 @@ A peer must be in the proxy's user and network namespaces, so no sandboxed
 command can attach. Its user id selects the workload, through *match.userIds*.
 
 That workload's policy is the ceiling. A connection or request must pass both it
-and the launcher's. Switches that refuse are on if either says so, and response
-headers that either strips are stripped. If the operator's policy has
+and the launcher's. A boolean key that restricts is on if either says so, and
+response headers that either strips are stripped. If the operator's policy has
 *tlsTerminate*, it alone says where TLS is terminated: a launcher can neither
-add to its *excludeDomains* nor take from them. Otherwise the launcher's says
-so, under an authority made for this command, unless the operator has set
-*refuseOpaqueTunnels*. A port must be in the *allowLocalPorts* of both.
+add to its *excludeDomains* nor take from them. Otherwise the launcher's
+*tlsTerminate* applies, under a CA made for this command, unless the operator
+has set *refuseOpaqueTunnels*. A port must be in the *allowLocalPorts* of both.
 
 The attachment is refused if:
 
@@ -168,8 +169,7 @@ The attachment is refused if:
 
 A reload applies to attached commands too, and cuts the connections and local
 ports that it no longer allows. It ends an attachment whose user it moves to
-another workload. A command is not told of a new authority, and will not trust
-it.
+another workload. A command is not told of a new CA, and will not trust it.
 
 [[ *Limit*
 :[ *Value*
@@ -189,6 +189,8 @@ it.
 :  64
 |  Ranges of ports in them
 :  64
+|  Ranges in its *allowedResolvedAddresses*, if any, and *deniedResolvedAddresses* together
+:  1024
 |  Its secrets and AWS keys
 :  1024, and 256 KiB with their sentinels
 |  Time from *welcome* to a whole *attach*
@@ -200,12 +202,12 @@ For each different set of a launcher's secrets that some destination gets, the
 proxy builds tables for requests and for responses. Those in use at once
 may hold 4 MiB of text, and a request that needs more is refused.
 
-# A HOST'S CHANNEL
+# AN EMBEDDER'S CHANNEL
 
-The _host_, a program that embeds the sandbox, starts *srt-proxy --host-fd* _N_
+The embedder, which the option calls the host, starts *srt-proxy --host-fd* _N_
 *--control-socket* _PATH_. It is that proxy's operator, hears of every violation
 and answers questions. The proxy has one worker, and stops when the channel
-ends. The host's frames may have 64 MiB.
+ends. The embedder's frames may have 64 MiB.
 
 ## configure
 
@@ -215,14 +217,16 @@ The first message. After its *done*, the control socket is listening.
 	The policy, which cannot have *workloads*.
 
 *answers*: list of _host_, _rule_, _condition_ and _request_
-	The kinds of question that the host takes. Without the first three, what
-	would be asked about is refused. Without the last, nothing is filtered.
+	The kinds of question that the embedder answers. If _host_, _rule_ or
+	_condition_ is missing, what would be asked about is refused. If _request_
+	is missing, requests are not filtered.
 
 *wantsWrites*: boolean
 	Passed on to launchers.
 
 *directory*?: string
-	The proxy removes it, and the files in it, when the host ends the channel.
+	The proxy removes it, and the files in it, when the embedder ends the
+	channel.
 
 ## update
 
@@ -254,8 +258,9 @@ _host_
 _rule_
 	The entry *rule* asks, with *reason* and *yesLasts* if it has them; or it is
 	an allow entry for this host, and none covers the request. With no
-	*request*, a yes lets the connection through. *about* is _request_,
-	_unlisted_, _address_ or _tunnel_.
+	*request*, a yes lets the connection through. *about* says what a yes lets
+	through: a _request_ that a rule asks about, an _unlisted_ one that no allow
+	rule covers, everything to that _address_ and port, or an opaque _tunnel_.
 
 _condition_
 	Does *when*, the JSON value of the entry *rule*, hold for this request?
@@ -263,8 +268,8 @@ _condition_
 _request_
 	Every rule has allowed this request. May it go?
 
-Only that connection or stream waits, for at most *limits.idleTimeoutMs*. With
-1024 questions of one command open, its next is refused.
+Only that connection or stream waits, for at most *limits.idleTimeoutMs*. While
+one command has 1024 questions open, whatever needs another is refused.
 
 ## answer
 
@@ -277,10 +282,10 @@ a list of names, *setHeaders*, a list of pairs, and *wantsResponse*.
 
 ## read, piece
 
-The host sends *read* with the *id* of an open question. The proxy answers each
-with a *piece*: that *id*, and in base64 the next *bytes* of the request's body,
-of which there are none at the end. If it cannot, it withdraws the question and
-refuses the request.
+The embedder sends *read* with the *id* of an open question. The proxy answers
+each with a *piece*: that *id*, and the next *bytes* of the request's body, in
+base64. They are empty at the body's end. If the proxy cannot read the body, it
+withdraws the question and refuses the request.
 
 ## response
 
@@ -299,18 +304,19 @@ holds 16 MiB.
 ## ended
 
 The command *commandId* has ended, and all its violations have been sent. Its
-launcher is held until the host gives any *answer* to *id*, for at most 20 s.
+launcher is held for up to 20 s, until the embedder gives any *answer* to *id*.
 
 # A CONSOLE
 
-A launcher listens at the abstract name srt-console/_uid_/_pid_/_random_. A client
-that lets 4 MiB wait is dropped.
+A launcher listens at the abstract name srt-console/_uid_/_pid_/_random_. A
+client that leaves 4 MiB unread is dropped.
 
 ## sandbox
 
 The first message, with the members that *srt-ctl sandboxes* prints, and
-*masksLackHosts*. Each *violation*, *question* and *withdrawn* follows, the earlier
-ones included. The client may send *answer*, or *allow* or *withdraw* with a *host*,
+*masksLackHosts*, which is true if a mask has no *injectHosts*. Each
+*violation*, *question* and *withdrawn* follows, the earlier ones included. The
+client may send *answer*. It may also send *allow* or *withdraw* with a *host*,
 which the launcher answers with *done*.
 
 # SEE ALSO

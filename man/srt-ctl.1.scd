@@ -33,9 +33,9 @@ srt-ctl - control running sandboxes and the workloads of a running srt-proxy
 
 # SANDBOXES
 
-These reach the sandboxes that you started with *srt-launch*(1), from the same
-network and user namespaces. One that is stopped does not answer, and is given
-3 s.
+These commands reach the sandboxes that you started with *srt-launch*(1), from
+the same network and user namespaces. Each has 3 s to answer, which a stopped
+launcher cannot do.
 
 *sandboxes*
 	Prints a line of JSON for each: its _id_, which is the launcher's process id;
@@ -46,10 +46,11 @@ network and user namespaces. One that is stopped does not answer, and is given
 	Asks about each connection that waits under *--ask*, and reads the answers
 	from standard input: *o* allows this connection, *r* this host and port for
 	the rest of the run, and *g* also saves them as *--save* does. *n* or an empty
-	line denies. The host is all that the command can put into a prompt.
+	line denies. The host is the only part of a prompt that the command
+	controls.
 
 *refusals*
-	Prints the latest 100 refusals of each, and then follows them.
+	Prints the latest 100 refusals of each sandbox, and then follows them.
 
 *allow* _host_
 	Adds an entry to *allowedDomains* for the rest of the run, and lets what waits
@@ -60,14 +61,14 @@ network and user namespaces. One that is stopped does not answer, and is given
 	and cuts the connections to it.
 
 *--sandbox* _id_
-	Only this one. *allow* and *withdraw* need it if you have several. Without it,
-	*approve* and *refusals* take in new sandboxes too.
+	Act only on this sandbox. *allow* and *withdraw* need it if you have
+	several. Without it, *approve* and *refusals* take in new sandboxes too.
 
 *--save*
 	Also adds the entry to the sandbox's settings file, which is made if it is
 	absent. Comments and layout stay, but UTF-16 becomes UTF-8. A list that is
 	a YAML alias has to be edited by hand, and nothing is saved while a mask has
-	no *injectHosts*.
+	no *injectHosts*, since a new host would change where its secret goes.
 
 # SUGGESTIONS
 
@@ -76,10 +77,10 @@ and prints a profile in YAML that allows what was refused. A write to a cache or
 to _/tmp_ becomes scratch space, and three files in one directory become that
 directory. What a rule denies on purpose is only listed.
 
-These are marked DANGEROUS and commented out: addresses and private names,
-requests that write, protected names, the system's directories and those of
-*PATH*, and names that start with a dot. The command chose every entry, so read
-the others too.
+The following are marked DANGEROUS and commented out: addresses and private
+names, requests that write, protected names, the system's directories and those
+of *PATH*, and names that start with a dot. The command chose every entry, so
+read the others too.
 
 # WORKLOADS
 
@@ -91,9 +92,9 @@ and wait up to 180 s for an answer.
 	The proxy's admin socket. The default is the variable *SRT_ADMIN_SOCKET*.
 
 *--address* _host_:_port_, *--cert* _file_, *--key* _file_, *--cacert* _file_
-	Its admin listener instead, with the client's certificate and key. The key
-	may be in the certificate's file. Without *--cacert*, the system's roots
-	verify the proxy.
+	Use the proxy's admin listener instead, with the client's certificate and
+	key. The key may be in the certificate's file. Without *--cacert*, the
+	system's roots verify the proxy.
 
 *--file* _file_
 	For *put*: the workload, in YAML if the name ends in _.yaml_ or _.yml_, and

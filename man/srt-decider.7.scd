@@ -12,15 +12,15 @@ dials nothing and sends none of it. A decider that is slow, wrong or dead causes
 refusals, never an allow. Verdicts are not cached.
 
 A _plain_ request is one sent straight to the listener. A _tunnel_ is a CONNECT
-whose TLS the proxy terminates, with the certificate authority from *--ca-fd*.
-Nothing is relayed unseen: there is no SOCKS and no opaque tunnel. All limits
-below are inclusive.
+whose TLS the proxy terminates, with the certificate authority (CA) from
+*--ca-fd* or the settings. Nothing is relayed unseen: there is no SOCKS and no
+opaque tunnel. All limits below are inclusive.
 
 # THE LINK
 
 A workload may name its decider in the settings, and the proxy then keeps that
 one running; see *srt-appliance*(5). For all other workloads, one of these
-connects the two programs.
+options makes the _link_ between the two programs.
 
 *--decider-command* _CMD_
 	The proxy runs _CMD_ with */bin/sh -c*. Its standard input and output are
@@ -57,12 +57,13 @@ The proxy parses an allow fastest when it is spelt exactly as in the last line.
 
 # HELLO
 
-The proxy sends its hello at once. It waits for the decider's for as long as
-that takes, and only then listens. The decider's hello comes first and once. It
-has *t*, *proto* (1), and the arrays *allowedDomains* and *deniedDomains*, which
-may be empty but not absent, and may not repeat an entry. With *identity*: true,
-each request says who makes it. An entry is one of
-these, followed by an optional *:*_PORT_ (1 to 65535, no leading zero):
+The proxy sends its hello at once. It waits for the hello of a decider on the
+command line for as long as that takes, and only then listens. The decider's
+hello must be its first message, and is sent only once. It has *t*, *proto* (1),
+and the arrays *allowedDomains* and *deniedDomains*, which may be empty but not
+absent, and may not repeat an entry. With *identity*: true, each request says
+who makes it. A list entry is one of these, followed by an optional *:*_PORT_ (1
+to 65535, no leading zero):
 
 _example.com_
 	A name of up to 253 characters. Each label has 1 to 63 of a-z, 0-9 and the
@@ -74,7 +75,7 @@ _\*.example.com_
 	itself, and no address. There is no bare \*.
 
 _192.0.2.1_, _[2001:db8::1]_
-	An address. Without a port, the brackets may go.
+	An address. Without a port, the brackets are optional.
 
 A destination must match an allowed entry and no denied one. An entry with no
 port matches every port.
@@ -101,8 +102,8 @@ For each request that passes its own checks, the proxy sends *"t":"req"* with:
 *path*, *query* (optional)
 	The target before and after its first ?. *Neither is decoded or normalised*,
 	here or on the way to the origin, which may read _/a/../b_ or _/%62_ as
-	_/b_. A decider that judges paths should deny what it cannot read in one way
-	only.
+	_/b_. A decider that judges paths should deny any path that can be read in
+	more than one way.
 
 *headers* (optional)
 	Each name in lower case, with an array of its values: one for each line, in
@@ -116,7 +117,7 @@ For each request that passes its own checks, the proxy sends *"t":"req"* with:
 
 There is no frame for a CONNECT. The decider sees no
 trailer and no response, and is not told when a client leaves or a wait ends.
-Nor does it see what an attached command sends to a port of *allowLocalPorts*.
+Nor does it see what a sandboxed command sends to a port of *allowLocalPorts*.
 
 ## What is checked first
 
@@ -172,11 +173,11 @@ Connection.
 
 *cred*, *credential*
 	Both or neither: the name of a class, and a secret of 1 to 8192 visible
-	ASCII characters. The client's credential headers go, and *Authorization:
-	Bearer* _SECRET_ is added. For the class _github_ on the host github.com
-	itself, it is *Basic*, with the user _x-access-token_ and the secret as the
-	password. It is hidden in the response to this request; see *SECRETS THAT
-	COME BACK* in *srt-settings*(5).
+	ASCII characters. The client's credential headers (see below) are removed,
+	and *Authorization: Bearer* _SECRET_ is added. For the class _github_ on the
+	host github.com itself, it is *Basic*, with the user _x-access-token_ and
+	the secret as the password. The secret is hidden in the response to this
+	request; see *SECRETS THAT COME BACK* in *srt-settings*(5).
 
 Names are HTTP tokens in lower case. They match whatever the case, and with -,
 \_ and . taken as one character, since some servers read them so. Names that
@@ -207,7 +208,7 @@ No *body* frame comes, and the id is _given up_, if:
 - the client leaves, or its body is malformed;
 - the method is GET, HEAD or OPTIONS, and the body is not empty;
 - there is no room. Until its last verdict, each need_body holds _max_ bytes, or
-  the Content-Length if that is less, out of 64 MiB for the whole proxy.
+  the Content-Length if that is less, out of 64 MiB for each decider.
 
 ## Time
 
@@ -215,9 +216,10 @@ A verdict is due within 5 seconds of each *req* and each *body*; the clock does
 not run while a body is being read. After that the client is refused, the id is
 given up, and the link goes on.
 
-For an id that was given up, the proxy ignores one allow or deny, and before
-that a need_body if there has been none. It ignores any well-formed verdict for
-an id that is no longer open and lies 4096 or more below the newest.
+For an id that was given up, the proxy ignores one late allow or deny. It also
+ignores a need_body before that, if it is the id's first. It ignores any
+well-formed verdict for an id that is no longer open and lies 4096 or more below
+the newest.
 
 # ERRORS
 
@@ -248,10 +250,10 @@ under the decider's lists. Here the private ranges are dropped too, unless
 opens it.
 
 An origin's certificate must name the host and chain to a trusted root, which
-the authority from *--ca-fd* is not. A request never arrives twice: every one is
-treated as a POST is under *Reused connections* in *srt-proxy*(1).
+the CA from *--ca-fd* is not. A request never reaches the origin twice: each is
+treated like a POST; see *Reused connections* in *srt-proxy*(1).
 
-Responses pass as they arrive, less their trailers, their hop-by-hop headers,
+Responses pass as they arrive, without their trailers, their hop-by-hop headers,
 any X-Deny-Reason or X-Proxy-Error, and the headers named by
 *--strip-response-header*.
 
@@ -266,21 +268,22 @@ that follows.
 
 # WITH A SETTINGS FILE
 
-With *--settings* too, a request must pass both pairs of host lists, the file's
-request rules, the verdict, and both address checks. The authority comes from
-*--ca-fd* or from the file's *network.tlsTerminate*; to give both is an error,
-as it is for *--parent-proxy* and *network.parentProxy*. No setting lets a
-tunnel pass unread, so *httpProxyPort* and *socksProxyPort* are errors too.
-*preferHttp2* needs *--http2*. If *network.ambiguousRequestTarget* normalises a
-target, the decider is shown the result, which is what the origin gets.
+With a decider on the command line and *--settings*, a request must pass both
+pairs of host lists, the file's request rules, the verdict, and both address
+checks. The CA comes from *--ca-fd* or from the file's *network.tlsTerminate*;
+to give both is an error, as it is for *--parent-proxy* and
+*network.parentProxy*. No setting lets a tunnel pass unread, so *httpProxyPort*
+and *socksProxyPort* are errors too. *preferHttp2* needs *--http2*. If
+*network.ambiguousRequestTarget* normalises a target, the decider is shown the
+result, which is what the origin gets.
 
 # PARENT PROXY
 
 With *--parent-proxy* _URL_ (http:// or https://, a host and an optional port),
 each allowed request goes through a CONNECT to that proxy, and never directly.
-It needs an authority, and plain requests are refused. The parent resolves the
-name, so addresses are not checked; the origin's certificate still is. A
-connection to the parent serves one client tunnel only.
+It needs a CA, and plain requests are refused. The parent resolves the name, so
+addresses are not checked; the origin's certificate still is. A connection to
+the parent serves one client tunnel only.
 
 *--parent-proxy-token-file* names a regular file with one word of visible ASCII.
 It is read anew for each connection, and sent as *Proxy-Authorization: Bearer*.
@@ -301,11 +304,11 @@ given without asking the decider.
 	The lists.
 
 403 *opaque_tunnel*
-	CONNECT, with no authority to terminate it.
+	CONNECT, with no CA to terminate it.
 
 503 *too_many_tunnels*
-	CONNECT, with the settings' *maxTunnels* open. Without workloads, that is 256
-	by default.
+	CONNECT, with the settings' *maxTunnels* open. See *srt-settings*(5) for the
+	default.
 
 403 *tunnel_required*
 	A plain request, with a parent proxy.
@@ -336,8 +339,8 @@ _status_ *decider*
 	All of the name's addresses were dropped.
 
 403 *host_not_allowed*, 403 *parent_refused*
-	The parent answered 403 with a reason phrase that starts with the word
-	_unlisted_; it answered any other 403, or 407.
+	The first if the parent answered 403 with a reason phrase that starts with
+	the word _unlisted_; the second for any other 403, or a 407.
 
 502 *parent_unavailable*
 	Any other failure of the parent, of the token file, or of the origin behind

@@ -42,7 +42,7 @@ abbreviated.
 	be repeated.
 
 *--allow-domain* _host_, *--allow-local-port* _port_
-	Add an entry to *allowedDomains* or *allowLocalPorts*, as the next four do.
+	Add an entry to *allowedDomains* or *allowLocalPorts*. Each may be repeated.
 
 *--allow-read* _path_, *--allow-write* _path_, *--deny-read* _path_, *--deny-write* _path_
 	Add an entry to *allowRead*, *allowWrite*, *denyRead* or *denyWrite*.
@@ -59,9 +59,9 @@ abbreviated.
 	or a request rule refuses. Excludes *--proxy-socket*.
 
 *--guard-file* _path_, *--secret-file* _path_
-	Keep _path_ from being changed, as the settings file is, or hide it, as the
-	CA's key is. No setting undoes either. Each may be repeated, and takes no
-	pattern. They are for the files of a program that runs the launcher.
+	The first keeps the command from changing _path_, and the second hides it.
+	No setting undoes either. Each may be repeated, and takes no pattern. They
+	are for the files of a program that runs the launcher.
 
 *--publish* [_hostport_:]_port_
 	Make a server on _port_ in the sandbox reachable on the host's loopback, at
@@ -71,7 +71,8 @@ abbreviated.
 	Run *bash -c* _script_.
 
 *--dry-run*
-	Print the plan on stdout, run nothing and change nothing. See *THE PLAN*.
+	Print the plan (what the sandbox would allow) on stdout, run nothing and
+	change nothing. See *THE PLAN*.
 
 *--doctor*
 	Try each kernel feature, and print _ok_, _missing_ (the sandbox does
@@ -91,8 +92,8 @@ abbreviated.
 	Kill the sandbox when that process ends, with status 137.
 
 *--proxy-socket* _path_
-	Attach to the *srt-proxy* whose *--control-socket* that is, and start none.
-	See *A SHARED PROXY*.
+	Attach to the *srt-proxy* whose *--control-socket* is _path_, instead of
+	starting a private one. See *A SHARED PROXY*.
 
 *--proxy-policy*
 	Take that proxy's network policy as it is. Needs *--proxy-socket*, and
@@ -128,48 +129,51 @@ the host's _/dev_.
 
 The sandbox's process 1 is forked from the launcher, and the command cannot read
 its memory. Before the command starts, the real values of masked and denied
-credentials, and the logins of parent proxies, are wiped from it all the same.
+credentials, and the logins of parent proxies, are wiped from that memory
+anyway.
 
 SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1 and SIGUSR2 to the launcher reach the
 command once. When the command ends or the launcher is killed, every process in
 the sandbox is killed.
 
 Under a terminal, which is _/dev/console_ inside, the launcher stops when the
-command does, and passes SIGCONT on. Other processes of the sandbox may run on,
-and so does a script that runs the launcher, unless Ctrl-Z was the cause.
+command does, and passes SIGCONT on. Other processes of the sandbox may keep
+running. So does a script that runs the launcher, unless Ctrl-Z caused the stop.
 Updates from *--control-fd* must not wait, so with that option only SIGSTOP from
 outside stops the launcher, and a command that stops in the foreground is
 continued at once.
 
-The command cannot change what it was given for reading. An input file that
-cannot be opened again by its name is copied, up to 256 MiB. An input pipe is
-passed on through another, a page at a time, and what the command leaves unread
-stays for the caller. A device, the terminal included, is opened again on a
-read-only mount, so that its mode cannot be changed.
+The command cannot change a file or device that it was given as input. An input
+file that cannot be opened again by its name is copied, up to 256 MiB. An input
+pipe is passed on through another, a page at a time, and what the command leaves
+unread stays for the caller. A device, the terminal included, is opened again on
+a read-only mount, so that its mode cannot be changed.
 
 A standard stream must be a file, a pipe, a device or a connected Unix stream
 socket. Anything else stops the launch: a TCP socket, for one, could be
 connected anew in the host's network. Put a pipe between, as in *cat |
 srt-launch ... | cat*.
 
-These are refused: new user namespaces and *setns*(2) (unless
-*allowNestedUserNamespaces*), io_uring, kernel keyrings, socket families above
-AF_PACKET such as AF_VSOCK, the TIOCSTI, TIOCLINUX and TIOCSETD ioctls, setting
-the priority of a process group, and *prlimit*(2) on process 1. A system call of
-another ABI, as from a 32-bit program, kills the process.
+These system calls and features are refused: new user namespaces and *setns*(2)
+(unless *allowNestedUserNamespaces*), io_uring, kernel keyrings, socket families
+above AF_PACKET such as AF_VSOCK, the TIOCSTI, TIOCLINUX and TIOCSETD ioctls,
+setting the priority of a process group, and *prlimit*(2) on process 1. A system
+call of another ABI, as from a 32-bit program, kills the process.
 
 # FILES
 
-Reading is allowed, less *denyRead*. The most specific entry wins, and
-*allowRead* wins a tie. *allowWrite* reopens a path below a denied one, but
-loses a tie, with a warning. A hidden directory looks empty and a hidden file
-cannot be opened; a write to either fails.
+Everything can be read except *denyRead*, whose paths are _hidden_. The most
+specific entry wins, and *allowRead* wins a tie. *allowWrite* reopens a path
+below a denied one, but loses a tie, with a warning. A hidden directory looks
+empty and a hidden file cannot be opened; a write to either fails.
 
-Writing is denied, less *allowWrite*, and *denyWrite* always wins. Also writable
-are _/dev/shm_ (private), _/tmp/claude_, _~/.npm/\_logs_ and _~/.claude/debug_.
-_/tmp/claude_ is private and starts empty, unless the host's belongs to the
-caller, or the working directory or *allowWrite* needs it. If the host has none,
-and over 64 entries in _/tmp_, an empty directory takes the name during the run.
+Nothing can be written except *allowWrite*, whose directories are the _writable
+trees_, and *denyWrite* always wins. Also writable are _/dev/shm_ (private),
+_/tmp/claude_, _~/.npm/\_logs_ and _~/.claude/debug_. _/tmp/claude_ is private
+and starts empty, unless the host's belongs to the caller, or the working
+directory or *allowWrite* needs it. If the host has no _/tmp/claude_ and its
+_/tmp_ has over 64 entries, an empty directory of that name exists on the host
+during the run.
 
 The settings file in use, the default one, the file of *--violations*,
 *srt-launch*, *srt-proxy* and _/sys_ are never writable, but see *Nested user
@@ -179,9 +183,9 @@ its privileges.
 In a pattern, *\** is any run of characters in a name, *?* is one, *[a-c]* is
 one of a set and *\*\** crosses slashes. A deny holds through symbolic links,
 and the links that lead to it cannot be renamed or removed. A deny pattern
-follows links to directories, except back up the tree, and denies whole a
+follows links to directories, except back up the tree, and denies the whole of a
 directory that it cannot list. An allow grants nothing if it is a link, or
-passes through one in a writable tree. But for devices, entries in _/dev_ and
+passes through one in a writable tree. Except for devices, entries in _/dev_ and
 _/proc_ have no effect, and a read deny there draws a warning.
 
 ## Writes
@@ -193,17 +197,17 @@ inside.
 
 A deny covers making, writing, removing, renaming and linking a file, and its
 mode, owner, times and attributes. It covers the file's other hard links too,
-unless it only lies in a denied directory outside the writable trees. A hidden
-path cannot be made. A directory can be renamed only if all that it holds could
-be. No link can be made on the way to a denied path, as _deploy_ is for
-_\*\*/deploy/\*.sh_. Where the file system ignores letter case, so do the rules,
-for ASCII letters.
+unless the file is denied only because it lies in a denied directory outside the
+writable trees. A hidden path cannot be made. A directory can be renamed only if
+everything in it could be. No link can be made on the way to a denied path: with
+_\*\*/deploy/\*.sh_ denied, _deploy_ cannot be made a link. Where the file
+system ignores letter case, so do the rules, for ASCII letters.
 
-If any rule lies in a writable tree, as the protected names do, the kernel
-refuses the command every change to the host's files. A process of the launcher,
-the _broker_, receives those system calls, judges each, and makes it with the
-command's rights. Reading, and writing to an open file, do not pass through it.
-A program can tell in these ways:
+If any rule lies in a writable tree, as those under *Protected names* do, the
+kernel refuses the command every change to the host's files. A process of the
+launcher, the _broker_, receives those system calls, judges each, and makes it
+with the command's rights. Reading, and writing to an open file, do not pass
+through it. A program can notice the broker in these ways:
 
 - A signal whose handler lacks SA_RESTART can fail such a call with EINTR in the
   microseconds before the broker has received it. The call then had no effect.
@@ -220,10 +224,11 @@ For a program that cannot live with that, see *Mounts alone*.
 ## Reads
 
 Outside the writable trees, a denied path never opens, even if it was absent at
-launch or the host replaces it. The command is shown a _mirror_ of the directory
-that holds it: a private one, in which the host's other entries appear as they
-come. The directories above get mirrors too, up to one that holds the home or
-the working directory, or that lies directly in _/_.
+launch or the host replaces it. In place of the directory that holds the path,
+the command sees a _mirror_: a private directory in which the host's other
+entries appear, including those made later. The directories above get mirrors
+too, up to one that holds the home or the working directory, or that lies
+directly in _/_.
 
 Inside the writable trees, and for patterns, a new or replaced file is hidden
 within 50 ms, or 2 seconds where the file system sends no events, as with NFS
@@ -237,15 +242,17 @@ each KiB of that, a write fails with ENOSPC. It needs overlayfs, and before Linu
 6.6 a directory of the host's that was removed there cannot be made again.
 
 The nearest entry decides where a write goes, so a project that *allowWrite*
-names keeps its changes below a scratch _/tmp_. On the same path, scratch wins
-unless it comes from a profile. A pattern or an absent path of *allowWrite*
-inside scratch space stops the launch, since what it grants would be lost.
+names keeps its changes below a scratch _/tmp_. If both name the same path,
+scratch wins unless its entry comes from a profile. A pattern or an absent path
+of *allowWrite* inside scratch space stops the launch, since what it grants
+would be lost.
 
 Denies and masks hold inside. A denied name never opens, and a new match of a
 pattern is hidden as in a writable tree. Scratch space in a hidden tree starts
 empty. An absent path appears on the host only if its directory is writable: as
-an empty stand-in, while the sandbox runs. If the host removes or replaces the
-path, the sandbox may have to end. These differ from the host:
+an empty stand-in (see *Mounts alone*), while the sandbox runs. If the host
+removes or replaces the path, the sandbox may have to end. Scratch space differs
+from the host in these ways:
 
 - Another user's files cannot be changed, whatever their modes.
 - Renaming a directory of the host's fails with EXDEV, and *mv*(1) then copies
@@ -265,10 +272,10 @@ directory, whether or not they exist:
 - _.vscode_, _.idea_, _.codex_, _.cursor_, _.gemini_
 - in _.claude_: _settings.json_, _settings.local.json_, _commands_, _agents_
 
-Further down, such a name or a _.git_ is the command's own output if this launch
-made it, and is otherwise protected, whenever it appeared. The default
+In subdirectories, such a name or a _.git_ is writable if this launch made it,
+and is otherwise protected, whenever it appeared. The default
 *mandatoryDenySearchDepth* of 3 reaches _a/b/.bashrc_, _a/.vscode_ and
-_a/.git/hooks_, and each step more reaches one directory further. Letter case
+_a/.git/hooks_, and each higher value reaches one directory further. Letter case
 does not count, and nothing in _node_modules_ is protected.
 
 *filesystem.unprotect* releases single names. Nothing is protected if
@@ -283,11 +290,11 @@ submodules and worktrees. These are protected, whether or not they exist:
 - _hooks_, the directory of *core.hooksPath*, and what a hook links to
 - _config_, _config.worktree_, the user's and the system's configuration, and
   all that they include, under any condition
-- _commondir_, _.git_ files, and a lock of the host's on any of these files
+- _commondir_, _.git_ files, and a lock file that the host made for any of these
 - a _HEAD_ in or above the working directory, which would make a bare repository
 
-Git changes its configuration by renaming a lock. That succeeds if only these
-keys change, and otherwise the violation names the key:
+Git changes its configuration by renaming a lock file over it. That succeeds if
+only these keys change, and otherwise the violation names the key:
 
 - of a branch: *remote* and *pushRemote*, if they name a configured remote,
   *merge*, *rebase*, *description* and *vscode-merge-base*
@@ -302,15 +309,16 @@ and what *git init* writes.
 ## Mounts alone
 
 The broker needs Landlock ABI 3 (Linux 6.2) and a seccomp listener. A process
-can have only one, and WSL 2's mirrored networking, some container managers and
-an outer *srt-launch* take it. In those cases, and with
-*allowNestedUserNamespaces* or *filesystem.broker* false, mounts hold the write
-rules. *--doctor* says why, and the launch warns of each rule that they cannot
-hold. The differences:
+can have only one listener, and WSL 2's mirrored networking, some container
+managers or an outer *srt-launch* may already have taken it. In those cases, and
+with *allowNestedUserNamespaces* or *filesystem.broker* false, mounts enforce
+the write rules. A mount that protects a path is a _guard_. *--doctor* says why
+there is no broker, and the launch warns of each rule that mounts cannot
+enforce. The differences:
 
-- Patterns, *allowWrite* and the names below the top level count only for what
-  exists at launch. A single file in *allowWrite* turns read-only once the host
-  replaces it.
+- Patterns, *allowWrite* and protected names in subdirectories count only for
+  what exists at launch. A single file in *allowWrite* turns read-only once the
+  host replaces it.
 - Git's configuration cannot change at all. The command can make a _commondir_,
   a _config.worktree_ or an included file that is absent.
 - A denied file can be changed through another hard link, and a FIFO inside a
@@ -320,11 +328,12 @@ hold. The differences:
 - A mount can guard only a name that exists. So an absent one is taken on the
   host by a _stand-in_ while the sandbox runs.
 
-A stand-in is a socket with the sticky bit, which git overlooks. For a
-directory, for a dot name in _~_, in _.git_ and where the file system has no
-sockets, it is a harmless file or directory dated February 1993. Meanwhile *git
-clone* _url_ *.* and *git stash -u* fail, a copy of the tree may include them,
-and on the host one stops a checkout that would add its name.
+A stand-in is a socket with the sticky bit, which git overlooks. It is instead a
+harmless file or directory dated February 1993 if it stands for a directory or a
+dot name in _~_, lies in _.git_, or is on a file system with no sockets. While
+stand-ins exist, *git clone* _url_ *.* and *git stash -u* fail, a copy of the
+tree may include them, and on the host a checkout fails if it would add such a
+name.
 
 The last sandbox to leave a directory removes all stand-ins there, even if its
 launcher was killed. If another program holds a record lock on the directory,
@@ -334,30 +343,32 @@ they stay until a later launch.
 
 With *allowNestedUserNamespaces*, a hostile command can rename or replace
 anything in a writable tree, whatever guards it: a denied path, a protected
-name, a pinned directory. What lies outside those trees stays read-only.
+name, a directory that *--dry-run* lists as pinned. What lies outside those
+trees stays read-only.
 
 So the launch is refused if the settings file in use, *srt-launch*, *srt-proxy*
 or a *--guard-file* lies in a writable tree, or is reached through a link in
 one. Move it out, or narrow *allowWrite*. Any other guard in a writable tree
-draws one warning. So do those files under *filesystem.default* "allow" or
-*filesystem.disabled*, where no place is out of reach.
+draws one warning. Under *filesystem.default* "allow" or *filesystem.disabled*
+every place is writable, so those files draw a warning too.
 
 # THE PLAN
 
-*--dry-run* prints one fact a line. The first five kinds cover a path and all
-below it, up to a deeper line, and name the entry that decided.
+*--dry-run* prints one fact a line, starting with its kind. The first five kinds
+cover a path and all below it, up to a deeper line, and name the entry that
+decided.
 
 *read-only*, *writable*, *hidden*, *scratch*
 	What the command may do there. What it writes to scratch space is lost.
 
 *masked*
-	A read-only copy, with sentinels in place of its secrets.
+	A read-only copy, with sentinels (fake values) in place of its secrets.
 
 *pattern*
 	Holds for whatever comes to match it.
 
 *device*
-	One of the host's that is passed in.
+	A device of the host's that the command can use.
 
 *setting*
 	With profiles, each value and where it came from.
@@ -366,7 +377,7 @@ below it, up to a deeper line, and name the entry that decided.
 	Shows the host's entries one by one; see *Reads*.
 
 *writes*
-	Whether the broker or mounts alone hold the write rules, and why.
+	Whether the broker or mounts alone enforce the write rules, and why.
 
 *no effect*
 	An entry that grants or denies nothing, and the reason.
@@ -375,8 +386,8 @@ below it, up to a deeper line, and name the entry that decided.
 	Cannot be renamed or removed.
 
 *link*
-	Lies in a hidden tree, but is shown since it leads to something readable; or
-	is the browsers' policy of *TLS termination*.
+	A link that is shown in a hidden tree because it leads to something
+	readable, or the link to the browsers' policy; see *TLS termination*.
 
 *held*
 	A link on the way to a denied path. In a mirror it is shown only while it
@@ -386,7 +397,8 @@ below it, up to a deeper line, and name the entry that decided.
 	Takes the name on the host during the run.
 
 *replaced*
-	A resolver file, or ssh's; see *Transparent networking* and *Git and ssh*.
+	A configuration file of the resolver or of ssh; see *Transparent networking*
+	and *Git and ssh*.
 
 *local*, *published*, *network*
 	The ports that lead out and in, and whether the network is transparent.
@@ -402,9 +414,9 @@ below it, up to a deeper line, and name the entry that decided.
 	*published* or *socket* line either.
 
 On stderr it gives every warning that *srt-proxy check* would, such as of an
-allow entry under a wider deny. It points to *allowLocalPorts* for an allowed
-_localhost_, and names a repository that git could not commit to. It also warns
-if a read pattern hides a file that git tracks or usually would, such as
+allow entry under a wider deny. If _localhost_ is allowed, it suggests
+*allowLocalPorts*. It names any repository that git could not commit to. It also
+warns if a read pattern hides a file that git tracks or usually would, such as
 _.env.example_. If the private proxy would speak TLS, it is started and stopped,
 so a bad CA fails here as it would at launch.
 
@@ -416,32 +428,33 @@ looked for beside *srt-launch* and never on *PATH*. Its messages appear on
 stderr. If it ends, connections are refused.
 
 The proxy starts at the first connection or lookup, or after 3 ms if
-*allowedDomains* has an entry. It starts first, and the
-command waits until it is ready, if it is to hold masked secrets or speak TLS
-(*tlsTerminate*, or an https parent), or if the command could influence its
-start: a loader variable such as *LD_PRELOAD* is set, or a path under the
-programs' prefix or in a system directory is writable. Only a proxy that speaks
-TLS gets the caller's OpenSSL variables.
+*allowedDomains* has an entry. It starts before the command, which waits until
+it is ready, if it is to hold masked secrets or speak TLS (*tlsTerminate*, or an
+https parent), or if the command could influence its start: a loader variable
+such as *LD_PRELOAD* is set, or a path under the programs' prefix or in a system
+directory is writable. Only a proxy that speaks TLS gets the caller's OpenSSL
+variables.
 
 The host's Unix sockets are out of reach, unless *allowAllUnixSockets* is set.
 With Landlock ABI 9 the sandbox's own sockets work, as do those at or below
 *allowUnixSockets*. On older kernels, and with *allowNestedUserNamespaces*, the
-only Unix sockets are stream and sequenced-packet pairs.
+command can make Unix sockets only by *socketpair*(2), of the stream and
+sequenced-packet types.
 
 ## Transparent networking
 
 A program that ignores the proxy variables works too. The proxy answers DNS on
 port 53 of every address, over UDP and TCP, and sends no query on. A name that
 the policy could admit on some port gets an IPv4 address from *syntheticRange*,
-and has no other record. Any other name does not exist, and is a violation, at
-most once a second. A query with EDNS gets the reason as an Extended DNS Error,
-which *dig*(1) shows. *localhost*, the names below it and the machine's name
-lead to the sandbox. Reverse lookups find nothing.
+and has no other record. Any other name does not exist, and is reported as a
+violation at most once a second. A query with EDNS gets the reason as an
+Extended DNS Error, which *dig*(1) shows. *localhost*, the names below it and
+the machine's name lead to the sandbox. Reverse lookups find nothing.
 
 Other TCP to any address but 127.0.0.0/8 and ::1 is redirected to the proxy's port
-1021, and judged as a connection to the name that has the address, or else to
-the address itself. So *connect*(2) always succeeds. Sending anything else
-there, such as UDP or ping, fails with EPERM.
+1021, and judged as a connection to the name that was given that address, or
+else to the address itself. So *connect*(2) always succeeds. Sending anything
+else there, such as UDP or ping, fails with EPERM.
 
 A refused client that begins to speak SSH, HTTP or gRPC within a second is told
 the reason, as REFUSALS in *srt-proxy*(1) describes. That includes HTTPS where
@@ -464,8 +477,8 @@ Git runs the command that the caller chose, by *GIT_SSH_COMMAND*,
 *core.sshCommand* or *GIT_SSH*, in git's own order. If there is none, *GIT_SSH*
 is _/dev/srt/ssh_, which runs *ssh* through *--relay* and shares no connection.
 
-In a transparent network any other ssh connects as usual. Without one, the relay
-becomes ssh's default ProxyCommand: it is added to the end of
+With transparent networking, any other ssh connects as usual. Without it, the
+relay becomes ssh's default ProxyCommand: it is added to the end of
 _/etc/ssh/ssh_config_, and _/dev/srt/bin_ comes first on *PATH*, with an *ssh*
 that adds it under *-F* too. Loopback hosts, and those with a ProxyCommand or
 ProxyJump of their own, are left alone.
@@ -479,9 +492,10 @@ gets a reset. The proxy relays the bytes unread, and no list or rule applies. A
 request for *localhost* that is sent to the proxy's own ports is judged as
 usual.
 
-A port in the sandbox has one use, so these cannot be the proxy's (3128, 1080,
-and 53 and 1021 unless *transparent* is false) or each other's. A host port that
-is taken stops the launch. Any user of the host can connect to a published port.
+No two of these may use the same port in the sandbox, and none may use one of
+the proxy's (3128, 1080, and 53 and 1021 unless *transparent* is false). A host
+port that is taken stops the launch. Any user of the host can connect to a
+published port.
 
 ## TLS termination
 
@@ -508,7 +522,7 @@ working directory.
 
 ## Other proxies
 
-The proxy takes its parents from *parentProxy*, or else from the caller's
+The proxy takes its parent proxies from *parentProxy*, or else from the caller's
 variables. A bad one stops the launch. If *parentProxy* holds a login, the
 settings file is hidden. The proxy keeps *HTTP_PROXY*, *HTTPS_PROXY* and
 *NO_PROXY*, in either case, even if *credentials* denies or masks them: it would
@@ -526,17 +540,17 @@ With *--proxy-socket*, the command runs only once that proxy has taken its
 ports. *--dry-run* connects too, but does not attach. If the proxy dies or cuts
 the command off, the command runs on with no network, and the launcher says so.
 
-The operator's policy is the ceiling, and the settings can only narrow it; see
-*srt-control*(7). Those that would choose a route or a CA are refused, and the
-caller's proxy variables and roots mean nothing to the proxy. If it terminates
-TLS, the command trusts its CA and credentials can be masked, with or without
-*tlsTerminate*. Settings and secrets may take 4 MiB in all. An update that is
-larger, or that the proxy refuses, cuts the command off.
+The policy of the proxy's operator is the ceiling, and the settings can only
+narrow it; see *srt-control*(7). Settings that would choose a route or a CA are
+refused, and the caller's proxy variables and roots mean nothing to the proxy.
+If it terminates TLS, the command trusts its CA and credentials can be masked,
+with or without *tlsTerminate*. Settings and secrets may take 4 MiB in all. An
+update that is larger, or that the proxy refuses, cuts the command off.
 
 With *--proxy-policy*, the settings narrow nothing, and *allowedDomains* only
-says where masked secrets may go. The sandbox is still planned from all of them:
-its ports, its trust bundle, and the files of the proxy that are hidden or
-guarded. The socket of *mitmProxy* is guarded even if it is absent.
+says where masked secrets may go. The settings still decide the rest of the
+sandbox: its ports, its trust bundle, and the files of the proxy that are hidden
+or guarded. The socket of *mitmProxy* is guarded even if it is absent.
 
 The proxy is told *--command-id*, of at most 1024 bytes, and never the command.
 The command cannot remove or replace the socket. Ports of *--publish* are served
@@ -544,10 +558,10 @@ by a private proxy that allows nothing else.
 
 The proxy gets the real values of masked secrets, so the launcher first checks
 who listens at the socket. That must be the caller, root, or the owner of the
-socket's directory. In the last case neither group nor others may be able to
-write that directory, or to replace a directory or link on the way to it. Anyone
-can be the first to make a directory in _/tmp_, so keep the socket elsewhere. A
-user that the launcher's user namespace does not map is refused.
+socket's directory. In the last case group and others must be unable to write
+that directory, or to replace a directory or link on the way to it. Anyone can
+be the first to make a directory in _/tmp_, so keep the socket elsewhere. A user
+that the launcher's user namespace does not map is refused.
 
 # THE CONTROL CHANNEL
 
@@ -574,18 +588,21 @@ the directories that lead to it are pinned.
 
 # THE CONSOLE
 
-Every launcher listens for *srt-ctl*(1), which can follow the sandbox's refusals,
-answer for *--ask*, and add or withdraw hosts. The socket's name is abstract, so
-no sandbox has it in its network namespace, and the launcher takes only the same
-user in the same user namespace. Added and withdrawn hosts outlast the updates of
-*--control-fd*. There may be 4096 of them, and 32 clients at once.
+Every launcher listens on a socket, its _console_, for *srt-ctl*(1), which can
+follow the sandbox's refusals, answer for *--ask*, and add or withdraw hosts.
+The socket is in the abstract namespace, which no sandbox shares with the host,
+and the launcher accepts only the same user in the same user namespace. Added
+and withdrawn hosts outlast the updates of *--control-fd*. There may be 4096 of
+them, and 32 clients at once.
 
 # VIOLATIONS
 
-Refused lookups, connections, requests and writes are reported, less those that
+A _violation_ is a refusal that the launcher reports. Refused lookups,
+connections, requests and writes are reported, except those that
 *ignoreViolations* matches; refused reads and Unix sockets are not. Without the
-broker, writes are reported only with *--violations*, *--annotate* or *--ask*, or
-for a shared proxy that asks, and only where there can be a seccomp listener.
+broker, writes are reported only with *--violations*, *--annotate* or *--ask*,
+or when a shared proxy wants them, and only where there can be a seccomp
+listener.
 
 Each JSON line has _time_, _kind_ (network-outbound, http-request, socks-tunnel
 or file-write), _target_, _rule_ (the entry that decided, or null), _line_ (as
@@ -594,10 +611,10 @@ The file is created with mode 0600, and its path may pass no link in a writable
 tree. If it is a FIFO, it is hidden, and the launch waits for its reader.
 
 Up to 4 MiB of reports wait in the proxy, which has 2 seconds (30 if it is
-shared) after the command's end to send the last. Up to 16 MiB wait for a slow
-reader of the file, and as much for one of stderr; what is lost beyond that is
-counted on stderr. At the end the launcher waits for those readers without
-limit, or for 2 seconds each once it has had a signal.
+shared) after the command's end to send the last. Up to 16 MiB each wait for a
+slow reader of the file and of stderr; what is lost beyond that is counted on
+stderr. At the end the launcher waits for those readers without limit, or for 2
+seconds each once it has had a signal.
 
 # ENVIRONMENT
 
@@ -607,9 +624,9 @@ The command inherits the caller's variables, with these set:
 	1
 
 *TMPDIR*
-	*CLAUDE_CODE_TMPDIR*, *CLAUDE_TMPDIR* or else _/tmp_ if that is scratch
-	space, _/tmp/claude_ if that is usable, and _/dev/shm_ if not. Left alone when
-	writing is not confined.
+	The first of these that applies: the caller's *CLAUDE_CODE_TMPDIR* or
+	*CLAUDE_TMPDIR*; _/tmp_, if it is scratch space; _/tmp/claude_, if it is
+	usable; _/dev/shm_. Left alone when writing is not confined.
 
 *HTTP_PROXY*, *HTTPS_PROXY*, *ALL_PROXY*, *GRPC_PROXY*, *FTP_PROXY*, *NO_PROXY*
 	The proxy, also in lower case. *NO_PROXY* has *localhost*, its two
@@ -652,7 +669,7 @@ _user_:_password_@, if its name holds *PROXY_PASS*, or if its name ends in
 # EXIT STATUS
 
 The command's status, or 128 + _n_ if it died of signal _n_. If it died of a
-SIGINT that the launcher got too, so does the launcher. Otherwise:
+SIGINT that the launcher got too, the launcher also dies of SIGINT. Otherwise:
 
 *1*
 	Bad usage or settings, a bad CA or parent proxy, a shared proxy that is out
@@ -664,9 +681,10 @@ SIGINT that the launcher got too, so does the launcher. Otherwise:
 
 # LIMITS
 
-A path may pass 40 links. A mirror may have 20,000 entries, and those above it
-1,000; a launch warns if the first is too large. The broker makes 1024 calls at
-once, and reads git configurations of 16 MiB.
+A path may pass 40 links. A mirror may have 20,000 entries, and the mirrors
+above it 1,000; a launch warns if a directory is too large for the first. The
+broker makes up to 1024 calls at once, and reads git configurations of up to 16
+MiB.
 
 Each hidden path and each entry of a mirror is a mount, of which the kernel
 allows *fs.mount-max* (100,000), and each directory with stand-ins takes a
@@ -674,9 +692,9 @@ descriptor. The launcher waits 10 seconds for each answer of the proxy, and
 1 second for another launcher that is removing stand-ins. *--relay* reads at
 most 16 KiB of the proxy's answer. A file of certificates may have 16 MiB.
 
-There may be 256 local ports and 64 published ones. Synthetic addresses last and
-are limited as for a workload under THE GATEWAY in *srt-appliance*(5). DNS over
-TCP takes 64 connections, queries of 4 KiB, and pauses of 10 seconds. In a
+There may be 256 local ports and 64 published ones. Synthetic addresses have the
+lifetime and limits given under THE GATEWAY in *srt-appliance*(5). DNS over TCP
+takes 64 connections, queries of 4 KiB, and pauses of 10 seconds. In a
 transparent network the kernel tracks every connection, up to
 *net.netfilter.nf_conntrack_max*.
 
@@ -686,15 +704,15 @@ the connection is then reset.
 
 # CAVEATS
 
-What the command makes below the top level is its own output, and that may be a
-repository. Git on the host obeys its configuration when it is run there, or
-once the directory is added to the project as a submodule, which the command can
-do too. Look at a new repository before you run git in the project.
+The protected names do not cover what the command makes in a subdirectory, and
+that may be a repository. Git on the host obeys its configuration when it is run
+there, or once the directory is added to the project as a submodule, which the
+command can do too. Look at a new repository before you run git in the project.
 
-A rule on a name holds with no window. When the host makes a link or git's
-configuration lead somewhere new, the broker learns of it a moment later: within
-20 times what that look takes, and for a pattern or a nested repository 50 times
-what its search takes.
+A rule on a name holds at every moment. But when the host makes a link or git's
+configuration lead somewhere new, the broker learns of it only at its next
+check. The delay is up to 20 times as long as a check takes, or for a pattern or
+a nested repository 50 times as long as its search takes.
 
 No rule takes back a descriptor. If the host gives a denied name to a file or
 directory that the command has open, or works in, the command can go on using
@@ -708,7 +726,7 @@ containers.
 
 Hiding a file, the CA key included, does not hide its copies, its other hard
 links or the temporary file of a save. A second bind mount that is already in a
-writable tree leads round a write deny.
+writable tree bypasses a write deny.
 
 The command cannot type into the terminal, but it can print escape sequences
 that the terminal answers, and the caller's shell may read those answers as
@@ -724,4 +742,4 @@ _/etc/ssh/ssh_config.d_, which *ssh* would reject, is hidden from all but root.
 
 # SEE ALSO
 
-*srt-proxy*(1), *srt-settings*(5), *srt-control*(7)
+*srt-proxy*(1), *srt-settings*(5), *srt-ctl*(1), *srt-control*(7)

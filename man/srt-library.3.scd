@@ -18,9 +18,10 @@ std::cerr << manager.annotate_stderr("npm install", "");
 
 # DESCRIPTION
 
-A *SandboxManager* runs one *srt-proxy*(1), and turns commands into command
-lines of *srt-launch*(1) that attach to it. You start those yourself. A
-connection belongs to the sandbox that made it, whatever it says about itself.
+A program that uses this library is an _embedder_. Its *SandboxManager* runs one
+*srt-proxy*(1), and turns commands into command lines of *srt-launch*(1) that
+attach to it. You start those yourself. A connection belongs to the sandbox that
+made it, whatever the client says about itself.
 
 The headers need C++17. Any thread may call any member, from a callback or a
 subscriber too, and a process may have several managers. The library sets no
@@ -38,10 +39,10 @@ working directory. A child of *fork*(2) may destroy a manager, but not use it.
 # THE MANAGER
 
 *SandboxManager*(_programs_ = {})
-	The two programs are those installed with the library, under whatever
-	prefix, unless *SandboxPrograms* names another *launcher*, or a *proxy*
-	other than the one beside it. PATH is never searched. No command can change
-	them.
+	The manager runs the *srt-launch* and *srt-proxy* that were installed with
+	the library, under whatever prefix. *SandboxPrograms* can name another
+	*launcher*, and another *proxy* than the one beside the launcher. PATH is
+	never searched. No command can change them.
 
 *initialize*(_config_, _callbacks_ = {}, _monitor_ = Monitor::network)
 	Starts the proxy, and returns warnings. While the proxy runs, it does
@@ -52,11 +53,11 @@ working directory. A child of *fork*(2) may destroy a manager, but not use it.
 *update_config*(_config_), *config*()
 	Running commands follow the keys that *--control-fd* of *srt-launch* can
 	change, and commands wrapped later get the rest too. These keys of *network*
-	keep their first values until a reset, and a change is among the warnings
-	returned: *parentProxy*, *httpProxyPort*, *socksProxyPort*,
-	*refuseOpaqueTunnels*, *requireHostMatch*, *checkServerName*,
-	*allowPlaintextHeaderSet*, *stripResponseHeaders*, *ambiguousRequestTarget*, and whether there is a
-	*tlsTerminate* and its authority. *allowLocalPorts* can only lose ports.
+	keep their first values until a reset, and changing one returns a warning:
+	*parentProxy*, *httpProxyPort*, *socksProxyPort*, *refuseOpaqueTunnels*,
+	*requireHostMatch*, *checkServerName*, *allowPlaintextHeaderSet*,
+	*stripResponseHeaders*, *ambiguousRequestTarget*, the presence of
+	*tlsTerminate*, and its CA. *allowLocalPorts* can only lose ports.
 	*config*() returns what was last given, if the manager is initialized.
 
 *register_allowed_domains*(_id_, _domains_), *unregister_allowed_domains*(_id_)
@@ -66,29 +67,32 @@ working directory. A child of *fork*(2) may destroy a manager, but not use it.
 	credentials.
 
 *reset*(), *is_sandboxing_enabled*()
-	Stops the proxy and releases every command and list, as the destructor does.
-	Running commands lose their network. The violations and subscriptions stay.
-	Sandboxing is enabled from *initialize* until then. *is_proxy_running*() is
-	the same, but false once the proxy has died.
+	*reset* stops the proxy and releases every command and list, as the
+	destructor does. Running commands lose their network. The violations and
+	subscriptions stay. Sandboxing is enabled from *initialize* until then.
+	*is_proxy_running*() is the same, but false once the proxy has died.
 
 *file_rules*(), *network_rules*(), *ineffective_patterns*()
-	What is hidden, read-only and writable, as *srt-launch --dry-run* would find
-	it here and now, with a masked file as hidden; the two host lists; the
-	patterns in *allowWrite* that grant nothing.
+	The first returns what is hidden, read-only and writable, as
+	*srt-launch --dry-run* would find it here and now, with a masked file as hidden. The
+	second returns the two host lists, and the third the patterns in
+	*allowWrite* that grant nothing.
 
 *check_dependencies*(), *is_supported_platform*()
-	The errors and warnings of *srt-launch --doctor*; false on WSL 1.
+	The first returns the errors and warnings of *srt-launch --doctor*. The
+	second is false on WSL 1.
 
 # COMMANDS
 
 *wrap*(_command_, _options_ = {}) returns a *SandboxedCommand*, with *argv*(),
 the present *environment*(), and a *shell_line*() that is safe for any bytes.
 Keep it until the command has exited; destroying it releases the command's
-settings. After its *end_with_this_process*(), the sandbox ends when you do.
+settings. After its *end_with_this_process*(), the sandbox ends when your
+process does. These are the _options_:
 
 *id*, *text*
-	What violations and questions call it. Both default to the command, but only
-	a given *id* is shown in a question or can have an allow list.
+	What violations and questions call the command. Both default to the command,
+	but only a given *id* is shown in a question or can have an allow list.
 
 *shell* (default bash)
 	Runs _command_, with *-c*.
@@ -128,18 +132,18 @@ visible request and never meet *filter_request*. *refuseOpaqueTunnels* refuses
 them.
 
 A question has *command_id*, *command*, *host* and *port*. All but *ask_host*'s
-add a *request*, with *method*, *url* and *headers*; *ask_rule*'s
-lacks it if it is about a whole connection. That one also has the *rule*, with
-its *reason* and *yes_lasts*, what a yes is *about*, and *is_write*.
-*check_condition*'s has the *rule* and its *when*, as JSON. *filter_request*'s has
-*target*, *normal_target*, *server_name*, *is_terminated* and *has_body*.
+add a *request*, with *method*, *url* and *headers*. *ask_rule*'s question has
+no *request* if it is about a whole connection. It also has the *rule*, with its
+*reason* and *yes_lasts*, what a yes is *about*, and *is_write*.
+*check_condition*'s has the *rule* and its *when*, as JSON. *filter_request*'s
+has *target*, *normal_target*, *server_name*, *is_terminated* and *has_body*.
 
 Each callback also gets a move-only *Reply*, with *allow*() and
 *deny*(_reason_); a *ConditionReply* has *answer*(_holds_). It may be answered
-later, from any thread. A callback that throws before that, or a reply that is
-destroyed, denies, as does *fail*(_reason_). A yes is not remembered.
-*is_open*() is false once nobody waits for the answer, and *wait_for*(_time_) waits
-for that.
+later, from any thread. The request is denied if the callback throws before
+answering, if the reply is destroyed unanswered, or by *fail*(_reason_). A yes
+is not remembered. *is_open*() is false once nobody waits for the answer, and
+*wait_for*(_time_) waits for that.
 
 *read_body*() waits for the next piece of the request's body, which is empty at
 the end. It gives nothing once the reply is not open. What is read is still
@@ -172,22 +176,23 @@ One that takes longer must not then use a manager that has been destroyed.
 # VIOLATIONS
 
 *violations*() returns the *SandboxViolationStore*. When a command has exited,
-all its violations are there, less those that *ignoreViolations* names. A
+all its violations are there, except those that *ignoreViolations* names. A
 *SandboxViolation* has *line*, *kind*, *target* and *rule*, as in
-*srt-launch --violations*; *reason*; *key*, and the same in base64 as
-*encoded_command*; *command*; and *timestamp*. Only *line* is safe to show as it
-is.
+*srt-launch --violations*; *reason*; *key*, which is the first 100 characters of the
+command's id; the key in base64, as *encoded_command*; *command*; and
+*timestamp*. Only *line* is safe to show as it is.
 
 *latest*(_count_ = 100), *total*(), *lost*(), *clear*()
 	The latest of all commands, oldest first; how many there have been; how many
 	overflowed the proxy's queue. Clearing leaves the counts.
 
 *add*(_violation_)
-	Keeps one of your own, by its *key*. A store that you construct has only these.
+	Adds a violation of your own, under its *key*. A store that you construct
+	has only these.
 
 *of_command*(_id_)
-	Those of one key: the first 100 characters of an id, or of a command that
-	has none. Commands with the same key share them.
+	The violations with the key of this id, or of this command if it has no id.
+	Commands with the same key share them.
 
 *subscribe*(_listener_)
 	Calls _listener_ with *latest*() at once, and after each change from a
@@ -205,17 +210,17 @@ _system_.
 # ENVIRONMENT
 
 The proxy gets only the variables for a parent proxy, *NODE_EXTRA_CA_CERTS*,
-those that begin SSL\_CERT\_ or OPENSSL\_, *RES_OPTIONS*, *LD_LIBRARY_PATH* and
-the sanitizers' options. Its paths are resolved by *initialize* and
-*update_config*.
+*CURL_CA_BUNDLE*, *REQUESTS_CA_BUNDLE*, those that begin SSL\_CERT\_ or
+OPENSSL\_, *RES_OPTIONS*, *LD_LIBRARY_PATH* and the sanitizers' options. Its
+paths are resolved by *initialize* and *update_config*.
 
 # FILES
 
 _/dev/shm/srt-library-XXXXXX_
 	The control socket and the commands' settings, with mode 0700. Every sandbox
-	has a _/dev_ of its own, so none can reach it. It goes at a reset or when
-	your process ends. If the proxy is killed too, it goes when the same user next
-	initializes a manager.
+	has a _/dev_ of its own, so none can reach it. It is removed at a reset or
+	when your process ends. If the proxy is killed too, it is removed when the
+	same user next initializes a manager.
 
 # LIMITS
 

@@ -13,8 +13,8 @@ ms to 30 s.
 
 The label _workload_ is the name of a workload's template, or its own if it has
 none. It is _default_ if the settings name none, and empty for a client that
-matched none. A series with that label appears on first use, and goes with its
-workload or template.
+matched none. A series with that label appears on first use, and is removed with
+its workload or template.
 
 *srt_proxy_workloads*{source}
 	Workloads now, from the file or the api.
@@ -23,12 +23,12 @@ workload or template.
 	Client connections accepted, open now, and allowed at once.
 
 *srt_proxy_connections_shed_total*
-	Connections turned away at the overall limit on connections, at that on
+	Connections turned away at the overall limit on connections or the limit on
 	metrics connections, or for lack of a descriptor.
 
 *srt_proxy_workload_connections_open*{workload}, *srt_proxy_workload_connections_limit*{workload}
 	A workload's connections now, and the most that it may have. For a template,
-	the first is of all its workloads, and the second of each.
+	the first counts all its workloads together, and the second holds for each.
 
 *srt_proxy_connections_revoked_total*
 	Connections cut by a reload, a deletion or an expiry, or because their
@@ -47,8 +47,8 @@ workload or template.
 	opaque_tunnel, too_many_tunnels, ambiguous_target, method_refused,
 	misdirected, tunnel_required, decider, decider_unavailable,
 	unusable_verdict, bad_request or client_left. A request in a terminated
-	tunnel counts as http. A tunnel closed for its server name was first
-	allowed.
+	tunnel counts as http. A tunnel that is closed for its server name is first
+	counted as allowed.
 
 *srt_proxy_upstream_failures_total*{workload, stage}
 	What was allowed and then failed, at lookup, dial, tls, parent or response.
@@ -68,8 +68,8 @@ workload or template.
 	lost or could not be reached.
 
 *srt_proxy_upgrades_total*{result}
-	Attempts to hand over to a new process, by success or failure. The new one
-	counts everything from zero.
+	Attempts to hand over to a new process, by success or failure. The new
+	process counts everything from zero.
 
 *srt_proxy_client_handshake_failures_total*
 	Clients whose TLS could not be terminated: often, they do not trust the CA.
@@ -101,7 +101,7 @@ workload or template.
 
 *srt_proxy_ca_expiry_timestamp_seconds*{workload}
 	When the CA that terminates its TLS expires. Each CA of the settings file is
-	there from the start, for the first that has it.
+	there from the start, labelled with the first workload that uses it.
 
 *srt_proxy_audit_lines_lost_total*
 	Lines that did not reach the audit log.

@@ -25,28 +25,28 @@ srt-proxy - an egress proxy that lets through only what its policy allows
 # DESCRIPTION
 
 *srt-proxy* serves HTTP/1.1 (CONNECT and absolute URLs) and SOCKS5 on each of
-its listeners. Clients need no login, and one that they offer is ignored, unless
-the settings have workloads (see *srt-appliance*(5)).
+its listeners. Clients need no login, and any that they offer is ignored, unless
+the settings have _workloads_: groups of clients, each with a policy of its own
+(see *srt-appliance*(5)).
 
-A destination's host is made canonical, then compared with *deniedDomains* and
+A client asks for a _destination_, a host and a port; the server there is the
+_origin_. The host is made canonical, then compared with *deniedDomains* and
 *allowedDomains* (see *srt-settings*(5)). A refused host is never looked up. An
 admitted name is resolved once, from _/etc/hosts_ or else by the servers of
-_/etc/resolv.conf_, with no search domains but those of *searchDomains*. Every
-address must pass the address check, and the survivors are tried as RFC 8305
-describes.
+_/etc/resolv.conf_, with no search domains but those of *searchDomains*. The
+addresses that pass THE ADDRESS CHECK are tried as RFC 8305 describes.
 
-_localhost_ and the names under it are never asked of DNS. Unless _/etc/hosts_
-has them, they are 127.0.0.1 and ::1.
+_localhost_ and the names under it are never looked up in DNS. Unless
+_/etc/hosts_ has them, they are 127.0.0.1 and ::1.
 
-Changes to both files take effect within a second. One that does not answer
-within half a second stays as it was. While _/etc/resolv.conf_ is
-missing, names no server or is half written, the earlier servers stay in use. A
-lookup under way outlives a change, and goes to the new servers if the old ones
-fail it.
+A change to _/etc/hosts_ or _/etc/resolv.conf_ takes effect within a second. If
+reading one takes over half a second, its earlier contents stay in use. So do
+the earlier servers while _/etc/resolv.conf_ is missing, names no server or is
+half written. A lookup under way goes to the new servers if the old ones fail.
 
-With a decider, a second process supplies the host lists and a verdict on each
-request; *srt-decider*(7) has its protocol, and the refusals and limits that
-differ. With a decider and *--settings*, both must allow.
+A _decider_ is a program that supplies host lists and a verdict on each request.
+*srt-decider*(7) has its protocol, and the refusals and limits that differ. With
+a decider and *--settings*, both must allow a request.
 
 # OPTIONS
 
@@ -67,8 +67,8 @@ abbreviated.
 
 *--listen-any-interface*
 	Allow any _host_ in *--listen* and *--metrics-listen*; an empty one means
-	all interfaces. Whoever can reach the listener can use it, so the private
-	ranges are closed to names.
+	all interfaces. Whoever can reach the listener can use it, so names may not
+	resolve to private addresses; see THE ADDRESS CHECK.
 
 *--control-socket* _path_
 	Let *srt-launch --proxy-socket* attach there, and serve its command under a
@@ -82,8 +82,8 @@ abbreviated.
 
 *--watch*
 	Reload within about a second when the settings file, a certificate or key
-	that it names, or a file of *--upstream-ca* changes, also by the swap of a
-	link, as in a Kubernetes ConfigMap.
+	that it names, or a file of *--upstream-ca* changes. That includes replacing
+	a symbolic link, as in a Kubernetes ConfigMap.
 
 *--metrics-listen* _address_
 	Serve _/metrics_, _/healthz_ and _/readyz_ there. See *srt-metrics*(7).
@@ -97,16 +97,16 @@ abbreviated.
 	or fewer under a control group's CPU quota, which is rounded up.
 
 *--upstream-ca* _file_
-	Trust the roots in this PEM file for origins and parents, besides those
-	under TRUSTED ROOTS. Repeatable.
+	Trust the roots in this PEM file for origins and parent proxies, besides
+	those under TRUSTED ROOTS. Repeatable.
 
 *--lifeline-fd* _n_
 	Stop when this pipe or socket ends. Data on it is discarded.
 
 *--host-fd* _n_
-	Take the policy from the embedding program on this socket, in place of
-	*--settings*, and put questions to it. Needs *--control-socket*. See
-	*srt-control*(7).
+	Take the policy from an _embedder_ (a program that uses *srt-library*(3)) on
+	this socket, in place of *--settings*, and put questions to it. Needs
+	*--control-socket*. See *srt-control*(7).
 
 *--attach-fd* _n_
 	Serve one sandbox, whose listeners and policy arrive on this socket, until
@@ -122,8 +122,8 @@ abbreviated.
 ## With a decider
 
 *--decider-command* _command_
-	Run _command_ as the decider, with the link as its standard input and
-	output.
+	Run _command_ as the decider. Its standard input and output are the _link_,
+	which carries the protocol.
 
 *--decider-fd* _n_
 	The link is this stream socket.
@@ -132,9 +132,10 @@ abbreviated.
 	The link is two pipes or sockets: from the decider, and to it.
 
 *--ca-fd* _n_
-	Read from here, to its end, the PEM certificate and key that terminate TLS,
-	and any issuers of that certificate (at most 1 MiB in all). With neither
-	this nor *tlsTerminate*, CONNECT is refused.
+	Read this descriptor to its end, for the PEM certificate and key of the
+	certificate authority (CA) that terminates TLS, and any issuers of that
+	certificate (at most 1 MiB in all). With neither this nor *tlsTerminate*,
+	CONNECT is refused.
 
 *--strip-response-header* _name_...
 	Withhold these response headers. Takes every word up to the next option.
@@ -156,13 +157,16 @@ abbreviated.
 
 # THE ADDRESS CHECK
 
-For each address that a name resolves to, the first line that fits decides:
+This check keeps an allowed name from leading to a forbidden address. An address
+is _opened_ if *allowedResolvedAddresses* has a range that holds it, under an
+entry that matches the name and port. For each address that a name resolves to,
+the first line that fits decides:
 
 . An address in *deniedDomains* is dropped.
 . With workloads, so is one in the top-level *deniedResolvedAddresses*, unless
   it is opened.
-. An address in *allowedDomains* is kept, unless only a range outside
-  127.0.0.0/8 has it.
+. An address in *allowedDomains* is kept, unless it is there only as part of a
+  range outside 127.0.0.0/8.
 . For _localhost_ and the names under it, only loopback is kept.
 . One in *deniedResolvedAddresses* is dropped, unless it is opened.
 . Loopback, unspecified, link-local, multicast, broadcast and cloud metadata
@@ -175,98 +179,103 @@ For each address that a name resolves to, the first line that fits decides:
 The private ranges are 10/8, 172.16/12, 192.168/16, 100.64/10 and fc00::/7. They
 are closed if the proxy has workloads or a decider, or serves other machines: by
 *--listen-any-interface*, an inherited or activated client socket that is not on
-loopback, or a listener with *proxyProtocol*. In report mode they are also
-closed to each host and port that no allow list names. Otherwise they are open,
-as for a launcher's private proxy.
+loopback, or a listener with *proxyProtocol*. In report mode (see
+*srt-appliance*(5)) they are also closed to each host and port that no allow
+list names. Otherwise they are open, as for a launcher's private proxy.
 
-An address is _opened_ if *allowedResolvedAddresses* has a range that holds it,
-under an entry that matches the name and port. Against a denied range the
-narrower wins, and of two equal ones the allowed. Under a shared proxy an
-address must pass both checks, so a launcher opens nothing that the operator has
-not.
+If an address is in both an allowed and a denied range, the narrower range wins,
+and the allowed one wins a tie. On a shared proxy an address must pass the
+operator's check and the launcher's, so a launcher opens nothing that the
+operator has not.
 
 The cloud metadata addresses, beyond the link-local ones, are 100.100.100.200,
 168.63.129.16, 192.0.0.192, fd00:ec2::/32, fd20:ce::254, fd00:c1::a9fe:a9fe,
 fd00:42::42, fd00:a9fe:a9fe::1 and fd00:100::100:200.
 
 An IPv4 address inside an IPv6 one (_::/96_, _::ffff:0:0:0/96_, _64:ff9b::/96_,
-_2002::/16_) is checked too, and can get it dropped. A range that opens a private
-or denied IPv4 address opens these forms of it. A destination given as an
-address needs only the lists, unless only a range allows it. No destination may
-be one of the proxy's own listeners.
+_2002::/16_) is checked too, and if it fails, the IPv6 address is dropped. A
+range that opens a private or denied IPv4 address opens these forms of it. A
+destination given as an address skips this check, unless only a range in
+*allowedDomains* allows it. No destination may be one of the proxy's own
+listeners.
 
 # FORWARDING
 
 A tunnel passes on a half-close as a half-close and a reset as a reset. If the
 proxy is killed or crashes, its clients and origins all get a reset. Unix
 sockets have no reset, so a client on one cannot tell a cut tunnel from its end.
-Bulk data is spliced through a pipe, or copied when none can be had.
+Bulk data is spliced through a pipe, or copied when no pipe is free.
 
 A request is parsed strictly and written afresh. *Host* is rebuilt from the URL,
 hop-by-hop fields and trailers are dropped, and nothing is added. The path goes
-as it was spelt. Bodies stream, and one seen to be cut never looks complete.
-The proxy answers *Expect: 100-continue* itself, and drops interim responses.
+as it was spelt. Bodies stream, and a body that was cut short is not passed on
+as complete. The proxy answers *Expect: 100-continue* itself, and drops interim
+responses.
 
-Any token is a method, and is forwarded as it is spelt. TRACK gets 405. HEAD,
-CONNECT and TRACE get 400 unless they are in capitals, since servers differ on
-what they then mean. So do GET, POST, PUT, PATCH, DELETE and OPTIONS, where a
-decider or a request filter would judge them.
+Any HTTP token is accepted as a method, and is forwarded as it is spelt. TRACK
+gets 405. HEAD, CONNECT and TRACE get 400 unless they are in capitals, since
+servers differ on what they then mean. So do GET, POST, PUT, PATCH, DELETE and
+OPTIONS, where a decider or a request filter would judge them.
 
-A response is written afresh too, and what has only one meaning is mended: the
-same *Content-Length* twice, a folded line, a bare LF, a space before a colon,
-and extra spaces in the status line or after a chunk's size. Lengths that
-differ, a length beside *Transfer-Encoding*, and a fold in either field get 502.
+A response is written afresh too, and faults that leave its meaning clear are
+mended: the same *Content-Length* twice, a folded line, a bare LF, a space
+before a colon, and extra spaces in the status line or after a chunk's size.
+Lengths that differ, a length beside *Transfer-Encoding*, and a fold in either
+field get 502.
 
-One cut cannot be seen: a body with neither a length nor chunks ends with its
-connection, and many origins close that without TLS's close_notify. So such a
-body is passed on as complete unless it ends with a reset or inside a TLS
-record.
+There is one case in which the proxy cannot see that a body was cut short. A
+body with neither a length nor chunks ends with its connection, and many origins
+close the connection without TLS's close_notify. So such a body is passed on as
+complete unless it ends with a reset or inside a TLS record.
 
-A request with *Upgrade* counts as a write, and after a 101 its connection is a
-tunnel. An offer of h2c, HTTP or TLS is removed, since requests sent after such
-a switch could not be judged.
+A request with *Upgrade* counts as a write (see REQUEST RULES in
+*srt-settings*(5)), and after a 101 its connection is a tunnel. An offer of h2c,
+HTTP or TLS is removed, since requests sent after such a switch could not be
+judged.
 
 ## Reused connections
 
 An idle connection to an origin is kept for 4 seconds. If the origin sends
-*Keep-Alive: timeout=*_n_, it is given up a second before that at the latest, or
-at half of a timeout under 2 seconds.
+*Keep-Alive: timeout=*_n_, the connection is given up a second before that at
+the latest, or halfway if the timeout is under 2 seconds.
 
 An idempotent request without a body may take any idle connection, and is sent
 once more on a new one if that proves dead. Any other request, such as a POST,
 takes one only within an announced timeout, or else within 250 ms of its last
-use. After an origin has closed one, such requests keep for a minute to half of
-the time for which that one was idle.
+use. When an origin closes an idle connection, then for the next minute such
+requests take only connections that have been idle for less than half as long.
 
-If such a request still crosses the origin's close, it is sent again only if TCP
-shows that none of it arrived, and at most 16 KiB of its body has gone.
-Otherwise the client gets 502. If the origin reset the connection and the client
-was reusing its own, that is closed instead, so the client's rule for retrying
-applies.
+If the origin still closes the connection just as such a request is sent, the
+request is sent again only if TCP shows that none of it arrived, and at most 16
+KiB of its body has gone. Otherwise the client gets 502. If the origin reset the
+connection and the client was reusing its own connection, the proxy closes the
+client's instead, so that the client's rule for retrying applies.
 
 # TLS
 
 With *tlsTerminate*, an admitted CONNECT to a host that is not excluded gets its
-200 at once. If the client then opens with TLS, the proxy ends that itself (TLS
-1.2 and 1.3), judges each request, and sends it over TLS of its own. No byte of
-a request leaves before the origin's certificate has been verified. Any other
-opening makes an opaque tunnel, so the client must speak first. Sessions are
+200 at once. If the client then opens with TLS, the tunnel is _terminated_: the
+proxy ends the TLS itself (1.2 and 1.3), judges each request, and sends it over
+TLS of its own. No byte of a request leaves before the origin's certificate has
+been verified. If the client opens with anything else, the tunnel is _opaque_:
+its bytes pass unread. Either way, the client must speak first. Sessions are
 resumed on both sides.
 
 A hello whose ALPN lists protocols and no HTTP among them (*postgresql*, *imap*,
 *acme-tls/1*) is not answered by the proxy, and makes an opaque tunnel. Where
-none is allowed, the client gets the alert *no_application_protocol*, and the
-refusal names the protocol. A hello with no ALPN is terminated.
+opaque tunnels are refused, the client gets the alert *no_application_protocol*,
+and the refusal names the protocol. A hello with no ALPN is terminated.
 
-An origin that requires a client certificate gives a 502 that says so. Give the
-proxy one in *originCertificates*, or list the origin in
+If an origin requires a client certificate, the client gets a 502 that says so.
+Give the proxy one in *originCertificates*, or list the origin in
 *tlsTerminate.excludeDomains*, and the client can present its own. An origin
 that asks by renegotiating is not recognised, and gives a plain 502.
 
 The certificate that the client is shown has a P-256 key, and names the server
-that it asked for, or the destination under *requireHostMatch* or if it asked
-for none. It is valid for 99 days from the day before, but never beyond its CA.
-The CA's certificate and its issuers are sent with it.
+that the client asked for. Under *requireHostMatch*, or if the client asked for
+no server, it names the destination. It is valid for 99 days from the day
+before, but never beyond its CA. The CA's certificate and its issuers are sent
+with it.
 
 When an opaque tunnel to a name opens with a TLS hello, any other server name in
 it must itself be admitted for an opaque tunnel, or the tunnel is closed. The
@@ -301,10 +310,10 @@ uses a connection or a TLS session that the earlier roots verified.
 # HTTP/2
 
 In a terminated tunnel, a client that offers *h2* and not *http/1.1* gets
-HTTP/2, and with *tlsTerminate.preferHttp2* so does any that offers it. Its
-origin is offered both versions and spoken to in the one that it selects. A
-client that has HTTP/1.1 is forwarded in HTTP/1.1, so an origin that speaks only
-HTTP/2 needs *preferHttp2*.
+HTTP/2, and with *tlsTerminate.preferHttp2* so does any that offers it. The
+origin is then offered both versions, and selects one. The requests of an
+HTTP/1.1 client are forwarded in HTTP/1.1, so an origin that speaks only HTTP/2
+needs *preferHttp2*.
 
 Each stream is judged as a request of its own, with *:authority* as its Host,
 and a refusal answers only that stream. A scheme other than https and any field
@@ -313,14 +322,14 @@ once. *te: trailers* and the trailers of a response pass; those of a request are
 dropped. There is no server push and no CONNECT, so WebSocket needs HTTP/1.1.
 
 Streams share HTTP/2 connections to the origin that belong to their tunnel. Each
-connection that a tunnel needs beyond its first, as it does for every concurrent
-stream to an HTTP/1.1 origin, counts towards its workload's
-*limits.connections*. A stream that the origin declines is sent again, unless
-more than 16 KiB of its body has gone; then it is declined to the client.
+connection beyond a tunnel's first counts towards its workload's
+*limits.connections*; an HTTP/1.1 origin needs one for every concurrent stream.
+A stream that the origin declines is sent again, unless more than 16 KiB of its
+body has gone; then it is declined to the client.
 
 A gRPC message states its length, so a credential is put into one only if every
-sentinel or placeholder for that host is as long as its secret, and never into a
-compressed message.
+sentinel or placeholder for that host (see CREDENTIALS in *srt-settings*(5)) is
+as long as its secret, and never into a compressed message.
 
 # TRANSPARENT CONNECTIONS
 
@@ -328,13 +337,13 @@ A connection that a command under *srt-launch*(1) makes without the proxy
 variables is judged like a CONNECT to its destination; that page says what a
 refused client is told. What happens to an admitted one depends on its first
 bytes. An HTTP/1.x request line makes it a series of plain requests. TLS is
-terminated if a CONNECT would be. Anything else is an opaque tunnel, where one
-is allowed.
+terminated if it would be in a CONNECT tunnel. Anything else is an opaque
+tunnel, where one is allowed.
 
-There, the server may be the one to speak first, so the proxy dials once the
-client has been silent for 20 ms, and waits at most 250 ms for the rest of what
-may be a request line. Where no opaque tunnel is allowed, the client has as long
-to speak as for a request head.
+In an opaque tunnel the origin may be the one to speak first, so the proxy dials
+once the client has been silent for 20 ms, and waits at most 250 ms for the rest
+of what may be a request line. Where no opaque tunnel is allowed, the client has
+as long to speak as for a request head.
 
 # SUBCOMMANDS
 
@@ -372,39 +381,40 @@ for deny and 2 if it cannot tell.
 
 ## suggest
 
-Prints settings whose *allowedDomains* are the hosts and ports that an audit log
-(*-* for standard input) shows were let through. If a name led to an address
-that the address check could drop, *allowedResolvedAddresses* opens it to that
-name, with a warning. A name that was refused for a private address draws one
-too. With *--settings* it keeps the rest of that file, turns report mode off,
-and adds the reported paths of hosts that have allow rules. Without, workloads
-are matched by the addresses seen. The log may hold a million different
-destinations, paths and clients, and lines of 1 MiB.
+Reads an audit log (*-* for standard input), and prints settings whose
+*allowedDomains* are the destinations that were let through. If a name led to an
+address that the address check could drop, *allowedResolvedAddresses* opens it
+to that name, with a warning. A name that was refused for a private address also
+draws a warning. With *--settings* it keeps the rest of that file, turns report
+mode off, and adds the reported paths of hosts that have allow rules. Without
+that option, workloads are matched by the addresses seen. The log may hold a
+million different destinations, paths and clients, and lines of 1 MiB.
 
 ## firewall
 
 Prints nftables rules for the gateway of *srt-appliance*(5), as the tables
 _srt_. They redirect DNS and all other TCP from the interfaces to the first
-*dns* and *gateway* listener for each family. They drop all else, but for
+*dns* and *gateway* listener for each family. They drop everything else, except
 neighbour discovery and replies to this host, and forward nothing to or from the
-interfaces. A source address that is not routed by its interface is dropped, as
-are lookups beyond 5000 a second on one interface, and all from an interface
-that joins a bridge. The host sends no ICMPv6 Parameter Problem to anyone, since
-it could quote what a machine chose.
+interfaces. They also drop packets whose source address is not routed through
+their interface, lookups beyond 5000 a second on one interface, and everything
+from an interface that is a port of a bridge. The host sends no ICMPv6 Parameter
+Problem to anyone, since it could quote what a machine chose.
 
 *--settings* _file_
 	The listeners must have fixed ports.
 
 *--interface* _name_
-	Where machines are attached. It may end in \*, and be repeated, as may the
-	next two.
+	An interface to which machines are attached. It may end in \*. Repeatable.
 
 *--bridge-port* _name_
-	A port of such a bridge, from which no frame may pass to another. It is
-	required if an interface is a bridge on this host.
+	A port of a bridge that *--interface* names; no frame may pass from it to
+	another port. Required if an interface is a bridge on this host. It may end
+	in \*. Repeatable.
 
 *--listener* _name_
 	An ordinary listener that the machines may also use. It may not end in \*.
+	Repeatable.
 
 ## password
 
@@ -412,8 +422,7 @@ Prints a new random password, and its *passwordHash* for *srt-appliance*(5).
 
 ## ca
 
-Creates an authority for terminating TLS, which can sign only server
-certificates.
+Creates a CA for terminating TLS, which can sign only server certificates.
 
 *--cert* _file_, *--key* _file_
 	Where to write its certificate (mode 0644) and its P-256 key (mode 0600).
@@ -473,13 +482,14 @@ Each entry has the status, any *X-Proxy-Error* header, and any SOCKS reply.
 SOCKS 07 or 08
 	BIND or UDP ASSOCIATE; an unknown type of address. SOCKS4 gets no answer.
 
-The reason is given in a form that the client shows. Control characters in it
-become spaces, and it is cut to 500 characters, or 1000 in SSH.
+The reason for a refusal is sent in a form that the client will show. Control
+characters in it become spaces, and it is cut to 500 characters, or 1000 in SSH.
 
 HTTP
 	It is the body, and in ASCII the status phrase and the header
-	*X-Proxy-Reason*. The lists' body is "Connection blocked by network
-	allowlist", followed by any reason that the settings or a host program gave.
+	*X-Proxy-Reason*. When the host lists refuse, the body is "Connection
+	blocked by network allowlist", followed by any reason that the settings or
+	an embedder gave.
 
 A request with an AWS signature
 	The body is the service's own form of error, in XML, JSON or CBOR. A 403 has
@@ -558,9 +568,9 @@ A name in bold is the key in *limits* that changes the figure; see
 |  A head
 :  As in HTTP/1.1, but at most 64 KiB and 8 CONTINUATION frames
 |  A stream's window
-:  64 KiB, growing to 4 MiB; to 64 MiB for a distant origin, while half of *bufferedBytes* is free
+:  64 KiB, growing to 4 MiB; to 64 MiB if the origin's round trip is 5 ms or more, while half of *bufferedBytes* is free
 |  Growth of a connection's windows
-:  8 MiB in all, apart from that
+:  8 MiB in all, not counting growth for distant origins
 |  Frames that a peer has not taken
 :  4096
 |  Sending a declined stream again
@@ -590,22 +600,24 @@ A name in bold is the key in *limits* that changes the figure; see
 |  Activated sockets
 :  256
 
-The proxy raises its limit on open files to the hard limit, and admits as many
-connections as seven sixteenths of it, less a few for each worker. The rest is
-for origins, idle connections and pipes, so a low limit leaves fewer of the last
-two than stated above.
+The proxy raises its limit on open files to the hard limit, and admits client
+connections up to seven sixteenths of that, less a few for each worker. The rest
+is for connections to origins and for pipes, so a low limit allows fewer idle
+connections and pipes than stated above.
 
 # LIFE CYCLE
 
 Each listener is announced on standard error by a line such as _srt proxy:
-serving 127.0.0.1:3128_. On SIGTERM, the end of the lifeline or the death of the
-command line's decider, the proxy stops accepting after *limits.drainDelayMs*,
-gives open connections *limits.drainTimeoutMs*, cuts the rest and writes _srt
-proxy: stopped (WHY)_. A service manager is told READY, RELOADING and STOPPING.
+serving 127.0.0.1:3128_. On SIGTERM, the end of *--lifeline-fd* or the death of
+a decider given on the command line, the proxy stops accepting after
+*limits.drainDelayMs*, gives open connections *limits.drainTimeoutMs*, cuts the
+rest and writes _srt proxy: stopped (WHY)_. A service manager is told READY,
+RELOADING and STOPPING.
 
 SIGHUP reads the settings file and the trusted roots again (see
 *srt-appliance*(5)) and reopens the audit log, and SIGUSR2 begins an upgrade.
-With no settings file either kills the proxy at once, as SIGINT always does.
+With no settings file, either signal kills the proxy at once, as SIGINT always
+does.
 
 Before it serves, the proxy confines itself: it gains no new privileges, cannot
 be dumped or traced, and a seccomp filter refuses it *execve*(2), *ptrace*(2)
@@ -616,24 +628,24 @@ command line.
 
 # UPGRADING IN PLACE
 
-On SIGUSR2 the proxy runs its command line again, and so whatever program now
-has its name. The new process reads the settings, and takes over the listeners,
-the metrics port and the admin API's workloads. Listeners may be added and
-removed. The old one then writes _upgraded; process PID serves now_, tells a
-service manager that PID, and finishes its connections and attached commands
-within *limits.upgradeTimeoutMs*.
+On SIGUSR2 the proxy runs its command line again, which starts whatever program
+is now installed under its name. The new process reads the settings, and takes
+over the listeners, the metrics port and the admin API's workloads. Listeners
+may be added and removed. The old one then writes _upgraded; process PID serves
+now_, tells a service manager that PID, and finishes its connections and
+attached commands within *limits.upgradeTimeoutMs*.
 
 If the new process fails, or takes over 60 s to load or 120 s more to take over,
 the old one writes _upgrade failed_ and goes on.
 
 Until it ends, the old process follows every change and reload of the new one,
-and drains when that does. It cuts its connections if the new one dies, or if it
-cannot read the settings. So upgrade first, and add keys that only the new
-version knows once the old process has gone.
+and drains when the new one does. It cuts its connections if the new one dies,
+or if it cannot read the settings. So upgrade first, and add keys that only the
+new version knows once the old process has gone.
 
-Started as process 1, as in a container, it serves from a child, passes signals
-on and reaps orphans. Such a proxy cannot be upgraded, nor can one that has
-*--decider-fd*, *--decider-in*, *--ca-fd* or *--lifeline-fd*.
+When the proxy is process 1, as in a container, it serves from a child process,
+passes signals on and reaps orphans. Such a proxy cannot be upgraded, nor can
+one that has *--decider-fd*, *--decider-in*, *--ca-fd* or *--lifeline-fd*.
 
 # ENVIRONMENT
 

@@ -8,7 +8,7 @@ srt-settings - the settings file of srt-launch and srt-proxy
 
 The file is the one named by *--settings*. Without that option *srt-launch*(1)
 reads _~/.srt-settings.json_, and only if that does not exist runs with every
-list empty. *PROFILES* tells how settings combine.
+list empty. *PROFILES* describes how settings combine.
 
 ```
 {
@@ -24,9 +24,12 @@ list empty. *PROFILES* tells how settings combine.
 }
 ```
 
-*srt-proxy*(1) needs *network*, *workloads* or *templates*, and *srt-launch* no
-key at all, but an empty file is an error. A missing list or section is empty,
-and a missing boolean false, but for *checkServerName* and *transparent*.
+*srt-proxy*(1) needs *network*, *workloads* or *templates*. *srt-launch* needs
+no key, but an empty file is an error. A missing list or section is empty, and a
+missing boolean is false, except *checkServerName*, *transparent* and *broker*.
+
+Some keys are for an _embedder_: a program that runs the proxy through
+*srt-library*(3).
 
 # FORMAT
 
@@ -34,8 +37,8 @@ The file holds one JSON object, with no comments and no trailing commas, or one
 YAML document if its name ends in _.yaml_ or _.yml_. It is UTF-8 or UTF-16, with
 or without a byte-order mark, and with any line ends.
 
-Types are exact: "true" in quotes is no boolean, and null does not stand for an
-omitted key or an empty list. A repeated key is an error. Any error stops the
+Types are exact: "true" in quotes is not a boolean, and null does not stand for
+an omitted key or an empty list. A repeated key is an error. Any error stops the
 program. All errors are reported at once, each with the file and the dotted key;
 a syntax error is reported alone, with its line.
 
@@ -58,10 +61,10 @@ network:
 
 A profile is a settings file that others add to. The top-level key *extends*
 names one or a list of them, as does *--profile* of *srt-launch*(1). A name with
-a slash is a path, which follows the file that gives it. Any other is that of a
-shipped profile or of _~/.srt-profiles/NAME.yaml_, which only *srt-launch* looks
-for. The command can change neither that directory, nor a profile in use, nor a
-file that one of those or _~/.srt-settings.json_ extends.
+a slash is a path, relative to the file that gives it. Any other name means a
+shipped profile or, for *srt-launch* only, _~/.srt-profiles/NAME.yaml_. The
+command cannot change that directory, a profile in use, or any file that is
+extended by a profile there, by one in use or by _~/.srt-settings.json_.
 
 *secrets*
 	Hides the usual keys, tokens, browser profiles and shell histories, and
@@ -75,23 +78,31 @@ file that one of those or _~/.srt-settings.json_ extends.
 	scratch space. The public registries can be read, through *tlsTerminate*.
 
 *browser*
-	The same for Chromium and Chrome, with no host.
+	The same file rules for Chromium and Chrome. It allows no host.
 
 *claude*, *codex*
-	*git*, with the model's API and its key masked. The agent keeps its state
-	in _~/.local/state/srt_, apart from what it uses outside the sandbox.
+	Extend *git*, allow the model's API and mask its key. The agent keeps its
+	state in _~/.local/state/srt_, apart from what it uses outside the sandbox.
 
-All extend *secrets*, and their text is in _share/srt/profiles_. Each profile
-counts once, before whatever names it. The settings file comes last, and the
-options count as part of it.
+Each of these includes *secrets*. Their text is in _share/srt/profiles_. Each
+profile is applied once, before whatever names it. The settings file comes last,
+and the options count as part of it.
 
 - Lists add up. Paths in them are relative to the working directory, as always.
-- A deny always wins. Only the file or profile that has a *denyRead* can reopen part of it. An allow pattern from elsewhere that starts above such a deny has no effect, with a warning.
-- *strictAllowlist*, *refuseOpaqueTunnels*, *requireHostMatch*, *checkServerName* and *broker* are true if any says so. So an explicit "disabled": false or "default": "deny" wins. Of other values the last holds.
-- *filesystem.disabled* beside file denies from elsewhere is an error, and so is it or "default": "allow" beside *git.allowCommits*.
+- A deny always wins. Only the file or profile that has a *denyRead* can reopen
+  part of it. An allow pattern from elsewhere that starts above such a deny has
+  no effect, with a warning.
+- *strictAllowlist*, *refuseOpaqueTunnels*, *requireHostMatch*,
+  *checkServerName* and *broker* are true if any file says so. An explicit
+  "disabled": false or "default": "deny" in *filesystem* wins likewise. For
+  other values, the last one holds.
+- It is an error for one file to set *filesystem.disabled* while another has
+  file denies. It is also an error for one to set that key or "default": "allow"
+  while another has *git.allowCommits*.
 
-There may be 256 profiles, 16 levels deep. *srt-library*(3) and *--control-fd*
-take no *extends*, and an update replaces the profiles' network lists too.
+There may be 256 profiles, 16 levels deep. *srt-library*(3) and
+*srt-launch --control-fd* take no *extends*, and an update replaces the profiles' network
+lists too.
 
 # MISTAKES
 
@@ -101,13 +112,13 @@ misspelt or misplaced form of a key that does, such as *denyWrtie* or
 deny, denied, block, blacklist, disallow or forbid. So is any unknown key in a
 literal path entry, in a request rule, in the keys that *srt-appliance*(5)
 describes, and in *credentials* outside the items of *files* and *envVars*.
-Others draw a warning, so a file from a newer version opens.
+Other unknown keys draw a warning, so a file from a newer version still loads.
 
-These entries can never match what was meant. In a deny or ask list,
+The following entries can never match what was meant. In a deny or ask list,
 *credentials.files* and *mitmProxy.domains* they are errors, and elsewhere they
 draw a warning. The message says what to write.
 
-- A _host_ that no name or address is spelt as.
+- A _host_ that is not the spelling of any name or address.
 - A rule's path with a query, a fragment, a stray space or {a,b}, or one that
   *REQUEST RULES* says servers may read in different ways.
 - A _path_ with a variable ($HOME, %HOME%), ~user/, {a,b} or white space at an
@@ -126,7 +137,7 @@ the installation, an editor completes and describes keys and marks wrong values.
 Name it in the top-level key *$schema*, which the programs ignore, or in YAML
 in the comment "# yaml-language-server: $schema=_path_".
 
-The schema accepts every file that either program does. It cannot see which
+The schema accepts every file that either program does. It cannot check which
 program will read the file, the finer grammar of a string such as a _host_,
 _range_, URL or regular expression, a repeated key, a rule that ties one object
 or item to another, the *MISTAKES* above, or the files that the settings name.
@@ -160,9 +171,9 @@ These keys are in *network*.
 
 	This list and the next also take a range of ports, as in
 	example.com:8000-8099, and a range of addresses, as in 10.1.0.0/16,
-	10.1.0.0/16:443 or [fd00::/8]:443. That matches no name. An address that
-	only a range allows must pass *THE ADDRESS CHECK* of *srt-proxy*(1), so a
-	wide one opens no metadata service.
+	10.1.0.0/16:443 or [fd00::/8]:443. A range of addresses matches no name. An
+	address that only a range allows must pass *THE ADDRESS CHECK* of
+	*srt-proxy*(1), so a wide range opens no metadata service.
 
 *deniedDomains*: list of _host_
 	Refused even if allowed. Also takes \* and \*:_port_.
@@ -172,39 +183,40 @@ These keys are in *network*.
 
 *allowedResolvedAddresses*: object that maps a _host_ to a list of _range_
 	Addresses to which those hosts, and no others, may resolve though they are
-	private or denied: {"db.example.com": ["10.1.0.0/16"]}. It admits no host.
-	See *THE ADDRESS CHECK* in *srt-proxy*(1).
+	private or denied: {"db.example.com": ["10.1.0.0/16"]}. The hosts must still
+	be allowed. See *THE ADDRESS CHECK* in *srt-proxy*(1).
 
 *deniedResolvedAddresses*: list of _range_
 	Further addresses to which an allowed name may not resolve.
 
 *searchDomains*: list of up to 32 domains
 	A name of one label that _/etc/hosts_ lacks is looked up under each of these
-	in turn. A full name is left out if it is denied, or if a deny or ask rule
-	names it and not the short one. The allow list needs the name as the client
-	gives it. A name with a dot is never searched for.
+	in turn. A resulting name is skipped if it is denied, or if a deny or ask
+	rule names it and not the short one. The allow list needs the name as the
+	client gives it. A name with a dot is never searched for.
 
 *originCertificates*: list of objects with *hosts*, *certPath* and *keyPath*
 	For *srt-proxy*: a client certificate, which it presents to those hosts if
 	they ask. The first entry for a host counts. It needs *tlsTerminate*. A
-	request that only report mode admits is refused such a host.
+	request to such a host is refused if only report mode admits it.
 
 *syntheticRange*: range, or a list of one for IPv4 and one for IPv6
-	Where the addresses that stand for names come from, in a sandbox and behind
-	a gateway. The defaults are 240.0.0.0/5 and fd73:7274::/96. A range has at
-	least 256 addresses, and none that is unspecified, loopback, link-local or
-	multicast. A real host within it can be reached only by name.
+	In a sandbox and behind a gateway, DNS answers each allowed name with a
+	made-up address from this range. The defaults are 240.0.0.0/5 and
+	fd73:7274::/96. A range has at least 256 addresses, and none that is
+	unspecified, loopback, link-local or multicast. A real host within it can be
+	reached only by name.
 
 *strictAllowlist*: boolean
-	A program that embeds the proxy cannot admit further hosts; see
-	*srt-library*(3). Without such a program the key changes nothing.
+	Neither an embedder nor an answer to *srt-launch --ask* can admit further
+	hosts.
 
 *transparent*: boolean
 	Whether programs that ignore the proxy variables reach what is allowed, as
 	*srt-launch*(1) describes. By default they do if the kernel has what that
-	needs, and neither *httpProxyPort* nor *socksProxyPort* is set, whose proxy
-	they would bypass. With true, either obstacle stops the launch. *srt-proxy*
-	has no sandbox, and warns of this key.
+	needs, and neither *httpProxyPort* nor *socksProxyPort* is set, since they
+	would bypass that proxy. With true, either obstacle stops the launch.
+	*srt-proxy* has no sandbox, and warns of this key.
 
 *allowLocalPorts*: list of ports
 	These TCP ports of the host's loopback are reachable at *localhost* in the
@@ -219,8 +231,8 @@ These keys are in *network*.
 	Lifts the restriction on Unix sockets.
 
 *checkServerName*: boolean (default true)
-	An opaque tunnel to one name may not open TLS to another that the policy
-	refuses. See *TLS* in *srt-proxy*(1).
+	An _opaque_ tunnel, whose bytes pass unread, may not open TLS to another
+	name that the policy refuses. See *TLS* in *srt-proxy*(1).
 
 *refuseOpaqueTunnels*: boolean
 	Refuses what cannot be read: SOCKS, tunnels that are not terminated, and
@@ -246,24 +258,25 @@ tunnels that do not open with TLS, and TLS whose ALPN offers no HTTP stay
 opaque, except to a host that may get a secret; see *SECRETS THAT COME BACK*.
 
 *caCertPath*, *caKeyPath*: strings
-	The PEM files of the RSA or EC authority that signs for hosts; both or
-	neither. Without them one is made for the run, with its key in memory only.
-	If the authority is not a root, put its issuers in *caCertPath* too, in any
-	order and up to the root. Clients are sent that chain, of at most 16
-	certificates, and a sandbox trusts it. Other certificates in the file are
-	not used.
+	The PEM files of the RSA or EC certificate authority (CA) that signs for
+	hosts; give both or neither. Without them one is made for the run, with its
+	key in memory only. If the CA is not a root, put its issuers in *caCertPath*
+	too, in any order and up to the root. Clients are sent that chain, of at
+	most 16 certificates, and a sandbox trusts it. Other certificates in the
+	file are not used.
 
 *excludeDomains*: list of _host_, with no port and no brackets
-	Admitted hosts whose tunnels stay opaque, as those must that require the
-	client's own certificate.
+	Admitted hosts whose tunnels stay opaque. List here any host that requires
+	the client's own certificate.
 
 *extraCaCertPaths*: list of strings
 	Files of further certificates for the sandbox, not the proxy, to trust. A
-	remote workload gets them with the CA's; see *srt-appliance*(5).
+	remote workload gets them with the CA's certificate; see *srt-appliance*(5).
 
 *preferHttp2*: boolean
 	A client that offers both HTTP/2 and HTTP/1.1 gets HTTP/2. Otherwise only a
-	client that offers no HTTP/1.1 does, as gRPC's do. See *srt-proxy*(1).
+	client that offers no HTTP/1.1, such as a gRPC client, gets it. See
+	*srt-proxy*(1).
 
 *maxTunnels*: integer from 1 to 65536
 	How many terminated tunnels may be open. The next gets 503. The default is
@@ -286,7 +299,7 @@ the method. Any other request is a *write*. Six lists in *network* judge them:
 	Refuse what they cover, whatever allows it.
 
 *askRead* (every request), *askWrite* (writes)
-	Refuse too, as there is nobody to ask.
+	Ask the embedder about what they cover. With no embedder, they refuse it.
 
 ```
 "allowRead": ["github.com"],
@@ -298,10 +311,10 @@ An entry is _host_[/_path_], or an object whose *path* is one or a list of
 those. An ask or deny object may have a *reason* to give, and *unless*, a list
 of allow entries that it spares.
 
-Two more keys are for a program that embeds the proxy, which alone can answer an
-ask rule; see *srt-library*(3). It judges *when*, any JSON value that makes an
-entry conditional, and is told *yesLasts*, "request" or "session". Without such
-a program, a request that meets a *when* is refused.
+An object may have two more keys, for an embedder. *when* is any JSON value, and
+the entry applies only if the embedder says that this condition holds. With no
+embedder, a request that meets a *when* is refused. *yesLasts*, "request" or
+"session", tells the embedder how long to remember a yes.
 
 Paths are compared percent-decoded, without case or query, and with each run of
 slashes as one. ? and [a-z] are one character, \* is any run of them, and \*\*/
@@ -315,11 +328,12 @@ covers all below it, and further:
 
 An entry of *allowWrite*, *askRead* or *denyRead* that is only a host decides
 whole connections. For any other entry the proxy must read the host's requests,
-unless it is an allow and another already allows the whole host. Such a host is
-refused, in plain HTTP too, unless *tlsTerminate* covers it, and so is any
-opaque tunnel to it. So is a path on it that servers may read in different ways:
-one with a bad escape, or that decodes to hold a dot segment, a backslash, a
-control character, a ; before a slash, %2e, %2f, %5c or anything but UTF-8.
+unless it is an allow and another entry already allows the whole host. If the
+proxy must read them and *tlsTerminate* does not cover the host, the host is
+refused, even in plain HTTP. An opaque tunnel to such a host is always refused.
+So is a path on it that servers may read in different ways: one with a bad
+escape, or that decodes to hold a dot segment, a backslash, a control character,
+a ; before a slash, %2e, %2f, %5c or anything but UTF-8.
 
 While any of the six lists has an entry, on every host TRACE gets 405, a
 fragment is cut off, and this key applies:
@@ -334,11 +348,11 @@ These keys are in *network*. A route that fails is never replaced by another.
 
 *parentProxy.http*, *parentProxy.https*: URLs
 	The http:// or https:// proxy for admitted plain HTTP, and the one for
-	everything else. They default to *HTTP_PROXY* and *HTTPS_PROXY*, in upper
-	and then lower case, and failing those *https* defaults to *http*. In a
-	variable, _host_:_port_ means http://, and another scheme is ignored. A user
-	and password, percent-encoded, are sent as Basic credentials. The parent
-	resolves names, so their addresses are not checked.
+	everything else. They default to the variables *HTTP_PROXY* and
+	*HTTPS_PROXY*, in upper and then lower case. If *https* is still unset, it
+	defaults to *http*. In a variable, _host_:_port_ means http://, and another
+	scheme is ignored. A user and password, percent-encoded, are sent as Basic
+	credentials. The parent resolves names, so their addresses are not checked.
 
 *parentProxy.noProxy*: string (default *NO_PROXY*, then *no_proxy*)
 	What is dialled directly, separated by commas: names, each with all below
@@ -367,13 +381,14 @@ read-only within *allowWrite*.
 *allowWrite*, *denyWrite*: lists of _path_
 	Nothing is writable but *allowWrite*, and *denyWrite* always wins. An absent
 	path or a pattern holds for whatever comes to match it. A character device
-	that is there at launch is passed in under its real name, if *allowWrite*
-	names it, its directory below _/dev_, or a pattern such as _/dev/nvidia\*_.
+	that exists at launch appears in the sandbox under its real name, if
+	*allowWrite* names it, its directory below _/dev_, or a pattern such as
+	_/dev/nvidia\*_.
 
 *scratch*: list of _path_, with no pattern
-	These start as they are on the host, or as empty directories, can be
-	written, and lose their changes at exit. See *Scratch space* in
-	*srt-launch*(1).
+	The command can write to these paths, but its changes are lost at exit. Each
+	starts as it is on the host, or else as an empty directory. See *Scratch
+	space* in *srt-launch*(1).
 
 *scratchBytes*: integer from 1048576 to 2^50 (default 4 GiB)
 	How much all scratch space together can hold. It is kept in memory.
@@ -391,17 +406,17 @@ read-only within *allowWrite*.
 	The same as ".git/config" in *unprotect*.
 
 *broker*: boolean
-	By default the broker holds the write rules where it can run, and otherwise
-	mounts do. With true, a launch without it fails. With false, mounts alone
-	are used, which is weaker.
+	By default the write rules are enforced by the broker (see *Writes* in
+	*srt-launch*(1)) where it can run, and otherwise by mounts. With true, a
+	launch without it fails. With false, mounts alone are used, which is weaker.
 
 *default*: "deny" (the default) or "allow"
 	"allow" makes everything writable but *denyWrite*, and drops the protected
 	names. It has no effect beside an explicit "disabled": false.
 
 *disabled*: boolean
-	Drops the four lists, the protected names and the "deny" entries of
-	*credentials.files*. Masks remain.
+	Drops the four read and write lists, the protected names and the "deny"
+	entries of *credentials.files*. Masks remain.
 
 # CREDENTIALS
 
@@ -428,17 +443,17 @@ reads their values once; *inject* is for *srt-proxy*, and an error under
 	*allowPlaintextInject*, or a shared proxy that terminates TLS.
 
 A masked path is one file, never a pattern, and reads as a read-only copy. Its
-final line ending is no part of the secret. If it is missing at launch,
-unreadable or under a read deny it is hidden; so, with a warning, is anything
-but a regular file in UTF-8. When the host replaces the file, the command keeps
+final line ending is no part of the secret. The file is hidden instead if it is
+missing at launch, unreadable or under a read deny, and with a warning if it is
+not a regular file in UTF-8. When the host replaces the file, the command keeps
 the copy, as *Reads* in *srt-launch*(1) describes for a denied one. Entries for
 the same thing apply in turn, and a deny wins. A mask may have these keys:
 
 *injectHosts*: list of _host_, with no port and no brackets
 	The hosts that get the real value; *allowedDomains* must cover them, and
-	*excludeDomains* must not. The default is the one name that
-	*allowedDomains* has at launch, or with no name its one address. If it has
-	several or a wildcard, the launch stops.
+	*excludeDomains* must not. If *allowedDomains* has just one name at launch,
+	or no name and just one address, that is the default. If it has several or a
+	wildcard, a mask without this key stops the launch.
 
 *injectInto*: list of "headers" and "body" (default: "headers")
 	The parts of a request in which the sentinel is replaced. With "body" the
@@ -451,7 +466,7 @@ the same thing apply in turn, and a deny wins. A mask may have these keys:
 
 *stableSentinel*: boolean
 	The sentinel is the same at every launch, for a program that remembers which
-	key the user approved. It follows from the entry's name and the secret's
+	key the user approved. It is derived from the entry's name and the secret's
 	length, so anybody can know it.
 
 *maskDuplicates*: boolean, for files
@@ -459,8 +474,8 @@ the same thing apply in turn, and a deny wins. A mask may have these keys:
 
 *decode*: "jwt", and with it *maskClaims*: list of strings
 	Masks JSON Web Tokens with sentinels of that shape: a whole variable, or
-	each token in a file or in its captures. *maskClaims* keeps the header and
-	all but these top-level string claims.
+	each token in a file or in its captures. With *maskClaims*, only these
+	top-level string claims are masked; the header and the other claims stay.
 
 *onExtractNoMatch*: "deny" (the default), "warn" or "error"
 	If nothing is found to mask: warn and deny the value, warn and *show the
@@ -473,25 +488,27 @@ Host, Connection, Upgrade or TE. A value that would break a header refuses the
 request, and so does the method TRACE. Anywhere else the sentinel travels as it
 is.
 
-An AWS secret key only signs, and is never sent. That is the variable of a pair,
-and any masked value whose variable, or whose key in a file, has
-*secret_access_key* in its name, in any case and with or without the \_.
+An AWS secret key is used only to sign, and is never sent. A masked value counts
+as one if it is the secret of a pair in *awsPairs*, or if its variable, or its
+key in a file, has *secret_access_key* in its name, in any case and with or
+without the \_.
 
 *allowPlaintextInject*: boolean
 	Also replaces sentinels in plain HTTP.
 
 *awsPairs*: list of objects
-	Each has *accessKeyIdVar*, *secretAccessKeyVar* and perhaps
+	Each has *accessKeyIdVar*, *secretAccessKeyVar* and optionally
 	*sessionTokenVar*, which name variables that are masked whole. On terminated
 	TLS to the id's hosts, a request signed with them (Signature Version 4) is
 	signed again with the real key. *AWS_ACCESS_KEY_ID*, *AWS_SECRET_ACCESS_KEY*
 	and *AWS_SESSION_TOKEN* are a pair unless an item names one of them.
 
 	Clients differ in how they write the path and the query for signing. The
-	new signature has the form that the client's own bears out, or else the
-	service's. A body of any size streams if it is unsigned, as in *aws s3 cp*,
-	or if *x-amz-content-sha256* has its hash and no secret may go into it. Any
-	other is read first, up to 64 MiB. No secret goes into an _aws-chunked_ body.
+	proxy works out from the client's signature which form it used, and signs in
+	that form, or failing that in the service's usual one. A body of any size
+	streams if it is unsigned, as in *aws s3 cp*, or if *x-amz-content-sha256*
+	has its hash and no secret may go into it. Any other is read first, up to 64
+	MiB. No secret goes into an _aws-chunked_ body.
 
 	*AWS can hand out real keys*, which the proxy does not know and cannot hide.
 	STS does (AssumeRole, GetSessionToken, GetFederationToken), as do IAM
@@ -514,26 +531,29 @@ and any masked value whose variable, or whose key in a file, has
 	TLS only, in place of what the client sent there. It needs *tlsTerminate*.
 	The secret is one line, trimmed, from a variable that must be set, or from a
 	file that is read again when it changes; while that is unreadable, the
-	requests are refused. Only *srt-admin*(7) takes it as *value*. *as* is
-	"bearer"; "basic", with *user*; "header", with *header*; or "placeholder",
-	with a *placeholder* of 8 to 256 visible ASCII characters that is replaced
-	like a sentinel, and perhaps *injectInto*.
+	requests are refused. Only *srt-admin*(7) accepts the secret itself, as
+	*value*.
+
+	*as* says how it is sent: "bearer"; "basic", with *user*; "header", with
+	*header*; or "placeholder", with a *placeholder* of 8 to 256 visible ASCII
+	characters that is replaced like a sentinel, and optionally *injectInto*.
 
 # SECRETS THAT COME BACK
 
 A host that may get a secret could repeat it. So the proxy reads all that such a
-host sends, and the client gets the sentinel or placeholder, or else as many \*.
-That includes the last 4 former values of an *inject* secret. A secret is found
-as it is, with the escapes of JSON or of URLs, and in base64. A header with a
-secret in its name is dropped. Where a length must stay, as in a range or a
-message of gRPC, the sentinel is cut or padded with \*.
+host sends, and replaces the secret with its sentinel or placeholder, or else
+with a \* for each byte. That includes the last 4 former values of an *inject*
+secret. A secret is found as it is, with the escapes of JSON or of URLs, and in
+base64. A header with a secret in its name is dropped. Where a length must stay,
+as in a range or a message of gRPC, the sentinel is cut or padded with \*.
 
 Compression
-	The origin is asked for *Accept-Encoding: identity*. A body that comes in
-	gzip, deflate or br all the same passes byte for byte, for as long as it
-	decodes to no secret. If it holds one, has another coding or several, or
-	expands by more than 32 MiB and 128 bytes for each of its own, the client
-	gets 502, or the response is cut. So it is with compressed gRPC messages.
+	The origin is asked for *Accept-Encoding: identity*. A body that still comes
+	in gzip, deflate or br passes unchanged, for as long as it decodes to no
+	secret. The client gets 502, or the response is cut, if the body holds a
+	secret, has another coding or several, or expands by more than 32 MiB plus
+	128 bytes for each compressed byte. The same goes for compressed gRPC
+	messages.
 
 Ranges
 	The origin is asked for a wider range, which is cut back once it has been
@@ -542,15 +562,16 @@ Ranges
 	under an AWS signature that the proxy does not make again.
 
 WebSocket
-	Messages are read, across their fragments. No extension is offered to the
-	origin, and no other upgrade.
+	Messages are read, across their fragments. The origin is offered no
+	extension and no other upgrade.
 
 Tunnels
 	TLS and plain HTTP are read in SOCKS and in CONNECT alike. Another protocol,
 	such as SSH, passes as it is. Its tunnel is cut if the origin begins with
 	TLS or HTTP, or sends the secret. No tunnel to another host may open TLS
-	with this one's name. A SOCKS client has reply 00 before the host is
-	dialled, and learns of a failure as a transparent one does.
+	with this one's name. A SOCKS client gets reply 00 before the host is
+	dialled, and learns of a failure as a transparent client does; see
+	*srt-launch*(1).
 
 No proxy can catch what follows, so give a secret only to hosts that you trust
 with it:
@@ -568,7 +589,7 @@ Nothing is read in a tunnel to a host in *excludeDomains*, or with no
 
 # OTHER KEYS
 
-*listeners*, *workloads*, *limits*, *mode*
+*listeners*, *workloads*, *templates*, *limits*, *mode*
 	For a proxy that serves remote workloads. See *srt-appliance*(5).
 
 *mandatoryDenySearchDepth*: integer from 1 to 10 (default 3)
@@ -585,10 +606,10 @@ Nothing is read in a tunnel to a host in *excludeDomains*, or with no
 
 *environment.deny*, *environment.allow*: lists of names
 	The command inherits no variable that *deny* matches, in any letter case.
-	With *allow*, it inherits only those, and PATH, HOME, USER, LOGNAME, SHELL,
-	PWD, TERM, COLORTERM, LANG, LC\_\* and TZ. In a name, \* stands for any
-	text. A variable that is masked passes both lists, masked, unless its
-	*onExtractNoMatch* is "warn".
+	With *allow*, it inherits only the variables listed there, and PATH, HOME,
+	USER, LOGNAME, SHELL, PWD, TERM, COLORTERM, LANG, LC\_\* and TZ. In a name,
+	\* stands for any text. A masked variable is inherited, with its sentinel,
+	whatever both lists say, unless its *onExtractNoMatch* is "warn".
 
 *environment.set*: object of strings
 	Variables for the command, whatever those two lists say. A value that starts
@@ -598,7 +619,7 @@ Nothing is read in a tunnel to a host in *excludeDomains*, or with no
 *git.allowCommits*: boolean
 	Makes the working directory's repository writable, if it is yours: a _.git_
 	above it, or the main one of a linked worktree. Its hooks and configuration
-	stay protected. A submodule's is not found.
+	stay protected. A submodule's repository is not found.
 
 *git.safeDirectories*: list of strings
 	Given to git as *safe.directory*, each as _dir_ and _dir_/\*. More than 1024
@@ -632,7 +653,8 @@ In *ripgrep*
 In *seccomp*
 	*applyPath*, *argv0*
 
-*network.filterRequest* is a function, so a file that sets it is refused.
+In sandbox-runtime *network.filterRequest* is a function, so a file that sets it
+is refused.
 
 # LIMITS
 
@@ -655,7 +677,7 @@ A message fails if replacing makes a request's header values exceed 4 MiB, a
 Basic login 32 KiB, or a response's head or trailers 256 KiB, or if it adds
 16 MiB to one read of a body. Where one secret or sentinel is part of another,
 text may have to be searched again; the message fails beyond 256 KiB of that,
-plus 8 bytes for each of its own.
+plus 8 bytes for each byte of the message.
 
 # SEE ALSO
 
