@@ -69,6 +69,17 @@ const Value* Value::find(std::string_view key) const {
   return nullptr;
 }
 
+std::string_view Value::text_at(std::string_view key) const {
+  const Value* value = find(key);
+  const auto* text = value != nullptr ? value->get<std::string>() : nullptr;
+  return text != nullptr ? *text : std::string_view();
+}
+
+Value& Value::find_or_add(std::string_view key, Value if_absent) {
+  Value* found = find(key);
+  return found != nullptr ? *found : get<Object>()->emplace_back(std::string(key), std::move(if_absent)).value;
+}
+
 std::string to_text(const Value& value) {
   std::string out;
   Writer{out, /*indents=*/false}(value);

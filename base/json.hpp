@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <variant>
 #include <vector>
 
@@ -49,6 +50,13 @@ class Value {
 
   // Null unless this is an object with that key.
   [[nodiscard]] const Value* find(std::string_view key) const;
+  [[nodiscard]] Value* find(std::string_view key) { return const_cast<Value*>(std::as_const(*this).find(key)); }
+
+  // Empty unless this is an object with a string at that key.
+  [[nodiscard]] std::string_view text_at(std::string_view key) const;
+
+  // This must be an object.
+  Value& find_or_add(std::string_view key, Value if_absent);
 
  private:
   Data data_;

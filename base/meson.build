@@ -16,6 +16,6 @@ base_library = static_library(
   'text.cpp',
   'utf8.cpp',
   include_directories: root,
-  dependencies: [fmt, nlohmann_json],
+  dependencies: [fmt, nlohmann_json, unistring],
 )
-base = declare_dependency(link_with: base_library, include_directories: root, dependencies: fmt)
+base = declare_dependency(link_with: base_library, include_directories: root, dependencies: [fmt, unistring])

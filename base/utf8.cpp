@@ -1,43 +1,49 @@
 #include "base/utf8.hpp"
 
+#include <unistr.h>
+
+#include <algorithm>
 #include <array>
-#include <bit>
 
 namespace srt {
+namespace {
+
+const std::uint8_t* units_of(std::string_view text) { return reinterpret_cast<const std::uint8_t*>(text.data()); }
+
+}  // namespace
 
 std::optional<char32_t> take_code_point(std::string_view& text) {
-  const auto lead = static_cast<unsigned char>(text.front());
-  text.remove_prefix(1);
-  if (lead < 0x80) return lead;
-
-  const std::size_t following = std::countl_one(lead) - 1;
-  if (following < 1 || following > 3 || following > text.size()) return std::nullopt;
-  char32_t value = lead & (0x3f >> following);
-  for (const char byte : text.substr(0, following)) {
-    if ((byte & 0xc0) != 0x80) return std::nullopt;
-    value = value << 6 | (byte & 0x3f);
-  }
-  constexpr std::array<char32_t, 4> smallest = {0, 0x80, 0x800, 0x10000};
-  if (value < smallest[following] || value > 0x10ffff || (value >= 0xd800 && value <= 0xdfff)) return std::nullopt;
-  text.remove_prefix(following);
-  return value;
+  ucs4_t code_point = 0;
+  const int size = u8_mbtoucr(&code_point, units_of(text), text.size());
+  text.remove_prefix(std::max(size, 1));
+  return size > 0 ? std::optional<char32_t>(code_point) : std::nullopt;
 }
 
 void append_utf8(std::string& out, char32_t code_point) {
-  if (code_point < 0x80) {
-    out += static_cast<char>(code_point);
-    return;
-  }
-  int following = code_point < 0x800 ? 1 : code_point < 0x10000 ? 2 : 3;
-  out += static_cast<char>(0xff80 >> following | code_point >> (6 * following));
-  while (following-- > 0) out += static_cast<char>(0x80 | (code_point >> (6 * following) & 0x3f));
+  std::array<std::uint8_t, 4> units{};
+  const int size = u8_uctomb(units.data(), code_point, units.size());
+  out.append(units.begin(), units.begin() + std::max(size, 0));
 }
 
-bool is_utf8(std::string_view text) {
-  while (!text.empty()) {
-    if (!take_code_point(text)) return false;
-  }
-  return true;
+std::size_t valid_utf8_size(std::string_view text) {
+  const std::uint8_t* invalid = u8_check(units_of(text), text.size());
+  return invalid != nullptr ? invalid - units_of(text) : text.size();
+}
+
+std::size_t count_characters(std::string_view text) { return u8_mbsnlen(units_of(text), text.size()); }
+
+bool is_invisible(char32_t code_point) {
+  constexpr auto ranges = std::to_array<std::pair<char32_t, char32_t>>({{0x00, 0x1f},
+                                                                        {0x7f, 0x9f},
+                                                                        {0xad, 0xad},
+                                                                        {0x61c, 0x61c},
+                                                                        {0x200b, 0x200f},
+                                                                        {0x2028, 0x202e},
+                                                                        {0x2060, 0x2069},
+                                                                        {0xfeff, 0xfeff},
+                                                                        {0xe0000, 0xe007f}});
+  return std::ranges::any_of(
+      ranges, [=](const auto& range) { return range.first <= code_point && code_point <= range.second; });
 }
 
 }  // namespace srt

@@ -13,6 +13,13 @@ std::optional<char32_t> take_code_point(std::string_view& text);
 
 void append_utf8(std::string& out, char32_t code_point);
 
-[[nodiscard]] bool is_utf8(std::string_view text);
+// Of the longest start of `text` that is well-formed.
+[[nodiscard]] std::size_t valid_utf8_size(std::string_view text);
+[[nodiscard]] inline bool is_utf8(std::string_view text) { return valid_utf8_size(text) == text.size(); }
+
+[[nodiscard]] std::size_t count_characters(std::string_view text);
+
+// Controls, and what breaks, hides or reorders text.
+[[nodiscard]] bool is_invisible(char32_t code_point);
 
 }  // namespace srt

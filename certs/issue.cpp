@@ -12,9 +12,6 @@ namespace {
 
 constexpr std::chrono::days clock_allowance(1);
 
-template <class T, void (*Release)(T*)>
-using Held = std::unique_ptr<T, std::integral_constant<decltype(Release), Release>>;
-
 std::string octets(const IpAddress& address) { return {address.bytes().begin(), address.bytes().end()}; }
 
 std::string address_and_mask(const IpRange& range) {
@@ -63,7 +60,7 @@ bool set_common_name(X509* certificate, std::string_view name) {
 bool add_fixed(X509* certificate, int nid, const char* value) {
   X509V3_CTX context{};
   X509V3_set_ctx(&context, nullptr, certificate, nullptr, nullptr, 0);
-  const Held<X509_EXTENSION, X509_EXTENSION_free> extension(X509V3_EXT_nconf_nid(nullptr, &context, nid, value));
+  const auto extension = held<X509_EXTENSION_free>(X509V3_EXT_nconf_nid(nullptr, &context, nid, value));
   return extension && X509_add_ext(certificate, extension.get(), -1) == 1;
 }
 
@@ -72,7 +69,7 @@ bool add(X509* certificate, int nid, void* value, bool critical) {
 }
 
 bool add_authority_key_id(X509* certificate, X509* issuer) {
-  const Held<AUTHORITY_KEYID, AUTHORITY_KEYID_free> id(AUTHORITY_KEYID_new());
+  const auto id = held<AUTHORITY_KEYID_free>(AUTHORITY_KEYID_new());
   if (!id) return false;
   if (const ASN1_OCTET_STRING* declared = X509_get0_subject_key_id(issuer)) {
     id->keyid = ASN1_OCTET_STRING_dup(declared);
@@ -98,8 +95,8 @@ bool name_leaf(X509* leaf, const X509* issuer, const Host& host) {
   const bool is_anonymous = is_too_long || would_be_misread;
   if (!is_anonymous && !set_common_name(leaf, host.text())) return false;
 
-  const Held<GENERAL_NAMES, GENERAL_NAMES_free> names(GENERAL_NAMES_new());
-  Held<GENERAL_NAME, GENERAL_NAME_free> name(GENERAL_NAME_new());
+  const auto names = held<GENERAL_NAMES_free>(GENERAL_NAMES_new());
+  auto name = held<GENERAL_NAME_free>(GENERAL_NAME_new());
   if (!names || !name || sk_GENERAL_NAME_push(names.get(), name.get()) <= 0) return false;
   const bool is_set = host.address() ? set_name(name.release(), GEN_IPADD, octets(*host.address()))
                                      : set_name(name.release(), GEN_DNS, host.text());
@@ -108,7 +105,7 @@ bool name_leaf(X509* leaf, const X509* issuer, const Host& host) {
 
 bool add_subtree(STACK_OF(GENERAL_SUBTREE) * &list, int type, std::string_view value) {
   if (list == nullptr) list = sk_GENERAL_SUBTREE_new_null();
-  Held<GENERAL_SUBTREE, GENERAL_SUBTREE_free> subtree(GENERAL_SUBTREE_new());
+  auto subtree = held<GENERAL_SUBTREE_free>(GENERAL_SUBTREE_new());
   if (list == nullptr || !subtree || sk_GENERAL_SUBTREE_push(list, subtree.get()) <= 0) return false;
   return set_name(subtree.release()->base, type, value);
 }
@@ -116,7 +113,7 @@ bool add_subtree(STACK_OF(GENERAL_SUBTREE) * &list, int type, std::string_view v
 // A kind of name that the constraints do not mention is not constrained, so both kinds always appear.
 bool add_constraints(X509* certificate, const AuthorityProfile& profile) {
   if (profile.permitted_names.empty() && profile.permitted_addresses.empty()) return true;
-  const Held<NAME_CONSTRAINTS, NAME_CONSTRAINTS_free> constraints(NAME_CONSTRAINTS_new());
+  const auto constraints = held<NAME_CONSTRAINTS_free>(NAME_CONSTRAINTS_new());
   if (!constraints) return false;
   auto& permitted = constraints->permittedSubtrees;
   for (const std::string& name : profile.permitted_names) {

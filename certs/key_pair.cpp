@@ -22,6 +22,7 @@ Result<std::vector<Owned<X509>>> load_certificates(const std::string& path, std:
   auto pem = read_pem_file(path, setting);
   if (!pem) return failure_of(pem);
   auto certificates = readable_certificates(*pem);
+  if (certificates.size() < count_certificates(*pem)) return fail("{}: {} holds a damaged certificate", setting, path);
   if (certificates.empty()) return fail("{}: {} holds no PEM certificate", setting, path);
   return certificates;
 }

@@ -43,24 +43,14 @@ constexpr auto signing_algorithms = std::to_array<SigningAlgorithm>({
     {"ES512", "SHA512", "P-521", 521},
 });
 
-template <auto Release, class T>
-auto held(T* object) {
-  return std::unique_ptr<T, decltype(Release)>(object, Release);
-}
-
 const SigningAlgorithm* algorithm_for(EVP_PKEY* key) {
   const auto* found =
       std::ranges::find_if(signing_algorithms, [&](const SigningAlgorithm& each) { return each.suits(key); });
   return found != signing_algorithms.end() ? found : nullptr;
 }
 
-std::string text_in(const json::Value& key, std::string_view name) {
-  const json::Value* value = key.find(name);
-  return value != nullptr && value->get<std::string>() != nullptr ? *value->get<std::string>() : "";
-}
-
 std::string bytes_in(const json::Value& key, std::string_view name) {
-  return base64::decode(trimmed(text_in(key, name), "="), base64::Alphabet::url).value_or("");
+  return base64::decode(trimmed(key.text_at(name), "="), base64::Alphabet::url).value_or("");
 }
 
 std::string url_base64(std::string_view bytes) { return base64::encode(bytes, base64::Alphabet::url); }
@@ -76,8 +66,8 @@ std::string bytes_from(const BIGNUM* number, int size) {
 }
 
 Owned<EVP_PKEY> public_key_in(const json::Value& jwk) {
-  const std::string type = text_in(jwk, "kty");
-  const std::string curve = text_in(jwk, "crv");
+  const std::string type(jwk.text_at("kty"));
+  const std::string curve(jwk.text_at("crv"));
   const std::string point = '\4' + bytes_in(jwk, "x") + bytes_in(jwk, "y");
   const auto modulus = held<BN_free>(number_from(bytes_in(jwk, "n")));
   const auto exponent = held<BN_free>(number_from(bytes_in(jwk, "e")));
@@ -161,7 +151,7 @@ constexpr std::string_view usable_keys = "RSA of 2048 bits or more, or EC on P-2
 }  // namespace
 
 Result<KeySet> KeySet::parse(std::string_view text) {
-  const auto document = json::parse(text.substr(text.starts_with("\xef\xbb\xbf") ? 3 : 0));
+  const auto document = json::parse(text);
   if (!document) return fail("line {}: {}", document.error().line, document.error().message);
   const json::Value* list = document->find("keys");
   const auto* keys = list != nullptr ? list->get<json::Array>() : nullptr;
@@ -169,9 +159,9 @@ Result<KeySet> KeySet::parse(std::string_view text) {
     return fail("it must be an object whose keys is a list of at most {}", max_keys);
   KeySet set;
   for (const json::Value& jwk : *keys) {
-    Owned<EVP_PKEY> key = jwk.find("use") == nullptr || text_in(jwk, "use") == "sig" ? public_key_in(jwk) : nullptr;
+    Owned<EVP_PKEY> key = jwk.find("use") == nullptr || jwk.text_at("use") == "sig" ? public_key_in(jwk) : nullptr;
     if (key && algorithm_for(key.get()) != nullptr)
-      set.keys_.push_back({text_in(jwk, "kid"), text_in(jwk, "alg"), std::move(key)});
+      set.keys_.push_back({std::string(jwk.text_at("kid")), std::string(jwk.text_at("alg")), std::move(key)});
   }
   if (set.keys_.empty() && !keys->empty()) return fail("none of its keys is for signing, and is {}", usable_keys);
   return set;

@@ -19,6 +19,12 @@ struct Free {
 template <class T>
 using Owned = std::unique_ptr<T, Free>;
 
+// For an object that lives no longer than one function.
+template <auto Release, class T>
+auto held(T* object) {
+  return std::unique_ptr<T, decltype(Release)>(object, Release);
+}
+
 [[nodiscard]] inline const unsigned char* bytes_of(std::string_view text) {
   return reinterpret_cast<const unsigned char*>(text.data());
 }

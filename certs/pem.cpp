@@ -101,6 +101,8 @@ std::vector<Owned<X509>> readable_certificates(std::string_view pem) {
   return certificates;
 }
 
+std::size_t count_certificates(std::string_view pem) { return std::ranges::count_if(blocks_in(pem), is_certificate); }
+
 bool has_root_block(std::string_view pem) { return std::ranges::any_of(blocks_in(pem), is_root); }
 
 Result<> check_first_root(std::string_view pem) {

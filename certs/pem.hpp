@@ -13,6 +13,7 @@ namespace srt::certs {
 [[nodiscard]] Result<Owned<X509>> first_certificate(std::string_view pem);
 [[nodiscard]] Result<Owned<EVP_PKEY>> first_unencrypted_key(std::string_view pem);
 [[nodiscard]] std::vector<Owned<X509>> readable_certificates(std::string_view pem);
+[[nodiscard]] std::size_t count_certificates(std::string_view pem);  // Damaged ones too.
 
 // A root may also be a TRUSTED CERTIFICATE, which says what it is trusted for.
 [[nodiscard]] bool has_root_block(std::string_view pem);

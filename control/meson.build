@@ -1,10 +1,10 @@
 control_library = static_library(
   'control',
+  'attribution.cpp',
   'console_messages.cpp',
   'embedder_messages.cpp',
   'launcher_messages.cpp',
   'questions.cpp',
-  'violation_store.cpp',
   'wire.cpp',
   dependencies: policy,
 )

@@ -28,10 +28,7 @@ Result<json::Value> decode(std::string_view payload, std::string_view sender,
   return std::move(*message);
 }
 
-std::string text_of(const json::Value& message, std::string_view key) {
-  const auto* value = message.find(key);
-  return value != nullptr ? read_text(*value).value_or("") : "";
-}
+std::string text_of(const json::Value& message, std::string_view key) { return std::string(message.text_at(key)); }
 
 bool is_set(const json::Value& message, std::string_view key) {
   const auto* value = message.find(key);

@@ -6,7 +6,7 @@
 
 #include "control/launcher_messages.hpp"
 
-// What the messages of both control channels are made of.
+// What the messages of the control channels are made of.
 namespace srt::control {
 
 [[nodiscard]] std::string frame_of(std::string_view type, json::Object fields);

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 
-#include "base/utf8.hpp"
 #include "policy/settings/encoding.hpp"
 #include "policy/settings/load.hpp"
 
@@ -85,9 +84,9 @@ json::Array* allowed_domains_in(json::Value& document) {
        {std::pair<std::string, json::Value>("network", json::Object()), {"allowedDomains", json::Array()}}) {
     auto* members = value->get<json::Object>();
     if (members == nullptr) return nullptr;
-    if (value->find(key) == nullptr) members->push_back({key, empty});
+    value->find_or_add(key, empty);
     std::ranges::sort(*members, {}, &json::Member::key);
-    value = &std::ranges::find(*members, key, &json::Member::key)->value;
+    value = value->find(key);
   }
   return value->get<json::Array>();
 }
@@ -103,8 +102,7 @@ Result<std::string> with_allowed_domain(std::string_view bytes, std::string_view
   if (std::ranges::count(*list, item, json::to_text) > 0) return std::string(bytes);
   list->emplace(list->begin(), host);
 
-  const std::string text =
-      is_utf8(bytes) && !bytes.contains('\0') ? std::string(bytes) : decode_text(bytes).value_or("");
+  const std::string text = as_utf8(bytes).value_or("");  // It has been read once.
   Guesses guesses(text);
   guesses.in_list("allowedDomains", item);
   guesses.in_object("network", "allowedDomains", fmt::format("[{}]", item));

@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "base/utf8.hpp"
 #include "control/wire.hpp"
+#include "policy/rule_path.hpp"
 #include "policy/settings/protected_names.hpp"
 
 namespace srt::ctl {
@@ -75,9 +76,11 @@ void Suggestions::note_request(std::string_view target) {
   const std::string_view authority = rest.substr(0, rest.find('/'));
   const auto parts = Authority::split(authority);
   if (!parts || !Host::parse(parts->host)) return;
-  std::string entry = fmt::format("{}{}", authority, parts->port ? "" : is_secure ? ":443" : ":80");
-  for (const char c : rest.substr(authority.size()))
-    entry += std::string_view("*[]{}").contains(c) ? fmt::format("%{:02X}", c) : std::string(1, c);
+  const std::string entry = fmt::format("{}{}{}", authority,
+                                        parts->port ? ""
+                                        : is_secure ? ":443"
+                                                    : ":80",
+                                        without_wildcards(rest.substr(authority.size())));
   if (method == "GET" || method == "HEAD") {
     reads_.emplace(json::to_text(entry), "");
   } else {

@@ -16,12 +16,6 @@ constexpr std::int64_t max_id = (std::int64_t{1} << 53) - 1;
 
 using Strings = std::vector<std::string>;
 
-// Empty unless it is a string.
-std::string_view text_of(const json::Value* value) {
-  const auto* text = value != nullptr ? value->get<std::string>() : nullptr;
-  return text != nullptr ? *text : std::string_view();
-}
-
 std::optional<Strings> strings_of(const json::Value* value) {
   const auto* items = value != nullptr ? value->get<json::Array>() : nullptr;
   if (items == nullptr) return std::nullopt;
@@ -67,7 +61,7 @@ std::size_t total_size(const Strings& strings) {
 Result<json::Value> parse_message(std::string_view frame, std::string_view type) {
   auto message = json::parse(frame);
   if (!message) return fail("a frame is not strict JSON: {}", message.error().message);
-  if (text_of(message->find("t")) != type) return fail(R"(expected an object with "t":"{}")", type);
+  if (message->text_at("t") != type) return fail(R"(expected an object with "t":"{}")", type);
   return std::move(*message);
 }
 
@@ -124,8 +118,8 @@ Result<> read_remove_headers(const json::Value& value, Allow& allow) {
 }
 
 Result<> read_credential(const json::Value& message, Allow& allow) {
-  const std::string_view kind = text_of(message.find("cred"));
-  const std::string_view secret = text_of(message.find("credential"));
+  const std::string_view kind = message.text_at("cred");
+  const std::string_view secret = message.text_at("credential");
   if (kind.empty() || secret.empty()) return fail("cred and credential go together, as strings that are not empty");
   if (secret.size() > max_credential_size || !std::ranges::all_of(secret, is_visible)) {
     return fail("credential must be at most {} characters of visible ASCII", max_credential_size);
@@ -154,7 +148,7 @@ Result<Verdict> parse_deny(const json::Value& message) {
   auto status = integer_in(message, "status", 400, 599);
   if (!status) return failure_of(status);
   const json::Value* given = message.find("reason");
-  const std::string_view reason = text_of(given);
+  const std::string_view reason = message.text_at("reason");
   if (given != nullptr && (reason.empty() || reason.size() > max_reason_size || has_control_in_utf8(reason))) {
     return fail("reason must be a string of 1 to {} bytes with no control character", max_reason_size);
   }
@@ -169,7 +163,7 @@ Result<Verdict> parse_need_body(const json::Value& message) {
 }
 
 Result<Verdict> parse_action(const json::Value& message) {
-  const std::string_view action = text_of(message.find("action"));
+  const std::string_view action = message.text_at("action");
   if (action == "allow") return parse_allow(message);
   if (action == "deny") return parse_deny(message);
   if (action == "need_body") return parse_need_body(message);

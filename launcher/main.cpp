@@ -2,7 +2,6 @@
 
 #include "base/remedy.hpp"
 #include "base/version.hpp"
-#include "launcher/additions.hpp"
 #include "launcher/doctor/doctor.hpp"
 #include "launcher/linux/caller.hpp"
 #include "launcher/linux/host_files.hpp"
@@ -12,23 +11,17 @@
 #include "launcher/linux/process.hpp"
 #include "launcher/linux/report.hpp"
 #include "launcher/options.hpp"
-#include "launcher/plan/describe.hpp"
 #include "launcher/plan/entries.hpp"
 #include "launcher/plan/environment.hpp"
-#include "launcher/plan/idle_entries.hpp"
-#include "launcher/plan/network_plan.hpp"
 #include "launcher/plan/parent_proxies.hpp"
 #include "launcher/plan/precedence.hpp"
 #include "launcher/plan/proxy_plan.hpp"
-#include "launcher/plan/repository_access.hpp"
-#include "launcher/plan/routes.hpp"
 #include "launcher/relay.hpp"
 #include "launcher/rules/path.hpp"
+#include "launcher/settings_files.hpp"
+#include "launcher/show_plan.hpp"
 #include "launcher/supervisor/forgetting.hpp"
 #include "launcher/supervisor/supervisor.hpp"
-#include "policy/advice.hpp"
-#include "policy/settings/combine.hpp"
-#include "policy/settings/profiles.hpp"
 
 namespace srt::launcher {
 namespace {
@@ -44,41 +37,6 @@ Result<ProxyLink> find_shared_proxy(const Options& options, Caller& caller) {
                          .terminates_tls = reception->welcome.terminates_tls,
                          .wants_writes = reception->welcome.wants_writes};
   return std::move(reception->link);
-}
-
-// Those that another launch would trust, though this one does not use them.
-std::vector<std::string> idle_profiles(const Caller& caller, bool uses_default_file) {
-  const HostFiles host;
-  std::vector<std::string> files;
-  if (caller.home.empty()) return files;
-  if (!uses_default_file) files.push_back(caller.settings_files.front());
-  for (const auto& entry :
-       host.list(resolve(host, caller.profile_directory).path).value_or(std::vector<DirectoryEntry>())) {
-    if (entry.name.ends_with(".yaml")) files.push_back(join(caller.profile_directory, entry.name));
-  }
-  files = with_what_they_extend(std::move(files), caller.home, read_regular_file);
-  std::erase(files, caller.settings_files.front());
-  return files;
-}
-
-// Also notes in `caller` the files that a command must not change.
-Result<LoadedSettings> find_settings(const Options& options, Caller& caller) {
-  const Tls tls = tls_under(caller.shared_proxy);
-  SettingsSources sources{options.settings_file, options.profiles, caller.home};
-  if (!caller.home.empty()) {
-    const std::string& usual = caller.settings_files.emplace_back(join(caller.home, ".srt-settings.json"));
-    if (!sources.file && HostFiles().kind(usual) != Kind::absent) sources.file = usual;
-    sources.profile_directory = caller.profile_directory = join(caller.home, ".srt-profiles");
-  }
-  if (options.settings_file) caller.settings_files.push_back(seen_from(caller.directory, *options.settings_file));
-  auto loaded = load_with_profiles(sources, read_named_file, Program::launcher, tls);
-  if (loaded) loaded = with_additions(std::move(*loaded), options.additions, tls);
-  if (!loaded) return loaded;
-  caller.profile_files = idle_profiles(caller, !options.settings_file);
-  for (const std::string& path : loaded->settings.profile_files)
-    caller.profile_files.push_back(seen_from(caller.directory, path));
-  mark_profiles(loaded->settings.filesystem, loaded->contributions);
-  return loaded;
 }
 
 void note_own_files(const Options& options, Caller& caller) {
@@ -124,16 +82,10 @@ Result<Plan> plan_launch(const LoadedSettings& loaded, const Caller& caller) {
 
 Result<int> status_of(Result<> outcome) { return outcome ? Result<int>(0) : failure_of(outcome); }
 
-void warn_of_dead_allows(const Settings& settings, const Caller& caller) {
-  if (caller.shared_proxy && caller.shared_proxy->lends_policy) return;  // Our lists decide nothing.
-  std::ranges::for_each(advise_on(settings), report_warning);
-  std::ranges::for_each(advise_on_local_ports(settings.network), report_warning);
-}
-
 bool has_secrets(const Settings& settings, const Caller& caller) {
   return !settings.credentials.env_vars.empty() || settings.environment.allow || !settings.environment.deny.empty() ||
          !settings.credentials.files.empty() || holds_login(settings.network.parent_proxy) ||
-         has_proxy_login(caller.environment);
+         !caller.login_files.empty() || has_proxy_login(caller.environment);
 }
 
 bool masks_lack_hosts(const CredentialSettings& credentials) {
@@ -141,34 +93,6 @@ bool masks_lack_hosts(const CredentialSettings& credentials) {
     return entry.mode == CredentialEntry::Mode::mask && !entry.inject_hosts;
   };
   return std::ranges::any_of(credentials.env_vars, lacks_hosts) || std::ranges::any_of(credentials.files, lacks_hosts);
-}
-
-Result<> show_plan(const Plan& plan, const LoadedSettings& loaded, const Caller& caller, Options::Action action) {
-  const Settings& settings = loaded.settings;
-  warn_of_dead_allows(settings, caller);
-  const LoweredCapabilities as_the_command;
-  const HostFiles files;
-  std::ranges::for_each(warn_of_hidden_tracked_files(plan, files), report_warning);
-  const PathRules rules = rules_in_force(plan.files, files);
-  std::ranges::for_each(advise_on_commits(plan, files), report_warning);
-  std::string text;
-  for (const auto& lines : {describe(plan, rules), describe_routes(settings.network, caller)}) {
-    for (const std::string& line : lines) text += line + '\n';
-  }
-  for (const auto& [key, value, profile] : loaded.contributions) {
-    text += plan_line("setting",
-                      fmt::format("{} {}  ({})", key, value, profile.empty() ? "your own" : "profile " + profile)) +
-            '\n';
-  }
-  for (const auto& [list, entry, reason] : idle_entries(settings.filesystem, caller, plan.files, rules, files)) {
-    text += plan_line("no effect", fmt::format("{}: {}", entry_origin(list, entry), reason)) + '\n';
-    if (list == "allowWrite" && reason.contains(protected_origin))
-      report_warning(fmt::format("{}: that name is protected; to write it, list it in filesystem.unprotect",
-                                 entry_origin(list, entry)));
-  }
-  if (action == Options::Action::dry_run) return write_all(STDOUT_FILENO, text);
-  report_debug(trimmed(text, "\n"));
-  return {};
 }
 
 struct Prepared {

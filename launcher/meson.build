@@ -40,7 +40,7 @@ launcher_library = static_library(
   'rules/search.cpp',
   'supervisor/live_hosts.cpp',
   'supervisor/updates.cpp',
-  dependencies: [control, libmd, unistring],
+  dependencies: [control, libmd],
 )
 launcher = declare_dependency(link_with: launcher_library, dependencies: control)
 
@@ -120,6 +120,8 @@ srt_launch = executable(
   'srt-launch',
   'main.cpp',
   'relay.cpp',
+  'settings_files.cpp',
+  'show_plan.cpp',
   dependencies: [launcher_linux, wiped_heap],
   link_args: link_statically ? ['-static-pie'] : [],
   install: true,

@@ -10,7 +10,7 @@ struct Command {
   std::vector<std::string> argv;
   std::vector<std::string> environment;
   std::vector<std::string> warnings;
-  std::shared_ptr<const void> lease;  // On its settings file, and its place in the register.
+  std::shared_ptr<const void> lease;  // On its settings file, and its place in the roster.
 };
 
 }  // namespace srt::library

@@ -7,7 +7,7 @@
 #include <unordered_map>
 
 #include "base/units.hpp"
-#include "control/violation_store.hpp"
+#include "control/attribution.hpp"
 
 namespace srt::library {
 

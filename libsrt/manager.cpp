@@ -29,12 +29,6 @@ void check_id(std::string_view id) {
           fmt::format("a command's id must be at most {} bytes of UTF-8, with no NUL", control::max_command_id));
 }
 
-std::size_t characters_in(std::string_view text) {
-  std::size_t count = 0;
-  for (; !text.empty(); ++count) take_code_point(text);
-  return count;
-}
-
 FileRule::Access access_of(const launcher::Region& region) {
   if (region.access == launcher::Access::hidden) return FileRule::Access::hidden;
   return region.access == launcher::Access::read_only ? FileRule::Access::read_only : FileRule::Access::writable;
@@ -165,7 +159,7 @@ SandboxedCommand SandboxManager::wrap(std::string_view command, const CommandOpt
 
 void SandboxManager::register_allowed_domains(std::string_view id, const std::vector<std::string>& domains) {
   check_id(id);
-  require(characters_in(id) >= min_listed_id_characters,
+  require(count_characters(id) >= min_listed_id_characters,
           fmt::format("an id with an allow list needs {} characters or more", min_listed_id_characters));
   state_->needed_session()->set_allowed_domains(id, domains);
 }

@@ -2,14 +2,15 @@ subdir('include')
 
 library_parts = static_library(
   'library',
+  'anchors.cpp',
   'callback_pool.cpp',
   'command.cpp',
   'config.cpp',
-  'documents.cpp',
   'history.cpp',
   'journal.cpp',
   'manager.cpp',
   'open_replies.cpp',
+  'overrides.cpp',
   'private_directory.cpp',
   'programs.cpp',
   'proxy_channel.cpp',

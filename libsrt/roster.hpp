@@ -3,7 +3,7 @@
 #include <map>
 #include <mutex>
 
-#include "control/violation_store.hpp"
+#include "control/attribution.hpp"
 #include "libsrt/private_directory.hpp"
 
 namespace srt::library {

@@ -8,6 +8,7 @@
 #include "launcher/plan/parent_proxies.hpp"
 #include "launcher/rules/path.hpp"
 #include "libsrt/access.hpp"
+#include "libsrt/anchors.hpp"
 #include "libsrt/config.hpp"
 
 namespace srt::library {

@@ -3,7 +3,7 @@
 #include <srt/srt.hpp>
 
 #include "launcher/plan/plan.hpp"
-#include "libsrt/documents.hpp"
+#include "libsrt/overrides.hpp"
 #include "policy/settings/load.hpp"
 
 namespace srt::library {

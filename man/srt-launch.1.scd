@@ -181,7 +181,7 @@ namespaces*. Root is warned of an *allowWrite* path that it cannot write without
 its privileges.
 
 In a pattern, *\** is any run of characters in a name, *?* is one, *[a-c]* is
-one of a set and *\*\** crosses slashes. A deny holds through symbolic links,
+one of a set, which cannot be negated, and *\*\** crosses slashes. A deny holds through symbolic links,
 and the links that lead to it cannot be renamed or removed. A deny pattern
 follows links to directories, except back up the tree, and denies the whole of a
 directory that it cannot list. An allow grants nothing if it is a link, or
@@ -304,7 +304,10 @@ only these keys change, and otherwise the violation names the key:
 So *push -u*, checking out a remote branch, *submodule update*, and *worktree
 add* and *remove* work. A repository that the command makes in a protected
 place, as by *git clone* _url_ *.*, may also have sample hooks, remotes, a user
-and what *git init* writes.
+and what *git init* writes. *worktree move* and *submodule deinit* fail.
+
+Husky rewrites its hooks at each install, which would fail. The profile *node*
+therefore turns it off, and its hooks do not run in the sandbox.
 
 ## Mounts alone
 
@@ -523,8 +526,8 @@ working directory.
 ## Other proxies
 
 The proxy takes its parent proxies from *parentProxy*, or else from the caller's
-variables. A bad one stops the launch. If *parentProxy* holds a login, the
-settings file is hidden. The proxy keeps *HTTP_PROXY*, *HTTPS_PROXY* and
+variables. A bad one stops the launch. If *parentProxy* holds a login in a
+settings file or a profile, that file is hidden. The proxy keeps *HTTP_PROXY*, *HTTPS_PROXY* and
 *NO_PROXY*, in either case, even if *credentials* denies or masks them: it would
 otherwise go round the parent.
 

@@ -56,8 +56,8 @@ working directory. A child of *fork*(2) may destroy a manager, but not use it.
 	keep their first values until a reset, and changing one returns a warning:
 	*parentProxy*, *httpProxyPort*, *socksProxyPort*, *refuseOpaqueTunnels*,
 	*requireHostMatch*, *checkServerName*, *allowPlaintextHeaderSet*,
-	*stripResponseHeaders*, *ambiguousRequestTarget*, the presence of
-	*tlsTerminate*, and its CA. *allowLocalPorts* can only lose ports.
+	*stripResponseHeaders*, *ambiguousRequestTarget*, *syntheticRange*,
+	*searchDomains*, the presence of *tlsTerminate*, and its CA. *allowLocalPorts* can only lose ports.
 	*config*() returns what was last given, if the manager is initialized.
 
 *register_allowed_domains*(_id_, _domains_), *unregister_allowed_domains*(_id_)

@@ -476,6 +476,7 @@ the same thing apply in turn, and a deny wins. A mask may have these keys:
 	Masks JSON Web Tokens with sentinels of that shape: a whole variable, or
 	each token in a file or in its captures. With *maskClaims*, only these
 	top-level string claims are masked; the header and the other claims stay.
+	Once one token of a file is masked, so are its other tokens and captures.
 
 *onExtractNoMatch*: "deny" (the default), "warn" or "error"
 	If nothing is found to mask: warn and deny the value, warn and *show the

@@ -37,6 +37,7 @@ void find_dead_allows(const NetworkSettings& network, const NetworkSettings& eff
     const auto specimen = specimen_of(allow);
     if (!specimen) return;
     const HostPattern* deny = denied.match(*specimen);
+    if (allow.last_port != 0 && denied.match({specimen->host, allow.last_port}) != deny) return;
     if (deny == nullptr && !(specimen->host.address() && addresses.forbids(*specimen, *specimen->host.address())))
       return;
     advice.push_back(fmt::format("{}.{}.{}: {} can never apply, since {} denies it", key, list, at, allow.text,

@@ -11,6 +11,9 @@
 
 namespace srt {
 
+inline constexpr const char* reason_if_denied = "host is on the deny list";
+inline constexpr const char* reason_if_unlisted = "host is not on the allow list";
+
 struct Question;
 
 struct Refusal {

@@ -37,6 +37,6 @@ policy_library = static_library(
   'workloads.cpp',
   settings_sources,
   shipped_profiles,
-  dependencies: [base, pcre2, unistring, yaml_cpp],
+  dependencies: [base, pcre2, yaml_cpp],
 )
 policy = declare_dependency(link_with: policy_library, dependencies: base)

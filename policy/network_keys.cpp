@@ -209,6 +209,15 @@ NetworkSettings with_update(NetworkSettings settings, NetworkSettings next) {
   return settings;
 }
 
+std::vector<std::string_view> keys_fixed_at_start() {
+  std::vector<std::string_view> names;
+  for (const NetworkKey& key : network_keys) {
+    const bool is_used = key.inherit != nullptr || key.narrow != nullptr || key.set_by == NetworkKey::SetBy::operators;
+    if (is_used && key.update == nullptr) names.push_back(key.name);
+  }
+  return names;
+}
+
 void narrow_network(NetworkSettings& own, const Ceiling& ceiling) {
   for (const NetworkKey& key : network_keys) {
     if (key.narrow != nullptr) key.narrow(own, ceiling);

@@ -16,6 +16,9 @@ void inherit_network(NetworkSettings& own, const NetworkSettings& top);
 // The settings that follow from new ones while a command runs. A key that cannot be updated stays as it is.
 [[nodiscard]] NetworkSettings with_update(NetworkSettings settings, NetworkSettings next);
 
+// The keys that the proxy uses and an update leaves alone.
+[[nodiscard]] std::vector<std::string_view> keys_fixed_at_start();
+
 // An operator's policy, as it bears on a launcher's settings.
 struct Ceiling {
   const NetworkSettings& settings;

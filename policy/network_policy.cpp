@@ -71,7 +71,7 @@ Decision NetworkPolicy::judge_alone(std::string_view host, std::uint16_t port, S
   if (const HostPattern* entry = lists_.denied().match(destination)) {
     const auto& reasons = settings_.denied_domain_reasons;
     const auto reason = reasons.find(entry->text);
-    return refuse(Cause::deny_list, reason != reasons.end() ? reason->second : "host is on the deny list", entry->text);
+    return refuse(Cause::deny_list, reason != reasons.end() ? reason->second : reason_if_denied, entry->text);
   }
   if (destination.host.address() && address_check_.forbids(destination, *destination.host.address())) {
     return refuse(Cause::address_check, "it is a listed address", "deniedResolvedAddresses");
@@ -91,7 +91,7 @@ OrRefusal<std::string_view> NetworkPolicy::admitting_entry(const Destination& de
   const bool may_ask = !settings_.strict_allowlist;
   if (may_ask && answers.find(Question::Kind::host) == true) return "approved";
   return std::unexpected(Refusal{.cause = Cause::not_listed,
-                                 .reason = "host is not on the allow list",
+                                 .reason = reason_if_unlisted,
                                  .question = may_ask ? std::make_shared<Question>() : nullptr});
 }
 

@@ -72,4 +72,8 @@ PathPattern::PathPattern(std::string_view written, Reading reading) {
   }
 }
 
+std::string without_wildcards(std::string_view path) {
+  return percent_encoded(path, [](char c) { return !std::string_view("*?[]{}").contains(c); });
+}
+
 }  // namespace srt

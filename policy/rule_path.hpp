@@ -22,6 +22,9 @@ class RequestPath {
   std::string text_;
 };
 
+// For a suggested entry. A client chose the path, and must not be able to write a wildcard into the policy.
+[[nodiscard]] std::string without_wildcards(std::string_view path);
+
 // The path of a rule's entry.
 class PathPattern {
  public:

@@ -4,17 +4,13 @@
 
 #include "base/text.hpp"
 #include "policy/network_policy.hpp"
+#include "policy/rule_path.hpp"
 #include "policy/workloads.hpp"
 
 namespace srt {
 namespace {
 
 constexpr int audit_format = 1;
-
-std::string_view text_at(const json::Value& record, std::string_view key) {
-  const json::Value* value = record.find(key);
-  return value != nullptr && value->get<std::string>() != nullptr ? *value->get<std::string>() : std::string_view();
-}
 
 std::optional<std::int64_t> number_at(const json::Value& record, std::string_view key) {
   const json::Value* value = record.find(key);
@@ -51,21 +47,6 @@ NetworkSettings at_their_strictest(NetworkSettings settings) {
   return settings;
 }
 
-// A client chose the path, and must not be able to write a wildcard into the policy.
-std::string as_literal(std::string_view path) {
-  std::string text;
-  for (const char c : path) {
-    text += std::string_view("*?[]").contains(c) ? fmt::format("%{:02X}", int{c}) : std::string(1, c);
-  }
-  return text;
-}
-
-json::Value& member(json::Value& object, std::string_view key, json::Value if_absent) {
-  auto& members = *object.get<json::Object>();
-  const auto found = std::ranges::find(members, key, &json::Member::key);
-  return found != members.end() ? found->value : members.emplace_back(std::string(key), std::move(if_absent)).value;
-}
-
 // Both are objects of lists. Only the keys that `object` had before are searched, since the new ones may be many.
 void extend_lists(json::Value& object, const json::Object& additions) {
   auto& members = *object.get<json::Object>();
@@ -97,9 +78,9 @@ Result<> Suggestion::note(std::string_view line) {
     return fail("it has lines in format {}, and this version reads format {}", *version, audit_format);
   }
 
-  const std::string_view outcome = text_at(*record, "outcome");
-  if (text_at(*record, "event") != "decision") return {};
-  const auto host = Host::parse(text_at(*record, "host"));
+  const std::string_view outcome = record->text_at("outcome");
+  if (record->text_at("event") != "decision") return {};
+  const auto host = Host::parse(record->text_at("host"));
   const auto port = parse_port(std::to_string(number_at(*record, "port").value_or(0)));
   if (outcome != "allow" && outcome != "report") {
     if (host && port) note_refusal(*record, {*host, *port});
@@ -115,28 +96,30 @@ Result<> Suggestion::note(std::string_view line) {
 }
 
 void Suggestion::note_admission(const json::Value& record, const Destination& destination) {
-  Seen& seen = by_workload_[std::string(text_at(record, "workload"))];
+  Seen& seen = by_workload_[std::string(record.text_at("workload"))];
   const auto add = [&](std::set<std::string>& set, std::string entry) {
     entries_ += set.insert(std::move(entry)).second ? 1 : 0;
   };
   add(seen.destinations, destination.authority());
-  if (text_at(record, "outcome") == "report") seen.reported.insert(destination.authority());
-  seen.template_name = text_at(record, "template");
-  if (const auto client = destination_of(text_at(record, "client"))) add(seen.sources, client->host.text());
+  if (record.text_at("outcome") == "report") seen.reported.insert(destination.authority());
+  seen.template_name = record.text_at("template");
+  if (const auto client = destination_of(record.text_at("client"))) add(seen.sources, client->host.text());
 
-  const auto dialled = text_at(record, "via").empty() ? destination_of(text_at(record, "address")) : std::nullopt;
+  const auto dialled = record.text_at("via").empty() ? destination_of(record.text_at("address")) : std::nullopt;
   const auto address = dialled && !destination.host.address() ? dialled->host.address() : std::nullopt;
-  if (address && BareAddressCheck(at_their_strictest({}))(destination, *address)) {
+  static BareAddressCheck closed_to_all(at_their_strictest({}));
+  if (address && closed_to_all(destination, *address)) {
     entries_ += seen.closed_addresses[destination.authority()].insert(*address).second ? 1 : 0;
   }
-  const std::string_view path = text_at(record, "path");
-  if (text_at(record, "outcome") == "report" && path.starts_with('/')) {
-    add(text_at(record, "access") == "read" ? seen.reads : seen.writes, destination.authority() + as_literal(path));
+  const std::string_view path = record.text_at("path");
+  if (record.text_at("outcome") == "report" && path.starts_with('/')) {
+    add(record.text_at("access") == "read" ? seen.reads : seen.writes,
+        destination.authority() + without_wildcards(path));
   }
 }
 
 void Suggestion::note_refusal(const json::Value& record, const Destination& destination) {
-  if (!text_at(record, "reason").contains(name_of(AddressClass::private_range))) return;
+  if (!record.text_at("reason").contains(name_of(AddressClass::private_range))) return;
   entries_ += kept_out_.insert(destination.authority()).second ? 1 : 0;
 }
 
@@ -157,7 +140,7 @@ Result<json::Value> Suggestion::settings(const LoadedSettings* base, std::vector
   for (const auto& [key, list] :
        {std::pair("workloads", &before.workloads), std::pair("templates", &before.templates)}) {
     for (std::size_t at = 0; at < list->size(); ++at) {
-      json::Value& owner = member(document, key, {}).get<json::Array>()->at(at);
+      json::Value& owner = document.find_or_add(key, {}).get<json::Array>()->at(at);
       const WorkloadSettings workload = with_inheritance((*list)[at], before);
       remove_mode(owner);
       fill_in(owner, workload, list == &before.workloads ? seen_by(workload.name) : seen_under(workload, in_file),
@@ -190,7 +173,7 @@ Result<json::Value> Suggestion::from_nothing(std::vector<std::string>& warnings)
   }
   warnings.emplace_back(
       "each workload is matched by the addresses seen; give --settings FILE to keep your own matches");
-  member(document, "workloads", std::move(workloads));
+  document.find_or_add("workloads", std::move(workloads));
   return document;
 }
 
@@ -214,7 +197,7 @@ void Suggestion::open_addresses(json::Value& network, const NetworkSettings& bef
     }
     if (!opened.empty()) additions.push_back({entry, std::move(opened)});
   }
-  if (!additions.empty()) extend_lists(member(network, "allowedResolvedAddresses", json::Object{}), additions);
+  if (!additions.empty()) extend_lists(network.find_or_add("allowedResolvedAddresses", json::Object{}), additions);
 }
 
 Suggestion::Seen Suggestion::seen_by(std::string_view workload) const {
@@ -251,9 +234,9 @@ void Suggestion::fill_in(json::Value& owner, const WorkloadSettings& workload, c
       warnings.push_back(entry + " was left out, since it cannot be listed");
     }
   }
-  json::Value& network = member(owner, "network", json::Object{});
-  member(network, "allowedDomains", {}) = std::move(allowed);
-  member(network, "deniedDomains", json::Array{});
+  json::Value& network = owner.find_or_add("network", json::Object{});
+  network.find_or_add("allowedDomains", {}) = std::move(allowed);
+  network.find_or_add("deniedDomains", json::Array{});
   open_addresses(network, workload.network, seen, warnings);
 
   // Where a host has allow rules, allowedDomains does not admit its requests.
@@ -262,7 +245,7 @@ void Suggestion::fill_in(json::Value& owner, const WorkloadSettings& workload, c
     for (const std::string& entry : *entries) {
       const auto named =
           rules.judge_connection(*destination_of(entry.substr(0, entry.find('/'))), true, Sight::requests);
-      if (named && *named) member(network, key, json::Array{}).get<json::Array>()->emplace_back(entry);
+      if (named && *named) network.find_or_add(key, json::Array{}).get<json::Array>()->emplace_back(entry);
     }
   }
 }

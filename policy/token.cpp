@@ -20,11 +20,6 @@ Result<json::Value> decode_object(std::string_view part) {
   return std::move(*value);
 }
 
-std::string string_claim(const json::Value& object, std::string_view name) {
-  const json::Value* value = object.find(name);
-  return value != nullptr && value->get<std::string>() != nullptr ? *value->get<std::string>() : "";
-}
-
 std::optional<std::chrono::sys_seconds> time_claim(const json::Value& claims, std::string_view name) {
   const json::Value* value = claims.find(name);
   const double* seconds = value != nullptr ? value->get<double>() : nullptr;
@@ -34,8 +29,8 @@ std::optional<std::chrono::sys_seconds> time_claim(const json::Value& claims, st
 }
 
 Result<> read_claims(Token& token) {
-  token.issuer = string_claim(token.claims, "iss");
-  token.subject = string_claim(token.claims, "sub");
+  token.issuer = token.claims.text_at("iss");
+  token.subject = token.claims.text_at("sub");
   if (token.subject.empty() || token.subject.size() > max_subject)
     return fail("the token needs a sub of 1 to {} bytes", max_subject);
   token.audiences = token.values_at(std::array{std::string("aud")});
@@ -75,8 +70,8 @@ Result<Token> Token::parse(std::string_view text) {
   if (!signature || signature->empty()) return fail("the token has no signature");
   if (header->find("crit") != nullptr) return fail("the token depends on an extension");
 
-  Token token{string_claim(*header, "alg"), string_claim(*header, "kid"), std::string(text.substr(0, text.rfind('.'))),
-              std::move(*signature), std::move(*claims)};
+  Token token{std::string(header->text_at("alg")), std::string(header->text_at("kid")),
+              std::string(text.substr(0, text.rfind('.'))), std::move(*signature), std::move(*claims)};
   if (auto read = read_claims(token); !read) return failure_of(read);
   return token;
 }

@@ -1,6 +1,5 @@
 #include "policy/violation.hpp"
 
-#include <array>
 #include <utility>
 
 #include "base/format.hpp"
@@ -8,32 +7,13 @@
 #include "base/utf8.hpp"
 
 namespace srt {
-namespace {
-
-bool is_hidden(char32_t c) {
-  constexpr std::array<std::pair<char32_t, char32_t>, 10> ranges = {{
-      {0x00, 0x1f},
-      {0x7f, 0x9f},
-      {0xad, 0xad},
-      {0x61c, 0x61c},
-      {0x200b, 0x200f},
-      {0x2028, 0x202e},
-      {0x2060, 0x2064},
-      {0x2066, 0x2069},
-      {0xfeff, 0xfeff},
-      {0xe0000, 0xe007f},
-  }};
-  return std::ranges::any_of(ranges, [c](const auto& range) { return range.first <= c && c <= range.second; });
-}
-
-}  // namespace
 
 std::string without_controls(std::string_view text, std::size_t max_characters) {
   std::string result;
   bool in_run = false;
   for (std::size_t count = 0; !text.empty() && count < max_characters;) {
     const char32_t c = take_code_point(text).value_or(replacement_character);
-    const bool hidden = is_hidden(c);
+    const bool hidden = is_invisible(c);
     if (std::exchange(in_run, hidden) && hidden) continue;
     append_utf8(result, hidden ? U' ' : c);
     ++count;

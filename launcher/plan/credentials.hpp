@@ -14,7 +14,7 @@ namespace srt::launcher {
 inline constexpr std::size_t max_masked_file_size = 1 * mib;
 inline constexpr std::size_t max_masked_files_size = 8 * mib;
 
-// Puts stand-ins in the place of the secrets that the settings name, and collects the real values for the proxy.
+// Puts sentinels in the place of the secrets that the settings name, and collects the real values for the proxy.
 // Its errors and warnings name an entry and never a value.
 class CredentialPlanner {
  public:

@@ -14,6 +14,7 @@ void conceal_channel(const Rule& rule, const Files& files, RuleResolver& rules) 
 void protect_programs(const std::string& launcher, const Files& files, RuleResolver& rules) {
   const std::string origin = "one of srt's programs";
   rules.deny_write({launcher, origin}, IfAbsent::nothing);
+  rules.deny_write({join(parent_of(launcher), "srt-ctl"), origin}, IfAbsent::nothing);
   const std::string alias = join(parent_of(launcher), "srt");
   const Resolved target = resolve(files, alias);
   // Every launch would otherwise pay for a watch on this link.

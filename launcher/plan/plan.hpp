@@ -56,6 +56,7 @@ struct Caller {
   std::vector<std::string> profile_files;   // That this launch or another would read.
   std::vector<std::string> guarded_files;   // An embedding program's, which are as precious as our own.
   std::vector<std::string> secret_files;
+  std::vector<std::string> login_files;  // The settings files and profiles that hold the login of a parent proxy.
   std::string violations_file;
   bool violations_file_is_pipe = false;
   std::string control_file;

@@ -94,6 +94,7 @@ Result<RankedLists> let_denies_win(const FilesystemSettings& lists, const Caller
   if (!allows) return failure_of(allows);
 
   std::map<std::string, PathRules> reopened;  // By profile: its denies that have holes, and its allows.
+  PathRules closed;                           // The denies that have none.
   ranked.lists.deny_read.clear();
   for (const PathEntry& deny : lists.deny_read) {
     auto reach = reach_of(deny, Effect::deny, caller, files);
@@ -103,7 +104,7 @@ Result<RankedLists> let_denies_win(const FilesystemSettings& lists, const Caller
     };
     const bool has_hole = std::ranges::any_of(*allows, is_own_hole);
     (has_hole ? ranked.lists.deny_read : ranked.final_denies).push_back(deny);
-    if (has_hole) add_to(reopened[deny.profile], *reach, Purpose::deny_read, entry_origin("denyRead", deny));
+    add_to(has_hole ? reopened[deny.profile] : closed, *reach, Purpose::deny_read, entry_origin("denyRead", deny));
   }
   for (const Allow& allow : *allows) {
     if (const auto own = reopened.find(allow.entry->profile); own != reopened.end())
@@ -113,7 +114,9 @@ Result<RankedLists> let_denies_win(const FilesystemSettings& lists, const Caller
   ranked.lists.allow_read.clear();
   ranked.lists.allow_write.clear();
   for (const Allow& allow : *allows) {
-    std::optional<std::string> winner;
+    const Standing standing = closed.standing_of(allow.reach.path);
+    const bool is_shut_out = standing.access == Access::hidden && !allow.is_for_writing;
+    auto winner = is_shut_out ? std::optional<std::string>(standing.origin) : std::nullopt;
     for (const auto& [profile, rules] : reopened) {
       if (!winner && profile != allow.entry->profile) winner = reopened_by(allow, rules);
     }

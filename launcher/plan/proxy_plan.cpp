@@ -151,9 +151,7 @@ Result<ProxyPlan> plan_proxy(const Settings& settings, const Caller& caller, con
   }
   if (!absolute.outcome) return failure_of(absolute.outcome);
 
-  if (holds_login(parents) && !caller.settings_files.empty()) {
-    proxy.secret_files.push_back(caller.settings_files.back());
-  }
+  std::ranges::copy(caller.login_files, std::back_inserter(proxy.secret_files));
   return proxy;
 }
 

@@ -40,11 +40,15 @@ std::optional<std::string> repository_of(std::string_view directory, const Files
 
 std::vector<std::string> advise_on_commits(const Plan& plan, const Files& files) {
   const PathRules& rules = plan.files.rules;
-  const auto repository =
-      rules.access(plan.directory) == Access::writable ? repository_of(plan.directory, files) : std::nullopt;
+  if (rules.access(plan.directory) != Access::writable) return {};
+  auto repository = repository_of(plan.directory, files);
+  const char* other_remedy = repository ? "use --profile git, or " : "";
+  // The profile grants no submodule's.
+  const auto pointer = repository ? std::nullopt : read_git_pointer(files, join(plan.directory, ".git"));
+  if (pointer) repository = resolve(files, *pointer).whole;
   if (!repository || has_any(rules.standing_of(*repository).above, Purpose::allow_write)) return {};
-  return {fmt::format("git cannot commit here, since {} is not writable; use --profile git, or add it to allowWrite",
-                      *repository)};
+  return {fmt::format("git cannot commit here, since {} is not writable; {}add it to allowWrite", *repository,
+                      other_remedy)};
 }
 
 }  // namespace srt::launcher

@@ -123,9 +123,9 @@ GlobSet::State GlobSet::after(State state, std::string_view text) {
   return state;
 }
 
-GlobSet::State GlobSet::either(State a, State b) {
-  Positions positions = nodes_[a].positions;
-  positions.insert(positions.end(), nodes_[b].positions.begin(), nodes_[b].positions.end());
+GlobSet::State GlobSet::any_of(std::span<const State> states) {
+  Positions positions;
+  for (const State state : states) std::ranges::copy(nodes_[state].positions, std::back_inserter(positions));
   return intern(std::move(positions));
 }
 

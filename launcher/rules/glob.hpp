@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <map>
+#include <span>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -31,7 +32,8 @@ class GlobSet {
                           std::string_view prefix = {});
 
   [[nodiscard]] State after(State state, std::string_view text);
-  [[nodiscard]] State either(State a, State b);
+  [[nodiscard]] State any_of(std::span<const State> states);
+  [[nodiscard]] State either(State a, State b) { return any_of(std::array{a, b}); }
   [[nodiscard]] State only(State state, Tags tags);
 
   [[nodiscard]] Tags matched(State state) const { return nodes_[state].matched; }

@@ -73,13 +73,18 @@ void PathRules::add(std::string_view path, Purpose purpose, std::string_view ori
 
 void PathRules::add(Pattern pattern) {
   const std::string prefix = join(pattern.directory, "");
-  start_ = globs_.either(start_, globs_.add(pattern.text, tags(pattern.purpose), GlobSet::Case::exact, prefix));
+  starts_.push_back(globs_.add(pattern.text, tags(pattern.purpose), GlobSet::Case::exact, prefix));
   patterns_.push_back(std::move(pattern));
+}
+
+GlobSet::State PathRules::start() const {
+  if (starts_.size() > 1) starts_ = {globs_.any_of(starts_)};
+  return starts_.front();
 }
 
 Standing PathRules::standing_of(std::string_view path) const {
   Descent descent;
-  GlobSet::State state = start_;
+  GlobSet::State state = start();
   auto entry = entries_.begin();
   std::size_t read = 0;
   for (std::string_view part = "/";; part = one_deeper(part, path)) {
@@ -108,7 +113,7 @@ bool PathRules::hides_all_of(std::string_view path) const {
 
 bool PathRules::advances_pattern(std::string_view path, Purpose purpose) const {
   const auto inside = [&](std::string_view directory) {
-    return globs_.only(globs_.after(start_, join(directory, "")), tags(purpose));
+    return globs_.only(globs_.after(start(), join(directory, "")), tags(purpose));
   };
   const GlobSet::State before = inside(parent_of(path));
   return globs_.either(before, inside(path)) != before;

@@ -75,10 +75,12 @@ class PathRules {
   [[nodiscard]] PathRules in_lower_case() const;
 
  private:
+  [[nodiscard]] GlobSet::State start() const;
+
   Entries entries_;
   std::vector<Pattern> patterns_;
-  mutable GlobSet globs_;  // It grows as it is used.
-  GlobSet::State start_ = GlobSet::dead;
+  mutable GlobSet globs_;                                      // It grows as it is used.
+  mutable std::vector<GlobSet::State> starts_{GlobSet::dead};  // Of the patterns. They are merged when they are needed.
 };
 
 }  // namespace srt::launcher

@@ -12,8 +12,7 @@ constexpr Purposes mandatory = tags(Purpose::protected_name, Purpose::repository
 void Search::add(const std::string& directory, std::string_view pattern, Purpose purpose, std::string_view origin) {
   origins_.emplace_back(origin);
   const auto letter_case = (tags(purpose) & mandatory) != 0 ? GlobSet::Case::any : GlobSet::Case::exact;
-  GlobSet::State& state = starts_[directory];
-  state = patterns_.either(state, patterns_.add(pattern, tags(purpose), letter_case));
+  starts_[directory].push_back(patterns_.add(pattern, tags(purpose), letter_case));
 }
 
 std::vector<Match> Search::run() && {
@@ -32,7 +31,8 @@ std::vector<Match> Search::run() && {
 
 std::vector<Search::Visit> Search::take_starts() {
   std::vector<Visit> visits;
-  for (const auto& [directory, state] : std::exchange(starts_, {})) visits.push_back({directory, state, directory});
+  for (const auto& [directory, states] : std::exchange(starts_, {}))
+    visits.push_back({directory, patterns_.any_of(states), directory});
   return visits;
 }
 
@@ -46,7 +46,7 @@ Search::Findings Search::step(const Visit& visit) {
 void Search::scan(Visit visit) {
   if (is_within(visit.directory, visit.top)) {  // Elsewhere, other links lead back up.
     if (const auto start = starts_.extract(visit.directory)) {
-      visit.state = patterns_.either(visit.state, start.mapped());
+      visit.state = patterns_.either(visit.state, patterns_.any_of(start.mapped()));
     }
   }
   if (is_in_dev_or_proc(visit.directory)) return;

@@ -70,7 +70,7 @@ class Search {
   const Files& files_;
   GlobSet patterns_;
   std::vector<std::string> origins_;  // Of each pattern.
-  std::map<std::string, GlobSet::State, TreeOrder> starts_;
+  std::map<std::string, std::vector<GlobSet::State>, TreeOrder> starts_;
   std::vector<Visit> queue_;
   std::set<Visit> jumps_;
   std::vector<Passage> passages_;

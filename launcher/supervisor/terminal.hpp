@@ -22,7 +22,7 @@ class Terminal {
   [[nodiscard]] pollfd interest() const { return {continues_.get(), POLLIN}; }
   void pass_on_continue();
 
-  // For `message_stopped` and `message_continued`.
+  // For init's messages `stopped` and `continued`.
   void command_stopped();
   void command_continued() { --unconfirmed_; }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "control/violation_store.hpp"
+#include "control/attribution.hpp"
 #include "launcher/supervisor/console.hpp"
 #include "launcher/supervisor/report_writer.hpp"
 

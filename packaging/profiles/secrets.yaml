@@ -23,6 +23,7 @@ filesystem:
     - ~/.config/gh
     - ~/.config/glab-cli
     - ~/.npmrc
+    - ~/.yarnrc.yml
     - ~/.pypirc
     - ~/.cargo/credentials
     - ~/.cargo/credentials.toml
@@ -30,6 +31,7 @@ filesystem:
     - ~/.m2/settings.xml
     - ~/.gradle/gradle.properties
     # Models and databases
+    - ~/.claude.json
     - ~/.claude/.credentials.json
     - ~/.codex/auth.json
     - ~/.cache/huggingface/token

@@ -54,8 +54,8 @@ class Masker {
     const auto after = spans_.lower_bound(start);
     if (after != spans_.end() && after->first < start + span.size()) return false;
     if (after != spans_.begin() && std::prev(after)->first + std::prev(after)->second.size() > start) return false;
-    const auto [known, is_new] = stand_ins_.try_emplace(span);
-    if (is_new) known->second = entry_.decode == CredentialEntry::Decode::jwt ? disguise_jwt(span) : disguise(span);
+    const auto [known, is_new] = sentinels_.try_emplace(span);
+    if (is_new) known->second = sentinel_for(span);
     if (known->second) spans_.emplace(start, span);
     if (mentions_aws_secret_key(word_before(start))) aws_secret_keys_.insert(span);
     return true;
@@ -79,7 +79,7 @@ class Masker {
   // The longest values come first. There is one pass for each length, however many values have it.
   void mask_duplicates() {
     std::map<std::size_t, std::unordered_set<std::string_view>, std::greater<>> by_size;
-    for (const auto& [value, sentinel] : stand_ins_) {
+    for (const auto& [value, sentinel] : sentinels_) {
       if (sentinel) by_size[value.size()].insert(value);
     }
     for (const auto& [size, values] : by_size) {
@@ -88,10 +88,11 @@ class Masker {
   }
 
   Masked finish() {
+    if (decodes() && !has_found_token_) return {std::string(text_), {}};
     std::string result;
     std::size_t done = 0;
     for (const auto& [start, span] : spans_) {
-      result.append(text_.substr(done, start - done)).append(*stand_ins_.at(span));
+      result.append(text_.substr(done, start - done)).append(*sentinels_.at(span));
       done = start + span.size();
     }
     for (Secret& secret : secrets_) secret.signs_only = secret.signs_only || aws_secret_keys_.contains(secret.real);
@@ -99,6 +100,14 @@ class Masker {
   }
 
  private:
+  [[nodiscard]] bool decodes() const { return entry_.decode == CredentialEntry::Decode::jwt; }
+
+  // What `extract` captures is a secret even if it is no JWT, as a refresh token beside one often is.
+  std::optional<std::string> sentinel_for(std::string_view real) {
+    auto token = decodes() ? disguise_jwt(real) : std::nullopt;
+    return token || (decodes() && !entry_.extract) ? token : disguise(real);
+  }
+
   [[nodiscard]] std::vector<std::string_view> unmasked_parts() const {
     std::vector<std::string_view> parts;
     std::size_t done = 0;
@@ -139,7 +148,7 @@ class Masker {
 
   std::string disguise(std::string_view real) { return remember(new_sentinel(real.size(), random_), real); }
 
-  // Empty if `token` is not a JWT, or has none of the claims that are to be masked.
+  // Empty if `token` is not a JWT. One that has none of the claims to be masked still loses its signature.
   std::optional<std::string> disguise_jwt(std::string_view token) {
     const auto parts = split(token, '.');
     if (parts.size() != 3) return std::nullopt;
@@ -148,11 +157,10 @@ class Masker {
     if (!header || header->find("alg") == nullptr || !payload) return std::nullopt;
 
     std::string first(parts[0]);
+    if (entry_.mask_claims.empty() || disguise_claims(*payload)) has_found_token_ = true;
     if (entry_.mask_claims.empty()) {
       first = jwt_part(json::Object{{"alg", "HS256"}, {"typ", "JWT"}});
       payload = json::Object{{"sub", new_sentinel(0, random_)}, {"exp", 9'999'999'999}};
-    } else if (!disguise_claims(*payload)) {
-      return std::nullopt;
     }
     return remember(fmt::format("{}.{}.{}", first, jwt_part(*payload), jwt_signature), token);
   }
@@ -172,9 +180,10 @@ class Masker {
   std::string_view text_;
   const Random& random_;
   std::map<std::size_t, std::string_view> spans_;  // By where they start.
-  std::map<std::string_view, std::optional<std::string>> stand_ins_;
+  std::map<std::string_view, std::optional<std::string>> sentinels_;
   std::set<std::string_view> aws_secret_keys_;
   std::vector<Secret> secrets_;
+  bool has_found_token_ = false;  // With one of the claims, if any are named.
 };
 
 std::string_view without_line_ending(std::string_view text) {

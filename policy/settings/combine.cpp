@@ -25,11 +25,6 @@ std::string key_below(const std::string& key, const std::string& name) {
   return fmt::format("{}{}{}", key, key.empty() ? "" : ".", name.contains('.') ? json::to_text(name) : name);
 }
 
-json::Value& member_named(json::Object& members, const std::string& name) {
-  const auto found = std::ranges::find(members, name, &json::Member::key);
-  return found != members.end() ? found->value : members.emplace_back(name).value;
-}
-
 }  // namespace
 
 void Combination::merge(json::Value& into, const json::Value& value, const std::string& key,
@@ -37,17 +32,29 @@ void Combination::merge(json::Value& into, const json::Value& value, const std::
   if (const auto* members = value.get<json::Object>()) {
     if (into.get<json::Object>() == nullptr) into = json::Object();
     if (members->empty()) note(key, value, profile);
-    for (const auto& [name, inner] : *members) {
-      if (key.empty() && name.starts_with("x-")) continue;
-      merge(member_named(*into.get<json::Object>(), name), inner, key_below(key, name), profile);
-    }
+    merge_members(*into.get<json::Object>(), *members, key, profile);
   } else if (const auto* items = value.get<json::Array>(); items != nullptr && key != "network.syntheticRange") {
     if (into.get<json::Array>() == nullptr) into = json::Array();
     for (const json::Value& item : *items) note(key, into.get<json::Array>()->emplace_back(item), profile);
   } else if (!is_strict(key, into)) {
-    if (!into.is_null()) std::erase_if(contributions_, [&](const Contribution& earlier) { return earlier.key == key; });
     into = value;
+    const auto [earlier, is_first] = places_.try_emplace(key, contributions_.size());
     note(key, value, profile);
+    if (is_first) return;
+    contributions_[earlier->second] = std::move(contributions_.back());
+    contributions_.pop_back();
+  }
+}
+
+void Combination::merge_members(json::Object& into, const json::Object& members, const std::string& key,
+                                const std::string& profile) {
+  std::unordered_map<std::string, std::size_t> index;
+  for (const json::Member& member : into) index.emplace(member.key, index.size());
+  for (const auto& [name, value] : members) {
+    if (key.empty() && name.starts_with("x-")) continue;
+    const auto [place, is_new] = index.try_emplace(name, into.size());
+    if (is_new) into.emplace_back(name);
+    merge(into[place->second].value, value, key_below(key, name), profile);
   }
 }
 

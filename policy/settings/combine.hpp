@@ -1,6 +1,7 @@
 #pragma once
 
 #include <span>
+#include <unordered_map>
 
 #include "policy/settings/load.hpp"
 
@@ -21,10 +22,13 @@ class Combination {
 
  private:
   void merge(json::Value& into, const json::Value& value, const std::string& key, const std::string& profile);
+  void merge_members(json::Object& into, const json::Object& members, const std::string& key,
+                     const std::string& profile);
   void note(const std::string& key, const json::Value& value, const std::string& profile);
 
   json::Value document_ = json::Object();
   std::vector<Contribution> contributions_;
+  std::unordered_map<std::string, std::size_t> places_;  // Among those, of each key that has a single value.
 };
 
 // Tells each entry of the file lists which profile it came from. Further entries may have been added at their ends.

@@ -31,6 +31,12 @@ bool has_alternatives(std::string_view path) {
   return close != std::string_view::npos && path.substr(open, close - open).contains(',');
 }
 
+// But `[!-~]` is a range.
+bool has_negated_set(std::string_view path) {
+  const std::size_t start = std::min(path.find("[!"), path.find("[^"));
+  return path.find(']', start) != std::string_view::npos && path[start + 2] != '-';
+}
+
 bool has_outer_space(std::string_view text) { return trimmed(text, " \t\r\n").size() != text.size(); }
 
 // A request for exactly this path, with a letter in place of each wildcard.
@@ -54,6 +60,7 @@ std::string_view remedy_for_dead_path(std::string_view path) {
   if (path.starts_with("~.")) return "write ~/ before a name in the home directory";
   if (path.contains("://")) return "write a path, and not a URL";
   if (has_alternatives(path)) return "braces are not expanded, so give each alternative its own entry";
+  if (has_negated_set(path)) return "a set cannot be negated, so list what it is to hold";
   if (has_outer_space(path) || path.contains('\n')) return "write one path, with no space or line break around it";
   return {};
 }
@@ -83,6 +90,7 @@ std::string_view remedy_for_dead_request_path(std::string_view path) {
   if (has_outer_space(path) || path.contains(", "))
     return "it has a stray space; write one target, and %20 for a space";
   if (has_alternatives(path)) return "braces are not expanded; give each alternative its own entry";
+  if (has_negated_set(path)) return "a set cannot be negated; list what it is to hold";
   if (!RequestPath::of(request_for(path))) {
     return "servers read such a path in different ways; write it with no dot segment, backslash or control character, "
            "and no ; before a slash";

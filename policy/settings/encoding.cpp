@@ -12,9 +12,9 @@
 namespace srt {
 namespace {
 
-constexpr char32_t byte_order_mark = 0xfeff;
+constexpr std::string_view byte_order_mark = "\ufeff";
 
-// Without a mark, UTF-16 shows by the zero half of its first character, which in JSON and YAML is ASCII.
+// As section 5.2 of YAML 1.2 tells it. The first character is ASCII if it is no mark.
 std::optional<std::endian> utf16_order_of(std::string_view bytes) {
   if (bytes.size() < 2) return std::nullopt;
   if (bytes.starts_with("\xff\xfe") || bytes[1] == '\0') return std::endian::little;
@@ -22,46 +22,39 @@ std::optional<std::endian> utf16_order_of(std::string_view bytes) {
   return std::nullopt;
 }
 
-// If `bytes` stop being UTF-16, the result stops being UTF-8 at that place, so one check finds the line for both.
-std::string from_utf16(std::string_view bytes, std::endian order) {
-  std::vector<std::uint16_t> units(bytes.size() / 2);
-  std::memcpy(units.data(), bytes.data(), units.size() * 2);
-  if (order != std::endian::native) std::ranges::transform(units, units.begin(), std::byteswap<std::uint16_t>);
-  const std::uint16_t* invalid = u16_check(units.data(), units.size());
-  if (invalid != nullptr) units.resize(invalid - units.data());
-
-  std::string text(units.size() * 3, '\0');  // No unit takes more.
-  std::size_t size = text.size();
-  u16_to_u8(units.data(), units.size(), reinterpret_cast<std::uint8_t*>(text.data()), &size);
-  text.resize(size);
-  return units.size() * 2 == bytes.size() ? text : text + '\xff';
-}
-
-std::expected<std::string, json::SyntaxError> as_plain_lines(std::string_view utf8) {
-  std::string text;
-  text.reserve(utf8.size());
-  const auto refuse = [&](const char* message) {
-    const std::size_t line = 1 + std::ranges::count(text, '\n');
-    return std::unexpected(json::SyntaxError{line, "", message});
-  };
-  for (char32_t previous = 0; !utf8.empty();) {
-    const auto c = take_code_point(utf8);
-    if (!c) return refuse("the text is not valid UTF-8 or UTF-16; save the file as UTF-8");
-    if (*c < ' ' && *c != '\t' && *c != '\n' && *c != '\r') {
-      return refuse("unexpected control character; the file must be text in UTF-8 or UTF-16");
-    }
-    const bool dropped = (*c == byte_order_mark && text.empty()) || (*c == '\n' && previous == '\r');
-    if (!dropped) append_utf8(text, *c == '\r' ? '\n' : *c);
-    previous = *c;
-  }
-  return text;
+std::unexpected<json::SyntaxError> error_after(std::string_view text, const char* message) {
+  return std::unexpected(json::SyntaxError{1 + static_cast<std::size_t>(std::ranges::count(text, '\n')), "", message});
 }
 
 }  // namespace
 
-std::expected<std::string, json::SyntaxError> decode_text(std::string_view bytes) {
+std::optional<std::string> as_utf8(std::string_view bytes) {
   const auto order = utf16_order_of(bytes);
-  return order ? as_plain_lines(from_utf16(bytes, *order)) : as_plain_lines(bytes);
+  if (!order) return std::string(bytes);
+  if (bytes.size() % 2 != 0) return std::nullopt;
+  std::vector<std::uint16_t> units(bytes.size() / 2);
+  std::memcpy(units.data(), bytes.data(), bytes.size());
+  if (order != std::endian::native) std::ranges::transform(units, units.begin(), std::byteswap<std::uint16_t>);
+  std::vector<std::uint8_t> text(units.size() * 4);  // More than any takes, so that nothing is allocated.
+  std::size_t size = text.size();
+  if (u16_to_u8(units.data(), units.size(), text.data(), &size) == nullptr) return std::nullopt;
+  return std::string(text.data(), text.data() + size);
+}
+
+std::expected<std::string, json::SyntaxError> decode_text(std::string_view bytes) {
+  const std::optional<std::string> utf8 = as_utf8(bytes);
+  if (!utf8) return error_after("", "the text is not valid UTF-16; save the file as UTF-8");
+  const std::string_view whole =
+      std::string_view(*utf8).substr(utf8->starts_with(byte_order_mark) ? byte_order_mark.size() : 0);
+  const std::size_t valid = valid_utf8_size(whole);
+  std::string text;
+  for (char previous = 0; const char c : whole.substr(0, valid)) {
+    if (static_cast<unsigned char>(c) < ' ' && c != '\t' && c != '\n' && c != '\r')
+      return error_after(text, "unexpected control character; the file must be text in UTF-8 or UTF-16");
+    if (std::exchange(previous, c) != '\r' || c != '\n') text += c == '\r' ? '\n' : c;
+  }
+  if (valid < whole.size()) return error_after(text, "the text is not valid UTF-8; save the file as UTF-8");
+  return text;
 }
 
 }  // namespace srt

@@ -90,13 +90,13 @@ Result<json::Value> parse_document(std::string_view bytes, std::string_view file
   return std::move(*document);
 }
 
-Result<LoadedSettings> parse_settings(std::string_view bytes, std::string_view file_name, Program program, Tls tls) {
+Result<LoadedSettings> parse_settings(std::string_view bytes, std::string_view file_name, Program program) {
   if (bytes.size() > max_size_for(program)) {
     return failure(file_name, fmt::format("larger than the limit of {} bytes", max_size_for(program)));
   }
   auto document = parse_document(bytes, file_name);
   if (!document) return failure_of(document);
-  return read_whole_file(std::move(*document), file_name, program, tls);
+  return read_whole_file(std::move(*document), file_name, program, Tls::as_settings_say);
 }
 
 Result<LoadedSettings> read_whole_file(json::Value document, std::string_view source, Program program, Tls tls) {
@@ -120,10 +120,10 @@ Result<json::Value> load_document(const std::string& path, FileReader& read, Pro
   return failure(path, schema::printable(cause, cause.size()));
 }
 
-Result<LoadedSettings> load_settings(const std::string& path, FileReader& read, Program program, Tls tls) {
+Result<LoadedSettings> load_settings(const std::string& path, FileReader& read, Program program) {
   auto document = load_document(path, read, program);
   if (!document) return failure_of(document);
-  return read_whole_file(std::move(*document), path, program, tls);
+  return read_whole_file(std::move(*document), path, program, Tls::as_settings_say);
 }
 
 }  // namespace srt

@@ -42,8 +42,8 @@ struct LoadedSettings {
 
 // The same from the bytes of a file, which is YAML if `file_name` ends in .yaml or .yml, and else JSON. For the
 // launcher, a file may leave out any section.
-[[nodiscard]] Result<LoadedSettings> parse_settings(std::string_view bytes, std::string_view file_name, Program program,
-                                                    Tls tls = Tls::as_settings_say);
+[[nodiscard]] Result<LoadedSettings> parse_settings(std::string_view bytes, std::string_view file_name,
+                                                    Program program);
 
 // Checks each key of a document that is to be combined with others, and returns the warnings.
 [[nodiscard]] Result<std::vector<std::string>> check_part(json::Value document, std::string_view source,
@@ -65,7 +65,6 @@ using FileReader = Result<std::string>(const std::string& path, std::size_t limi
 [[nodiscard]] Result<json::Value> load_document(const std::string& path, FileReader& read, Program program);
 
 // Has the file read first.
-[[nodiscard]] Result<LoadedSettings> load_settings(const std::string& path, FileReader& read, Program program,
-                                                   Tls tls = Tls::as_settings_say);
+[[nodiscard]] Result<LoadedSettings> load_settings(const std::string& path, FileReader& read, Program program);
 
 }  // namespace srt

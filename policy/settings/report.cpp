@@ -8,12 +8,7 @@ namespace {
 
 constexpr std::size_t max_key_shown = 200;
 constexpr std::size_t max_source_shown = 4096;
-
-// Controls, and what breaks, hides or reorders text.
-bool is_unprintable(char32_t c) {
-  return c < 0x20 || (c >= 0x7f && c <= 0xa0) || (c >= 0x200b && c <= 0x200f) || (c >= 0x2028 && c <= 0x202e) ||
-         (c >= 0x2060 && c <= 0x2069) || c == 0xfeff;
-}
+constexpr char32_t no_break_space = 0xa0;
 
 }  // namespace
 
@@ -21,7 +16,7 @@ std::string printable(std::string_view text, std::size_t limit) {
   std::string out;
   for (; !text.empty() && limit > 0; --limit) {
     const char32_t c = take_code_point(text).value_or(replacement_character);
-    if (is_unprintable(c)) {
+    if (is_invisible(c) || c == no_break_space) {
       out += fmt::format("\\u{:04x}", static_cast<unsigned>(c));
     } else {
       append_utf8(out, c);

@@ -191,7 +191,6 @@ void describe_parent_proxy(Members& keys, ParentProxySettings& parent) {
   keys.optional("noProxy", parent.no_proxy, string);
 }
 
-// One file may serve both programs, and these only grant, so the proxy need not refuse them.
 IpRange synthetic_range(const Field& field) {
   const IpRange range = address_range(field);
   const auto* given = field.value().get<std::string>();
@@ -221,6 +220,7 @@ SyntheticRanges synthetic_ranges(const Field& field) {
   return ranges;
 }
 
+// One file may serve both programs, and these only grant, so the proxy need not refuse them.
 void describe_sandbox_network(Members& keys, NetworkSettings& network, Program program) {
   const auto warn_proxy = [=](const Field& field, bool asks_for_something) {
     if (asks_for_something && program == Program::proxy) field.warn("has an effect only under srt-launch");

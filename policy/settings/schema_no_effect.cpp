@@ -13,11 +13,7 @@ bool is_uuid(std::string_view text) {
   return std::ranges::equal(text, shape, [](char c, char want) { return want == '-' ? c == '-' : is_hex_digit(c); });
 }
 
-bool is_windows_user(std::string_view name) {
-  std::size_t length = 0;
-  for (; !name.empty(); ++length) take_code_point(name);
-  return length >= 1 && length <= 20;
-}
+bool is_windows_user(std::string_view name) { return !name.empty() && count_characters(name) <= 20; }
 
 void port_range(const Field& field) {
   const auto ports = list_of(port)(field);

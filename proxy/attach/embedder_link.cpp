@@ -14,9 +14,9 @@ constexpr Duration time_to_confirm = 1s;
 constexpr Duration patience_at_the_end = 20s;  // Hundreds of commands can starve an embedder for seconds.
 
 Result<Settings> settings_of(json::Value document) {
-  auto loaded = read_settings(std::move(document), "the host's settings", Program::proxy);
+  auto loaded = read_settings(std::move(document), "the embedder's settings", Program::proxy);
   if (!loaded) return failure_of(loaded);
-  if (loaded->settings.has_workloads) return fail("the host's settings: workloads: is for a settings file");
+  if (loaded->settings.has_workloads) return fail("the embedder's settings: workloads: is for a settings file");
   return std::move(loaded->settings);
 }
 
@@ -35,11 +35,11 @@ void remove_directory(const std::string& path) {
 Task<Result<Settings>> EmbedderLink::receive_settings() {
   Result<FrameChannel::Frame> frame = co_await channel_.receive();
   if (!frame) co_return failure_of(frame);
-  if (!*frame) co_return fail("the host closed its channel");
+  if (!*frame) co_return fail("the embedder closed its channel");
   auto message = control::decode_from_host(**frame);
   if (!message) co_return failure_of(message);
   auto* configure = std::get_if<control::Configure>(&*message);
-  if (configure == nullptr) co_return fail("the host sent another message where configure was due");
+  if (configure == nullptr) co_return fail("the embedder sent another message where configure was due");
   answers_ = std::move(configure->answers);
   wants_writes_ = configure->wants_writes;
   directory_ = std::move(configure->directory);
@@ -55,7 +55,7 @@ Task<std::string> EmbedderLink::serve(Updater update) {
   Result<> going_on;
   while (going_on) {
     Result<FrameChannel::Frame> frame = co_await channel_.receive();
-    if (frame && !*frame) frame = fail("the host let go");
+    if (frame && !*frame) frame = fail("the embedder let go");
     auto message = frame ? control::decode_from_host(**frame) : failure_of(frame);
     going_on = message ? take(std::move(*message), update) : failure_of(message);
   }
@@ -84,7 +84,7 @@ Result<> EmbedderLink::take(control::FromHost message, const Updater& update) {
       outcome = failure_of(settings);
     }
   } else {
-    return fail("the host sent configure twice");
+    return fail("the embedder sent configure twice");
   }
   channel_.send(control::encode(control::Done{outcome ? "" : outcome.error().message}));
   return {};

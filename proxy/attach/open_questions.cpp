@@ -4,7 +4,7 @@ namespace srt {
 
 OpenQuestions::Pending::~Pending() {
   owner_.pending_.erase(id);
-  if (!is_settled) owner_.channel_.send(control::encode(control::Withdrawn{id}));
+  if (!is_settled) unless_out_of_memory([&] { owner_.channel_.send(control::encode(control::Withdrawn{id})); });
 }
 
 Task<> OpenQuestions::await_answer(Pending& pending, Duration patience) {

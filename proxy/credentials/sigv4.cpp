@@ -1,5 +1,7 @@
 #include "proxy/credentials/sigv4.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <array>
 #include <span>
@@ -20,13 +22,6 @@ constexpr std::string_view token_field = "x-amz-security-token";
 std::string_view value_of(const http::Head& head, std::string_view name) {
   const std::string* value = head.find(name);
   return value != nullptr ? *value : std::string_view();
-}
-
-std::string joined(const std::vector<std::string>& parts, char separator) {
-  std::string text;
-  for (const std::string& part : parts) text.append(part).push_back(separator);
-  if (!text.empty()) text.pop_back();
-  return text;
 }
 
 // What follows `NAME=` in an Authorization value.
@@ -143,9 +138,9 @@ Result<std::string> Signer::canonical_ending(const http::Head& request) const {
   for (const std::string& name : names_) {
     const std::vector<std::string> values = values_of(request, name);
     if (values.empty()) return fail("the signed header {} is missing, or is not forwarded", name);
-    headers += fmt::format("{}:{}\n", name, joined(values, ','));
+    headers += fmt::format("{}:{}\n", name, fmt::join(values, ","));
   }
-  return fmt::format("{}\n{}\n{}", headers, joined(names_, ';'), body_hash_);
+  return fmt::format("{}\n{}\n{}", headers, fmt::join(names_, ";"), body_hash_);
 }
 
 std::string Signer::signature(const http::Head& request, TargetForm form, std::string_view ending,
@@ -155,7 +150,7 @@ std::string Signer::signature(const http::Head& request, TargetForm form, std::s
   certs::Digest key = certs::hmac_sha256(fmt::format("AWS4{}", secret), scope_[0]);
   for (const std::string& part : std::span(scope_).subspan(1)) key = certs::hmac_sha256(key, part);
   return certs::hex(certs::hmac_sha256(key, fmt::format("{}\n{}\n{}\n{}", algorithm, value_of(request, "x-amz-date"),
-                                                        joined(scope_, '/'), certs::sha256_hex(canonical))));
+                                                        fmt::join(scope_, "/"), certs::sha256_hex(canonical))));
 }
 
 void Signer::learn_form(const http::Head& as_sent, std::string_view secret) {
@@ -179,9 +174,9 @@ Result<> Signer::sign(http::Head& request, const Key& key) {
                 [&](const std::string& name) { return is_for_one_hop(name) && values_of(request, name).empty(); });
   auto ending = canonical_ending(request);
   if (!ending) return failure_of(ending);
-  request.set("Authorization",
-              fmt::format("{} Credential={}/{}, SignedHeaders={}, Signature={}", algorithm, key.id, joined(scope_, '/'),
-                          joined(names_, ';'), signature(request, form_, *ending, key.secret)));
+  request.set("Authorization", fmt::format("{} Credential={}/{}, SignedHeaders={}, Signature={}", algorithm, key.id,
+                                           fmt::join(scope_, "/"), fmt::join(names_, ";"),
+                                           signature(request, form_, *ending, key.secret)));
   return {};
 }
 

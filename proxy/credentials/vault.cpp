@@ -120,7 +120,7 @@ OrRefusal<std::shared_ptr<const Keyring>> Vault::keyring_for(const Destination& 
     if (number < first_injection) continue;
     Injection& injection = injections_[number - first_injection];
     catch_up(injection);
-    if (passage != Passage::plain && !injection.source.value()) return unreadable(number - first_injection);
+    if (passage > Passage::plain && !injection.source.value()) return unreadable(number - first_injection);
   }
   if (const auto* known = keyrings_.find(key)) return *known;
   auto keyring = build_keyring(numbers, passage);
@@ -197,7 +197,7 @@ void Vault::remember(Vault& previous) {
 // A host that may get a secret by one passage could repeat it by any, so hiding does not depend on the passage.
 void Vault::add_masked(std::size_t index, Passage passage, Draft& draft) const {
   const MaskedEntry& entry = masked_.entries[index];
-  const bool may_inject = passage == Passage::terminated || plaintext_allowed_;
+  const bool may_inject = passage == Passage::terminated || (plaintext_allowed_ && passage != Passage::hide_only);
   for (const Secret& secret : entry.secrets) {
     if (may_inject && !secret.signs_only) draft.inject(secret.sentinel, secret.real, entry.inject_into, entry.name);
     draft.hide(secret);
@@ -229,7 +229,7 @@ void Vault::add_injection(const Injection& injection, Passage passage, Draft& dr
   if (!injection.source.value()) return;
   const std::string& real = *injection.source.value();
   hide(real);
-  if (passage == Passage::plain) return;
+  if (passage <= Passage::plain) return;
 
   const std::string name = entry.file ? *entry.file : entry.variable.value_or("value");
   if (entry.placement != placeholder) draft.keyring.injected_names.push_back(name);

@@ -37,8 +37,8 @@ struct Keyring {
 // A workload's secrets. Safe to use from any thread.
 class Vault {
  public:
-  // How a request came and how it leaves.
-  enum class Passage : std::uint8_t { plain, plain_to_tls, terminated };
+  // How a request came and how it leaves. The first gets no real value, whatever the settings say.
+  enum class Passage : std::uint8_t { hide_only, plain, plain_to_tls, terminated };
 
   // Null if there is no secret. The error, and each warning, names an entry and never a value.
   [[nodiscard]] static Result<std::unique_ptr<Vault>> create(const NetworkSettings& network,

@@ -36,7 +36,9 @@ class Ruling {
   Ruling(Embedder& embedder, control::Answer answer) : embedder_(embedder), answer_(std::move(answer)) {}
   Ruling(const Ruling&) = delete;
   Ruling& operator=(const Ruling&) = delete;
-  ~Ruling() { tell_of_response(0, {}); }
+  ~Ruling() {
+    unless_out_of_memory([&] { tell_of_response(0, {}); });
+  }
 
   [[nodiscard]] const control::Answer& answer() const { return answer_; }
 

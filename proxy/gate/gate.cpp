@@ -47,9 +47,8 @@ OrRefusal<> judge_by_deciders_lists(const Attempt& attempt) {
   if (!host) return {};  // The policy refuses one that is malformed.
   const Destination destination{std::move(*host), attempt.record.port()};
   if (const HostPattern* entry = lists->denied().match(destination))
-    return refuse(Cause::deny_list, "host is on the deny list", entry->text);
-  return lists->allowed().match(destination) != nullptr ? OrRefusal<>()
-                                                        : refuse(Cause::not_listed, "host is not on the allow list");
+    return refuse(Cause::deny_list, reason_if_denied, entry->text);
+  return lists->allowed().match(destination) != nullptr ? OrRefusal<>() : refuse(Cause::not_listed, reason_if_unlisted);
 }
 
 std::optional<std::vector<Host>> full_names_for(const Attempt& attempt) {
@@ -159,22 +158,29 @@ Task<OrRefusal<>> Gate::ask(Attempt& attempt, Refusal refusal, BodySource* body)
 
 // What is under way
 
-void Gate::let_through(Attempt& attempt, Sight sight, std::optional<Endpoint> address) const {
+OrRefusal<> Gate::let_through(Attempt& attempt, Sight sight, std::optional<Endpoint> address) const {
   attempt.sight = sight;
   attempt.passes_unread = sight == Sight::nothing;
   attempt.record.address = address;
   attempt.record.admit();
-  if (attempt.client().workload() != attempt.workload) review(attempt.client());  // A reload came while we dialled.
+  // A reload or an update may have come while we waited or dialled.
+  const std::shared_ptr<Workload>& present = attempt.client().workload();
+  return present == attempt.workload && present->still_has(*attempt.policy) ? OrRefusal<>()
+                                                                            : cut_unless_allowed(attempt);
 }
 
 void Gate::review(Client& client) const {
   client.attempts.for_each<Attempt>([&](Attempt& attempt) {
-    if (!attempt.sight || client.why_cut()) return;
-    const OrRefusal<> allowed = judge_again(*client.workload()->policy(), attempt);
-    if (allowed) return;
-    attempt.record.finish(allowed.error());
-    client.cut(Cause::revoked);
+    if (attempt.sight && !client.why_cut()) std::ignore = cut_unless_allowed(attempt);
   });
+}
+
+OrRefusal<> Gate::cut_unless_allowed(Attempt& attempt) const {
+  OrRefusal<> allowed = judge_again(*attempt.client().workload()->policy(), attempt);
+  if (allowed) return allowed;
+  attempt.record.finish(allowed.error());
+  attempt.client().cut(Cause::revoked);
+  return allowed;
 }
 
 OrRefusal<> Gate::judge_again(const NetworkPolicy& policy, const Attempt& attempt) const {

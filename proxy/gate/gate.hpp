@@ -52,7 +52,8 @@ class Gate {
   }
 
   // Records that it is under way, and to which address if one was dialled.
-  void let_through(Attempt& attempt, Sight sight, std::optional<Endpoint> address) const;
+  // If settings that have come meanwhile refuse it, its client is cut off and nothing may be sent.
+  [[nodiscard]] OrRefusal<> let_through(Attempt& attempt, Sight sight, std::optional<Endpoint> address) const;
   // Cuts the client off, and records why, if its present policy refuses anything that it has under way.
   void review(Client& client) const;
 
@@ -62,6 +63,7 @@ class Gate {
   [[nodiscard]] bool is_approved_already(const Attempt& attempt, std::string_view host) const;
   [[nodiscard]] bool can_ask(const Attempt& attempt, const Refusal& refusal) const;
   Task<OrRefusal<>> ask(Attempt& attempt, Refusal refusal, BodySource* body) const;
+  [[nodiscard]] OrRefusal<> cut_unless_allowed(Attempt& attempt) const;
   [[nodiscard]] OrRefusal<> judge_again(const NetworkPolicy& policy, const Attempt& attempt) const;
   [[nodiscard]] OrRefusal<> judge_other_name(Attempt& tunnel, std::string_view name, bool judges_names) const;
 

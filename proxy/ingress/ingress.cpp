@@ -162,7 +162,8 @@ Ingress::Negotiation Ingress::lead_to_port(Client& client, std::unique_ptr<Strea
   }
   record.address = (*server)->socket().dialled;
   if (client.traffic) client.traffic->protocol = name_of(protocol);
-  if (protocol == Protocol::local_port) gate_.let_through(*attempt, Sight::nothing, record.address);
+  if (protocol == Protocol::local_port && !gate_.let_through(*attempt, Sight::nothing, record.address))
+    co_return std::nullopt;
   co_return with_attempt(Tunnel{std::move(stream), std::move(*server)}, std::move(attempt));
 }
 

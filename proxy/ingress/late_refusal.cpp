@@ -1,6 +1,7 @@
 // Refusals of clients that take themselves to be connected.
 #include "proxy/ingress/tunnel_server.hpp"
 #include "proxy/protocol/ssh_refusal.hpp"
+#include "proxy/tls/alert.hpp"
 
 namespace srt {
 namespace {
@@ -9,7 +10,6 @@ namespace {
 constexpr Duration wait_for_first_words = 1s;
 
 constexpr std::string_view start_of_http2 = "PRI ";
-constexpr std::string_view access_denied_alert("\x15\x03\x03\x00\x02\x02\x31", 7);
 
 }  // namespace
 
@@ -40,7 +40,7 @@ Task<> TunnelServer::refuse_in_tls(Attempt& attempt, const Refusal& refusal, std
   const auto host = Host::parse(attempt.record.host());
   const bool terminates = host && attempt.policy && attempt.policy->terminates({*host, attempt.record.port()});
   const Quota::Slot slot = terminates ? take_slot(attempt).value_or(nullptr) : nullptr;
-  if (!slot) co_return co_await say_last(*stream, std::string(access_denied_alert));
+  if (!slot) co_return co_await say_last(*stream, tls::fatal_alert(tls::Alert::access_denied));
 
   const tls::Terminator::Options options{.authority = *attempt.workload->authority(),
                                          .host = *host,

@@ -8,8 +8,6 @@
 
 namespace srt {
 
-// Two connections between which bytes pass unread. Whatever negotiates one returns it, where it could have run it: that
-// frees all that the negotiation needed.
 // Of a tunnel whose requests are read, and which so has no one origin.
 struct TunnelReading {
   bool is_terminated = false;
@@ -17,6 +15,7 @@ struct TunnelReading {
   Quota::Slot slot;  // Among its workload's terminated tunnels.
 };
 
+// Whatever negotiates one returns it, where it could have run it: that frees all that the negotiation needed.
 struct Tunnel {
   std::unique_ptr<Stream> client;
   std::unique_ptr<Stream> origin;

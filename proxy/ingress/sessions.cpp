@@ -53,10 +53,12 @@ Task<> Sessions::keep_closing() {
 
 void Sessions::follow(const std::shared_ptr<const Configuration>& configuration) {
   roster_.for_each([&](Client& client) { ingress_.follow(client, configuration); });
+  close_departed();
 }
 
 void Sessions::follow(const std::shared_ptr<const Configuration>& configuration, const Match& changed) {
   roster_.for_each_under(changed, [&](Client& client) { ingress_.follow(client, configuration); });
+  close_departed();  // Before another thread can tell the operator that the change is in force.
 }
 
 void Sessions::close_all(std::optional<Cause> cause) {

@@ -1,12 +1,9 @@
 // Tunnels that open with TLS, which the policy would have us end.
 #include "proxy/ingress/tunnel_server.hpp"
+#include "proxy/tls/alert.hpp"
 
 namespace srt {
 namespace {
-
-enum class Alert : char { internal_error = 80, no_application_protocol = 120 };
-
-std::string fatal_alert(Alert alert) { return std::string("\x15\x03\x03\x00\x02\x02", 6) + std::to_underlying(alert); }
 
 // The first protocol of a hello that offers some, and no HTTP among them. Leaves the hello unread.
 Task<std::optional<std::string>> peek_other_protocol(Stream& stream, Timer& deadline) {
@@ -54,15 +51,15 @@ TunnelServer::Negotiation TunnelServer::serve_tls(Attempt& attempt, std::unique_
   if (allowed) tunnel = co_await open_opaque(attempt, stream, std::move(origin));
   if (tunnel) co_return std::move(*tunnel);
   attempt.record.finish(tunnel.error());
-  const Alert alert = allowed ? Alert::internal_error : Alert::no_application_protocol;
-  co_await say_last(*stream, fatal_alert(alert));
+  const auto alert = allowed ? tls::Alert::internal_error : tls::Alert::no_application_protocol;
+  co_await say_last(*stream, tls::fatal_alert(alert));
   co_return std::nullopt;
 }
 
 TunnelServer::Negotiation TunnelServer::terminate(Attempt& attempt, std::unique_ptr<Stream> stream, Timer& deadline,
                                                   Quota::Slot slot) {
   using enum tls::Versions;
-  gate_.let_through(attempt, Sight::requests, std::nullopt);
+  if (!gate_.let_through(attempt, Sight::requests, std::nullopt)) co_return std::nullopt;
   const Dialect& dialect = dialect_with(attempt.workload->decider());
   const NetworkSettings& settings = attempt.policy->settings();
   const tls::Terminator::Options options{

@@ -59,7 +59,7 @@ TunnelServer::Negotiation TunnelServer::serve_by_first_bytes(Attempt& attempt, s
   if (!sniffed) co_return co_await refuse_late(attempt, sniffed.error(), std::move(stream));
   if (*sniffed == Sniffed::http) {
     origin.reset();
-    gate_.let_through(attempt, Sight::requests, std::nullopt);
+    if (!gate_.let_through(attempt, Sight::requests, std::nullopt)) co_return std::nullopt;
     Tunnel plain{.client = std::move(stream), .reading = std::make_unique<TunnelReading>()};
     co_return plain;
   }

@@ -23,7 +23,7 @@ Task<OrRefusal<BodyFilter>> hider_for(const Attempt& attempt, Loop& loop) {
   for (Vault* vault : attempt.vaults()) {
     if (vault == nullptr) continue;
     std::ignore = co_await vault->refresh_for(attempt.destination(), loop);  // What it last held is hidden anyway.
-    auto keyring = vault->keyring_for(attempt.destination(), Vault::Passage::plain);
+    auto keyring = vault->keyring_for(attempt.destination(), Vault::Passage::hide_only);
     if (!keyring) co_return failure_of(keyring);
     if (*keyring) hider.add_with_escapes((*keyring)->to_sentinel);
   }
@@ -57,6 +57,7 @@ TunnelServer::Negotiation TunnelServer::serve_connect(Attempt& attempt, http::Co
   const bool may_be_ssh = target->port == ssh::port || request.has_item("user-agent", "srt-launch");
   if (*slot) co_return co_await intercept(attempt, std::move(stream), std::move(*slot), may_be_ssh);
   OrRefusal<Tunnel> tunnel = co_await open_opaque(attempt, stream, std::move(*origin));
+  if (!tunnel) co_return std::nullopt;
   co_return std::move(*tunnel);
 }
 
@@ -103,8 +104,9 @@ Task<OrRefusal<Tunnel>> TunnelServer::open_opaque(Attempt& attempt, std::unique_
   Opened opened = std::move(origin);
   if (*opened == nullptr) opened = co_await dial(attempt, *client);
   if (!opened) co_return failure_of(opened);
+  if (auto let = gate_.let_through(attempt, Sight::nothing, (*opened)->socket().dialled); !let)
+    co_return failure_of(let);
   Tunnel tunnel{std::move(client), std::move(*opened)};
-  gate_.let_through(attempt, Sight::nothing, tunnel.origin->socket().dialled);
   if (judges_server_names(*attempt.policy, attempt.destination()) || attempt.vaults() != std::array<Vault*, 2>{}) {
     tunnel.screen = std::make_unique<ServerNameScreen>(
         [this, &attempt](auto name) { return gate_.judge_server_name(attempt, name).has_value(); });

@@ -7,8 +7,8 @@
 
 namespace srt {
 
-// Takes a client that wants a tunnel through the gate. What we are to read it then serves to the end, and what is to
-// pass unread it returns. It belongs to one worker.
+// Takes a client that wants a tunnel through the gate. It returns the tunnel, to be relayed or read. It belongs to one
+// worker.
 class TunnelServer {
  public:
   using Negotiation = Task<std::optional<Tunnel>>;

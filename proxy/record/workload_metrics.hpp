@@ -11,7 +11,6 @@ namespace srt {
 enum class Protocol : std::uint8_t { http, connect, socks, transparent, local_port, published_port, hand_over };
 
 [[nodiscard]] std::string_view name_of(Protocol protocol);
-[[nodiscard]] constexpr bool is_judged(Protocol protocol) { return protocol < Protocol::local_port; }
 
 // The counters of one MetricGroup. Safe to use from any thread.
 class WorkloadMetrics {

@@ -67,6 +67,7 @@ Task<OrRefusal<>> gather_body(Patience patience, Request& request, Cause if_too_
   http::Channel& client = *request.channel;
   const std::string read_before = std::exchange(request.body_read_early, {});
   std::string& body = request.body_read_early;
+  request.loan.give_back();  // What was read before is charged again as it is filtered.
   Timer stalled(patience.loop, patience.stall);
   request.invite_body();
 
@@ -165,8 +166,7 @@ OrRefusal<std::shared_ptr<const Keyring>> keyring_in(Vault* vault, const Request
   using enum Vault::Passage;
   if (vault == nullptr) return nullptr;
   const auto passage = request.terminated() ? terminated : request.target.secure ? plain_to_tls : plain;
-  // What only report mode let through gets no real value.
-  return vault->keyring_for(request.destination(), request.attempt.admission->unlisted ? plain : passage);
+  return vault->keyring_for(request.destination(), request.attempt.admission->unlisted ? hide_only : passage);
 }
 
 }  // namespace

@@ -60,6 +60,7 @@ Task<OrRefusal<Disposition>> Exchange::attend_to_client() { return request_sent_
 Task<OrRefusal<Disposition>> Exchange::send_request() {
   Copied copied = Copied::source_broken;
   if (queue_upload(std::exchange(request_.body_read_early, {}))) copied = co_await upload();
+  if (copied == Copied::whole) request_.loan.give_back();  // The answer may stream for minutes.
   if (over_budget_ && !responding_) co_return std::unexpected(*over_budget_);
   if (over_budget_) record_.finish(*over_budget_);
   if (copied == Copied::source_malformed && !responding_) {

@@ -73,8 +73,13 @@ Task<OrRefusal<Disposition>> Forwarder::forward(Request& request) {
   request.add_connection_fields();
   if (auto addressed = address_to_proxy(request); !addressed) co_return failure_of(addressed);
   OriginSessions* sessions = request.tunnel != nullptr ? request.tunnel->origin_sessions : nullptr;
-  Link link{{attempt.policy, attempt.workload->account().id, attempt.decider, attempt.destination(),
-             request.target.secure, sessions != nullptr, attempt.client().sandbox},
+  Link link{{.policy = attempt.policy,
+             .account = attempt.workload->account().id,
+             .decider = attempt.decider,
+             .destination = attempt.destination(),
+             .secure = request.target.secure,
+             .offered_http2 = sessions != nullptr,
+             .sandbox = attempt.client().sandbox},
             sessions};
   if (sessions == nullptr) take_idle(request, link);
 
@@ -84,7 +89,8 @@ Task<OrRefusal<Disposition>> Forwarder::forward(Request& request) {
     if (ready && link.channel() == nullptr) ready = co_await dial(request, link);
     if (!ready) co_return failure_of(ready);
     if (link.reused) attempt.record.count_reuse();
-    gate_.let_through(attempt, Sight::requests, link.channel()->socket().dialled);
+    if (auto let = gate_.let_through(attempt, Sight::requests, link.channel()->socket().dialled); !let)
+      co_return failure_of(let);
     if (attempt.client().why_cut()) co_return Disposition::drop;
 
     Exchange exchange(request, *link.channel(), link.sent, responder_, loop_, limits_);

@@ -29,8 +29,7 @@ std::string explanation(Cause cause, std::string_view host, const std::string& r
 // Programs match the first words, which say all that the lists' own two reasons do.
 std::string body_for_lists(std::string_view reason) {
   constexpr std::string_view words = "Connection blocked by network allowlist";
-  const bool says_more =
-      !reason.empty() && reason != "host is not on the allow list" && reason != "host is on the deny list";
+  const bool says_more = !reason.empty() && reason != reason_if_unlisted && reason != reason_if_denied;
   return says_more ? fmt::format("{}: {}\n", words, reason) : std::string(words);
 }
 

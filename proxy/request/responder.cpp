@@ -14,7 +14,9 @@ Disposition Responder::prepare(http::Head& response, const http::Head& request, 
   const bool keep =
       request.keep_alive && request_complete && !drain_.has_begun && response.framing != Framing::until_close;
   if (!keep || request.is_1_0) response.fields.push_back({"Connection", keep ? "keep-alive" : "close"});
-  if (keep && dialect.announces_keep_alive) response.fields.push_back({"Keep-Alive", "timeout=5"});
+  if (keep && dialect.announces_keep_alive)
+    response.fields.push_back(
+        {"Keep-Alive", fmt::format("timeout={}", std::min<Duration>(limits_.keep_alive, 5s) / 1s)});
   return keep ? Disposition::keep_alive : Disposition::close;
 }
 

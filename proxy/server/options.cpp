@@ -1,5 +1,7 @@
 #include "proxy/server/options.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <array>
 #include <climits>
@@ -108,19 +110,13 @@ bool needs_decider(const Row& row) {
   return &row >= std::ranges::find(rows, "ca-fd", name_of);
 }
 
-std::string alternatives(std::span<const std::string_view> words) {
-  std::string text;
-  for (const std::string_view word : words) text.append(text.empty() ? "" : "|").append(word);
-  return text;
-}
-
 // The word is not quoted, since it may hold a password.
 std::unexpected<Error> stray(const FlagReader::Item& word, std::span<const std::string_view> subcommands) {
   const auto meant = near_miss(word.value, subcommands);
   if (meant && word.position == 1) return fail("unknown subcommand; did you mean srt-proxy {}?", *meant);
   if (meant == word.value) return fail("{0} must come first, as in srt-proxy {0} ...", *meant);
   if (word.position > 1) return fail("argument {} belongs to no option; give each value its own option", word.position);
-  return fail("the first argument must be an option, as in --settings FILE, or one of {}", alternatives(subcommands));
+  return fail("the first argument must be an option, as in --settings FILE, or one of {}", fmt::join(subcommands, "|"));
 }
 
 Result<> check_together(const Options& options) {
@@ -130,7 +126,7 @@ Result<> check_together(const Options& options) {
   if (options.attach_fd) {
     if (options.settings || listens || options.has_decider() || options.host_fd)
       return fail("--attach-fd brings its own settings and listeners");
-    return {};
+    return options.workers || options.metrics_listen ? fail("--attach-fd has one worker and no metrics") : Result<>();
   }
   if (options.host_fd) {
     if (options.settings || options.has_decider() || options.workers)
@@ -186,7 +182,7 @@ std::string usage(std::span<const std::string_view> subcommands) {
       "       srt-proxy {} --help\n"
       "An HTTP and SOCKS5 proxy that lets through only what its policy allows.\n\n"
       "{}\nThe manual is srt-proxy(1).\n",
-      alternatives(subcommands), help_for(flags_of(rows)));
+      fmt::join(subcommands, "|"), help_for(flags_of(rows)));
 }
 
 }  // namespace srt

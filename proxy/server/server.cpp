@@ -131,8 +131,8 @@ class Server {
 
   Governed configuration_from(Settings settings, Surroundings surroundings) {
     std::vector<std::string> warnings;
-    Governed configuration = build_configuration(options_.settings.value_or("the host's settings"), std::move(settings),
-                                                 std::move(surroundings), nullptr, warnings);
+    Governed configuration = build_configuration(options_.settings.value_or("the embedder's settings"),
+                                                 std::move(settings), std::move(surroundings), nullptr, warnings);
     Log::announce_warnings(warnings);
     return configuration;
   }

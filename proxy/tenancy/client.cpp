@@ -135,8 +135,10 @@ Client::Snapshot Client::snapshot_for_request() {
 }
 
 BufferBudget Client::buffer_budget() const {
-  return {workload_->account().buffered_bytes, workload_->limits().buffered_bytes,
-          configuration_->usage().buffered_bytes, configuration_->limits().buffered_bytes};
+  Quota& overall = configuration_->usage().buffered_bytes;
+  if (!workload_) return {overall, 0, overall, 0};  // It is only being told why it is refused.
+  return {workload_->account().buffered_bytes, workload_->limits().buffered_bytes, overall,
+          configuration_->limits().buffered_bytes};
 }
 
 void Client::cut(Cause cause) {

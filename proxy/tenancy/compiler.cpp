@@ -1,5 +1,7 @@
 #include "proxy/tenancy/compiler.hpp"
 
+#include <sys/stat.h>
+
 #include <filesystem>
 
 #include "base/remedy.hpp"
@@ -22,13 +24,12 @@ std::string as_json(const std::map<std::string, std::string>& labels) {
   return labels.empty() ? "" : json::to_text(members);
 }
 
-Dialect dialect_for(const DeciderSettings& settings) {
-  Dialect dialect = Dialect::for_decider();
-  dialect.upgrades = settings.allow_upgrades;
-  dialect.edits_plain_requests = settings.plaintext_header_set;
-  dialect.http2 = dialect.repeats_requests = dialect.shares_parent = true;
-  dialect.max_request_head = Dialect().max_request_head;
-  return dialect;
+// So that a workload which is put again after a renewal gets the new file.
+std::string version_of(const std::string& path) {
+  struct stat status{};
+  ::stat(path.c_str(), &status);
+  return fmt::format("{} {} {}.{} {}{}", status.st_ino, status.st_size, status.st_ctim.tv_sec, status.st_ctim.tv_nsec,
+                     path, '\0');
 }
 
 void warn_of_masks(const CredentialSettings& credentials, Compiler::Warnings& warnings) {
@@ -236,13 +237,14 @@ Result<std::shared_ptr<const OriginCertificates>> Compiler::certificates_for(con
   auto all = std::make_shared<OriginCertificates>();
   for (std::size_t at = 0; at < network.origin_certificates.size(); ++at) {
     const OriginCertificateSettings& entry = network.origin_certificates[at];
-    const auto pair =
-        key_pairs_.get(entry.cert_path + '\0' + entry.key_path, [&]() -> Result<std::shared_ptr<const certs::KeyPair>> {
-          auto loaded = certs::KeyPair::load(beside(surroundings_.directory, entry.cert_path),
-                                             beside(surroundings_.directory, entry.key_path));
-          if (!loaded) return failure_of(loaded);
-          return std::make_shared<certs::KeyPair>(std::move(*loaded));
-        });
+    const std::string cert_path = beside(surroundings_.directory, entry.cert_path);
+    const std::string key_path = beside(surroundings_.directory, entry.key_path);
+    const auto pair = key_pairs_.get(version_of(cert_path) + version_of(key_path),
+                                     [&]() -> Result<std::shared_ptr<const certs::KeyPair>> {
+                                       auto loaded = certs::KeyPair::load(cert_path, key_path);
+                                       if (!loaded) return failure_of(loaded);
+                                       return std::make_shared<certs::KeyPair>(std::move(*loaded));
+                                     });
     if (!pair) return fail("network.originCertificates.{}.{}", at, pair.error().message);
     digest += certs::to_pem((*pair)->chain.front().get()).value_or("");
     all->add(entry.hosts, {entry.cert_path, *pair});
@@ -256,7 +258,7 @@ std::shared_ptr<Decider> Compiler::decider_for(const std::optional<DeciderSettin
   own.socket_path = beside(surroundings_.directory, own.socket_path);
   const std::string key =
       fmt::format("{:d}{:d}{}{}{}", own.allow_upgrades, own.plaintext_header_set, own.command, '\0', own.socket_path);
-  return *lasting_->deciders.get(key, [&] { return std::make_shared<Decider>(dialect_for(own), own); });
+  return *lasting_->deciders.get(key, [&] { return std::make_shared<Decider>(Dialect::for_decider(own), own); });
 }
 
 Result<std::shared_ptr<KeyFile>> Compiler::key_file_for(const TokenSettings& token) const {

@@ -29,6 +29,7 @@ struct Dialect {
     return limits.head_bytes.value_or(max_request_head);
   }
 
+  // For one on the command line.
   [[nodiscard]] static constexpr Dialect for_decider() {
     return {.markers = Markers::deny_reason,
             .max_request_head = 2 * mib,
@@ -42,6 +43,15 @@ struct Dialect {
             .repeats_requests = false,
             .shares_parent = false,
             .takes_launchers_secrets = false};
+  }
+
+  [[nodiscard]] static Dialect for_decider(const DeciderSettings& settings) {
+    Dialect dialect = for_decider();
+    dialect.upgrades = settings.allow_upgrades;
+    dialect.edits_plain_requests = settings.plaintext_header_set;
+    dialect.http2 = dialect.repeats_requests = dialect.shares_parent = true;
+    dialect.max_request_head = Dialect().max_request_head;
+    return dialect;
   }
 };
 

@@ -13,8 +13,8 @@ namespace srt {
 namespace {
 
 constexpr Duration wait_for_ipv6 = 50ms;
-constexpr Duration between_attempts = 250ms;
-constexpr std::size_t max_attempts_at_once = 4;
+constexpr Duration between_dials = 250ms;
+constexpr std::size_t max_dials_at_once = 4;
 
 using Attempted = std::expected<std::unique_ptr<Socket>, int>;  // Or an errno.
 
@@ -66,27 +66,27 @@ class Candidates {
   bool any_taken_ = false;
 };
 
-// The connection attempts that are under way.
-class Attempts {
+// The connection dials that are under way.
+class Dials {
  public:
-  explicit Attempts(Loop& loop) : loop_(loop) {}
+  explicit Dials(Loop& loop) : loop_(loop) {}
 
   void start(VettedAddress address) {
-    if (running_.size() == max_attempts_at_once) running_.pop_front();
+    if (running_.size() == max_dials_at_once) running_.pop_front();
     running_.emplace_back(loop_, connect_to(loop_, address), &one_finished_);
   }
 
   // Forgets those that have failed.
   std::unique_ptr<Socket> take_winner() {
-    for (auto attempt = running_.begin(); attempt != running_.end();) {
-      if (!attempt->done()) {
-        ++attempt;
+    for (auto dial = running_.begin(); dial != running_.end();) {
+      if (!dial->done()) {
+        ++dial;
         continue;
       }
-      Attempted result = attempt->take();
+      Attempted result = dial->take();
       if (result) return std::move(*result);
       last_error_ = result.error();
-      attempt = running_.erase(attempt);
+      dial = running_.erase(dial);
     }
     return nullptr;
   }
@@ -122,10 +122,13 @@ Task<Dialer::Dialled> Dialer::dial(Order order) {
   if (has_name && resolver_.refresh_is_due()) co_await resolver_.refresh_files();
   const std::shared_ptr<Lookup> lookup =
       resolver_.look_up(order.full_name != nullptr ? *order.full_name : destination.host, order.account);
+  if (!lookup)
+    co_return refuse(Cause::lookup_failed,
+                     fmt::format("cannot resolve {}: too many lookups are under way", destination.host.text()));
   Timer deadline(loop_, limits_.dial);
   Timer pause(loop_);
   Candidates candidates;
-  Attempts attempts(loop_);
+  Dials dials(loop_);
 
   for (std::size_t vetted = 0; !deadline.expired();) {
     if (vetted == 0 && !lookup->addresses.empty() && lookup->awaiting_v6) pause.start(wait_for_ipv6);
@@ -133,19 +136,19 @@ Task<Dialer::Dialled> Dialer::dial(Order order) {
       candidates.add(order.check.vet(destination, lookup->addresses[vetted++], machine_, order.deciders_lists));
     }
 
-    if (auto socket = attempts.take_winner()) {
+    if (auto socket = dials.take_winner()) {
       meter_.count_dial(stopwatch.elapsed());
       co_return std::move(socket);
     }
-    const bool holding_back = !attempts.empty() || (!candidates.any_taken() && lookup->awaiting_v6);
+    const bool holding_back = !dials.empty() || (!candidates.any_taken() && lookup->awaiting_v6);
     if (!candidates.empty() && (!holding_back || pause.expired())) {
       if (has_name && !candidates.any_taken()) timing.emplace(times.dial);
-      attempts.start(candidates.take());
-      if (!candidates.empty() || !lookup->complete()) pause.start(between_attempts);
-    } else if (candidates.empty() && attempts.empty() && lookup->complete()) {
-      co_return explain(destination, candidates, attempts.last_error());
+      dials.start(candidates.take());
+      if (!candidates.empty() || !lookup->complete()) pause.start(between_dials);
+    } else if (candidates.empty() && dials.empty() && lookup->complete()) {
+      co_return explain(destination, candidates, dials.last_error());
     } else {
-      co_await any_of(attempts.one_finished(), lookup->changed, pause, deadline);
+      co_await any_of(dials.one_finished(), lookup->changed, pause, deadline);
     }
   }
   co_return explain(destination, candidates, ETIMEDOUT);
@@ -156,7 +159,7 @@ Dialer::Dialled Dialer::dial_unix(const std::string& path) {
   if (!address) return refuse(Cause::parent_unavailable, address.error().message);
   Fd fd(::socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
   if (!fd || ::connect(fd.get(), address->get(), address->size()) != 0) {
-    return refuse(Cause::parent_unavailable, "cannot reach the upstream proxy: " + errno_text(errno));
+    return refuse(Cause::parent_unavailable, "cannot reach the parent proxy: " + errno_text(errno));
   }
   meter_.count_dial({});
   return std::make_unique<Socket>(loop_, std::move(fd));

@@ -28,7 +28,7 @@ std::unexpected<Refusal> refusal_by_parent(const http::Head& answer, std::string
 
   Cause cause = answer.status == 403 || answer.status == 407 ? Cause::parent_refused : Cause::parent_unavailable;
   if (answer.status == 403 && says_unlisted) cause = Cause::parent_unlisted;
-  return refuse(cause, fmt::format("the upstream proxy answered {} {}", answer.status, phrase));
+  return refuse(cause, fmt::format("the parent proxy answered {} {}", answer.status, phrase));
 }
 
 Result<std::string> token_in(const Result<std::string>& content) {
@@ -65,8 +65,8 @@ Task<OrRefusal<std::unique_ptr<Stream>>> ask_for_tunnel(std::unique_ptr<Stream> 
   const auto answer = co_await parent.await_head(deadline);
   if (answer && answer->status / 100 == 2) co_return parent.release_stream();
   if (answer) co_return refusal_by_parent(*answer, authorization);
-  co_return refuse(Cause::parent_unavailable, deadline.expired() ? "the upstream proxy did not answer in time"
-                                                                 : "no valid answer from the upstream proxy");
+  co_return refuse(Cause::parent_unavailable, deadline.expired() ? "the parent proxy did not answer in time"
+                                                                 : "no valid answer from the parent proxy");
 }
 
 }  // namespace srt

@@ -84,7 +84,7 @@ std::shared_ptr<Lookup> Resolver::look_up(const Host& host, std::uint64_t accoun
     meter_.count_lookup((*cached)->complete() ? cache : merged);
     return *cached;
   }
-  if (!may_ask(account)) return known({});
+  if (!may_ask(account)) return nullptr;
 
   forget_expired();
   meter_.count_lookup(query);
@@ -124,16 +124,16 @@ void Resolver::begin(const std::string& name, const std::shared_ptr<Lookup>& loo
   for (const int family : {AF_INET6, AF_INET}) ask({name, family, lookup, share});
 }
 
-void Resolver::ask(Question question) {
-  ++question.times_asked;
-  dns_->ask(question.name, question.family, [this, question, asked = dns_.get()](const DnsClient::Answer& answer) {
-    if (!answer.failed || question.times_asked == max_times_asked) return finish(question, answer);
-    second_tries_.spawn(ask_any_new_servers(question, asked->servers()));
+void Resolver::ask(Query query) {
+  ++query.times_asked;
+  dns_->ask(query.name, query.family, [this, query, asked = dns_.get()](const DnsClient::Answer& answer) {
+    if (!answer.failed || query.times_asked == max_times_asked) return finish(query, answer);
+    second_tries_.spawn(ask_any_new_servers(query, asked->servers()));
   });
 }
 
 // Servers often fail because they have just been replaced.
-Task<> Resolver::ask_any_new_servers(Question question, std::vector<std::string> failed_servers) {
+Task<> Resolver::ask_any_new_servers(Query query, std::vector<std::string> failed_servers) {
   constexpr Duration between_looks = 100ms;
   const Duration deadline = loop_.now() + NameServers::max_rewrite_time + between_looks;
 
@@ -143,18 +143,18 @@ Task<> Resolver::ask_any_new_servers(Question question, std::vector<std::string>
     co_await refresh_files();
   }
   if (name_servers_.list() != failed_servers && prepare_dns()) {
-    ask(std::move(question));
+    ask(std::move(query));
   } else {
-    finish(question, {.failed = true});
+    finish(query, {.failed = true});
   }
 }
 
-void Resolver::finish(const Question& question, const DnsClient::Answer& answer) {
-  add_answer(*question.lookup, question.family, answer, loop_.now());
-  if (!question.lookup->complete()) return;
+void Resolver::finish(const Query& query, const DnsClient::Answer& answer) {
+  add_answer(*query.lookup, query.family, answer, loop_.now());
+  if (!query.lookup->complete()) return;
   --open_lookups_;
-  if (--question.share->second == 0) shares_.erase(question.share);
-  meter_.time_query(question.stopwatch.elapsed());
+  if (--query.share->second == 0) shares_.erase(query.share);
+  meter_.time_query(query.stopwatch.elapsed());
 }
 
 }  // namespace srt

@@ -45,7 +45,8 @@ class Resolver {
   [[nodiscard]] bool refresh_is_due() const { return loop_.now() >= next_refresh_; }
   Task<> refresh_files();
 
-  // A query counts against `account` until it is answered, even if nobody waits for it any more.
+  // A query counts against `account` until it is answered, even if nobody waits for it any more. Null if that
+  // account has too many under way.
   [[nodiscard]] std::shared_ptr<Lookup> look_up(const Host& host, std::uint64_t account);
 
   [[nodiscard]] bool hosts_file_has(const Host& name) const { return (*hosts_)->contains(name.text()); }
@@ -54,7 +55,7 @@ class Resolver {
   using Shares = std::map<std::uint64_t, std::size_t>;
 
   // One half of a lookup.
-  struct Question {
+  struct Query {
     std::string name;
     int family;
     std::shared_ptr<Lookup> lookup;
@@ -69,9 +70,9 @@ class Resolver {
   [[nodiscard]] bool prepare_dns();
   [[nodiscard]] bool may_ask(std::uint64_t account) const;
   void begin(const std::string& name, const std::shared_ptr<Lookup>& lookup, std::uint64_t account);
-  void ask(Question question);
-  Task<> ask_any_new_servers(Question question, std::vector<std::string> failed_servers);
-  void finish(const Question& question, const DnsClient::Answer& answer);
+  void ask(Query query);
+  Task<> ask_any_new_servers(Query query, std::vector<std::string> failed_servers);
+  void finish(const Query& query, const DnsClient::Answer& answer);
 
   Loop& loop_;
   UpstreamMeter& meter_;

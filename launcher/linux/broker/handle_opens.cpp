@@ -14,7 +14,7 @@ namespace {
 constexpr int max_open_attempts = 16;
 constexpr int restart_unless_handled = 512;  // The kernel's ERESTARTSYS.
 
-// Interrupts what this thread waits in, several times a second.
+// Interrupts what this thread waits in, a hundred times a second.
 class Ticker {
  public:
   Ticker() {

@@ -78,11 +78,13 @@ Result<> Covers::cover_named() {
     if (!has_any(read_denies, denial.purpose)) continue;
     if (!denial.pattern.empty()) {
       const Resolved start = resolve(files, denial.rule.path);
-      if (start.kind == Kind::directory) start_pattern(denial, start.path);
+      if (start.kind == Kind::directory && started_.emplace(&denial, start.path).second)
+        search_.add(start.path, denial.pattern, denial.purpose, denial.rule.origin);
     } else if (auto hidden = hide_where_it_leads(denial.rule.path, denial.purpose); !hidden) {
       return hidden;
     }
   }
+  std::ranges::move(search_.take_starts(), std::back_inserter(starts_));  // Together, so that they share one walk.
   for (const Search::Visit& visit : starts_) add(visit, /*is_urgent=*/true);
   for (const auto& [path, purpose] : matched_links_) {
     if (auto hidden = hide_where_it_leads(path, purpose); !hidden) return hidden;
@@ -93,12 +95,6 @@ Result<> Covers::cover_named() {
     if (auto replaced = replace(file); !replaced) return replaced;
   }
   return {};
-}
-
-void Covers::start_pattern(const Denial& denial, const std::string& directory) {
-  if (!started_.emplace(&denial, directory).second) return;
-  search_.add(directory, denial.pattern, denial.purpose, denial.rule.origin);
-  std::ranges::move(search_.take_starts(), std::back_inserter(starts_));
 }
 
 void Covers::add(Search::Visit visit, bool is_urgent) {

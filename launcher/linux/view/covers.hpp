@@ -26,7 +26,6 @@ class Covers {
 
  private:
   [[nodiscard]] Result<> cover_named();
-  void start_pattern(const Denial& denial, const std::string& directory);
   void add(Search::Visit visit, bool is_urgent);
   [[nodiscard]] Result<> look_into(const std::string& directory, bool is_urgent);
   [[nodiscard]] Result<> hide(const std::string& path, Purpose purpose);

@@ -12,12 +12,11 @@ bool Mirrors::fill(const std::string& directory) {
   return !is_out_of_mounts_;
 }
 
-bool Mirrors::refresh(const std::string& directory) {
+void Mirrors::refresh(const std::string& directory) {
   const auto mirror = mirrors_.find(directory);
-  if (mirror == mirrors_.end()) return false;
+  if (mirror == mirrors_.end()) return;
   is_running_ = true;
   update(directory, mirror->second);
-  return true;
 }
 
 void Mirrors::update(const std::string& directory, Entries& entries) {

@@ -19,7 +19,7 @@ class Mirrors {
   // For a region that has just been mounted. False, with errno set, if there is no room for more mounts.
   [[nodiscard]] bool fill(const std::string& directory);
   // Does nothing unless it is a mirror. The view must be this process's root by now.
-  bool refresh(const std::string& directory);
+  void refresh(const std::string& directory);
 
  private:
   struct Shown {

@@ -8,18 +8,18 @@ using Clock = std::chrono::system_clock;
 using Milliseconds = std::chrono::duration<double, std::milli>;
 
 // Work that ends by itself, and that the process should wait for.
-class Errand final : public Napi::AsyncWorker {
+class AsyncCall final : public Napi::AsyncWorker {
  public:
   using Result = std::function<Napi::Value(Napi::Env)>;
 
   static Napi::Promise start(Napi::Env env, std::function<Result()> work) {
-    auto* errand = new Errand(env, std::move(work));  // It deletes itself.
-    errand->Queue();
-    return errand->outcome_.Promise();
+    auto* call = new AsyncCall(env, std::move(work));  // It deletes itself.
+    call->Queue();
+    return call->outcome_.Promise();
   }
 
  private:
-  Errand(Napi::Env env, std::function<Result()> work) : AsyncWorker(env), outcome_(env), work_(std::move(work)) {}
+  AsyncCall(Napi::Env env, std::function<Result()> work) : AsyncWorker(env), outcome_(env), work_(std::move(work)) {}
 
   void Execute() override { result_ = work_(); }
   void OnOK() override { outcome_.Resolve(result_(Env())); }
@@ -97,14 +97,14 @@ void define_life_cycle(Napi::Object object, const std::shared_ptr<SandboxManager
   define(object, "isAlive", [=](Arguments) { return Napi::Value::From(env, manager->is_proxy_running()); });
   define(object, "resetSync", [=](Arguments) { manager->reset(); });
   define(object, "reset", [=](Arguments) {
-    return Errand::start(env, [=] {
+    return AsyncCall::start(env, [=] {
       manager->reset();
       return [](Napi::Env later) { return later.Undefined(); };
     });
   });
   define(object, "checkSync", [=](Arguments) { return value_of(env, manager->check_dependencies()); });
   define(object, "check", [=](Arguments) {
-    return Errand::start(env, [=] {
+    return AsyncCall::start(env, [=] {
       return [report = manager->check_dependencies()](Napi::Env later) { return value_of(later, report); };
     });
   });

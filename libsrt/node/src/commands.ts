@@ -33,8 +33,9 @@ export function overridesFor(
   if (filterRequest !== filter || !isDeepStrictEqual(ruleCallbacks, network?.ruleCallbacks)) {
     throw invalid('network', 'a callback cannot be set for one command')
   }
-  const [{ network: wanted = {}, ...rest }, present] = [JSON.parse(settingsText(custom)), JSON.parse(inForce)]
-  return JSON.stringify({ ...changes(rest, present), network: changes(wanted, present.network) })
+  const [{ network: wanted = {}, git = {}, ...rest }, present] = [JSON.parse(settingsText(custom)), JSON.parse(inForce)]
+  const inSections = { network: changes(wanted, present.network), git: changes(git, present.git) }
+  return JSON.stringify({ ...changes(rest, present), ...inSections })
 }
 
 export function findShell(name: string, directory: string): string {

@@ -312,3 +312,13 @@ def test_a_value_that_was_replaced_stays_hidden_among_many(fleet, ca, tls_origin
         ca.client_context(), server_hostname="origin.test"
     )
     assert client.get("/", "Host: origin.test").body == b"*" * 16
+
+
+def test_putting_a_workload_again_reads_its_renewed_certificate(fleet, ca):
+    proxy, pair = fleet(), ca.issue("the-proxy", usage=ExtendedKeyUsageOID.CLIENT_AUTH)
+    certificate = {"hosts": ["a.test"], "certPath": str(pair), "keyPath": str(pair)}
+    network = {"allowedDomains": ["a.test"], "tlsTerminate": {}, "originCertificates": [certificate]}
+    assert proxy.admin.put("one", network=network).status == 201
+    pair.write_text(pair.read_text() + "-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----\n")
+    answer = proxy.admin.put("one", network=network)
+    assert answer.status == 400 and "holds a damaged certificate" in str(answer.body)

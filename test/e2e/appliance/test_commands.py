@@ -98,3 +98,17 @@ def test_explain_agrees_with_the_running_proxy(appliance, origin, hosts, dns, ho
 def test_explain_exits_2_when_it_cannot_tell(words, cause):
     done = run(SRT_PROXY, "explain", "--settings", EXAMPLE, *words)
     assert (done.returncode, done.stdout) == (2, "") and cause in done.stderr
+
+
+@pytest.mark.parametrize("deny, warned", [("a.test:8000", False), ("a.test:8099", False), ("a.test:80-9000", True)])
+def test_a_range_of_ports_is_dead_only_if_all_are_denied(check, deny, warned):
+    done = check({"network": {"allowedDomains": ["a.test:8000-8099"], "deniedDomains": [deny]}})
+    assert (done.returncode, "can never apply" in done.stderr) == (0, warned)
+
+
+def test_explain_knows_that_a_workloads_decider_shares_the_parent(tmp_path):
+    network = {"allowedDomains": ["a.test"], "parentProxy": {"http": "http://127.0.0.1:1"}}
+    workloads = [{**ANYBODY, "network": network, "decider": {"command": "true"}}]
+    (tmp_path / "s.json").write_text(json.dumps({"workloads": workloads}))
+    done = run(SRT_PROXY, "explain", "--settings", tmp_path / "s.json", "--workload", "one", "http://a.test/")
+    assert done.returncode == 0, done.stdout

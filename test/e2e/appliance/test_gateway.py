@@ -27,6 +27,18 @@ LISTENERS = [
 GREETING = "hello from the origin\n"
 NODE = shutil.which("node", path=callers_path())
 PING = "import socket, sys; s = socket.create_connection(sys.argv[1:3], 20); s.send(b'\\0ping'); print(s.recv(9))"
+# The preface, a POST and 48 KiB of its body, before the server has said anything.
+EAGER_UPLOAD = """
+import contextlib, socket, sys
+frame = lambda kind, flags, stream, data: len(data).to_bytes(3) + bytes([kind, flags]) + stream.to_bytes(4) + data
+s = socket.create_connection(sys.argv[1:3], 20)
+s.sendall(b"PRI * HTTP/2.0\\r\\n\\r\\nSM\\r\\n\\r\\n" + frame(4, 0, 0, b"")
+          + frame(1, 4, 1, b"\\x83\\x86\\x84\\x01\\x06a.test") + 3 * frame(0, 0, 1, bytes(16384)))
+s.shutdown(socket.SHUT_WR)
+with contextlib.suppress(ConnectionResetError):
+    while s.recv(4096):
+        pass
+"""
 PONG = "b'\\x00ping'\n"
 
 
@@ -313,6 +325,12 @@ def test_an_unknown_source_gets_no_answer(gateway, machine, origin):
         assert two.run("dig", "+tries=1", "+timeout=1", transport, "a.test").returncode == 9
     assert two.run("curl", "-f", "-H", "Host: a.test", origin.url(host="203.0.113.7")).returncode == 22
     assert proxy.endings("workload", "cause") == [(None, "no_workload")] and not origin.was_dialled()
+
+
+def test_an_unknown_source_that_uploads_in_http2_harms_nobody(gateway, machine, one, origin):
+    two, _ = machine(2), gateway()
+    two.output_of("python3", "-c", EAGER_UPLOAD, "203.0.113.7", origin.port)
+    assert one.output_of("curl", "-fsS", origin.url(host="a.test")) == GREETING
 
 
 def test_listeners_on_one_address_serve_too(gateway, one, origin):

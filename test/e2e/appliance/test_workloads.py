@@ -273,3 +273,16 @@ def test_a_workload_cannot_buffer_more_than_its_limit(appliance, workload, tls_o
     proxy = appliance("--upstream-ca", ca.cert_path, network={"tlsTerminate": {}}, workloads=[one])
     assert [proxy.client().exchange(request(tls_origin.url(), method="PUT", body=bytes(size))).status
             for size in (1000, 1001, 1000)] == [200, 503, 200]
+
+
+def test_a_body_that_has_been_sent_is_not_counted_while_its_answer_is_awaited(appliance, workload, listener, ca):
+    one = workload("one", limits={"bufferedBytes": 1000})
+    one["credentials"] = {"inject": [
+        {"hosts": ["127.0.0.1"], "env": "PATH", "as": "placeholder", "placeholder": "PLACEHOLDER",
+         "injectInto": ["body"]}]}
+    proxy = appliance("--upstream-ca", ca.cert_path, network={"tlsTerminate": {}}, workloads=[one])
+    for _ in range(3):
+        proxy.client().send(request(listener.url(scheme="https"), method="PUT", body=bytes(1000)))
+        server = listener.accept().start_tls(ca.server_context("127.0.0.1"), server_side=True)
+        server.read_request_head()
+        assert server.read(1000) == bytes(1000)

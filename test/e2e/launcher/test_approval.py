@@ -150,6 +150,16 @@ def test_withdrawing_cuts_what_is_open(box, listener):
     assert sandbox.communicate(timeout=PATIENCE)[0] in ("52\n", "56\n")
 
 
+def test_withdrawing_reaches_a_connection_that_has_not_yet_spoken(box, listener, host):
+    name = host.split(":")[0]
+    script = f"echo up; exec 3<>/dev/tcp/{name}/{listener.port}; read; printf '\\0data' >&3; cat <&3"
+    sandbox = start(box, script=script, allowedDomains=[name])
+    server = listener.accept()
+    ctl(box, "withdraw", name).check_returncode()
+    sandbox.communicate("\n", timeout=PATIENCE)
+    assert server.read_to_any_end() == b""
+
+
 def test_a_withdrawal_outlasts_an_update(box, url, host):
     argv = box.argv("--control-fd", "3", "-c", FETCHER, network=LOOPBACK)
     box.host("mkfifo ../other/updates")

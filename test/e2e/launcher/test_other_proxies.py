@@ -47,6 +47,15 @@ def test_the_parent_gets_the_password_and_the_command_does_not(box, origin, sour
     assert origin.requests[0].header("Proxy-Authorization") == "Basic " + base64.b64encode(b"user:hunter2").decode()
 
 
+@pytest.mark.parametrize("overridden", [False, True])
+def test_a_profile_that_holds_the_password_is_hidden(box, origin, overridden):
+    (box.other / "corp.yaml").write_text(f"network: {{parentProxy: {{http: 'http://u:hunter2@{origin.authority}'}}}}")
+    network = {**ALLOW, "parentProxy": {"http": origin.url()}} if overridden else ALLOW
+    top = {"extends": [str(box.other / "corp.yaml")]}
+    seen = box.ok("cat ../settings-*.json ../other/corp.yaml || true", network=network, top=top)
+    assert "corp.yaml" in seen and "hunter2" not in seen
+
+
 def test_a_bad_parent_stops_the_launch(box):
     box.env["HTTPS_PROXY"] = "http://user:hunter2@parent.test:99999"
     result = box.run("echo ran")

@@ -12,7 +12,7 @@ def test_a_writable_prefix_takes_no_new_program(box, any_enforcer, own_programs,
         "installed": "", "built": "mkdir ../proxy; mv srt-proxy ../proxy", "missing": "rm srt-proxy"}[proxy])
     before = sorted(box.bin.parent.glob("*/*"))
     script = f"""cd {box.bin}; touch ordinary && rm ordinary && echo writable
-        for name in srt srt-proxy ../proxy/srt-proxy; do
+        for name in srt srt-ctl srt-proxy ../proxy/srt-proxy; do
             mkdir -p $(dirname $name); rm -f $name; echo planted > $name && echo $name
         done"""
     assert box.run(script, allowWrite=[str(box.bin.parent)]).stdout == "writable\n"

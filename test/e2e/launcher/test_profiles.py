@@ -282,3 +282,9 @@ def test_an_agents_state_is_hidden_from_other_sandboxes(box, profile, seen):
     box.host("for name in claude codex; do mkdir -p ~/.local/state/srt/$name; echo $name > $_/login; done")
     argv = [*box.prefix, box.bin / "srt-launch", "--profile", profile, "-c", "cat ~/.local/state/srt/*/login"]
     assert box.spawn(argv).stdout.read().strip() == seen
+
+
+def test_an_allow_that_a_profile_overrules_is_warned_of(box):
+    box.host("mkdir ~/.ssh; echo key > ~/.ssh/known_hosts")
+    result = box.execute(box.argv("--profile", "git", "--allow-read", "~/.ssh/known_hosts", "-c", "cat ~/.ssh/*"))
+    assert result.stdout == "" and "comes from elsewhere, and wins" in result.stderr

@@ -11,6 +11,13 @@ from support.waiting import PATIENCE, wait_until
 pytestmark = pytest.mark.usefixtures("mounts_alone")
 
 
+def remove_at_once(box, process, script):
+    """On a busy machine, a removal could otherwise take so long that a stand-in came in the middle of it."""
+    os.killpg(process.pid, signal.SIGSTOP)
+    box.host(script)
+    os.killpg(process.pid, signal.SIGCONT)
+
+
 @pytest.mark.parametrize("removed", [".bashrc", "a/b/file", "a"])
 @pytest.mark.parametrize("rule", ["denyWrite", "denyRead"])
 @pytest.mark.parametrize("killed", [False, True])
@@ -18,7 +25,7 @@ def test_a_removed_name_cannot_be_created_and_leaves_no_trace(box, removed, rule
     box.host("mkdir -p a/b; touch a/b/file")
     process = box.start(f"echo up; read; while test -w {removed}; do :; done; rm -rf {removed} || echo guarded; read",
                         **{rule: ["a/b/file"]})
-    box.host(f"rm -r {removed}")
+    remove_at_once(box, process, f"rm -r {removed}")
     wait_until((box.project / removed).exists)
     assert ask(process) == "guarded"
     if killed:
@@ -32,7 +39,7 @@ def test_git_overlooks_what_takes_the_place(box, removed):
     box.host("git init -q; git init -q sub; touch .mcp.json target; ln -s target link")
     process = box.start(f"echo up; read; while test -w {removed}; do :; done; rm {removed} || echo guarded",
                         denyWrite=["link"])
-    box.host(f"rm -rf {removed}")
+    remove_at_once(box, process, f"rm -rf {removed}")
     wait_until((box.project / removed).is_dir if removed == "sub" else (box.project / removed).is_socket)
     assert removed not in box.host("git status --porcelain")
     assert (process.communicate("\n", PATIENCE)[0], process.returncode) == ("guarded\n", 0)
@@ -46,7 +53,7 @@ def test_in_the_home_directory_a_name_keeps_its_kind(box, removed, test, denied)
     box.host("mkdir -p .claude/commands; touch .bashrc")
     process = box.start(f"echo up; read; while test -w {removed}; do :; done; echo guarded",
                         top={"credentials": {"envVars": denied}})
-    box.host(f"rm -r {removed}")
+    remove_at_once(box, process, f"rm -r {removed}")
     wait_until(getattr(box.project / removed, test))
     assert process.communicate("\n", PATIENCE)[0] == "guarded\n"
     assert not (box.project / removed).exists()
@@ -58,7 +65,7 @@ def test_git_on_the_host_works_on_after_a_removal_in_its_directory(box, change, 
     box.host(f"""git init -q; {GIT} commit -qm first --allow-empty
         git worktree add -q ../other/a; echo . > .git/commondir""")
     process = box.start("echo up; read")
-    box.host(change)
+    remove_at_once(box, process, change)
     wait_until(lambda: (box.project / ".git" / removed).exists() and (box.project / ".git/commondir").read_text())
     box.host("git status; git worktree add -q ../other/b")
     process.communicate("\n", PATIENCE)

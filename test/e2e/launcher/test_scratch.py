@@ -96,6 +96,15 @@ def test_it_reopens_nothing_in_a_hidden_tree(box, cache):
     assert box.ok("touch ~/cache/own; ls ~/cache", denyRead=["~"]) == "own\n"
 
 
+def test_a_denied_file_is_absent_and_stops_no_tool(box, cache, any_enforcer):
+    assert box.ok("ls ~/cache; test ! -e ~/cache/file", denyRead=["~/cache/file"]) == "sub\n"
+
+
+def test_a_file_that_is_reopened_starts_as_it_is(box, cache):
+    rules = {"denyRead": ["~"], "allowRead": ["~/cache/file"], "scratch": ["~/cache/file"]}
+    assert box.ok("cat ~/cache/file", **rules) == (cache / "file").read_text()
+
+
 def test_a_write_deny_and_a_mask_hold_inside(box, cache):
     top = {"credentials": {"allowPlaintextInject": True, "files": [{"path": "~/cache/sub/file", "mode": "mask"}]}}
     script = "echo x > ~/cache/file || cat ~/cache/sub/file"

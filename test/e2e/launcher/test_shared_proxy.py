@@ -113,6 +113,16 @@ def test_report_mode_is_the_operators_and_loosens_no_launchers_list(share, origi
     wait_until(lambda: {line.get("host") for line in proxy.audit() if line.get("outcome") == "report"} == {"b.test"})
 
 
+def test_what_is_only_reported_gets_no_secret_even_in_plain_http(box, share, origin):
+    box.env["TOKEN"] = OWN_SECRET
+    mask = {"name": "TOKEN", "mode": "mask", "injectHosts": ["a.test", "b.test"]}
+    proxy = share("a.test", top={"mode": "report"})
+    script = f'curl -sS -H "X-Token: $TOKEN" {" ".join(urls(origin, "ab"))}'
+    credentials = {"envVars": [mask], "allowPlaintextInject": True}
+    proxy.ok(script, network=allowing("a.test", "b.test"), top={"credentials": credentials})
+    assert [each.header("X-Token") == OWN_SECRET for each in origin.requests] == [True, False]
+
+
 def test_a_decider_has_its_say_and_no_secret_goes_past_it(box, share, origin):
     example = shutil.copy(SOURCE / "decider/example.py", box.other)
     command = shlex.join([example, "ours", "--host", f"a.test:{origin.port}", "--address", "127.0.0.1"])

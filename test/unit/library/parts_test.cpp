@@ -3,9 +3,10 @@
 #include <atomic>
 #include <latch>
 
+#include "libsrt/anchors.hpp"
 #include "libsrt/callback_pool.hpp"
-#include "libsrt/documents.hpp"
 #include "libsrt/history.hpp"
+#include "libsrt/overrides.hpp"
 
 namespace srt::library {
 namespace {
@@ -29,6 +30,8 @@ TEST_CASE("an entry means the same once it is absolute") {
            Row{"a rooted pattern may not end in a slash", "denyWrite", R"("*.d/")", R"("/w/[a]/*.d")"},
            Row{"a bare ** must go on granting nothing", "allowWrite", R"("**")", R"("/w/[a]/**/*")"},
            Row{"an allow must not reach /w/a", "allowRead", R"("*.c")", R"("/w/[[]a]/*.c")"},
+           Row{"scratch space", "scratch", R"("~/.cache")", R"({"path":"/h/.cache","literal":true})"},
+           Row{"a directory to make", "create", R"("~/state")", R"("/h/state")"},
            Row{"an absolute pattern", "allowRead", R"("/x/*")", R"("/x/*")"},
        }) {
     INFO(row.why);
@@ -44,6 +47,15 @@ TEST_CASE("a path that has no absolute form is an error") {
     json::Value copy = document;
     CHECK_FALSE(anchor_file_rules(copy, anchors));
   }
+}
+
+TEST_CASE("an update that the proxy cannot follow is warned of") {
+  json::Value next =
+      parsed(R"({"network":{"syntheticRange":"198.18.0.0/15","searchDomains":["a"],"transparent":false}})");
+  Warnings warnings;
+  keep_fixed_keys(next, parsed(R"({"network":{}})"), warnings);
+  CHECK(json::to_text(next) == R"({"network":{"transparent":false}})");
+  CHECK(warnings.size() == 2);
 }
 
 TEST_CASE("an update keeps what the proxy started with") {

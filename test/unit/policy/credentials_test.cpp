@@ -171,6 +171,19 @@ TEST_CASE("a JWT's sentinel is a JWT, and other text stays") {
   CHECK(mask_variable(entry, token, seeded())->secrets.empty());
 }
 
+TEST_CASE("no token beside a masked one stays usable") {
+  const std::string with = jwt(R"({"alg":"RS256"})", R"({"email":"a@b.test"})");
+  const std::string without = jwt(R"({"alg":"RS256"})", R"({"scope":"all"})");
+  const std::string text = fmt::format("id={} access={} refresh=opaque", with, without);
+  CredentialEntry entry{.decode = CredentialEntry::Decode::jwt};
+  entry.mask_claims = {"email"};
+  CHECK_FALSE(mask_file(entry, text, seeded())->sentinel.contains(without));
+  entry.extract = R"(=(\S+))";
+  CHECK(shown(mask_file(entry, text, seeded())) == fmt::format("id=<{}> access=<{}> refresh=<opaque>", with, without));
+  entry.mask_claims = {"absent"};
+  CHECK(mask_file(entry, text, seeded())->secrets.empty());
+}
+
 TEST_CASE("escaped text is found wherever two reads split it, and the rest keeps its spelling") {
   const auto dictionary = std::make_shared<Dictionary>(Entries{{"a/é😀", "X"}});
   const std::string_view text = R"(%41\n%zz\ud83d a\/%C3%a9\ud83d\ude00 \u0061%2f\u00e9😀 a%2F%)";

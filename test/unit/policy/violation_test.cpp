@@ -1,6 +1,6 @@
 #include <doctest/doctest.h>
 
-#include "control/violation_store.hpp"
+#include "control/attribution.hpp"
 
 namespace srt {
 namespace {
@@ -46,17 +46,9 @@ TEST_CASE("a record is one line of JSON, with the target as it was and the line 
                               "\n");
 }
 
-TEST_CASE("the annotation has one command's violations among the latest hundred") {
-  ViolationStore store;
-  store.add({write_to("/old"), {"mine"}});
-  store.add({write_to("/first"), {"mine"}});
-  for (int i = 0; i < 98; ++i) store.add({write_to("/other"), {"theirs"}});
-  store.add({write_to("/last"), {"mine"}});
-  CHECK(store.annotation("mine") ==
-        "\n<sandbox_violations>\ndeny openat /first\ndeny openat /last\n</sandbox_violations>");
-  CHECK(store.annotation("nobody's").empty());
-  CHECK(store.records().size() == 100);
-  CHECK(store.total() == 101);
+TEST_CASE("the annotation has a line for each violation") {
+  CHECK(annotation_of({"first", "last"}) == "\n<sandbox_violations>\nfirst\nlast\n</sandbox_violations>");
+  CHECK(annotation_of({}).empty());
 }
 
 }  // namespace

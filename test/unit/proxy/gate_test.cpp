@@ -89,7 +89,7 @@ TEST_CASE("new settings cut a client off only if they refuse what it has under w
   {
     AimedAttempt tunnel(rig, "a.test");
     REQUIRE(rig.gate.judge_connect(tunnel));
-    rig.gate.let_through(tunnel, Sight::nothing, std::nullopt);
+    REQUIRE(rig.gate.let_through(tunnel, Sight::nothing, std::nullopt));
     for (const std::string_view host : {"a.test", "c.test"}) {
       CHECK(!rig.client.why_cut());
       REQUIRE(rig.client.follow(
@@ -106,7 +106,7 @@ TEST_CASE("a record has one ending, whatever it is told and however it is droppe
   const auto admitted = [&](const auto& end) {
     AimedAttempt attempt(rig, "a.test");
     REQUIRE(rig.gate.judge_connect(attempt));
-    rig.gate.let_through(attempt, Sight::nothing, std::nullopt);
+    REQUIRE(rig.gate.let_through(attempt, Sight::nothing, std::nullopt));
     attempt.record.count(Direction::to_origin, 7);
     end(attempt.record);
   };

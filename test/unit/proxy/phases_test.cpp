@@ -49,7 +49,7 @@ struct PhaseRig : fake::GateRig {
 
   OrRefusal<Disposition> exchange_with(fake::MemoryChannel& origin) {
     REQUIRE(prepare());
-    gate.let_through(request->attempt, Sight::requests, std::nullopt);
+    REQUIRE(gate.let_through(request->attempt, Sight::requests, std::nullopt));
     SentBody sent;
     Exchange exchange(*request, origin, sent, responder, *loop, limits);
     return loop->run_until_done(exchange.run());

@@ -29,6 +29,11 @@ void check_taken(std::initializer_list<std::string_view> files) {
 TEST_CASE("a misspelt restriction is an error") {
   check_refused({
       {"credentails: {}", "did you mean credentials?"},
+      {"enviroment: {deny: [A]}", "did you mean environment?"},
+      {"extend: [git]", "did you mean extends?"},
+      {"filesystem: {brokr: true}", "did you mean broker?"},
+      {"filesystem: {scratchByte: 1}", "did you mean scratchBytes?"},
+      {"filesystem: {environment: {deny: [A]}}", "at the top level"},
       {"fileSystem: {}", "did you mean filesystem?"},
       {"filesystem: {deny_read: [a]}", "did you mean denyRead?"},
       {"network: {strictAllowList: true}", "did you mean strictAllowlist?"},
@@ -91,6 +96,8 @@ TEST_CASE("a deny that can never match is an error") {
       {"filesystem: {denyRead: [~root/.ssh]}", "only ~/"},
       {"filesystem: {denyWrite: ['C:\\Users']}", "a Linux path"},
       {"filesystem: {denyWrite: ['*.{pem,key}']}", "braces"},
+      {"filesystem: {denyRead: ['[!x].pem']}", "cannot be negated"},
+      {"network: {denyWrite: ['a.com/[^a]']}", "cannot be negated"},
       {"filesystem: {denyWrite: [' .env']}", "no space"},
       {"credentials: {files: [{path: '${HOME}/.aws', mode: deny}]}", "write ~"},
   });

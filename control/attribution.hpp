@@ -1,8 +1,6 @@
 #pragma once
 
 #include <chrono>
-#include <cstdint>
-#include <deque>
 #include <map>
 #include <optional>
 #include <string>
@@ -37,23 +35,6 @@ struct ViolationRecord {
   std::chrono::system_clock::time_point time;
 
   [[nodiscard]] std::string json_line() const;  // With its newline.
-};
-
-// The latest violations, oldest first.
-class ViolationStore {
- public:
-  static constexpr std::size_t capacity = 100;
-
-  void add(ViolationRecord record);
-
-  [[nodiscard]] const std::deque<ViolationRecord>& records() const { return records_; }
-  [[nodiscard]] std::uint64_t total() const { return total_; }
-
-  [[nodiscard]] std::string annotation(std::string_view key) const;
-
- private:
-  std::deque<ViolationRecord> records_;
-  std::uint64_t total_ = 0;
 };
 
 }  // namespace srt

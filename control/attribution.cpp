@@ -1,4 +1,4 @@
-#include "control/violation_store.hpp"
+#include "control/attribution.hpp"
 
 #include <algorithm>
 
@@ -46,20 +46,6 @@ std::string ViolationRecord::json_line() const {
       {"line", violation.line()},   {"commandId", command.key},
       {"command", command.text}};
   return json::to_text(fields) + '\n';
-}
-
-void ViolationStore::add(ViolationRecord record) {
-  if (records_.size() == capacity) records_.pop_front();
-  records_.push_back(std::move(record));
-  ++total_;
-}
-
-std::string ViolationStore::annotation(std::string_view key) const {
-  std::vector<std::string> lines;
-  for (const ViolationRecord& record : records_) {
-    if (record.command.key == key) lines.push_back(record.violation.line());
-  }
-  return annotation_of(lines);
 }
 
 }  // namespace srt
