@@ -11,11 +11,13 @@
 #include "launcher/linux/process.hpp"
 #include "launcher/linux/report.hpp"
 #include "launcher/options.hpp"
+#include "launcher/plan/credentials.hpp"
 #include "launcher/plan/entries.hpp"
 #include "launcher/plan/environment.hpp"
 #include "launcher/plan/parent_proxies.hpp"
 #include "launcher/plan/precedence.hpp"
 #include "launcher/plan/proxy_plan.hpp"
+#include "launcher/plan/proxy_settings.hpp"
 #include "launcher/relay.hpp"
 #include "launcher/rules/path.hpp"
 #include "launcher/settings_files.hpp"
@@ -55,12 +57,11 @@ Result<> create_directories(const FilesystemSettings& settings, const Caller& ca
   const LoweredCapabilities as_the_command;
   const HostFiles host;
   const PathRules rules = rules_as_listed({{.allow_write = settings.allow_write}}, {}, caller, host);
-  const auto may_be_planted = [&](const Link& link) { return rules.is_in_writable_tree(link.path); };
   for (const std::string& text : settings.create) {
     auto readings = read_entry({.text = text, .literal = true}, Effect::allow, caller, host);
     if (!readings) return failure_of(readings);
     const Resolved place = resolve(host, *readings->path);
-    if (std::ranges::any_of(place.links, may_be_planted))
+    if (rules.has_link_in_writable_tree(place))
       return fail("filesystem.create: {} passes through a link in a writable tree", text);
     const std::string& path = place.whole;
     for (std::string_view part = "/"; part != path;) {
@@ -89,9 +90,6 @@ bool has_secrets(const Settings& settings, const Caller& caller) {
 }
 
 bool masks_lack_hosts(const CredentialSettings& credentials) {
-  const auto lacks_hosts = [](const CredentialEntry& entry) {
-    return entry.mode == CredentialEntry::Mode::mask && !entry.inject_hosts;
-  };
   return std::ranges::any_of(credentials.env_vars, lacks_hosts) || std::ranges::any_of(credentials.files, lacks_hosts);
 }
 

@@ -9,6 +9,7 @@
 #include "launcher/linux/host_files.hpp"
 #include "launcher/plan/mitm_socket.hpp"
 #include "launcher/plan/proxy_plan.hpp"
+#include "launcher/plan/proxy_settings.hpp"
 
 namespace srt::library {
 namespace {

@@ -2,10 +2,13 @@
 
 #include <fcntl.h>
 #include <linux/openat2.h>
+#include <sys/sendfile.h>
 #include <sys/statvfs.h>
 #include <sys/syscall.h>
 
 #include <climits>
+
+#include "base/units.hpp"
 
 namespace srt::launcher {
 
@@ -55,6 +58,17 @@ std::optional<struct statx> status_at(int directory, const std::string& path, in
 bool is_on_read_only_mount(int fd) {
   struct statvfs status{};
   return fstatvfs(fd, &status) == 0 && (status.f_flag & ST_RDONLY) != 0;
+}
+
+bool is_mount_root(int directory, const std::string& path) {
+  const auto status = status_at(directory, path);
+  return status && (status->stx_attributes & STATX_ATTR_MOUNT_ROOT) != 0;
+}
+
+bool copy_content(const Fd& from, const Fd& to) {
+  ssize_t copied = 1;
+  while (copied > 0) copied = sendfile(to.get(), from.get(), nullptr, mib);
+  return copied == 0;
 }
 
 std::string link_to(int fd) { return fmt::format("/proc/self/fd/{}", fd); }

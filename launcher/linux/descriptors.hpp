@@ -27,6 +27,10 @@ inline constexpr std::array standard_streams{STDIN_FILENO, STDOUT_FILENO, STDERR
 // Follows no final link. An empty path means `directory` itself.
 [[nodiscard]] std::optional<struct statx> status_at(int directory, const std::string& path, int flags = 0);
 [[nodiscard]] bool is_on_read_only_mount(int fd);
+[[nodiscard]] bool is_mount_root(int directory, const std::string& path);  // As status_at() finds it.
+
+// From the present offset to the end.
+[[nodiscard]] bool copy_content(const Fd& from, const Fd& to);
 
 // Whether such an error says that a path no longer leads to what it did.
 constexpr bool is_gone(int error) { return error == ENOENT || error == ENOTDIR || error == ELOOP || error == ESTALE; }

@@ -62,6 +62,14 @@ void close_all_except(std::vector<int> kept) {
   close_or_die(next, ~0U);
 }
 
+rlimit allow_more_descriptors() {
+  rlimit callers{};
+  getrlimit(RLIMIT_NOFILE, &callers);
+  const rlimit raised{callers.rlim_max, callers.rlim_max};
+  setrlimit(RLIMIT_NOFILE, &raised);
+  return callers;
+}
+
 sigset_t signal_set(std::initializer_list<int> signals) {
   sigset_t set;
   sigemptyset(&set);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/types.h>
 
@@ -43,6 +44,8 @@ class Child {
 [[nodiscard]] Result<std::pair<Fd, Fd>> make_channel(int type = SOCK_STREAM);  // A pair of Unix sockets.
 
 void close_all_except(std::vector<int> kept);
+
+rlimit allow_more_descriptors();  // Returns the limit as it was.
 
 [[nodiscard]] sigset_t signal_set(std::initializer_list<int> signals);
 

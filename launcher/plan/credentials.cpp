@@ -70,7 +70,6 @@ Random CredentialPlanner::randomness_for(const CredentialEntry& entry, std::size
 
 Result<> CredentialPlanner::check_hosts() const {
   if (default_hosts_) return {};
-  const auto lacks_hosts = [](const CredentialEntry& entry) { return entry.mode == Mode::mask && !entry.inject_hosts; };
   const auto ask_for_hosts = [](const std::string& label) {
     return fail(
         "{}: network.allowedDomains has several hosts or a wildcard, so say which may get this secret: "

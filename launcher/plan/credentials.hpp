@@ -14,6 +14,10 @@ namespace srt::launcher {
 inline constexpr std::size_t max_masked_file_size = 1 * mib;
 inline constexpr std::size_t max_masked_files_size = 8 * mib;
 
+[[nodiscard]] inline bool lacks_hosts(const CredentialEntry& entry) {
+  return entry.mode == CredentialEntry::Mode::mask && !entry.inject_hosts;
+}
+
 // Puts sentinels in the place of the secrets that the settings name, and collects the real values for the proxy.
 // Its errors and warnings name an entry and never a value.
 class CredentialPlanner {

@@ -28,10 +28,6 @@ bool FilePlan::differs_from_host() const {
   return !mirrors.empty() || std::ranges::any_of(regions, &Region::is_overlay);
 }
 
-bool FilePlan::has_link_in_writable_tree(const Resolved& resolved) const {
-  return std::ranges::any_of(resolved.links, [&](const Link& link) { return rules.is_in_writable_tree(link.path); });
-}
-
 bool FilePlan::is_write_guard(const Region& region) const {
   return !region.takes_writes() && region_of(parent_of(region.path)).access == Access::writable;
 }

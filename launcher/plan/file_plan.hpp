@@ -61,7 +61,6 @@ struct FilePlan {
 
   // Whether the sandbox can have something else than the host at a path that is not hidden.
   [[nodiscard]] bool differs_from_host() const;
-  [[nodiscard]] bool has_link_in_writable_tree(const Resolved& resolved) const;
 
   // Whether the region denies writes in a writable one. It then needs a stand-in if the host removes it.
   [[nodiscard]] bool is_write_guard(const Region& region) const;

@@ -38,7 +38,7 @@ class EntryCheck {
       return fmt::format("{} shows it", reopener.empty() ? standing.origin : reopener);
     }
     if (!is_pattern && resolved.ends_in_link) return fmt::format("it is a link; name {} itself", resolved.whole);
-    if (plan_.has_link_in_writable_tree(resolved)) return "it passes through a link in a writable tree";
+    if (plan_.rules.has_link_in_writable_tree(resolved)) return "it passes through a link in a writable tree";
     if (resolved.kind == Kind::unknown) return fmt::format("{} cannot be entered", resolved.path);
     if (resolved.kind != Kind::absent && resolved.stopped_short)
       return fmt::format("{} is no directory", resolved.path);

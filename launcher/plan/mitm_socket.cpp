@@ -23,7 +23,7 @@ std::string absolute_socket_path(std::string_view text, const Plan& plan) {
 void place_mitm_socket(Plan& plan, const FilesystemSettings& settings, const Files& files) {
   MitmSocket& socket = *plan.proxy.mitm_socket;
   const Resolved resolved = resolve(files, socket.path);
-  const bool passes_writable_link = plan.files.has_link_in_writable_tree(resolved);
+  const bool passes_writable_link = plan.files.rules.has_link_in_writable_tree(resolved);
   const auto can_be_swapped = [&](const std::string& path) {
     return plan.files.rules.is_in_writable_tree(parent_of(path));
   };

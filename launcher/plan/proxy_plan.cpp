@@ -110,15 +110,6 @@ bool command_could_influence_proxy(const ProxyPlan& proxy, const FilePlan& plan)
          std::ranges::any_of(plan.rules.entries(), exposes_proxy);
 }
 
-void replace_text(json::Value& network, std::string_view section, std::string_view key, std::string_view text) {
-  for (auto& [name, members] : *network.get<json::Object>()) {
-    if (name != section) continue;
-    for (json::Member& member : *members.get<json::Object>()) {
-      if (member.key == key) member.value = text;
-    }
-  }
-}
-
 }  // namespace
 
 std::array<std::string, 2> proxy_candidates(std::string_view launcher_program) {
@@ -186,33 +177,6 @@ void fit_proxy_to_files(Plan& plan, const Settings& settings, const Files& files
     plan.warnings.emplace_back("masked credentials will not be sent: the shared proxy does not terminate TLS");
   }
   if (proxy.mitm_socket && !proxy.shared) place_mitm_socket(plan, settings.filesystem, files);
-}
-
-json::Object credential_options(const json::Value& settings) {
-  json::Object options;
-  const json::Value* credentials = settings.find("credentials");
-  for (const char* key : {"allowPlaintextInject", "sigv4"}) {
-    if (const auto* value = credentials != nullptr ? credentials->find(key) : nullptr) options.push_back({key, *value});
-  }
-  return options;
-}
-
-json::Value proxy_settings(json::Value network, const ProxyPlan& proxy, std::string_view mitm_socket) {
-  if (proxy.shared && proxy.shared->lends_policy) {
-    std::erase_if(*network.get<json::Object>(), [](const json::Member& each) { return each.key != "allowedDomains"; });
-  }
-  if (proxy.termination) {
-    replace_text(network, "tlsTerminate", "caCertPath", proxy.termination->ca_certificate);
-    replace_text(network, "tlsTerminate", "caKeyPath", proxy.termination->ca_key);
-  }
-  if (proxy.mitm_socket) replace_text(network, "mitmProxy", "socketPath", mitm_socket);
-  return json::Object{{"network", std::move(network)}, {"credentials", proxy.credential_options}};
-}
-
-json::Value replacement_settings(const json::Value& settings, std::string_view mitm_socket) {
-  json::Value network = *settings.find("network");
-  replace_text(network, "mitmProxy", "socketPath", mitm_socket);
-  return json::Object{{"network", std::move(network)}, {"credentials", credential_options(settings)}};
 }
 
 }  // namespace srt::launcher

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "base/json.hpp"
 #include "launcher/plan/plan.hpp"
 #include "launcher/rules/resolver.hpp"
 #include "policy/settings/load.hpp"
@@ -24,14 +23,5 @@ void guard_proxy_files(const ProxyPlan& proxy, const Files& files, RuleResolver&
 
 // Decides when the proxy starts and how it reaches the socket of mitmProxy, given what the command can write.
 void fit_proxy_to_files(Plan& plan, const Settings& settings, const Files& files);
-
-// The members of `credentials` in a valid settings document that are for the proxy.
-[[nodiscard]] json::Object credential_options(const json::Value& settings);
-
-// A settings document with that `network` object, and with paths that mean the same from any directory.
-[[nodiscard]] json::Value proxy_settings(json::Value network, const ProxyPlan& proxy, std::string_view mitm_socket);
-
-// The same from a whole valid document, for a proxy that is running and has no other path to resolve.
-[[nodiscard]] json::Value replacement_settings(const json::Value& settings, std::string_view mitm_socket);
 
 }  // namespace srt::launcher

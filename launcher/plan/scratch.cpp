@@ -7,10 +7,9 @@ namespace {
 
 // Empty if there is none.
 std::string obstacle_to(const Resolved& place, const PathRules& rules) {
-  const auto may_be_planted = [&](const Link& link) { return rules.is_in_writable_tree(link.path); };
   if (place.whole == "/" || is_in_dev_or_proc(place.whole) || is_within(place.whole, "/sys"))
     return "it cannot be /, or lie in /dev, /proc or /sys";
-  if (std::ranges::any_of(place.links, may_be_planted)) return "it passes through a link in a writable tree";
+  if (rules.has_link_in_writable_tree(place)) return "it passes through a link in a writable tree";
   if (!place.exists() && place.kind != Kind::absent) return fmt::format("{} cannot be entered", place.path);
   if (place.stopped_short && rules.is_in_writable_tree(place.path))
     return fmt::format("{} would have to be made on the host", place.path);

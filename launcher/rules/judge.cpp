@@ -38,9 +38,9 @@ Verdict Judge::rename(Kind kind, const std::string& from, const std::string& to,
   Verdict verdict = change(Change::remove, from);
   verdict.review = kind == Kind::file ? config_to_review(spelt(from), spelt(to)) : std::nullopt;
   if (verdict.review) {
-    const Attempt attempt{Change::write, spelt(to)};
-    verdict.add(refusal_by_lists(attempt, rules_.standing_of(attempt.path)).value_or(Verdict()));
-    if (is_protected(attempt)) verdict.add(refusing(attempt.path, protected_origin));
+    const Operation operation{Change::write, spelt(to)};
+    verdict.add(refusal_by_lists(operation, rules_.standing_of(operation.path)).value_or(Verdict()));
+    if (is_protected(operation)) verdict.add(refusing(operation.path, protected_origin));
     return verdict;
   }
   verdict.tracks_maker = false;  // That is for the new name to say.
@@ -76,17 +76,17 @@ bool Judge::may_restrict_inside(const std::string& directory) const {
   return may_hold_protected_name(*protection_, directory) || !git_parts_of(directory).empty();
 }
 
-Verdict Judge::judge(const Attempt& attempt) const {
-  const Standing standing = rules_.standing_of(attempt.path);
-  if (auto refusal = refusal_by_lists(attempt, standing)) return std::move(*refusal);
+Verdict Judge::judge(const Operation& operation) const {
+  const Standing standing = rules_.standing_of(operation.path);
+  if (auto refusal = refusal_by_lists(operation, standing)) return std::move(*refusal);
   if (protection_ == nullptr || standing.access == Access::scratch) return {};
-  Verdict verdict{.tracks_maker = ends_in_protected_name(attempt.path)};
-  if (is_protected(attempt) || !git_allows(attempt, verdict)) return refusing(attempt.path, protected_origin);
+  Verdict verdict{.tracks_maker = ends_in_protected_name(operation.path)};
+  if (is_protected(operation) || !git_allows(operation, verdict)) return refusing(operation.path, protected_origin);
   return verdict;
 }
 
-std::optional<Verdict> Judge::refusal_by_lists(const Attempt& attempt, const Standing& standing) const {
-  const auto& [change, path, arrives] = attempt;
+std::optional<Verdict> Judge::refusal_by_lists(const Operation& operation, const Standing& standing) const {
+  const auto& [change, path, arrives] = operation;
   if (!takes_writes(standing.access)) {
     if (change == Change::make_directory && !arrives && standing.leads_to_late_grant() &&
         has_any(standing.here | standing.below, Purpose::late_grant)) {
@@ -115,8 +115,8 @@ std::optional<Verdict> Judge::refusal_by_lists(const Attempt& attempt, const Sta
 }
 
 // Below the top level, what the command makes is its own output.
-bool Judge::is_protected(const Attempt& attempt) const {
-  const auto name = find_protected_name(*protection_, attempt.path);
+bool Judge::is_protected(const Operation& operation) const {
+  const auto name = find_protected_name(*protection_, operation.path);
   return name && (name->is_top_level || is_foreign(name->path));
 }
 

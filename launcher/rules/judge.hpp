@@ -62,7 +62,7 @@ class Judge {
   [[nodiscard]] Verdict rename(Kind kind, const std::string& from, const std::string& to, bool replaces) const;
 
  private:
-  struct Attempt {
+  struct Operation {
     Change change;
     std::string path;
     bool arrives = false;
@@ -74,9 +74,9 @@ class Judge {
     std::string directory;  // The repository's own, if the path is in one.
   };
 
-  [[nodiscard]] Verdict judge(const Attempt& attempt) const;
-  [[nodiscard]] std::optional<Verdict> refusal_by_lists(const Attempt& attempt, const Standing& standing) const;
-  [[nodiscard]] bool is_protected(const Attempt& attempt) const;
+  [[nodiscard]] Verdict judge(const Operation& operation) const;
+  [[nodiscard]] std::optional<Verdict> refusal_by_lists(const Operation& operation, const Standing& standing) const;
+  [[nodiscard]] bool is_protected(const Operation& operation) const;
   [[nodiscard]] std::optional<Verdict::Refusal> refusal_inside(const std::string& from, const std::string& to) const;
   [[nodiscard]] bool may_restrict_inside(const std::string& directory) const;
   [[nodiscard]] bool is_foreign(std::string_view path) const;
@@ -86,10 +86,10 @@ class Judge {
   [[nodiscard]] std::vector<GitPart> git_parts_of(const std::string& path) const;
   [[nodiscard]] GitPart part_within(std::string_view git, std::string_view path) const;
   [[nodiscard]] GitPart part_within_modules(std::string_view modules, std::string_view path) const;
-  [[nodiscard]] bool git_allows(const Attempt& attempt, Verdict& verdict) const;
-  [[nodiscard]] bool part_allows(const Attempt& attempt, const GitPart& part, Verdict& verdict) const;
-  [[nodiscard]] bool may_change_pointer(const Attempt& attempt) const;
-  [[nodiscard]] bool may_make_pointer(const Attempt& attempt, Verdict& verdict) const;
+  [[nodiscard]] bool git_allows(const Operation& operation, Verdict& verdict) const;
+  [[nodiscard]] bool part_allows(const Operation& operation, const GitPart& part, Verdict& verdict) const;
+  [[nodiscard]] bool may_change_pointer(const Operation& operation) const;
+  [[nodiscard]] bool may_make_pointer(const Operation& operation, Verdict& verdict) const;
   [[nodiscard]] GitConfigOf owner_of(const GitPart& config) const;
   [[nodiscard]] std::optional<GitConfigOf> config_to_review(const std::string& from, const std::string& to) const;
 

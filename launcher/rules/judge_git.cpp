@@ -87,17 +87,17 @@ Judge::GitPart Judge::part_within_modules(std::string_view modules, std::string_
   return {GitPart::Role::way};
 }
 
-bool Judge::git_allows(const Attempt& attempt, Verdict& verdict) const {
-  const bool is_making = attempt.change > Change::remove;
-  return (is_making ? may_make_pointer(attempt, verdict) : may_change_pointer(attempt)) &&
-         std::ranges::all_of(git_parts_of(attempt.path),
-                             [&](const GitPart& part) { return part_allows(attempt, part, verdict); });
+bool Judge::git_allows(const Operation& operation, Verdict& verdict) const {
+  const bool is_making = operation.change > Change::remove;
+  return (is_making ? may_make_pointer(operation, verdict) : may_change_pointer(operation)) &&
+         std::ranges::all_of(git_parts_of(operation.path),
+                             [&](const GitPart& part) { return part_allows(operation, part, verdict); });
 }
 
-bool Judge::part_allows(const Attempt& attempt, const GitPart& part, Verdict& verdict) const {
+bool Judge::part_allows(const Operation& operation, const GitPart& part, Verdict& verdict) const {
   using enum GitPart::Role;
   using enum Change;
-  const auto& [change, path, arrives] = attempt;
+  const auto& [change, path, arrives] = operation;
   // The host's git will use even a repository that the command has made, so that gets only what git itself puts there.
   const auto is_new = [&] { return !part.directory.empty() && is_own_(part.directory); };
   const bool leaves_worktree = change == remove && is_linked_worktree(part.directory);
@@ -128,20 +128,20 @@ bool Judge::part_allows(const Attempt& attempt, const GitPart& part, Verdict& ve
 }
 
 // A `.git` file of the host's, at any depth. `git worktree remove` must be able to remove its own.
-bool Judge::may_change_pointer(const Attempt& attempt) const {
-  const std::string& path = attempt.path;
+bool Judge::may_change_pointer(const Operation& operation) const {
+  const std::string& path = operation.path;
   if (!equal_ignoring_case(name_of(path), ".git")) return true;
   if (files_.kind(path) == Kind::directory || is_own_(path) || path.contains("/node_modules/")) return true;
   const auto target = read_git_pointer(files_, path);
-  if (target && attempt.change == Change::remove && is_linked_worktree(*target)) return true;
+  if (target && operation.change == Change::remove && is_linked_worktree(*target)) return true;
   return !target && !find_dot_git(*protection_, path);
 }
 
 // The user may still work where the host's work tree was, so a `.git` comes back there only as it was.
-bool Judge::may_make_pointer(const Attempt& attempt, Verdict& verdict) const {
-  if (!rules_.has(attempt.path, Purpose::git_pointer)) return true;
-  verdict.content = fmt::format("gitdir: {}\n", rules_.origin_of(attempt.path, Purpose::git_pointer));
-  return attempt.change == Change::make_file && !attempt.arrives;
+bool Judge::may_make_pointer(const Operation& operation, Verdict& verdict) const {
+  if (!rules_.has(operation.path, Purpose::git_pointer)) return true;
+  verdict.content = fmt::format("gitdir: {}\n", rules_.origin_of(operation.path, Purpose::git_pointer));
+  return operation.change == Change::make_file && !operation.arrives;
 }
 
 std::optional<GitConfigOf> Judge::config_to_review(const std::string& from, const std::string& to) const {

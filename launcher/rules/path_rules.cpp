@@ -77,6 +77,10 @@ void PathRules::add(Pattern pattern) {
   patterns_.push_back(std::move(pattern));
 }
 
+bool PathRules::has_link_in_writable_tree(const Resolved& resolved) const {
+  return std::ranges::any_of(resolved.links, [&](const Link& link) { return is_in_writable_tree(link.path); });
+}
+
 GlobSet::State PathRules::start() const {
   if (starts_.size() > 1) starts_ = {globs_.any_of(starts_)};
   return starts_.front();

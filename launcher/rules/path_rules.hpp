@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "launcher/rules/files.hpp"
 #include "launcher/rules/glob.hpp"
 #include "launcher/rules/path.hpp"
 #include "launcher/rules/purpose.hpp"
@@ -61,6 +62,8 @@ class PathRules {
   [[nodiscard]] Access access(std::string_view path) const { return standing_of(path).access; }
   [[nodiscard]] bool hides_all_of(std::string_view path) const;
   [[nodiscard]] bool is_in_writable_tree(std::string_view path) const { return standing_of(path).is_in_writable_tree; }
+  // A command could have planted such a link.
+  [[nodiscard]] bool has_link_in_writable_tree(const Resolved& resolved) const;
   // Whether the last name takes a pattern further towards a match below it, other than as part of a `**`.
   [[nodiscard]] bool advances_pattern(std::string_view path, Purpose purpose) const;
 

@@ -30,7 +30,8 @@ Result<std::optional<json::Value>> ControlInput::read() {
   return reader_.take_update();
 }
 
-Result<> ControlInput::read_once() {
+// Only a launch that has updates should pay for the pages of this buffer.
+[[gnu::noinline]] Result<> ControlInput::read_once() {
   std::array<char, 256 * kib> buffer;  // A datagram has to fit.
   const ssize_t size = ::read(fd_.get(), buffer.data(), buffer.size());
   if (size < 0 && (errno == EAGAIN || errno == EINTR)) return {};

@@ -7,6 +7,7 @@
 #include "launcher/linux/report.hpp"
 #include "launcher/plan/mitm_socket.hpp"
 #include "launcher/plan/proxy_plan.hpp"
+#include "launcher/plan/proxy_settings.hpp"
 
 namespace srt::launcher {
 namespace {

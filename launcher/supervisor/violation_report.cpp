@@ -12,7 +12,8 @@ namespace {
 // An earlier command may have left it there, to have words of its choosing added to a file that it cannot write.
 bool passes_untrusted_link(const std::string& path, const Plan& plan) {
   const bool is_confined = plan.files.rules.access("/") != Access::writable;
-  return is_confined && plan.files.has_link_in_writable_tree(resolve(HostFiles(), seen_from(plan.directory, path)));
+  return is_confined &&
+         plan.files.rules.has_link_in_writable_tree(resolve(HostFiles(), seen_from(plan.directory, path)));
 }
 
 }  // namespace

@@ -1,16 +1,13 @@
 #pragma once
 
-#include <chrono>
 #include <cstddef>
 #include <optional>
 
 #include "base/units.hpp"
 #include "policy/settings/appliance.hpp"
+#include "proxy/io/duration.hpp"
 
 namespace srt {
-
-using Duration = std::chrono::milliseconds;
-using namespace std::chrono_literals;
 
 // The part of the limits that each workload has for itself.
 struct WorkloadLimits {

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "proxy/io/limits.hpp"
+#include "proxy/io/duration.hpp"
 
 namespace srt {
 

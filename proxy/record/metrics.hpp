@@ -61,7 +61,10 @@ class Metrics final : public UpstreamMeter {
   void set(Gauge gauge, double value);
   void observe(Histogram histogram, std::chrono::nanoseconds time);
 
-  void count_lookup(Source source) override { add(static_cast<Counter>(source)); }
+  void count_lookup(Source source) override {
+    static_assert(static_cast<Counter>(Source::query) == Counter::lookups_queried);
+    add(static_cast<Counter>(source));
+  }
   void time_query(std::chrono::nanoseconds time) override { observe(Histogram::dns, time); }
   void count_dial(std::chrono::nanoseconds time) override;
 

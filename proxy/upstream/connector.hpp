@@ -10,8 +10,6 @@
 
 namespace srt {
 
-using Opened = OrRefusal<std::unique_ptr<Stream>>;
-
 [[nodiscard]] inline std::unexpected<Refusal> refuse_full_names() {
   return refuse(Cause::deny_list, "the host's full name is denied, or has rules that hold only under that name");
 }

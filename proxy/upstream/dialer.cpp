@@ -113,7 +113,7 @@ std::unexpected<Refusal> explain(const Destination& destination, const Candidate
 
 }  // namespace
 
-Task<Dialer::Dialled> Dialer::dial(Order order) {
+Task<Opened> Dialer::dial(Order order) {
   const Destination& destination = order.destination;
   DialTimes& times = order.times;
   const Stopwatch stopwatch;
@@ -154,7 +154,7 @@ Task<Dialer::Dialled> Dialer::dial(Order order) {
   co_return explain(destination, candidates, ETIMEDOUT);
 }
 
-Dialer::Dialled Dialer::dial_unix(const std::string& path) {
+Opened Dialer::dial_unix(const std::string& path) {
   const auto address = SocketAddress::of_path(path);
   if (!address) return refuse(Cause::parent_unavailable, address.error().message);
   Fd fd(::socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));

@@ -9,11 +9,11 @@
 
 namespace srt {
 
+using Opened = OrRefusal<std::unique_ptr<Stream>>;
+
 // Resolves once, vets every address, and connects to the first survivor that answers (RFC 8305).
 class Dialer {
  public:
-  using Dialled = OrRefusal<std::unique_ptr<Stream>>;
-
   Dialer(Loop& loop, const Limits& limits, UpstreamMeter& meter, Resolver& resolver, Machine& machine)
       : loop_(loop), limits_(limits), meter_(meter), resolver_(resolver), machine_(machine) {}
 
@@ -27,9 +27,9 @@ class Dialer {
     const Host* full_name = nullptr;  // To look up in place of the destination's.
   };
 
-  Task<Dialled> dial(Order order);
+  Task<Opened> dial(Order order);
   [[nodiscard]] bool hosts_file_has(const Host& name) const { return resolver_.hosts_file_has(name); }
-  [[nodiscard]] Dialled dial_unix(const std::string& path);
+  [[nodiscard]] Opened dial_unix(const std::string& path);
 
  private:
   Loop& loop_;

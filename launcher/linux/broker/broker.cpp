@@ -6,7 +6,6 @@
 #include <sched.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 
 #include <atomic>
 
@@ -25,9 +24,9 @@ constexpr unsigned long set_listener_flags = SECCOMP_IOW(4, __u64);
 constexpr unsigned long wake_synchronously = 1;
 
 // A signal can fail a call with EINTR until we have received it. So one thread is always free to receive.
-class Workers {
+class BrokerThreads {
  public:
-  explicit Workers(BrokerState& state) : state_(state) {}
+  explicit BrokerThreads(BrokerState& state) : state_(state) {}
 
   [[noreturn]] void serve() {
     if (unshare(CLONE_FS) != 0 || fchdir(state_.own_descriptors.get()) != 0) _exit(launch_failed);
@@ -51,7 +50,7 @@ class Workers {
 
   // Without one, calls only have to wait.
   void add_thread() {
-    const auto run = [](void* workers) -> void* { static_cast<Workers*>(workers)->serve(); };
+    const auto run = [](void* threads) -> void* { static_cast<BrokerThreads*>(threads)->serve(); };
     pthread_t thread{};
     ++state_.free_threads;
     if (++threads_ <= max_broker_threads && pthread_create(&thread, nullptr, run, this) == 0) return;
@@ -82,10 +81,7 @@ void detach_from_caller() {
   sigfillset(&others);
   sigdelset(&others, SIGALRM);
   sigprocmask(SIG_SETMASK, &others, nullptr);
-  rlimit descriptors{};
-  getrlimit(RLIMIT_NOFILE, &descriptors);
-  descriptors.rlim_cur = descriptors.rlim_max;
-  setrlimit(RLIMIT_NOFILE, &descriptors);
+  allow_more_descriptors();
 }
 
 Result<> join_sandbox(const Fd& mounts) {
@@ -129,7 +125,7 @@ void run_broker(const Plan& plan, Channel init, Channel supervisor) {
                     .reports = supervisor,
                     .init = init};
   ioctl(state.listener.get(), set_listener_flags, wake_synchronously);
-  Workers(state).serve();
+  BrokerThreads(state).serve();
 }
 
 }  // namespace srt::launcher

@@ -19,11 +19,6 @@ using namespace std::chrono_literals;
 constexpr auto time_to_recreate = 100ms;
 constexpr auto round_interval = 50ms;
 
-bool is_mount_root(const Fd& file) {
-  struct statx status{};
-  return statx(file.get(), "", AT_EMPTY_PATH, 0, &status) == 0 && (status.stx_attributes & STATX_ATTR_MOUNT_ROOT) != 0;
-}
-
 bool is_still_at(const std::string& path, const Fd& file) {
   struct statx held{};
   struct statx found{};
@@ -184,7 +179,7 @@ bool Guards::put_back(const Node& node, Fd& file, bool stands_in) {
 
 bool Guards::is_covered(const Node& node, const Fd& file) const {
   if (node.is_hidden()) return scaffold_.holds(status_of(file).st_dev);
-  return is_mount_root(file) && is_on_read_only_mount(file.get());
+  return is_mount_root(file.get(), "") && is_on_read_only_mount(file.get());
 }
 
 // Moves the watch to `file`, if that is not the directory that it was.

@@ -23,15 +23,6 @@ namespace {
 
 constexpr timespec no_wait{};
 
-// Each watched directory takes a descriptor. Returns the limit as it was.
-rlimit allow_more_descriptors() {
-  rlimit callers{};
-  getrlimit(RLIMIT_NOFILE, &callers);
-  const rlimit raised{callers.rlim_max, callers.rlim_max};
-  setrlimit(RLIMIT_NOFILE, &raised);
-  return callers;
-}
-
 // A signal to the whole process group, as from the terminal, has reached the command already. It has then reached us
 // too, where it stays pending, and that tells it from one sent to the launcher alone.
 void pass_on(int signal, pid_t command) {
@@ -82,7 +73,7 @@ class Init {
 
   int run() {
     close_all_except({STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO, supervisor_.fd(), broker_.fd(), sandbox_.janitor});
-    const rlimit descriptors = allow_more_descriptors();
+    const rlimit descriptors = allow_more_descriptors();  // Each watched directory takes one.
     if (auto done = set_up(); !done) return pass_up(done.error());
 
     const sigset_t child_signal = signal_set({SIGCHLD});

@@ -27,12 +27,6 @@ class WatchedFiles final : public RememberedFiles {
   PathSet& directories_;
 };
 
-bool is_mount_point(const std::string& path) {
-  struct statx status{};
-  return statx(AT_FDCWD, path.c_str(), AT_SYMLINK_NOFOLLOW, 0, &status) == 0 &&
-         (status.stx_attributes & STATX_ATTR_MOUNT_ROOT) != 0;
-}
-
 // If it has gone or is closed, the command cannot reach it either, and its directory will report the next change.
 Result<> unless_out_of_reach(std::string_view what, const std::string& path) {
   if (is_gone(errno) || errno == EACCES) return {};
@@ -71,7 +65,7 @@ Result<> Covers::cover_named() {
   for (const Region& region : plan_.regions) {
     if (!region.is_overlay() || plan_.is_made_up(parent_of(region.path))) continue;
     std::ignore = resolve(files, region.path);
-    if (!is_mount_point(region.path))
+    if (!is_mount_root(AT_FDCWD, region.path))
       return fail("the host removed or replaced {}, which is scratch space", region.path);
   }
   for (const Denial& denial : plan_.book.denials) {

@@ -1,7 +1,5 @@
 #include "launcher/linux/view/overlays.hpp"
 
-#include <sys/sendfile.h>
-
 #include <span>
 
 #include "base/units.hpp"
@@ -73,9 +71,7 @@ bool Overlays::mount_copy(const std::string& path, const Fd& target) const {
                         : Fd();
   const Fd copy = make_in_layer(path, S_IFREG) ? open_without_links(store_.get(), in_layer(path), O_WRONLY) : Fd();
   if (!copy || fchmod(copy.get(), (mode & ACCESSPERMS) | S_IWUSR) != 0) return false;
-  ssize_t copied = source ? 1 : 0;
-  while (copied > 0) copied = sendfile(copy.get(), source.get(), nullptr, mib);
-  return copied == 0 && attach(copy_tree(copy, writable_mount), target);
+  return (!source || copy_content(source, copy)) && attach(copy_tree(copy, writable_mount), target);
 }
 
 Fd Overlays::overlay_of(const std::string& directory, const Fd& source) {

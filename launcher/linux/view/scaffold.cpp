@@ -1,11 +1,9 @@
 #include "launcher/linux/view/scaffold.hpp"
 
 #include <fcntl.h>
-#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/units.hpp"
 #include "launcher/linux/descriptors.hpp"
 #include "launcher/linux/stand_ins.hpp"
 #include "launcher/linux/view/mount.hpp"
@@ -39,9 +37,7 @@ bool Scaffold::make(const std::string& name, mode_t mode) const {
 
 bool Scaffold::make_copy(const std::string& name, const Fd& content) const {
   const Fd copy = create_readable(root_, name);
-  ssize_t copied = copy && fchmod(copy.get(), 0444) == 0 ? 1 : -1;
-  while (copied > 0) copied = sendfile(copy.get(), content.get(), nullptr, mib);
-  return copied == 0;
+  return copy && fchmod(copy.get(), 0444) == 0 && copy_content(content, copy);
 }
 
 bool Scaffold::make_file(const std::string& name, std::string_view content, mode_t mode) const {
