@@ -191,7 +191,7 @@ _/proc_ have no effect, and a read deny there draws a warning.
 ## Writes
 
 A write rule holds for every path that it matches, whenever that path comes to
-exist. So _~/.claude.json\*_ in *allowWrite* lets that file be saved by lock and
+exist. So _~/.tool.json\*_ in *allowWrite* lets that file be saved by lock and
 rename. A refused change fails with EROFS outside *allowWrite*, and with EACCES
 inside.
 

@@ -115,8 +115,7 @@ Result<RankedLists> let_denies_win(const FilesystemSettings& lists, const Caller
   ranked.lists.allow_write.clear();
   for (const Allow& allow : *allows) {
     const Standing standing = closed.standing_of(allow.reach.path);
-    const bool is_shut_out = standing.access == Access::hidden && !allow.is_for_writing;
-    auto winner = is_shut_out ? std::optional<std::string>(standing.origin) : std::nullopt;
+    auto winner = standing.access == Access::hidden ? std::optional<std::string>(standing.origin) : std::nullopt;
     for (const auto& [profile, rules] : reopened) {
       if (!winner && profile != allow.entry->profile) winner = reopened_by(allow, rules);
     }

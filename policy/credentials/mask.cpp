@@ -157,12 +157,15 @@ class Masker {
     if (!header || header->find("alg") == nullptr || !payload) return std::nullopt;
 
     std::string first(parts[0]);
-    if (entry_.mask_claims.empty() || disguise_claims(*payload)) has_found_token_ = true;
+    const bool is_disguised = entry_.mask_claims.empty() || disguise_claims(*payload);
+    has_found_token_ = has_found_token_ || is_disguised;
     if (entry_.mask_claims.empty()) {
       first = jwt_part(json::Object{{"alg", "HS256"}, {"typ", "JWT"}});
       payload = json::Object{{"sub", new_sentinel(0, random_)}, {"exp", 9'999'999'999}};
     }
-    return remember(fmt::format("{}.{}.{}", first, jwt_part(*payload), jwt_signature), token);
+    // Some part of a sentinel must be random.
+    const std::string signature = is_disguised ? std::string(jwt_signature) : jwt_part(new_sentinel(0, random_));
+    return remember(fmt::format("{}.{}.{}", first, jwt_part(*payload), signature), token);
   }
 
   bool disguise_claims(json::Value& payload) {

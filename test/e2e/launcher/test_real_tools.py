@@ -48,17 +48,16 @@ def run_under(box, profiles, script, *flags):
     launch = [*box.prefix, box.bin / "srt-launch", "--profile", profiles, "--violations", log, *flags]
     result = box.execute([*launch, "-c", f"set -e; touch {marker}; {script}"], timeout=180)
     assert result.returncode == 0 and "srt-launch:" not in result.stderr, (
-        result.stdout,
-        result.stderr,
-        log.read_text(),
+        result.stdout + result.stderr + log.read_text()
     )
     assert not os.path.exists(marker)
     return result.stdout + result.stderr
 
 
 def assert_builds(box, profile, script):
+    before = sorted(box.home.rglob("*"))
     assert "hello\n" in run_under(box, profile, script)
-    assert list(box.home.iterdir()) == []
+    assert sorted(box.home.rglob("*")) == before
 
 
 @real_tools
@@ -128,12 +127,14 @@ def test_java(box, pose_as, account):
     registries.serve(pose_as("repo.maven.apache.org"), registries.maven_central)
     plugins = ""
     for name in "maven-resources-plugin", "maven-compiler-plugin":
-        version = min(os.listdir(f"/usr/share/maven-repo/org/apache/maven/plugins/{name}"))
+        jar = next(Path("/usr/share/maven-repo/org/apache/maven/plugins", name).glob("*/*.jar"))
+        version = jar.parent.name  # The other versions only point to it.
         plugins += f"<plugin><artifactId>{name}</artifactId><version>{version}</version></plugin>"
     main = 'public static void main(String[] a) { System.out.println(StringUtils.reverse("olleh")); }'
     source = f"import org.apache.commons.lang3.StringUtils; class App {{ {main} }}"
     save(box, {"pom.xml": POM.format(plugins), "src/main/java/App.java": source})
     jar = "~/.m2/repository/org/apache/commons/commons-lang3/debian/commons-lang3-debian.jar"
+    box.host("mkdir ~/.m2; echo '<settings/>' > ~/.m2/settings.xml")  # The profile hides it.
     assert_builds(box, "java", f"mvn -B compile; java -cp target/classes:$(echo {jar}) App")
 
 

@@ -100,6 +100,11 @@ def test_a_denied_file_is_absent_and_stops_no_tool(box, cache, any_enforcer):
     assert box.ok("ls ~/cache; test ! -e ~/cache/file", denyRead=["~/cache/file"]) == "sub\n"
 
 
+def test_a_file_that_is_denied_both_ways_cannot_be_made(box, cache, any_enforcer):
+    denied = ["~/cache/file"]
+    assert box.run("echo new > ~/cache/file && echo made", denyRead=denied, denyWrite=denied).stdout == ""
+
+
 def test_a_file_that_is_reopened_starts_as_it_is(box, cache):
     rules = {"denyRead": ["~"], "allowRead": ["~/cache/file"], "scratch": ["~/cache/file"]}
     assert box.ok("cat ~/cache/file", **rules) == (cache / "file").read_text()
