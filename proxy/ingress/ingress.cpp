@@ -94,7 +94,8 @@ Ingress::Negotiation Ingress::negotiate(Client& client, std::unique_ptr<Stream> 
 
 Ingress::Negotiation Ingress::speak_http(Client& client, std::unique_ptr<Stream> stream, Timer& deadline) {
   http::Connection connection = requests_.read_from(client, std::move(stream));
-  const std::optional<http::Head> connect = co_await requests_.serve_http1(client, connection, deadline, nullptr);
+  std::optional<http::Head> connect;
+  co_await requests_.serve_http1(client, connection, deadline, {.connect = &connect});
   if (!connect) co_return std::nullopt;
   auto attempt = std::make_unique<Attempt>(recorder_, client, Protocol::connect);
   std::optional<Tunnel> tunnel = co_await tunnels_.serve_connect(*attempt, connection, *connect);

@@ -45,37 +45,47 @@ Task<> dismiss(Stream& stream, const Limits& limits) {
   return race(stream.loop(), stream.close_gently(limits), sleep_for(stream.loop(), patience_with_the_refused));
 }
 
-Task<std::optional<http::Head>> RequestServer::serve_http1(Client& client, http::Connection& connection,
-                                                           Timer& deadline, const OuterTunnel* tunnel) {
-  Disposition disposition = Disposition::keep_alive;
-  for (bool idle = false; disposition == Disposition::keep_alive; idle = true) {
-    if (idle) deadline.start(limits_.keep_alive);
-    connection.expect_message(/*bodyless=*/false);
-    auto head = co_await read_request(connection, limits_, drain_, deadline, idle);
-    if (!head && head.error() == NoInput::malformed) {
-      disposition = co_await refuse_and_close(client, connection, tunnel, parse_error_of(connection), http::Head());
-      break;
+Task<> RequestServer::serve_http1(Client& client, http::Connection& connection, Timer& deadline, Within within) {
+  for (bool idle = false; true; idle = true) {
+    const Disposition disposition = co_await serve_next(client, connection, deadline, within, idle);
+    if (disposition == Disposition::close) co_await connection.stream().close_gently(limits_);
+    if (disposition != Disposition::keep_alive) co_return;
+    deadline.start(limits_.keep_alive);
+    // It waits here, where it holds far less memory.
+    while (!connection.stream().may_read() && !deadline.expired() && !drain_.has_begun) {
+      connection.rest();
+      co_await any_of(connection.changed(), drain_.begun, deadline);
     }
-    if (!head) {
-      // An idle client's TLS is ended in good order.
-      if (tunnel != nullptr && head.error() == NoInput::blocked) connection.stream().finish();
-      co_return std::nullopt;
-    }
-    if (const OrRefusal<> admitted = tunnel == nullptr ? client.admit(login_in(*head), loop_.now()) : OrRefusal<>();
-        !admitted) {
-      co_await refuse_and_close(client, connection, tunnel, admitted.error(), std::move(*head));
-      co_await dismiss(connection.stream(), limits_);
-      co_return std::nullopt;
-    }
-    if (tunnel == nullptr && head->method == "CONNECT") co_return std::move(*head);
-    if (tunnel == nullptr && is_for_ca(client, *head)) {
-      co_await send_ca(client, connection, std::move(*head));
-      co_return std::nullopt;
-    }
-    disposition = co_await serve_request(client, connection, tunnel, std::move(*head));
   }
-  if (disposition == Disposition::close) co_await connection.stream().close_gently(limits_);
-  co_return std::nullopt;
+}
+
+Task<Disposition> RequestServer::serve_next(Client& client, http::Connection& connection, Timer& deadline,
+                                            Within within, bool idle) {
+  const OuterTunnel* tunnel = within.tunnel;
+  connection.expect_message(/*bodyless=*/false);
+  auto head = co_await read_request(connection, limits_, drain_, deadline, idle);
+  if (!head && head.error() == NoInput::malformed)
+    co_return co_await refuse_and_close(client, connection, tunnel, parse_error_of(connection), http::Head());
+  if (!head) {
+    // An idle client's TLS is ended in good order.
+    if (tunnel != nullptr && head.error() == NoInput::blocked) connection.stream().finish();
+    co_return Disposition::drop;
+  }
+  if (const OrRefusal<> admitted = tunnel == nullptr ? client.admit(login_in(*head), loop_.now()) : OrRefusal<>();
+      !admitted) {
+    co_await refuse_and_close(client, connection, tunnel, admitted.error(), std::move(*head));
+    co_await dismiss(connection.stream(), limits_);
+    co_return Disposition::drop;
+  }
+  if (tunnel == nullptr && head->method == "CONNECT") {
+    *within.connect = std::move(*head);
+    co_return Disposition::tunnel;
+  }
+  if (tunnel == nullptr && is_for_ca(client, *head)) {
+    co_await send_ca(client, connection, std::move(*head));
+    co_return Disposition::drop;
+  }
+  co_return co_await serve_request(client, connection, tunnel, std::move(*head));
 }
 
 Task<Disposition> RequestServer::serve_request(Client& client, http::Connection& connection, const OuterTunnel* tunnel,
@@ -120,7 +130,7 @@ Task<> RequestServer::serve_http1_in(std::unique_ptr<Stream> stream, OuterTunnel
   Client& client = tunnel.attempt.client();
   http::Connection connection = read_from(client, std::move(stream));
   Timer deadline(loop_, limits_.head);
-  co_await serve_http1(client, connection, deadline, &tunnel);
+  co_await serve_http1(client, connection, deadline, {.tunnel = &tunnel});
   if (!client.why_cut()) tunnel.attempt.record.finish();
 }
 

@@ -14,7 +14,6 @@ class RequestServer {
                 const Responder& responder, Relay& relay)
       : loop_(loop),
         limits_(limits),
-
         drain_(drain),
         recorder_(recorder),
         pipeline_(pipeline),
@@ -25,10 +24,14 @@ class RequestServer {
     return {std::move(stream), http::Parser::Kind::request, client.dialect().max_head_under(limits_)};
   }
 
-  // Until the connection ends, or a client that speaks to us as to a proxy sends the CONNECT that is returned.
-  // `deadline` is running for the first request.
-  Task<std::optional<http::Head>> serve_http1(Client& client, http::Connection& connection, Timer& deadline,
-                                              const OuterTunnel* tunnel);
+  // Exactly one is given.
+  struct Within {
+    const OuterTunnel* tunnel = nullptr;
+    std::optional<http::Head>* connect = nullptr;  // For a client that speaks to us as to a proxy.
+  };
+
+  // Until the connection ends, or sends a CONNECT. `deadline` is running for the first request.
+  Task<> serve_http1(Client& client, http::Connection& connection, Timer& deadline, Within within);
   Task<> serve_inside(Tunnel& tunnel);  // One that has a `reading`.
 
   // Gives one request of that version the refusal that `record` has ended with.
@@ -43,6 +46,7 @@ class RequestServer {
   [[nodiscard]] static bool is_for_ca(const Client& client, const http::Head& request);
   Task<> send_ca(Client& client, http::Connection& connection, http::Head request);
 
+  Task<Disposition> serve_next(Client& client, http::Connection& connection, Timer& deadline, Within within, bool idle);
   Task<Disposition> serve_request(Client& client, http::Connection& connection, const OuterTunnel* tunnel,
                                   http::Head&& head);
   Task<> serve_stream(Client& client, std::unique_ptr<http2::Substream> stream, const OuterTunnel& tunnel);

@@ -32,7 +32,7 @@ std::expected<Head, Connection::NoInput> Connection::read_head() {
   while (true) {
     auto [status, bytes] = stream_->read();
     if (status != Stream::Status::data) return no_input_for(status);
-    auto head = parser_.read_head(bytes);
+    auto head = parser_->read_head(bytes);
     if (!head) {
       error_ = head.error();
       return std::unexpected(NoInput::malformed);
@@ -46,9 +46,9 @@ std::expected<Head, Connection::NoInput> Connection::read_head() {
 
 std::expected<std::string_view, Connection::NoInput> Connection::read_body() {
   auto [status, bytes] = stream_->read();
-  if (status == Stream::Status::ended) parser_.end_of_input();
-  if (status != Stream::Status::data && !parser_.complete()) return no_input_for(status);
-  const auto piece = parser_.read_body(bytes);
+  if (status == Stream::Status::ended) parser_->end_of_input();
+  if (status != Stream::Status::data && !parser_->complete()) return no_input_for(status);
+  const auto piece = parser_->read_body(bytes);
   if (!piece) {
     error_ = piece.error();
     return std::unexpected(NoInput::malformed);

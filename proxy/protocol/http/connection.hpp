@@ -10,18 +10,27 @@ namespace srt::http {
 class Connection final : public Channel {
  public:
   Connection(std::unique_ptr<Stream> stream, Parser::Kind incoming, std::size_t max_head)
-      : stream_(std::move(stream)), socket_(stream_->socket()), parser_(incoming, max_head) {}
+      : stream_(std::move(stream)),
+        socket_(stream_->socket()),
+        parser_(std::make_unique<Parser>(incoming, max_head)),
+        max_head_(max_head),
+        incoming_(incoming) {}
 
   [[nodiscard]] Stream& stream() { return *stream_; }
   [[nodiscard]] std::unique_ptr<Stream> release_stream() { return std::move(stream_); }
 
-  void expect_message(bool bodyless) override { parser_.begin(bodyless); }
+  // Between messages, it frees the parser. Nothing can be read or asked of it until expect_message().
+  void rest() { parser_.reset(); }
+  void expect_message(bool bodyless) override {
+    if (!parser_) parser_ = std::make_unique<Parser>(incoming_, max_head_);
+    parser_->begin(bodyless);
+  }
   std::expected<Head, NoInput> read_head() override;
   std::expected<std::string_view, NoInput> read_body() override;
-  Fields take_trailers() override { return parser_.take_trailers(); }
+  Fields take_trailers() override { return parser_->take_trailers(); }
   bool has_unread() const override { return stream_->has_unread(); }
-  bool message_started() const override { return parser_.started(); }
-  bool message_complete() const override { return parser_.complete(); }
+  bool message_started() const override { return parser_->started(); }
+  bool message_complete() const override { return parser_->complete(); }
   const ParseError& error() const override { return error_; }
 
   void queue_head(const Head& head) override;
@@ -48,9 +57,11 @@ class Connection final : public Channel {
  private:
   std::unique_ptr<Stream> stream_;
   Socket& socket_;
-  Parser parser_;
+  std::unique_ptr<Parser> parser_;
+  std::size_t max_head_;
   ParseError error_;
   std::optional<Duration> idle_timeout_;
+  Parser::Kind incoming_;
   bool responded_ = false;
   bool sending_chunks_ = false;
   bool start_sent_ = false;
