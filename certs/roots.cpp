@@ -2,6 +2,7 @@
 
 #include <openssl/err.h>
 #include <openssl/x509.h>
+#include <openssl/x509v3.h>
 
 #include "base/fd.hpp"
 #include "certs/digest.hpp"
@@ -55,7 +56,9 @@ Owned<X509_NAME> subject_in(std::string_view der) {
 // With the uses that a TRUSTED CERTIFICATE allows or rejects.
 Owned<X509> decode_root(std::string_view der) {
   const unsigned char* bytes = bytes_of(der);
-  return Owned<X509>(d2i_X509_AUX(nullptr, &bytes, static_cast<long>(der.size())));
+  Owned<X509> root(d2i_X509_AUX(nullptr, &bytes, static_cast<long>(der.size())));
+  if (root) X509_check_purpose(root.get(), -1, 0);  // Fills its cache of extensions now, before threads share it.
+  return root;
 }
 
 }  // namespace
