@@ -55,7 +55,10 @@ copy_bare_root() {
 # Puts what a part starts from into its root.
 supply() {
   case $1 in
-    clone) git clone --quiet --bare --no-local "$here/../.." "$2/srv/srt.git" ;;
+    clone)
+      git clone --quiet --bare --no-local "$here/../.." "$2/srv/srt.git"
+      cp -r --parents /usr/local/share/ca-certificates "$2" # For a network that inspects TLS on the way to npm.
+      ;;
     package) install -m 644 "$deb" "$2/check/srt.deb" ;;
   esac
 }

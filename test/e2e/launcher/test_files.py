@@ -4,6 +4,7 @@ import os
 import shlex
 
 import pytest
+from support import isolation
 from support.git import GIT
 
 
@@ -152,11 +153,8 @@ def test_odd_paths_do_not_stop_a_launch(box, any_enforcer, temporary):
 
 @pytest.mark.parametrize("entries", [0, 100], ids=["in a mirror", "on a stand-in"])
 def test_temporary_directory_is_private_and_leaves_no_trace_if_the_host_has_none(box, entries):
-    fresh = box.root / "tmp"
+    (box.root / "tmp").mkdir()
     launch = shlex.join(box.argv("-c", "ls -A $TMPDIR; dirname $(mktemp)"))
-    result = box.execute(["unshare", "--mount", "sh", "-ec", f"""
-        mkdir {fresh}; mount -t tmpfs none {fresh}
-        cd /tmp; for kept in {box.root.name} {box.bin.parent.name}; do mount --mkdir -B $kept {fresh}/$kept; done
-        mount -R {fresh} /tmp; cd {box.project}
-        (cd /tmp; seq {entries} | xargs -r touch); {launch}; {launch}; ls -d /tmp/claude 2>&- || echo clean"""])
+    script = f"(cd /tmp; seq {entries} | xargs -r touch); {launch}; {launch}; ls -d /tmp/claude 2>&- || echo clean"
+    result = box.execute([*isolation.with_own_tmp(box.root / "tmp", box.root, box.bin.parent), "sh", "-ec", script])
     assert (result.stdout.split(), result.stderr) == (["/tmp/claude", "/tmp/claude", "clean"], "")

@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 
+from support import isolation
 from support.programs import SOURCE, run
 
 TOOLS = SOURCE / "libsrt/node/node_modules"
@@ -16,18 +17,27 @@ def type_check(project, *files):
     assert (result.returncode, result.stdout) == (0, "")
 
 
+def results_of(*command, **place):
+    result = run(*command, **place, timeout=120)
+    assert result.returncode == 0, result.stderr
+    return json.loads(result.stdout)
+
+
 def test_one_program_gets_the_same_results_from_both_packages(installed, place, tmp_path):
     (tmp_path / "node_modules").symlink_to(REFERENCE)
+    (tmp_path / "tmp").mkdir()
     shutil.copy(installed / "helpers.mjs", tmp_path)
     program = (installed / "same.mjs").read_text()
     (tmp_path / "same.mjs").write_text(program.replace("'srt-sandbox'", "'@anthropic-ai/sandbox-runtime'"))
-    results = []
-    for folder in (installed, tmp_path):
-        result = run("node", folder / "same.mjs", **place, timeout=120)
-        assert result.returncode == 0, result.stderr
-        results.append(json.loads(result.stdout))
-    ours, theirs = results
-    assert {name: (ours[name], theirs[name]) for name in theirs if ours[name] != theirs[name]} == {}
+    ours = results_of("node", installed / "same.mjs", **place)
+    # The reference fails to launch if another test's /tmp/claude goes at that moment.
+    alone = isolation.with_own_tmp(tmp_path / "tmp", tmp_path, REFERENCE)
+    for _ in range(3):  # On a busy machine it may also start a command before its own relay listens.
+        theirs = results_of(*alone, "node", tmp_path / "same.mjs", **place)
+        differences = {name: (ours[name], theirs[name]) for name in theirs if ours[name] != theirs[name]}
+        if not differences:
+            break
+    assert differences == {}
     assert ours["host 3"] == ["200", []] and ours["conflict"] == {"threw": "initialize_conflict"}
 
 

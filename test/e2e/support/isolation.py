@@ -5,6 +5,7 @@ import ctypes
 import fcntl
 import getpass
 import os
+import shlex
 import socket
 import struct
 from pathlib import Path
@@ -122,6 +123,13 @@ def as_ordinary_user():
     if can_switch_user():
         return ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
     return ["unshare", f"--map-user={NOBODY}", f"--map-group={NOBODY}"]
+
+
+def with_own_tmp(staging, *kept):
+    """The words to put before a command so that its /tmp has only what leads to `kept`. `staging` is any directory."""
+    paths = [Path(path).relative_to("/tmp") for path in kept if Path(path).is_relative_to("/tmp")]
+    binds = "".join(f"mount --mkdir -B /tmp/{name} $0/{name}; " for name in map(shlex.quote, map(str, paths)))
+    return ["unshare", "--mount", "sh", "-ec", f'mount -t tmpfs none $0; {binds}mount -R $0 /tmp; exec "$@"', staging]
 
 
 class HostsFile:
