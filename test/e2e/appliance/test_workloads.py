@@ -1,6 +1,7 @@
 """Who a client is taken to be, and that workloads stay apart."""
 
 import base64
+import select
 import socket
 import ssl
 import struct
@@ -12,7 +13,7 @@ from support.ca import Authority
 from support.clients import LOGIN, NO_LOGIN, Client, socks_request
 from support.programs import SRT_PROXY, output_of, run
 from support.servers import Origin
-from support.waiting import wait_until
+from support.waiting import PATIENCE, wait_until
 from support.wire import Connection, request, response
 
 
@@ -281,8 +282,14 @@ def test_a_body_that_has_been_sent_is_not_counted_while_its_answer_is_awaited(ap
         {"hosts": ["127.0.0.1"], "env": "PATH", "as": "placeholder", "placeholder": "PLACEHOLDER",
          "injectInto": ["body"]}]}
     proxy = appliance("--upstream-ca", ca.cert_path, network={"tlsTerminate": {}}, workloads=[one])
+
+    def is_forwarded():  # The origin may have the last body a moment before the proxy has let go of it.
+        client = proxy.client()
+        client.send(request(listener.url(scheme="https"), method="PUT", body=bytes(1000)))
+        return listener.socket in select.select([listener.socket, client.socket], [], [], PATIENCE)[0]
+
     for _ in range(3):
-        proxy.client().send(request(listener.url(scheme="https"), method="PUT", body=bytes(1000)))
+        wait_until(is_forwarded)
         server = listener.accept().start_tls(ca.server_context("127.0.0.1"), server_side=True)
         server.read_request_head()
         assert server.read(1000) == bytes(1000)
