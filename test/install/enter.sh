@@ -15,7 +15,7 @@ cd "$root"
 mount -t proc proc proc
 mount -t sysfs sysfs sys
 mount -t tmpfs -o mode=755 tmpfs dev
-cp -a /dev/{null,zero,full,random,urandom,tty,fd,stdin,stdout,stderr} dev/
+cp -a /dev/{null,zero,full,random,urandom,tty,fuse,fd,stdin,stdout,stderr} dev/
 mkdir dev/pts dev/shm
 mount -t devpts -o newinstance,ptmxmode=666,mode=620,gid=5 devpts dev/pts
 mount -t tmpfs tmpfs dev/shm

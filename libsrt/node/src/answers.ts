@@ -136,7 +136,6 @@ function infoOf(question: native.RequestQuestion): RequestInfo {
 }
 
 function merged(pairs: native.Pairs): IncomingHttpHeaders {
-  const headers = new Headers(pairs)
-  const cookies = headers.getSetCookie()
-  return { ...Object.fromEntries(headers), ...(cookies.length > 0 && { 'set-cookie': cookies }) }
+  const cookies = pairs.filter(([name]) => name.toLowerCase() === 'set-cookie').map(([, value]) => value)
+  return { ...Object.fromEntries(new Headers(pairs)), ...(cookies.length > 0 && { 'set-cookie': cookies }) }
 }
