@@ -91,7 +91,7 @@ and the options count as part of it.
 - Lists add up. Paths in them are relative to the working directory, as always.
 - A deny always wins. Only the file or profile that has a *denyRead* can reopen
   part of it. An allow pattern from elsewhere that starts above such a deny has
-  no effect, with a warning.
+  no effect, with a warning. A pattern that matches a denied path draws one too.
 - *strictAllowlist*, *refuseOpaqueTunnels*, *requireHostMatch*,
   *checkServerName* and *broker* are true if any file says so. An explicit
   "disabled": false or "default": "deny" in *filesystem* wins likewise. For

@@ -11,6 +11,13 @@ namespace {
 struct Reach {
   std::string path;
   std::string pattern;
+
+  // For a pattern: whether the path is a match, or lies below one.
+  [[nodiscard]] bool covers(std::string_view other) const {
+    PathRules alone;
+    alone.add({path, pattern, Purpose::deny_read, ""});
+    return alone.access(other) == Access::hidden;
+  }
 };
 
 Result<Reach> reach_of(const PathEntry& entry, Effect effect, const Caller& caller, const Files& files) {
@@ -26,14 +33,27 @@ struct Allow {
   bool is_for_writing;
 
   [[nodiscard]] bool may_reopen(const Reach& deny) const {
-    if (!deny.pattern.empty() && is_for_writing) {  // Only below a match is it the more specific of the two.
-      PathRules alone;
-      alone.add({deny.path, deny.pattern, Purpose::deny_read, ""});
-      return alone.access(reach.pattern.empty() ? parent_of(reach.path) : reach.path) == Access::hidden;
-    }
+    if (!deny.pattern.empty() && is_for_writing)  // Only below a match is it the more specific of the two.
+      return deny.covers(reach.pattern.empty() ? parent_of(reach.path) : reach.path);
     return reach.pattern.empty() ? is_within(reach.path, deny.path) : overlap(reach.path, deny.path);
   }
 };
+
+std::string origin_of(const Allow& allow) {
+  return entry_origin(allow.is_for_writing ? "allowWrite" : "allowRead", *allow.entry);
+}
+
+// A pattern that matches a denied path by name was probably meant for it.
+void warn_of_denied_matches(const Allow& allow, const PathRules& closed, std::vector<std::string>& warnings) {
+  if (allow.reach.pattern.empty()) return;
+  for (const auto& [path, entry] : closed.entries()) {
+    if (!has_any(entry.here, Purpose::deny_read) || !is_within(path, allow.reach.path)) continue;
+    if (!allow.reach.covers(path) || allow.reach.covers(parent_of(path))) continue;
+    warnings.push_back(fmt::format("{} has no effect on {}: {} comes from elsewhere, and wins", origin_of(allow), path,
+                                   closed.standing_of(path).origin));
+    return;
+  }
+}
 
 Result<std::vector<Allow>> allows_in(const FilesystemSettings& lists, const Caller& caller, const Files& files) {
   std::vector<Allow> allows;
@@ -119,11 +139,12 @@ Result<RankedLists> let_denies_win(const FilesystemSettings& lists, const Caller
     for (const auto& [profile, rules] : reopened) {
       if (!winner && profile != allow.entry->profile) winner = reopened_by(allow, rules);
     }
-    if (winner)
-      warnings.push_back(fmt::format("{} has no effect: {} comes from elsewhere, and wins",
-                                     entry_origin(allow.is_for_writing ? "allowWrite" : "allowRead", *allow.entry),
-                                     *winner));
-    if (!winner) (allow.is_for_writing ? ranked.lists.allow_write : ranked.lists.allow_read).push_back(*allow.entry);
+    if (winner) {
+      warnings.push_back(fmt::format("{} has no effect: {} comes from elsewhere, and wins", origin_of(allow), *winner));
+      continue;
+    }
+    warn_of_denied_matches(allow, closed, warnings);
+    (allow.is_for_writing ? ranked.lists.allow_write : ranked.lists.allow_read).push_back(*allow.entry);
   }
   return ranked;
 }

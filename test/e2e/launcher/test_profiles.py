@@ -288,3 +288,11 @@ def test_an_allow_that_a_profile_overrules_is_warned_of(box):
     box.host("mkdir ~/.ssh; echo key > ~/.ssh/known_hosts")
     result = box.execute(box.argv("--profile", "git", "--allow-read", "~/.ssh/known_hosts", "-c", "cat ~/.ssh/*"))
     assert result.stdout == "" and "comes from elsewhere, and wins" in result.stderr
+
+
+def test_a_pattern_that_matches_what_a_profile_hides_is_warned_of(box):
+    box.host("echo login > ~/.claude.json")
+    script = "cat ~/.claude.json; echo other > ~/.claude.json.old"
+    result = box.execute(box.argv("--profile", "secrets", "--allow-write", "~/.claude.json*", "-c", script))
+    assert "login" not in result.stdout and (box.home / ".claude.json.old").read_text() == "other\n"
+    assert f"has no effect on {box.home}/.claude.json: " in result.stderr
