@@ -171,9 +171,9 @@ Nothing can be written except *allowWrite*, whose directories are the _writable
 trees_, and *denyWrite* always wins. Also writable are _/dev/shm_ (private),
 _/tmp/claude_, _~/.npm/\_logs_ and _~/.claude/debug_. _/tmp/claude_ is private
 and starts empty, unless the host's belongs to the caller, or the working
-directory or *allowWrite* needs it. If the host has no _/tmp/claude_ and its
-_/tmp_ has over 64 entries, an empty directory of that name exists on the host
-during the run.
+directory or *allowWrite* needs it. If the host has no _/tmp/claude_, and its
+_/tmp_ is writable for the command or has over 1000 entries, the sandbox has
+none either, and *TMPDIR* is _/dev/shm_.
 
 The settings file in use, the default one, the file of *--violations*,
 *srt-launch*, *srt-proxy* and _/sys_ are never writable, but see *Nested user

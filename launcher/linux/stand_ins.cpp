@@ -83,9 +83,7 @@ bool create_stand_in(int directory, const std::string& name, StandIn::Shape shap
 bool is_stand_in(int directory, const std::string& path, const struct statx& status) {
   if (status.stx_mode == socket_stand_in_mode) return true;
   if (status.stx_mtime.tv_sec == mark.tv_sec) return is_unused(directory, path, status);
-  if (!has_our_mode(status) || !is_unused(directory, path, status)) return false;
-  // The temporary directory loses its mark to whoever uses it.
-  return path == default_temporary_directory || gets_the_mark(directory, path, status);
+  return has_our_mode(status) && is_unused(directory, path, status) && gets_the_mark(directory, path, status);
 }
 
 // Under a name that we planned the mode is proof enough, since a touch takes the mark away.

@@ -102,8 +102,12 @@ class FilePlanner {
     }
     if (settings_.git_allows_commits) add_repository(warnings);
     if (auto read = read_scratch(); !read) return read;
-    allow_writes_and_temporary_files(roots_, scratch_, caller_, files_, resolver_);
+    std::vector<Rule> writable = roots_;
+    const auto shared = shared_temporary_directory(roots_, scratch_, caller_, files_);
+    if (shared) writable.push_back(*shared);
+    resolver_.allow_write(writable);
     for (auto& [start, text] : patterns) resolver_.allow_write_pattern(start, std::move(text));
+    if (!shared) add_private_temporary_directory(scratch_, caller_, files_, resolver_);
     return {};
   }
 

@@ -14,7 +14,7 @@ class MountPlanner {
     for (const auto& [path, entry] : rules_.entries()) {
       if (has_any(entry.here, Purpose::named) && rules_.access(path) == Access::hidden) mirror_way_to(path);
       if (has_any(entry.here, Purpose::late_grant)) make_room_for_grants(path);
-      if (has_any(entry.here, Purpose::scratch)) make_room_for_scratch(path, entry.here);
+      if (has_any(entry.here, Purpose::scratch)) make_room_for_scratch(path);
     }
     for (const auto& [path, target] : resolution_.added_links) {
       if (mirror_way_to_absent(path, max_upper_mirror_entries)) result_.links.emplace(path, target);
@@ -102,12 +102,9 @@ class MountPlanner {
     return true;
   }
 
-  void make_room_for_scratch(const std::string& path, Purposes here) {
-    if (has_any(here, Purpose::temporary)) {
-      mirror_way_to_absent(path, max_entries_beside_temporary);
-    } else if (files_.kind(path) == Kind::absent && rules_.access(path) == Access::scratch) {
+  void make_room_for_scratch(const std::string& path) {
+    if (files_.kind(path) == Kind::absent && rules_.access(path) == Access::scratch)
       mirror_way_to_absent(path, max_mirror_entries);
-    }
   }
 
   // Nothing unless there is something at the path that may need a mount of its own.
@@ -143,12 +140,10 @@ class MountPlanner {
     return region.access == enclosing.access && region.is_temporary == enclosing.is_temporary;
   }
 
-  // What is in place of the temporary directory may be another user's stand-in.
   [[nodiscard]] bool lacks_mount_point(const Region& region) const {
     const std::string_view parent = parent_of(region.path);
-    if (region.access != Access::scratch || result_.is_made_up(parent) || result_.region_of(parent).is_overlay())
-      return false;
-    return region.is_temporary || files_.kind(region.path) == Kind::absent;
+    return region.is_overlay() && !result_.is_made_up(parent) && !result_.region_of(parent).is_overlay() &&
+           files_.kind(region.path) == Kind::absent;
   }
 
   void add_whiteouts() {

@@ -25,27 +25,44 @@ bool should_share(const std::string& temporary, const std::vector<Rule>& roots, 
   return files.is_callers(temporary) || is_within(caller.directory, temporary) || std::ranges::any_of(roots, needs_it);
 }
 
-bool should_provide(const std::string& temporary, const Caller& caller, const Files& files) {
+// An absent name can be given to the sandbox alone only in a mirror, and a mirror takes no writes.
+bool can_be_mirrored(const std::string& directory, const PathRules& rules, const Files& files) {
+  if (rules.is_in_writable_tree(directory)) return false;
+  const auto entries = files.list(directory);
+  return entries && entries->size() <= max_entries_beside_temporary;
+}
+
+bool should_provide(const std::string& temporary, const Caller& caller, const PathRules& rules, const Files& files) {
   if (chosen_by(caller).value_or(temporary) != temporary) return false;
   const Resolved place = resolve(files, temporary);
+  const std::string directory(parent_of(place.path));
   return place.kind == Kind::absent && !place.stopped_short && !place.ends_in_link &&
-         files.may_write(std::string(parent_of(place.path))) == Permission::granted;
+         files.may_write(directory) == Permission::granted && can_be_mirrored(directory, rules, files);
+}
+
+Rule temporary_rule() { return {std::string(default_temporary_directory), "the temporary directory"}; }
+
+bool lies_in(std::span<const Rule> scratch, const Files& files) {
+  return std::ranges::any_of(scratch, [&](const Rule& rule) {
+    return rule.path != "/" && is_within(default_temporary_directory, resolve(files, rule.path).whole);
+  });
 }
 
 }  // namespace
 
-void allow_writes_and_temporary_files(std::vector<Rule> roots, std::span<const Rule> scratch, const Caller& caller,
-                                      const Files& files, RuleResolver& rules) {
-  const Rule temporary{std::string(default_temporary_directory), "the temporary directory"};
-  const auto holds_it = [&](const Rule& rule) {
-    return rule.path != "/" && is_within(temporary.path, resolve(files, rule.path).whole);
-  };
-  if (std::ranges::any_of(scratch, holds_it)) return rules.allow_write(roots);
-  const bool exists = files.kind(temporary.path) == Kind::directory;
-  const bool is_shared = exists && should_share(temporary.path, roots, caller, files);
-  if (is_shared) roots.push_back(temporary);
-  rules.allow_write(roots);
-  if (exists ? !is_shared : should_provide(temporary.path, caller, files)) rules.allow_temporary(temporary);
+std::optional<Rule> shared_temporary_directory(const std::vector<Rule>& roots, std::span<const Rule> scratch,
+                                               const Caller& caller, const Files& files) {
+  Rule temporary = temporary_rule();
+  if (lies_in(scratch, files) || files.kind(temporary.path) != Kind::directory) return std::nullopt;
+  return should_share(temporary.path, roots, caller, files) ? std::optional(std::move(temporary)) : std::nullopt;
+}
+
+void add_private_temporary_directory(std::span<const Rule> scratch, const Caller& caller, const Files& files,
+                                     RuleResolver& rules) {
+  const Rule temporary = temporary_rule();
+  if (lies_in(scratch, files)) return;
+  if (files.kind(temporary.path) == Kind::directory || should_provide(temporary.path, caller, rules.rules(), files))
+    rules.allow_temporary(temporary);
 }
 
 std::string temporary_directory(const Caller& caller, const Files& files, const FilePlan& plan) {

@@ -8,10 +8,17 @@
 
 namespace srt::launcher {
 
-// Makes `roots` writable, and `default_temporary_directory` too: the host's if it is ours to share, or a private one.
-// It needs neither if it is to lie in `scratch` space.
-void allow_writes_and_temporary_files(std::vector<Rule> roots, std::span<const Rule> scratch, const Caller& caller,
-                                      const Files& files, RuleResolver& rules);
+// Each costs a launch one mount, where the host has no temporary directory for us.
+inline constexpr std::size_t max_entries_beside_temporary = 1000;
+
+// The host's `default_temporary_directory`, if it is ours to share and is not to lie in `scratch` space.
+[[nodiscard]] std::optional<Rule> shared_temporary_directory(const std::vector<Rule>& roots,
+                                                             std::span<const Rule> scratch, const Caller& caller,
+                                                             const Files& files);
+
+// Failing that, and once `rules` has all of allowWrite. It adds none that would need a name on the host.
+void add_private_temporary_directory(std::span<const Rule> scratch, const Caller& caller, const Files& files,
+                                     RuleResolver& rules);
 
 // The command's TMPDIR, where its writes are confined.
 [[nodiscard]] std::string temporary_directory(const Caller& caller, const Files& files, const FilePlan& plan);

@@ -151,10 +151,14 @@ def test_odd_paths_do_not_stop_a_launch(box, any_enforcer, temporary):
     assert sorted(os.listdir(box.project)) == [".claude", "dangling", "file", "link", "loop"]
 
 
-@pytest.mark.parametrize("entries", [0, 100], ids=["in a mirror", "on a stand-in"])
-def test_temporary_directory_is_private_and_leaves_no_trace_if_the_host_has_none(box, entries):
+@pytest.mark.parametrize("entries, writable, expected", [
+    (0, ".", "/tmp/claude"), (900, ".", "/tmp/claude"), (1001, ".", "/dev/shm"), (0, "/tmp", "/dev/shm"),
+    (0, "/t*", "/dev/shm")])
+def test_temporary_directory_is_private_and_never_appears_on_the_host(box, any_enforcer, entries, writable, expected):
     (box.root / "tmp").mkdir()
-    launch = shlex.join(box.argv("-c", "ls -A $TMPDIR; dirname $(mktemp)"))
-    script = f"(cd /tmp; seq {entries} | xargs -r touch); {launch}; {launch}; ls -d /tmp/claude 2>&- || echo clean"
+    inside = "ls -A $TMPDIR; dirname $(mktemp); touch up; until [ -e seen ]; do sleep 0.01; done; rm up seen"
+    launch = shlex.join(box.argv("--allow-write", writable, "-c", inside))
+    look = "until [ -e up ]; do sleep 0.01; done; ls -d /tmp/claude 2>&- || echo clean; touch seen; wait $!"
+    script = f"(cd /tmp; seq {entries} | xargs -r touch); for _ in 1 2; do {launch} & {look}; done"
     result = box.execute([*isolation.with_own_tmp(box.root / "tmp", box.root, box.bin.parent), "sh", "-ec", script])
-    assert (result.stdout.split(), result.stderr) == (["/tmp/claude", "/tmp/claude", "clean"], "")
+    assert result.stdout.split() == [expected, "clean"] * 2, result.stderr

@@ -30,7 +30,7 @@ def test_one_program_gets_the_same_results_from_both_packages(installed, place, 
     program = (installed / "same.mjs").read_text()
     (tmp_path / "same.mjs").write_text(program.replace("'srt-sandbox'", "'@anthropic-ai/sandbox-runtime'"))
     ours = results_of("node", installed / "same.mjs", **place)
-    # The reference fails to launch if another test's /tmp/claude goes at that moment.
+    # The reference fails to launch if a /tmp/claude of the host's goes at that moment.
     alone = isolation.with_own_tmp(tmp_path / "tmp", tmp_path, REFERENCE)
     for _ in range(3):  # On a busy machine it may also start a command before its own relay listens.
         theirs = results_of(*alone, "node", tmp_path / "same.mjs", **place)

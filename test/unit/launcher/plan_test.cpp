@@ -6,6 +6,7 @@
 #include "launcher/plan/describe.hpp"
 #include "launcher/plan/environment.hpp"
 #include "launcher/plan/mounts.hpp"
+#include "launcher/plan/temporary_directory.hpp"
 #include "test/unit/launcher/fake_files.hpp"
 
 namespace srt::launcher {
@@ -221,9 +222,11 @@ TEST_CASE("the temporary directory is the host's only if it is the caller's") {
   files.foreign = {"/tmp/claude"};
   CHECK(summary({}, files) == "scratch /tmp/claude");
   CHECK(summary({}, FakeFiles({"/tmp/"})) == "scratch /tmp/claude");
+  const FakeFiles bare({"/tmp/"});
+  CHECK(summary({.allow_write = {"/tmp"}}, bare) == "writable /tmp");
   Lines crowded;
   for (std::size_t n = 0; n <= max_entries_beside_temporary; ++n) crowded.push_back(fmt::format("/tmp/{}", n));
-  CHECK(summary({}, FakeFiles(crowded)) == "scratch /tmp/claude, stand-in /tmp/claude");
+  CHECK(summary({}, FakeFiles(crowded)).empty());
   const Plan without = make_plan({}, caller_in("/"), FakeFiles({"/tmp/claude -> /etc", "/etc/"})).value();
   CHECK(find_variable(without.environment, "TMPDIR") == "/dev/shm");
 }
