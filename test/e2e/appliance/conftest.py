@@ -31,7 +31,9 @@ class Appliance(Proxy):
 
     def reload(self, text=None, **changes):
         """Returns whether the proxy took the new settings."""
-        self.settings.write_text(text or json.dumps({**self.first_settings, **changes}))
+        draft = self.settings.with_name("draft")  # A proxy that has just been upgraded may be reading the file.
+        draft.write_text(text or json.dumps({**self.first_settings, **changes}))
+        draft.replace(self.settings)
         self.process.send_signal(signal.SIGHUP)
         return "reloaded" in self.wait_for_log("srt proxy: reload", next(self._reloads))[-1]
 
