@@ -27,8 +27,9 @@ void Terminal::pass_on_continue() {
   if (read(continues_.get(), &signal, sizeof signal) > 0) continue_command();
 }
 
+// An init that has gone never confirms, and rightly so: every stop that it reported is over.
 void Terminal::continue_command() {
-  if (init_.signal_command(SIGCONT)) ++unconfirmed_;
+  if (init_.signal_command(SIGCONT) || errno != EAGAIN) ++unconfirmed_;
 }
 
 void Terminal::command_stopped() {

@@ -29,11 +29,15 @@ class Appliance(Proxy):
                          more_listeners=sum("admin" not in each for each in settings["listeners"]),
                          **options)
 
+    def rewrite(self, text):
+        """In one step, since a proxy that has just been upgraded may be reading the file."""
+        draft = self.settings.with_name("draft")
+        draft.write_text(text)
+        draft.replace(self.settings)
+
     def reload(self, text=None, **changes):
         """Returns whether the proxy took the new settings."""
-        draft = self.settings.with_name("draft")  # A proxy that has just been upgraded may be reading the file.
-        draft.write_text(text or json.dumps({**self.first_settings, **changes}))
-        draft.replace(self.settings)
+        self.rewrite(text or json.dumps({**self.first_settings, **changes}))
         self.process.send_signal(signal.SIGHUP)
         return "reloaded" in self.wait_for_log("srt proxy: reload", next(self._reloads))[-1]
 

@@ -366,7 +366,7 @@ def test_a_deleted_workloads_connections_are_cut(gateway, one, echo):
         PING
         + "; import os; os.kill(int(sys.argv[3]), int(sys.argv[4]))\ntry: print(s.recv(9))\nexcept OSError: print(b'')"
     )
-    proxy.settings.write_text(json.dumps({**proxy.first_settings, "workloads": []}))
+    proxy.rewrite(json.dumps({**proxy.first_settings, "workloads": []}))
     assert (
         one.output_of("python3", "-c", source, "a.test", echo.port, proxy.process.pid, int(signal.SIGHUP))
         == PONG + "b''\n"

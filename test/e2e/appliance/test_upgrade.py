@@ -79,7 +79,7 @@ def test_old_processes_obey_revocations_and_leave_when_they_are_idle(running, ec
     assert generations.upgrade() and generations.upgrade() and proxy.admin.get("two") == before
     assert deleted.is_quiet() and proxy.admin.delete("one").status == 204
     assert not deleted.is_quiet() and reloaded.is_quiet()
-    proxy.settings.write_text(proxy.settings.read_text().replace("a.test", "c.test"))
+    proxy.rewrite(proxy.settings.read_text().replace("a.test", "c.test"))
     generations.signal(signal.SIGHUP)
     assert reloaded.read_to_any_end() == b""
     wait_until(lambda: [is_running(pid) for pid in generations.pids] == [False, False, True])
@@ -94,12 +94,12 @@ def test_old_processes_obey_revocations_and_leave_when_they_are_idle(running, ec
 def test_if_the_new_process_fails_the_old_one_goes_on(running, origin, spoil):
     proxy, generations = running
     good = proxy.settings.read_text()
-    proxy.settings.write_text(spoil(good))
+    proxy.rewrite(spoil(good))
     assert not generations.upgrade()
     assert (
         proxy.admin.put("three", template="a").status == 201 and proxy.get(origin.url(), login("three")).status == 200
     )
-    proxy.settings.write_text(good)
+    proxy.rewrite(good)
     assert generations.upgrade() and proxy.get(origin.url(), login("three")).status == 200
 
 

@@ -190,6 +190,15 @@ def test_job_can_be_suspended_and_resumed(box, keep):
     assert terminal.process.wait(PATIENCE) == 0, "it does not stop a second time"
 
 
+def test_job_that_ends_as_it_is_resumed_does_not_stop_again(box, keep):
+    for _ in range(100):  # The command must end before the launcher has read of its stop.
+        launch = box.argv("-c", "trap exit CONT; echo up; while :; do :; done")
+        terminal = Terminal(box, keep, ["bash", "-mc", '"$@"; fg; echo "ended $?."', "-", *launch])
+        terminal.answer("", "up")
+        terminal.answer("\x1a", "ended ")
+        assert terminal.answer("", ".") == "0"
+
+
 @pytest.mark.parametrize("stop", ["kill -TSTP 0", "kill -STOP $$"])
 def test_command_can_suspend_itself_again_and_again(box, keep, stop):
     launch = box.argv("-c", f'{stop}; {stop}; read word; echo "<$word>"')
