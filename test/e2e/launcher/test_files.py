@@ -162,3 +162,4 @@ def test_temporary_directory_is_private_and_never_appears_on_the_host(box, any_e
     script = f"(cd /tmp; seq {entries} | xargs -r touch); for _ in 1 2; do {launch} & {look}; done"
     result = box.execute([*isolation.with_own_tmp(box.root / "tmp", box.root, box.bin.parent), "sh", "-ec", script])
     assert result.stdout.split() == [expected, "clean"] * 2, result.stderr
+    assert result.stderr == "" or ("*" in writable and "grants only what exists now" in result.stderr)
