@@ -18,8 +18,6 @@ std::string encode(const Lists& message) {
   return frame_of("lists", {{"commandId", message.command_id}, {"allowedDomains", domains}});
 }
 
-std::string encode(const Done& message) { return frame_of("done", {{"error", message.error}}); }
-
 std::string encode(const Attributed& message) {
   json::Object fields = fields_of(message.violation);
   fields.push_back({"commandId", message.command_id});

@@ -24,10 +24,6 @@ struct Lists {
 
 using FromHost = std::variant<Configure, Update, Lists, Answer, Read>;
 
-struct Done {
-  std::string error;  // Empty if the message took effect.
-};
-
 struct Attributed {
   std::string command_id;
   Violation violation;
@@ -43,7 +39,6 @@ using ToHost = std::variant<Done, Ask, Withdrawn, Attributed, Lost, Ended, Piece
 // Each gives a whole frame.
 [[nodiscard]] std::string encode(const Configure& message);
 [[nodiscard]] std::string encode(const Lists& message);
-[[nodiscard]] std::string encode(const Done& message);
 [[nodiscard]] std::string encode(const Attributed& message);
 [[nodiscard]] std::string encode(const Ended& message);
 

@@ -156,9 +156,12 @@ std::string encode(const Ready& message) {
 }
 
 std::string encode(const Update& message) {
-  return frame_of("update", {{"settings", json::to_text(message.settings)}, {"cut", message.cuts}});
+  return frame_of(
+      "update",
+      {{"settings", json::to_text(message.settings)}, {"cut", message.cuts}, {"confirm", message.wants_done}});
 }
 
+std::string encode(const Done& message) { return frame_of("done", {{"error", message.error}}); }
 std::string encode(const Violation& message) { return frame_of("violation", fields_of(message)); }
 std::string encode(const Lost& message) { return frame_of("lost", {{"count", message.count}}); }
 std::string encode(const Error& message) { return frame_of("error", {{"message", message.message}}); }
@@ -207,12 +210,13 @@ Result<News> decode_news(std::string_view payload) {
   if (text_of(*message, "t") == "answer") return answer_in(*message);
   auto settings = settings_of(*message, "settings");
   if (!settings) return failure_of(settings);
-  return Update{std::move(*settings), is_set(*message, "cut")};
+  return Update{std::move(*settings), is_set(*message, "cut"), is_set(*message, "confirm")};
 }
 
 Result<Report> decode_report(std::string_view payload) {
-  auto message = decode(payload, "proxy", {"violation", "lost", "question", "withdrawn"});
+  auto message = decode(payload, "proxy", {"violation", "lost", "question", "withdrawn", "done"});
   if (!message) return failure_of(message);
+  if (text_of(*message, "t") == "done") return Done{text_of(*message, "error")};
   if (text_of(*message, "t") == "violation") return violation_in(*message);
   if (text_of(*message, "t") == "question") return ask_in(*message);
   if (text_of(*message, "t") == "withdrawn") return Withdrawn{count_of(*message, "id")};

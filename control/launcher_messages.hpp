@@ -71,6 +71,11 @@ struct Ready {
 struct Update {
   json::Value settings;
   bool cuts = false;  // Open connections that they do not allow.
+  bool wants_done = false;
+};
+
+struct Done {
+  std::string error;  // Empty if the message took effect.
 };
 
 // Stands for violations that did not fit in the proxy's queue.
@@ -80,13 +85,14 @@ struct Lost {
 
 // Any later message of the launcher's, and of the proxy's.
 using News = std::variant<Update, Violation, Answer>;
-using Report = std::variant<Violation, Lost, Ask, Withdrawn>;
+using Report = std::variant<Violation, Lost, Ask, Withdrawn, Done>;
 
 // Each gives a whole frame.
 [[nodiscard]] std::string encode(const Attach& message);
 [[nodiscard]] std::string encode(const Welcome& message);
 [[nodiscard]] std::string encode(const Ready& message);
 [[nodiscard]] std::string encode(const Update& message);
+[[nodiscard]] std::string encode(const Done& message);
 [[nodiscard]] std::string encode(const Violation& message);
 [[nodiscard]] std::string encode(const Lost& message);
 [[nodiscard]] std::string encode(const Error& message);

@@ -66,7 +66,8 @@ void Console::receive() {
   for (auto frame = frames_.next(); !frame || *frame; frame = frames_.next()) {
     auto message = frame ? control::decode_from_console(**frame) : failure_of(frame);
     if (!message) return socket_.reset();
-    news_.push_back(std::move(*message));
+    const bool is_stale = std::holds_alternative<control::Done>(*message) && --unanswered_ > 0;
+    if (!is_stale) news_.push_back(std::move(*message));
   }
 }
 
@@ -98,6 +99,7 @@ void Console::answer(std::uint64_t question, control::Answer::Verdict verdict) {
 
 Result<> Console::change(const control::HostChange& change) {
   if (!write_all(socket_.get(), control::encode(change))) socket_.reset();
+  ++unanswered_;
   auto done = await<control::Done>();
   if (!done) return failure_of(done);
   if (done->error.empty()) return {};

@@ -37,6 +37,7 @@ class Console {
   Fd socket_;
   FrameReader frames_{control::max_frame_size};
   std::vector<control::FromConsole> news_;
+  int unanswered_ = 0;  // Changes, those that we gave up waiting for included.
   control::SandboxFacts facts_;
 };
 

@@ -29,7 +29,7 @@ the single launcher at the other end of *--attach-fd*, and trusts it.
 proxy     welcome                 (only a shared proxy)
 launcher  attach, with sockets
 proxy     ready
-launcher  update, violation ...   proxy  violation, lost ...
+launcher  update, violation ...   proxy  violation, lost, done ...
 launcher  ends its stream
 proxy     ends its stream
 ```
@@ -118,6 +118,7 @@ The sockets are being served.
 *settings* replace the launcher's last ones, as with *srt-launch --control-fd*.
 An update that cannot be applied ends the attachment, as does any update after
 *inherit*. If *cut* is true, open connections that they do not allow are cut.
+If *confirm* is true, the proxy sends *done* once all this has taken effect.
 
 ## violation
 
@@ -317,7 +318,8 @@ The first message, with the members that *srt-ctl sandboxes* prints, and
 *masksLackHosts*, which is true if a mask has no *injectHosts*. Each
 *violation*, *question* and *withdrawn* follows, the earlier ones included. The
 client may send *answer*. It may also send *allow* or *withdraw* with a *host*,
-which the launcher answers with *done*.
+which the launcher answers with *done* when the proxy has confirmed the change.
+Up to 4096 such answers may be waiting.
 
 # SEE ALSO
 

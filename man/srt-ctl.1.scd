@@ -60,6 +60,9 @@ launcher cannot do.
 	Denies it for the rest of the run, or until the same entry is allowed again,
 	and cuts the connections to it.
 
+	Both succeed only once the change is in force. They give up waiting after 3
+	seconds, and the change then takes effect when the sandbox's proxy goes on.
+
 *--sandbox* _id_
 	Act only on this sandbox. *allow* and *withdraw* need it if you have
 	several. Without it, *approve* and *refusals* take in new sandboxes too.

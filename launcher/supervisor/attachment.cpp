@@ -60,9 +60,14 @@ Result<> Attachment::await_answer() {
 
 void Attachment::update(control::Update update) {
   update.cuts = update.cuts || (update_ && update_->cuts);
+  update.wants_done = update.wants_done || (update_ && update_->wants_done);
   update_ = std::move(update);
   // It may take permissions away, so the old settings must not stay in force.
   if (auto sent = send_available(); !sent) abandon(sent.error().message);
+}
+
+bool Attachment::owes_confirmation() const {
+  return has_handed_over_ && !is_lost_ && (unconfirmed_ > 0 || (update_ && update_->wants_done));
 }
 
 void Attachment::answer(const control::Answer& answer) {
@@ -139,6 +144,7 @@ Result<> Attachment::send_available() {
   if (!has_handed_over_ || !link_.is_open()) return {};
   link_.flush();
   if (link_.backlog() > 0 || !update_) return {};
+  if (update_->wants_done) ++unconfirmed_;
   return link_.send(control::encode(*std::exchange(update_, std::nullopt)));
 }
 
@@ -155,12 +161,14 @@ Result<> Attachment::take(std::string_view frame) {
   if (const auto* lost = std::get_if<control::Lost>(&*report)) terms_.violations.count_lost(lost->count);
   if (auto* question = std::get_if<control::Ask>(&*report)) terms_.console.ask(std::move(*question));
   if (const auto* withdrawn = std::get_if<control::Withdrawn>(&*report)) terms_.console.withdraw(withdrawn->id);
+  if (std::holds_alternative<control::Done>(*report) && unconfirmed_ > 0) --unconfirmed_;
   return {};
 }
 
 void Attachment::abandon(std::string_view why) {
   if (process_ != nullptr) process_->stop();
   link_ = {};
+  is_lost_ = true;
   terms_.errors.report(fmt::format("{}, so {}", why, terms_.loss));
 }
 

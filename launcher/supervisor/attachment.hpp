@@ -33,6 +33,9 @@ class Attachment {
 
   // Replaces any update that the proxy has not been sent yet.
   void update(control::Update update);
+  // Whether the proxy has yet to confirm an update. One that it will get with the sockets is as good as in force.
+  [[nodiscard]] bool owes_confirmation() const;
+  [[nodiscard]] bool is_lost() const { return is_lost_; }
   void answer(const control::Answer& answer);
   void tell_of(const Violation& violation);
 
@@ -60,6 +63,8 @@ class Attachment {
   ProxyLink link_;
   ProxySockets sockets_;
   bool has_handed_over_ = false;
+  bool is_lost_ = false;
+  std::size_t unconfirmed_ = 0;
   std::optional<control::Update> update_;
   std::optional<control::Ready> ready_;
 };

@@ -11,6 +11,7 @@ namespace {
 
 constexpr std::size_t max_console_clients = 32;
 constexpr std::size_t max_console_backlog = 4 * mib;
+constexpr std::size_t max_waiting_replies = 4096;
 constexpr std::size_t max_latest_violations = 100;
 constexpr std::size_t max_shown_command = 1024;
 
@@ -67,16 +68,18 @@ void Console::rebase(json::Value settings) {
 
 void Console::add_interests(std::vector<pollfd>& interests) const {
   interests.push_back({listener_.get(), POLLIN});
-  for (const FrameLink& client : clients_) interests.push_back(client.interest());
+  for (const Client& client : clients_) interests.push_back(client.link.interest());
 }
 
 std::span<const pollfd> Console::attend(std::span<const pollfd> found) {
   const std::size_t count = clients_.size();
   for (std::size_t at = 0; at < count; ++at) {
-    if (found[at + 1].revents != 0 && clients_[at].is_open()) serve(clients_[at]);
+    if (found[at + 1].revents != 0 && clients_[at].link.is_open()) serve(clients_[at]);
   }
-  std::erase_if(clients_,
-                [](const FrameLink& client) { return !client.is_open() || client.backlog() > max_console_backlog; });
+  std::erase_if(clients_, [](const Client& client) {
+    return !client.link.is_open() || client.link.backlog() > max_console_backlog ||
+           client.replies.size() > max_waiting_replies;
+  });
   if (found[0].revents != 0) accept();
   return found.subspan(count + 1);
 }
@@ -84,7 +87,7 @@ std::span<const pollfd> Console::attend(std::span<const pollfd> found) {
 void Console::accept() {
   Fd connection(accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC));
   if (!connection || clients_.size() == max_console_clients || !is_unconfined_caller(connection)) return;
-  FrameLink& client = clients_.emplace_back(std::move(connection));
+  FrameLink& client = clients_.emplace_back(FrameLink(std::move(connection))).link;
   client.write(control::encode(facts()));
   for (const Violation& violation : latest_) client.write(control::encode(violation));
   for (const auto& [id, question] : questions_) client.write(control::encode(question));
@@ -107,11 +110,11 @@ control::SandboxFacts Console::facts() const {
   return facts;
 }
 
-void Console::serve(FrameLink& client) {
-  client.flush();
-  client.receive();
+void Console::serve(Client& client) {
+  client.link.flush();
+  client.link.receive();
   for (;;) {
-    auto frame = client.next_frame();
+    auto frame = client.link.next_frame();
     if (frame && !*frame) return;
     const auto message = frame ? control::decode_to_console(**frame) : failure_of(frame);
     if (!message) {
@@ -119,10 +122,18 @@ void Console::serve(FrameLink& client) {
       return;
     }
     if (const auto* change = std::get_if<control::HostChange>(&*message)) {
-      const Result<> changed = change_host(*change);
-      client.write(control::encode(control::Done{changed ? "" : changed.error().message}));
+      client.replies.push_back(change_host(*change));
     } else {
       answer(std::get<control::Answer>(*message));
+    }
+  }
+}
+
+void Console::reply(bool has_network) {
+  for (auto& [link, replies] : clients_) {
+    for (Result<> outcome : std::exchange(replies, {})) {
+      if (outcome && !has_network) outcome = fail("the sandbox has lost its proxy, and has no network");
+      link.write(control::encode(control::Done{outcome ? "" : outcome.error().message}));
     }
   }
 }
@@ -141,7 +152,7 @@ Result<> Console::change_host(const control::HostChange& change) {
         json::Object{{"network", launch_.network_settings}, {"credentials", launch_.plan.proxy.credential_options}});
   }
   if (auto applied = hosts_.apply(change); !applied) return applied;
-  orders_.emplace_back(control::Update{hosts_.settings(), /*cuts=*/!change.allows});
+  orders_.emplace_back(control::Update{hosts_.settings(), /*cuts=*/!change.allows, /*wants_done=*/true});
   if (change.allows) approve_added();
   return {};
 }
@@ -154,8 +165,8 @@ void Console::approve_added() {
 }
 
 void Console::broadcast(std::string_view frame) {
-  for (FrameLink& client : clients_) {
-    if (client.is_open()) client.write(frame);
+  for (Client& client : clients_) {
+    if (client.link.is_open()) client.link.write(frame);
   }
 }
 

@@ -28,11 +28,18 @@ class Console {
   // Returns those that are not its own.
   std::span<const pollfd> attend(std::span<const pollfd> found);
   [[nodiscard]] std::vector<Order> take_orders() { return std::exchange(orders_, {}); }
+  // For when the proxy has carried out those orders, since a client takes a reply to mean that its change is in force.
+  void reply(bool has_network);
 
  private:
+  struct Client {
+    FrameLink link;
+    std::vector<Result<>> replies;  // That wait for the proxy.
+  };
+
   void accept();
   [[nodiscard]] control::SandboxFacts facts() const;
-  void serve(FrameLink& client);
+  void serve(Client& client);
   void answer(const control::Answer& answer);
   [[nodiscard]] Result<> change_host(const control::HostChange& change);
   void approve_added();
@@ -41,7 +48,7 @@ class Console {
   const Launch& launch_;
   LiveHosts hosts_;
   Fd listener_;
-  std::vector<FrameLink> clients_;
+  std::vector<Client> clients_;
   std::deque<Violation> latest_;
   std::map<std::uint64_t, control::Ask> questions_;
   std::vector<Order> orders_;

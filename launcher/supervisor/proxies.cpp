@@ -105,8 +105,8 @@ Result<std::string> Proxies::await_ready() {
 
 void Proxies::carry_out(const Console::Order& order) {
   if (const auto* answer = std::get_if<control::Answer>(&order)) return network_.answer(*answer);
-  const auto& [settings, cuts] = std::get<control::Update>(order);
-  network_.update({replacement_settings(settings, mitm_socket_for(*settings.find("network"))), cuts});
+  const auto& [settings, cuts, wants_done] = std::get<control::Update>(order);
+  network_.update({replacement_settings(settings, mitm_socket_for(*settings.find("network"))), cuts, wants_done});
 }
 
 void Proxies::tell_of_write(const Violation& violation) {

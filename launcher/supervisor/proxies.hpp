@@ -28,6 +28,7 @@ class Proxies {
   [[nodiscard]] Result<std::string> await_ready();
 
   void carry_out(const Console::Order& order);
+  [[nodiscard]] const Attachment& network() const { return network_; }
   void tell_of_write(const Violation& violation);
 
   void add_interests(std::vector<pollfd>& interests) const;

@@ -130,6 +130,7 @@ class Supervisor {
     const auto forced = watch({*init, channel, proxies, broker, terminal, stand_ins});
     if (!forced || *forced) init->end();
     proxies.finish();
+    reply_to_console(proxies.network());  // Its last change may be what let the command end.
     if (!forced) return std::unexpected(forced.error());
     return *forced ? **forced : await_ending(*init, channel);
   }
@@ -190,6 +191,11 @@ class Supervisor {
 
   void pass_on_orders(Proxies& proxies) {
     for (const Console::Order& order : console_.take_orders()) proxies.carry_out(order);
+    reply_to_console(proxies.network());
+  }
+
+  void reply_to_console(const Attachment& network) {
+    if (!network.owes_confirmation()) console_.reply(/*has_network=*/!network.is_lost());
   }
 
   // Until the command has ended. If it gives an ending of its own, or fails, init is still running.

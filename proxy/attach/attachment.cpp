@@ -10,7 +10,8 @@ namespace srt {
 namespace {
 
 constexpr std::size_t max_queued_reports = 4 * mib;
-constexpr Duration time_to_attach = 60s;  // The launcher searches its files in between.
+constexpr std::size_t max_queued_bytes = max_queued_reports + mib;  // A confirmation cannot be dropped.
+constexpr Duration time_to_attach = 60s;                            // The launcher searches its files in between.
 constexpr Duration time_for_last_frames = 2s;
 
 }  // namespace
@@ -149,14 +150,21 @@ Task<Result<>> Attachment::take_news() {
 }
 
 Result<> Attachment::take(control::News news) {
-  if (auto* update = std::get_if<control::Update>(&news)) {
-    if (auto applied = sandbox_->update(std::move(update->settings)); !applied) return applied;
-    if (update->cuts) ports_->follow(configuration_);
-  } else if (auto* answer = std::get_if<control::Answer>(&news)) {
+  if (auto* update = std::get_if<control::Update>(&news)) return apply(std::move(*update));
+  if (auto* answer = std::get_if<control::Answer>(&news)) {
     questions_.take(std::move(*answer));
   } else if (embedder_ != nullptr) {
     embedder_->report(sandbox_->command_id(), std::get<Violation>(news));
   }
+  return {};
+}
+
+Result<> Attachment::apply(control::Update update) {
+  if (auto applied = sandbox_->update(std::move(update.settings)); !applied) return applied;
+  if (update.cuts) ports_->follow(configuration_);
+  if (!update.wants_done) return {};
+  if (channel_.backlog() >= max_queued_bytes) return fail("the launcher does not read its confirmations");
+  channel_.send(control::encode(control::Done()));
   return {};
 }
 

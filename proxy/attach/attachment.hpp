@@ -36,6 +36,7 @@ class Attachment : public ListNode {
   [[nodiscard]] Result<> begin(control::Attach message);
   Task<Result<>> take_news();
   [[nodiscard]] Result<> take(control::News news);
+  [[nodiscard]] Result<> apply(control::Update update);
   Task<control::Answer> ask_launcher(control::Ask question, Duration patience);
   void report(const Violation& violation);
   void report_losses();

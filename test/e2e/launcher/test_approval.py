@@ -1,7 +1,9 @@
 """srt-ctl sees the user's running sandboxes, answers their questions and changes their hosts."""
 
 import json
+import os
 import re
+import signal
 from pathlib import Path
 
 import pytest
@@ -158,6 +160,31 @@ def test_withdrawing_reaches_a_connection_that_has_not_yet_spoken(box, listener,
     ctl(box, "withdraw", name).check_returncode()
     sandbox.communicate("\n", timeout=PATIENCE)
     assert server.read_to_any_end() == b""
+
+
+def stall_proxy(box, sandbox):
+    proxy, = (pid for pid, name in box.children(sandbox.pid).items() if name == "srt-proxy")
+    os.kill(proxy, signal.SIGSTOP)
+    return proxy
+
+
+@pytest.mark.parametrize("command, status", [("withdraw", "403"), ("allow", "200")])
+def test_a_change_does_not_succeed_before_the_proxy_has_made_it(box, url, host, command, status):
+    sandbox = start(box, allowedDomains=[host] if command == "withdraw" else [])
+    assert ask(sandbox, url) != status
+    proxy = stall_proxy(box, sandbox)
+    result = ctl(box, command, host)
+    os.kill(proxy, signal.SIGCONT)
+    assert result.returncode == 2 and "does not answer" in result.stderr
+    wait_until(lambda: ask(sandbox, url) == status)
+
+
+def test_a_change_fails_if_the_proxy_has_ended(box, url, host):
+    sandbox = start(box)
+    assert ask(sandbox, url) == "403"
+    os.kill(stall_proxy(box, sandbox), signal.SIGKILL)
+    result = ctl(box, "allow", host)
+    assert result.returncode == 1 and "has no network" in result.stderr
 
 
 def test_a_withdrawal_outlasts_an_update(box, url, host):

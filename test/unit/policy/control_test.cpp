@@ -40,6 +40,12 @@ TEST_CASE("reports arrive as they were sent") {
   CHECK(std::get<Lost>(*lost).count == 7);
 }
 
+TEST_CASE("an update asks for no confirmation unless it says so") {
+  CHECK_FALSE(std::get<Update>(*decode_news(R"({"t":"update","proto":1,"settings":"{}"})")).wants_done);
+  CHECK(std::get<Update>(*decode_news(payload_of(Update{.settings = json::Object(), .wants_done = true}))).wants_done);
+  CHECK(std::holds_alternative<Done>(*decode_report(payload_of(Done()))));
+}
+
 TEST_CASE("a control message that is out of place or malformed is refused") {
   CHECK(decode_news(payload_of(Update{json::Object()})));
   CHECK_FALSE(decode_news(payload_of(Attach{json::Object()})));
