@@ -106,7 +106,7 @@ def test_the_metrics_page_has_exactly_the_series_of_a_scrape_and_all_their_label
 
 
 def test_the_control_page_has_exactly_the_types_of_message():
-    sent = in_sources(r'\bframe_of\("(\w+)"', "control")
+    sent = in_sources(r'\bframe_of\(\s*"(\w+)"', "control")
     headings = re.findall(r"^## ([a-z, ]+)$", page("srt-control.7"), re.MULTILINE)
     assert {name for heading in headings for name in heading.split(", ")} == sent
 
