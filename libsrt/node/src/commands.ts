@@ -38,9 +38,9 @@ export function overridesFor(
   return JSON.stringify({ ...changes(rest, present), ...inSections })
 }
 
-export function findShell(name: string, directory: string): string {
+export function findShell(name: string): string {
   const places = name.includes('/') ? [''] : (process.env.PATH ?? '/usr/bin:/bin').split(':')
-  const found = places.map((place) => resolve(directory, place, name)).find(isProgram)
+  const found = places.map((place) => resolve(place, name)).find(isProgram)
   if (!found) throw new Error(`Shell '${name}' not found in PATH`)
   return found
 }

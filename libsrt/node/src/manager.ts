@@ -2,7 +2,7 @@ import type { SandboxRuntimeConfig } from './config.js'
 import { addon } from './native.js'
 import { networkRestrictionsOf, readRestrictionsOf, writeRestrictionsOf } from './restrictions.js'
 import { Session } from './session.js'
-import { start } from './spawn.js'
+import { requireDirectory, start } from './spawn.js'
 import { SandboxViolationStore } from './store.js'
 import type * as t from './types.js'
 
@@ -46,21 +46,22 @@ export const SandboxManager = {
     return wrapped.line
   },
 
-  /** The same as a program and its arguments. Start it in `cwd`, where relative paths in the file rules begin. */
+  /** The same as a program and its arguments. `_cwd` has no effect: relative file rules begin at `process.cwd()`. */
   async wrapWithSandboxArgv(
     command: string,
     binShell?: string,
     customConfig?: Partial<SandboxRuntimeConfig>,
     abortSignal?: AbortSignal,
-    cwd?: string,
+    _cwd?: string,
     options?: t.WrapWithSandboxOptions,
   ): Promise<{ argv: string[]; env: NodeJS.ProcessEnv }> {
-    const wrapped = await session.wrap(command, { ...options, binShell, customConfig, cwd }, abortSignal)
+    const wrapped = await session.wrap(command, { ...options, binShell, customConfig }, abortSignal)
     session.commands.add(wrapped)
     return { argv: wrapped.argv, env: process.env }
   },
 
   async spawnSandboxed(command: string, options: t.SpawnSandboxedOptions = {}): Promise<t.SandboxedProcess> {
+    if (options.cwd) requireDirectory(options.cwd)
     const credentials = options.customConfig?.credentials ?? session.config?.credentials
     return start(await session.wrap(command, options), options, credentials)
   },

@@ -117,11 +117,11 @@ export class Session {
     await this.#latestChange
     signal?.throwIfAborted()
     if (this.#failure) throw this.#failure.error
-    const { commandId: id = '', commandText: text = '', cwd: directory = '', binShell, customConfig } = options
-    const shell = findShell(binShell || 'bash', directory)
+    const { commandId: id = '', commandText: text = '', binShell, customConfig } = options
+    const shell = findShell(binShell || 'bash')
     const overrides = overridesFor(customConfig, this.#inForce, this.#deciders)
     const manager = this.#kinds ? this.manager : this.#withoutNetwork()
-    const command = manager.wrap(script || ':', { id, text, overrides, directory, shell })
+    const command = manager.wrap(script || ':', { id, text, overrides, directory: '', shell })
     this.#note(command.warnings)
     return command
   }

@@ -1,5 +1,6 @@
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
+import { statSync } from 'node:fs'
 import { constants } from 'node:os'
 import type { CredentialsConfig } from './config.js'
 import type { Command } from './native.js'
@@ -13,6 +14,11 @@ function inheritedVariables(credentials?: CredentialsConfig): NodeJS.ProcessEnv 
   const isMasked = (variable: string): boolean =>
     !!credentials?.envVars?.some(({ name, mode }) => name === variable && mode === 'mask')
   return Object.fromEntries(Object.entries(process.env).filter(([name]) => usualVariables.test(name) || isMasked(name)))
+}
+
+/** The error of `spawn` would blame the launcher. */
+export function requireDirectory(path: string): void {
+  if (!statSync(path).isDirectory()) throw new Error(`${path} is not a directory`)
 }
 
 /** Releases `command` when it has ended. */

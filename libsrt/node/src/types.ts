@@ -99,6 +99,7 @@ export type WrapWithSandboxOptions = {
 export interface SpawnSandboxedOptions extends WrapWithSandboxOptions {
   binShell?: string
   customConfig?: Partial<SandboxRuntimeConfig>
+  /** Relative paths in the file rules still begin at `process.cwd()`. */
   cwd?: string
   timeoutMs?: number
   /** Of this process's own, the command gets only PATH, HOME, the locale and the like, and those that are masked. */

@@ -80,6 +80,14 @@ async function commands() {
     manager.cleanupAfterCommand()
     return outputs
   })
+  await note('argv elsewhere', async () => {
+    const [here, cwd] = [process.cwd(), process.env.HOME]
+    const script = `cat ${here}/secret; touch a && echo there; touch ${here}/a && echo here; true`
+    const { argv, env } = await manager.wrapWithSandboxArgv(script, undefined, undefined, undefined, cwd)
+    const output = execFileSync(argv[0], argv.slice(1), { env, cwd, encoding: 'utf8' })
+    manager.cleanupAfterCommand()
+    return output
+  })
   await note('sync', async () => {
     const output = execSync(await manager.wrapWithSandbox('echo sync'), { encoding: 'utf8' })
     manager.cleanupAfterCommand()

@@ -162,18 +162,20 @@ def test_a_spawned_command(node, place):
         """
     const credentials = { envVars: [{ name: 'KEY', mode: 'mask' }] }
     const network = { allowedDomains: ['a.test'], tlsTerminate: {} }
-    await manager.initialize(settings(network, { allowWrite: ['.'] }, { credentials }))
+    await manager.initialize(settings(network, { allowWrite: ['.'], denyRead: ['secret'] }, { credentials }))
     fs.mkdirSync('sub')
-    const script = 'cat > in; echo "$A,$PRIVATE,${KEY:0:4}"; touch ../out; exit 3'
+    fs.writeFileSync('secret', 'secret')
+    const script = 'cat > in; cat ../secret; echo "$A,$PRIVATE,${KEY:0:4}"; touch ../out; exit 3'
     const child = await manager.spawnSandboxed(script, { cwd: 'sub', env: { A: 'a' } })
     child.stdin.end('input')
     assert.equal(`${await child.stdout.toArray()}`, 'a,,fake\\n')
     assert.deepEqual(await child.wait(), { exitCode: 3, timedOut: false })
-    assert.deepEqual([fs.readFileSync('sub/in', 'utf8'), fs.existsSync('out')], ['input', false])
+    assert.deepEqual([fs.readFileSync('sub/in', 'utf8'), fs.existsSync('out')], ['input', true])
 
     const slow = await manager.spawnSandboxed('yes & sleep 600', { timeoutMs: 200 })
     assert.deepEqual(await slow.wait(), { exitCode: 137, timedOut: true })
     await assert.rejects(manager.spawnSandboxed('true', { cwd: 'absent' }), /absent/)
+    await assert.rejects(manager.spawnSandboxed('true', { cwd: 'secret' }), /secret is not a directory/)
     """
     )
 
