@@ -1,5 +1,5 @@
 // From a call of wrapWithSandbox to the library's options, and how long the result stays good.
-import { existsSync, statSync } from 'node:fs'
+import { accessSync, constants, statSync } from 'node:fs'
 import { resolve } from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
 import type { Deciders } from './answers.js'
@@ -45,7 +45,14 @@ export function findShell(name: string): string {
   return found
 }
 
-const isProgram = (path: string): boolean => existsSync(path) && (statSync(path).mode & 0o111) !== 0
+function isProgram(path: string): boolean {
+  try {
+    accessSync(path, constants.X_OK)
+    return statSync(path).isFile()
+  } catch {
+    return false
+  }
+}
 
 /** We never learn when a command line was last run, so the latest are kept, and more while some may be running. */
 export class WrappedCommands {

@@ -71,6 +71,12 @@ async function commands() {
   await note('exit status', () => run('exit 7'))
   await note('shell', () => run('echo "[$BASH_VERSION]"', { shell: 'sh' }))
   await note('no such shell', () => run('true', { shell: 'no-such-shell' }))
+  await note('directory named like the shell', () => {
+    const { PATH } = process.env
+    fs.mkdirSync('path/bash', { recursive: true })
+    process.env.PATH = `${process.cwd()}/path:${PATH}`
+    return run('echo a').finally(() => Object.assign(process.env, { PATH }))
+  })
   await note('aborted', () => manager.wrapWithSandbox('true', undefined, undefined, AbortSignal.abort()))
   await note('custom', async () => (await run('touch other', { custom: settings() })).status)
   await note('copied', () => run('echo a', { custom: { ...manager.getConfig(), allowPty: true } }))
