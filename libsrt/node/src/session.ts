@@ -117,7 +117,8 @@ export class Session {
     await this.#latestChange
     signal?.throwIfAborted()
     if (this.#failure) throw this.#failure.error
-    const { commandId: id = '', commandText: text = '', binShell, customConfig } = options
+    const { commandId, commandText, binShell, customConfig } = options
+    const [id, text] = [commandId ?? '', commandText ?? '']
     const shell = findShell(binShell || 'bash')
     const overrides = overridesFor(customConfig, this.#inForce, this.#deciders)
     const manager = this.#kinds ? this.manager : this.#withoutNetwork()

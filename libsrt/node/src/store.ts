@@ -16,8 +16,8 @@ export class SandboxViolationStore {
     this.#store = store
   }
 
-  addViolation({ line, command = '', encodedCommand = '', timestamp }: SandboxViolationEvent): void {
-    this.#store.add(line, Buffer.from(encodedCommand, 'base64').toString(), command, timestamp.getTime())
+  addViolation({ line, command, encodedCommand, timestamp }: SandboxViolationEvent): void {
+    this.#store.add(line, Buffer.from(encodedCommand ?? '', 'base64').toString(), command ?? '', timestamp.getTime())
     this.#announceNew()
   }
 

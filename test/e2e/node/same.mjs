@@ -47,6 +47,11 @@ async function withoutProxy() {
     'bad schema',
     () => SandboxRuntimeConfigSchema.safeParse(settings({ allowedDomains: [5] })).error.issues[0].path,
   )
+  await note('violation of no command', () => {
+    const store = new SandboxViolationStore()
+    store.addViolation({ line: 'a', command: null, encodedCommand: null, timestamp: new Date() })
+    return store.getCount()
+  })
   await note('own store', () => {
     const [store, sizes] = [new SandboxViolationStore(), []]
     const stop = store.subscribe((list) => sizes.push(list.length))
@@ -77,6 +82,10 @@ async function commands() {
     process.env.PATH = `${process.cwd()}/path:${PATH}`
     return run('echo a').finally(() => Object.assign(process.env, { PATH }))
   })
+  await note('null id', async () =>
+    Boolean(await manager.wrapWithSandbox('true', null, null, null, { commandId: null, commandText: null })),
+  )
+  manager.cleanupAfterCommand()
   await note('aborted', () => manager.wrapWithSandbox('true', undefined, undefined, AbortSignal.abort()))
   await note('custom', async () => (await run('touch other', { custom: settings() })).status)
   await note('copied', () => run('echo a', { custom: { ...manager.getConfig(), allowPty: true } }))
