@@ -1,7 +1,8 @@
-import { spawn } from 'node:child_process'
+import { type ChildProcess, spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { statSync } from 'node:fs'
 import { constants } from 'node:os'
+import { Readable } from 'node:stream'
 import type { CredentialsConfig } from './config.js'
 import type { Command } from './native.js'
 import type { SandboxedProcess, SpawnSandboxedOptions } from './types.js'
@@ -19,6 +20,16 @@ function inheritedVariables(credentials?: CredentialsConfig): NodeJS.ProcessEnv 
 /** The error of `spawn` would blame the launcher. */
 export function requireDirectory(path: string): void {
   if (!statSync(path).isDirectory()) throw new Error(`${path} is not a directory`)
+}
+
+/** Node.js drains a child's own streams when it exits. By then no more than a pipe's worth is left to keep. */
+function keptOutput(child: ChildProcess, source: Readable): Readable {
+  const output = new Readable({ read: () => source.resume() })
+  source.on('data', (piece) => {
+    if (!output.push(piece) && child.exitCode === null && child.signalCode === null) source.pause()
+  })
+  source.once('end', () => output.push(null)).once('error', (error) => output.destroy(error))
+  return output.once('close', () => source.destroy())
 }
 
 /** Releases `command` when it has ended. */
@@ -45,7 +56,9 @@ export async function start(
   })
   await once(child, 'spawn')
 
-  const { stdin, stdout, stderr } = child
+  const { stdin } = child
+  const [stdout, stderr] = [keptOutput(child, child.stdout), keptOutput(child, child.stderr)]
+  const closed = [stdout, stderr].map((stream) => new Promise((resolve) => stream.once('close', resolve)))
   stdin.on('error', () => {}) // A command need not read its input.
   return {
     pid: Number(child.pid),
@@ -53,8 +66,11 @@ export async function start(
     stdout,
     stderr,
     kill,
-    wait() {
+    async wait() {
       for (const stream of [stdout, stderr]) if (stream.readableFlowing === null) stream.resume()
+      await ended
+      for (const stream of [stdout, stderr]) stream.resume() // A reader may have paused it for good.
+      await Promise.all(closed)
       return ended
     },
     dispose() {

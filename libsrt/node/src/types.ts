@@ -112,7 +112,7 @@ export interface SandboxedProcess {
   readonly stdin: Writable | null
   readonly stdout: Readable | null
   readonly stderr: Readable | null
-  /** Output that nobody has begun to read is thrown away. A signal gives 128 and its number. */
+  /** Throws away the output that nobody is reading, which is otherwise kept. A signal gives 128 and its number. */
   wait(): Promise<{ exitCode: number; timedOut: boolean }>
   /** Ends the whole sandbox. */
   kill(): void

@@ -10,6 +10,10 @@ export const settings = (network = {}, filesystem = {}, others = {}) => ({
 
 export const curl = (words) => `curl -s --noproxy '' -w ' %{http_code}' ${words}`
 
+export async function until(holds) {
+  while (!(await holds())) await new Promise((go) => setTimeout(go, 10))
+}
+
 /** An origin at the same port of each address, which tells what it got. Returns the port. */
 export async function serve(addresses = ['127.0.0.2'], make = createServer) {
   const respond = async (request, response) => {

@@ -16,7 +16,7 @@ def test_two_hundred_concurrent_commands_each_get_their_own_violations(node):
     const names = Array.from({ length: 200 }, (_, index) => `host-${index}.test`)
     const together = `touch $0; until test -e go; do sleep 0.5; done`
     const running = names.map((name) => run(`${together.replace('$0', name)}; curl -s ${name}:1 ${name}:2`))
-    while (!names.every((name) => fs.existsSync(name))) await new Promise((go) => setTimeout(go, 50))
+    await until(() => names.every((name) => fs.existsSync(name)))
     fs.writeFileSync('go', '')
     const expected = names.map((name) => [1, 2].map((port) => `deny network-outbound ${name}:${port} (${name})`))
     assert.deepEqual((await Promise.all(running)).map(({ lines }) => lines), expected)
@@ -176,6 +176,28 @@ def test_a_spawned_command(node, place):
     assert.deepEqual(await slow.wait(), { exitCode: 137, timedOut: true })
     await assert.rejects(manager.spawnSandboxed('true', { cwd: 'absent' }), /absent/)
     await assert.rejects(manager.spawnSandboxed('true', { cwd: 'secret' }), /secret is not a directory/)
+    """
+    )
+
+
+def test_a_spawned_commands_output_is_kept_until_it_is_read_or_waited_for(node):
+    node(
+        """
+    await manager.initialize(settings())
+    const late = await manager.spawnSandboxed('head -c 100000 /dev/zero; echo error >&2')
+    await until(() => !fs.existsSync(`/proc/${late.pid}`))
+    assert.equal(Buffer.concat(await late.stdout.toArray()).length, 100000)
+    assert.equal(`${await late.stderr.toArray()}`, 'error\\n')
+
+    const heard = await manager.spawnSandboxed('head -c 5000000 /dev/zero; echo error >&2')
+    let size = 0
+    heard.stdout.on('data', (piece) => { size += piece.length })
+    heard.stderr.pause()
+    assert.deepEqual([(await heard.wait()).exitCode, size], [0, 5000000])
+
+    const unheard = await manager.spawnSandboxed('yes')
+    unheard.stdout.destroy()
+    assert.notEqual((await unheard.wait()).exitCode, 0)
     """
     )
 
