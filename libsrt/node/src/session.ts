@@ -52,7 +52,7 @@ export class Session {
 
   async isRunning(): Promise<boolean> {
     await this.#latestChange
-    return this.#kinds !== undefined
+    return this.#isAlive()
   }
 
   start(start: Start): Promise<void> {
@@ -141,7 +141,7 @@ export class Session {
   }
 
   #startNow({ config, askHost, reportsWrites, timeoutMs }: Start): void {
-    if (this.#kinds && this.manager.isAlive()) return
+    if (this.#isAlive()) return
     const deciders = { askHost, network: config?.network, filter: config?.network?.filterRequest }
     const kinds = kindsAnsweredBy(deciders)
     const warnings = this.manager.initialize(
@@ -178,6 +178,10 @@ export class Session {
     this.#offline.set(text, manager)
     this.#stopAtExit()
     return manager
+  }
+
+  #isAlive(): boolean {
+    return this.#kinds !== undefined && this.manager.isAlive()
   }
 
   #stopAtExit(): void {

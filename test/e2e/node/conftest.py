@@ -61,7 +61,7 @@ import { execSync, spawn } from 'node:child_process'
 import { once } from 'node:events'
 import fs from 'node:fs'
 import * as srt from 'srt-sandbox'
-import { curl, runner, serve, settings, until } from './helpers.mjs'
+import { children, curl, runner, serve, settings, until } from './helpers.mjs'
 const { SandboxManager: manager } = srt
 const run = runner(manager)
 """

@@ -1,5 +1,6 @@
 import { exec } from 'node:child_process'
 import { once } from 'node:events'
+import { readFileSync } from 'node:fs'
 import { createServer } from 'node:http'
 
 export const settings = (network = {}, filesystem = {}, others = {}) => ({
@@ -9,6 +10,9 @@ export const settings = (network = {}, filesystem = {}, others = {}) => ({
 })
 
 export const curl = (words) => `curl -s --noproxy '' -w ' %{http_code}' ${words}`
+
+/** The ids of the processes that the main thread has started. */
+export const children = () => readFileSync(`/proc/self/task/${process.pid}/children`, 'utf8').match(/\d+/g) ?? []
 
 export async function until(holds) {
   while (!(await holds())) await new Promise((go) => setTimeout(go, 10))

@@ -202,6 +202,19 @@ def test_a_spawned_commands_output_is_kept_until_it_is_read_or_waited_for(node):
     )
 
 
+def test_a_proxy_that_has_died_is_noticed_and_can_be_replaced(node):
+    node(
+        """
+    await manager.initialize(settings())
+    process.kill(Number(children()[0]), 'SIGKILL')
+    await until(() => manager.wrapWithSandbox('true').then(() => false, ({ code }) => code === 'proxy_failed'))
+    assert.equal(await manager.waitForNetworkInitialization(), false)
+    await manager.initialize(settings())
+    assert.equal(await manager.waitForNetworkInitialization(), true)
+    """
+    )
+
+
 def test_a_subscriber_hears_of_each_violation_and_keeps_nothing_alive(node):
     node(
         """
