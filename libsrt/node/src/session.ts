@@ -24,6 +24,7 @@ export interface Start {
 }
 
 const maxWarnings = 1000
+const maxOffline = 8
 const keyOfCallback = {
   host: 'the ask callback',
   rule: 'network.ruleCallbacks.ask',
@@ -175,7 +176,12 @@ export class Session {
     })
     const manager = this.#offline.get(text) ?? createManager()
     manager.initialize(text, false, [], () => {}, 0)
+    this.#offline.delete(text) // The least recently used comes first.
     this.#offline.set(text, manager)
+    for (const [oldText, old] of [...this.#offline].slice(0, -maxOffline)) {
+      this.#offline.delete(oldText)
+      old.resetSync()
+    }
     this.#stopAtExit()
     return manager
   }

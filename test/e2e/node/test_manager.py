@@ -215,6 +215,22 @@ def test_a_proxy_that_has_died_is_noticed_and_can_be_replaced(node):
     )
 
 
+def test_without_a_proxy_only_the_eight_latest_settings_are_kept(node):
+    node(
+        """
+    const lineFor = (name) => {
+      manager.updateConfig(settings({}, { denyRead: [name] }))
+      return manager.wrapWithSandbox('true')
+    }
+    const lines = {}
+    for (const name of 'abcdefghai') lines[name] = await lineFor(name)
+    assert.equal(children().length, 8)
+    for (const name of 'aci') execSync(lines[name])
+    assert.throws(() => execSync(lines.b, { stdio: 'ignore' }))
+    """
+    )
+
+
 def test_a_subscriber_hears_of_each_violation_and_keeps_nothing_alive(node):
     node(
         """
