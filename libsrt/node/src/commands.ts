@@ -21,7 +21,7 @@ function changes(wanted: object, present: object = {}): Record<string, unknown> 
 
 /**
  * Programs pass whole copies of their settings, and the library refuses a key that one command cannot change.
- * `inForce` is the text that it was given, since the program may have changed its object since.
+ * `inForce` is the text that it was given.
  */
 export function overridesFor(
   custom: Partial<SandboxRuntimeConfig> | undefined,

@@ -27,7 +27,7 @@ export const SandboxManager = {
     await session.start({ config, askHost, reportsWrites: Boolean(enableLogMonitor), timeoutMs })
   },
 
-  /** Running commands follow the new network rules, and later ones get all of it. It cannot add a kind of callback. */
+  /** Takes a copy. Running commands follow its network rules, and later ones all of it. It cannot add a kind of callback. */
   updateConfig: (config: SandboxRuntimeConfig): void => session.update(config),
 
   /** Stops the proxy. Running commands lose their network, and command lines from before no longer start. */
@@ -62,8 +62,8 @@ export const SandboxManager = {
 
   async spawnSandboxed(command: string, options: t.SpawnSandboxedOptions = {}): Promise<t.SandboxedProcess> {
     if (options.cwd) requireDirectory(options.cwd)
-    const credentials = options.customConfig?.credentials ?? session.config?.credentials
-    return start(await session.wrap(command, options), options, credentials)
+    const wrapped = await session.wrap(command, options)
+    return start(wrapped, options, options.customConfig?.credentials ?? session.config?.credentials)
   },
 
   /** Call it when a wrapped command has ended. Once all have, only the latest 256 can be run again. */
@@ -101,6 +101,7 @@ export const SandboxManager = {
     _options?: t.CheckDependenciesOptions,
   ): Promise<t.SandboxDependencyCheck> => session.manager.check(),
 
+  /** A change to this object is applied as an update when the next command is wrapped. */
   getConfig: (): SandboxRuntimeConfig | undefined => session.config,
   getFsReadConfig: (): t.FsReadRestrictionConfig => readRestrictionsOf(session.config),
   getFsWriteConfig: (): t.FsWriteRestrictionConfig => writeRestrictionsOf(session.config),

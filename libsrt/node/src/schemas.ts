@@ -40,6 +40,15 @@ export function settingsText(config: unknown): string {
   })
 }
 
+/** It shares only the callbacks. */
+export function copyOf(config: SandboxRuntimeConfig): SandboxRuntimeConfig {
+  const copy = JSON.parse(settingsText(config))
+  const { filterRequest, ruleCallbacks } = config?.network ?? {}
+  if (filterRequest) copy.network.filterRequest = filterRequest
+  if (ruleCallbacks) copy.network.ruleCallbacks = ruleCallbacks
+  return copy
+}
+
 export const invalid = (key: string, complaint: string): Error =>
   Object.assign(new Error(`settings: ${key}: ${complaint}`), { code: 'invalid_config' })
 

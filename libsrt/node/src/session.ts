@@ -3,7 +3,7 @@ import { answer, type Deciders, kindsAnsweredBy } from './answers.js'
 import { findShell, overridesFor, WrappedCommands } from './commands.js'
 import type { SandboxRuntimeConfig } from './config.js'
 import { addon, type Command, createManager, type Kind, type Manager } from './native.js'
-import { invalid, settingsText } from './schemas.js'
+import { copyOf, invalid, settingsText } from './schemas.js'
 import type { SandboxAskCallback, SpawnSandboxedOptions } from './types.js'
 
 /** `initialize` was called while an earlier call, with other settings or callbacks, was under way. */
@@ -84,19 +84,10 @@ export class Session {
   }
 
   update(config: SandboxRuntimeConfig): void {
-    const text = settingsText(config)
-    const deciders = {
-      ...this.#deciders,
-      network: config?.network,
-      filter: config?.network?.filterRequest ?? this.#deciders.filter,
-    }
-    const added = this.#kinds && kindsAnsweredBy(deciders).find((kind) => !this.#kinds?.includes(kind))
-    if (added) throw invalid(keyOfCallback[added], 'initialize had none, so reset to add it')
-    this.#note(this.#kinds ? this.manager.update(text) : addon.validate(text))
-    this.#deciders = deciders
-    this.config = config
-    this.#inForce = text
-    if (this.#starting) this.#starting.update = config
+    const copy = copyOf(config)
+    this.#apply(copy)
+    this.config = copy
+    if (this.#starting) this.#starting.update = copy
   }
 
   setList(id: string, domains: string[]): void {
@@ -118,6 +109,7 @@ export class Session {
     await this.#latestChange
     signal?.throwIfAborted()
     if (this.#failure) throw this.#failure.error
+    if (this.config !== undefined) this.#apply(this.config, this.#inForce) // It may have been changed in place.
     const { commandId, commandText, binShell, customConfig } = options
     const [id, text] = [commandId ?? '', commandText ?? '']
     const shell = findShell(binShell || 'bash')
@@ -126,6 +118,21 @@ export class Session {
     const command = manager.wrap(script || ':', { id, text, overrides, directory: '', shell })
     this.#note(command.warnings)
     return command
+  }
+
+  /** The library is spared settings whose text is `known`. */
+  #apply(config: SandboxRuntimeConfig, known?: string): void {
+    const text = settingsText(config)
+    const deciders = {
+      ...this.#deciders,
+      network: config?.network,
+      filter: config?.network?.filterRequest ?? this.#deciders.filter,
+    }
+    const added = this.#kinds && kindsAnsweredBy(deciders).find((kind) => !this.#kinds?.includes(kind))
+    if (added) throw invalid(keyOfCallback[added], 'initialize had none, so reset to add it')
+    if (text !== known) this.#note(this.#kinds ? this.manager.update(text) : addon.validate(text))
+    this.#deciders = deciders
+    this.#inForce = text
   }
 
   /** After a failure no command is wrapped, since it would lack the rules that the program meant it to have. */

@@ -160,6 +160,22 @@ async function plainSession() {
   await noteGetters('after a reset')
 }
 
+async function changedSession() {
+  const config = settings({ allowedDomains: ['127.0.0.2'] })
+  const outcome = async () => [(await run('cat secret')).stdout, await status(`127.0.0.2:${port}/`)]
+  await manager.initialize(config)
+  config.network.allowedDomains.length = 0
+  config.filesystem.denyRead.push('secret')
+  await note('changed in place', outcome)
+  manager.updateConfig(config)
+  config.network.allowedDomains.push('127.0.0.2')
+  config.filesystem.denyRead.length = 0
+  await note('changed after an update', async () => [manager.getNetworkRestrictionConfig(), await outcome()])
+  manager.getConfig().network.allowedDomains.push('127.0.0.2')
+  await note('copy changed in place', outcome)
+  await manager.reset()
+}
+
 async function filterSession() {
   const seen = []
   const filterRequest = async (request, { rawHeaders, unshownBody, ...info }) => {
@@ -227,5 +243,5 @@ async function ruleSession() {
 }
 
 await noteGetters('at first')
-for (const part of [withoutProxy, plainSession, filterSession, ruleSession]) await part()
+for (const part of [withoutProxy, plainSession, changedSession, filterSession, ruleSession]) await part()
 console.log(JSON.stringify(results).replaceAll(port, 'PORT').replaceAll('"port":PORT', '"port":0'))

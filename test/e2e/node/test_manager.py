@@ -153,6 +153,8 @@ def test_no_change_of_settings_is_lost(node, place, ca):
     assert.equal((await run('cat a b c', { custom })).stdout, 'c')
     await manager.reset()
     assert.equal((await run(`cat a c ${network.tlsTerminate.caKeyPath}`)).stdout, 'c')
+    custom.filesystem.denyRead.push('c')
+    assert.equal((await run('cat c')).stdout, '')
     """ % (ca.cert_path, ca.key_path))
 
 
@@ -227,6 +229,39 @@ def test_without_a_proxy_only_the_eight_latest_settings_are_kept(node):
     assert.equal(children().length, 8)
     for (const name of 'aci') execSync(lines[name])
     assert.throws(() => execSync(lines.b, { stdio: 'ignore' }))
+    """
+    )
+
+
+def test_a_bad_change_in_place_fails_each_wrap_until_it_is_undone(node):
+    node(
+        """
+    const config = settings()
+    await manager.initialize(config)
+    for (const [key, value] of Object.entries({ deniedResolvedAddresses: [5], filterRequest() {} })) {
+      config.network[key] = value
+      await assert.rejects(run('true'), { code: 'invalid_config', message: new RegExp(key) })
+      await assert.rejects(manager.spawnSandboxed('true'), { code: 'invalid_config' })
+      delete config.network[key]
+      assert.equal((await run('true')).status, 0)
+    }
+    """
+    )
+
+
+def test_callbacks_follow_an_update_and_a_change_in_place(node):
+    node(
+        """
+    const port = await serve()
+    const denying = (reason) => ({
+      allowedDomains: ['127.0.0.2'], tlsTerminate: {}, askRead: ['127.0.0.2/ask'],
+      filterRequest: async () => ({ action: 'deny', reason }), ruleCallbacks: { ask: () => reason } })
+    const reasons = async () => (await run(curl(`127.0.0.2:${port}/{,ask}`))).lines.join()
+    await manager.initialize(settings(denying('first')))
+    manager.updateConfig(settings(denying('second')))
+    assert.match(await reasons(), /second.*second/)
+    Object.assign(manager.getConfig().network, denying('third'))
+    assert.match(await reasons(), /third.*third/)
     """
     )
 
