@@ -87,6 +87,7 @@ export const SandboxManager = {
   getWarnings: (): string[] => [...session.warnings],
 
   isSupportedPlatform: (): boolean => addon.isSupportedPlatform(),
+  /** True from the first call of `initialize` or `updateConfig`. If `initialize` fails, so does each wrap. */
   isSandboxingEnabled: (): boolean => session.config !== undefined,
   waitForNetworkInitialization: (): Promise<boolean> => session.isRunning(),
 

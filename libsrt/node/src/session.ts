@@ -41,11 +41,11 @@ export class Session {
   #inForce = '{}' // The settings, as the library was given them.
   #failure?: { error: unknown } // Of the last start.
   #deciders: Deciders = {}
-  #kinds?: Kind[] // Those that the proxy asks, while it runs.
-  #starting?: { call: unknown[]; done: Promise<void>; update?: SandboxRuntimeConfig }
+  #kinds?: Kind[] // Those that the proxy asks. Unset while there is none, or it is about to be replaced or stopped.
+  #starting?: { call: unknown[]; done: Promise<void> }
   #latestChange: Promise<unknown> = Promise.resolve()
   readonly #offline = new Map<string, Manager>() // By their settings, some of which no update could change.
-  readonly #earlyLists = new Map<string, string[]>()
+  readonly #lists = new Map<string, string[]>() // For the next proxy that starts.
   readonly #stopNow = (): void => {
     this.manager.resetSync()
     for (const manager of this.#offline.values()) manager.resetSync()
@@ -63,20 +63,26 @@ export class Session {
       if (this.#starting.call.some((part, index) => part !== call[index])) throw new SandboxInitializeConflictError()
       return this.#starting.done
     }
-    const done = this.#inTurn(() => this.#tryToStart(start)).finally(() => {
-      if (this.#starting?.call === call) this.#starting = undefined
+    if (this.#isAlive()) return Promise.resolve()
+    this.#kinds = undefined
+    this.config = start.config
+    const isWanted = (): boolean => this.#starting?.call === call // Not after a reset.
+    const done = this.#inTurn(() => {
+      if (isWanted()) this.#tryToStart(start)
+    }).finally(() => {
+      if (isWanted()) this.#starting = undefined
     })
     this.#starting = { call, done }
     return done
   }
 
   stop(): Promise<void> {
-    this.#starting = undefined
+    this.#starting = this.#kinds = undefined
+    this.#lists.clear()
     return this.#inTurn(async () => {
       const managers = [this.manager, ...this.#offline.values()]
       this.#offline.clear()
-      this.#kinds = this.#failure = undefined
-      this.#earlyLists.clear()
+      this.#failure = undefined
       this.commands.clear()
       await Promise.all(managers.map((manager) => manager.reset()))
       process.off('exit', this.#stopNow)
@@ -87,29 +93,28 @@ export class Session {
     const copy = copyOf(config)
     this.#apply(copy)
     this.config = copy
-    if (this.#starting) this.#starting.update = copy
   }
 
   setList(id: string, domains: string[]): void {
     if (this.#kinds) {
       this.manager.register(id, domains)
-      return
+    } else {
+      if ([...id].length < 22) throw new Error('an id with an allow list needs 22 characters or more')
+      addon.validate(JSON.stringify({ network: { allowedDomains: domains } }))
     }
-    if ([...id].length < 22) throw new Error('an id with an allow list needs 22 characters or more')
-    addon.validate(JSON.stringify({ network: { allowedDomains: domains } }))
-    this.#earlyLists.set(id, [...domains])
+    this.#lists.set(id, [...domains])
   }
 
   removeList(id: string): void {
-    this.#earlyLists.delete(id)
-    this.manager.unregister(id)
+    this.#lists.delete(id)
+    if (this.#kinds) this.manager.unregister(id)
   }
 
   async wrap(script: string, options: SpawnSandboxedOptions, signal?: AbortSignal): Promise<Command> {
     await this.#latestChange
     signal?.throwIfAborted()
     if (this.#failure) throw this.#failure.error
-    if (this.config !== undefined) this.#apply(this.config, this.#inForce) // It may have been changed in place.
+    if (this.config !== undefined) this.#apply(this.config, this.#inForce) // It may have changed in place, or during the start.
     const { commandId, commandText, binShell, customConfig } = options
     const [id, text] = [commandId ?? '', commandText ?? '']
     const shell = findShell(binShell || 'bash')
@@ -138,18 +143,16 @@ export class Session {
   /** After a failure no command is wrapped, since it would lack the rules that the program meant it to have. */
   #tryToStart(start: Start): void {
     try {
-      const update = this.#starting?.update
       this.#startNow(start)
-      if (update) this.update(update)
       this.#failure = undefined
     } catch (error) {
       this.#failure = { error }
+      this.manager.resetSync() // Or the next start would keep this proxy and its settings.
       throw error
     }
   }
 
   #startNow({ config, askHost, reportsWrites, timeoutMs }: Start): void {
-    if (this.#isAlive()) return
     const deciders = { askHost, network: config?.network, filter: config?.network?.filterRequest }
     const kinds = kindsAnsweredBy(deciders)
     const warnings = this.manager.initialize(
@@ -160,14 +163,12 @@ export class Session {
       timeoutMs,
     )
     this.#stopAtExit()
+    for (const [id, domains] of this.#lists) this.manager.register(id, domains)
     this.#deciders = deciders
     this.#kinds = kinds
     this.#inForce = settingsText(config)
-    this.config = config
     this.warnings.clear()
     this.#note(warnings)
-    for (const [id, domains] of this.#earlyLists) this.manager.register(id, domains)
-    this.#earlyLists.clear()
   }
 
   /** For a command that is wrapped before `initialize` or after `reset`. It keeps the file rules. */

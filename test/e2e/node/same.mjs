@@ -148,7 +148,9 @@ async function plainSession() {
     return answers[place.host.split('.')[3]] ?? Promise.reject(new Error('broken'))
   }
   const starting = [manager.initialize(config, ask), manager.initialize(config, ask)]
+  const early = [manager.isSandboxingEnabled(), manager.getConfig() === config]
   await note('conflict', () => manager.initialize(settings()))
+  await note('while starting', () => early)
   await Promise.all(starting)
   await noteGetters('while running')
   await commands()

@@ -115,7 +115,7 @@ def test_bad_settings_reject_with_the_name_of_the_key(node):
     }
     await assert.rejects(run('true'), naming('network.ruleCallbacks.hold'))
     await assert.rejects(manager.initialize(settings({ allowRead: [{ path: 'a.test', when: /a/ }] })), naming('when'))
-    assert.equal(manager.isSandboxingEnabled(), false)
+    assert.equal(manager.isSandboxingEnabled(), true)
     await manager.initialize(settings())
     assert.throws(() => manager.updateConfig(settings({ filterRequest() {} })), naming('network.filterRequest'))
     await assert.rejects(run('true', { custom: { network: { denyRead: ['a.test'] } } }), naming('network.denyRead'))
@@ -263,6 +263,40 @@ def test_callbacks_follow_an_update_and_a_change_in_place(node):
     Object.assign(manager.getConfig().network, denying('third'))
     assert.match(await reasons(), /third.*third/)
     """
+    )
+
+
+@pytest.mark.parametrize(
+    "before",
+    [
+        "await manager.initialize(settings()); manager.reset()",
+        "manager.initialize(settings()); manager.reset()",
+        """await manager.initialize(settings())
+        process.kill(Number(children()[0]), 'SIGKILL')
+        await until(() => manager.wrapWithSandbox('true').then(() => false, () => true))""",
+    ],
+    ids=["stopping", "starting and stopping", "dead"],
+)
+def test_calls_after_an_initialize_that_is_not_awaited_are_for_its_proxy(node, before):
+    node(
+        """
+    const port = await serve(['127.0.0.2', '127.0.0.3'])
+    const [commandId, filterRequest] = ['x'.repeat(22), async () => ({ action: 'allow' })]
+    const config = settings({ filterRequest })
+    %s
+    const starting = manager.initialize(config)
+    const early = manager.getConfig()
+    manager.registerCommandNetworkLists(commandId, { allowedDomains: ['127.0.0.2'] })
+    manager.updateConfig(settings({ filterRequest, allowedDomains: ['127.0.0.3'] }))
+    await starting
+    assert.match((await run(curl(`127.0.0.{2,3}:${port}/`), { commandId })).stdout, / 200.* 200$/)
+    assert.equal(early, config)
+
+    manager.reset()
+    await manager.initialize(config)
+    assert.match((await run(curl(`127.0.0.2:${port}/`), { commandId })).stdout, / 403$/)
+    """
+        % before
     )
 
 
