@@ -23,7 +23,6 @@ export const SandboxManager = {
     options?: t.SandboxInitializeOptions,
   ): Promise<void> {
     const timeoutMs = options?.callbackTimeoutMs ?? 300_000
-    if (!(timeoutMs >= 1 && timeoutMs <= 3_600_000)) throw new RangeError('callbackTimeoutMs must be from 1 to 3600000')
     await session.start({ config, askHost, reportsWrites: Boolean(enableLogMonitor), timeoutMs })
   },
 

@@ -32,6 +32,14 @@ const keyOfCallback = {
   request: 'network.filterRequest',
 }
 
+function identityOf(config: SandboxRuntimeConfig): unknown {
+  try {
+    return JSON.stringify(config)
+  } catch {
+    return config // The start will fail on it, and record that.
+  }
+}
+
 export class Session {
   readonly manager = createManager()
   readonly commands = new WrappedCommands()
@@ -58,7 +66,7 @@ export class Session {
 
   start(start: Start): Promise<void> {
     const { filterRequest, ruleCallbacks } = start.config?.network ?? {}
-    const call = [JSON.stringify(start.config), start.askHost, filterRequest, ruleCallbacks?.ask, ruleCallbacks?.holds]
+    const call = [identityOf(start.config), start.askHost, filterRequest, ruleCallbacks?.ask, ruleCallbacks?.holds]
     if (this.#starting) {
       if (this.#starting.call.some((part, index) => part !== call[index])) throw new SandboxInitializeConflictError()
       return this.#starting.done
@@ -153,6 +161,7 @@ export class Session {
   }
 
   #startNow({ config, askHost, reportsWrites, timeoutMs }: Start): void {
+    if (!(timeoutMs >= 1 && timeoutMs <= 3_600_000)) throw new RangeError('callbackTimeoutMs must be from 1 to 3600000')
     const deciders = { askHost, network: config?.network, filter: config?.network?.filterRequest }
     const kinds = kindsAnsweredBy(deciders)
     const warnings = this.manager.initialize(

@@ -300,6 +300,18 @@ def test_calls_after_an_initialize_that_is_not_awaited_are_for_its_proxy(node, b
     )
 
 
+@pytest.mark.parametrize("arguments", ["settings(), null, false, { callbackTimeoutMs: 0 }", "settings({ a: 1n })"])
+def test_after_any_failure_of_initialize_sandboxing_is_enabled_and_nothing_is_wrapped(node, arguments):
+    node(
+        """
+    await assert.rejects(manager.initialize(%s))
+    await assert.rejects(run('true'))
+    assert.equal(manager.isSandboxingEnabled(), true)
+    """
+        % arguments
+    )
+
+
 def test_a_subscriber_hears_of_each_violation_and_keeps_nothing_alive(node):
     node(
         """
