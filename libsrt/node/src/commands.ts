@@ -4,6 +4,7 @@ import { resolve } from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
 import type { Deciders } from './answers.js'
 import type { SandboxRuntimeConfig } from './config.js'
+import { meanTheSame } from './defaults.js'
 import type { Command } from './native.js'
 import { invalid, settingsText } from './schemas.js'
 
@@ -13,9 +14,9 @@ const keysWithoutEffect = new Set(
   ),
 )
 
-function changes(wanted: object, present: object = {}): Record<string, unknown> {
+function changes(prefix: string, wanted: object, present: object = {}): Record<string, unknown> {
   const isChange = ([key, value]: [string, unknown]): boolean =>
-    !keysWithoutEffect.has(key) && !isDeepStrictEqual(value, Reflect.get(present, key))
+    !keysWithoutEffect.has(key) && !meanTheSame(prefix + key, value, Reflect.get(present, key))
   return Object.fromEntries(Object.entries(wanted).filter(isChange))
 }
 
@@ -34,8 +35,8 @@ export function overridesFor(
     throw invalid('network', 'a callback cannot be set for one command')
   }
   const [{ network: wanted = {}, git = {}, ...rest }, present] = [JSON.parse(settingsText(custom)), JSON.parse(inForce)]
-  const inSections = { network: changes(wanted, present.network), git: changes(git, present.git) }
-  return JSON.stringify({ ...changes(rest, present), ...inSections })
+  const inSections = { network: changes('network.', wanted, present.network), git: changes('git.', git, present.git) }
+  return JSON.stringify({ ...changes('', rest, present), ...inSections })
 }
 
 export function findShell(name: string): string {

@@ -89,6 +89,7 @@ async function commands() {
   await note('aborted', () => manager.wrapWithSandbox('true', undefined, undefined, AbortSignal.abort()))
   await note('custom', async () => (await run('touch other', { custom: settings() })).status)
   await note('copied', () => run('echo a', { custom: { ...manager.getConfig(), allowPty: true } }))
+  await note('default spelt out', () => run('echo a', { custom: { enableWeakerNestedSandbox: false } }))
   await note('argv', async () => {
     const { argv, env } = await manager.wrapWithSandboxArgv(`echo "it's" $((1 + 1))`)
     const outputs = [1, 2].map(() => execFileSync(argv[0], argv.slice(1), { env, encoding: 'utf8' }))

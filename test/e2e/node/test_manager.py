@@ -312,6 +312,29 @@ def test_after_any_failure_of_initialize_sandboxing_is_enabled_and_nothing_is_wr
     )
 
 
+def test_one_command_may_spell_out_a_default_only_where_that_changes_nothing(node):
+    node(
+        """
+    const refuses = (custom) => assert.rejects(run('true', { custom }), /cannot be set for one command/)
+    await manager.initialize(settings({ tlsTerminate: { excludeDomains: [] } }))
+    const network = { allowUnixSockets: [], allowAllUnixSockets: false, checkServerName: true, denyRead: [],
+                      tlsTerminate: { preferHttp2: false } }
+    const custom = { network, mandatoryDenySearchDepth: 3, ignoreViolations: {}, environment: { deny: [] },
+                     git: { allowCommits: false } }
+    assert.equal((await run('true', { custom })).status, 0)
+    await manager.reset()
+
+    await manager.initialize(settings({ allowAllUnixSockets: true }, {}, { environment: { deny: ['A'] } }))
+    for (const network of [{ allowAllUnixSockets: false }, { checkServerName: false }, { transparent: false },
+                           { transparent: true }, { tlsTerminate: {} }]) await refuses({ network })
+    await refuses({ environment: {} })
+    await refuses({ environment: { deny: ['A'], allow: [] } })
+    await refuses({ mandatoryDenySearchDepth: 2 })
+    await refuses({ enableWeakerNestedSandbox: null })
+    """
+    )
+
+
 def test_a_subscriber_hears_of_each_violation_and_keeps_nothing_alive(node):
     node(
         """
