@@ -1,5 +1,6 @@
 export type * from './config.js'
 export { SandboxManager } from './manager.js'
+export { getWslVersion, type Platform } from './platform.js'
 export { getDefaultWritePaths, writeRootsOf } from './restrictions.js'
 export {
   CredentialsConfigSchema,

@@ -41,6 +41,7 @@ async function withoutProxy() {
     (await manager.checkDependenciesAsync()).errors,
   ])
   await note('reasons', () => manager.askCallbackDenyReason)
+  await note('wsl', () => srt.getWslVersion())
   await note('wrap before initialize', async () => (await run('echo hi; touch file')).status)
   await note('schema', () => SandboxRuntimeConfigSchema.parse(settings({ allowedDomains: ['a.test'] })))
   await note(

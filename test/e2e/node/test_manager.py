@@ -335,6 +335,20 @@ def test_one_command_may_spell_out_a_default_only_where_that_changes_nothing(nod
     )
 
 
+def test_the_version_of_wsl_is_read_from_the_kernels_release(node):
+    node(
+        """
+    const { default: os } = await import('node:os')
+    const versions = { '6.1.0-18-amd64': undefined, '4.4.0-19041-Microsoft': '1', '4.19.104-microsoft-standard': '2',
+                       '5.15.90.1-microsoft-standard-WSL2': '2' }
+    for (const [release, version] of Object.entries(versions)) {
+      os.release = () => release
+      assert.equal(srt.getWslVersion(), version)
+    }
+    """
+    )
+
+
 def test_a_subscriber_hears_of_each_violation_and_keeps_nothing_alive(node):
     node(
         """

@@ -66,7 +66,8 @@ def test_the_guides_example_type_checks_and_runs(installed, place, origin):
 
 def test_commonjs_has_types_and_the_same_manager(installed):
     (installed / "both.cts").write_text(
-        """import { SandboxManager } from 'srt-sandbox'
+        """import { type Platform, SandboxManager } from 'srt-sandbox'
+        export const platform: Platform = 'linux'
         import('srt-sandbox').then((other) => console.log(other.SandboxManager === SandboxManager))"""
     )
     type_check(installed, "both.cts")
