@@ -122,7 +122,8 @@ export class Session {
     await this.#latestChange
     signal?.throwIfAborted()
     if (this.#failure) throw this.#failure.error
-    if (this.config !== undefined) this.#apply(this.config, this.#inForce) // It may have changed in place, or during the start.
+    // It may have been changed in place, or updated during the start.
+    if (this.config !== undefined) this.#apply(this.config, this.#inForce)
     const { commandId, commandText, binShell, customConfig } = options
     const [id, text] = [commandId ?? '', commandText ?? '']
     const shell = findShell(binShell || 'bash')
