@@ -4,6 +4,8 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include <filesystem>
+
 #include "base/fd.hpp"
 #include "ctl/settings_edit.hpp"
 #include "policy/settings/load.hpp"
@@ -27,12 +29,24 @@ Result<> overwrite(const Fd& file, std::string_view content) {
   return ftruncate(file.get(), size) == 0 && fsync(file.get()) == 0 ? Result<>() : fail_errno("cannot finish");
 }
 
+// It gets its name only once it is whole, so no launch finds it empty. False if the name is taken, or the file system
+// cannot do this.
+bool create_whole(const std::string& path, std::string_view content) {
+  const Fd file(open(std::filesystem::path(path).parent_path().c_str(), O_WRONLY | O_TMPFILE | O_CLOEXEC, 0600));
+  const std::string link = fmt::format("/proc/self/fd/{}", file.get());
+  return file && overwrite(file, content) &&
+         linkat(AT_FDCWD, link.c_str(), AT_FDCWD, path.c_str(), AT_SYMLINK_FOLLOW) == 0;
+}
+
 Result<> add_to_file(const std::string& path, const std::string& host) {
+  auto fresh = with_allowed_domain(new_settings, path, host);
+  if (!fresh) return failure_of(fresh);
+  if (create_whole(path, *fresh)) return {};
   const Fd file(open(path.c_str(), O_RDWR | O_CREAT | O_NONBLOCK | O_CLOEXEC, 0600));
   if (!file || flock(file.get(), LOCK_EX) != 0) return fail_errno("cannot open it");
   auto before = read_regular_file(path, max_settings_size);
   if (!before) return failure_of(before);
-  auto after = with_allowed_domain(before->empty() ? new_settings : *before, path, host);
+  auto after = before->empty() ? fresh : with_allowed_domain(*before, path, host);
   return after ? overwrite(file, *after) : failure_of(after);
 }
 
