@@ -1,5 +1,6 @@
 """A new process takes over from a running one."""
 
+import contextlib
 import itertools
 import signal
 import threading
@@ -9,7 +10,7 @@ import pytest
 from support.admin import Admin, login
 from support.upgrades import Generations, is_running
 from support.waiting import wait_until
-from support.wire import chunk, request, response
+from support.wire import Cut, chunk, request, response
 
 
 @pytest.fixture
@@ -118,4 +119,9 @@ def test_a_hang_up_that_reaches_the_old_process_reloads_the_new_one(running, ech
     assert generations.upgrade()
     proxy.reload(network={"deniedDomains": ["a.test"]})
     assert held.read_to_any_end() == b""
-    wait_until(lambda: proxy.get(origin.url(host="a.test"), login("two")).status == 403)
+
+    def is_refused():
+        with contextlib.suppress(ConnectionError, Cut):  # The reload cuts a request that is under way.
+            return proxy.get(origin.url(host="a.test"), login("two")).status == 403
+
+    wait_until(is_refused)

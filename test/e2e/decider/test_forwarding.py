@@ -101,6 +101,7 @@ def test_an_origin_cannot_pose_as_the_proxy(proxy, route, refusal):
 
 
 def test_an_origin_is_dialled_once_for_several_requests(proxy, route):
+    route.origin.announce_timeout()
     client = route.connect(proxy)
     for _ in range(3):
         client.send(route.request())
@@ -175,7 +176,7 @@ def test_a_connection_to_the_parent_serves_one_tunnel(start_proxy, listener, ca,
                 parent.send(response(body=None))
                 parent.start_tls(context, server_side=True)
             parent.read_request()
-            parent.send(response(body=secret.encode()))
+            parent.send(response("Keep-Alive: timeout=60", body=secret.encode()))
             assert client.read_response().body == secret.encode()
     client.close()
     assert parent.read_to_any_end() == b"", "it ends with its tunnel"

@@ -8,7 +8,7 @@ import subprocess
 
 import pytest
 from support import markdown
-from support.programs import BUILD, SOURCE, SRT_CTL, SRT_LAUNCH, SRT_PROXY, public_directory
+from support.programs import BUILD, SOURCE, SRT_CTL, SRT_LAUNCH, SRT_PROXY, public_directory, run
 from support.servers import public_origin
 from support.waiting import wait_until
 
@@ -56,6 +56,9 @@ class Reader:
 
     def type(self, command, expected=""):
         """A command that is shown to print nothing must also succeed."""
+        if command.startswith("jq "):  # A line reaches the audit log a moment after its response has left.
+            with contextlib.suppress(AssertionError):
+                wait_until(lambda: shows(run("bash", "-c", command, cwd=self.project).stdout, expected))
         self._status.write_text("")
         print(f"{{ {command}\n}} </dev/null; echo $? >{self._status}", file=self._shell.stdin, flush=True)
         status = wait_until(self._status.read_text, timeout=60)

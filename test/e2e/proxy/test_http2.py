@@ -83,6 +83,7 @@ def test_curl_speaks_it(start, tls_origin, ca):
 
 
 def test_a_request_is_written_afresh_for_an_http1_origin(proxy, enter, tls_origin):
+    tls_origin.announce_timeout()
     client = enter(proxy, tls_origin)
     answer = client.get("/a%2Fb?q", ("cookie", "a=1"), ("x-one", "1"), ("cookie", "b=2"), authority="other.test")
     assert (answer.status, answer.body) == (200, tls_origin.GREETING)

@@ -98,6 +98,7 @@ def test_the_bytes_of_an_open_tunnel_are_counted(proxy, tunnel):
 
 
 def test_bodies_and_reuse_are_counted(proxy, origin):
+    origin.announce_timeout()
     client = proxy.client()
     for _ in range(3):
         client.exchange(request(origin.url(), method="POST", body=bytes(100)))

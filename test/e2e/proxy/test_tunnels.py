@@ -126,6 +126,7 @@ def test_a_half_closed_tunnel_does_not_spin(proxy, tunnel, order):
 def test_a_slow_client_that_still_talks_gets_all_that_a_departed_origin_sent(tunnel):
     client, server = tunnel
     server.send(bytes(1_000_000))
+    wait_until(lambda: server.unacknowledged() == 0)  # A reset would drop the rest at the origin.
     server.close()
     for _ in range(3):  # As window updates would come; the first draws a reset from the origin.
         time.sleep(0.1)

@@ -111,6 +111,7 @@ class Origin(Server):
         self.requests = []
         self._tls = tls
         self._replies = {}
+        self._headers = ["Content-Type: text/plain"]
         super().__init__(host, port)
 
     def url(self, path="/", host=None):
@@ -120,8 +121,12 @@ class Origin(Server):
         """Answers `path` with these raw bytes, or by calling script(request, connection)."""
         self._replies[path] = (script, close)
 
+    def announce_timeout(self):
+        """Otherwise a request that cannot be repeated reuses a connection only if it comes at once."""
+        self._headers.append("Keep-Alive: timeout=60")
+
     def default_reply(self, request):
-        whole = response("Content-Type: text/plain", body=self.GREETING)
+        whole = response(*self._headers, body=self.GREETING)
         return whole.removesuffix(self.GREETING) if request.method == "HEAD" else whole
 
     def serve(self, connection):

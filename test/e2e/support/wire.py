@@ -1,9 +1,11 @@
 """One end of a stream socket, with just enough HTTP/1.1 to see exactly what the other end sent."""
 
 import contextlib
+import fcntl
 import select
 import socket
 import struct
+import termios
 import time
 from dataclasses import dataclass
 
@@ -113,6 +115,9 @@ class Connection:
         for byte in data:
             self.send(bytes([byte]))
             time.sleep(0.001)
+
+    def unacknowledged(self):
+        return struct.unpack("i", fcntl.ioctl(self.socket, termios.TIOCOUTQ, bytes(4)))[0]
 
     def half_close(self):
         self.socket.shutdown(socket.SHUT_WR)
