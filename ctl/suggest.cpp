@@ -23,6 +23,8 @@ Places callers_places() {
   for (const std::string_view directory : split(variable("PATH"), ':')) {
     if (directory.starts_with('/')) places.programs.push_back(absolute(directory));
   }
+  // A login shell adds it to PATH once it exists.
+  if (!places.home.empty()) places.programs.push_back(places.home + "/bin");
   return places;
 }
 

@@ -89,7 +89,7 @@ void Suggestions::note_request(std::string_view target) {
 }
 
 void Suggestions::note_write(const std::string& path, std::string_view rule) {
-  constexpr std::array caches{"/.cache", "/.npm", "/.cargo", "/.m2", "/.gradle", "/go/pkg", "/.local/share/pnpm"};
+  constexpr std::array caches{"/.cache", "/.npm", "/.cargo", "/.m2", "/.gradle", "/go", "/.local/share/pnpm"};
   std::vector<std::string> disposable{"/tmp", "/var/tmp"};
   if (lies_in(path, places_.home)) disposable.clear();
   for (const char* name : caches) disposable.push_back(places_.home + name);
