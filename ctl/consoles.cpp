@@ -85,7 +85,7 @@ Result<Message> Console::await() {
     return message;
   }
   if (!socket_) return fail("the sandbox has ended");
-  return std::unexpected(Error{"the sandbox does not answer; it may be stopped", ETIMEDOUT});
+  return std::unexpected(Error{"the sandbox does not answer; it or its proxy may be stopped", ETIMEDOUT});
 }
 
 std::vector<control::FromConsole> Console::take_news() {

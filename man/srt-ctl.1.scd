@@ -54,11 +54,13 @@ launcher cannot do.
 
 *allow* _host_
 	Adds an entry to *allowedDomains* for the rest of the run, and lets what waits
-	for it go on. A deny still wins, and the host gets no secret.
+	for it go on. A deny still wins, as do request rules and the policy of a
+	shared proxy. The host gets no secret.
 
 *withdraw* _host_
 	Denies it for the rest of the run, or until the same entry is allowed again,
-	and cuts the connections to it.
+	and cuts the connections to it, those that wait for approval included. It
+	cannot close a port of *allowLocalPorts*, and fails if it names one.
 
 	Both succeed only once the change is in force. They give up waiting after 3
 	seconds, and the change then takes effect when the sandbox's proxy goes on.

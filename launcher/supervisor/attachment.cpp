@@ -168,8 +168,8 @@ Result<> Attachment::take(std::string_view frame) {
 void Attachment::abandon(std::string_view why) {
   if (process_ != nullptr) process_->stop();
   link_ = {};
-  is_lost_ = true;
-  terms_.errors.report(fmt::format("{}, so {}", why, terms_.loss));
+  is_lost_ = sockets_.empty();  // Otherwise the first connection starts another.
+  if (is_lost_) terms_.errors.report(fmt::format("{}, so {}", why, terms_.loss));
 }
 
 }  // namespace srt::launcher

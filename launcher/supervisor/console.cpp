@@ -48,9 +48,8 @@ void Console::tell_of(const Violation& violation) {
 }
 
 void Console::ask(control::Ask question) {
-  const auto destination = control::destination_of(question);
-  if (destination && hosts_.has_added(*destination)) {  // The proxy asked before it had the update.
-    orders_.emplace_back(control::Answer{question.id, control::Answer::Verdict::yes});
+  if (auto settled = answer_by_changes(question)) {  // The proxy asked before it had the update.
+    orders_.emplace_back(std::move(*settled));
     return;
   }
   broadcast(control::encode(question));
@@ -153,15 +152,18 @@ Result<> Console::change_host(const control::HostChange& change) {
   }
   if (auto applied = hosts_.apply(change); !applied) return applied;
   orders_.emplace_back(control::Update{hosts_.settings(), /*cuts=*/!change.allows, /*wants_done=*/true});
-  if (change.allows) approve_added();
-  return {};
+  for (const auto& [id, question] : std::map(questions_)) {
+    if (const auto settled = answer_by_changes(question)) answer(*settled);
+  }
+  return change.allows ? Result<>() : check_no_local_port(change.host, launch_.plan.network.local_ports);
 }
 
-void Console::approve_added() {
-  for (const auto& [id, question] : std::map(questions_)) {
-    const auto destination = control::destination_of(question);
-    if (destination && hosts_.has_added(*destination)) answer({id, control::Answer::Verdict::yes});
-  }
+std::optional<control::Answer> Console::answer_by_changes(const control::Ask& question) const {
+  using enum control::Answer::Verdict;
+  const auto destination = control::destination_of(question);
+  if (destination && hosts_.has_withdrawn(*destination)) return control::Answer{question.id, no};
+  if (destination && hosts_.has_added(*destination)) return control::Answer{question.id, yes};
+  return std::nullopt;
 }
 
 void Console::broadcast(std::string_view frame) {

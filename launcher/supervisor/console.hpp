@@ -42,7 +42,7 @@ class Console {
   void serve(Client& client);
   void answer(const control::Answer& answer);
   [[nodiscard]] Result<> change_host(const control::HostChange& change);
-  void approve_added();
+  [[nodiscard]] std::optional<control::Answer> answer_by_changes(const control::Ask& question) const;
   void broadcast(std::string_view frame);
 
   const Launch& launch_;

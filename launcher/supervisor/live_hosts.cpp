@@ -1,6 +1,7 @@
 #include "launcher/supervisor/live_hosts.hpp"
 
 #include <algorithm>
+#include <array>
 
 namespace srt::launcher {
 namespace {
@@ -21,6 +22,16 @@ HostSet set_of(const std::vector<std::string>& entries) {
 
 }  // namespace
 
+Result<> check_no_local_port(const std::string& entry, std::span<const std::uint16_t> local_ports) {
+  const HostSet set = set_of({entry});
+  for (const std::uint16_t port : local_ports) {
+    const auto is_named = [&](const char* host) { return set.match({Host::parse(host).value(), port}) != nullptr; };
+    if (std::ranges::any_of(std::array{"localhost", "127.0.0.1", "::1"}, is_named))
+      return fail("the proxy now denies it, but allowLocalPorts keeps port {} open until the sandbox ends", port);
+  }
+  return {};
+}
+
 Result<> LiveHosts::apply(const control::HostChange& change) {
   auto host = change.allows ? HostPattern::parse_with_ranges(change.host, HostPattern::Form::host_port)
                             : parse_entry(change.host);
@@ -33,6 +44,7 @@ Result<> LiveHosts::apply(const control::HostChange& change) {
   std::erase(withdrawn_, change.host);
   (change.allows ? added_ : withdrawn_).push_back(change.host);
   added_set_ = set_of(added_);
+  withdrawn_set_ = set_of(withdrawn_);
   return {};
 }
 

@@ -5,6 +5,9 @@
 
 namespace srt::launcher {
 
+// Fails if the entry names a port of allowLocalPorts, to which no list of hosts applies.
+[[nodiscard]] Result<> check_no_local_port(const std::string& entry, std::span<const std::uint16_t> local_ports);
+
 // The settings that the proxy is to enforce: the latest ones, with the hosts that the user has added and withdrawn
 // since.
 class LiveHosts {
@@ -19,6 +22,9 @@ class LiveHosts {
   [[nodiscard]] bool has_added(const Destination& destination) const {
     return added_set_.match(destination) != nullptr;
   }
+  [[nodiscard]] bool has_withdrawn(const Destination& destination) const {
+    return withdrawn_set_.match(destination) != nullptr;
+  }
   [[nodiscard]] const std::vector<std::string>& added() const { return added_; }
   [[nodiscard]] const std::vector<std::string>& withdrawn() const { return withdrawn_; }
 
@@ -28,7 +34,7 @@ class LiveHosts {
   json::Value settings_;
   std::vector<std::string> added_;
   std::vector<std::string> withdrawn_;  // They are denied, since a wildcard or a rule may allow them too.
-  HostSet added_set_;
+  HostSet added_set_, withdrawn_set_;
 };
 
 }  // namespace srt::launcher

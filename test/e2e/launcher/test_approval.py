@@ -187,6 +187,31 @@ def test_a_change_fails_if_the_proxy_has_ended(box, url, host):
     assert result.returncode == 1 and "has no network" in result.stderr
 
 
+def test_a_proxy_that_ends_before_it_has_served_is_replaced(box, url, host):
+    sandbox = start(box, allowedDomains=[host])
+    wait_until(lambda: "srt-proxy" in box.children(sandbox.pid).values())
+    os.kill(stall_proxy(box, sandbox), signal.SIGKILL)
+    wait_until(lambda: "srt-proxy" not in box.children(sandbox.pid).values())
+    assert ask(sandbox, url) == "200"
+    ctl(box, "withdraw", host).check_returncode()
+    assert ask(sandbox, url) == "403" and sandbox.communicate(timeout=PATIENCE)[1] == ""
+
+
+def test_withdrawing_refuses_a_waiting_connection(box, url, host):
+    sandbox = start(box, "--ask")
+    begin_fetch(box, sandbox, url)
+    ctl(box, "withdraw", host).check_returncode()
+    assert listing(box)[0]["waiting"] == [] and sandbox.stdout.readline() == "403\n"
+
+
+def test_withdrawing_a_local_port_says_that_it_stays_open(box):
+    start(box, allowLocalPorts=[5432])
+    for entry in "localhost:5432", "127.0.0.1", "[::1]:5432":
+        result = ctl(box, "withdraw", entry)
+        assert result.returncode == 1 and "keeps port 5432 open" in result.stderr
+    ctl(box, "withdraw", "localhost:5433").check_returncode()
+
+
 def test_a_withdrawal_outlasts_an_update(box, url, host):
     argv = box.argv("--control-fd", "3", "-c", FETCHER, network=LOOPBACK)
     box.host("mkfifo ../other/updates")
@@ -246,6 +271,12 @@ def test_suggest_gives_a_profile_that_allows_what_was_refused(box, url, host):
     script = f"curl -sf -o /dev/null {url} && mkdir ~/out ~/.cache/tool && ! touch ~/.bashrc"
     result = box.execute(box.argv("--profile", "../other/more.yaml", "-c", script, **settings))
     assert result.returncode == 0 and [path.name for path in box.home.iterdir()] == ["out"], profile
+
+
+def test_suggest_knows_places_that_do_not_exist_yet(box):
+    box.execute(box.argv("--violations", "../refused", "mkdir", "-p", box.home / "go/pkg/mod", box.home / "bin"))
+    profile = ctl(box, "suggest", "../refused").stdout
+    assert '# - "~/bin"  # DANGEROUS' in profile and '  scratch:\n    - "~/go"\n' in profile
 
 
 def test_suggest_for_requests_that_rules_refused(box, pose_as):
