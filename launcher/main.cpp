@@ -42,6 +42,7 @@ Result<ProxyLink> find_shared_proxy(const Options& options, Caller& caller) {
 }
 
 void note_own_files(const Options& options, Caller& caller) {
+  for (const std::string& path : options.projects) caller.projects.push_back(seen_from(caller.directory, path));
   for (const std::string& path : options.guarded_files)
     caller.guarded_files.push_back(seen_from(caller.directory, path));
   for (const std::string& path : options.secret_files) caller.secret_files.push_back(seen_from(caller.directory, path));
@@ -132,7 +133,7 @@ struct Prepared {
        .network_settings = *loaded->document.find("network"),
        .debug = debug,
        .control_fd = options.control_fd,
-       .end_with = options.end_with,
+       .end_with = std::move(options.end_with),
        .time_to_approve = options.asks ? options.ask_timeout.value_or(usual_ask_timeout) : std::chrono::seconds(),
        .settings_file = caller->settings_files.empty() ? "" : caller->settings_files.back(),
        .masks_lack_hosts = masks_lack_hosts(loaded->settings.credentials),

@@ -28,6 +28,7 @@ launcher_library = static_library(
   'plan/ssh.cpp',
   'plan/stand_in_shape.cpp',
   'plan/temporary_directory.cpp',
+  'plan/work_tree.cpp',
   'rules/files.cpp',
   'rules/git_config.cpp',
   'rules/git_review.cpp',

@@ -42,11 +42,12 @@ Result<> set_control_fd(Options& options, std::string_view value) {
   return {};
 }
 
-Result<> set_end_with(Options& options, std::string_view value) {
-  if (options.end_with) return fail("is given twice");
+Result<> add_end_with(Options& options, std::string_view value) {
+  constexpr std::size_t max_owners = 16;
   const auto number = parse_unsigned(value).value_or(0);
   if (number == 0 || number > INT_MAX) return fail("needs a process id, not \"{}\"", value);
-  options.end_with = static_cast<int>(number);
+  if (options.end_with.size() == max_owners) return fail("is given over {} times", max_owners);
+  options.end_with.push_back(static_cast<int>(number));
   return {};
 }
 
@@ -140,6 +141,7 @@ constexpr std::array rows = {
     Row{{"deny-read", "PATH", "add to filesystem.denyRead"}, add_to<List::deny_read>},
     Row{{"deny-write", "PATH", "add to filesystem.denyWrite"}, add_to<List::deny_write>},
     Row{{"scratch", "PATH", "add to filesystem.scratch"}, add_to<List::scratch>},
+    Row{{"project", "DIR", "protect names in DIR as in the working directory"}, add_path<&Options::projects>},
     Row{{"guard-file", "PATH", "keep PATH unchanged, whatever the settings say"}, add_path<&Options::guarded_files>},
     Row{{"secret-file", "PATH", "hide PATH, whatever the settings say"}, add_path<&Options::secret_files>},
     Row{{"publish", "[HOSTPORT:]PORT", "make PORT inside reachable on the host's loopback"}, publish},
@@ -147,7 +149,7 @@ constexpr std::array rows = {
     Row{{"ask", "", "let srt-ctl approve hosts that are not listed"}, turn_on<&Options::asks>},
     Row{{"ask-timeout", "SECONDS", "how long such a connection waits (default: 120)"}, set_ask_timeout},
     Row{{"control-fd", "N", "read settings updates from descriptor N"}, set_control_fd},
-    Row{{"end-with", "PID", "end the sandbox when process PID ends"}, set_end_with},
+    Row{{"end-with", "PID", "end the sandbox when process PID ends"}, add_end_with},
     Row{{"proxy-socket", "PATH", "attach to the shared srt-proxy at PATH"}, set_proxy_socket},
     Row{{"proxy-policy", "", "and take its network policy as it is"}, turn_on<&Options::proxy_policy>},
     Row{{"violations", "FILE", "write what is refused to FILE as JSON lines (- is stderr)"}, set_violations},

@@ -36,12 +36,13 @@ struct Options {
   std::optional<std::string> settings_file;
   std::vector<std::string> profiles;
   std::vector<Addition> additions;
+  std::vector<std::string> projects;
   std::vector<std::string> guarded_files;
   std::vector<std::string> secret_files;
   std::vector<PublishedPort> published;
   bool debug = false;
   std::optional<int> control_fd;
-  std::optional<int> end_with;
+  std::vector<int> end_with;
   std::optional<std::string> proxy_socket;
   bool proxy_policy = false;
   bool asks = false;

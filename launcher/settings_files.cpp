@@ -2,6 +2,7 @@
 
 #include "launcher/additions.hpp"
 #include "launcher/linux/host_files.hpp"
+#include "launcher/plan/environment.hpp"
 #include "launcher/plan/parent_proxies.hpp"
 #include "launcher/plan/proxy_plan.hpp"
 #include "launcher/rules/path.hpp"
@@ -41,6 +42,20 @@ void note_login_files(const LoadedSettings& loaded, Caller& caller) {
   std::ranges::copy_if(files, std::back_inserter(caller.login_files), has_parent_login);
 }
 
+// The shipped profiles name the usual places, and these variables move what would be there.
+void follow_base_directories(std::vector<PathEntry>& denies, const Environment& environment) {
+  for (const auto& [name, usual] : {std::pair<const char*, std::string_view>("XDG_CONFIG_HOME", "~/.config/"),
+                                    {"XDG_DATA_HOME", "~/.local/share/"},
+                                    {"XDG_CACHE_HOME", "~/.cache/"}}) {
+    const std::string_view moved = find_variable(environment, name).value_or("");
+    if (!moved.starts_with('/')) continue;
+    for (const PathEntry& deny : std::vector(denies)) {
+      if (deny.is_shipped() && deny.text.starts_with(usual))
+        denies.push_back({join(moved, deny.text.substr(usual.size())), /*literal=*/true, deny.profile});
+    }
+  }
+}
+
 }  // namespace
 
 Result<LoadedSettings> find_settings(const Options& options, Caller& caller) {
@@ -60,6 +75,7 @@ Result<LoadedSettings> find_settings(const Options& options, Caller& caller) {
     caller.profile_files.push_back(seen_from(caller.directory, path));
   note_login_files(*loaded, caller);
   mark_profiles(loaded->settings.filesystem, loaded->contributions);
+  follow_base_directories(loaded->settings.filesystem.deny_read, caller.environment);
   return loaded;
 }
 

@@ -11,6 +11,7 @@
 #include "launcher/plan/network_plan.hpp"
 #include "launcher/plan/repository_access.hpp"
 #include "launcher/plan/routes.hpp"
+#include "launcher/plan/work_tree.hpp"
 #include "policy/advice.hpp"
 
 namespace srt::launcher {

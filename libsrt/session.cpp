@@ -84,6 +84,7 @@ Command Session::wrap(std::string_view script, const CommandOptions& options) {
       or_throw(Code::system, roster_->enrol({options.id, attribution, ignore_lists_of(*present)}, settings));
 
   std::vector<std::string> argv{programs_.launcher, "--settings", file, "--proxy-socket", control_socket_};
+  argv.insert(argv.end(), {"--project", host.directory});  // The command may be started elsewhere.
   for (const std::string& path : present->guarded_files) argv.insert(argv.end(), {"--guard-file", path});
   for (const std::string& path : present->secret_files) argv.insert(argv.end(), {"--secret-file", path});
   argv.insert(argv.end(), {"--proxy-policy", "--command-id", name, "--", options.shell, "-c"});

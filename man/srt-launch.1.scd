@@ -58,6 +58,10 @@ abbreviated.
 	most 86400). Nothing is asked under *strictAllowlist*, or about what a deny
 	or a request rule refuses. Excludes *--proxy-socket*.
 
+*--project* _dir_
+	Protect names in _dir_ as in the working directory. May be repeated. See
+	*Protected names*.
+
 *--guard-file* _path_, *--secret-file* _path_
 	The first keeps the command from changing _path_, and the second hides it.
 	No setting undoes either. Each may be repeated, and takes no pattern. They
@@ -89,7 +93,8 @@ abbreviated.
 	reading. See *THE CONTROL CHANNEL*.
 
 *--end-with* _pid_
-	Kill the sandbox when that process ends, with status 137.
+	Kill the sandbox when that process ends, with status 137. It may be given up
+	to 16 times.
 
 *--proxy-socket* _path_
 	Attach to the *srt-proxy* whose *--control-socket* is _path_, instead of
@@ -165,7 +170,9 @@ call of another ABI, as from a 32-bit program, kills the process.
 Everything can be read except *denyRead*, whose paths are _hidden_. The most
 specific entry wins, and *allowRead* wins a tie. *allowWrite* reopens a path
 below a denied one, but loses a tie, with a warning. A hidden directory looks
-empty and a hidden file cannot be opened; a write to either fails.
+empty and a hidden file cannot be opened; a write to either fails. If git tracks
+files in a hidden directory, that cannot be entered, or git would commit their
+deletion; where part of it is reopened, a warning says so.
 
 Nothing can be written except *allowWrite*, whose directories are the _writable
 trees_, and *denyWrite* always wins. Also writable are _/dev/shm_ (private),
@@ -228,7 +235,8 @@ launch or the host replaces it. In place of the directory that holds the path,
 the command sees a _mirror_: a private directory in which the host's other
 entries appear, including those made later. The directories above get mirrors
 too, up to one that holds the home or the working directory, or that lies
-directly in _/_.
+directly in _/_. A mirror leaves out the files that a profile or *credentials*
+denies, since many tools can do without a file but stop at one that is closed.
 
 Inside the writable trees, and for patterns, a new or replaced file is hidden
 within 50 ms, or 2 seconds where the file system sends no events, as with NFS
@@ -243,7 +251,7 @@ each KiB of that, a write fails with ENOSPC. It needs overlayfs, and before Linu
 
 The nearest entry decides where a write goes, so a project that *allowWrite*
 names keeps its changes below a scratch _/tmp_. If both name the same path,
-scratch wins unless its entry comes from a profile. A pattern or an absent path
+scratch wins unless its entry comes from a shipped profile. A pattern or an absent path
 of *allowWrite* inside scratch space stops the launch, since what it grants
 would be lost.
 
@@ -294,7 +302,7 @@ submodules and worktrees. These are protected, whether or not they exist:
 - a _HEAD_ in or above the working directory, which would make a bare repository
 
 Git changes its configuration by renaming a lock file over it. That succeeds if
-only these keys change, and otherwise the violation names the key:
+only these keys change, and otherwise the violation's _rule_ names the key:
 
 - of a branch: *remote* and *pushRemote*, if they name a configured remote,
   *merge*, *rebase*, *description* and *vscode-merge-base*
@@ -305,6 +313,11 @@ So *push -u*, checking out a remote branch, *submodule update*, and *worktree
 add* and *remove* work. A repository that the command makes in a protected
 place, as by *git clone* _url_ *.*, may also have sample hooks, remotes, a user
 and what *git init* writes. *worktree move* and *submodule deinit* fail.
+
+A protected name is protected from git too. So a clone, checkout, rebase or stash
+that has to write or remove one fails part of the way, as does *worktree remove*
+for a worktree that has one from before this launch. Clone such a repository
+into a subdirectory, or release the name with *filesystem.unprotect*.
 
 Husky rewrites its hooks at each install, which would fail. The profile *node*
 therefore turns it off, and its hooks do not run in the sandbox.

@@ -88,7 +88,7 @@ working directory. A child of *fork*(2) may destroy a manager, but not use it.
 the present *environment*(), and a *shell_line*() that is safe for any bytes.
 Keep it until the command has exited; destroying it releases the command's
 settings. After its *end_with_this_process*(), the sandbox ends when your
-process does. These are the _options_:
+process does, or the shell that runs the line. These are the _options_:
 
 *id*, *text*
 	What violations and questions call the command. Both default to the command,
@@ -99,8 +99,7 @@ process does. These are the _options_:
 
 *directory* (default the working directory)
 	Relative paths in the file rules start there, and ~ at the present HOME.
-	Start the command there too: the protected names are those of where it
-	starts.
+	Names are protected there, and also where the command starts.
 
 *overrides*
 	JSON or YAML. Each key of *filesystem*, *credentials* as a whole, and

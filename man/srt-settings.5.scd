@@ -68,7 +68,8 @@ extended by a profile there, by one in use or by _~/.srt-settings.json_.
 
 *secrets*
 	Hides the usual keys, tokens, browser profiles and shell histories, and
-	denies the variables that look like secrets.
+	denies the variables that look like secrets. It follows *XDG_CONFIG_HOME*,
+	*XDG_DATA_HOME* and *XDG_CACHE_HOME*.
 
 *git*
 	The working directory is writable, with *git.allowCommits*.
@@ -620,7 +621,8 @@ Nothing is read in a tunnel to a host in *excludeDomains*, or with no
 *git.allowCommits*: boolean
 	Makes the working directory's repository writable, if it is yours: a _.git_
 	above it, or the main one of a linked worktree. Its hooks and configuration
-	stay protected. A submodule's repository is not found.
+	stay protected. A submodule's repository is not found. If the working
+	directory is scratch space, the repository becomes that too.
 
 *git.safeDirectories*: list of strings
 	Given to git as *safe.directory*, each as _dir_ and _dir_/\*. More than 1024

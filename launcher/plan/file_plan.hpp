@@ -10,6 +10,13 @@ namespace srt::launcher {
 
 // A path and all below it, up to the next region.
 struct Region {
+  enum class Cover : std::uint8_t {  // Of one that is hidden.
+    usual,
+    omitted,  // From a mirror. A tool does without an absent file, as Yarn does its settings, but stops at a closed
+              // one.
+    unsearchable,  // A directory that looks empty, and in which no name can be found absent. Git would call it deleted.
+  };
+
   std::string path;  // Free of links.
   Access access;
   bool is_directory;
@@ -18,6 +25,7 @@ struct Region {
   bool is_mirror = false;
   bool has_late_grants = false;  // It is read-only but for some names, which only the broker tells apart.
   bool is_temporary = false;     // Scratch space that is empty at first, and that the broker leaves to the kernel.
+  Cover cover = Cover::usual;
 
   [[nodiscard]] bool takes_writes() const { return launcher::takes_writes(access); }
   [[nodiscard]] bool is_overlay() const { return access == Access::scratch && !is_temporary; }

@@ -100,8 +100,8 @@ class FilePlanner {
       if (readings->path && place.kind == Kind::absent && std::ranges::count(lists_.create, entry.text) == 0)
         late_entries_.push_back({std::string(parent_of(place.whole)), origin});
     }
-    if (settings_.git_allows_commits) add_repository(warnings);
     if (auto read = read_scratch(); !read) return read;
+    if (settings_.git_allows_commits) add_repository(warnings);
     std::vector<Rule> writable = roots_;
     const auto shared = shared_temporary_directory(roots_, scratch_, caller_, files_);
     if (shared) writable.push_back(*shared);
@@ -133,7 +133,10 @@ class FilePlanner {
     const Access access = rules_as_listed(ranked_, settings_.credentials, caller_, files_).access(*repository);
     if (access == Access::hidden)
       warnings.push_back(fmt::format("git.allowCommits has no effect, since a read deny hides {}", *repository));
-    if (access == Access::read_only) roots_.push_back({*repository, "git.allowCommits"});
+    if (access != Access::read_only) return;
+    // A branch must not move on the host if the edits that it records are thrown away.
+    const bool is_lost = lies_in_scratch(caller_.directory, scratch_, roots_, files_);
+    (is_lost ? scratch_ : roots_).push_back({*repository, "git.allowCommits"});
   }
 
   Result<> add_lists() {
@@ -173,11 +176,15 @@ class FilePlanner {
   }
 
   void protect_names() {
-    Protection protection{.directory = caller_.directory,
+    Protection protection{.directories = {caller_.directory},
                           .depth = settings_.mandatory_deny_search_depth,
                           .released = lists_.unprotect,
                           .git_configs = shared_git_configs(caller_),
                           .home = caller_.home};
+    for (const std::string& project : caller_.projects) {
+      std::string real = resolve(files_, project).whole;
+      if (real != caller_.directory) protection.directories.push_back(std::move(real));
+    }
     if (lists_.allow_git_config) protection.released.emplace_back(git_config_name);
     for (const Rule& root : roots_) {
       Resolved resolved = resolve(files_, root.path);

@@ -1,14 +1,9 @@
 #include "launcher/plan/idle_entries.hpp"
 
-#include <array>
-
-#include "base/units.hpp"
 #include "launcher/plan/entries.hpp"
 
 namespace srt::launcher {
 namespace {
-
-constexpr std::size_t max_git_index_size = 256 * mib;
 
 // Each answer is empty if the entry has an effect.
 class EntryCheck {
@@ -71,12 +66,6 @@ class EntryCheck {
   std::set<std::string_view> origins_;
 };
 
-// Repositories usually have these.
-bool is_template(std::string_view path) {
-  constexpr std::array endings{".example", ".sample", ".template", ".dist"};
-  return std::ranges::any_of(endings, [&](std::string_view ending) { return path.ends_with(ending); });
-}
-
 }  // namespace
 
 std::vector<IdleEntry> idle_entries(const FilesystemSettings& lists, const Caller& caller, const FilePlan& plan,
@@ -99,28 +88,6 @@ std::vector<IdleEntry> idle_entries(const FilesystemSettings& lists, const Calle
   examine("denyWrite", lists.deny_write, Purpose::deny_write);
   examine("scratch", lists.scratch, Purpose::scratch);
   return idle;
-}
-
-std::vector<std::string> warn_of_hidden_tracked_files(const Plan& plan, const Files& files) {
-  std::string_view top = plan.directory;
-  while (top != "/" && files.kind(join(top, ".git")) == Kind::absent) top = parent_of(top);
-  if (top == "/") top = plan.directory;
-  const std::string dot_git = join(top, ".git");
-  const std::string index_path = join(read_git_pointer(files, dot_git).value_or(dot_git), "index");
-  std::optional<std::string> index;
-
-  std::vector<std::string> warnings;
-  for (const Region& region : plan.files.regions) {
-    const bool is_matched = region.access == Access::hidden && !plan.files.rules.has(region.path, Purpose::named);
-    if (!is_matched || region.is_directory || !is_within(region.path, top)) continue;
-    if (!index) index = files.read(resolve(files, index_path).path, max_git_index_size).value_or("");
-    // In git's index a path follows its length, and ends with a NUL.
-    const std::string_view path = relative_to(top, region.path);
-    if (!is_template(path) && !index->contains(static_cast<char>(path.size()) + std::string(path) + '\0')) continue;
-    warnings.push_back(fmt::format(
-        "{} hides {}, and git fails on a tracked file that it cannot read; list it in allowRead", region.origin, path));
-  }
-  return warnings;
 }
 
 }  // namespace srt::launcher

@@ -18,7 +18,4 @@ struct IdleEntry {
 [[nodiscard]] std::vector<IdleEntry> idle_entries(const FilesystemSettings& lists, const Caller& caller,
                                                   const FilePlan& plan, const PathRules& rules, const Files& files);
 
-// A warning for each file that a read pattern hides and that git probably tracks, since git then fails.
-[[nodiscard]] std::vector<std::string> warn_of_hidden_tracked_files(const Plan& plan, const Files& files);
-
 }  // namespace srt::launcher

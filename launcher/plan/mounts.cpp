@@ -161,10 +161,12 @@ class MountPlanner {
     if (path != "/") {
       const Region& enclosing = result_.region_of(parent_of(path));
       if (is_like(*region, enclosing)) return;
-      // It gets a whiteout. A tool does without an absent file, as Maven does its settings, but stops at a closed one.
       const bool is_hidden_file = region->access == Access::hidden && !region->is_directory && !region->mask;
       const bool needs_guard = !result_.is_brokered && has_any(rules_.standing_of(path).above, Purpose::deny_write);
-      if (is_hidden_file && has_any(here, Purpose::named) && enclosing.is_overlay() && !needs_guard) return;
+      if (is_hidden_file && has_any(here, Purpose::named) && enclosing.is_overlay() && !needs_guard)
+        return;  // It gets a whiteout.
+      if (is_hidden_file && has_any(here, Purpose::conceal) && result_.is_mirror(parent_of(path)))
+        region->cover = Region::Cover::omitted;
       if (const auto absent = resolution_.absent.find(path); absent != resolution_.absent.end()) {
         if (enclosing.access != Access::writable) return;
         result_.stand_ins.push_back({path, shape_for_absent(path, absent->second, result_.home)});

@@ -11,6 +11,7 @@
 #include "launcher/plan/proxy_plan.hpp"
 #include "launcher/plan/ssh.hpp"
 #include "launcher/plan/temporary_directory.hpp"
+#include "launcher/plan/work_tree.hpp"
 #include "launcher/rules/path.hpp"
 #include "launcher/rules/remembered_files.hpp"
 
@@ -30,13 +31,7 @@ Result<> plan_environment(Plan& plan, Environment inherited, const Settings& set
   if (confines_writes(settings.filesystem)) {
     changes.temporary_directory = temporary_directory(caller, files, plan.files);
   }
-  // A mirror is another file system than its entries, and git stops looking for a repository at such a border.
-  const auto has_repository = [&](const std::string& mirror) {
-    return is_within(caller.directory, mirror) && files.kind(join(mirror, ".git")) != Kind::absent;
-  };
-  if (std::ranges::any_of(plan.files.mirrors, has_repository)) {
-    set_variable(inherited, "GIT_DISCOVERY_ACROSS_FILESYSTEM", "1");
-  }
+  if (has_border_below_repository(plan, files)) set_variable(inherited, "GIT_DISCOVERY_ACROSS_FILESYSTEM", "1");
   auto environment = command_environment(std::move(inherited), changes);
   if (!environment) return failure_of(environment);
   plan.environment = std::move(*environment);
@@ -65,6 +60,7 @@ Result<Plan> make_plan(const Settings& settings, const Caller& caller, const Fil
   if (auto set = set_variables(inherited, settings.environment, caller.home); !set) return failure_of(set);
   if (auto done = credentials.protect_variables(inherited); !done) return failure_of(done);
   if (auto planned = plan_files(plan, settings, caller, files, credentials); !planned) return failure_of(planned);
+  keep_tracked_directories(plan, files);
   fit_proxy_to_files(plan, settings, files);
   if (auto done = plan_environment(plan, std::move(inherited), settings, caller, files); !done) return failure_of(done);
   plan_ssh(plan, caller, files, secrets);

@@ -54,6 +54,7 @@ struct Caller {
   std::vector<std::string> settings_files;  // The default one, then the one in use if that is another.
   std::string profile_directory;            // Of the user's own.
   std::vector<std::string> profile_files;   // That this launch or another would read.
+  std::vector<std::string> projects;        // Where names are protected, besides `directory`.
   std::vector<std::string> guarded_files;   // An embedding program's, which are as precious as our own.
   std::vector<std::string> secret_files;
   std::vector<std::string> login_files;  // The settings files and profiles that hold the login of a parent proxy.

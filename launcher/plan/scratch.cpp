@@ -25,12 +25,25 @@ Result<std::vector<Rule>> scratch_rules(const FilesystemSettings& lists, std::sp
     auto readings = read_entry({.text = entry.text, .literal = true}, Effect::allow, caller, files);
     if (!readings) return failure_of(readings);
     const std::string real = resolve(files, *readings->path).whole;
-    // Whoever works in /tmp does not expect a profile to throw the work away.
+    // Whoever works in /tmp does not expect one of our profiles to throw the work away.
     const auto is_the_same = [&](const Rule& root) { return resolve(files, root.path).whole == real; };
-    if (entry.profile.empty() || std::ranges::none_of(writable_roots, is_the_same))
+    if (!entry.is_shipped() || std::ranges::none_of(writable_roots, is_the_same))
       rules.push_back({std::move(*readings->path), entry_origin("scratch", entry)});
   }
   return rules;
+}
+
+bool lies_in_scratch(std::string_view path, std::span<const Rule> scratch, std::span<const Rule> writable_roots,
+                     const Files& files) {
+  const auto nearest = [&](std::span<const Rule> rules) {
+    std::size_t longest = 0;
+    for (const Rule& rule : rules) {
+      const std::string real = resolve(files, rule.path).whole;
+      if (is_within(path, real)) longest = std::max(longest, real.size());
+    }
+    return longest;
+  };
+  return nearest(scratch) >= std::max<std::size_t>(nearest(writable_roots), 1);
 }
 
 void add_scratch(std::span<const Rule> scratch, const Files& files, RuleResolver& rules,

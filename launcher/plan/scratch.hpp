@@ -18,4 +18,8 @@ void add_scratch(std::span<const Rule> scratch, const Files& files, RuleResolver
 // Fails if what `origin` allows in `directory` would be written to scratch space, and so be lost.
 [[nodiscard]] Result<> check_is_kept(std::string_view origin, const std::string& directory, const PathRules& rules);
 
+// Whether a write there would be lost, before the rules have been put together.
+[[nodiscard]] bool lies_in_scratch(std::string_view path, std::span<const Rule> scratch,
+                                   std::span<const Rule> writable_roots, const Files& files);
+
 }  // namespace srt::launcher

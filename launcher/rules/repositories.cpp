@@ -40,7 +40,7 @@ void RepositoryFinder::look_in_and_above(std::string_view directory) {
   std::ignore = shared_settings();  // Other repositories obey these too.
   for (; looked_in_.emplace(directory).second; directory = parent_of(directory)) {
     const std::string dot_git = join(directory, ".git");
-    const bool is_top_level = is_within(protection_.directory, directory);
+    const bool is_top_level = protection_.is_top_level_or_above(directory);
     const Kind kind = resolve(files_, dot_git).kind;
     if (kind == Kind::file && (is_top_level || !is_own_(dot_git))) found_.push_back({Role::pointer, dot_git});
     if (is_top_level && kind == Kind::absent) found_.push_back({Role::directory, dot_git});
@@ -59,7 +59,7 @@ void RepositoryFinder::follow(const std::string& dot_git) {
   const auto directory = read_git_pointer(files_, dot_git);
   if (!directory) return;
   found_.push_back({Role::nested_pointer, dot_git});
-  const bool may_go = name_of(parent_of(*directory)) == "worktrees" && !is_within(protection_.directory, work_tree);
+  const bool may_go = name_of(parent_of(*directory)) == "worktrees" && !protection_.is_top_level_or_above(work_tree);
   add_directory(*directory, work_tree, may_go ? Role::worktree_hooks : Role::hooks);
 }
 

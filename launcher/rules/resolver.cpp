@@ -252,9 +252,11 @@ std::vector<Match> survey(const PathRules& rules, const std::optional<Protection
     if (has_any(wanted, purpose)) search.add(directory, text, purpose, origin);
   }
   if (protection && has_any(wanted, Purpose::protected_name)) {
-    const Standing standing = rules.standing_of(protection->directory);
-    const bool may_write_there = has_any(standing.above | standing.below | standing.pending, Purpose::allow_write);
-    if (may_write_there) seek_protected_names(*protection, search);
+    for (const std::string& top : protection->directories) {
+      const Standing standing = rules.standing_of(top);
+      const bool may_write_there = has_any(standing.above | standing.below | standing.pending, Purpose::allow_write);
+      if (may_write_there) seek_protected_names(*protection, top, search);
+    }
   }
   return std::move(search).run();
 }

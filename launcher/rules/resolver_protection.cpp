@@ -12,11 +12,13 @@ void RuleResolver::protect(Protection protection) {
 void RuleResolver::resolve_protection() {
   if (!book_.protection || !repositories_) return;
   const Protection& protection = *book_.protection;
-  for (const auto& [name, is_directory] : protected_names) {
-    const IfAbsent if_absent = is_directory ? IfAbsent::stand_in_for_directory : IfAbsent::stand_in_for_file;
-    if (protection.protects(name)) protect_name(join(protection.directory, name), Purpose::deny_write, if_absent);
+  for (const std::string& top : protection.directories) {
+    for (const auto& [name, is_directory] : protected_names) {
+      const IfAbsent if_absent = is_directory ? IfAbsent::stand_in_for_directory : IfAbsent::stand_in_for_file;
+      if (protection.protects(name)) protect_name(join(top, name), Purpose::deny_write, if_absent);
+    }
+    repositories_->look_in_and_above(top);
   }
-  repositories_->look_in_and_above(protection.directory);
   for (const std::string& root : protection.roots) {
     repositories_->look_in_and_above(root);
     if (enforcer_ == Enforcer::broker) add(join(root, ".git"), Purpose::repository, protected_origin);

@@ -28,7 +28,7 @@ struct Launch {
   json::Value network_settings;
   bool debug = false;
   std::optional<int> control_fd;
-  std::optional<int> end_with;             // A process id.
+  std::vector<int> end_with;               // Process ids.
   std::chrono::seconds time_to_approve{};  // Zero without --ask.
   std::string settings_file;               // Where srt-ctl saves an approval. It need not exist.
   bool masks_lack_hosts = false;

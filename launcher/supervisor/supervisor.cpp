@@ -99,9 +99,7 @@ class Supervisor {
  private:
   OrFailure<Ending> run_sandbox(ProxyLink to_shared_proxy) {
     const FilePlan& files = launch_.plan.files;
-    auto owner = launch_.end_with ? during(Stage::other, watch_process(*launch_.end_with)) : Fd();
-    if (!owner) return failure_of(owner);
-    owner_ = std::move(*owner);
+    if (auto watched = during(Stage::other, watch_owners()); !watched) return failure_of(watched);
     auto ends = during(Stage::other, Channel::pair());
     if (!ends) return failure_of(ends);
     auto to_broker =
@@ -133,6 +131,15 @@ class Supervisor {
     reply_to_console(proxies.network());  // Its last change may be what let the command end.
     if (!forced) return std::unexpected(forced.error());
     return *forced ? **forced : await_ending(*init, channel);
+  }
+
+  Result<> watch_owners() {
+    for (const pid_t id : launch_.end_with) {
+      auto owner = watch_process(id);
+      if (!owner) return failure_of(owner);
+      owners_.push_back(std::move(*owner));
+    }
+    return {};
   }
 
   OrFailure<Ending> await_ending(Child& init, InitChannel& channel) {
@@ -200,25 +207,15 @@ class Supervisor {
 
   // Until the command has ended. If it gives an ending of its own, or fails, init is still running.
   OrFailure<std::optional<Ending>> watch(const Running& running) {
-    enum Source : std::uint8_t {
-      ended,
-      signalled,
-      updated,
-      wrote,
-      error_room,
-      file_room,
-      continued,
-      told,
-      orphaned,
-      of_console
-    };
+    enum Source : std::uint8_t { ended, signalled, updated, wrote, error_room, file_room, continued, told, of_owners };
     const auto& [init, channel, proxies, broker, terminal, stand_ins] = running;
     Deadline last_chance;
     Deadline head_start = launch_.expects_traffic ? Deadline(life_of_trivial_command) : Deadline();
     for (;;) {
       std::vector<pollfd> found{{init.exit_fd(), POLLIN}, {signals_.fd(), POLLIN}, control_.interest(),
                                 broker.interest(),        errors_.interest(),      violations_.interest(),
-                                terminal.interest(),      channel.interest(),      {owner_.get(), POLLIN}};
+                                terminal.interest(),      channel.interest()};
+      for (const Fd& owner : owners_) found.push_back({owner.get(), POLLIN});
       console_.add_interests(found);
       proxies.add_interests(found);
       const bool has_news = (head_start.is_set() ? head_start : last_chance).poll(found);
@@ -229,7 +226,8 @@ class Supervisor {
       }
       if (found[signalled].revents != 0) pass_on_signal(channel);
       if (found[ended].revents != 0) break;
-      if (found[orphaned].revents != 0) return Ending{exit_status(SIGKILL)};
+      const auto owners = std::span(found).subspan(of_owners, owners_.size());
+      if (std::ranges::any_of(owners, &pollfd::revents)) return Ending{exit_status(SIGKILL)};
       if (found[continued].revents != 0) terminal.pass_on_continue();
       if (found[told].revents != 0 && running.follow_init()) break;
       if (auto taken = found[updated].revents != 0 ? take_update(proxies) : Result<>(); !taken) {
@@ -237,7 +235,7 @@ class Supervisor {
         channel.signal_command(SIGTERM);
         last_chance = Deadline(time_to_terminate);
       }
-      proxies.attend(console_.attend(std::span(found).subspan(of_console)));
+      proxies.attend(console_.attend(std::span(found).subspan(of_owners + owners.size())));
       pass_on_orders(proxies);
       if (found[wrote].revents != 0) report_writes(broker, proxies);
       if (!broker.health()) return std::unexpected(broker.health().error());
@@ -265,7 +263,7 @@ class Supervisor {
 
   Launch& launch_;
   ProxySockets published_;  // Until the proxy gets them.
-  Fd owner_;                // Of --end-with.
+  std::vector<Fd> owners_;  // Of --end-with.
   CallersSignals signals_;
   ReportWriter errors_{STDERR_FILENO};
   Console console_;

@@ -32,9 +32,12 @@ filesystem:
     - ~/.gradle/gradle.properties
     # Models and databases
     - ~/.claude.json
+    - ~/.claude.json.backup
+    - ~/.claude/backups
     - ~/.claude/.credentials.json
     - ~/.codex/auth.json
     - ~/.cache/huggingface/token
+    - ~/.cache/huggingface/stored_tokens
     - ~/.pgpass
     - ~/.my.cnf
     # Browsers and mail

@@ -15,6 +15,9 @@ struct PathEntry {
   std::string text;
   bool literal = false;  // Never a pattern.
   std::string profile;   // That it came from, if any.
+
+  // Any other profile goes by its path.
+  [[nodiscard]] bool is_shipped() const { return !profile.empty() && !profile.contains('/'); }
 };
 
 struct FilesystemSettings {

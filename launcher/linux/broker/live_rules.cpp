@@ -85,7 +85,8 @@ void LiveRules::resolve_again() {
   if (!ignores_case_) return;
   rules_in_lower_case_ = rules_.in_lower_case();
   protection_in_lower_case_ = plan_.book.protection;
-  if (protection_in_lower_case_) protection_in_lower_case_->directory = lowered(protection_in_lower_case_->directory);
+  if (!protection_in_lower_case_) return;
+  for (std::string& directory : protection_in_lower_case_->directories) directory = lowered(directory);
 }
 
 Verdict LiveRules::ask(const std::function<Verdict(const Judge&)>& question) {

@@ -87,6 +87,7 @@ class RootBuilder {
 
   bool mount_region(const Region& region) {
     const std::string& path = region.path;
+    if (region.cover == Region::Cover::omitted) return true;
     if (region.mask && !scaffold_.make_file(scaffold_.name_for(region, path), *region.mask)) return false;
     if (path == "/") {
       root_ = tree_for(region, /*is_directory=*/true);

@@ -66,7 +66,9 @@ Fd Scaffold::cover_for(std::string_view path, bool is_directory) const {
   const bool is_planned = region.path == path && region.is_made_up() && region.is_directory == is_directory;
   const std::string name = is_planned ? name_for(region, path) : "empty";
   if (is_directory) {
-    return make(name, S_IFDIR | (region.access == Access::scratch ? 0700 : 0755)) ? at(root_, name) : Fd();
+    const bool is_unsearchable = is_planned && region.cover == Region::Cover::unsearchable;
+    const mode_t usual = region.access == Access::scratch ? 0700 : 0755;
+    return make(name, S_IFDIR | (is_unsearchable ? 0444 : usual)) ? at(root_, name) : Fd();
   }
   Fd content = is_planned && region.mask ? at(root_, name) : Fd();
   return content ? std::move(content) : at(root_, "closed");

@@ -33,6 +33,7 @@ class SRT_API SandboxedCommand {
   [[nodiscard]] const std::vector<std::string>& warnings() const;     // What the overrides ask for in vain.
 
   // From now on, argv() and shell_line() give a sandbox that ends when this process does, however that comes about.
+  // The line's also ends with the shell that runs it.
   void end_with_this_process();
 
  private:

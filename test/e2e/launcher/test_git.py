@@ -193,3 +193,33 @@ def test_hooks_and_configuration_can_be_released(box, clone):
     attempts = ["touch .git/hooks/x", "git config a.b c"]
     assert box.succeeding(attempts, unprotect=[".git/hooks"]) == attempts[:1]
     assert box.succeeding(attempts, unprotect=[".git/config"]) == attempts[1:]
+
+
+@pytest.mark.parametrize("version", [2, 4])
+@pytest.mark.parametrize("entry", ["secrets", "secrets/**", "**/secrets"])
+def test_what_a_hidden_directory_holds_is_not_committed_as_deleted(box, clone, entry, version):
+    box.host(f"""mkdir secrets; echo key > secrets/key; touch secret; git add .; git commit -qm key
+                 git update-index --index-version {version}""")
+    assert box.ok("ls secrets; echo b > a; git commit -qam a; touch b; git add -A; git commit -qm b", denyRead=[entry]) == ""
+    assert box.host("git diff --name-only HEAD~2").split() == ["a", "b"]
+
+
+def test_a_tracked_directory_that_is_only_partly_hidden_draws_a_warning(box, clone):
+    box.host("mkdir secrets; echo key | tee secrets/key secrets/public; git add .; git commit -qm key")
+    result = box.run("cat secrets/public", denyRead=["secrets"], allowRead=["secrets/public"])
+    assert result.stdout == "key\n" and "for deleted" in result.stderr
+
+
+def test_a_subdirectory_finds_its_repository_in_scratch_space(box, clone):
+    box.host("mkdir src")
+    argv = box.argv("--profile", "git", "-c", "touch new; git add new; git commit -qm new", scratch=[str(box.root)])
+    box.execute(argv, cwd=box.project / "src").check_returncode()
+    assert box.host("git log -1 --format=%s; git status --short") == "new\n"
+
+
+@pytest.mark.parametrize("place", ["../tree", "src"])
+def test_a_commit_is_lost_with_the_edits_that_it_records(box, clone, place):
+    box.host("mkdir src; git worktree add -q ../tree topic")
+    argv = box.argv("--profile", "git", "-c", "touch new; git add new; git commit -qm new", scratch=["."])
+    box.execute(argv, cwd=(box.project / place).resolve()).check_returncode()
+    assert box.host(f"cd {place}; git log --all --format=%s; git status --short") == "a\n"

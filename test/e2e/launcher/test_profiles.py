@@ -26,6 +26,20 @@ def test_secrets_hides_keys_and_variables(box):
     assert with_profile(box, "secrets", script, "--allow-read", "~/.ssh/id").stdout == "plain\nkept\n"
 
 
+def test_secrets_hides_copies_and_moved_directories(box):
+    box.env.update(XDG_CONFIG_HOME=f"{box.other}/con[f]ig/", XDG_DATA_HOME=f"{box.home}/.local/share")
+    paths = "~/.claude/backups/one ~/.claude.json.backup $XDG_CONFIG_HOME/gh/hosts.yml $XDG_DATA_HOME/keyrings/login"
+    box.host(f"for path in {paths}; do mkdir -p ${{path%/*}}; echo token > $path; done")
+    result = with_profile(box, "secrets", f"cat {paths}; echo ran")
+    assert result.stdout == "ran\n" and "srt-launch:" not in result.stderr
+
+
+def test_a_file_that_a_profile_hides_is_absent_since_tools_stop_at_a_closed_one(box):
+    box.host("echo token > ~/.npmrc; echo token > ~/.yarnrc.yml")
+    result = with_profile(box, "secrets", "cat ~/.npmrc ~/.yarnrc.yml; echo x > ~/.npmrc")
+    assert result.stderr.count("No such file") == 2 and (box.home / ".npmrc").read_text() == "token\n"
+
+
 def test_an_allow_list_keeps_only_its_variables_the_basic_ones_and_masks(box):
     box.env.update(CI_JOB="1", CI_KEY="2", OTHER="3", API_KEY="the-real-value")
     top = {

@@ -68,11 +68,14 @@ def test_scratch_space_in_the_project(box, any_enforcer):
     assert tree(box.project) == {"a": False, "a/kept": "", "a/out": False, "a/out/file": "old\n"}
 
 
-def test_the_flag_wins_over_allow_write_but_a_profile_does_not(box):
+def test_the_users_entry_wins_over_allow_write_but_a_shipped_one_does_not(box):
     box.launch("--profile", "git", "--scratch", ".", "touch", "lost").check_returncode()
     (box.other / "p.json").write_text(json.dumps({"filesystem": {"scratch": ["."]}}))
-    box.launch("--profile", f"git,{box.other}/p.json", "touch", "kept").check_returncode()
-    assert os.listdir(box.project) == ["kept"]
+    box.launch("--profile", f"git,{box.other}/p.json", "touch", "lost").check_returncode()
+    assert os.listdir(box.project) == []
+    box.host("mkdir ~/.cache")
+    box.execute(box.argv("--profile", "python", "touch", "kept"), cwd=box.home / ".cache").check_returncode()
+    assert os.listdir(box.home / ".cache") == ["kept"]
 
 
 def test_a_read_deny_holds_inside(box, cache, any_enforcer):

@@ -22,7 +22,7 @@ struct Project {
 
   FakeFiles files;
   PathRules rules;
-  Protection protection{.directory = "/p", .depth = 3};
+  Protection protection{.directories = {"/p"}, .depth = 3};
   PathSet own;
   IsOwn is_own = [this](const std::string& path) { return own.contains(path); };
 };

@@ -1,0 +1,27 @@
+"""A line from wrapWithSandbox, as child_process runs it."""
+
+import pytest
+
+
+@pytest.mark.parametrize("signal", ["SIGTERM", "SIGKILL"])
+@pytest.mark.parametrize("shell", ["dash", "bash"])
+@pytest.mark.parametrize("rest", ["", "; true"])
+def test_killing_the_shell_ends_the_command(node, shell, signal, rest):
+    node(f"""
+    await manager.initialize(settings())
+    const child = spawn(await manager.wrapWithSandbox('echo up; sleep 600') + '{rest}', {{ shell: '{shell}' }})
+    await once(child.stdout, 'data')
+    child.kill('{signal}')
+    await once(child, 'close')
+    """)
+
+
+@pytest.mark.parametrize("broker", ["true", "false"])
+def test_names_stay_protected_where_the_command_was_wrapped(node, broker):
+    node(f"""
+    execSync('git init -q; mkdir -p sub other/.vscode')
+    await manager.initialize(settings({{}}, {{ allowWrite: ['.'], broker: {broker} }}))
+    const paths = '../.mcp.json ../.claude/settings.json ../other/.vscode/x ../.git/hooks/x .mcp.json ../plain'
+    const line = await manager.wrapWithSandbox(`mkdir ../.claude; for path in ${{paths}}; do echo > $path && echo $path; done`)
+    assert.equal(execSync(line, {{ cwd: 'sub', encoding: 'utf8', stdio: 'pipe' }}), '../plain\\n')
+    """)
