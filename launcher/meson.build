@@ -31,6 +31,7 @@ launcher_library = static_library(
   'plan/work_tree.cpp',
   'rules/files.cpp',
   'rules/git_config.cpp',
+  'rules/git_index.cpp',
   'rules/git_review.cpp',
   'rules/glob.cpp',
   'rules/judge.cpp',

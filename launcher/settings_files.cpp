@@ -1,5 +1,6 @@
 #include "launcher/settings_files.hpp"
 
+#include "base/remedy.hpp"
 #include "launcher/additions.hpp"
 #include "launcher/linux/host_files.hpp"
 #include "launcher/plan/environment.hpp"

@@ -170,9 +170,13 @@ call of another ABI, as from a 32-bit program, kills the process.
 Everything can be read except *denyRead*, whose paths are _hidden_. The most
 specific entry wins, and *allowRead* wins a tie. *allowWrite* reopens a path
 below a denied one, but loses a tie, with a warning. A hidden directory looks
-empty and a hidden file cannot be opened; a write to either fails. If git tracks
-files in a hidden directory, that cannot be entered, or git would commit their
-deletion; where part of it is reopened, a warning says so.
+empty and a hidden file cannot be opened; a write to either fails.
+
+Git would commit the deletion of what a hidden directory holds. So one in which
+git tracks files at launch cannot be entered. Nor can any in a work tree whose
+index is split or over 512 KiB, about 5,000 files, since reading that would slow
+the launch. If part of such a directory is reopened, it can be entered, and the
+launch warns.
 
 Nothing can be written except *allowWrite*, whose directories are the _writable
 trees_, and *denyWrite* always wins. Also writable are _/dev/shm_ (private),
@@ -237,6 +241,7 @@ entries appear, including those made later. The directories above get mirrors
 too, up to one that holds the home or the working directory, or that lies
 directly in _/_. A mirror leaves out the files that a profile or *credentials*
 denies, since many tools can do without a file but stop at one that is closed.
+One that git tracks stays closed.
 
 Inside the writable trees, and for patterns, a new or replaced file is hidden
 within 50 ms, or 2 seconds where the file system sends no events, as with NFS

@@ -60,7 +60,7 @@ Result<Plan> make_plan(const Settings& settings, const Caller& caller, const Fil
   if (auto set = set_variables(inherited, settings.environment, caller.home); !set) return failure_of(set);
   if (auto done = credentials.protect_variables(inherited); !done) return failure_of(done);
   if (auto planned = plan_files(plan, settings, caller, files, credentials); !planned) return failure_of(planned);
-  keep_tracked_directories(plan, files);
+  keep_tracked_files(plan, files);
   fit_proxy_to_files(plan, settings, files);
   if (auto done = plan_environment(plan, std::move(inherited), settings, caller, files); !done) return failure_of(done);
   plan_ssh(plan, caller, files, secrets);

@@ -1,51 +1,50 @@
 #include "launcher/plan/work_tree.hpp"
 
 #include <array>
+#include <map>
 
 #include "base/units.hpp"
+#include "launcher/rules/git_index.hpp"
 #include "launcher/rules/repositories.hpp"
 
 namespace srt::launcher {
 namespace {
 
 constexpr std::size_t max_git_index_size = 256 * mib;
+constexpr std::size_t max_index_size_at_launch = 512 * kib;  // About 5,000 files. More would slow each launch.
 
-// It only searches the bytes of git's index, so each answer is a good guess.
-class WorkTree {
+std::optional<std::string_view> top_of_work_tree(std::string_view directory, const Files& files) {
+  for (; files.kind(join(directory, ".git")) == Kind::absent; directory = parent_of(directory)) {
+    if (directory == "/") return std::nullopt;
+  }
+  return directory;
+}
+
+class TrackedFiles {
  public:
-  WorkTree(std::string_view directory, const Files& files) : files_(files), top_(directory) {
-    while (top_ != "/" && files.kind(join(top_, ".git")) == Kind::absent) top_ = parent_of(top_);
-    if (top_ == "/") top_ = directory;
-  }
+  TrackedFiles(const Files& files, std::size_t max_index_size) : files_(files), max_index_size_(max_index_size) {}
 
-  [[nodiscard]] std::string_view top() const { return top_; }
-
-  // In the index a path follows its length, and ends with a NUL.
-  [[nodiscard]] bool tracks_file(std::string_view path) {
-    path = relative_to(top_, path);
-    return index().contains(static_cast<char>(path.size()) + std::string(path) + '\0');
-  }
-
-  // Version 4 leaves out the start of each path, and a split index has the paths in another file.
-  [[nodiscard]] bool may_track_within(std::string_view directory) {
-    constexpr std::string_view version_4("DIRC\0\0\0\4", 8);
-    constexpr std::string_view split_mark("link\0", 5);
-    if (!is_within(parent_of(directory), top_)) return false;
-    return index().contains(std::string(relative_to(top_, directory)) + '/') || index().starts_with(version_4) ||
-           index().contains(split_mark);
+  // Also true if the index is too large to tell, or cannot be read.
+  [[nodiscard]] bool may_be_in(const Region& region) {
+    const auto top = top_of_work_tree(parent_of(region.path), files_);
+    if (!top || region.path == "/") return false;
+    if (!indexes_.contains(*top)) indexes_.emplace(*top, read_index(join(*top, ".git")));
+    const std::optional<GitIndex>& index = indexes_.at(*top);
+    const std::string_view path = relative_to(*top, region.path);
+    return !index || (region.is_directory ? index->has_file_within(path) : index->has_file(path));
   }
 
  private:
-  const std::string& index() {
-    if (index_) return *index_;
-    const std::string dot_git = join(top_, ".git");
-    const std::string path = join(read_git_pointer(files_, dot_git).value_or(dot_git), "index");
-    return index_.emplace(files_.read(resolve(files_, path).path, max_git_index_size).value_or(""));
+  [[nodiscard]] std::optional<GitIndex> read_index(const std::string& dot_git) const {
+    const Resolved file = resolve(files_, join(read_git_pointer(files_, dot_git).value_or(dot_git), "index"));
+    if (!file.exists()) return GitIndex();
+    const auto bytes = files_.read(file.path, max_index_size_);
+    return bytes ? GitIndex::parse(*bytes) : std::nullopt;
   }
 
   const Files& files_;
-  std::string_view top_;
-  std::optional<std::string> index_;
+  std::size_t max_index_size_;
+  std::map<std::string_view, std::optional<GitIndex>> indexes_;  // By the top of the work tree.
 };
 
 // Repositories usually have these.
@@ -65,20 +64,23 @@ bool shows_something_within(const FilePlan& plan, const Region& region) {
 
 bool has_border_below_repository(const Plan& plan, const Files& files) {
   const auto is_made_up = [&](std::string_view path) { return plan.files.region_of(path).is_made_up(); };
-  const std::string_view top = WorkTree(plan.directory, files).top();
-  if (files.kind(join(top, ".git")) == Kind::absent) return false;
+  const auto top = top_of_work_tree(plan.directory, files);
+  if (!top) return false;
   std::string_view path = plan.directory;
   while (path != top && !is_made_up(path)) path = parent_of(path);
   return is_made_up(path);
 }
 
-void keep_tracked_directories(Plan& plan, const Files& files) {
-  WorkTree tree(plan.directory, files);
+void keep_tracked_files(Plan& plan, const Files& files) {
+  using enum Region::Cover;
+  TrackedFiles at_a_glance(files, max_index_size_at_launch);
+  TrackedFiles tracked(files, max_git_index_size);
   for (Region& region : plan.files.regions) {
-    if (region.access != Access::hidden || !region.is_directory || !tree.may_track_within(region.path)) continue;
+    const bool looks_deleted = region.is_directory ? region.access == Access::hidden : region.cover == omitted;
+    if (!looks_deleted || !at_a_glance.may_be_in(region)) continue;
     if (!is_within(plan.directory, region.path) && !shows_something_within(plan.files, region)) {
-      region.cover = Region::Cover::unsearchable;
-    } else {
+      region.cover = region.is_directory ? unsearchable : usual;
+    } else if (tracked.may_be_in(region)) {
       plan.warnings.push_back(
           fmt::format("{}: git takes tracked files that it hides for deleted, and may commit that", region.origin));
     }
@@ -86,15 +88,16 @@ void keep_tracked_directories(Plan& plan, const Files& files) {
 }
 
 std::vector<std::string> warn_of_hidden_tracked_files(const Plan& plan, const Files& files) {
-  WorkTree tree(plan.directory, files);
+  const std::string_view top = top_of_work_tree(plan.directory, files).value_or(plan.directory);
+  TrackedFiles tracked(files, max_git_index_size);
   std::vector<std::string> warnings;
   for (const Region& region : plan.files.regions) {
     const bool is_matched = region.access == Access::hidden && !plan.files.rules.has(region.path, Purpose::named);
-    if (!is_matched || region.is_directory || !is_within(region.path, tree.top())) continue;
-    if (!is_template(region.path) && !tree.tracks_file(region.path)) continue;
+    if (!is_matched || region.is_directory || !is_within(region.path, top)) continue;
+    if (!is_template(region.path) && !tracked.may_be_in(region)) continue;
     warnings.push_back(
         fmt::format("{} hides {}, and git fails on a tracked file that it cannot read; list it in allowRead",
-                    region.origin, relative_to(tree.top(), region.path)));
+                    region.origin, relative_to(top, region.path)));
   }
   return warnings;
 }

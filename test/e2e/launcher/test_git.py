@@ -195,13 +195,49 @@ def test_hooks_and_configuration_can_be_released(box, clone):
     assert box.succeeding(attempts, unprotect=[".git/config"]) == attempts[1:]
 
 
-@pytest.mark.parametrize("version", [2, 4])
-@pytest.mark.parametrize("entry", ["secrets", "secrets/**", "**/secrets"])
-def test_what_a_hidden_directory_holds_is_not_committed_as_deleted(box, clone, entry, version):
-    box.host(f"""mkdir secrets; echo key > secrets/key; touch secret; git add .; git commit -qm key
-                 git update-index --index-version {version}""")
-    assert box.ok("ls secrets; echo b > a; git commit -qam a; touch b; git add -A; git commit -qm b", denyRead=[entry]) == ""
-    assert box.host("git diff --name-only HEAD~2").split() == ["a", "b"]
+INDEXES = {
+    "usual": "true",
+    "version 3": "touch later; git add -N later",
+    "version 4": "git update-index --index-version 4",
+    "sha256": "rm -rf .git; git init -q --object-format=sha256; git add .; git commit -qm key",
+    "split": "git update-index --split-index",
+    "large": "mkdir many; (cd many; seq -f %0200g 2100 | xargs touch); git add .; git commit -qm many",
+}
+
+
+@pytest.fixture
+def secrets(box, clone):
+    box.host("mkdir -p secrets docs/private; touch secret secrets/key docs/private/a; git add .; git commit -qm key")
+
+
+@pytest.mark.parametrize("entry, index", [("secrets/**", "usual"), ("**/secrets", "usual"),
+                                          *(("secrets", name) for name in INDEXES)])
+def test_what_a_hidden_directory_holds_is_not_committed_as_deleted(box, secrets, entry, index):
+    box.host(INDEXES[index])
+    script = "ls secrets; echo b > a; git commit -qam a; touch b; git add -A; git commit -qm b"
+    assert box.ok(script, denyRead=[entry]) == ""
+    assert box.host("git diff --name-only HEAD~2 -- . :^later").split() == ["a", "b"]
+
+
+@pytest.mark.parametrize("index", ["usual", "version 3", "version 4", "sha256"])
+def test_a_hidden_directory_that_git_does_not_track_can_be_entered(box, secrets, index):
+    box.host(f"{INDEXES[index]}; mkdir private")
+    box.ok("cd private; ls -la", denyRead=["private"])
+
+
+@pytest.mark.parametrize("content", ["", "DIRC", "DIRC\\0\\0\\0\\4\\377\\377\\377\\377"])
+def test_a_damaged_index_is_taken_to_track_everything(box, secrets, content):
+    box.host(f"printf '{content}' > .git/index")
+    box.ok("ls secrets; ! cd secrets", denyRead=["secrets"])
+
+
+def test_nothing_hidden_looks_deleted_in_a_mirror_or_a_nested_repository(box, secrets):
+    box.host("git clone -q . docs/nested")
+    top = {"credentials": {"files": [{"path": "../secret", "mode": "deny"}]}}
+    argv = box.argv("-c", "git diff --name-status --diff-filter=D; git -C nested diff --name-status", top=top,
+                    denyRead=["nested/secrets"])
+    result = box.execute(argv, cwd=box.project / "docs")
+    assert (result.returncode, result.stdout) == (0, "")
 
 
 def test_a_tracked_directory_that_is_only_partly_hidden_draws_a_warning(box, clone):

@@ -22,6 +22,7 @@ def test_names_stay_protected_where_the_command_was_wrapped(node, broker):
     execSync('git init -q; mkdir -p sub other/.vscode')
     await manager.initialize(settings({{}}, {{ allowWrite: ['.'], broker: {broker} }}))
     const paths = '../.mcp.json ../.claude/settings.json ../other/.vscode/x ../.git/hooks/x .mcp.json ../plain'
-    const line = await manager.wrapWithSandbox(`mkdir ../.claude; for path in ${{paths}}; do echo > $path && echo $path; done`)
+    const script = `mkdir ../.claude; for path in ${{paths}}; do echo > $path && echo $path; done`
+    const line = await manager.wrapWithSandbox(script)
     assert.equal(execSync(line, {{ cwd: 'sub', encoding: 'utf8', stdio: 'pipe' }}), '../plain\\n')
     """)
