@@ -446,7 +446,8 @@ so a bad CA fails here as it would at launch.
 The sandbox has only a loopback interface of its own. Ports 3128 (HTTP) and 1080
 (SOCKS5) there, on 127.0.0.1 and ::1, belong to a private *srt-proxy*, which is
 looked for beside *srt-launch* and never on *PATH*. Its messages appear on
-stderr. If it ends, connections are refused.
+stderr. If it ends, connections are refused. A SOCKS client may look a name up
+itself, and send the address that it gets.
 
 The proxy starts at the first connection or lookup, or after 3 ms if
 *allowedDomains* has an entry. It starts before the command, which waits until

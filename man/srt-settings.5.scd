@@ -110,7 +110,7 @@ lists too.
 An unknown key is an error if it looks meant to restrict something: it is a
 misspelt or misplaced form of a key that does, such as *denyWrtie* or
 *injectHost*; it holds such a key that is used nowhere else; or it starts with
-deny, denied, block, blacklist, disallow or forbid. So is any unknown key in a
+deny, denied, block, blacklist, disallow or forbid, or ends in Deny. So is any unknown key in a
 literal path entry, in a request rule, in the keys that *srt-appliance*(5)
 describes, and in *credentials* outside the items of *files* and *envVars*.
 Other unknown keys draw a warning, so a file from a newer version still loads.
@@ -123,8 +123,9 @@ draw a warning. The message says what to write.
 - A rule's path with a query, a fragment, a stray space or {a,b}, or one that
   *REQUEST RULES* says servers may read in different ways.
 - A _path_ with a variable ($HOME, %HOME%), ~user/, {a,b} or white space at an
-  end, a Windows path or a URL. For a file that has such a name, write a literal
-  entry.
+  end, a Windows path or a URL. Likewise one with a shell's quotes or escaped
+  spaces, or that looks like two paths. For a file that has such a name, write a
+  literal entry.
 
 An item of *unless* with neither *path* nor *when* is an error too, since it
 would spare every request. So is an entry of *stripResponseHeaders* that is not
@@ -443,16 +444,18 @@ reads their values once; *inject* is for *srt-proxy*, and an error under
 	UUID, and padding up to the secret's length. It needs *tlsTerminate* or
 	*allowPlaintextInject*, or a shared proxy that terminates TLS.
 
-A masked path is one file, never a pattern, and reads as a read-only copy. Its
-final line ending is no part of the secret. The file is hidden instead if it is
+A variable that is empty stays so.
+
+A masked path is one file (a pattern stops the launch), and reads as a read-only copy. Its
+byte order mark and final line endings are no part of the secret. The file is hidden instead if it is
 missing at launch, unreadable or under a read deny, and with a warning if it is
 not a regular file in UTF-8. When the host replaces the file, the command keeps
 the copy, as *Reads* in *srt-launch*(1) describes for a denied one. Entries for
 the same thing apply in turn, and a deny wins. A mask may have these keys:
 
 *injectHosts*: list of _host_, with no port and no brackets
-	The hosts that get the real value; *allowedDomains* must cover them, and
-	*excludeDomains* must not. If *allowedDomains* has just one name at launch,
+	The hosts that get the real value; *allowedDomains* or an allow rule must
+	cover them, and *excludeDomains* must not. If *allowedDomains* has just one name at launch,
 	or no name and just one address, that is the default. If it has several or a
 	wildcard, a mask without this key stops the launch.
 
@@ -493,7 +496,7 @@ is.
 An AWS secret key is used only to sign, and is never sent. A masked value counts
 as one if it is the secret of a pair in *awsPairs*, or if its variable, or its
 key in a file, has *secret_access_key* in its name, in any case and with or
-without the \_.
+without the \_. Only keys in variables can sign, so one in a file draws a warning.
 
 *allowPlaintextInject*: boolean
 	Also replaces sentinels in plain HTTP.
@@ -546,7 +549,7 @@ A host that may get a secret could repeat it. So the proxy reads all that such a
 host sends, and replaces the secret with its sentinel or placeholder, or else
 with a \* for each byte. That includes the last 4 former values of an *inject*
 secret. A secret is found as it is, with the escapes of JSON or of URLs, and in
-base64. A header with a secret in its name is dropped. Where a length must stay,
+unbroken base64. A header with a secret in its name is dropped. Where a length must stay,
 as in a range or a message of gRPC, the sentinel is cut or padded with \*.
 
 Compression

@@ -97,7 +97,7 @@ Result<> CredentialPlanner::protect_variables(Environment& environment) {
   std::map<std::string, std::size_t> masked_whole;  // With their positions in `secrets_`.
   for (const CredentialEntry& entry : settings_.env_vars) {
     const auto value = find_variable(environment, entry.name);
-    if (!value) continue;
+    if (!value || value->empty()) continue;  // With a sentinel, the command would take it to have a credential.
     Text& text = texts.try_emplace(entry.name, std::string(*value)).first->second;
     Result<Masked> masked = mask_variable(entry, text.shown, randomness_for(entry, text.secrets.size()));
     if (masked && is_aws_secret_key(entry)) {
@@ -148,6 +148,8 @@ Result<> CredentialPlanner::mask_files(const Caller& caller, const Files& files,
       warnings_.push_back(fmt::format("{}: is not masked, since it is in /dev or /proc", rule.origin));
       continue;
     }
+    if (file.kind == Kind::absent && entry.name.find_first_of("*?") != std::string::npos)
+      return fail("{}: a masked path is never a pattern; name each file, or use the mode deny", rule.origin);
     // The command could open up a closed directory of the caller's.
     if (file.kind == Kind::unknown && files.is_callers(file.path)) rules.conceal(rule);
     if (file.kind == Kind::absent) rules.conceal(rule);  // Should it appear, there would be no sentinel for it.
@@ -164,6 +166,12 @@ Result<> CredentialPlanner::mask_files(const Caller& caller, const Files& files,
               take(entry, rule.origin, mask_file(entry, text.shown, randomness_for(entry, text.secrets.size())), text);
           !taken) {
         return taken;
+      }
+      if (std::ranges::any_of(text.secrets, &Secret::signs_only)) {
+        warnings_.push_back(
+            fmt::format("{}: requests are not signed again with an AWS key in a file, so they will fail; "
+                        "put it in masked variables",
+                        rule.origin));
       }
       total_size += std::max(size, text.shown.size());
     }

@@ -189,9 +189,11 @@ class Masker {
   bool has_found_token_ = false;  // With one of the claims, if any are named.
 };
 
-std::string_view without_line_ending(std::string_view text) {
-  if (text.ends_with('\n')) text.remove_suffix(text.ends_with("\r\n") ? 2 : 1);
-  return text;
+// Without what an editor puts around it.
+std::string_view bare_text_of(std::string_view content) {
+  constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
+  if (content.starts_with(byte_order_mark)) content.remove_prefix(byte_order_mark.size());
+  return content.substr(0, content.find_last_not_of("\r\n") + 1);
 }
 
 }  // namespace
@@ -215,7 +217,7 @@ Result<Masked> mask_variable(const CredentialEntry& entry, std::string_view valu
 Result<Masked> mask_file(const CredentialEntry& entry, std::string_view content, const Random& random) {
   Masker masker(entry, content, random);
   if (!entry.extract && entry.decode == CredentialEntry::Decode::none) {
-    masker.mask(without_line_ending(content));
+    masker.mask(bare_text_of(content));
   } else if (auto masked = masker.mask_captures(entry.extract ? *entry.extract : jwt_shape); !masked) {
     return failure_of(masked);
   } else if (entry.mask_duplicates) {

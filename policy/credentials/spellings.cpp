@@ -4,6 +4,7 @@
 #include <set>
 
 #include "base/base64.hpp"
+#include "base/format.hpp"
 #include "base/text.hpp"
 #include "base/utf8.hpp"
 #include "policy/credentials/secrets.hpp"
@@ -22,6 +23,13 @@ std::string with_backslashes_before(std::string_view text, std::string_view esca
     if (escaped.contains(c)) result += '\\';
     result += c;
   }
+  return result;
+}
+
+// Gson and .NET write some punctuation as \u and four digits.
+std::string with_code_points_for(std::string_view text, std::string_view escaped, fmt::format_string<int> form) {
+  std::string result;
+  for (const char c : text) result += escaped.contains(c) ? fmt::format(form, int{c}) : std::string(1, c);
   return result;
 }
 
@@ -45,6 +53,9 @@ std::set<std::string> text_spellings(std::string_view real) {
       percent_decoded(real),  // What is left of it in JSON, if it seems to hold a URL's escape.
       // These are what is left of a URL in a URL, or of JSON in JSON.
       percent_encoded(real, is_unreserved),
+      percent_encoded(real, [&](char c) { return is_unreserved(c) || c == '/'; }),
+      with_code_points_for(with_backslashes_before(real, "\"\\"), "<>&='", "\\u{:04x}"),
+      with_code_points_for(with_backslashes_before(real, "\\"), "<>&+'`\"", "\\u{:04X}"),
       with_backslashes_before(real, "\"\\"),
       with_backslashes_before(real, "\"\\/"),
   };

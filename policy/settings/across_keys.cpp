@@ -14,7 +14,13 @@ using Mode = CredentialEntry::Mode;
 // Tells whether some entry of a list matches every host that a pattern does, ports aside, without scanning the list.
 class Coverage {
  public:
-  explicit Coverage(std::span<const HostPattern> patterns) {
+  // It refers to the patterns, and to the hosts of `rules`.
+  explicit Coverage(std::span<const HostPattern> patterns, const RequestRuleSettings& rules = {}) {
+    for (const auto* grants : {&rules.allow_read, &rules.allow_write}) {
+      for (const GrantEntry& grant : *grants) {
+        for (const RuleTarget& target : grant.targets) entries_.emplace(target.host.kind, target.host.host);
+      }
+    }
     std::vector<IpRange> ranges;
     for (const HostPattern& pattern : patterns) {
       entries_.emplace(pattern.kind, pattern.host);
@@ -45,7 +51,7 @@ class InjectionCheck {
         prefix_(std::move(prefix)),
         can_inject_(tls == Tls::terminated || settings.network.tls_terminate ||
                     settings.credentials.allow_plaintext_inject),
-        allowed_(settings.network.allowed_domains),
+        allowed_(settings.network.allowed_domains, settings.network.rules),
         excluded_(excluded_domains(settings.network)) {
     const auto& allowed = settings.network.allowed_domains;
     const auto hosts = default_inject_hosts(allowed).value_or(allowed);

@@ -1,6 +1,7 @@
 #include "policy/settings/dead_entries.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "base/text.hpp"
 #include "policy/percent.hpp"
@@ -37,6 +38,17 @@ bool has_negated_set(std::string_view path) {
   return path.find(']', start) != std::string_view::npos && path[start + 2] != '-';
 }
 
+// As when YAML folds an item that is indented too far into the one before it, or a comma stands in the wrong place.
+bool has_second_path(std::string_view path) {
+  constexpr std::array joints{" ~/", ",~/", " /", ",/", " ./", ",./", " - ."};
+  return std::ranges::any_of(joints, [&](const char* joint) { return path.contains(joint); });
+}
+
+bool has_shell_quoting(std::string_view path) {
+  const bool is_quoted = path.size() > 1 && (path[0] == '"' || path[0] == '\'') && path.back() == path[0];
+  return is_quoted || path.contains("\\ ");
+}
+
 bool has_outer_space(std::string_view text) { return trimmed(text, " \t\r\n").size() != text.size(); }
 
 // A request for exactly this path, with a letter in place of each wildcard.
@@ -61,6 +73,8 @@ std::string_view remedy_for_dead_path(std::string_view path) {
   if (path.contains("://")) return "write a path, and not a URL";
   if (has_alternatives(path)) return "braces are not expanded, so give each alternative its own entry";
   if (has_negated_set(path)) return "a set cannot be negated, so list what it is to hold";
+  if (has_second_path(path)) return "it looks like two paths, so give each its own entry, and check the indentation";
+  if (has_shell_quoting(path)) return "write the path without the shell's quotes and backslashes";
   if (has_outer_space(path) || path.contains('\n')) return "write one path, with no space or line break around it";
   return {};
 }

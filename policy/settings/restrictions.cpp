@@ -77,10 +77,11 @@ const Restriction* find_restriction(std::string_view key) {
   return found != restrictions.end() ? found : nullptr;
 }
 
-// Whatever follows, such as blockedDomains or denyPaths.
+// Such as blockedDomains, denyPaths or readDeny.
 bool speaks_of_denying(std::string_view key) {
   constexpr std::array<std::string_view, 6> words = {"deny", "denied", "block", "blacklist", "disallow", "forbid"};
-  return std::ranges::any_of(words, [&](std::string_view word) { return starts_with_ignoring_case(key, word); });
+  return key.ends_with("Deny") || key.ends_with("Denied") ||
+         std::ranges::any_of(words, [&](std::string_view word) { return starts_with_ignoring_case(key, word); });
 }
 
 // In `filesystem` these only grant. In `network` they also limit a host to the requests that they cover.
@@ -93,6 +94,14 @@ bool names_a_host(const json::Value& value) {
   const std::string host = text != nullptr ? text->substr(0, text->find('/')) : "";
   const bool could_be_a_directory = host.find_first_of(".:") == std::string::npos && host != "localhost";
   return !could_be_a_directory && HostPattern::parse(host, HostPattern::Form::host_port);
+}
+
+bool holds_credentials(const json::Member& member) {
+  const auto* items = member.key == "files" ? member.value.get<json::Array>() : nullptr;
+  const auto has_mode = [](const json::Value& item) {
+    return item.text_at("mode") == "deny" || item.text_at("mode") == "mask";
+  };
+  return items != nullptr && std::ranges::any_of(*items, has_mode);
 }
 
 // Calls `visit` with each member at any depth.
@@ -126,7 +135,9 @@ std::optional<std::string> UnknownKeys::lost_restriction(const json::Member& mem
 }
 
 std::optional<std::string> UnknownKeys::by_name(const json::Member& member) const {
+  if (knows("filesystem") && (member.key == "profile" || member.key == "profiles")) return "did you mean extends?";
   // Messages name keys with dots, so people write them so.
+  if (member.key == "environment.allow" || member.key == "environment.deny") return "write it inside environment";
   const std::string_view key = std::string_view(member.key).substr(member.key.rfind('.') + 1);
   // Of two that are equally near, the earlier is taken.
   std::vector<std::string_view> candidates;
@@ -156,10 +167,13 @@ std::optional<std::string> UnknownKeys::by_content(const json::Value& value) con
   const Restriction* lost = nullptr;
   for_each_member(value, [&](const json::Member& inner) {
     // A plain word, such as limits or http, could be anybody's key.
-    const bool is_ours = std::ranges::any_of(inner.key, is_upper) || inner.key == "credentials";
+    const bool is_ours =
+        std::ranges::any_of(inner.key, is_upper) || inner.key == "credentials" || holds_credentials(inner);
     const bool restricts = is_ours && (!is_allow_rule_list(inner.key) || names_a_host(inner.value));
     if (lost == nullptr && restricts && !in_effect_.contains(inner.key)) lost = find_restriction(inner.key);
   });
+  if (lost == nullptr && knows("denyRead") && value.find("deny") != nullptr)
+    return "did you mean denyRead or denyWrite?";
   if (lost == nullptr) return std::nullopt;
   return fmt::format("it holds {}, which belongs {}", lost->key, lost->home);
 }

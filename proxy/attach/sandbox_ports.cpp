@@ -32,7 +32,9 @@ SandboxPorts::SandboxPorts(Loop& loop, Ingress& ingress, Recorder& recorder, con
       configuration_(std::move(configuration)),
       name_service_(machine_name(), std::bind_front(&SandboxPorts::might_be_approved, this)),
       dns_(loop, [this](std::string_view query, const Endpoint& /*client*/) { return answer_query(query); }),
-      sessions_(loop, ingress, &sandbox) {}
+      sessions_(loop, ingress, &sandbox) {
+  sandbox.name_at = [this](const IpAddress& address) { return names_.name_at(address, wall_time()); };
+}
 
 Result<> SandboxPorts::check(control::SocketUse use, const Fd& socket, bool trusted) {
   const auto has = [&](int option, int value) { return option_of(socket.get(), SOL_SOCKET, option) == value; };

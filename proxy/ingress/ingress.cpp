@@ -28,6 +28,12 @@ std::optional<Tunnel> with_attempt(std::optional<Tunnel> tunnel, std::unique_ptr
   return tunnel;
 }
 
+// Many SOCKS clients look a name up themselves, and a sandbox's DNS gives addresses that only stand for names.
+std::string host_meant_by(const Client& client, const std::string& host) {
+  const auto address = client.sandbox != nullptr ? IpAddress::parse(host) : std::nullopt;
+  return address ? client.sandbox->name_at(*address).value_or(host) : host;
+}
+
 }  // namespace
 
 std::optional<Arrival> Arrival::admit(Accepted& accepted, std::shared_ptr<const Configuration> configuration,
@@ -103,10 +109,11 @@ Ingress::Negotiation Ingress::speak_http(Client& client, std::unique_ptr<Stream>
 }
 
 Ingress::Negotiation Ingress::speak_socks(Client& client, std::unique_ptr<Stream> stream, Timer& deadline) {
-  const std::optional<socks5::Request> request = co_await read_socks_request(client, recorder_, *stream, deadline);
+  std::optional<socks5::Request> request = co_await read_socks_request(client, recorder_, *stream, deadline);
   if (!request && !deadline.expired()) co_await dismiss(*stream, limits_);
   if (!request) co_return std::nullopt;
   auto attempt = std::make_unique<Attempt>(recorder_, client, Protocol::socks);
+  request->host = host_meant_by(client, request->host);
   attempt->record.aim(request->host, request->port);
   std::optional<Tunnel> tunnel = co_await tunnels_.serve_socks(*attempt, std::move(stream));
   co_return with_attempt(std::move(tunnel), std::move(attempt));

@@ -44,7 +44,8 @@ class Sandbox {
   [[nodiscard]] bool launcher_answers(Question::Kind kind) const {
     return ask_launcher && kind == Question::Kind::host;
   }
-  std::function<Task<control::Answer>(control::Ask)> ask_launcher;  // Only under --ask.
+  std::function<Task<control::Answer>(control::Ask)> ask_launcher;      // Only under --ask.
+  std::function<std::optional<std::string>(const IpAddress&)> name_at;  // To which its DNS gave that address.
 
  private:
   Sandbox() = default;

@@ -40,6 +40,42 @@ class PrivateGitOrigin(GitOrigin):
         return response('WWW-Authenticate: Basic realm="git"', status="401 Unauthorized")
 
 
+def masking_file(path, **keys):
+    return {"network": NETWORK, "top": {"credentials": {"files": [{"path": path, "mode": "mask", **keys}]}}}
+
+
+def test_an_empty_variable_stays_empty(box):
+    box.env["TOKEN"] = ""
+    assert box.ok('echo "[${TOKEN-unset}]"', **masking("TOKEN")) == "[]\n"
+
+
+def test_a_masked_pattern_stops_the_launch(box):
+    result = box.run("true", **masking_file("~/.config/gh/*.yml"))
+    assert result.returncode == 1 and "never a pattern" in result.stderr
+
+
+def test_an_aws_key_in_a_file_draws_a_warning(box):
+    box.host(f"echo aws_secret_access_key = {SECRET} > ~/keys")
+    assert "not signed again" in box.run("true", **masking_file("~/keys", extract=r"= (\S+)")).stderr
+
+
+def test_what_an_editor_adds_to_a_token_file_is_not_sent(box, pose_as):
+    origin = pose_as("a.example.com")
+    (box.home / "token").write_text(f"\ufeff{SECRET}\r\n\n")
+    settings = {**masking_file("~/token"), "network": {"allowedDomains": ["a.example.com"], "tlsTerminate": {}}}
+    box.ok("""curl -sf -H "X-Key: $(grep -o 'fake[[:graph:]]*' ~/token)" https://a.example.com/""", **settings)
+    assert origin.requests[0].header("X-Key") == SECRET
+
+
+def test_a_host_that_only_a_rule_allows_can_get_a_secret(box, pose_as):
+    origin = pose_as("a.example.com")
+    box.env["TOKEN"] = SECRET
+    top = {"credentials": {"envVars": [{"name": "TOKEN", "mode": "mask", "injectHosts": ["a.example.com"]}]}}
+    script = 'curl -sf -H "X-Key: $TOKEN" https://a.example.com/; ! curl -sf -d x https://a.example.com/'
+    box.ok(script, top=top, network={"allowRead": ["a.example.com"], "tlsTerminate": {}})
+    assert [request.header("X-Key") for request in origin.requests] == [SECRET]
+
+
 def test_git_pushes_with_a_masked_password(box, keep, ca, tmp_path):
     origin = keep(PrivateGitOrigin(tmp_path, tls=ca.server_context("origin.test")))
     box.env["TOKEN"] = SECRET

@@ -63,6 +63,12 @@ def resolver(request):
     return ["sh", "-c", LOOK_UP.format("$0")]
 
 
+def test_a_socks_client_that_looks_the_name_up_itself(box, origin):
+    fetch = "curl -s --noproxy '' --socks5 localhost:1080"
+    script = f"{fetch} {origin.url(host='origin.test')}; ! {fetch} {origin.url(host='243.0.0.1')}"
+    assert box.ok(script, network=ALLOW) == origin.GREETING.decode()
+
+
 @pytest.fixture
 def own_etc(box):
     """Gives launches an /etc of the test's, which it returns, and a machine name with a domain."""

@@ -68,6 +68,9 @@ SPELLINGS = {
     "a URL": quote(SECRET),
     "a URL in lower case": quote(SECRET, safe="").lower(),
     "a URL in a URL": quote(quote(SECRET, safe="")),
+    "a URL in a URL, with its slashes": quote(quote(SECRET)),
+    "Gson's JSON in JSON": json.dumps(json.dumps(SECRET, ensure_ascii=False)[1:-1].replace("=", "\\u003d"))[1:-1],
+    ".NET's JSON in JSON": json.dumps(SECRET.replace("+", "\\u002B").replace('"', "\\u0022"))[1:-1],
     "a form": quote_plus(SECRET),
 }
 

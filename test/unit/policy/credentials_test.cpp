@@ -133,7 +133,7 @@ TEST_CASE("a file is masked where its entry says") {
   };
   for (const Row& row : std::initializer_list<Row>{
            {"whole", {}, "a\nb", "<a\nb>"},
-           {"the final line ending stays outside", {}, "a\n\n", "<a\n>\n"},
+           {"the final line endings stay outside", {}, "a\n\n", "<a>\n\n"},
            {"as Windows writes it", {}, "a\r\n", "<a>\r\n"},
            {"every match", {.extract = "k=(\\w+)"}, "k=a k=b a", "k=<a> k=<b> a"},
            {"an empty capture", {.extract = "k=(\\w*)"}, "k= k=b", "k= k=<b>"},

@@ -34,6 +34,11 @@ TEST_CASE("a misspelt restriction is an error") {
       {"filesystem: {brokr: true}", "did you mean broker?"},
       {"filesystem: {scratchByte: 1}", "did you mean scratchBytes?"},
       {"filesystem: {environment: {deny: [A]}}", "at the top level"},
+      {"profile: secrets", "did you mean extends?"},
+      {"filesystem: {readDeny: [a]}", "filesystem.denyRead"},
+      {"filesystem: {read: {deny: [a]}}", "did you mean denyRead or denyWrite?"},
+      {"creds: {files: [{path: a, mode: deny}]}", "it holds files"},
+      {"environment.allow: [A]", "inside environment"},
       {"fileSystem: {}", "did you mean filesystem?"},
       {"filesystem: {deny_read: [a]}", "did you mean denyRead?"},
       {"network: {strictAllowList: true}", "did you mean strictAllowlist?"},
@@ -98,6 +103,12 @@ TEST_CASE("a deny that can never match is an error") {
       {"filesystem: {denyWrite: ['*.{pem,key}']}", "braces"},
       {"filesystem: {denyRead: ['[!x].pem']}", "cannot be negated"},
       {"network: {denyWrite: ['a.com/[^a]']}", "cannot be negated"},
+      {"filesystem:\n  denyRead:\n    - ~/.ssh\n     - ~/.aws", "two paths"},
+      {"filesystem:\n  denyRead:\n    - .env\n     - .env.local", "two paths"},
+      {"filesystem: {denyRead: [/a\n  /b]}", "two paths"},
+      {"filesystem: {denyRead: ['~/.ssh,~/.aws']}", "two paths"},
+      {R"(filesystem: {denyRead: ['~/My\ Docs']})", "backslashes"},
+      {R"(filesystem: {denyRead: ['"~/.ssh"']})", "quotes"},
       {"filesystem: {denyWrite: [' .env']}", "no space"},
       {"credentials: {files: [{path: '${HOME}/.aws', mode: deny}]}", "write ~"},
   });
@@ -106,7 +117,7 @@ TEST_CASE("a deny that can never match is an error") {
 TEST_CASE("an odd deny that can match is not") {
   check_taken({"filesystem: {denyRead: [routes/$id.tsx, ~$lock.doc, 'My Files/{id}', {path: $A, literal: true}]}",
                "network: {denyRead: ['10.*', 'a.com//v?/100%', 'a.com/c%23', 'a.com/a;b=1', '*/**/.git/']}",
-               "filesystem: {allowRead: [$HOME]}"});
+               "filesystem: {allowRead: [$HOME]}", "filesystem: {denyRead: ['Music/A - B, C/it''s']}"});
 }
 
 }  // namespace
