@@ -96,8 +96,10 @@ Task<bool> Operations::reload() {
   if (is_main()) systemd::notify_reloading();
   if (parts_.audit != nullptr) co_await reopen_audit_log();
   const auto began = std::chrono::system_clock::now();
-  const bool reloaded = co_await reloader_.reload(files_);
-  if (reloaded && parts_.predecessor != nullptr) parts_.predecessor->tell_of_reload();
+  const auto tell_predecessor = [this] {
+    if (parts_.predecessor != nullptr) parts_.predecessor->tell_of_reload();
+  };
+  const bool reloaded = co_await reloader_.reload(files_, tell_predecessor);
   files_.insert(parts_.options.upstream_cas.begin(), parts_.options.upstream_cas.end());
   watch_.watch(files_, began);
   if (is_main()) systemd::notify_ready();

@@ -41,7 +41,8 @@ Task<Result<T>> try_off_loop(Loop& loop, std::move_only_function<Result<T>()> wo
 
 }  // namespace
 
-Task<Result<>> Reloader::try_to_reload(std::set<std::string>& files, Warnings warnings) {
+Task<Result<>> Reloader::try_to_reload(std::set<std::string>& files, std::function<void()> on_success,
+                                       Warnings warnings) {
   std::move_only_function<Result<Reread>()> read = [sources = sources_, warnings] {
     return read_again(sources, *warnings);
   };
@@ -59,6 +60,7 @@ Task<Result<>> Reloader::try_to_reload(std::set<std::string>& files, Warnings wa
   Built built = co_await try_off_loop(loop_, std::move(build));
   if (!built) co_return failure_of(built);
   co_await deciders_.start((*built)->compiler().deciders());
+  on_success();
   copying.finish(*built);
   co_await engine_.follow(std::move(*built), reread->roots);
 
@@ -71,9 +73,9 @@ Task<Result<>> Reloader::try_to_reload(std::set<std::string>& files, Warnings wa
   co_return Result<>();
 }
 
-Task<bool> Reloader::reload(std::set<std::string>& files) {
+Task<bool> Reloader::reload(std::set<std::string>& files, std::function<void()> on_success) {
   const auto warnings = std::make_shared<std::vector<std::string>>();
-  const Result<> outcome = co_await try_to_reload(files, warnings);
+  const Result<> outcome = co_await try_to_reload(files, std::move(on_success), warnings);
   for (const std::string& warning : *warnings) log_.say("warning: {}", warning);
   engine_.metrics().add(outcome ? Metrics::Counter::reloads_succeeded : Metrics::Counter::reloads_failed);
   engine_.metrics().set(Metrics::Gauge::last_reload_succeeded, outcome ? 1 : 0);

@@ -25,7 +25,8 @@ class Reloader {
       : loop_(loop), log_(log), engine_(engine), fleet_(fleet), deciders_(deciders), sources_(std::move(sources)) {}
 
   // One at a time. It says on the log how it went. `files` becomes what the settings name, if they can be read.
-  Task<bool> reload(std::set<std::string>& files);
+  // `on_success` is called before the admin API can make a change under the new settings.
+  Task<bool> reload(std::set<std::string>& files, std::function<void()> on_success);
   void expect_other_listeners() { sources_.has_successor = true; }
 
   // For ever: takes up the changes to the files that verify tokens.
@@ -34,7 +35,7 @@ class Reloader {
  private:
   using Warnings = std::shared_ptr<std::vector<std::string>>;
 
-  Task<Result<>> try_to_reload(std::set<std::string>& files, Warnings warnings);
+  Task<Result<>> try_to_reload(std::set<std::string>& files, std::function<void()> on_success, Warnings warnings);
 
   Loop& loop_;
   Log& log_;

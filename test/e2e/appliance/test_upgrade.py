@@ -2,14 +2,16 @@
 
 import contextlib
 import itertools
+import json
 import signal
+import socket
 import threading
 
 import pytest
 
-from support.admin import Admin, login
+from support.admin import Admin, by_password, login
 from support.upgrades import Generations, is_running
-from support.waiting import wait_until
+from support.waiting import PATIENCE, wait_until
 from support.wire import Cut, chunk, request, response
 
 
@@ -125,3 +127,23 @@ def test_a_hang_up_that_reaches_the_old_process_reloads_the_new_one(running, ech
             return proxy.get(origin.url(host="a.test"), login("two")).status == 403
 
     wait_until(is_refused)
+
+
+def test_a_change_that_waited_for_a_reload_reaches_the_old_process_after_it(running, echo, keep):
+    proxy, generations = running
+    held, path = tunnel(proxy, echo, "one"), proxy.admin.path.with_name("decider")
+    assert generations.upgrade() and proxy.wait_for_log("reloaded")
+    templates = proxy.first_settings["templates"]
+    added = [{**templates[0], "name": "new"}, {"name": "d", "decider": {"socketPath": str(path)}}]
+    proxy.rewrite(json.dumps({**proxy.first_settings, "templates": templates + added}))
+    with socket.create_server(str(path), family=socket.AF_UNIX) as decider:
+        decider.settimeout(PATIENCE)
+        generations.signal(signal.SIGHUP)
+        with decider.accept()[0]:  # The reload waits for its hello.
+            body = json.dumps({"template": "new", "match": by_password("one")})
+            proxy.admin.request("PUT", "/v1/workloads/one", body)
+            assert keep(Admin(proxy.admin.path)).get("two").status == 200
+    assert proxy.admin.getresponse().status == 200
+    held.send(b"ping")
+    assert held.read(4) == b"ping"
+    held.close()
