@@ -639,9 +639,10 @@ If the new process fails, or takes over 60 s to load or 120 s more to take over,
 the old one writes _upgrade failed_ and goes on.
 
 Until it ends, the old process follows every change and reload of the new one,
-and drains when the new one does. It cuts its connections if the new one dies,
-or if it cannot read the settings. So upgrade first, and add keys that only the
-new version knows once the old process has gone.
+and reopens the audit log and drains when the new one does. It cuts its
+connections if the new one dies, or if it cannot read the settings. So upgrade
+first, and add keys that only the new version knows once the old process has
+gone.
 
 When the proxy is process 1, as in a container, it serves from a child process,
 passes signals on and reaps orphans. Such a proxy cannot be upgraded, nor can

@@ -206,6 +206,7 @@ Task<Successor::Order> Successor::obey(Fleet& fleet, Log& log) {
     const Result<std::string> message = co_await receive();
     std::string_view rest = message ? std::string_view(*message) : "";
     const std::string_view verb = take_until(rest, ' ');
+    if (verb == "reopen") co_return Order::reopen_log;
     if (verb != "put" && verb != "delete")
       co_return verb == "reload" ? Order::reload : verb == "stop" ? Order::stop : Order::none_to_come;
     OrRejection<Fleet::Added> added;

@@ -31,6 +31,7 @@ class Predecessor {
 
   void tell(const Change& change);
   void tell_of_reload() { send("reload"); }
+  void tell_to_reopen_log() { send("reopen"); }
   void tell_to_stop();
 
   // Finishes when it has confirmed all that it was told, or has gone. One that takes too long is dropped, which has it
@@ -54,7 +55,7 @@ class Predecessor {
 // The process that is to replace this one. Unless it has come to serve, it is killed when this is destroyed.
 class Successor {
  public:
-  enum class Order : std::uint8_t { reload, stop, none_to_come };
+  enum class Order : std::uint8_t { reload, reopen_log, stop, none_to_come };
 
   [[nodiscard]] static Result<std::unique_ptr<Successor>> start(Loop& loop, Spawner& spawner,
                                                                 const ListenerSet& listeners, std::uint64_t connections,
@@ -66,7 +67,7 @@ class Successor {
   Task<Result<>> send_workloads(const Directory& directory);
   Task<Result<>> send_names(const Directory& directory);
 
-  // Makes its changes to the fleet, until it asks for something else. Confirm a reload when it has been done.
+  // Makes its changes to the fleet, until it asks for something else. Confirm a reload or a reopening when done.
   Task<Order> obey(Fleet& fleet, Log& log);
   void confirm();
 

@@ -94,7 +94,7 @@ Task<Operations::Wish> Operations::next_wish() {
 Task<bool> Operations::reload() {
   const auto is_main = [&] { return !parts_.shutdown.begun() && !successor_; };
   if (is_main()) systemd::notify_reloading();
-  if (parts_.audit != nullptr) co_await reopen_audit_log();
+  co_await reopen_audit_log();
   const auto began = std::chrono::system_clock::now();
   const auto tell_predecessor = [this] {
     if (parts_.predecessor != nullptr) parts_.predecessor->tell_of_reload();
@@ -106,7 +106,10 @@ Task<bool> Operations::reload() {
   co_return reloaded;
 }
 
+// Our predecessor is told now, since it hears nothing of a reload that fails.
 Task<> Operations::reopen_audit_log() {
+  if (parts_.audit == nullptr) co_return;
+  if (parts_.predecessor != nullptr) parts_.predecessor->tell_to_reopen_log();
   std::move_only_function<Result<Fd>()> open = [path = *parts_.options.audit_log] { return AuditLog::open_file(path); };
   Result<Fd> file = co_await off_loop(loop_, std::move(open));
   if (!file) co_return parts_.log.say("{}", file.error().message);
@@ -179,7 +182,8 @@ Task<> Operations::obey_successor() {
       if (order == Order::stop) parts_.shutdown.begin_after(now("its successor is stopping"));
       if (order == Order::none_to_come) break;
       if (order == Order::reload) follows = co_await reload();
-      if (order == Order::reload && follows) successor_->confirm();
+      if (order == Order::reopen_log) co_await reopen_audit_log();
+      if (order != Order::stop && follows) successor_->confirm();
     }
   } catch (const std::bad_alloc&) {
     follows = false;

@@ -147,3 +147,16 @@ def test_a_change_that_waited_for_a_reload_reaches_the_old_process_after_it(runn
     held.send(b"ping")
     assert held.read(4) == b"ping"
     held.close()
+
+
+def test_old_processes_reopen_the_audit_log_even_if_the_reload_fails(running, echo):
+    proxy, generations = running
+    held = tunnel(proxy, echo, "one")
+    for reloads in 1, 3:
+        assert generations.upgrade() and proxy.wait_for_log("reloaded", reloads)
+    proxy.audit_path.rename(proxy.audit_path.with_suffix(".1"))
+    proxy.rewrite("{")
+    generations.signal(signal.SIGHUP)
+    proxy.wait_for_log("reload failed")
+    assert proxy.admin.delete("one").status == 204 and held.read_to_any_end() == b""
+    wait_until(lambda: '"revoked"' in proxy.audit_path.read_text())
