@@ -66,6 +66,12 @@ void remove_mode(json::Value& object) {
   std::erase_if(*object.get<json::Object>(), [](const json::Member& each) { return each.key == "mode"; });
 }
 
+void remove_listed(std::set<std::string>& destinations, const WorkloadSettings& pattern) {
+  const HostSet allowed(pattern.network.allowed_domains);
+  std::erase_if(destinations,
+                [&](const std::string& entry) { return allowed.match(*destination_of(entry)) != nullptr; });
+}
+
 }  // namespace
 
 Result<> Suggestion::note(std::string_view line) {
@@ -101,7 +107,6 @@ void Suggestion::note_admission(const json::Value& record, const Destination& de
     entries_ += set.insert(std::move(entry)).second ? 1 : 0;
   };
   add(seen.destinations, destination.authority());
-  if (record.text_at("outcome") == "report") seen.reported.insert(destination.authority());
   seen.template_name = record.text_at("template");
   if (const auto client = destination_of(record.text_at("client"))) add(seen.sources, client->host.text());
 
@@ -111,14 +116,19 @@ void Suggestion::note_admission(const json::Value& record, const Destination& de
   if (address && closed_to_all(destination, *address)) {
     entries_ += seen.closed_addresses[destination.authority()].insert(*address).second ? 1 : 0;
   }
-  const std::string_view path = record.text_at("path");
-  if (record.text_at("outcome") == "report" && path.starts_with('/')) {
-    add(record.text_at("access") == "read" ? seen.reads : seen.writes,
-        destination.authority() + without_wildcards(path));
+  if (record.text_at("outcome") != "report") return;
+  Seen& reported = reported_[{seen.template_name, std::string(record.text_at("workload"))}];
+  reported.destinations.insert(destination.authority());
+  if (const std::string_view path = record.text_at("path"); path.starts_with('/')) {
+    const auto list = record.text_at("access") == "read" ? &Seen::reads : &Seen::writes;
+    const std::string entry = destination.authority() + without_wildcards(path);
+    add(seen.*list, entry);
+    (reported.*list).insert(entry);
   }
 }
 
 void Suggestion::note_refusal(const json::Value& record, const Destination& destination) {
+  if (record.text_at("cause") == "not_listed") entries_ += enforced_.emplace(record.text_at("template")).second ? 1 : 0;
   if (!record.text_at("reason").contains(name_of(AddressClass::private_range))) return;
   entries_ += kept_out_.insert(destination.authority()).second ? 1 : 0;
 }
@@ -137,15 +147,28 @@ Result<json::Value> Suggestion::settings(const LoadedSettings* base, std::vector
   if (!before.has_workloads) fill_in(document, sole_workload(before), seen_by(default_workload), warnings);
   std::set<std::string_view> in_file{before.has_workloads ? "" : default_workload};
   for (const WorkloadSettings& workload : before.workloads) in_file.insert(workload.name);
-  for (const auto& [key, list] :
-       {std::pair("workloads", &before.workloads), std::pair("templates", &before.templates)}) {
-    for (std::size_t at = 0; at < list->size(); ++at) {
-      json::Value& owner = document.find_or_add(key, {}).get<json::Array>()->at(at);
-      const WorkloadSettings workload = with_inheritance((*list)[at], before);
-      remove_mode(owner);
-      fill_in(owner, workload, list == &before.workloads ? seen_by(workload.name) : seen_under(workload, in_file),
-              warnings);
-    }
+  const auto without_mode = [&](const char* key, std::size_t at) -> json::Value& {
+    json::Value& owner = document.find_or_add(key, {}).get<json::Array>()->at(at);
+    remove_mode(owner);
+    return owner;
+  };
+  for (std::size_t at = 0; at < before.workloads.size(); ++at) {
+    const WorkloadSettings& workload = before.workloads[at];
+    Seen seen = seen_by(workload.name);
+    if (const WorkloadSettings* pattern = template_of(workload, before)) remove_listed(seen.destinations, *pattern);
+    fill_in(without_mode("workloads", at), with_inheritance(workload, before), seen, warnings);
+  }
+  // A template also serves workloads that the log has never seen, so it loses nothing.
+  for (std::size_t at = 0; at < before.templates.size(); ++at) {
+    json::Value& owner = without_mode("templates", at);
+    const WorkloadSettings pattern = with_inheritance(before.templates[at], before);
+    Seen seen = reported_under(pattern, before, in_file, warnings);
+    if (seen.destinations.empty()) continue;
+    remove_listed(seen.destinations, pattern);
+    json::Array kept;
+    for (const HostPattern& entry : pattern.network.allowed_domains) kept.emplace_back(entry.text);
+    fill_in(owner, pattern, seen, warnings);
+    extend_lists(owner.find_or_add("network", {}), {{"allowedDomains", std::move(kept)}});
   }
   for (const auto& [name, seen] : by_workload_) {
     if (!in_file.contains(name) && template_of({.template_name = seen.template_name}, before) == nullptr) {
@@ -205,19 +228,30 @@ Suggestion::Seen Suggestion::seen_by(std::string_view workload) const {
   return found != by_workload_.end() ? found->second : Seen();
 }
 
-// By the workloads that came through the admin API. What one of them added for itself stays out of the template.
-Suggestion::Seen Suggestion::seen_under(const WorkloadSettings& base, const std::set<std::string_view>& in_file) const {
-  const HostSet allowed(base.network.allowed_domains);
+// For the workloads that came through the admin API. Nothing, if one that enforces would get it too.
+Suggestion::Seen Suggestion::reported_under(const WorkloadSettings& base, const Settings& settings,
+                                            const std::set<std::string_view>& in_file,
+                                            std::vector<std::string>& warnings) const {
+  const auto enforces = [&](const WorkloadSettings& each) {
+    return each.template_name == base.name && each.mode == Enforcement::enforce;
+  };
+  const bool may_grow = base.mode == Enforcement::report && !enforced_.contains(base.name) &&
+                        std::ranges::none_of(settings.workloads, enforces);
   Seen all;
-  for (const auto& [name, seen] : by_workload_) {
-    if (seen.template_name != base.name || in_file.contains(name)) continue;
-    for (const std::string& entry : seen.destinations) {
-      if (!seen.reported.contains(entry) && allowed.match(*destination_of(entry)) == nullptr) continue;
-      all.destinations.insert(entry);
-      if (const auto closed = seen.closed_addresses.find(entry); closed != seen.closed_addresses.end()) {
-        all.closed_addresses[entry].insert(closed->second.begin(), closed->second.end());
+  for (auto at = reported_.lower_bound({base.name, ""}); at != reported_.end() && at->first.first == base.name; ++at) {
+    const std::string& name = at->first.second;
+    const Seen& seen = at->second;
+    if (in_file.contains(name)) continue;
+    if (!may_grow) {
+      for (const std::string& entry : seen.destinations) {
+        warnings.push_back(
+            fmt::format("{} was reported for {}, and is left out of the template {}, since workloads that "
+                        "enforce would get it too",
+                        entry, name, base.name));
       }
+      continue;
     }
+    all.destinations.insert(seen.destinations.begin(), seen.destinations.end());
     all.reads.insert(seen.reads.begin(), seen.reads.end());
     all.writes.insert(seen.writes.begin(), seen.writes.end());
   }

@@ -21,7 +21,7 @@ class Suggestion {
   // A line that cannot be read, as a full disk leaves one, is only counted.
   [[nodiscard]] Result<> note(std::string_view line);
 
-  // `base`, if there is one, with its allowedDomains replaced and its mode removed.
+  // `base`, if there is one, with its workloads' allowedDomains replaced and its modes removed.
   [[nodiscard]] Result<json::Value> settings(const LoadedSettings* base, std::vector<std::string>& warnings) const;
 
  private:
@@ -32,7 +32,6 @@ class Suggestion {
     std::set<std::string> reads;  // `host:port/path`, of requests that were only reported.
     std::set<std::string> writes;
     std::set<std::string> sources;
-    std::set<std::string> reported;  // Among the destinations.
     std::string template_name;
   };
 
@@ -42,11 +41,15 @@ class Suggestion {
                              std::vector<std::string>& warnings);
   [[nodiscard]] Result<json::Value> from_nothing(std::vector<std::string>& warnings) const;
   [[nodiscard]] Seen seen_by(std::string_view workload) const;
-  [[nodiscard]] Seen seen_under(const WorkloadSettings& base, const std::set<std::string_view>& in_file) const;
+  [[nodiscard]] Seen reported_under(const WorkloadSettings& base, const Settings& settings,
+                                    const std::set<std::string_view>& in_file,
+                                    std::vector<std::string>& warnings) const;
   static void fill_in(json::Value& owner, const WorkloadSettings& workload, const Seen& seen,
                       std::vector<std::string>& warnings);
 
   std::map<std::string, Seen, std::less<>> by_workload_;
+  std::map<std::pair<std::string, std::string>, Seen> reported_;  // By template and workload.
+  std::set<std::string> enforced_;  // Templates under which something was refused as not listed.
   std::set<std::string> kept_out_;  // Destinations that were refused for their private addresses.
   std::size_t entries_ = 0;
   std::size_t records_ = 0;

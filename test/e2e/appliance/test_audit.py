@@ -126,3 +126,34 @@ def test_a_suggestion_extends_allow_rules_and_takes_no_wildcard_from_a_client(ap
 def test_suggest_refuses_what_is_not_its_log(content, cause):
     done = run(SRT_PROXY, "suggest", "-", input=content)
     assert (done.returncode, done.stdout) == (2, "") and cause in done.stderr
+
+
+def suggest(tmp_path, settings, *lines):
+    """Unless it says otherwise, a line reports a request to c.test:80 under the template t."""
+    (tmp_path / "s.json").write_text(json.dumps(settings))
+    usual = {"v": 1, "event": "decision", "outcome": "report", "workload": "job", "template": "t", "host": "c.test",
+             "port": 80}
+    log = "".join(json.dumps({**usual, **line}) + "\n" for line in lines)
+    done = run(SRT_PROXY, "suggest", "--settings", tmp_path / "s.json", "-", input=log)
+    return json.loads(done.stdout), done.stderr
+
+
+@pytest.mark.parametrize("mode, workloads, lines, grows", [
+    ("report", [], [], True),
+    ("enforce", [], [], False),
+    ("report", [{"name": "strict", "template": "t", "match": {}, "mode": "enforce"}], [], False),
+    ("report", [], [{"workload": "strict", "outcome": "deny", "cause": "not_listed"}], False)])
+def test_a_suggestion_widens_no_template_for_workloads_that_enforce(tmp_path, mode, workloads, lines, grows):
+    templates = [{"name": "t", "mode": mode, "network": {"allowedDomains": ["a.test"]}}]
+    suggested, warnings = suggest(tmp_path, {"templates": templates, "workloads": workloads}, {}, *lines)
+    assert sorted(suggested["templates"][0]["network"]["allowedDomains"]) == ["a.test"] + ["c.test:80"] * grows
+    assert ("c.test:80 was reported for job" in warnings) != grows
+
+
+def test_a_suggestion_takes_nothing_from_a_template(tmp_path):
+    templates = [{"name": name, "network": {"allowedDomains": ["a.test", "b.test"]}} for name in ("t", "idle")]
+    workloads = [{"name": "job", "template": "t", "match": {}, "mode": "report"}]
+    suggested, _ = suggest(tmp_path, {"templates": templates, "workloads": workloads}, {},
+                           {"outcome": "allow", "host": "a.test"})
+    assert suggested["templates"] == templates
+    assert suggested["workloads"][0]["network"]["allowedDomains"] == ["c.test:80"]
