@@ -390,6 +390,9 @@ mode off, and adds the reported paths of hosts that have allow rules. Without
 that option, workloads are matched by the addresses seen. The log may hold a
 million different destinations, paths and clients, and lines of 1 MiB.
 
+A rule for _/_ would cover the whole host, so that path becomes _/\*_, with a
+warning: it covers every path of one segment.
+
 A template keeps all its entries, and a workload of the file gets only what its
 template lacks. A template in report mode gains what was reported for its
 workloads of the admin API, unless the file or the log shows that one of its

@@ -277,9 +277,15 @@ void Suggestion::fill_in(json::Value& owner, const WorkloadSettings& workload, c
   const RequestRules rules(workload.network.rules);
   for (const auto& [key, entries] : {std::pair("allowRead", &seen.reads), std::pair("allowWrite", &seen.writes)}) {
     for (const std::string& entry : *entries) {
-      const auto named =
-          rules.judge_connection(*destination_of(entry.substr(0, entry.find('/'))), true, Sight::requests);
-      if (named && *named) network.find_or_add(key, json::Array{}).get<json::Array>()->emplace_back(entry);
+      const std::string authority = entry.substr(0, entry.find('/'));
+      const auto named = rules.judge_connection(*destination_of(authority), true, Sight::requests);
+      if (!named || !*named) continue;
+      const bool is_root = PathPattern(entry.substr(authority.size()), Reading::narrow).is_everything();
+      network.find_or_add(key, json::Array{}).get<json::Array>()->emplace_back(is_root ? authority + "/*" : entry);
+      if (is_root) {
+        warnings.push_back(fmt::format("{}: {}/* also covers every other path of one segment; no rule can name / alone",
+                                       key, authority));
+      }
     }
   }
 }

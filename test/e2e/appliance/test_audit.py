@@ -157,3 +157,13 @@ def test_a_suggestion_takes_nothing_from_a_template(tmp_path):
                            {"outcome": "allow", "host": "a.test"})
     assert suggested["templates"] == templates
     assert suggested["workloads"][0]["network"]["allowedDomains"] == ["c.test:80"]
+
+
+@pytest.mark.parametrize("path", ["/", "//"])
+def test_a_request_for_the_root_does_not_suggest_the_whole_host(tmp_path, path):
+    settings = {"mode": "report", "network": {"tlsTerminate": {}, "allowRead": ["c.test/docs"]}}
+    suggested, warnings = suggest(tmp_path, settings, {"workload": "default", "path": path, "access": "write"})
+    (tmp_path / "s.json").write_text(json.dumps(suggested))
+    explain = SRT_PROXY, "explain", "--settings", tmp_path / "s.json", "--method", "POST"
+    assert [run(*explain, "http://c.test" + each).returncode for each in ("/", "/admin/users")] == [0, 1]
+    assert "c.test:80/* also covers" in warnings
