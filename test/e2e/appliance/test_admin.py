@@ -11,6 +11,7 @@ from cryptography.x509 import ExtendedKeyUsageOID
 from support.admin import by_password, login
 from support.clients import Client
 from support.programs import SOURCE, SRT_CTL, output_of, run
+from support.servers import Origin
 from support.waiting import wait_until
 from support.wire import response
 
@@ -322,3 +323,26 @@ def test_putting_a_workload_again_reads_its_renewed_certificate(fleet, ca):
     pair.write_text(pair.read_text() + "-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----\n")
     answer = proxy.admin.put("one", network=network)
     assert answer.status == 400 and "holds a damaged certificate" in str(answer.body)
+
+
+@pytest.mark.parametrize("own", [
+    {"hosts": ["a.origin.test"], "as": "bearer"},
+    {"hosts": ["*.origin.test"], "as": "header", "header": "AUTHORIZATION"}])
+def test_a_secret_that_a_workload_overrides_is_neither_needed_nor_logged(fleet, ca, keep, hosts, tmp_path, own):
+    hosts.set("a.origin.test", "127.0.0.1")
+    tls_origin = keep(Origin(tls=ca.server_context("a.origin.test", "a.test")))
+    network = {"allowedDomains": ["*.origin.test", "a.test", "127.0.0.1"], "tlsTerminate": ca.as_settings}
+    inject = [{"hosts": ["a.origin.test", "a.test"], "file": str(tmp_path / "absent"), "as": "bearer"}]
+    proxy = fleet("--upstream-ca", ca.cert_path,
+                  templates=[{"name": "t", "network": network, "credentials": {"inject": inject}}])
+    proxy.admin.put("one", template="t", credentials={"inject": [{**own, "value": "the-secret-of-one"}]})
+
+    def status(host):
+        with tunnel(proxy, tls_origin, "one", host).start_tls(ca.client_context(), server_hostname=host) as client:
+            return client.get("/", f"Host: {host}").status
+
+    assert status("a.origin.test") == 200 != status("a.test")
+    assert tls_origin.requests[0].header("Authorization").endswith("the-secret-of-one")
+    lines = [line for line in proxy.audit() if "ending" in line and "path" in line]
+    assert {line["host"]: line.get("credentials") or line["cause"] for line in lines} == {
+        "a.origin.test": ["value"], "a.test": "credential"}
