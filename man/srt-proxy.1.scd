@@ -83,7 +83,9 @@ abbreviated.
 *--watch*
 	Reload within about a second when the settings file, a certificate or key
 	that it names, or a file of *--upstream-ca* changes. That includes replacing
-	a symbolic link, as in a Kubernetes ConfigMap.
+	a symbolic link, as in a Kubernetes ConfigMap. A reload that failed is tried
+	again when any file that it needs arrives or changes, including a profile, a
+	*jwksPath* and the files of the admin API's workloads.
 
 *--metrics-listen* _address_
 	Serve _/metrics_, _/healthz_ and _/readyz_ there. See *srt-metrics*(7).

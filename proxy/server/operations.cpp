@@ -101,7 +101,9 @@ Task<bool> Operations::reload() {
   };
   const bool reloaded = co_await reloader_.reload(files_, tell_predecessor);
   files_.insert(parts_.options.upstream_cas.begin(), parts_.options.upstream_cas.end());
-  watch_.watch(files_, began);
+  if (!reloaded && parts_.options.watch) co_await reloader_.add_files_that_may_mend(files_);
+  // A file that came just too late may bear an earlier time, so after a failure any that is new to us is worth a try.
+  watch_.watch(files_, reloaded ? began : std::chrono::system_clock::time_point());
   if (is_main()) systemd::notify_ready();
   co_return reloaded;
 }

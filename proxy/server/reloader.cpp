@@ -88,6 +88,15 @@ Task<bool> Reloader::reload(std::set<std::string>& files, std::function<void()> 
   co_return false;
 }
 
+Task<> Reloader::add_files_that_may_mend(std::set<std::string>& files) {
+  using Files = Result<std::set<std::string>>;
+  std::move_only_function<Files()> find = [path = sources_.settings_path, running = engine_.configuration()] {
+    return Files(files_that_may_mend(path, *running));
+  };
+  Files found = co_await try_off_loop(loop_, std::move(find));
+  if (found) files.merge(*found);
+}
+
 Task<> Reloader::follow_key_files() {
   while (true) {
     co_await sleep_for(loop_, 1s);

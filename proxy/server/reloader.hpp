@@ -27,6 +27,7 @@ class Reloader {
   // One at a time. It says on the log how it went. `files` becomes what the settings name, if they can be read.
   // `on_success` is called before the admin API can make a change under the new settings.
   Task<bool> reload(std::set<std::string>& files, std::function<void()> on_success);
+  Task<> add_files_that_may_mend(std::set<std::string>& files);
   void expect_other_listeners() { sources_.has_successor = true; }
 
   // For ever: takes up the changes to the files that verify tokens.

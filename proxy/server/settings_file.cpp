@@ -2,10 +2,24 @@
 
 #include <algorithm>
 
+#include "base/fd.hpp"
 #include "base/remedy.hpp"
 #include "policy/settings/profiles.hpp"
 
 namespace srt {
+namespace {
+
+void add_files(std::set<std::string>& files, const std::string& path, const NetworkSettings& network) {
+  if (const auto& tls = network.tls_terminate; tls && tls->ca_cert_path)
+    files.insert({*tls->ca_cert_path, *tls->ca_key_path});
+  if (const auto& tls = network.tls_terminate)
+    files.insert(tls->extra_ca_cert_paths.begin(), tls->extra_ca_cert_paths.end());
+  for (const OriginCertificateSettings& each : network.origin_certificates) {
+    files.insert({beside(directory_of(path), each.cert_path), beside(directory_of(path), each.key_path)});
+  }
+}
+
+}  // namespace
 
 Result<Settings> read_settings_file(const std::string& path, std::vector<std::string>& warnings) {
   auto loaded = load_with_profiles({path}, read_named_file, Program::proxy);
@@ -37,18 +51,31 @@ std::set<std::string> files_of(const std::string& path, const Settings& settings
     if (listener.tls)
       files.insert({listener.tls->cert_path, listener.tls->key_path, listener.tls->client_ca_path.value_or(path)});
   }
-  const auto add = [&](const NetworkSettings& network) {
-    if (const auto& tls = network.tls_terminate; tls && tls->ca_cert_path)
-      files.insert({*tls->ca_cert_path, *tls->ca_key_path});
-    if (const auto& tls = network.tls_terminate)
-      files.insert(tls->extra_ca_cert_paths.begin(), tls->extra_ca_cert_paths.end());
-    for (const OriginCertificateSettings& each : network.origin_certificates) {
-      files.insert({beside(directory_of(path), each.cert_path), beside(directory_of(path), each.key_path)});
-    }
-  };
+  const auto add = [&](const NetworkSettings& network) { add_files(files, path, network); };
   add(settings.network);
   for (const auto* list : {&settings.templates, &settings.workloads})
     std::ranges::for_each(*list, add, &WorkloadSettings::network);
+  return files;
+}
+
+std::set<std::string> files_that_may_mend(const std::string& path, const Configuration& running) {
+  FileReader* const read = [](const std::string& file, std::size_t limit) { return read_regular_file(file, limit); };
+  const std::vector<std::string> profiles = with_what_they_extend({path}, "", *read);
+  std::set<std::string> files(profiles.begin(), profiles.end());
+  const auto add = [&](const WorkloadSettings& workload) {
+    add_files(files, path, workload.network);
+    if (workload.match.token) files.insert(beside(directory_of(path), workload.match.token->jwks_path));
+  };
+  if (const auto loaded = load_with_profiles({path}, *read, Program::proxy))
+    std::ranges::for_each(loaded->settings.workloads, add);
+  constexpr std::size_t at_a_time = 256;
+  const Directory& directory = running.directory();
+  for (auto page = directory.page("", at_a_time); !page.empty(); page = directory.page(page.back()->name, at_a_time)) {
+    for (const Directory::Entry& entry : page) {
+      std::vector<std::string> given_before;
+      if (const auto added = running.read_added(entry->name, entry->document, given_before)) add(added->settings);
+    }
+  }
   return files;
 }
 

@@ -24,6 +24,9 @@ namespace srt {
 // The settings file, and the certificates and keys that a reload reads with it.
 [[nodiscard]] std::set<std::string> files_of(const std::string& path, const Settings& settings);
 
+// The other files whose arrival or change could mend a reload that has failed. It may block.
+[[nodiscard]] std::set<std::string> files_that_may_mend(const std::string& path, const Configuration& running);
+
 // What a reload cannot change.
 class FixedSettings {
  public:

@@ -12,6 +12,7 @@ from cryptography.x509 import ExtendedKeyUsageOID
 from support.programs import SRT_PROXY, output_of, run
 from support.proxy import Proxy
 from support.servers import Origin
+from support.tokens import Issuer
 from support.waiting import wait_until
 from support.wire import request, response
 
@@ -210,3 +211,20 @@ def test_check_warns_of_a_ca_that_is_made_in_memory(tmp_path, ca):
             json.dumps({"templates": [{"name": "t", "network": {"tlsTerminate": terminate}}]})
         )
         assert ("will not outlive a restart" in run(SRT_PROXY, "check", tmp_path / "settings").stderr) == warns
+
+
+@pytest.mark.parametrize("kind", ["keys", "profile", "keys of the admin API"])
+def test_a_reload_that_failed_is_tried_again_when_the_missing_file_arrives(fleet, tmp_path, kind):
+    proxy, late = fleet("--watch"), tmp_path / "late.json"
+    match = Issuer().trusted(late)
+    edit = {"workloads": [{"name": "ci", "match": match}]} if kind == "keys" else {}
+    if kind == "profile":
+        late.write_text("{}")
+        edit = {"extends": str(late)}
+    if kind == "keys of the admin API":
+        assert proxy.admin.put("ci", match=match).status == 201
+    aside = late.rename(tmp_path / "aside")
+    proxy.rewrite(json.dumps({**proxy.first_settings, **edit}))
+    proxy.wait_for_log("reload failed")
+    aside.rename(late)
+    proxy.wait_for_log("reloaded")
