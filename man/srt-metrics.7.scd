@@ -14,7 +14,8 @@ ms to 30 s.
 The label _workload_ is the name of a workload's template, or its own if it has
 none. It is _default_ if the settings name none, and empty for a client that
 matched none. A series with that label appears on first use, and is removed with
-its workload or template.
+its workload or template. A workload that has a template's name and no template
+is counted with that template, whose limit is the one shown.
 
 *srt_proxy_workloads*{source}
 	Workloads now, from the file or the api.
@@ -101,7 +102,9 @@ its workload or template.
 
 *srt_proxy_ca_expiry_timestamp_seconds*{workload}
 	When the CA that terminates its TLS expires. Each CA of the settings file is
-	there from the start, labelled with the first workload that uses it.
+	there from the start, labelled with the first template or workload that uses
+	it. A CA that a workload has in place of its template's is labelled with the
+	workload's own name. Of two CAs with one label, the sooner is shown.
 
 *srt_proxy_audit_lines_lost_total*
 	Lines that did not reach the audit log.

@@ -35,8 +35,7 @@ Task<OrRejection<Fleet::Added>> Fleet::put(std::string name, std::string body, s
     added.change.after = std::move(*entry);
     note(added.change);
     basis->directory().put(added.change.after);
-    if (const Workload& workload = *added.change.after->workload; !workload.parts().has_template)
-      describe_group(workload);
+    basis->show_in_metrics(*added.change.after->workload);
     co_await enforce_(added.change);
     co_return added;
   }

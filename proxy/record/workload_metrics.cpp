@@ -90,7 +90,10 @@ std::string WorkloadSeries::render(std::map<std::string, std::time_t> expiries) 
     render_counters(*group->series, group->label, families);
     families.open.add("", group->label, group->connections.used());
     families.limit.add("", group->label, group->connection_limit.load());
-    if (group->ca_expiry != 0) expiries[group->label] = group->ca_expiry;
+    if (const std::time_t expiry = group->ca_expiry; expiry != 0) {
+      std::time_t& soonest = expiries.try_emplace(group->label, expiry).first->second;
+      soonest = std::min(soonest, expiry);
+    }
   }
   for (const auto& [label, expiry] : expiries) families.expiry.add("", label, expiry);
   return std::move(families.decisions.text) + families.failures.text + families.bytes.text + families.throttled.text +

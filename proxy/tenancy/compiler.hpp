@@ -45,6 +45,7 @@ class Compiler {
   [[nodiscard]] const Settings& settings() const { return settings_; }
   [[nodiscard]] const Surroundings& surroundings() const { return surroundings_; }
   [[nodiscard]] std::vector<std::shared_ptr<Workload>> templates() const;
+  [[nodiscard]] bool has_template(const std::string& name) const { return bases_.contains(name); }
   [[nodiscard]] std::vector<std::shared_ptr<KeyFile>> key_files() const { return lasting_->key_files.all(); }
   [[nodiscard]] std::vector<std::shared_ptr<Decider>> deciders() const { return lasting_->deciders.all(); }
   // The one that serves wherever the settings name none. Null if none has been needed.

@@ -1,6 +1,7 @@
 #include "proxy/tenancy/configuration.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "policy/settings/load.hpp"
 #include "policy/settings/report.hpp"
@@ -37,12 +38,12 @@ bool remove_secrets(json::Value& document) {
   return removed > 0;
 }
 
-}  // namespace
-
 void describe_group(const Workload& workload) {
   workload.group().connection_limit = workload.limits().connections;
   workload.group().ca_expiry = workload.authority() != nullptr ? workload.authority()->expiry() : 0;
 }
+
+}  // namespace
 
 Result<std::shared_ptr<const Configuration>> Configuration::build(Settings settings, Surroundings surroundings,
                                                                   const Configuration* previous, Warnings& warnings) {
@@ -69,7 +70,7 @@ Result<std::shared_ptr<const Configuration>> Configuration::build(Settings setti
   Result<> added = configuration->add_workloads(std::move(workloads), previous, warnings);
   if (added && previous != nullptr) added = configuration->add_again(previous->directory_);
   if (!added) return failure_of(added);
-  configuration->show_in_metrics();
+  configuration->show_all_in_metrics();
   return configuration;
 }
 
@@ -125,20 +126,45 @@ Result<> Configuration::add_again(const Directory& earlier) {
 }
 
 void Configuration::add(Directory::Entry entry) {
-  if (!entry->workload->parts().has_template) unshown_.push_back(entry->workload);
+  unshown_.push_back(entry->workload);
   directory_.put(std::move(entry));
 }
 
 // Only now, when nothing can fail, since the groups are those of the settings in force too.
-void Configuration::show_in_metrics() {
-  std::set<const certs::Authority*> seen{nullptr};
-  for (const auto& workloads : {compiler_->templates(), std::exchange(unshown_, {})}) {
-    for (const std::shared_ptr<Workload>& workload : workloads) {
-      describe_group(*workload);
-      if (seen.insert(workload->authority()).second)
-        authorities_[workload->group().label] = workload->group().ca_expiry;
-    }
+void Configuration::show_all_in_metrics() {
+  for (const std::shared_ptr<Workload>& each : compiler_->templates()) {
+    describe_group(*each);
+    note_authority(*each);
   }
+  for (const std::shared_ptr<Workload>& each : std::exchange(unshown_, {})) {
+    show_in_metrics(*each);
+    note_authority(*each);
+  }
+}
+
+// A workload that is named like a template is in that template's group too.
+void Configuration::show_in_metrics(const Workload& workload) const {
+  const bool shares_group = workload.parts().has_template || compiler_->has_template(workload.account().name);
+  shares_group ? note_authority(workload) : describe_group(workload);
+}
+
+void Configuration::note_authority(const Workload& workload) const {
+  if (workload.authority() == nullptr) return;
+  if (!authorities_.try_emplace(workload.parts().authority, workload.account().name).second) return;
+  // Only now and then, since there may be many.
+  if (std::has_single_bit(authorities_.size()))
+    std::erase_if(authorities_, [](const auto& each) { return each.first.expired(); });
+}
+
+std::map<std::string, std::time_t> Configuration::authorities() const {
+  std::map<std::string, std::time_t> expiries;
+  for (const auto& [each, name] : authorities_) {
+    const std::shared_ptr<certs::Authority> authority = each.lock();
+    if (!authority) continue;
+    std::time_t& soonest = expiries.try_emplace(name, authority->expiry()).first->second;
+    soonest = std::min(soonest, authority->expiry());
+  }
+  return expiries;
 }
 
 Result<AddedWorkload> Configuration::read_added(std::string_view name, std::string_view body,

@@ -54,8 +54,10 @@ class Configuration {
   [[nodiscard]] const Limits& limits() const { return limits_; }
   [[nodiscard]] Usage& usage() const { return *usage_; }
 
-  // When each authority expires, under the label of the first that has it.
-  [[nodiscard]] const std::map<std::string, std::time_t>& authorities() const { return authorities_; }
+  // When each authority expires, under the name of the first that has it.
+  [[nodiscard]] std::map<std::string, std::time_t> authorities() const;
+  // For a workload that the admin API adds. These two belong to the main loop.
+  void show_in_metrics(const Workload& workload) const;
 
  private:
   [[nodiscard]] Result<> add_listeners(const std::vector<ListenerSettings>& listeners);
@@ -63,18 +65,16 @@ class Configuration {
                                        Warnings& warnings);
   [[nodiscard]] Result<> add_again(const Directory& earlier);
   void add(Directory::Entry entry);
-  void show_in_metrics();
+  void show_all_in_metrics();
+  void note_authority(const Workload& workload) const;
 
   Limits limits_;
   std::shared_ptr<Usage> usage_;
   std::vector<ListenerRules> listeners_;
   std::unique_ptr<Compiler> compiler_;
   mutable Directory directory_;
-  std::vector<std::shared_ptr<Workload>> unshown_;  // While it is being built: those with a label of their own.
-  std::map<std::string, std::time_t> authorities_;
+  std::vector<std::shared_ptr<Workload>> unshown_;  // While it is being built: all, in order.
+  mutable std::map<std::weak_ptr<certs::Authority>, std::string, std::owner_less<>> authorities_;
 };
-
-// Gives the workload's group its limit, and the expiry of its authority.
-void describe_group(const Workload& workload);
 
 }  // namespace srt

@@ -9,6 +9,7 @@ import pytest
 from cryptography.x509 import ExtendedKeyUsageOID
 
 from support.admin import by_password, login
+from support.ca import Authority
 from support.clients import Client
 from support.programs import SOURCE, SRT_CTL, output_of, run
 from support.servers import Origin
@@ -346,3 +347,26 @@ def test_a_secret_that_a_workload_overrides_is_neither_needed_nor_logged(fleet, 
     lines = [line for line in proxy.audit() if "ending" in line and "path" in line]
     assert {line["host"]: line.get("credentials") or line["cause"] for line in lines} == {
         "a.origin.test": ["value"], "a.test": "credential"}
+
+
+def test_the_metrics_show_a_ca_that_replaces_a_templates(fleet, ca, tmp_path):
+    def own(name):
+        return {"template": "t", "network": {"tlsTerminate": Authority(tmp_path / name).as_settings}}
+
+    def shown():
+        return {labels["workload"] for name, labels, _ in proxy.metrics().samples if "ca_expiry" in name}
+
+    proxy = fleet(templates=[{"name": "t", "network": {"tlsTerminate": ca.as_settings}}],
+                  workloads=[{"name": "filed", "match": by_password("filed"), **own("filed")}])
+    assert proxy.admin.put("plain", template="t").status == proxy.admin.put("added", **own("added")).status == 201
+    assert shown() == {"t", "filed", "added"}
+    proxy.admin.delete("added")
+    wait_until(lambda: shown() == {"t", "filed"})
+
+
+def test_a_workload_that_is_named_like_a_template_leaves_its_limit_in_the_metrics(fleet, origin):
+    proxy = fleet(templates=[{"name": "t", "limits": {"connections": 7}}])
+    proxy.admin.put("t", limits={"connections": 3})
+    proxy.get(origin.url(), login("t"))
+    for _ in range(2):
+        assert proxy.metric("srt_proxy_workload_connections_limit", workload="t") == 7 and proxy.reload()
