@@ -27,7 +27,8 @@ A listener with *admin*
 *PUT /v1/workloads/*_name_
 	Adds the workload (201), or replaces it whole (200). The body is a workload
 	as in *srt-appliance*(5), and needs no *name*. The answer is as for GET, with
-	any *warnings*.
+	any *warnings*. One is for a CA that is made in memory: a workload's
+	*tlsTerminate* replaces its template's whole, so it must name the CA again.
 
 *GET /v1/workloads/*_name_
 	The workload as it was put, with its *name* and any *expiresAt*. It has no

@@ -32,12 +32,8 @@ Result<> check(const std::string& path, std::vector<std::string>& warnings) {
 
   auto configuration = build_configuration(path, std::move(*settings), {{.connections = SIZE_MAX}}, nullptr, warnings);
   if (!configuration) return failure_of(configuration);
-  if ((*configuration)->compiler().unnamed_authority()) {
-    warnings.push_back(
-        fmt::format("{}: tlsTerminate has no caCertPath, so its CA is made in memory and will not outlive a restart; "
-                    "srt-proxy ca makes one that lasts",
-                    path));
-  }
+  if ((*configuration)->compiler().unnamed_authority())
+    warnings.push_back(fmt::format("{}: {}", path, warning_of_ca_in_memory));
   return {};
 }
 

@@ -20,6 +20,7 @@ Result<> load_authority(int fd, Surroundings& surroundings) {
   auto authority = pem ? certs::Authority::from_pem(*pem) : std::unexpected(pem.error());
   if (!authority) return fail("--ca-fd: {}", authority.error().message);
   surroundings.authority = std::move(*authority);
+  surroundings.authority_lasts = true;
   return {};
 }
 

@@ -14,6 +14,7 @@ struct Surroundings {
   bool drains_long = false;  // Even with no workloads.
 
   std::shared_ptr<certs::Authority> authority;  // From --ca-fd or the process that we replace, or else null.
+  bool authority_lasts = false;                 // It is from --ca-fd.
 
   // These come with a decider on the command line, the second only if its flags give it.
   std::shared_ptr<Decider> decider;

@@ -190,6 +190,9 @@ Result<std::shared_ptr<WorkloadEntry>> Configuration::compile(AddedWorkload adde
                                                               Warnings& warnings) const {
   auto entry = compiler_->compile(std::move(added.settings), std::nullopt, before, warnings);
   if (!entry) return fail("the workload: {}", entry.error().message);
+  const std::shared_ptr<certs::Authority>& authority = (*entry)->workload->parts().authority;
+  if (authority && authority == compiler_->unnamed_authority() && !compiler_->surroundings().authority_lasts)
+    warnings.emplace_back(warning_of_ca_in_memory);
   (*entry)->document = std::move(added.document);
   (*entry)->without_secrets = std::move(added.without_secrets);
   return entry;

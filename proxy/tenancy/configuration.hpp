@@ -13,6 +13,10 @@ struct ListenerRules {
   std::vector<std::string> administrators;
 };
 
+inline constexpr std::string_view warning_of_ca_in_memory =
+    "tlsTerminate has no caCertPath, so its CA is made in memory and will not outlive a restart; "
+    "srt-proxy ca makes one that lasts";
+
 // A position in the settings' `listeners`, for a listener that comes from there.
 using ListenerNumber = std::optional<std::uint32_t>;
 

@@ -370,3 +370,10 @@ def test_a_workload_that_is_named_like_a_template_leaves_its_limit_in_the_metric
     proxy.get(origin.url(), login("t"))
     for _ in range(2):
         assert proxy.metric("srt_proxy_workload_connections_limit", workload="t") == 7 and proxy.reload()
+
+
+def test_a_workload_that_gets_a_ca_made_in_memory_is_warned(fleet, ca):
+    proxy = fleet(network={"tlsTerminate": ca.as_settings})
+    assert "warnings" not in proxy.admin.put("one", template="a").body
+    answer = proxy.admin.put("two", template="a", network={"tlsTerminate": {"excludeDomains": ["a.test"]}})
+    assert "made in memory" in str(answer.body.get("warnings"))
