@@ -363,7 +363,9 @@ clients all match an earlier one. To check a file for the launcher, use
 
 Prints each step that a URL or _host_:_port_ would meet under *--settings*, and
 the rule that decides. It sends nothing. It exits with 0 for allow or report, 1
-for deny and 2 if it cannot tell.
+for deny and 2 if it cannot tell. Under *searchDomains* it shows the full names
+that may be looked up, and denies if there is none. It does not read
+_/etc/hosts_, where an entry for the short name would come first.
 
 *--workload* _name_
 	Whose policy. Needed if there are several.

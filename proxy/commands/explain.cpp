@@ -23,6 +23,13 @@ struct Query {
   std::vector<IpAddress> addresses;
 };
 
+std::string describe_search(const Host& given, const std::vector<Host>& full_names) {
+  std::string names;
+  for (const Host& name : full_names) names.append(names.empty() ? "" : ", ").append(name.text());
+  return fmt::format("unless /etc/hosts has {}, its names under searchDomains are judged too, which leaves {}",
+                     given.text(), names.empty() ? "none" : names);
+}
+
 // Takes a target through the gate and the phases that a live request meets, and notes each step.
 class Walk {
  public:
@@ -75,6 +82,10 @@ class Walk {
                                  : route.parent != nullptr ? "the parent proxy " + route.parent->address.authority()
                                                            : "mitmProxy");
     if (!route.direct()) return *attempt.admission;
+    if (attempt.full_names) {
+      steps_.emplace_back("search", describe_search(destination.host, *attempt.full_names));
+      if (attempt.full_names->empty()) return refuse_full_names();
+    }
     const auto addresses = destination.host.address() ? std::vector{*destination.host.address()} : query.addresses;
     if (addresses.empty())
       steps_.emplace_back("address", "not checked; give --address for each that the name resolves to");

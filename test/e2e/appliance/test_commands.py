@@ -112,3 +112,11 @@ def test_explain_knows_that_a_workloads_decider_shares_the_parent(tmp_path):
     (tmp_path / "s.json").write_text(json.dumps({"workloads": workloads}))
     done = run(SRT_PROXY, "explain", "--settings", tmp_path / "s.json", "--workload", "one", "http://a.test/")
     assert done.returncode == 0, done.stdout
+
+
+@pytest.mark.parametrize("domains, left, status", [(["x.test"], "none", 1), (["x.test", "y.test"], "api.y.test", 0)])
+def test_explain_judges_the_names_of_a_search(tmp_path, domains, left, status):
+    network = {"allowedDomains": ["api"], "deniedDomains": ["api.x.test"], "searchDomains": domains}
+    (tmp_path / "s.json").write_text(json.dumps({"network": network}))
+    done = run(SRT_PROXY, "explain", "--settings", tmp_path / "s.json", "http://api/")
+    assert done.returncode == status and f"which leaves {left}\n" in done.stdout
