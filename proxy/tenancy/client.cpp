@@ -37,7 +37,10 @@ OrRefusal<std::shared_ptr<Workload>> Client::find_workload(Duration now) {
   if (sandbox != nullptr) return sandbox->workload();
   auto found =
       configuration_->directory().identify(identity(), [this](const Match& match) { return is_vouched_for_by(match); });
-  if (!found && found.error().cause == Cause::login_required && proofs_ && proofs_->token && !*proofs_->token) {
+  const bool needs_login = !found && found.error().cause == Cause::login_required;
+  if (needs_login && listener_ && !configuration_->listener(*listener_).takes_logins)
+    return refuse(Cause::no_workload, "no workload matches this client");
+  if (needs_login && proofs_ && proofs_->token && !*proofs_->token) {
     found.error().reason += "; " + proofs_->token->error().message;
   }
   if (!found) return failure_of(found);

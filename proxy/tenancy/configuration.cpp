@@ -79,6 +79,7 @@ Result<> Configuration::add_listeners(const std::vector<ListenerSettings>& liste
     ListenerRules& rules = listeners_.emplace_back(settings.name);
     if (settings.proxy_protocol_from) rules.proxy_protocol_from.emplace(*settings.proxy_protocol_from);
     if (settings.administrators) rules.administrators = *settings.administrators;
+    rules.takes_logins = !settings.is_gateway && !settings.is_for_dns;
     if (!settings.tls) continue;
     auto tls = tls::ListenerTls::load(*settings.tls);
     if (!tls) return fail("listeners.{}.tls.{}", listeners_.size() - 1, tls.error().message);

@@ -11,6 +11,7 @@ struct ListenerRules {
   std::optional<IpSet> proxy_protocol_from;
   std::shared_ptr<const tls::ListenerTls> tls;  // Null if it has none.
   std::vector<std::string> administrators;
+  bool takes_logins = true;
 };
 
 inline constexpr std::string_view warning_of_ca_in_memory =

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from support.admin import by_password
 from support.ca import Authority
 from support.daemons import Redis, Sshd
 from support.isolation import callers_path
@@ -325,6 +326,12 @@ def test_an_unknown_source_gets_no_answer(gateway, machine, origin):
         assert two.run("dig", "+tries=1", "+timeout=1", transport, "a.test").returncode == 9
     assert two.run("curl", "-f", "-H", "Host: a.test", origin.url(host="203.0.113.7")).returncode == 22
     assert proxy.endings("workload", "cause") == [(None, "no_workload")] and not origin.was_dialled()
+
+
+def test_an_unknown_source_is_not_asked_for_a_login_that_it_cannot_give(gateway, one, origin):
+    proxy = gateway({"name": "other", "match": by_password("other")})
+    assert "403" in one.run("curl", "-fsS", "-H", "Host: a.test", origin.url(host="203.0.113.7")).stderr
+    assert proxy.endings("workload", "cause") == [(None, "no_workload")]
 
 
 def test_an_unknown_source_that_uploads_in_http2_harms_nobody(gateway, machine, one, origin):
