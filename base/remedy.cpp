@@ -3,6 +3,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <filesystem>
+
 #include "base/fd.hpp"
 
 namespace srt {
@@ -39,7 +41,10 @@ std::string remedy_for_absence(const std::string& path) {
   for (const std::string& other : {path + ".txt", stem + ".yaml", stem + ".yml", stem + ".json"}) {
     if (::access(other.c_str(), F_OK) == 0) return fmt::format("did you mean {}?", other);
   }
-  return path.starts_with('/') ? "check the path" : "check the path, which is relative to the working directory";
+  // Some keys start at the settings file and others at the working directory. The full path is true of both.
+  std::error_code error;
+  const std::string full = std::filesystem::absolute(path, error).string();
+  return error || full == path ? "check the path" : "check the path, which in full is " + full;
 }
 
 }  // namespace

@@ -73,7 +73,7 @@ def either(request, enter):
     ("--debug=yes", "--debug takes no value", "--help"),
     ("--settings --debug", "--settings needs a value", "as in --settings "),
     ("--settings --", "--settings needs a value", "as in --settings "),
-    ("--settings absent.yaml", "absent.yaml: No such file", "relative to the working directory"),
+    ("--settings absent.yaml", "absent.yaml: No such file", "which in full is /"),
     ("--settings policy.yml", "policy.yml: No such file", "did you mean policy.yaml?"),
     ("--settings notepad.yaml", "notepad.yaml: No such file", "did you mean notepad.yaml.txt?"),
     ("--settings notepad.yaml.txt", "notepad.yaml.txt: line 1", ".yaml"),

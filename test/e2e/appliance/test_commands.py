@@ -120,3 +120,14 @@ def test_explain_judges_the_names_of_a_search(tmp_path, domains, left, status):
     (tmp_path / "s.json").write_text(json.dumps({"network": network}))
     done = run(SRT_PROXY, "explain", "--settings", tmp_path / "s.json", "http://api/")
     assert done.returncode == status and f"which leaves {left}\n" in done.stdout
+
+
+@pytest.mark.parametrize("settings", [
+    {"extends": "./absent"},
+    {"network": {"tlsTerminate": {}, "allowedDomains": ["a.test"],
+                 "originCertificates": [{"hosts": ["a.test"], "certPath": "absent", "keyPath": "absent"}]}}])
+def test_check_says_where_it_looked_for_a_file_that_follows_the_settings(tmp_path, settings):
+    (tmp_path / "conf").mkdir()
+    (tmp_path / "conf/s.json").write_text(json.dumps(settings))
+    said = run(SRT_PROXY, "check", "conf/s.json", cwd=tmp_path).stderr
+    assert str(tmp_path / "conf/absent") in said and "working directory" not in said
