@@ -60,6 +60,11 @@ A body differs from a workload in the file in these ways:
 *decider*
 	It may have *socketPath*, but no *command*. Name a command in a template.
 
+A reload or an upgrade reads a workload's certificates, keys and *jwksPath*
+again. If one is missing, it fails as a whole and names the workload. Restore
+the file, put the workload again without it, or delete the workload; then send
+the signal again. So delete a workload before its files.
+
 # WHICH WORKLOAD A CLIENT GETS
 
 The API's workloads come before those of the file. If a client matches several

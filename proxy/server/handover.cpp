@@ -84,9 +84,7 @@ Task<Result<>> Predecessor::receive_workloads(Fleet& fleet) {
     if (verb == "end") co_return Result<>();
     if (verb != "put") continue;
     const OrRejection<Fleet::Added> added = co_await put_from(rest, fleet);
-    if (!added)
-      co_return fail("the admin API's workload {} would not be valid: {}", take_until(rest, ' '),
-                     added.error().message);
+    if (!added) co_return fail_for_added(take_until(rest, ' '), added.error().message);
   }
 }
 

@@ -45,6 +45,13 @@ void describe_group(const Workload& workload) {
 
 }  // namespace
 
+std::unexpected<Error> fail_for_added(std::string_view name, std::string_view why) {
+  return fail(
+      "the admin API's workload {0} would not be valid: {1}\n"
+      "mend that, put the workload again or remove it (srt-ctl delete {0}), and then try again",
+      name, why);
+}
+
 Result<std::shared_ptr<const Configuration>> Configuration::build(Settings settings, Surroundings surroundings,
                                                                   const Configuration* previous, Warnings& warnings) {
   auto configuration = std::make_shared<Configuration>();
@@ -117,8 +124,7 @@ Result<> Configuration::add_again(const Directory& earlier) {
       auto added = directory_.find(before->name) ? fail("the file has one of that name")
                                                  : read_added(before->name, before->document, given_before);
       auto entry = added ? compile(std::move(*added), before.get(), given_before) : failure_of(added);
-      if (!entry)
-        return fail("the admin API's workload {} would not be valid: {}", before->name, entry.error().message);
+      if (!entry) return fail_for_added(before->name, entry.error().message);
       (*entry)->expiry = before->expiry;
       add(std::move(*entry));
     }

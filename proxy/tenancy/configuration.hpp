@@ -18,6 +18,9 @@ inline constexpr std::string_view warning_of_ca_in_memory =
     "tlsTerminate has no caCertPath, so its CA is made in memory and will not outlive a restart; "
     "srt-proxy ca makes one that lasts";
 
+// For a workload of the admin API that stands in the way of a reload or an upgrade.
+[[nodiscard]] std::unexpected<Error> fail_for_added(std::string_view name, std::string_view why);
+
 // A position in the settings' `listeners`, for a listener that comes from there.
 using ListenerNumber = std::optional<std::uint32_t>;
 

@@ -160,3 +160,14 @@ def test_old_processes_reopen_the_audit_log_even_if_the_reload_fails(running, ec
     proxy.wait_for_log("reload failed")
     assert proxy.admin.delete("one").status == 204 and held.read_to_any_end() == b""
     wait_until(lambda: '"revoked"' in proxy.audit_path.read_text())
+
+
+def test_a_workload_whose_file_has_gone_is_named_with_a_remedy(running, ca):
+    proxy, generations = running
+    pair = ca.issue("client.test")
+    certificates = [{"hosts": ["a.test"], "certPath": str(pair), "keyPath": str(pair)}]
+    network = {"tlsTerminate": ca.as_settings, "originCertificates": certificates}
+    assert proxy.admin.put("one", template="a", network=network).status == 200
+    pair.unlink()
+    assert not proxy.reload() and not generations.upgrade() and proxy.wait_for_log("srt-ctl delete one", 2)
+    assert proxy.admin.delete("one").status == 204 and proxy.reload() and generations.upgrade()
