@@ -167,9 +167,8 @@ either wins, and so does a boolean that restricts. The template's
 *deniedResolvedAddresses* bind as the top level's do, and its
 *ambiguousRequestTarget* can only be changed to _refuse_. Where only one value
 can hold, it is the workload's: a limit, *mode*, *decider*, *tlsTerminate*, a
-route, a label, or the secret for one header. The template's secret is not
-needed, logged or hidden for an entry of its *hosts* that the workload's covers
-entirely.
+route, a label, or the secret for one header. The template's secret is then
+neither needed nor logged for that host, but is still hidden in its responses.
 
 # TOKENS
 

@@ -22,35 +22,11 @@ void add_host_lists(NetworkSettings& own, const NetworkSettings& base) {
   own.denied_domains.insert(own.denied_domains.begin(), base.denied_domains.begin(), base.denied_domains.end());
 }
 
-// Empty for a placeholder.
-std::string_view header_of(const InjectEntry& entry) {
-  using enum InjectEntry::Placement;
-  return entry.placement == bearer || entry.placement == basic ? "authorization" : std::string_view(entry.header);
-}
-
-bool covers(const HostPattern& wide, const HostPattern& narrow) {
-  if (wide.port != 0 && wide.port != narrow.port) return false;
-  if (wide.kind == narrow.kind && wide.host == narrow.host) return true;
-  return wide.kind == HostPattern::Kind::subdomains && narrow.host.ends_with('.' + wide.host) &&
-         !IpAddress::parse(narrow.host);
-}
-
-// Of two secrets for one header, the later is sent. The earlier loses the hosts where it never would be, so that it is
-// neither required nor logged there. It keeps its place, since entries are known by their numbers.
-void add_secrets(std::vector<InjectEntry>& own, std::vector<InjectEntry> inherited) {
-  for (InjectEntry& earlier : inherited) {
-    for (const InjectEntry& later : own) {
-      if (header_of(later).empty() || !equal_ignoring_case(header_of(later), header_of(earlier))) continue;
-      for (const HostPattern& wide : later.hosts)
-        std::erase_if(earlier.hosts, [&](const HostPattern& each) { return covers(wide, each); });
-    }
-  }
-  own.insert(own.begin(), inherited.begin(), inherited.end());
-}
-
 void extend(WorkloadSettings& own, const WorkloadSettings& base) {
   extend_network(own.network, base.network);
-  add_secrets(own.credentials.inject, base.credentials.inject);
+  // Of two secrets for one header, the later is sent.
+  own.credentials.inject.insert(own.credentials.inject.begin(), base.credentials.inject.begin(),
+                                base.credentials.inject.end());
   add_limits_and_labels(own, base);
   if (!own.decider) own.decider = base.decider;
 }

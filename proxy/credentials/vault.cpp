@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/base64.hpp"
+#include "base/text.hpp"
 #include "policy/credentials/default_hosts.hpp"
 #include "policy/credentials/spellings.hpp"
 #include "proxy/os/process.hpp"
@@ -26,6 +27,12 @@ std::unexpected<Refusal> unreadable(std::size_t injection) {
 
 std::string basic_login(const InjectEntry& entry, std::string_view password) {
   return base64::encode(fmt::format("{}:{}", entry.user, password));
+}
+
+// Empty for a placeholder.
+std::string_view header_of(const InjectEntry& entry) {
+  using enum InjectEntry::Placement;
+  return entry.placement == bearer || entry.placement == basic ? "Authorization" : std::string_view(entry.header);
 }
 
 bool have_same_place(const InjectEntry& one, const InjectEntry& other) {
@@ -96,6 +103,15 @@ std::vector<std::size_t> Vault::entries_for(const Destination& destination) cons
   return numbers;
 }
 
+bool Vault::is_overridden(std::size_t number, const std::vector<std::size_t>& numbers) const {
+  const auto header_at = [&](std::size_t at) { return header_of(injections_[at - masked_.entries.size()].entry); };
+  const std::string_view header = header_at(number);
+  const auto overrides = [&](std::size_t other) {
+    return other > number && equal_ignoring_case(header_at(other), header);
+  };
+  return !header.empty() && std::ranges::any_of(numbers, overrides);
+}
+
 Task<OrRefusal<>> Vault::refresh_for(const Destination& destination, Loop& loop) {
   const std::vector<std::size_t> numbers = injections_.empty() ? std::vector<std::size_t>() : entries_for(destination);
   for (const std::size_t number : numbers) {
@@ -103,7 +119,7 @@ Task<OrRefusal<>> Vault::refresh_for(const Destination& destination, Loop& loop)
     Source::File* file = number >= masked_.entries.size() ? injections_[at].source.file() : nullptr;
     if (file == nullptr) continue;
     const bool is_current = co_await file->refresh(loop, patience_with_secret_file);
-    if (!is_current) co_return unreadable(at);
+    if (!is_current && !is_overridden(number, numbers)) co_return unreadable(at);
   }
   co_return OrRefusal<>();
 }
@@ -120,7 +136,8 @@ OrRefusal<std::shared_ptr<const Keyring>> Vault::keyring_for(const Destination& 
     if (number < first_injection) continue;
     Injection& injection = injections_[number - first_injection];
     catch_up(injection);
-    if (passage > Passage::plain && !injection.source.value()) return unreadable(number - first_injection);
+    if (passage > Passage::plain && !injection.source.value() && !is_overridden(number, numbers))
+      return unreadable(number - first_injection);
   }
   if (const auto* known = keyrings_.find(key)) return *known;
   auto keyring = build_keyring(numbers, passage);
@@ -135,7 +152,8 @@ OrRefusal<std::shared_ptr<const Keyring>> Vault::build_keyring(const std::vector
     if (number < masked_.entries.size()) {
       add_masked(number, passage, draft);
     } else {
-      add_injection(injections_[number - masked_.entries.size()], passage, draft);
+      add_injection(injections_[number - masked_.entries.size()],
+                    is_overridden(number, numbers) ? Passage::hide_only : passage, draft);
     }
   }
   if (!has_room_for(draft)) keyrings_.clear();

@@ -77,6 +77,8 @@ class Vault {
 
   Vault(const NetworkSettings& network, const CredentialSettings& credentials, Secrets masked);
   [[nodiscard]] std::vector<std::size_t> entries_for(const Destination& destination) const;
+  // Whether a later injection among `numbers` sets the same header. This one is then only hidden.
+  [[nodiscard]] bool is_overridden(std::size_t number, const std::vector<std::size_t>& numbers) const;
   [[nodiscard]] OrRefusal<std::shared_ptr<const Keyring>> build_keyring(const std::vector<std::size_t>& numbers,
                                                                         Passage passage);
   [[nodiscard]] bool has_room_for(const Draft& draft);

@@ -333,7 +333,7 @@ def test_a_secret_that_a_workload_overrides_is_neither_needed_nor_logged(fleet, 
     hosts.set("a.origin.test", "127.0.0.1")
     tls_origin = keep(Origin(tls=ca.server_context("a.origin.test", "a.test")))
     network = {"allowedDomains": ["*.origin.test", "a.test", "127.0.0.1"], "tlsTerminate": ca.as_settings}
-    inject = [{"hosts": ["a.origin.test", "a.test"], "file": str(tmp_path / "absent"), "as": "bearer"}]
+    inject = [{"hosts": ["*.origin.test", "a.test"], "file": str(tmp_path / "absent"), "as": "bearer"}]
     proxy = fleet("--upstream-ca", ca.cert_path,
                   templates=[{"name": "t", "network": network, "credentials": {"inject": inject}}])
     proxy.admin.put("one", template="t", credentials={"inject": [{**own, "value": "the-secret-of-one"}]})
@@ -347,6 +347,13 @@ def test_a_secret_that_a_workload_overrides_is_neither_needed_nor_logged(fleet, 
     lines = [line for line in proxy.audit() if "ending" in line and "path" in line]
     assert {line["host"]: line.get("credentials") or line["cause"] for line in lines} == {
         "a.origin.test": ["value"], "a.test": "credential"}
+
+    (tmp_path / "absent").write_text("the-secret-of-all")
+    tls_origin.reply("/echo", response(body=b"the-secret-of-all"))
+    wait_until(lambda: status("a.test") == 200)
+    with tunnel(proxy, tls_origin, "one", "a.origin.test") as client:
+        client.start_tls(ca.client_context(), server_hostname="a.origin.test")
+        assert client.get("/echo", "Host: a.origin.test").body == b"*" * 17
 
 
 def test_the_metrics_show_a_ca_that_replaces_a_templates(fleet, ca, tmp_path):
