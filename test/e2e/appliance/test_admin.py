@@ -344,16 +344,16 @@ def test_a_secret_that_a_workload_overrides_is_neither_needed_nor_logged(fleet, 
 
     assert status("a.origin.test") == 200 != status("a.test")
     assert tls_origin.requests[0].header("Authorization").endswith("the-secret-of-one")
-    lines = [line for line in proxy.audit() if "ending" in line and "path" in line]
-    assert {line["host"]: line.get("credentials") or line["cause"] for line in lines} == {
-        "a.origin.test": ["value"], "a.test": "credential"}
 
     (tmp_path / "absent").write_text("the-secret-of-all")
     tls_origin.reply("/echo", response(body=b"the-secret-of-all"))
-    wait_until(lambda: status("a.test") == 200)
     with tunnel(proxy, tls_origin, "one", "a.origin.test") as client:
         client.start_tls(ca.client_context(), server_hostname="a.origin.test")
-        assert client.get("/echo", "Host: a.origin.test").body == b"*" * 17
+        wait_until(lambda: client.get("/echo", "Host: a.origin.test").body == b"*" * 17)
+
+    lines = [line for line in proxy.audit() if "ending" in line and "path" in line]
+    assert {line["host"]: line.get("credentials") or line["cause"] for line in lines} == {
+        "a.origin.test": ["value"], "a.test": "credential"}
 
 
 def test_the_metrics_show_a_ca_that_replaces_a_templates(fleet, ca, tmp_path):

@@ -40,8 +40,8 @@ class PrivateGitOrigin(GitOrigin):
         return response('WWW-Authenticate: Basic realm="git"', status="401 Unauthorized")
 
 
-def masking_file(path, **keys):
-    return {"network": NETWORK, "top": {"credentials": {"files": [{"path": path, "mode": "mask", **keys}]}}}
+def masking_file(path):
+    return {"network": NETWORK, "top": {"credentials": {"files": [{"path": path, "mode": "mask"}]}}}
 
 
 def test_an_empty_variable_stays_empty(box):
@@ -52,11 +52,6 @@ def test_an_empty_variable_stays_empty(box):
 def test_a_masked_pattern_stops_the_launch(box):
     result = box.run("true", **masking_file("~/.config/gh/*.yml"))
     assert result.returncode == 1 and "never a pattern" in result.stderr
-
-
-def test_an_aws_key_in_a_file_draws_a_warning(box):
-    box.host(f"echo aws_secret_access_key = {SECRET} > ~/keys")
-    assert "not signed again" in box.run("true", **masking_file("~/keys", extract=r"= (\S+)")).stderr
 
 
 def test_what_an_editor_adds_to_a_token_file_is_not_sent(box, pose_as):

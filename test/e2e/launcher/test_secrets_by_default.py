@@ -106,7 +106,8 @@ def test_an_aws_secret_key_in_a_masked_profile_is_never_sent(box, api):
     settings = masked()
     settings["top"]["credentials"]["files"] = [
         {"path": "profile", "mode": "mask", "extract": r"= (\S+)", "injectInto": ["body"]}]
-    box.ok("curl -s --data-binary @profile $API", **settings)
+    result = box.run("curl -s --data-binary @profile $API", **settings)
+    assert result.returncode == 0 and "not signed again" in result.stderr
     assert b"token = another-made-up-one" in api.requests[0].body and SECRET.encode() not in api.requests[0].body
 
 
