@@ -148,7 +148,8 @@ Result<> CredentialPlanner::mask_files(const Caller& caller, const Files& files,
       warnings_.push_back(fmt::format("{}: is not masked, since it is in /dev or /proc", rule.origin));
       continue;
     }
-    if (file.kind == Kind::absent && entry.name.find_first_of("*?") != std::string::npos)
+    const bool is_pattern = entry.name.find_first_of("*?") != std::string::npos || name_of(entry.name).contains('[');
+    if (file.kind == Kind::absent && is_pattern)
       return fail("{}: a masked path is never a pattern; name each file, or use the mode deny", rule.origin);
     // The command could open up a closed directory of the caller's.
     if (file.kind == Kind::unknown && files.is_callers(file.path)) rules.conceal(rule);

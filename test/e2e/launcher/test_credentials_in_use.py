@@ -49,8 +49,9 @@ def test_an_empty_variable_stays_empty(box):
     assert box.ok('echo "[${TOKEN-unset}]"', **masking("TOKEN")) == "[]\n"
 
 
-def test_a_masked_pattern_stops_the_launch(box):
-    result = box.run("true", **masking_file("~/.config/gh/*.yml"))
+@pytest.mark.parametrize("pattern", ["~/.config/gh/*.yml", "~/key[12].pem"])
+def test_a_masked_pattern_stops_the_launch(box, pattern):
+    result = box.run("true", **masking_file(pattern))
     assert result.returncode == 1 and "never a pattern" in result.stderr
 
 
