@@ -22,4 +22,9 @@ void append_utf8(std::string& out, char32_t code_point);
 // Controls, and what breaks, hides or reorders text.
 [[nodiscard]] bool is_invisible(char32_t code_point);
 
+[[nodiscard]] constexpr std::string_view without_byte_order_mark(std::string_view text) {
+  constexpr std::string_view mark = "\xef\xbb\xbf";
+  return text.substr(text.starts_with(mark) ? mark.size() : 0);
+}
+
 }  // namespace srt

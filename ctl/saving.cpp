@@ -41,7 +41,7 @@ bool create_whole(const std::string& path, std::string_view content) {
 Result<> add_to_file(const std::string& path, const std::string& host) {
   auto fresh = with_allowed_domain(new_settings, path, host);
   if (!fresh) return failure_of(fresh);
-  if (create_whole(path, *fresh)) return {};
+  if (access(path.c_str(), F_OK) != 0 && create_whole(path, *fresh)) return {};
   const Fd file(open(path.c_str(), O_RDWR | O_CREAT | O_NONBLOCK | O_CLOEXEC, 0600));
   if (!file || flock(file.get(), LOCK_EX) != 0) return fail_errno("cannot open it");
   auto before = read_regular_file(path, max_settings_size);

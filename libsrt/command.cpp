@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include <span>
-#include <utility>
 
 namespace srt {
 namespace {
@@ -33,13 +32,12 @@ const std::vector<std::string>& SandboxedCommand::environment() const { return c
 
 void SandboxedCommand::end_with_this_process() {
   std::vector<std::string>& argv = command_->argv;
-  if (!std::exchange(command_->ends_with_this_process, true))
-    argv.insert(argv.begin() + 1, {"--end-with", std::to_string(::getpid())});
+  if (argv[1] != "--end-with") argv.insert(argv.begin() + 1, {"--end-with", std::to_string(::getpid())});
 }
 
 std::string SandboxedCommand::shell_line() const {
   const std::span argv(command_->argv);
-  if (!command_->ends_with_this_process) return quoted_for_shell(argv);
+  if (argv[1] != "--end-with") return quoted_for_shell(argv);
   // A shell may stay between us and the launcher, as dash does, and then it is the one that a timeout kills.
   return quoted_for_shell(argv.first(1)) + " --end-with $$ " + quoted_for_shell(argv.subspan(1));
 }

@@ -11,7 +11,6 @@ struct Command {
   std::vector<std::string> environment;
   std::vector<std::string> warnings;
   std::shared_ptr<const void> lease;  // On its settings file, and its place in the roster.
-  bool ends_with_this_process = false;
 };
 
 }  // namespace srt::library

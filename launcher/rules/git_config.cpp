@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "base/text.hpp"
+#include "base/utf8.hpp"
 
 namespace srt::launcher {
 namespace {
@@ -14,9 +15,7 @@ constexpr bool begins_comment(char c) { return c == '#' || c == ';'; }
 // Each step returns false at a fault.
 class GitConfigReader {
  public:
-  explicit GitConfigReader(std::string_view text) : rest_(text) {
-    if (rest_.starts_with("\xef\xbb\xbf")) rest_.remove_prefix(3);
-  }
+  explicit GitConfigReader(std::string_view text) : rest_(text) { rest_ = without_byte_order_mark(rest_); }
 
   bool read_into(std::vector<GitConfig::Entry>& entries) {
     while (!rest_.empty()) {

@@ -1,13 +1,10 @@
 #include "launcher/supervisor/updates.hpp"
 
 #include "base/text.hpp"
+#include "base/utf8.hpp"
 
 namespace srt::launcher {
-namespace {
-
-constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
-
-}  // namespace
+namespace {}  // namespace
 
 void UpdateReader::feed(std::string_view bytes) {
   while (!bytes.empty()) {
@@ -31,7 +28,7 @@ void UpdateReader::end_line() {
     return;
   }
   std::string_view text = line;
-  if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
+  text = without_byte_order_mark(text);
   if (trimmed(text, " \t\r").empty()) return;
   auto document = json::parse(text);
   if (!document) {

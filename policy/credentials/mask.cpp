@@ -9,6 +9,7 @@
 #include "base/base64.hpp"
 #include "base/json.hpp"
 #include "base/text.hpp"
+#include "base/utf8.hpp"
 #include "policy/settings/regex.hpp"
 
 namespace srt {
@@ -191,8 +192,7 @@ class Masker {
 
 // Without what an editor puts around it.
 std::string_view bare_text_of(std::string_view content) {
-  constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
-  if (content.starts_with(byte_order_mark)) content.remove_prefix(byte_order_mark.size());
+  content = without_byte_order_mark(content);
   return content.substr(0, content.find_last_not_of("\r\n") + 1);
 }
 

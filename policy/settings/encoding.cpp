@@ -12,8 +12,6 @@
 namespace srt {
 namespace {
 
-constexpr std::string_view byte_order_mark = "\ufeff";
-
 // As section 5.2 of YAML 1.2 tells it. The first character is ASCII if it is no mark.
 std::optional<std::endian> utf16_order_of(std::string_view bytes) {
   if (bytes.size() < 2) return std::nullopt;
@@ -44,8 +42,7 @@ std::optional<std::string> as_utf8(std::string_view bytes) {
 std::expected<std::string, json::SyntaxError> decode_text(std::string_view bytes) {
   const std::optional<std::string> utf8 = as_utf8(bytes);
   if (!utf8) return error_after("", "the text is not valid UTF-16; save the file as UTF-8");
-  const std::string_view whole =
-      std::string_view(*utf8).substr(utf8->starts_with(byte_order_mark) ? byte_order_mark.size() : 0);
+  const std::string_view whole = without_byte_order_mark(*utf8);
   const std::size_t valid = valid_utf8_size(whole);
   std::string text;
   for (char previous = 0; const char c : whole.substr(0, valid)) {

@@ -2,14 +2,14 @@
 
 #include <cstdlib>
 
+#include "base/utf8.hpp"
 #include "policy/fields.hpp"
 
 namespace srt {
 namespace {
 
 Result<std::string> checked(std::string_view text) {
-  constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
-  if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
+  text = without_byte_order_mark(text);
   text = trimmed(text, " \t\r\n");
   if (text.empty()) return fail("it is empty");
   if (text.size() > Source::max_size) return fail("it is over {} bytes", Source::max_size);
