@@ -457,7 +457,7 @@ the same thing apply in turn, and a deny wins. A mask may have these keys:
 	The hosts that get the real value; *allowedDomains* or an allow rule must
 	cover them, and *excludeDomains* must not. If *allowedDomains* has just one name at launch,
 	or no name and just one address, that is the default. If it has several or a
-	wildcard, a mask without this key stops the launch.
+	wildcard, or only rules allow hosts, a mask without this key stops the launch.
 
 *injectInto*: list of "headers" and "body" (default: "headers")
 	The parts of a request in which the sentinel is replaced. With "body" the
@@ -466,7 +466,11 @@ the same thing apply in turn, and a deny wins. A mask may have these keys:
 
 *extract*: regular expression (ECMAScript, no flags)
 	Masks only what group 1 captures, in every match. A match without that
-	group, or captures that overlap, stop the launch.
+	group, or captures that overlap, stop the launch. ^ and $ match at the ends
+	of the text, and then at those of each line too. If the capture is the
+	password of a URL, its escapes are undone, as its client would undo them.
+	A value that the client decodes otherwise, such as npm's *\_password*,
+	cannot be used when masked.
 
 *stableSentinel*: boolean
 	The sentinel is the same at every launch, for a program that remembers which
@@ -496,7 +500,8 @@ is.
 An AWS secret key is used only to sign, and is never sent. A masked value counts
 as one if it is the secret of a pair in *awsPairs*, or if its variable, or its
 key in a file, has *secret_access_key* in its name, in any case and with or
-without the \_. Only keys in variables can sign, so one in a file draws a warning.
+without the \_. Its id must be masked too. In a file such as _~/.aws/credentials_,
+the keys of each section or JSON object are a pair, as in *awsPairs*.
 
 *allowPlaintextInject*: boolean
 	Also replaces sentinels in plain HTTP.
@@ -548,9 +553,14 @@ without the \_. Only keys in variables can sign, so one in a file draws a warnin
 A host that may get a secret could repeat it. So the proxy reads all that such a
 host sends, and replaces the secret with its sentinel or placeholder, or else
 with a \* for each byte. That includes the last 4 former values of an *inject*
-secret. A secret is found as it is, with the escapes of JSON or of URLs, and in
-unbroken base64. A header with a secret in its name is dropped. Where a length must stay,
+secret. A header with a secret in its name is dropped. Where a length must stay,
 as in a range or a message of gRPC, the sentinel is cut or padded with \*.
+
+Spellings
+	A secret is found as it is, and under one or two layers of the escapes of
+	JSON, URLs and HTML. One of up to 32 KiB is also found in base64 of either
+	alphabet, in hexadecimal and, if it is ASCII, in UTF-16. The text may be
+	wrapped into lines of 48 characters or more, with an indentation.
 
 Compression
 	The origin is asked for *Accept-Encoding: identity*. A body that still comes
@@ -581,8 +591,8 @@ Tunnels
 No proxy can catch what follows, so give a secret only to hosts that you trust
 with it:
 
-- a secret that the origin itself transforms or splits up, as in an archive, a
-  hash, hexadecimal, or one word in each event;
+- a secret that the origin transforms in some other way or splits up, as in an
+  archive, an image, a cipher, or one word in each event;
 - a secret inside an opaque tunnel, as in SSH, or from a front end that serves
   the host under another allowed name too; *refuseOpaqueTunnels* refuses these;
 - a secret under 8 bytes, which would occur by chance, and draws a warning;

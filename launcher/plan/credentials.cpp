@@ -5,6 +5,7 @@
 
 #include "base/utf8.hpp"
 #include "launcher/plan/entries.hpp"
+#include "policy/credentials/aws_profiles.hpp"
 #include "policy/credentials/default_hosts.hpp"
 #include "policy/credentials/replacer.hpp"
 #include "policy/settings/report.hpp"
@@ -37,6 +38,13 @@ bool is_too_short_to_hide(const Secret& secret) {
   return !secret.real.empty() && secret.real.size() < shortest_hidden_secret;
 }
 
+// The hosts of allow rules are never the default. If there are no others, the secret would silently go nowhere.
+std::optional<std::vector<HostPattern>> default_hosts_under(const NetworkSettings& network) {
+  auto hosts = default_inject_hosts(network.allowed_domains);
+  const bool has_grants = !network.rules.allow_read.empty() || !network.rules.allow_write.empty();
+  return hosts && hosts->empty() && has_grants ? std::nullopt : hosts;
+}
+
 std::vector<AwsPair> with_usual_pair(std::vector<AwsPair> pairs) {
   const AwsPair usual{"AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"};
   const auto is_usual = [&](const std::optional<std::string>& name) {
@@ -53,7 +61,7 @@ std::vector<AwsPair> with_usual_pair(std::vector<AwsPair> pairs) {
 
 CredentialPlanner::CredentialPlanner(const Settings& settings, const SecretSource& source, Plan& plan)
     : settings_(settings.credentials),
-      default_hosts_(default_inject_hosts(settings.network.allowed_domains)),
+      default_hosts_(default_hosts_under(settings.network)),
       source_(source),
       secrets_(plan.proxy.secrets),
       warnings_(plan.warnings) {}
@@ -72,7 +80,7 @@ Result<> CredentialPlanner::check_hosts() const {
   if (default_hosts_) return {};
   const auto ask_for_hosts = [](const std::string& label) {
     return fail(
-        "{}: network.allowedDomains has several hosts or a wildcard, so say which may get this secret: "
+        "{}: network.allowedDomains does not name just one host, so say which may get this secret: "
         "add \"injectHosts\": [\"HOST\"] to the entry",
         label);
   };
@@ -168,12 +176,6 @@ Result<> CredentialPlanner::mask_files(const Caller& caller, const Files& files,
           !taken) {
         return taken;
       }
-      if (std::ranges::any_of(text.secrets, &Secret::signs_only)) {
-        warnings_.push_back(
-            fmt::format("{}: requests are not signed again with an AWS key in a file, so they will fail; "
-                        "put it in masked variables",
-                        rule.origin));
-      }
       total_size += std::max(size, text.shown.size());
     }
     if (total_size > max_masked_files_size) {
@@ -185,7 +187,35 @@ Result<> CredentialPlanner::mask_files(const Caller& caller, const Files& files,
       rules.mask(rule, text.shown);
     }
   }
+  for (const auto& [path, text] : texts) pair_aws_keys(path, text);
   return {};
+}
+
+// A pair names entries that have one secret, so each of its values is repeated in an entry of its own.
+void CredentialPlanner::pair_aws_keys(const std::string& path, const Text& file) {
+  if (file.is_denied || std::ranges::none_of(file.secrets, &Secret::signs_only)) return;
+  std::map<std::string, MaskedEntry, std::less<>> alone;
+  for (const std::size_t at : file.entries) {
+    const auto& [hosts, secrets, into, name] = secrets_.entries[at];
+    for (const Secret& secret : secrets) alone[secret.sentinel] = {hosts, {secret}, into, name};
+  }
+  const auto position = [&](std::string_view sentinel) -> std::optional<std::size_t> {
+    const auto found = alone.find(sentinel);
+    if (found == alone.end()) return std::nullopt;
+    secrets_.entries.push_back(found->second);
+    return secrets_.entries.size() - 1;
+  };
+  bool lacks_id = false;
+  for (const auto& [id, secret, session_token] : aws_profiles_in(file.shown)) {
+    if (!alone.contains(secret)) continue;
+    lacks_id = lacks_id || !alone.contains(id);
+    if (alone.contains(id)) secrets_.aws_keys.push_back({*position(id), *position(secret), position(session_token)});
+  }
+  if (lacks_id) {
+    warnings_.push_back(
+        fmt::format("{}: an AWS secret key is masked but its id is not, so requests cannot be signed again",
+                    schema::printable(path, path.size())));
+  }
 }
 
 Result<CredentialPlanner::Text> CredentialPlanner::read(const Resolved& file, const std::string& label) {
@@ -216,6 +246,7 @@ Result<> CredentialPlanner::take(const CredentialEntry& entry, const std::string
                                       shortest_hidden_secret));
     }
     auto hosts = entry.inject_hosts ? entry.inject_hosts : default_hosts_;
+    text.entries.push_back(secrets_.entries.size());
     secrets_.entries.push_back({std::move(hosts), std::move(masked->secrets), entry.inject_into, entry.name});
     return {};
   }

@@ -39,6 +39,7 @@ class CredentialPlanner {
     std::string shown;
     std::vector<Secret> secrets;
     bool is_denied = false;
+    std::vector<std::size_t> entries;  // Their positions in `secrets_`.
   };
 
   [[nodiscard]] Result<> take(const CredentialEntry& entry, const std::string& label, Result<Masked> masked,
@@ -47,6 +48,7 @@ class CredentialPlanner {
   [[nodiscard]] bool is_aws_secret_key(const CredentialEntry& variable) const;
   [[nodiscard]] Random randomness_for(const CredentialEntry& entry, std::size_t earlier_secrets) const;
   void pair_aws_keys(const std::map<std::string, std::size_t>& masked_whole);
+  void pair_aws_keys(const std::string& path, const Text& file);
 
   const CredentialSettings& settings_;
   std::optional<std::vector<HostPattern>> default_hosts_;

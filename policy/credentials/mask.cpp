@@ -10,6 +10,8 @@
 #include "base/json.hpp"
 #include "base/text.hpp"
 #include "base/utf8.hpp"
+#include "policy/credentials/aws_profiles.hpp"
+#include "policy/percent.hpp"
 #include "policy/settings/regex.hpp"
 
 namespace srt {
@@ -58,15 +60,14 @@ class Masker {
     const auto [known, is_new] = sentinels_.try_emplace(span);
     if (is_new) known->second = sentinel_for(span);
     if (known->second) spans_.emplace(start, span);
+    if (is_new && known->second && is_password_of_url(start, span.size())) secrets_.back().real = percent_decoded(span);
     if (mentions_aws_secret_key(word_before(start))) aws_secret_keys_.insert(span);
     return true;
   }
 
   Result<> mask_captures(std::string_view pattern) {
-    auto regex = Regex::compile(pattern);
-    if (!regex) return failure_of(regex);
-    const auto matches = regex->find_all(text_);
-    if (!matches) return fail("extract failed: {}", matches.error().message);
+    auto matches = find_all(pattern, Regex::Anchors::text);
+    if (!matches) return failure_of(matches);
     std::string_view last;
     for (const auto& [whole, group] : *matches) {
       if (!group) return fail("extract matched without its first group");
@@ -74,7 +75,7 @@ class Masker {
       if (!group->empty() && !is_repeat && !mask(*group)) return fail("the captures of extract overlap");
       last = *group;
     }
-    return {};
+    return pattern.find_first_of("^$") != std::string_view::npos ? mask_captures_in_lines(pattern) : Result<>();
   }
 
   // The longest values come first. There is one pass for each length, however many values have it.
@@ -102,6 +103,24 @@ class Masker {
 
  private:
   [[nodiscard]] bool decodes() const { return entry_.decode == CredentialEntry::Decode::jwt; }
+
+  [[nodiscard]] Result<std::vector<Regex::Match>> find_all(std::string_view pattern, Regex::Anchors anchors) const {
+    auto regex = Regex::compile(pattern, anchors);
+    if (!regex) return failure_of(regex);
+    auto matches = regex->find_all(without_byte_order_mark(text_));
+    return matches ? std::move(matches) : fail("extract failed: {}", matches.error().message);
+  }
+
+  // Most who write `^KEY=(.*)` mean every line, but a lazy capture up to `$` means the rest of the text. Both are
+  // masked.
+  Result<> mask_captures_in_lines(std::string_view pattern) {
+    auto matches = find_all(pattern, Regex::Anchors::lines);
+    if (!matches) return failure_of(matches);
+    for (const auto& [whole, group] : *matches) {
+      if (group && !group->empty()) mask(*group);
+    }
+    return {};
+  }
 
   // What `extract` captures is a secret even if it is no JWT, as a refresh token beside one often is.
   std::optional<std::string> sentinel_for(std::string_view real) {
@@ -137,10 +156,17 @@ class Masker {
   // The `name` of `name = value` or `"name": "value"`.
   [[nodiscard]] std::string_view word_before(std::size_t start) const {
     constexpr std::size_t reach = 128;
-    constexpr std::string_view separators = " \t\r\n=:\"',";
     std::string_view before = text_.substr(start - std::min(start, reach), std::min(start, reach));
-    before = before.substr(0, before.find_last_not_of(separators) + 1);
-    return before.substr(before.find_last_of(separators) + 1);
+    before = before.substr(0, before.find_last_not_of(around_keys_and_values) + 1);
+    return before.substr(before.find_last_of(around_keys_and_values) + 1);
+  }
+
+  // A client undoes its escapes, and sends it in a login.
+  [[nodiscard]] bool is_password_of_url(std::size_t start, std::size_t size) const {
+    constexpr std::size_t reach = 1024;
+    if (!text_.substr(start + size).starts_with('@') || !text_.substr(0, start).ends_with(':')) return false;
+    const std::string_view before = text_.substr(start - std::min(start, reach), std::min(start, reach));
+    return before.substr(0, before.find_last_of("/@ \n") + 1).ends_with("://");
   }
 
   std::string remember(std::string sentinel, std::string_view real) {
@@ -197,12 +223,6 @@ std::string_view bare_text_of(std::string_view content) {
 }
 
 }  // namespace
-
-bool mentions_aws_secret_key(std::string_view text) {
-  std::string letters = lowered(text);
-  std::erase_if(letters, [](char c) { return c == '_' || c == '-'; });
-  return letters.contains("secretaccesskey");
-}
 
 Result<Masked> mask_variable(const CredentialEntry& entry, std::string_view value, const Random& random) {
   Masker masker(entry, value, random);

@@ -21,9 +21,6 @@ struct Masked {
   std::vector<Secret> secrets;  // Empty if the entry found nothing to mask.
 };
 
-// Whether the text has the name that AWS gives a secret key in a variable, a profile or JSON.
-[[nodiscard]] bool mentions_aws_secret_key(std::string_view text);
-
 // No error holds any of the text.
 [[nodiscard]] Result<Masked> mask_variable(const CredentialEntry& entry, std::string_view value, const Random& random);
 [[nodiscard]] Result<Masked> mask_file(const CredentialEntry& entry, std::string_view content, const Random& random);

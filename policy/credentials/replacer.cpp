@@ -4,6 +4,11 @@
 #include <utility>
 
 namespace srt {
+namespace {
+
+constexpr unsigned low_bits(char byte) { return static_cast<unsigned char>(byte) % 64U; }
+
+}  // namespace
 
 std::string fitted(std::string_view text, std::size_t size) {
   std::string result(text.substr(0, size));
@@ -31,6 +36,7 @@ void Dictionary::insert(std::uint32_t entry) {
   }
   if (state == 0 || nodes_[state].entry != none) return;
   nodes_[state].entry = entry;
+  first_pairs_[low_bits(from[0])] |= from.size() > 1 ? std::uint64_t{1} << low_bits(from[1]) : UINT64_MAX;
   longest_ = std::max(longest_, from.size());
   equal_lengths_ = equal_lengths_ && (is_variant || from.size() == to.size());
 }
@@ -64,10 +70,16 @@ Dictionary::State Dictionary::advance(State state, char byte) const {
   }
 }
 
+std::size_t Dictionary::idle_bytes(std::string_view text) const {
+  const auto may_begin = [&](char one, char two) { return (first_pairs_[low_bits(one)] >> low_bits(two)) % 2 == 1; };
+  const auto* found = std::ranges::adjacent_find(text, may_begin);
+  return found != text.end() || text.empty() ? found - text.begin() : text.size() - 1;
+}
+
 std::optional<Replacer::Match> Replacer::next_match(bool last) {
   const Dictionary& dictionary = *dictionary_;
   while (true) {
-    while (state_ == 0 && !best_ && scanned_ < held_.size() && dictionary.child(0, held_[scanned_]) == 0) ++scanned_;
+    if (state_ == 0 && !best_) scanned_ += dictionary.idle_bytes(std::string_view(held_).substr(scanned_));
     if (scanned_ == held_.size()) break;
     state_ = dictionary.advance(state_, held_[scanned_++]);
     const Dictionary::Node& node = dictionary.nodes_[state_];
@@ -83,17 +95,16 @@ std::optional<Replacer::Match> Replacer::next_match(bool last) {
 }
 
 bool Replacer::feed(std::string_view bytes, bool last, std::string& out, std::size_t limit) {
-  if (unescaper_) {
-    unescaper_->feed(bytes, last, held_);
+  if (decoder_) {
+    decoder_->feed(bytes, last, held_);
   } else {
     held_ += bytes;
   }
   credit_ = std::min(credit_ + rescans_per_byte * bytes.size(), allowance_ + rescans_per_byte * held_.size());
   while (const auto match = next_match(last)) {
     const Dictionary::Entry& entry = *match->entry;
-    out += take_up_to(match->start);
-    const std::size_t size = take_up_to(match->start + entry.from.size()).size();
-    out += fits_ ? fitted(entry.to, size) : entry.to;
+    pass_up_to(match->start, out);
+    replace_up_to(match->start + entry.from.size(), entry.to, out);
     has_replaced_ = true;
     if (names_ != nullptr) names_->add(entry.name);
     if (out.size() > limit || scanned_ - done_ > credit_) return false;
@@ -102,7 +113,7 @@ bool Replacer::feed(std::string_view bytes, bool last, std::string& out, std::si
     state_ = 0;
   }
   if (last) state_ = 0;
-  out += take_up_to(held_.size() - dictionary_->nodes_[state_].depth);
+  pass_up_to(held_.size() - dictionary_->nodes_[state_].depth, out);
   // Not for every small piece, which would copy a long held text each time.
   if (done_ >= held_.size() / 2) forget_what_is_done();
   return out.size() <= limit;
@@ -110,7 +121,24 @@ bool Replacer::feed(std::string_view bytes, bool last, std::string& out, std::si
 
 std::string_view Replacer::take_up_to(std::size_t end) {
   const std::size_t start = std::exchange(done_, end);
-  return unescaper_ ? unescaper_->take(end - start) : std::string_view(held_).substr(start, end - start);
+  return decoder_ ? decoder_->take(end - start) : std::string_view(held_).substr(start, end - start);
+}
+
+void Replacer::pass_up_to(std::size_t end, std::string& out) {
+  out += take_up_to(end);
+  if (decoder_) out += decoder_->take_gap();
+}
+
+// Wrapped lines keep their ends, so that they still decode.
+void Replacer::replace_up_to(std::size_t end, std::string_view to, std::string& out) {
+  while (done_ < end) {
+    const std::size_t line = decoder_ ? decoder_->until_gap(end - done_) : end - done_;
+    const std::size_t size = take_up_to(done_ + line).size();
+    const std::string_view part = done_ == end ? to : to.substr(0, line);
+    to.remove_prefix(part.size());
+    out += fits_ ? fitted(part, size) : part;
+    if (decoder_) out += decoder_->take_gap();
+  }
 }
 
 void Replacer::forget_what_is_done() {

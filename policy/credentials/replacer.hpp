@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "base/units.hpp"
-#include "policy/credentials/unescaper.hpp"
+#include "policy/credentials/text_decoder.hpp"
 
 namespace srt {
 
@@ -66,10 +66,13 @@ class Dictionary {
   void link_fallbacks();
   [[nodiscard]] State child(State state, char byte) const;
   [[nodiscard]] State advance(State state, char byte) const;
+  // How many bytes at the front of `text` certainly begin no entry.
+  [[nodiscard]] std::size_t idle_bytes(std::string_view text) const;
 
   std::vector<Entry> entries_;
   std::vector<Node> nodes_;
   std::array<State, 256> first_step_{};
+  std::array<std::uint64_t, 64> first_pairs_{};  // A bit for the low six bits of the first two bytes of each entry.
   std::size_t longest_ = 0;
   bool equal_lengths_ = true;
 };
@@ -86,8 +89,8 @@ class Replacer {
   explicit Replacer(std::shared_ptr<const Dictionary> dictionary, std::size_t allowance = usual_allowance)
       : dictionary_(std::move(dictionary)), allowance_(allowance), credit_(allowance) {}
 
-  // Entries are then found in what the text's escapes stand for. Call it before feed().
-  void read_escapes() { unescaper_.emplace(); }
+  // Entries are then found in what the text stands for. Call it before feed().
+  void read(TextDecoder::Depth depth) { decoder_.emplace(depth); }
   // From now on what is put in is fitted to the length of what it replaces.
   void keep_length() { fits_ = true; }
   void note_names_in(CredentialNames* names) { names_ = names; }
@@ -107,6 +110,9 @@ class Replacer {
   [[nodiscard]] std::optional<Match> next_match(bool last);
   // Marks held_ as done up to `end`, and returns that part as the text spelt it.
   [[nodiscard]] std::string_view take_up_to(std::size_t end);
+  void pass_up_to(std::size_t end, std::string& out);
+  // Puts `to` in the place of held_ up to `end`.
+  void replace_up_to(std::size_t end, std::string_view to, std::string& out);
   void forget_what_is_done();
 
   std::shared_ptr<const Dictionary> dictionary_;
@@ -117,7 +123,7 @@ class Replacer {
   std::size_t scanned_ = 0;  // Of held_.
   Dictionary::State state_ = 0;
   std::optional<Match> best_;  // Found, though a better one may be under way.
-  std::optional<Unescaper> unescaper_;
+  std::optional<TextDecoder> decoder_;
   CredentialNames* names_ = nullptr;
   bool fits_ = false;
   bool has_replaced_ = false;

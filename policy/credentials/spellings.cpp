@@ -1,7 +1,10 @@
 #include "policy/credentials/spellings.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <set>
+#include <span>
 
 #include "base/base64.hpp"
 #include "base/format.hpp"
@@ -17,22 +20,6 @@ namespace {
 constexpr std::size_t longest_respelt = 32 * kib;
 constexpr std::size_t longest_escape_end = std::string_view("u0000").size();
 
-std::string with_backslashes_before(std::string_view text, std::string_view escaped) {
-  std::string result;
-  for (const char c : text) {
-    if (escaped.contains(c)) result += '\\';
-    result += c;
-  }
-  return result;
-}
-
-// Gson and .NET write some punctuation as \u and four digits.
-std::string with_code_points_for(std::string_view text, std::string_view escaped, fmt::format_string<int> form) {
-  std::string result;
-  for (const char c : text) result += escaped.contains(c) ? fmt::format(form, int{c}) : std::string(1, c);
-  return result;
-}
-
 // As a server writes a header that it took for Latin-1.
 std::string read_as_latin1(std::string_view text) {
   std::string result;
@@ -43,29 +30,38 @@ std::string read_as_latin1(std::string_view text) {
 std::set<std::string> text_spellings(std::string_view real) {
   std::string in_form(real);
   std::ranges::replace(in_form, ' ', '+');
-  const auto is_unreserved = [](char c) { return is_alnum(c) || std::string_view("-._~").contains(c); };
   return {
       std::string(trimmed(real)),  // As it is at the end of a header.
       // A client can put the start of an escape before it, which then takes in its first characters.
       std::string(real.substr(std::min(longest_escape_end, real.size() - shortest_hidden_secret))),
       in_form,
       read_as_latin1(real),
-      percent_decoded(real),  // What is left of it in JSON, if it seems to hold a URL's escape.
-      // These are what is left of a URL in a URL, or of JSON in JSON.
-      percent_encoded(real, is_unreserved),
-      percent_encoded(real, [&](char c) { return is_unreserved(c) || c == '/'; }),
-      with_code_points_for(with_backslashes_before(real, "\"\\"), "<>&='", "\\u{:04x}"),
-      with_code_points_for(with_backslashes_before(real, "\\"), "<>&+'`\"", "\\u{:04X}"),
-      with_backslashes_before(real, "\"\\"),
-      with_backslashes_before(real, "\"\\/"),
+      // What is left of it if it seems to hold escapes of its own, which the origin left as they were.
+      percent_decoded(real),
+      TextDecoder::of(real, TextDecoder::Depth::escapes),
+      TextDecoder::of(real, TextDecoder::Depth::nested),
   };
 }
 
 // The digits that the text alone decides, when `shift` other bytes come before it in their group of three.
-std::string base64_core(std::string_view text, std::size_t shift) {
+std::string base64_core(std::string_view text, std::size_t shift, base64::Alphabet alphabet) {
   const std::size_t first = (shift * 8 + 5) / 6;
   const std::size_t end = (shift + text.size()) * 8 / 6;
-  return base64::encode(std::string(shift, '\0').append(text)).substr(first, end - first);
+  return base64::encode(std::string(shift, '\0').append(text), alphabet).substr(first, end - first);
+}
+
+// The encodings of a text, always in the same order.
+std::vector<std::string> encodings_of(std::string_view text) {
+  const std::span bytes(reinterpret_cast<const std::uint8_t*>(text.data()), text.size());
+  std::vector<std::string> encodings = {
+      fmt::format("{:02x}", fmt::join(bytes, "")), fmt::format("{:02X}", fmt::join(bytes, "")),
+      fmt::format("{}", fmt::join(text, std::string_view("\0", 1))),  // ASCII in UTF-16, of either byte order.
+  };
+  // We ourselves put it into a Basic login, after a user name of the client's choice.
+  for (const auto alphabet : {base64::Alphabet::standard, base64::Alphabet::url}) {
+    for (std::size_t shift = 0; shift < 3; ++shift) encodings.push_back(base64_core(text, shift, alphabet));
+  }
+  return encodings;
 }
 
 }  // namespace
@@ -74,15 +70,15 @@ void add_spellings(std::vector<Dictionary::Entry>& entries, std::string_view rea
   if (real.size() < shortest_hidden_secret) return;
   entries.push_back({std::string(real), std::string(sentinel)});
   if (real.size() > longest_respelt) return;
-  for (const std::string& spelling : text_spellings(real)) {
-    if (spelling == real || spelling.size() < shortest_hidden_secret) continue;
-    entries.push_back({spelling, std::string(sentinel), /*is_variant=*/true});
-  }
-  // We ourselves put it into a Basic login, after a user name of the client's choice.
-  const std::string of_equal_size = fitted(sentinel, real.size());
-  for (std::size_t shift = 0; shift < 3; ++shift) {
-    entries.push_back({base64_core(real, shift), base64_core(of_equal_size, shift)});
-  }
+  std::set<std::string> known = {std::string(real)};
+  const auto add = [&](const std::string& from, std::string_view to) {
+    if (from.size() >= shortest_hidden_secret && known.insert(from).second)
+      entries.push_back({from, std::string(to), /*is_variant=*/true});
+  };
+  for (const std::string& spelling : text_spellings(real)) add(spelling, sentinel);
+  const std::vector<std::string> from = encodings_of(real);
+  const std::vector<std::string> to = encodings_of(fitted(sentinel, real.size()));
+  for (std::size_t at = 0; at < from.size(); ++at) add(from[at], to[at]);
 }
 
 void add_spellings(std::vector<Dictionary::Entry>& entries, std::string_view real) {

@@ -1,6 +1,7 @@
 #include "policy/credentials/unescaper.hpp"
 
-#include <numeric>
+#include <algorithm>
+#include <array>
 #include <optional>
 
 #include "base/text.hpp"
@@ -48,34 +49,68 @@ EscapeSize read_unicode_escape(std::string_view text, std::string& plain) {
   return 12;
 }
 
+// The names that encoders use for ASCII.
+constexpr auto named_characters = std::to_array<std::pair<std::string_view, std::string_view>>({
+    {"amp", "&"},    {"lt", "<"},       {"gt", ">"},     {"quot", "\""},  {"apos", "'"},  {"excl", "!"},
+    {"num", "#"},    {"dollar", "$"},   {"percnt", "%"}, {"lpar", "("},   {"rpar", ")"},  {"ast", "*"},
+    {"plus", "+"},   {"comma", ","},    {"period", "."}, {"sol", "/"},    {"colon", ":"}, {"semi", ";"},
+    {"equals", "="}, {"quest", "?"},    {"commat", "@"}, {"lbrack", "["}, {"lsqb", "["},  {"bsol", "\\"},
+    {"rbrack", "]"}, {"rsqb", "]"},     {"Hat", "^"},    {"lowbar", "_"}, {"grave", "`"}, {"lbrace", "{"},
+    {"lcub", "{"},   {"verbar", "|"},   {"vert", "|"},   {"rbrace", "}"}, {"rcub", "}"},  {"Tab", "\t"},
+    {"fjlig", "fj"}, {"NewLine", "\n"},
+});
+
+bool append_numbered_character(std::string_view number, std::string& plain) {
+  const bool is_hex = starts_with_ignoring_case(number, "x");
+  const auto value = is_hex ? parse_unsigned(number.substr(1), 16) : parse_unsigned(number);
+  if (!value || *value > 0x10ffff || (*value >= 0xd800 && *value <= 0xdfff)) return false;
+  append_utf8(plain, static_cast<char32_t>(*value));
+  return true;
+}
+
+EscapeSize read_character_reference(std::string_view text, std::string& plain) {
+  text = text.substr(0, Unescaper::longest_escape);
+  const auto* end = std::ranges::find_if_not(text.substr(1), [](char c) { return is_alnum(c) || c == '#'; });
+  if (end == text.end()) return unless_whole(text.size() < Unescaper::longest_escape ? Fit::so_far : Fit::no);
+  if (*end != ';') return 0;
+  const std::string_view name(text.begin() + 1, end);
+  if (name.starts_with('#')) return append_numbered_character(name.substr(1), plain) ? name.size() + 2 : 0;
+  const auto* named = std::ranges::find(named_characters, name, [](const auto& each) { return each.first; });
+  if (named == named_characters.end()) return 0;
+  plain += named->second;
+  return name.size() + 2;
+}
+
 EscapeSize read_escape(std::string_view text, std::string& plain) {
   constexpr std::string_view letters = "\"\\/bfnrt";
   constexpr std::string_view meanings = "\"\\/\b\f\n\r\t";
   if (text.front() == '%') return read_percent_escape(text, plain);
+  if (text.front() == '&') return read_character_reference(text, plain);
   if (text.size() < 2 || !letters.contains(text[1])) return read_unicode_escape(text, plain);
   plain += meanings[letters.find(text[1])];
   return 2;
 }
 
+std::size_t before_escape(std::string_view text) {
+  static constexpr auto begins_escape = [] {
+    std::array<bool, 256> table{};
+    table['%'] = table['&'] = table['\\'] = true;
+    return table;
+  }();
+  return std::ranges::find_if(text, [](unsigned char c) { return begins_escape[c]; }) - text.begin();
+}
+
 }  // namespace
 
 void Unescaper::feed(std::string_view bytes, bool last, std::string& plain) {
-  // Not for every small piece, which would copy a long held text each time.
-  if (taken_ >= spelt_.size() / 2) {
-    spelt_ = spelt_.substr(taken_);
-    widths_ = widths_.substr(widths_taken_);
-    read_ -= taken_;
-    taken_ = widths_taken_ = 0;
-  }
-  spelt_ += bytes;
-  std::string_view rest = std::string_view(spelt_).substr(read_);
+  std::string_view rest = waiting_.empty() ? bytes : waiting_.append(bytes);
   const auto keep = [&](std::size_t count) {
     plain += rest.substr(0, count);
-    widths_.append(count, 1);
+    alignment_.add_same(count);
     rest.remove_prefix(count);
   };
   while (true) {
-    keep(std::ranges::find_if(rest, [](char c) { return c == '%' || c == '\\'; }) - rest.begin());
+    keep(before_escape(rest));
     if (rest.empty()) break;
     const std::size_t before = plain.size();
     const EscapeSize size = read_escape(rest, plain);
@@ -84,20 +119,10 @@ void Unescaper::feed(std::string_view bytes, bool last, std::string& plain) {
       keep(1);
       continue;
     }
-    widths_ += static_cast<char>(*size);
-    widths_.append(plain.size() - before - 1, 0);
+    alignment_.add_change(*size, plain.size() - before);
     rest.remove_prefix(*size);
   }
-  read_ = spelt_.size() - rest.size();
-}
-
-std::string_view Unescaper::take(std::size_t count) {
-  const std::string_view widths = std::string_view(widths_).substr(widths_taken_, count);
-  const std::string_view taken =
-      std::string_view(spelt_).substr(taken_, std::accumulate(widths.begin(), widths.end(), std::size_t{0}));
-  widths_taken_ += count;
-  taken_ += taken.size();
-  return taken;
+  std::string(rest).swap(waiting_);
 }
 
 }  // namespace srt

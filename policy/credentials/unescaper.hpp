@@ -3,24 +3,24 @@
 #include <string>
 #include <string_view>
 
+#include "policy/credentials/alignment.hpp"
+
 namespace srt {
 
-// Undoes the escapes of JSON (`\/`, `\u00e9`) and of URLs (`%2F`) in a stream, and remembers how each byte was spelt.
+// Undoes one layer of the escapes of JSON (`\/`, `\u00e9`), URLs (`%2F`) and HTML (`&amp;`, `&#43;`) in a stream.
 // What begins like an escape and is none stands for itself.
 class Unescaper {
  public:
+  static constexpr std::size_t longest_escape = std::string_view("&#x00002B;").size();  // For one byte.
+
   // Appends to `plain`. Unless `last`, an escape that is not whole yet waits for the next call.
   void feed(std::string_view bytes, bool last, std::string& plain);
 
-  // The spelling of the next `count` plain bytes, valid until feed() is called again.
-  [[nodiscard]] std::string_view take(std::size_t count);
+  [[nodiscard]] Alignment& alignment() { return alignment_; }
 
  private:
-  std::string spelt_;
-  std::string widths_;     // How many bytes of spelt_ stand for each plain one.
-  std::size_t read_ = 0;   // Of spelt_.
-  std::size_t taken_ = 0;  // Of spelt_.
-  std::size_t widths_taken_ = 0;
+  std::string waiting_;
+  Alignment alignment_;
 };
 
 }  // namespace srt

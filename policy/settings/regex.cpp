@@ -133,7 +133,7 @@ std::unexpected<Error> pcre2_failure(int code) {
 
 void Regex::Free::operator()(pcre2_code* code) const { pcre2_code_free(code); }
 
-Result<Regex> Regex::compile(std::string_view source) {
+Result<Regex> Regex::compile(std::string_view source, Anchors anchors) {
   if (source.size() > max_source_size) return fail("longer than the limit of {} bytes", max_source_size);
   auto pattern = Translator(source).run();
   if (!pattern) return failure_of(pattern);
@@ -141,8 +141,9 @@ Result<Regex> Regex::compile(std::string_view source) {
   const auto context = owned(pcre2_compile_context_create(nullptr), pcre2_compile_context_free);
   if (!context) return pcre2_failure(PCRE2_ERROR_NOMEMORY);
   pcre2_set_compile_extra_options(context.get(), PCRE2_EXTRA_ALLOW_SURROGATE_ESCAPES);
-  constexpr std::uint32_t options =
-      PCRE2_UTF | PCRE2_ALT_BSUX | PCRE2_ALLOW_EMPTY_CLASS | PCRE2_DOLLAR_ENDONLY | PCRE2_MATCH_UNSET_BACKREF;
+  pcre2_set_newline(context.get(), PCRE2_NEWLINE_ANYCRLF);
+  const std::uint32_t options = PCRE2_UTF | PCRE2_ALT_BSUX | PCRE2_ALLOW_EMPTY_CLASS | PCRE2_MATCH_UNSET_BACKREF |
+                                (anchors == Anchors::lines ? PCRE2_MULTILINE : PCRE2_DOLLAR_ENDONLY);
   int error = 0;
   PCRE2_SIZE offset = 0;
   auto* code = pcre2_compile(bytes_of(*pattern), pattern->size(), options, &error, &offset, context.get());

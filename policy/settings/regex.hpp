@@ -12,7 +12,7 @@ struct pcre2_real_code_8;
 
 namespace srt {
 
-// An ECMAScript regular expression without flags, run by PCRE2 on UTF-8.
+// An ECMAScript regular expression, run by PCRE2 on UTF-8.
 // Unlike ECMAScript, it needs each branch of a lookbehind to have a fixed length.
 class Regex {
  public:
@@ -24,8 +24,11 @@ class Regex {
     std::optional<std::string_view> first_group;  // Absent if it took no part.
   };
 
+  // What `^` and `$` are the ends of.
+  enum class Anchors : std::uint8_t { text, lines };
+
   // The error does not quote `source`.
-  [[nodiscard]] static Result<Regex> compile(std::string_view source);
+  [[nodiscard]] static Result<Regex> compile(std::string_view source, Anchors anchors = Anchors::text);
 
   [[nodiscard]] std::size_t group_count() const;
 

@@ -8,11 +8,12 @@ void BodyFilter::add(const std::shared_ptr<const Dictionary>& dictionary, Creden
   equal_lengths_ = equal_lengths_ && dictionary->has_equal_lengths();
 }
 
-// It takes two stages, since an entry may itself hold what looks like an escape, or follow the start of one.
+// Each depth takes a stage, since an entry may itself hold what looks like an escape, or follow the start of one.
 void BodyFilter::add_with_escapes(const std::shared_ptr<const Dictionary>& dictionary) {
   if (!dictionary) return;
   add(dictionary);
-  stages_.emplace_back(dictionary).read_escapes();
+  for (const auto depth : {TextDecoder::Depth::escapes, TextDecoder::Depth::nested})
+    stages_.emplace_back(dictionary).read(depth);
 }
 
 void BodyFilter::append(BodyFilter later) {

@@ -22,7 +22,7 @@ class BodyFilter {
 
   // Null adds nothing. `used` gains the names of the entries that are found.
   void add(const std::shared_ptr<const Dictionary>& dictionary, CredentialNames* used = nullptr);
-  // Also finds the entries where they are written with the escapes of JSON or of URLs.
+  // Also finds the entries where they are written with escapes, or in wrapped lines.
   void add_with_escapes(const std::shared_ptr<const Dictionary>& dictionary);
   void append(BodyFilter later);
   // From now on nothing is held back at the end of a message, since the peer may answer it before another comes.

@@ -7,7 +7,6 @@ namespace {
 
 // Sums of these cannot overflow, here or at the origin.
 constexpr std::uint64_t max_position = std::uint64_t{1} << 62;
-constexpr std::size_t longest_escape = std::string_view("\\u0000").size();
 // In a compressed body, a block's table may stand in the middle of a secret.
 constexpr std::size_t longest_code_table = 512;
 
@@ -66,7 +65,7 @@ std::optional<WidenedRange> WidenedRange::widen(http::Head& request, std::size_t
   request.remove("range");
   request.remove(name);
   if (!range) return std::nullopt;
-  range->margin_ = longest_escape * longest_secret + longest_code_table;
+  range->margin_ = Unescaper::longest_escape * longest_secret + longest_code_table;
   request.set(name, range->text());
   return range;
 }

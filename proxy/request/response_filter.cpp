@@ -11,8 +11,8 @@ constexpr std::size_t max_hidden_head = 4 * http::max_response_head;
 // The codings that a field names, in lower case. Stores keep whatever an uploader wrote there, and these change
 // nothing.
 std::string codings_in(const http::Head& response, std::string_view field) {
-  constexpr auto plain =
-      std::to_array<std::string_view>({"", "identity", "none", "utf-8", "binary", "8bit", "aws-chunked"});
+  constexpr auto plain = std::to_array<std::string_view>(
+      {"", "identity", "none", "utf-8", "binary", "8bit", "7bit", "utf8", "iso-8859-1", "us-ascii", "aws-chunked"});
   std::string codings;
   response.for_each_item(field, [&](std::string_view item) {
     const std::string name = lowered(item);

@@ -137,6 +137,21 @@ def test_botocore_requests_verify_with_the_real_key(box, tls_origin):
     assert tls_origin.requests[1].body.startswith(b"fake_value_")
 
 
+def test_botocore_signs_with_the_keys_of_a_masked_profile(box, tls_origin):
+    profiles = {"default": dict.fromkeys(list(AWS)[:2], "of-another-profile"), "work": AWS}
+    (box.home / "keys").write_text("".join(
+        f"[{profile}]\n" + "".join(f"{name.lower()} = {value}\n" for name, value in keys.items())
+        for profile, keys in profiles.items()))
+    box.env.update(AWS_SHARED_CREDENTIALS_FILE=f"{box.home}/keys", AWS_PROFILE="work", AWS_EC2_METADATA_DISABLED="true")
+    client = ("import botocore.session as s, sys; "
+              "s.get_session().create_client('s3', 'eu-west-1', endpoint_url=sys.argv[1]).get_object(Bucket='b', Key='k')")
+    files = [{"path": "~/keys", "mode": "mask", "extract": r"^aws_\w+ = (.+)$"}]
+    result = box.execute(box.argv("/usr/bin/python3", "-c", client, tls_origin.url("", host="origin.test"),
+                                  **masking(files=files)))
+    assert (result.returncode, result.stderr) == (0, "")
+    assert [is_signed_with_the_real_key(request) for request in tls_origin.requests] == [True]
+
+
 def test_an_update_changes_the_policy_for_presigned_requests(box, tls_origin, keep):
     ours, theirs = (keep(end) for end in socket.socketpair())
     box.env.update(AWS)

@@ -87,6 +87,11 @@ def test_a_launch_stops_if_the_hosts_would_be_a_guess(box, api, allowed):
     assert "TOKEN" in result.stderr and '"injectHosts": ["HOST"]' in result.stderr
 
 
+def test_a_launch_stops_if_only_rules_allow_hosts(box, api):
+    result = box.run("true", **{**masked(), "network": {"allowedDomains": [], "allowRead": [HOST], "tlsTerminate": {}}})
+    assert result.returncode == 1 and '"injectHosts": ["HOST"]' in result.stderr
+
+
 @pytest.mark.parametrize("name, credentials", [
     ("AWS_SECRET_ACCESS_KEY", {}),
     ("KEY", {"awsPairs": [{"accessKeyIdVar": "ID", "secretAccessKeyVar": "KEY"}]}),
@@ -107,7 +112,7 @@ def test_an_aws_secret_key_in_a_masked_profile_is_never_sent(box, api):
     settings["top"]["credentials"]["files"] = [
         {"path": "profile", "mode": "mask", "extract": r"= (\S+)", "injectInto": ["body"]}]
     result = box.run("curl -s --data-binary @profile $API", **settings)
-    assert result.returncode == 0 and "not signed again" in result.stderr
+    assert result.returncode == 0 and "its id is not" in result.stderr
     assert b"token = another-made-up-one" in api.requests[0].body and SECRET.encode() not in api.requests[0].body
 
 

@@ -2,6 +2,7 @@
 
 import base64
 import gzip
+import html
 import json
 import os
 import re
@@ -72,13 +73,22 @@ SPELLINGS = {
     "Gson's JSON in JSON": json.dumps(json.dumps(SECRET, ensure_ascii=False)[1:-1].replace("=", "\\u003d"))[1:-1],
     ".NET's JSON in JSON": json.dumps(SECRET.replace("+", "\\u002B").replace('"', "\\u0022"))[1:-1],
     "a form": quote_plus(SECRET),
+    "HTML": html.escape(SECRET),
+    "HTML as Go writes it": SECRET.replace("+", "&#43;").replace('"', "&#34;"),
+    "HTML with all escaped": "".join(f"&#x{ord(c):X};" for c in SECRET),
+    "HTML with names": SECRET.replace("+", "&plus;").replace("/", "&sol;").replace("=", "&equals;"),
+    "HTML in HTML": html.escape(html.escape(SECRET)),
+    "HTML in Go's JSON": html.escape(SECRET).replace("&", "\\u0026"),
+    "JSON in HTML": html.escape(json.dumps(SECRET)[1:-1]),
+    "JSON in a URL": quote(json.dumps(SECRET)[1:-1]),
 }
 
 
 @pytest.mark.parametrize("spelling", SPELLINGS.values(), ids=SPELLINGS)
 @pytest.mark.parametrize("padding", [b"", bytes(MIB)], ids=["short", "long"])
 def test_an_escaped_secret_is_hidden(fetch, spelling, padding):
-    answer = fetch(response(f"Location: /?{spelling}", body=padding + f"100%<{spelling}>\\".encode()))
+    location = f"Location: /?{spelling}".encode().decode("latin-1")
+    answer = fetch(response(location, body=padding + f"100%<{spelling}>\\".encode()))
     assert re.fullmatch(rb"100%<\*+>\\", answer.body.removeprefix(padding))
     assert re.fullmatch(r"/\?\*+", answer.header("Location"))
     assert answer.header("Content-Length") == str(len(answer.body))
@@ -94,6 +104,33 @@ def test_the_start_of_an_escape_before_it_does_not_uncover_it(fetch, tmp_path, b
 def test_a_login_in_base64_is_hidden_whatever_its_user(fetch, user):
     login = base64.b64decode(fetch(response(body=base64.b64encode(f"{user}:{SECRET}\n".encode()))).body)
     assert STARS[2:] in login and len(login) == len(user) + len(REAL) + 2
+
+
+def in_lines(text, width, end):
+    return end.join(text[at:at + width] for at in range(0, len(text), width))
+
+
+ENCODINGS = {
+    "base64 as in mail": (base64.encodebytes, base64.decodebytes),
+    "base64 as in GitHub's API": (
+        lambda data: json.dumps(in_lines(base64.b64encode(data).decode(), 60, "\n")).replace("/", "\\/").encode(),
+        lambda text: base64.b64decode(json.loads(text).replace("\n", ""))),
+    "base64 that is indented": (lambda data: in_lines(base64.b64encode(data), 64, b"\r\n    "), base64.b64decode),
+    "base64 for URLs": (base64.urlsafe_b64encode, base64.urlsafe_b64decode),
+    "hexadecimal": (lambda data: in_lines(data.hex(), 60, "\n").encode(), lambda text: bytes.fromhex(text.decode())),
+    "hexadecimal in capitals": (base64.b16encode, base64.b16decode),
+    **{name: (lambda data, name=name: data.decode().encode(name), lambda text, name=name: text.decode(name).encode())
+       for name in ("utf-16-le", "utf-16-be")},
+}
+
+
+@pytest.mark.parametrize("encode, decode", ENCODINGS.values(), ids=ENCODINGS)
+def test_an_encoded_secret_is_hidden_wherever_it_starts_and_the_rest_still_decodes(fetch, tmp_path, encode, decode):
+    secret = b"made-up~~~secret>>>0123456789-ABCDEF"
+    (tmp_path / "token").write_bytes(secret)
+    text = b"".join(b"." * gap + secret for gap in range(3, 64)) + b"..."
+    got = decode(fetch(response(body=encode(text))).body)
+    assert len(got) == len(text) and got.count(b"*" * (len(secret) - 2)) == text.count(secret)
 
 
 def test_only_a_host_with_a_secret_is_asked_for_identity(fetch, tls_origin):
@@ -138,7 +175,7 @@ def test_a_coded_body_that_is_not_known_to_be_clean_is_refused(fetch, coding, bo
     assert answer.status == 502 and reason in answer.body.decode()
 
 
-@pytest.mark.parametrize("label", ["identity", "UTF-8", "aws-chunked"])
+@pytest.mark.parametrize("label", ["identity", "UTF-8", "UTF8", "ISO-8859-1", "aws-chunked"])
 def test_a_coding_that_changes_nothing_is_read_as_it_is(fetch, label):
     assert fetch(response(f"Content-Encoding: {label}", body=REAL)).body == STARS
 

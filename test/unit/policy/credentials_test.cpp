@@ -4,6 +4,7 @@
 #include <random>
 
 #include "base/base64.hpp"
+#include "policy/credentials/aws_profiles.hpp"
 #include "policy/credentials/default_hosts.hpp"
 #include "policy/credentials/mask.hpp"
 #include "policy/credentials/replacer.hpp"
@@ -138,7 +139,16 @@ TEST_CASE("a file is masked where its entry says") {
            {"every match", {.extract = "k=(\\w+)"}, "k=a k=b a", "k=<a> k=<b> a"},
            {"an empty capture", {.extract = "k=(\\w*)"}, "k= k=b", "k= k=<b>"},
            {"empty matches", {.extract = "(\\d*)"}, "é1é", "é<1>é"},
-           {"anchors are for the whole text", {.extract = "^(.+)"}, "a\nb", "<a>\nb"},
+           {"anchors are for each line",
+            {.extract = "^k=(.+)$"},
+            "k=a\r\n k=b\r\nk=c\r\n",
+            "k=<a>\r\n k=b\r\nk=<c>\r\n"},
+           {"and for the whole text", {.extract = "k=([^]+?)$"}, "k=a\nb", "k=<a\nb>"},
+           {"a byte order mark is before the start", {.extract = "^k=(.+)"}, "\ufeffk=a", "\ufeffk=<a>"},
+           {"the password of a URL is meant decoded",
+            {.extract = ":(\\w+%\\w+)"},
+            "http://me:a%40b@h:c%40d",
+            "http://me:<a@b>@h:<c%40d>"},
            {"lookbehind", {.extract = "(?<=k=)(\\w+)"}, "k=a", "k=<a>"},
            {"duplicates, longest first",
             {.extract = "k=(\\w+)", .mask_duplicates = true},
@@ -189,12 +199,60 @@ TEST_CASE("escaped text is found wherever two reads split it, and the rest keeps
   const std::string_view text = R"(%41\n%zz\ud83d a\/%C3%a9\ud83d\ude00 \u0061%2f\u00e9😀 a%2F%)";
   for (std::size_t split = 0; split <= text.size(); ++split) {
     Replacer replacer(dictionary);
-    replacer.read_escapes();
+    replacer.read(TextDecoder::Depth::escapes);
     std::string out;
     REQUIRE(replacer.feed(text.substr(0, split), false, out, SIZE_MAX));
     REQUIRE(replacer.feed(text.substr(split), true, out, SIZE_MAX));
     REQUIRE(out == R"(%41\n%zz\ud83d X X a%2F%)");
   }
+}
+
+TEST_CASE("nested escapes and wrapped lines are read however they are split, and the lines keep their ends") {
+  const auto dictionary = std::make_shared<Dictionary>(Entries{{"ab+/cd", "ABCDEF"}});
+  const std::string line(Unwrapper::shortest_line, 'x');
+  for (const auto& [text, want] : std::initializer_list<std::pair<std::string, std::string>>{
+           {"ab&#43;&sol;cd &#x61;b&amp;#x2B;%252Fcd", "ABCDEF ABCDEF"},
+           {R"(ab\u0026#43;\\\/cd)", "ABCDEF"},
+           {"&; &#; &#x; &#55296; &#1114112; &none; &amp &aaaaaaaaaaaa;", ""},
+           {line + "ab\r\n  +/cd\n", line + "AB\r\n  CDEF\n"},
+           {line + R"(\nab+\/cd\n)", line + R"(\nABCDEF\n)"},
+           {line + R"(ab+\/c\\nd)", line + R"(ABCDE\\nF)"},
+           {line + "ab\n\n+/cd", ""},
+           {"ab\n+/cd", ""},
+       }) {
+    for (std::size_t split = 0; split <= text.size(); ++split) {
+      Replacer replacer(dictionary);
+      replacer.read(TextDecoder::Depth::nested);
+      std::string out;
+      REQUIRE(replacer.feed(text.substr(0, split), false, out, SIZE_MAX));
+      REQUIRE(replacer.feed(text.substr(split), true, out, SIZE_MAX));
+      REQUIRE(out == (want.empty() ? text : want));
+    }
+  }
+}
+
+TEST_CASE("the end of a line or of an event is not held back") {
+  Replacer replacer(std::make_shared<Dictionary>(Entries{{"secret", "X"}}));
+  replacer.read(TextDecoder::Depth::nested);
+  const std::string line(Unwrapper::shortest_line, 'x');
+  for (const std::string& text : {std::string("10 files\n"), "data: " + line + "s\n\n", line + '\n', line + "s}\n"}) {
+    std::string out;
+    CHECK(replacer.feed(text, false, out, SIZE_MAX));
+    CHECK(out == text);
+  }
+}
+
+TEST_CASE("the AWS keys of a file are found profile by profile") {
+  const auto found = [](std::string_view text) {
+    std::string list;
+    for (const auto& [id, secret, token] : aws_profiles_in(text)) list += fmt::format("({} {} {})", id, secret, token);
+    return list;
+  };
+  CHECK(found("[a]\naws_access_key_id = 1\n# aws_access_key_id = old\naws_secret_access_key=2\r\n[none]\nregion = x\n"
+              "[b]\naws_session_token = 5\naws_secret_access_key = 4\naws_access_key_id = 3\n") == "(1 2 )(3 4 5)");
+  CHECK(found(R"([{"AccessKeyId":"1","SecretAccessKey":"2"},{"SessionToken":"5","SecretAccessKey":"4"}])") ==
+        "(1 2 )( 4 5)");
+  CHECK(found("export AWS_ACCESS_KEY_ID='1'\nexport AWS_SECRET_ACCESS_KEY='2'") == "(1 2 )");
 }
 
 TEST_CASE("a secret with no hosts of its own goes to the only one that it could be meant for") {
