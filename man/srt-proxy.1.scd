@@ -221,9 +221,11 @@ OPTIONS, where a decider or a request filter would judge them.
 
 A response is written afresh too, and faults that leave its meaning clear are
 mended: the same *Content-Length* twice, a folded line, a bare LF, a space
-before a colon, and extra spaces in the status line or after a chunk's size.
-Lengths that differ, a length beside *Transfer-Encoding*, and a fold in either
-field get 502.
+before a colon, and extra spaces in the status line or after a chunk's size. A
+field whose name is no token is dropped, and so is the transfer coding
+*identity*. If the response has a body, lengths that differ or a length beside
+*Transfer-Encoding* get 502. So do a fold in either field, and a control
+character.
 
 There is one case in which the proxy cannot see that a body was cut short. A
 body with neither a length nor chunks ends with its connection, and many origins

@@ -65,6 +65,12 @@ Checked read_length(std::string_view list, Head& head) {
   return {};
 }
 
+// A name such as `X Name`, or the transfer coding that RFC 2616 had for none.
+bool is_meaningless(const Field& field) {
+  return !is_token(field.name) ||
+         (equal_ignoring_case(field.name, "transfer-encoding") && equal_ignoring_case(field.value, "identity"));
+}
+
 Checked read_coding(std::string_view coding, Head& head) {
   if (head.is_1_0) return malformed("Transfer-Encoding in HTTP/1.0");
   if (!equal_ignoring_case(coding, "chunked")) return malformed("unknown transfer coding");
@@ -83,6 +89,28 @@ Checked read_framing(Head& head, bool length_may_repeat) {
     }
     if (auto read = is_length ? read_length(value, head) : read_coding(value, head); !read) return read;
   }
+  return {};
+}
+
+Checked frame_request(Head& head) {
+  if (auto framing = read_framing(head, /*length_may_repeat=*/false); !framing) return framing;
+  if (head.method == "CONNECT" && head.framing != Framing::no_body) return malformed("CONNECT with a body");
+  return {};
+}
+
+// A connection is not used again after a mend that its origin might see otherwise.
+Checked frame_response(Head& head, bool bodyless) {
+  if (std::erase_if(head.fields, is_meaningless) > 0) head.keep_alive = false;
+  const Checked framing = read_framing(head, /*length_may_repeat=*/true);
+  if (!bodyless && head.status >= 200 && head.status != 204 && head.status != 304) {
+    if (head.framing == Framing::no_body && !head.content_length) head.framing = Framing::until_close;
+    return framing;
+  }
+  head.framing = Framing::no_body;
+  if (framing || head.status < 200) return framing;
+  std::erase_if(head.fields, [](const Field& field) { return declares_framing(field.name); });
+  head.content_length.reset();
+  head.keep_alive = false;
   return {};
 }
 
@@ -230,7 +258,8 @@ Checked Parser::add_field(std::string_view line, Fields& fields) {
   if (mends() && (line.starts_with(' ') || line.starts_with('\t'))) return unfold(line, fields);
   const auto colon = line.find(':');
   const auto name = mends() ? trimmed(line.substr(0, colon)) : line.substr(0, colon);
-  if (colon == std::string_view::npos || !is_token(name)) return malformed("invalid or folded field");
+  if (colon == std::string_view::npos || name.empty() || (!mends() && !is_token(name)))
+    return malformed("invalid or folded field");
   // If the origin did not mean it as framing, the rest of this body must not pass for the next response.
   if (name.size() < colon && declares_framing(name)) head_.keep_alive = false;
   fields.emplace_back(std::string(name), std::string(trimmed(line.substr(colon + 1))));
@@ -238,13 +267,7 @@ Checked Parser::add_field(std::string_view line, Fields& fields) {
 }
 
 Checked Parser::on_end_of_head() {
-  if (auto framing = read_framing(head_, /*length_may_repeat=*/mends()); !framing) return framing;
-  if (kind_ == Kind::response) {
-    if (head_.framing == Framing::no_body && !head_.content_length) head_.framing = Framing::until_close;
-    if (bodyless_ || head_.status < 200 || head_.status == 204 || head_.status == 304) head_.framing = Framing::no_body;
-  } else if (head_.method == "CONNECT" && head_.framing != Framing::no_body) {
-    return malformed("CONNECT with a body");
-  }
+  if (auto framed = mends() ? frame_response(head_, bodyless_) : frame_request(head_); !framed) return framed;
   head_.keep_alive = head_.keep_alive && wants_keep_alive(head_);
   switch (head_.framing) {
     case Framing::no_body: enter(State::complete, 0); break;
@@ -257,6 +280,7 @@ Checked Parser::on_end_of_head() {
 
 Checked Parser::on_trailer(std::string_view line) {
   if (auto added = add_field(line, trailers_); !added) return added;
+  if (!is_token(trailers_.back().name)) return malformed("invalid trailer");
   if (!may_be_trailer(trailers_.back().name)) return malformed("a framing field or Host as a trailer");
   return {};
 }

@@ -18,7 +18,6 @@ EMPTY = b"Content-Length: 0\r\n"
 BAD_FIELDS = {
     "CR and any byte ending the head": EMPTY + b"\rX",
     "CR and any byte ending an empty value": b"X-Name:\rX" + EMPTY + b"\r\n",
-    "a space in a name": b"X Name: value\r\n" + EMPTY + b"\r\n",
     "an empty name": b": value\r\n" + EMPTY + b"\r\n",
     "no colon": b"X-Name\r\n" + EMPTY + b"\r\n",
     "a folded length": b"Content-Length:\r\n 0\r\n\r\n",
@@ -32,7 +31,6 @@ BAD_FIELDS = {
     "chunked, gzip": b"Transfer-Encoding: chunked, gzip\r\n\r\n0\r\n\r\n",
     "chunked, chunked": b"Transfer-Encoding: chunked, chunked\r\n\r\n0\r\n\r\n",
     "chunked on two lines": CHUNKED * 2 + b"\r\n0\r\n\r\n",
-    "identity": b"Transfer-Encoding: identity\r\n\r\n",
     "a length, then chunked": EMPTY + CHUNKED + b"\r\n0\r\n\r\n",
     "chunked, then a length": CHUNKED + EMPTY + b"\r\n0\r\n\r\n",
     "lengths that differ": EMPTY + b"Content-Length: 1\r\n\r\na",
@@ -69,6 +67,8 @@ UNTIDY_FIELDS = {
     "bare LF ending the head": EMPTY + b"\n",
     "bare LF ending a field": b"X-Name: value\n" + EMPTY + b"\r\n",
     "bare LF ending an empty value": b"X-Name:\n" + EMPTY + b"\r\n",
+    "a space in a name": b"X Name: value\r\n" + EMPTY + b"\r\n",
+    "the coding identity": b"Transfer-Encoding: identity\r\n" + EMPTY + b"\r\n",
     "a repeated length": EMPTY * 2 + b"\r\n",
     "a list of lengths": b"Content-Length: 0, 0\r\n\r\n",
 }
@@ -222,3 +222,11 @@ def test_an_untidy_response_that_curl_accepts_is_written_afresh(proxy, origin, s
     assert (answer.start_line, answer.body) == ("HTTP/1.1 200 OK", body)
     assert re.fullmatch(rb"([\w-]+: [ -~]*\r\n)+\r\n", answer.head.removeprefix(STATUS))
     assert answer.header("Content-Length") == (None if body else "0")
+
+
+@pytest.mark.parametrize("status", [204, 304])
+def test_framing_cannot_be_ambiguous_where_there_is_no_body(forward, status):
+    client, server = forward()
+    server.send(b"HTTP/1.1 %d None\r\n" % status + CHUNKED + EMPTY + b"\r\n")
+    answer = client.read_response()
+    assert (answer.status, answer.header("Transfer-Encoding"), server.read_to_any_end()) == (status, None, b"")

@@ -48,7 +48,6 @@ TEST_CASE("what two parsers could read differently is refused, in requests and i
            {"CR and a byte end the head", "A: 1\r\n\rX"},
            {"CR and a byte end the trailers", chunked + "0\r\n\rX"},
            {"CR and a byte end an empty value", "A:\rXB: 1\r\n\r\n"},
-           {"a space in a name", "A B: 1\r\n\r\n"},
            {"a folded length", "Content-Length:\r\n 1\r\n\r\na"},
            {"an empty name", ": 1\r\n\r\n"},
            {"a length as a trailer", chunked + "0\r\nContent-Length: 1\r\n\r\n"},
