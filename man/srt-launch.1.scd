@@ -498,12 +498,13 @@ only the proxy variables lead out, and *--doctor* and *--debug* say why. See
 Git runs the command that the caller chose, by *GIT_SSH_COMMAND*,
 *core.sshCommand* or *GIT_SSH*, in git's own order. If there is none, *GIT_SSH*
 is _/dev/srt/ssh_, which runs *ssh* through *--relay* and shares no connection.
+Loopback hosts, and those with a ProxyCommand or ProxyJump of their own, never
+go through the relay.
 
 With transparent networking, any other ssh connects as usual. Without it, the
 relay becomes ssh's default ProxyCommand: it is added to the end of
 _/etc/ssh/ssh_config_, and _/dev/srt/bin_ comes first on *PATH*, with an *ssh*
-that adds it under *-F* too. Loopback hosts, and those with a ProxyCommand or
-ProxyJump of their own, are left alone.
+that adds it under *-F* too.
 
 ## Ports
 

@@ -16,8 +16,9 @@
 namespace srt::launcher {
 namespace {
 
-constexpr std::string_view begin_marker = "-----BEGIN CERTIFICATE-----";
-constexpr std::string_view end_marker = "-----END CERTIFICATE-----";
+constexpr std::string_view begin_marker = "-----BEGIN ";
+constexpr std::string_view plain_label = "CERTIFICATE";
+constexpr std::string_view trusted_label = "TRUSTED CERTIFICATE";
 constexpr std::size_t line_length = 64;
 
 constexpr char der_sequence = 0x30;
@@ -41,8 +42,9 @@ std::optional<std::string_view> take_element(std::string_view& der, char tag) {
 }
 
 // No format of key has this shape, and neither has a block that was cut short, for which clients would reject them all.
-bool is_shaped_like_certificate(std::string_view der) {
+bool is_shaped_like_certificate(std::string_view der, bool has_uses) {
   auto fields = take_element(der, der_sequence);
+  if (has_uses && !der.empty() && !take_element(der, der_sequence)) return false;
   return fields && der.empty() && take_element(*fields, der_sequence) && take_element(*fields, der_sequence) &&
          take_element(*fields, der_bit_string) && fields->empty();
 }
@@ -81,8 +83,12 @@ std::size_t TrustBundle::add(std::string_view pem) {
   std::size_t found = 0;
   for (std::size_t start = 0; (start = pem.find(begin_marker)) != std::string_view::npos;) {
     pem.remove_prefix(start + begin_marker.size());
+    const bool has_uses = pem.starts_with(trusted_label);
+    const std::string label = fmt::format("{}-----", has_uses ? trusted_label : plain_label);
+    if (!pem.starts_with(label)) continue;
+    pem.remove_prefix(label.size());
     const std::string_view body = pem.substr(0, pem.find('-'));
-    if (pem.substr(body.size()).starts_with(end_marker) && add_block(body)) ++found;
+    if (pem.substr(body.size()).starts_with("-----END " + label) && add_block(body, has_uses)) ++found;
   }
   return found;
 }
@@ -93,13 +99,13 @@ void TrustBundle::add(const TrustBundle& other) {
   }
 }
 
-bool TrustBundle::add_block(std::string_view body) {
+bool TrustBundle::add_block(std::string_view body, bool has_uses) {
   std::string digits = without_blanks(body);
   if (known_.contains(digits)) return true;
   auto der = base64::decode(digits);
-  if (!der || !is_shaped_like_certificate(*der)) return false;
+  if (!der || !is_shaped_like_certificate(*der, has_uses)) return false;
   known_.insert(digits);
-  certificates_.push_back({std::move(*der), std::move(digits)});
+  certificates_.push_back({std::move(*der), std::move(digits), has_uses});
   return true;
 }
 
@@ -107,26 +113,29 @@ std::string TrustBundle::pem() const {
   std::string text;
   for (const Certificate& certificate : certificates_) {
     const std::string& body = certificate.base64;
-    text.append(begin_marker) += '\n';
+    const std::string_view label = certificate.has_uses ? trusted_label : plain_label;
+    text.append(begin_marker).append(label) += "-----\n";
     for (std::size_t at = 0; at < body.size(); at += line_length) text.append(body, at, line_length) += '\n';
-    text.append(end_marker) += '\n';
+    text.append("-----END ").append(label) += "-----\n";
   }
   return text;
 }
 
 std::string TrustBundle::browser_policy() const {
   json::Array list;
-  for (const Certificate& certificate : certificates_) list.emplace_back(certificate.base64);
+  for (const Certificate& certificate : certificates_) {
+    if (!certificate.has_uses) list.emplace_back(certificate.base64);
+  }
   return json::to_text(json::Object{{"CACertificates", std::move(list)}});
 }
 
 std::string TrustBundle::java_key_store() const {
   constexpr std::uint32_t magic = 0xfeedfeed, version = 2, trusted_certificate = 2;
   std::string store;
-  for (const auto word : {magic, version, static_cast<std::uint32_t>(certificates_.size())}) {
-    append_big_endian(store, word);
-  }
+  const auto count = static_cast<std::uint32_t>(std::ranges::count(certificates_, false, &Certificate::has_uses));
+  for (const auto word : {magic, version, count}) append_big_endian(store, word);
   for (std::size_t i = 0; i < certificates_.size(); ++i) {
+    if (certificates_[i].has_uses) continue;
     append_big_endian(store, trusted_certificate);
     append_java_text(store, fmt::format("srt-{}", i));
     store.append(8, '\0');  // When the entry was made.

@@ -11,7 +11,8 @@ namespace srt::launcher {
 // bytes, so nothing else that a source holds can come along.
 class TrustBundle {
  public:
-  // Takes the CERTIFICATE blocks that hold something shaped like one, and returns how many those were.
+  // Takes the CERTIFICATE and TRUSTED CERTIFICATE blocks that hold something shaped like one, and returns how many
+  // those were.
   std::size_t add(std::string_view pem);
   void add(const TrustBundle& other);
 
@@ -27,9 +28,10 @@ class TrustBundle {
   struct Certificate {
     std::string der;
     std::string base64;
+    bool has_uses;  // It is followed by what it is trusted or distrusted for, which only OpenSSL reads.
   };
 
-  [[nodiscard]] bool add_block(std::string_view body);
+  [[nodiscard]] bool add_block(std::string_view body, bool has_uses);
 
   std::vector<Certificate> certificates_;
   std::unordered_set<std::string> known_;  // In base64, so that a repeat need not be decoded.

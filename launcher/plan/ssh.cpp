@@ -17,13 +17,8 @@ constexpr std::string_view ssh_for_git = "/dev/srt/ssh";
 constexpr std::string_view ssh_on_path = "/dev/srt/bin/ssh";
 constexpr std::string_view system_ssh_config = "/etc/ssh/ssh_config";
 
-// A shared connection would need one of the host's Unix sockets.
-constexpr std::string_view script_for_git = R"(#!/bin/sh
-exec ssh -o ControlMaster=no -o ControlPath=none -o "ProxyCommand={relay} --relay '%h:%p'" "$@"
-)";
-
-// With -F, ssh does not read the system's file.
-constexpr std::string_view script_on_path = R"(#!/bin/sh
+// A shared connection would need one of the host's Unix sockets. With -F, ssh does not read the system's file.
+constexpr std::string_view ssh_script = R"(#!/bin/sh
 n='
 '
 case $({ssh} -G "$@" 2>/dev/null </dev/null) in
@@ -48,6 +43,10 @@ std::string in_single_quotes(std::string_view word) {
   return fmt::format("'{}'", fmt::join(split(word, '\''), R"('\'')"));
 }
 
+std::string script_around(std::string_view ssh, std::string_view relay) {
+  return fmt::format(ssh_script, fmt::arg("relay", relay), fmt::arg("ssh", in_single_quotes(ssh)));
+}
+
 // Returns the path by which the command finds the launcher, to run it as ssh's relay.
 std::string place_relay(Plan& plan, const std::string& launcher, const Files& files) {
   if (needs_no_quoting(launcher) && plan.files.region_of(launcher).access != Access::hidden) return launcher;
@@ -69,8 +68,7 @@ void wrap_ssh_on_path(Plan& plan, std::string_view relay, const Files& files) {
   for (const std::string_view directory : split(search_path, ':')) {
     const std::string ssh = join(directory, "ssh");
     if (!directory.starts_with('/') || !visible_file(plan, files, ssh)) continue;
-    plan.scripts.push_back({std::string(ssh_on_path), fmt::format(script_on_path, fmt::arg("relay", relay),
-                                                                  fmt::arg("ssh", in_single_quotes(ssh)))});
+    plan.scripts.push_back({std::string(ssh_on_path), script_around(ssh, relay)});
     plan.network.relay_search_path = fmt::format("{}:{}", parent_of(ssh_on_path), search_path);
     return;
   }
@@ -90,7 +88,7 @@ void extend_ssh_config(Plan& plan, std::string_view relay, const Files& files, c
 
 void plan_ssh(Plan& plan, const Caller& caller, const Files& files, const SecretSource& source) {
   const std::string relay = place_relay(plan, caller.launcher_program, files);
-  plan.scripts.push_back({std::string(ssh_for_git), fmt::format(script_for_git, fmt::arg("relay", relay))});
+  plan.scripts.push_back({std::string(ssh_for_git), script_around("ssh", relay)});
   // Git takes GIT_SSH_COMMAND first, even if it is empty, then core.sshCommand, and this last.
   if (find_variable(plan.environment, "GIT_SSH_COMMAND") == "") unset_variable(plan.environment, "GIT_SSH_COMMAND");
   if (find_variable(plan.environment, "GIT_SSH").value_or("").empty()) {

@@ -62,3 +62,9 @@ def test_the_relay_is_only_a_default(box, ssh):
     assert "--relay" in route("origin.test")
     assert route("-J other.test origin.test") == "proxyjump other.test\n"
     assert route("localhost") == route("127.0.0.1") == ""
+
+
+def test_git_keeps_the_jump_host_that_the_user_chose(box, network):
+    (box.home / "config").write_text("Host far.test\n  ProxyJump origin.test\n")
+    route = box.ok("$GIT_SSH -F ~/config -G far.test 2>/dev/null | grep -E '^proxy(command|jump)'", network=network)
+    assert route == "proxyjump origin.test\n"

@@ -33,5 +33,14 @@ TEST_CASE("a bundle takes certificates and nothing else") {
   }
 }
 
+TEST_CASE("a certificate that says what it is trusted for goes on saying so") {
+  const std::string source = block("TRUSTED CERTIFICATE", "MAcwADAAAwEAMAA=");
+  TrustBundle bundle;
+  CHECK(bundle.add(source) == 1);
+  CHECK(bundle.pem() == source);
+  CHECK(bundle.java_key_store() == TrustBundle().java_key_store());
+  CHECK(bundle.browser_policy() == TrustBundle().browser_policy());
+}
+
 }  // namespace
 }  // namespace srt::launcher
