@@ -28,6 +28,26 @@ std::vector<HostPattern> wholly_denied(const NetworkSettings& network) {
   return patterns;
 }
 
+// Such a rule is meant for some requests, and would refuse them all.
+void find_blind_rules(const NetworkSettings& network, const NetworkSettings& effective, const std::string& key,
+                      std::vector<std::string>& advice) {
+  if (effective.tls_terminate) return;
+  const RequestRuleSettings& rules = network.rules;
+  for (const auto& [list, entries] :
+       {std::pair("denyWrite", &rules.deny_write), std::pair("askWrite", &rules.ask_write),
+        std::pair("denyRead", &rules.deny_read), std::pair("askRead", &rules.ask_read)}) {
+    const bool is_for_writes = std::string_view(list).ends_with("Write");
+    const auto must_read = [&](const RuleEntry& rule) {
+      return is_for_writes || rule.when || !rule.unless.empty() ||
+             std::ranges::any_of(rule.targets, [](const RuleTarget& target) { return !target.path.empty(); });
+    };
+    if (const auto found = std::ranges::find_if(*entries, must_read); found != entries->end()) {
+      advice.push_back(fmt::format("{}.{}.{}: refuses its whole host, since without tlsTerminate no request is read",
+                                   key, list, found - entries->begin()));
+    }
+  }
+}
+
 void find_dead_allows(const NetworkSettings& network, const NetworkSettings& effective, const HostSet* inherited_denies,
                       const std::string& key, std::vector<std::string>& advice) {
   const HostSet denied(wholly_denied(effective), inherited_denies);
@@ -72,7 +92,7 @@ bool includes(const MatchSettings& wide, const MatchSettings& narrow) {
          lists_all(wide.sources, narrow.sources, is_source);
 }
 
-void find_dead_allows(const Settings& settings, std::vector<std::string>& advice) {
+void examine_workloads(const Settings& settings, std::vector<std::string>& advice) {
   const HostSet top_denies(settings.network.denied_domains);
   std::map<std::string_view, HostSet> template_denies;
   for (const auto& [list, workloads] :
@@ -82,9 +102,12 @@ void find_dead_allows(const Settings& settings, std::vector<std::string>& advice
       if (workloads == &settings.templates)
         template_denies.try_emplace(workload.name, workload.network.denied_domains, &top_denies);
       if (workload.network_text.empty()) continue;
-      find_dead_allows(workload.network, with_inheritance(workload, settings, HostListsOf::own).network,
-                       workload.template_name.empty() ? &top_denies : &template_denies.at(workload.template_name),
-                       fmt::format("{}.{}.network", list, at), advice);
+      const NetworkSettings effective = with_inheritance(workload, settings, HostListsOf::own).network;
+      const std::string key = fmt::format("{}.{}.network", list, at);
+      find_dead_allows(workload.network, effective,
+                       workload.template_name.empty() ? &top_denies : &template_denies.at(workload.template_name), key,
+                       advice);
+      if (workloads == &settings.workloads) find_blind_rules(workload.network, effective, key, advice);
     }
   }
 }
@@ -93,6 +116,8 @@ void find_dead_allows(const Settings& settings, std::vector<std::string>& advice
 void find_dead_matches(const Settings& settings, std::vector<std::string>& advice) {
   std::list<Match> earlier;
   WorkloadMatcher matcher;
+  std::list<Match> with_tokens;
+  WorkloadMatcher by_rank;
   for (std::uint32_t at = 0; at < settings.workloads.size(); ++at) {
     const MatchSettings& match = settings.workloads[at].match;
     const Identity specimen{.listener = match.listeners.empty() ? std::string_view() : match.listeners.front(),
@@ -104,6 +129,13 @@ void find_dead_matches(const Settings& settings, std::vector<std::string>& advic
           "workloads.{}.match: can never apply, since {} comes first and matches all its clients", at, (*taker)->name));
     }
     matcher.add(earlier.emplace_back(settings.workloads[at].name, match, at));
+    if (!match.token) continue;
+    const Match& unplaced = with_tokens.emplace_back(settings.workloads[at].name, match, std::nullopt);
+    const Match* rival = by_rank.rival_of(unplaced);
+    if (rival != nullptr && rival->settings.token->jwks_path == match.token->jwks_path) {
+      advice.push_back(fmt::format("workloads.{}.match: {} comes first, and takes the same tokens", at, rival->name));
+    }
+    by_rank.add(unplaced);
   }
 }
 
@@ -111,8 +143,12 @@ void find_dead_matches(const Settings& settings, std::vector<std::string>& advic
 
 std::vector<std::string> advise_on(const Settings& settings) {
   std::vector<std::string> advice;
-  if (!settings.has_workloads) find_dead_allows(settings.network, settings.network, nullptr, "network", advice);
-  if (settings.has_workloads) find_dead_allows(settings, advice);
+  if (settings.has_workloads) {
+    examine_workloads(settings, advice);
+  } else {
+    find_dead_allows(settings.network, settings.network, nullptr, "network", advice);
+    find_blind_rules(settings.network, settings.network, "network", advice);
+  }
   find_dead_matches(settings, advice);
   return advice;
 }

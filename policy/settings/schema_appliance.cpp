@@ -76,6 +76,16 @@ void check_names(const auto& items, std::string_view list, std::size_t most, Fin
   }
 }
 
+// A port of 0 is any free one.
+void check_addresses(const std::vector<ListenerSettings>& listeners, Findings& errors) {
+  std::set<std::string_view> addresses;
+  for (std::size_t at = 0; at < listeners.size(); ++at) {
+    const std::string& address = listeners[at].address;
+    if (address.empty() || address.ends_with(":0") || addresses.insert(address).second) continue;
+    errors.add(fmt::format("listeners.{}.address", at), "is the address of an earlier entry");
+  }
+}
+
 void check_top_level_beside_workloads(const Settings& settings, Findings& errors) {
   const auto refuse_if = [&](bool is_set, std::string_view key) {
     if (is_set) errors.add(key, "would apply to nobody; with workloads, it belongs in each workload that needs it");
@@ -104,6 +114,7 @@ void describe_appliance(Members& keys, Settings& settings, Program program) {
 
 void check_appliance(const Settings& settings, Findings& errors) {
   check_names(settings.listeners, "listeners", max_listeners, errors);
+  check_addresses(settings.listeners, errors);
   check_names(settings.workloads, "workloads", max_workloads, errors);
   check_names(settings.templates, "templates", max_templates, errors);
   if (settings.has_workloads) check_top_level_beside_workloads(settings, errors);

@@ -56,6 +56,19 @@ def test_check_warns_of_an_allow_under_a_wider_deny(check, allow, deny, warned):
     assert (done.returncode, "network.allowedDomains.0" in done.stderr) == (0, warned)
 
 
+@pytest.mark.parametrize("keys, warned", [
+    ({"denyWrite": ["a.test"]}, True), ({"denyRead": ["a.test/admin"]}, True), ({"denyRead": ["a.test"]}, False),
+    ({"denyWrite": ["a.test"], "tlsTerminate": {}}, False)])
+def test_check_warns_of_a_rule_that_can_read_no_request(check, keys, warned):
+    done = check({"network": {"allowedDomains": ["*.a.test"], **keys}})
+    assert (done.returncode, "refuses its whole host" in done.stderr) == (0, warned)
+
+
+def test_check_refuses_two_listeners_on_one_address(check):
+    done = check({"listeners": [{"name": name, "address": "127.0.0.1:3128"} for name in "ab"]})
+    assert done.returncode == 1 and "listeners.1.address" in done.stderr
+
+
 def test_check_warns_of_a_workload_that_no_client_can_reach(check):
     assert "workloads.1.match: can never apply" in check({"workloads": [ANYBODY, {**ANYBODY, "name": "two"}]}).stderr
 

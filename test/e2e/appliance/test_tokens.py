@@ -11,7 +11,7 @@ import pytest
 from cryptography.hazmat.primitives import serialization
 
 from support.admin import login
-from support.programs import SRT_CTL, output_of
+from support.programs import SRT_CTL, SRT_PROXY, output_of, run
 from support.tokens import Issuer, bearer
 from support.waiting import wait_until
 
@@ -197,3 +197,9 @@ def test_the_narrower_claim_wins_and_an_overlap_is_a_conflict(fleet, issuer, ori
         assert proxy.get(origin.url(), bearer(issuer.sign(sub=subject))).status == 200
     assert proxy.get(origin.url(), bearer(issuer.sign(aud=["srt", *"abcdefghijklmnop"]))).status == 407
     assert proxy.endings("workload")[:3] == [("c",), ("b",), ("a",)]
+
+
+def test_check_warns_of_a_workload_whose_tokens_an_earlier_one_takes(issuer, tmp_path):
+    workloads = [{"name": name, "match": issuer.trusted(tmp_path / "keys"), "network": BOTH} for name in "ab"]
+    (tmp_path / "settings").write_text(json.dumps({"workloads": workloads}))
+    assert "workloads.1.match: a comes first" in run(SRT_PROXY, "check", tmp_path / "settings").stderr
