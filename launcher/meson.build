@@ -63,6 +63,7 @@ linux_library = static_library(
   'linux/messages.cpp',
   'linux/privileges.cpp',
   'linux/process.cpp',
+  'linux/side_job.cpp',
   'linux/sockets.cpp',
   'linux/stand_ins.cpp',
   'linux/broker/broker.cpp',

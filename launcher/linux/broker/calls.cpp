@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <map>
 
 namespace srt::launcher {
 namespace {
@@ -139,22 +140,71 @@ constexpr sock_filter load_argument(int index) {
                                                                        (index * sizeof(std::uint64_t)) + low_half));
 }
 
-// Empty if the call is never sent.
-std::vector<sock_filter> steps_for(const CallKind& kind, Notifications wanted) {
-  const auto if_any_of = [&](std::uint32_t bits) -> std::vector<sock_filter> {
+using Steps = std::vector<sock_filter>;
+
+Steps steps_for(const CallKind& kind, Notifications wanted) {
+  const auto if_any_of = [&](std::uint32_t bits) -> Steps {
     return {load_argument(kind.argument), BPF_JUMP(BPF_JMP | BPF_JSET | BPF_K, bits, 0, 1), notify, let_pass};
   };
   switch (kind.condition) {
     case Condition::always: return {notify};
     case Condition::opens_to_write: return if_any_of(O_ACCMODE | O_CREAT | O_TRUNC);
-    case Condition::asks_to_write: return wanted.is_brokered ? if_any_of(W_OK) : std::vector<sock_filter>();
-    case Condition::may_bind_path: return std::vector(wanted.binds ? 1 : 0, notify);
+    case Condition::asks_to_write: return wanted.is_brokered ? if_any_of(W_OK) : Steps{let_pass};
+    case Condition::may_bind_path: return {wanted.binds ? notify : let_pass};
     case Condition::sets_flags:
       return {load_argument(kind.argument), BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, FS_IOC_SETFLAGS, 1, 0),
               BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, FS_IOC_FSSETXATTR, 0, 1), notify, let_pass};
   }
-  return {};
+  return {notify};
 }
+
+// The calls from this number up to the next range's.
+struct CallRange {
+  std::uint32_t first;
+  Steps steps;
+};
+
+std::vector<CallRange> ranges_for(Notifications wanted) {
+  std::map<std::uint32_t, Steps> starts{{0, {let_pass}}};
+  const auto add = [&](std::uint32_t number, Steps steps) {
+    starts[number] = std::move(steps);
+    starts.try_emplace(number + 1, Steps{let_pass});
+  };
+  for (const CallKind& kind : call_kinds) {
+    if (kind.number >= 0) add(kind.number, steps_for(kind, wanted));
+  }
+  if (wanted.is_brokered) {
+    for (const std::uint32_t number : unbrokered_calls) add(number, {no_such_call});
+    starts[last_known_call + 1] = {no_such_call};
+  }
+  std::vector<CallRange> ranges;
+  const auto is_same = [](sock_filter one, sock_filter other) { return one.code == other.code && one.k == other.k; };
+  for (auto& [first, steps] : starts) {
+    if (ranges.empty() || !std::ranges::equal(ranges.back().steps, steps, is_same))
+      ranges.push_back({first, std::move(steps)});
+  }
+  return ranges;
+}
+
+// The kernel tries a new filter on every call number, so a list in the place of this tree would cost each launch 0.3
+// ms.
+void append_search(Steps& program, std::span<const CallRange> ranges) {
+  if (ranges.size() == 1) {
+    std::ranges::copy(ranges.front().steps, std::back_inserter(program));
+    return;
+  }
+  const std::size_t half = ranges.size() / 2;
+  const std::size_t jump = program.size();
+  program.push_back(BPF_JUMP(BPF_JMP | BPF_JGE | BPF_K, ranges[half].first, 0, 0));
+  append_search(program, ranges.first(half));
+  program[jump].jt = static_cast<std::uint8_t>(program.size() - jump - 1);
+  append_search(program, ranges.subspan(half));
+}
+
+// A jump is a byte. Each call adds at most two ranges, with their jumps, and half of the ranges lie on either side.
+static_assert(2 * (call_kinds.size() + unbrokered_calls.size() + 1) +
+                  4 * (call_kinds.size() - std::ranges::count(call_kinds, Condition::always, &CallKind::condition)) <=
+              UINT8_MAX);
 
 }  // namespace
 
@@ -163,29 +213,12 @@ Call decode_call(const seccomp_data& data) {
   return kind != call_kinds.end() ? Call{kind->name, kind->decode(Arguments(data))} : Call();
 }
 
-// The sandbox's other filter kills callers of another ABI, and outranks this one.
 std::vector<sock_filter> compile_notifications(Notifications wanted) {
-  std::vector<sock_filter> program{BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr))};
-  const auto add = [&](std::uint16_t comparison, std::uint32_t number, const std::vector<sock_filter>& steps) {
-    program.push_back(BPF_JUMP(BPF_JMP | comparison | BPF_K, number, 0, static_cast<std::uint8_t>(steps.size())));
-    program.insert(program.end(), steps.begin(), steps.end());
-  };
-  std::vector<std::uint32_t> always_sent;
-  for (const CallKind& kind : call_kinds) {
-    if (kind.number >= 0 && kind.condition == Condition::always) always_sent.push_back(kind.number);
-    if (kind.number >= 0 && kind.condition != Condition::always) add(BPF_JEQ, kind.number, steps_for(kind, wanted));
-  }
-  // These share one answer, since the kernel takes microseconds to compile each instruction.
-  for (auto left = static_cast<std::uint8_t>(always_sent.size()); const std::uint32_t number : always_sent) {
-    --left;
-    program.push_back(BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, number, left, left == 0));
-  }
-  program.push_back(notify);
-  if (wanted.is_brokered) {
-    for (const std::uint32_t number : unbrokered_calls) add(BPF_JEQ, number, {no_such_call});
-    add(BPF_JGT, last_known_call, {no_such_call});
-  }
-  program.push_back(let_pass);
+  Steps program{BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, arch)),
+                BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, seccomp_arch_native(), 1, 0),
+                BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
+                BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr))};
+  append_search(program, ranges_for(wanted));
   return program;
 }
 

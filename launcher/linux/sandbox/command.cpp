@@ -85,11 +85,8 @@ bool Command::find_program() {
   return program.has_value();
 }
 
-Result<> Command::prepare_confinement() {
+Result<> Command::compile_filters() {
   const Plan& plan = sandbox_.plan;
-  auto ruleset = make_landlock_ruleset(plan, sandbox_.landlock);
-  if (!ruleset) return failure_of(ruleset);
-  ruleset_ = std::move(*ruleset);
   const SyscallExceptions allowed{.unix_sockets = plan.any_unix_socket || sandbox_.landlock.unix_sockets,
                                   .namespaces = plan.nested_user_namespaces,
                                   .signal_own_group = sandbox_.landlock.signals || !sandbox_.shares_process_group,
@@ -97,8 +94,15 @@ Result<> Command::prepare_confinement() {
   auto refusals = compile_refusals(allowed);
   if (!refusals) return failure_of(refusals);
   refusals_ = std::move(*refusals);
-  if (!broker_) return {};
   notifications_ = compile_notifications({.binds = allowed.unix_sockets, .is_brokered = plan.files.is_brokered});
+  return {};
+}
+
+Result<> Command::prepare_confinement() {
+  auto ruleset = make_landlock_ruleset(sandbox_.plan, sandbox_.landlock);
+  if (!ruleset) return failure_of(ruleset);
+  ruleset_ = std::move(*ruleset);
+  if (!broker_) return {};
   mount_namespace_.reset(open("/proc/self/ns/mnt", O_RDONLY | O_CLOEXEC));
   if (!mount_namespace_) return fail_errno("cannot open the sandbox's mount namespace");
   return {};

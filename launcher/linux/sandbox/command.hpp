@@ -21,6 +21,7 @@ class Command {
   Command(const Sandbox& sandbox, const Channel& broker, const rlimit& descriptors)
       : sandbox_(sandbox), broker_(broker), descriptors_(descriptors) {}
 
+  [[nodiscard]] Result<> compile_filters();  // Call it first. It does not need the sandbox to be ready.
   [[nodiscard]] OrFailure<Started> start(bool has_transparent_network);
 
  private:

@@ -6,8 +6,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <future>
-
 #include "launcher/linux/fallback/guards.hpp"
 #include "launcher/linux/privileges.hpp"
 #include "launcher/linux/process.hpp"
@@ -16,6 +14,7 @@
 #include "launcher/linux/sandbox/network.hpp"
 #include "launcher/linux/sandbox/sandbox.hpp"
 #include "launcher/linux/sandbox/streams.hpp"
+#include "launcher/linux/side_job.hpp"
 #include "launcher/linux/view/view.hpp"
 
 namespace srt::launcher {
@@ -73,14 +72,16 @@ class Init {
 
   int run() {
     close_all_except({STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO, supervisor_.fd(), broker_.fd(), sandbox_.janitor});
-    const rlimit descriptors = allow_more_descriptors();  // Each watched directory takes one.
-    if (auto done = set_up(); !done) return pass_up(done.error());
+    // Each watched directory takes a descriptor.
+    std::optional<Command> pending(std::in_place, sandbox_, broker_, allow_more_descriptors());
+    if (auto done = set_up(*pending); !done) return pass_up(done.error());
 
     const sigset_t child_signal = signal_set({SIGCHLD});
     const Fd child_signals(signalfd(-1, &child_signal, SFD_CLOEXEC));
     if (!child_signals) return pass_up(during(Stage::other, fail_errno("cannot start the command")).error());
     forget_pending_signals();
-    const auto command = Command(sandbox_, broker_, descriptors).start(network_.is_transparent());
+    const auto command = pending->start(network_.is_transparent());
+    pending.reset();
     if (!command) return pass_up(command.error());
     if (command->id == 0) return command->status;
     for (const int fd : {STDIN_FILENO, STDOUT_FILENO}) close(fd);  // They end with the command's.
@@ -88,16 +89,11 @@ class Init {
   }
 
  private:
-  OrFailure<> set_up() {
+  OrFailure<> set_up(Command& command) {
     if (auto done = during(Stage::namespaces, set_up_process()); !done) return done;
     if (auto opened = during(Stage::other, view_.watch().open()); !opened) return opened;
 
-    // The kernel takes almost as long over the network as over the mounts, so it gets a thread if one is to be had.
-    const std::shared_future<OrFailure<>> opened =
-        std::async(std::launch::async | std::launch::deferred, [this] { return hand_over_sockets(); });
-    const OrFailure<> has_files = set_up_files();
-    if (!opened.get()) return opened.get();
-    if (!has_files) return has_files;
+    if (auto done = build_in_parallel(command); !done) return done;
     if (auto entered = during(Stage::namespaces, network_.enter()); !entered) return entered;
 
     const NetworkPlan& planned = sandbox_.plan.network;
@@ -106,6 +102,20 @@ class Init {
     if (started && sandbox_.plan.proxy.starts_at_once)
       started = view_.add_trust_files(await(Message::Type::served).fds);
     return during(Stage::other, std::move(started));
+  }
+
+  // The network and the filters take almost as long as the mounts.
+  OrFailure<> build_in_parallel(Command& command) {
+    OrFailure<> has_network;
+    OrFailure<> has_files;
+    {
+      const SideJob network([&] {
+        has_network = hand_over_sockets();
+        if (has_network) has_network = during(Stage::confinement, command.compile_filters());
+      });
+      has_files = set_up_files();
+    }
+    return has_network ? has_files : has_network;
   }
 
   // A supervisor that sends anything else has given up, and says why itself.
