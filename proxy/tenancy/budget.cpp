@@ -12,18 +12,20 @@ constexpr Duration slice_time = 50ms;  // A flow that was silent may send this m
 
 }  // namespace
 
-OrRefusal<> Budget::spend(const WorkloadLimits& limits, Duration now, std::uint64_t bytes, std::uint64_t more) {
+OrRefusal<> Budget::spend(const WorkloadLimits& limits, Duration now, std::uint64_t bytes,
+                          std::optional<std::uint64_t> more) {
   const std::lock_guard lock(mutex_);
-  if (now >= period_end_) uploaded_ = 0;
+  if (now >= std::min(period_end_, period_start_ + limits.upload_period)) uploaded_ = 0;
   const std::uint64_t left = limits.upload_bytes - std::min(uploaded_, limits.upload_bytes);
-  if (uploaded_ == 0) period_end_ = now + limits.upload_period;
-  if (bytes <= left && more <= left - bytes) {
+  if (uploaded_ == 0) period_start_ = now;
+  period_end_ = period_start_ + limits.upload_period;  // The limits may have changed.
+  if (bytes <= left && more.value_or(0) <= left - bytes) {
     uploaded_ += bytes;
     return {};
   }
-  if (more == 0) uploaded_ += left;  // Something is cut, and whatever follows should be told why.
+  if (!more) uploaded_ += left;  // Something is cut, and whatever follows should be told why.
   return refuse(Cause::upload_limit,
-                fmt::format("this workload may upload only {} more bytes in the next {} s", more == 0 ? 0 : left,
+                fmt::format("this workload may upload only {} more bytes in the next {} s", more ? left : 0,
                             (period_end_ - now + 999ms) / 1s),
                 "limits.uploadBytes");
 }

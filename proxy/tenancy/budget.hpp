@@ -2,6 +2,7 @@
 
 #include <array>
 #include <mutex>
+#include <optional>
 
 #include "policy/decision.hpp"
 #include "proxy/io/limits.hpp"
@@ -13,9 +14,10 @@ enum class Direction : std::uint8_t { to_origin, to_client };
 // What a workload has sent lately, against its limits. Safe to use from any thread.
 class Budget {
  public:
-  // Takes `bytes` from the period's allowance, if it also has room for the `more` that are to follow.
+  // Takes `bytes` from the period's allowance, if it also has room for the `more` that are to follow. Without
+  // `more`, they are part of something under way.
   [[nodiscard]] OrRefusal<> spend_upload(const WorkloadLimits& limits, Duration now, std::uint64_t bytes,
-                                         std::uint64_t more = 0) {
+                                         std::optional<std::uint64_t> more = {}) {
     return limits.upload_bytes == 0 ? OrRefusal<>() : spend(limits, now, bytes, more);
   }
 
@@ -27,9 +29,11 @@ class Budget {
   [[nodiscard]] bool is_whole(Duration now);
 
  private:
-  [[nodiscard]] OrRefusal<> spend(const WorkloadLimits& limits, Duration now, std::uint64_t bytes, std::uint64_t more);
+  [[nodiscard]] OrRefusal<> spend(const WorkloadLimits& limits, Duration now, std::uint64_t bytes,
+                                  std::optional<std::uint64_t> more);
 
   std::mutex mutex_;
+  Duration period_start_{};
   Duration period_end_{};
   std::uint64_t uploaded_ = 0;
   std::array<std::chrono::nanoseconds, 2> booked_until_{};  // By direction.

@@ -60,10 +60,14 @@ TEST_CASE("the allowance for uploads is whole again after its period") {
   Budget budget;
   CHECK(budget.spend_upload(limits, 1s, 60));
   CHECK_FALSE(budget.spend_upload(limits, 2s, 1, /*more=*/40));
+  CHECK_FALSE(budget.spend_upload(limits, 2s, 41, /*more=*/0));
   CHECK(budget.spend_upload(limits, 2s, 30));
   CHECK_FALSE(budget.spend_upload(limits, 3s, 11));
   CHECK_FALSE(budget.spend_upload(limits, 10s, 1));
   CHECK(budget.spend_upload(limits, 11s, 100));
+  WorkloadLimits shorter = limits;
+  shorter.upload_period = 1s;
+  CHECK(budget.spend_upload(shorter, 12s, 100));
 }
 
 TEST_CASE("bandwidth is booked in turn, and each way apart") {
