@@ -60,7 +60,7 @@ A new file has mode 0640.
 	connection had just one.
 
 *address*, *via*
-	What was dialled. With _via: proxy_, that is the parent proxy or *mitmProxy*.
+	What was dialled, or tried last. With _via: proxy_, that is the parent proxy or *mitmProxy*.
 
 *method*, *path*, *access*
 	Of a request. The path has no query. _access_ is _read_ or _write_.

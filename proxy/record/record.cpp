@@ -105,6 +105,7 @@ void Record::write_ending(std::string_view event, std::string_view outcome, Endi
   is_finished_ = true;
   if (request_ != nullptr && status != 101) recorder_.metrics().observe(Metrics::Histogram::request, age_.elapsed());
   if (recorder_.audit_ == nullptr) return;
+  if (!address) address = dial_times.last_address;
   AuditLine last = line(event, outcome);
   last.word("ending", name_of(ending));
   if (refusal != nullptr)

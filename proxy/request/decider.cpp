@@ -76,6 +76,8 @@ Task<bool> has_left(Loop& loop, http::Connection& client) {
   co_return !socket.can_send();
 }
 
+std::unexpected<Refusal> left_too_soon() { return refuse(Cause::client_left, "the client left before the verdict"); }
+
 }  // namespace
 
 Task<OrRefusal<>> consult_decider(Request& request, Loop& loop, Duration stall) {
@@ -84,22 +86,23 @@ Task<OrRefusal<>> consult_decider(Request& request, Loop& loop, Duration stall) 
   auto question = question_about(request);
   if (!question) co_return failure_of(question);
   Consultation consultation(*request.attempt.decider->link, loop, std::move(*question));
+  http::Channel& client = *request.channel;
 
-  decider::Verdict verdict = co_await consultation.next_verdict();
-  if (const auto* wanted = std::get_if<decider::NeedBody>(&verdict)) {
+  std::optional<decider::Verdict> verdict = co_await consultation.next_verdict(client);
+  if (const auto* wanted = verdict ? std::get_if<decider::NeedBody>(&*verdict) : nullptr) {
     OrRefusal<> read = co_await read_body(request, wanted->max, consultation, loop, stall);
     if (!read) co_return failure_of(read);
     const std::string& body = request.body_read_early;
     if (!consultation.has_verdict()) consultation.show_body(body.substr(0, wanted->max), body.size() > wanted->max);
-    verdict = co_await consultation.next_verdict();
+    verdict = co_await consultation.next_verdict(client);
   }
-  OrRefusal<decider::Allow> outcome = outcome_of(std::move(verdict));
+  OrRefusal<decider::Allow> outcome = verdict ? outcome_of(std::move(*verdict)) : left_too_soon();
   if (!outcome) co_return failure_of(outcome);
   request.verdict = std::move(*outcome);
-  http::Connection* connection = request.channel->connection();
-  bool left = !request.channel->can_send();
+  http::Connection* connection = client.connection();
+  bool left = !client.can_send();
   if (connection != nullptr && connection->socket().peer_finished()) left = co_await has_left(loop, *connection);
-  co_return left ? refuse(Cause::client_left, "the client left before the verdict") : OrRefusal<>();
+  co_return left ? left_too_soon() : OrRefusal<>();
 }
 
 }  // namespace srt

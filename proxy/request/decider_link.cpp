@@ -180,11 +180,12 @@ Consultation::~Consultation() {
   });
 }
 
-Task<decider::Verdict> Consultation::next_verdict() {
+Task<std::optional<decider::Verdict>> Consultation::next_verdict(http::Channel& client) {
   // The link has a shorter deadline. This is for a message that was lost for lack of memory.
   for (Timer lost(case_->worker, 30s); !has_verdict();) {
     if (lost.expired()) co_return link_dead;
-    co_await any_of(verdict_arrived(), lost);
+    if (!client.can_send()) co_return std::nullopt;
+    co_await any_of(verdict_arrived(), client.changed(), lost);
   }
   decider::Verdict verdict = std::move(case_->verdicts.front());
   case_->verdicts.erase(case_->verdicts.begin());

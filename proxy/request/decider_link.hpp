@@ -7,6 +7,7 @@
 #include "decider/link.hpp"
 #include "proxy/io/descriptor.hpp"
 #include "proxy/io/timer.hpp"
+#include "proxy/protocol/http/channel.hpp"
 #include "proxy/record/metrics.hpp"
 
 namespace srt {
@@ -74,7 +75,7 @@ class Consultation {
 
   [[nodiscard]] bool has_verdict() const { return !case_->verdicts.empty(); }
   [[nodiscard]] Event& verdict_arrived() { return case_->verdict_arrived; }
-  Task<decider::Verdict> next_verdict();
+  Task<std::optional<decider::Verdict>> next_verdict(http::Channel& client);  // Nothing if the client leaves first.
 
   void show_body(std::string data, bool cut);
 

@@ -6,6 +6,8 @@ namespace srt {
 
 Task<Disposition> Pipeline::run(Request& request) {
   OrRefusal<Disposition> outcome = co_await pass(request);
+  if (request.channel->was_reset_for_error())
+    request.attempt.record.finish({Cause::unparsable, std::string(request.channel->error().what)});
   if (!outcome) {
     Refusal& refusal = outcome.error();
     const bool origin_failed = refusal.cause == Cause::tls_failed || refusal.cause == Cause::bad_response;

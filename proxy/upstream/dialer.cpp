@@ -138,12 +138,15 @@ Task<Opened> Dialer::dial(Order order) {
 
     if (auto socket = dials.take_winner()) {
       meter_.count_dial(stopwatch.elapsed());
+      times.last_address = socket->dialled;
       co_return std::move(socket);
     }
     const bool holding_back = !dials.empty() || (!candidates.any_taken() && lookup->awaiting_v6);
     if (!candidates.empty() && (!holding_back || pause.expired())) {
       if (has_name && !candidates.any_taken()) timing.emplace(times.dial);
-      dials.start(candidates.take());
+      const VettedAddress address = candidates.take();
+      times.last_address = address.endpoint();
+      dials.start(address);
       if (!candidates.empty() || !lookup->complete()) pause.start(between_dials);
     } else if (candidates.empty() && dials.empty() && lookup->complete()) {
       co_return explain(destination, candidates, dials.last_error());

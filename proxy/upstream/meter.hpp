@@ -3,6 +3,7 @@
 #include <chrono>
 #include <cstdint>
 
+#include "policy/ip_address.hpp"
 #include "proxy/io/stopwatch.hpp"
 
 namespace srt {
@@ -10,6 +11,7 @@ namespace srt {
 // What one request or tunnel has spent on reaching its origin.
 struct DialTimes {
   TimeSpent dns, dial, tls;
+  std::optional<Endpoint> last_address;  // For the record of a failure.
 };
 
 // Hears of what belongs to no single request.

@@ -42,7 +42,8 @@ class Channel {
   [[nodiscard]] virtual std::size_t backlog() const = 0;
   [[nodiscard]] virtual bool can_send() const = 0;
 
-  [[nodiscard]] virtual bool overflowed() const { return false; }  // It was reset for lack of buffers.
+  [[nodiscard]] virtual bool overflowed() const { return false; }           // It was reset for lack of buffers.
+  [[nodiscard]] virtual bool was_reset_for_error() const { return false; }  // The one that error() gives.
   [[nodiscard]] virtual Event& changed() = 0;
   [[nodiscard]] virtual Socket& socket() = 0;  // The one at the bottom, which a stream shares with others.
 

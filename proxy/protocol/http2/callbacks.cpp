@@ -111,8 +111,11 @@ int Callbacks::invalid_frame(nghttp2_session* /*library*/, Frame frame, int erro
 }
 
 int Callbacks::frame_sent(nghttp2_session* /*library*/, Frame frame, void* owner) {
-  Substream* stream = ends_stream(frame) ? stream_of(owner, frame->hd.stream_id) : nullptr;
-  if (stream != nullptr) stream->on_end_of_output();
+  // The library tells in no other way of a body that differs from its Content-Length.
+  const bool objects = frame->hd.type == NGHTTP2_RST_STREAM && frame->rst_stream.error_code == NGHTTP2_PROTOCOL_ERROR;
+  Substream* stream = objects || ends_stream(frame) ? stream_of(owner, frame->hd.stream_id) : nullptr;
+  if (stream != nullptr)
+    objects ? stream->on_malformed({"the stream breaks the protocol"}) : stream->on_end_of_output();
   return 0;
 }
 

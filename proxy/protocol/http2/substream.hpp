@@ -44,6 +44,7 @@ class Substream final : public http::Channel {
   bool can_send() const override { return !closed_ || output_ended_; }
 
   bool overflowed() const override { return overflowed_; }
+  bool was_reset_for_error() const override { return error_ && closed_; }
   Event& changed() override { return changed_; }
   Socket& socket() override;
   http::Connection* connection() override { return nullptr; }

@@ -105,6 +105,22 @@ def test_a_stream_that_is_reset_as_it_opens_has_a_line(terminating, ca, tls_orig
     assert proxy.endings("protocol", "host", "ending")[0] == ("http", HOST, "cancelled")
 
 
+def test_a_stream_that_the_proxy_resets_was_denied_and_not_cancelled(terminating, ca, listener):
+    proxy = terminating()
+    tunnel = proxy.tunnel(HOST, listener.port)
+    client = Peer(tunnel.start_tls(offering(ca.client_context(), "h2"), server_hostname=HOST))
+    stream = client.request("/", ("content-length", "9"), method="POST", authority=HOST, end=False)
+    with listener.accept():
+        client.send(stream, b"12345", end=True)
+        assert proxy.endings("method", "ending", "cause")[0] == ("POST", "denied", "bad_request")
+
+
+def test_a_failed_dial_names_the_address(appliance):
+    proxy = appliance(network={"allowedDomains": ["127.0.0.1"]})
+    assert proxy.get("http://127.0.0.1:1/").status == 502
+    assert proxy.endings("ending", "address") == [("failed", "127.0.0.1:1")]
+
+
 def test_a_bad_request_in_a_tunnel_has_its_host_and_not_its_target(terminating, ca, tls_origin):
     proxy = terminating()
     client = proxy.tunnel(HOST, tls_origin.port).start_tls(ca.client_context(), server_hostname=HOST)

@@ -9,6 +9,7 @@ import pytest
 
 from support.admin import by_password, login
 from support.waiting import wait_until
+from support.wire import request
 
 DECIDER = """
 import json, os, socket, sys
@@ -62,6 +63,16 @@ def test_only_a_decider_that_asks_is_told_who_does(decided, program, origin, wan
     address = f"127.0.0.1:{client.socket.getsockname()[1]}"
     told = f'{{"workload": "asks", "labels": {{"job": "7"}}, "client": "{address}", "scheme": "http"}}'
     assert origin.requests[0].header("x-told") == (told if wants else "{}")
+
+
+def test_a_client_that_leaves_before_the_verdict_has_cancelled(decided, program, origin):
+    program.write_text(DECIDER.replace('send(t="verdict"', 'open(__file__ + ".asked", "w").close(); dict(t="verdict"'))
+    proxy = decided(command=f"{sys.executable} {program} {{}}")
+    client = proxy.client()
+    client.send(request(origin.url(), login("asks")))
+    wait_until(Path(f"{program}.asked").exists)
+    client.reset()
+    assert proxy.endings("ending", "cause") == [("cancelled", "client_left")]
 
 
 def test_nothing_goes_round_the_decider_or_its_lists(decided, program, origin):
