@@ -51,6 +51,15 @@ bool has_shell_quoting(std::string_view path) {
 
 bool has_outer_space(std::string_view text) { return trimmed(text, " \t\r\n").size() != text.size(); }
 
+// A ? is also a wildcard, but not in `/api?x=1` or `/bucket?acl`.
+bool has_query(std::string_view path) {
+  if (!path.contains('?')) return false;
+  const std::string_view word = path.substr(path.rfind('?') + 1);
+  const auto in_word = [](char c) { return is_alnum(c) || c == '-' || c == '_' || c == '&'; };
+  return path.find('=', path.find('?')) != std::string_view::npos ||
+         (word.size() > 2 && !is_digit(word[0]) && is_alnum(word[0]) && std::ranges::all_of(word, in_word));
+}
+
 // A request for exactly this path, with a letter in place of each wildcard.
 std::string request_for(std::string_view path) {
   std::string target;
@@ -97,7 +106,7 @@ std::string_view remedy_for_dead_host(const HostPattern& pattern) {
 
 std::string_view remedy_for_dead_request_path(std::string_view path) {
   if (path.empty()) return {};
-  if (path.find('=', path.find('?')) != std::string_view::npos) {
+  if (has_query(path)) {
     return "rules do not see the query; end the entry before the ?";
   }
   if (path.contains('#')) return "no request has a fragment; end the entry before the #, or write %23";
