@@ -63,7 +63,7 @@ Result<Plan> make_plan(const Settings& settings, const Caller& caller, const Fil
   keep_tracked_files(plan, files);
   fit_proxy_to_files(plan, settings, files);
   if (auto done = plan_environment(plan, std::move(inherited), settings, caller, files); !done) return failure_of(done);
-  plan_ssh(plan, caller, files, secrets);
+  plan_ssh(plan, settings.network, caller, files, secrets);
   if (plan.network.transparency != NetworkPlan::Transparency::off) {
     point_resolvers_at_proxy(plan, caller, files, secrets);
   }

@@ -23,10 +23,13 @@ n='
 '
 case $({ssh} -G "$@" 2>/dev/null </dev/null) in
   *"$n"proxycommand\ * | *"$n"proxyjump\ *) ;;
-  *"$n"hostname\ localhost"$n"* | *.localhost"$n"* | *"$n"hostname\ 127.* | *"$n"hostname\ ::1"$n"*) ;;
-  *) set -- -o "ProxyCommand={relay} --relay '%h:%p'" "$@" ;;
+{loopback}  *) set -- -o "ProxyCommand={relay} --relay '%h:%p'" "$@" ;;
 esac
 exec {ssh} -o ControlMaster=no -o ControlPath=none "$@"
+)";
+
+constexpr std::string_view loopback_is_direct =
+    R"(  *"$n"hostname\ localhost"$n"* | *.localhost"$n"* | *"$n"hostname\ 127.* | *"$n"hostname\ ::1"$n"*) ;;
 )";
 
 // The first value of a key wins, so this one is only the default.
@@ -43,8 +46,14 @@ std::string in_single_quotes(std::string_view word) {
   return fmt::format("'{}'", fmt::join(split(word, '\''), R"('\'')"));
 }
 
-std::string script_around(std::string_view ssh, std::string_view relay) {
-  return fmt::format(ssh_script, fmt::arg("relay", relay), fmt::arg("ssh", in_single_quotes(ssh)));
+std::string script_around(std::string_view ssh, std::string_view relay, std::string_view loopback) {
+  return fmt::format(ssh_script, fmt::arg("loopback", loopback), fmt::arg("relay", relay),
+                     fmt::arg("ssh", in_single_quotes(ssh)));
+}
+
+bool is_loopback(const HostPattern& entry) {
+  const std::string& host = entry.host;
+  return host == "localhost" || host.ends_with(".localhost") || host.starts_with("127.") || host == "::1";
 }
 
 // Returns the path by which the command finds the launcher, to run it as ssh's relay.
@@ -68,7 +77,7 @@ void wrap_ssh_on_path(Plan& plan, std::string_view relay, const Files& files) {
   for (const std::string_view directory : split(search_path, ':')) {
     const std::string ssh = join(directory, "ssh");
     if (!directory.starts_with('/') || !visible_file(plan, files, ssh)) continue;
-    plan.scripts.push_back({std::string(ssh_on_path), script_around(ssh, relay)});
+    plan.scripts.push_back({std::string(ssh_on_path), script_around(ssh, relay, loopback_is_direct)});
     plan.network.relay_search_path = fmt::format("{}:{}", parent_of(ssh_on_path), search_path);
     return;
   }
@@ -86,9 +95,12 @@ void extend_ssh_config(Plan& plan, std::string_view relay, const Files& files, c
 
 }  // namespace
 
-void plan_ssh(Plan& plan, const Caller& caller, const Files& files, const SecretSource& source) {
+void plan_ssh(Plan& plan, const NetworkSettings& network, const Caller& caller, const Files& files,
+              const SecretSource& source) {
   const std::string relay = place_relay(plan, caller.launcher_program, files);
-  plan.scripts.push_back({std::string(ssh_for_git), script_around("ssh", relay)});
+  const bool proxy_has_loopback = std::ranges::any_of(network.allowed_domains, is_loopback);
+  plan.scripts.push_back(
+      {std::string(ssh_for_git), script_around("ssh", relay, proxy_has_loopback ? "" : loopback_is_direct)});
   // Git takes GIT_SSH_COMMAND first, even if it is empty, then core.sshCommand, and this last.
   if (find_variable(plan.environment, "GIT_SSH_COMMAND") == "") unset_variable(plan.environment, "GIT_SSH_COMMAND");
   if (find_variable(plan.environment, "GIT_SSH").value_or("").empty()) {

@@ -68,3 +68,8 @@ def test_git_keeps_the_jump_host_that_the_user_chose(box, network):
     (box.home / "config").write_text("Host far.test\n  ProxyJump origin.test\n")
     route = box.ok("$GIT_SSH -F ~/config -G far.test 2>/dev/null | grep -E '^proxy(command|jump)'", network=network)
     assert route == "proxyjump origin.test\n"
+
+
+@pytest.mark.parametrize("allowed, relayed", [(["localhost"], True), (["origin.test"], False)])
+def test_git_reaches_the_hosts_loopback_only_where_that_is_allowed(box, allowed, relayed):
+    assert ("--relay" in box.ok("$GIT_SSH -G localhost", network={"allowedDomains": allowed})) == relayed
