@@ -17,6 +17,7 @@ constexpr auto role_names = std::to_array<std::string_view>(
 json::Value to_json(const Secret& secret) {
   json::Object fields{{"sentinel", secret.sentinel}, {"real", base64::encode(secret.real)}};
   if (secret.signs_only) fields.push_back({"signsOnly", true});
+  if (secret.is_escaped) fields.push_back({"escaped", true});
   return fields;
 }
 
@@ -72,7 +73,7 @@ std::optional<Secret> read_secret(const json::Value& value) {
   std::string sentinel = text_of(value, "sentinel");
   auto real = base64::decode(text_of(value, "real"));
   if (sentinel.empty() || !real) return std::nullopt;
-  return Secret{std::move(sentinel), std::move(*real), is_set(value, "signsOnly")};
+  return Secret{std::move(sentinel), std::move(*real), is_set(value, "signsOnly"), is_set(value, "escaped")};
 }
 
 std::optional<InjectInto> read_inject_into(const json::Value& entry) {

@@ -75,8 +75,9 @@ writes the reason on standard error.
 
 *masked*?: list of {*name*?, *hosts*?, *injectInto*?, *secrets*}
 	*name* is for the audit log.
-	*secrets* is a list of {*sentinel*, *real*, *signsOnly*?}, with *real* in
-	base64. One with *signsOnly* true is never sent. *hosts* and *injectInto*
+	*secrets* is a list of {*sentinel*, *real*, *signsOnly*?, *escaped*?}, with *real* in
+	base64. One with *signsOnly* true is never sent. One with *escaped* true is
+	percent-decoded for a Basic login. *hosts* and *injectInto*
 	are as *injectHosts* and *injectInto* in *srt-settings*(5), but without
 	*hosts* and with no single allowed host, the secrets go nowhere.
 

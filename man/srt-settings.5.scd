@@ -120,7 +120,7 @@ The following entries can never match what was meant. In a deny or ask list,
 draw a warning. The message says what to write.
 
 - A _host_ that is not the spelling of any name or address.
-- A rule's path with a query, a fragment, a stray space or {a,b}, or one that
+- A rule's path with a query (?a=b, or ?word at its end), a fragment, a stray space or {a,b}, or one that
   *REQUEST RULES* says servers may read in different ways.
 - A _path_ with a variable ($HOME, %HOME%), ~user/, {a,b} or white space at an
   end, a Windows path or a URL. Likewise one with a shell's quotes or escaped
@@ -194,8 +194,8 @@ These keys are in *network*.
 *searchDomains*: list of up to 32 domains
 	A name of one label that _/etc/hosts_ lacks is looked up under each of these
 	in turn. A resulting name is skipped if it is denied, or if a deny or ask
-	rule names it and not the short one. The allow list needs the name as the
-	client gives it. A name with a dot is never searched for.
+	rule names it and not the short one. The allow list and
+	*allowedResolvedAddresses* need the name as the client gives it. A name with a dot is never searched for.
 
 *originCertificates*: list of objects with *hosts*, *certPath* and *keyPath*
 	For *srt-proxy*: a client certificate, which it presents to those hosts if
@@ -468,7 +468,7 @@ the same thing apply in turn, and a deny wins. A mask may have these keys:
 	Masks only what group 1 captures, in every match. A match without that
 	group, or captures that overlap, stop the launch. ^ and $ match at the ends
 	of the text, and then at those of each line too. If the capture is the
-	password of a URL, its escapes are undone, as its client would undo them.
+	password of a URL, its escapes are undone for a Basic login.
 	A value that the client decodes otherwise, such as npm's *\_password*,
 	cannot be used when masked.
 
@@ -559,8 +559,10 @@ as in a range or a message of gRPC, the sentinel is cut or padded with \*.
 Spellings
 	A secret is found as it is, and under one or two layers of the escapes of
 	JSON, URLs and HTML. One of up to 32 KiB is also found in base64 of either
-	alphabet, in hexadecimal and, if it is ASCII, in UTF-16. The text may be
-	wrapped into lines of 48 characters or more, with an indentation.
+	alphabet, in hexadecimal and, if it is ASCII, in UTF-16. It may be broken
+	over lines, which may be indented. So that no line has to wait for the next,
+	up to 7 of its first characters, and never over a third, pass if the origin
+	pauses at such a break.
 
 Compression
 	The origin is asked for *Accept-Encoding: identity*. A body that still comes

@@ -60,7 +60,7 @@ class Masker {
     const auto [known, is_new] = sentinels_.try_emplace(span);
     if (is_new) known->second = sentinel_for(span);
     if (known->second) spans_.emplace(start, span);
-    if (is_new && known->second && is_password_of_url(start, span.size())) secrets_.back().real = percent_decoded(span);
+    if (known->second && span.contains('%') && is_password_of_url(start, span.size())) passwords_of_urls_.insert(span);
     if (mentions_aws_secret_key(word_before(start))) aws_secret_keys_.insert(span);
     return true;
   }
@@ -84,6 +84,9 @@ class Masker {
     for (const auto& [value, sentinel] : sentinels_) {
       if (sentinel) by_size[value.size()].insert(value);
     }
+    std::set<std::string> decoded;
+    for (const std::string_view password : passwords_of_urls_) decoded.insert(percent_decoded(password));
+    for (const std::string& value : decoded) by_size[value.size()].insert(value);
     for (const auto& [size, values] : by_size) {
       for (const std::string_view gap : unmasked_parts()) mask_copies_in(gap, values);
     }
@@ -97,7 +100,10 @@ class Masker {
       result.append(text_.substr(done, start - done)).append(*sentinels_.at(span));
       done = start + span.size();
     }
-    for (Secret& secret : secrets_) secret.signs_only = secret.signs_only || aws_secret_keys_.contains(secret.real);
+    for (Secret& secret : secrets_) {
+      secret.signs_only = secret.signs_only || aws_secret_keys_.contains(secret.real);
+      secret.is_escaped = passwords_of_urls_.contains(secret.real);
+    }
     return {result.append(text_.substr(done)), std::move(secrets_)};
   }
 
@@ -161,7 +167,6 @@ class Masker {
     return before.substr(before.find_last_of(around_keys_and_values) + 1);
   }
 
-  // A client undoes its escapes, and sends it in a login.
   [[nodiscard]] bool is_password_of_url(std::size_t start, std::size_t size) const {
     constexpr std::size_t reach = 1024;
     if (!text_.substr(start + size).starts_with('@') || !text_.substr(0, start).ends_with(':')) return false;
@@ -212,6 +217,7 @@ class Masker {
   std::map<std::size_t, std::string_view> spans_;  // By where they start.
   std::map<std::string_view, std::optional<std::string>> sentinels_;
   std::set<std::string_view> aws_secret_keys_;
+  std::set<std::string_view> passwords_of_urls_;
   std::vector<Secret> secrets_;
   bool has_found_token_ = false;  // With one of the claims, if any are named.
 };

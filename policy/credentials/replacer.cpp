@@ -37,6 +37,7 @@ void Dictionary::insert(std::uint32_t entry) {
   if (state == 0 || nodes_[state].entry != none) return;
   nodes_[state].entry = entry;
   first_pairs_[low_bits(from[0])] |= from.size() > 1 ? std::uint64_t{1} << low_bits(from[1]) : UINT64_MAX;
+  shortest_ = std::min(shortest_, from.size());
   longest_ = std::max(longest_, from.size());
   equal_lengths_ = equal_lengths_ && (is_variant || from.size() == to.size());
 }
@@ -104,7 +105,8 @@ bool Replacer::feed(std::string_view bytes, bool last, std::string& out, std::si
   while (const auto match = next_match(last)) {
     const Dictionary::Entry& entry = *match->entry;
     pass_up_to(match->start, out);
-    replace_up_to(match->start + entry.from.size(), entry.to, out);
+    const std::size_t let_go = std::min(done_ - match->start, entry.to.size());
+    replace_up_to(match->start + entry.from.size(), std::string_view(entry.to).substr(let_go), out);
     has_replaced_ = true;
     if (names_ != nullptr) names_->add(entry.name);
     if (out.size() > limit || scanned_ - done_ > credit_) return false;
@@ -113,7 +115,7 @@ bool Replacer::feed(std::string_view bytes, bool last, std::string& out, std::si
     state_ = 0;
   }
   if (last) state_ = 0;
-  pass_up_to(held_.size() - dictionary_->nodes_[state_].depth, out);
+  pass_up_to(held_.size() - undecided(), out);
   // Not for every small piece, which would copy a long held text each time.
   if (done_ >= held_.size() / 2) forget_what_is_done();
   return out.size() <= limit;
@@ -124,8 +126,17 @@ std::string_view Replacer::take_up_to(std::size_t end) {
   return decoder_ ? decoder_->take(end - start) : std::string_view(held_).substr(start, end - start);
 }
 
+// A client may be waiting for a line whose last letters begin an entry by chance. So a few go, and if the next line
+// completes the entry, only the rest is replaced.
+std::size_t Replacer::undecided() const {
+  constexpr std::size_t most_let_go = 7;
+  const std::size_t begun = dictionary_->nodes_[state_].depth;
+  const bool tells_little = begun <= std::min(most_let_go, dictionary_->shortest_ / 3);
+  return tells_little && decoder_ && decoder_->is_at_end_of_line() ? 0 : begun;
+}
+
 void Replacer::pass_up_to(std::size_t end, std::string& out) {
-  out += take_up_to(end);
+  out += take_up_to(std::max(end, done_));
   if (decoder_) out += decoder_->take_gap();
 }
 
@@ -142,10 +153,11 @@ void Replacer::replace_up_to(std::size_t end, std::string_view to, std::string& 
 }
 
 void Replacer::forget_what_is_done() {
-  held_ = held_.substr(done_);
+  const std::size_t size = std::min<std::size_t>(done_, held_.size() - dictionary_->nodes_[state_].depth);
+  held_ = held_.substr(size);
   scanned_ = held_.size();
-  if (best_) best_->start -= done_;
-  done_ = 0;
+  if (best_) best_->start -= size;
+  done_ -= size;
 }
 
 }  // namespace srt

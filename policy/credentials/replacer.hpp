@@ -73,6 +73,7 @@ class Dictionary {
   std::vector<Node> nodes_;
   std::array<State, 256> first_step_{};
   std::array<std::uint64_t, 64> first_pairs_{};  // A bit for the low six bits of the first two bytes of each entry.
+  std::size_t shortest_ = SIZE_MAX;
   std::size_t longest_ = 0;
   bool equal_lengths_ = true;
 };
@@ -113,6 +114,8 @@ class Replacer {
   void pass_up_to(std::size_t end, std::string& out);
   // Puts `to` in the place of held_ up to `end`.
   void replace_up_to(std::size_t end, std::string_view to, std::string& out);
+  // How much of the end of held_ must wait for more text.
+  [[nodiscard]] std::size_t undecided() const;
   void forget_what_is_done();
 
   std::shared_ptr<const Dictionary> dictionary_;

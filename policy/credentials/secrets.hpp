@@ -18,6 +18,7 @@ struct Secret {
   std::string sentinel;
   std::string real;
   bool signs_only = false;  // An AWS secret key, which is never sent.
+  bool is_escaped = false;  // The password of a URL. A client undoes its escapes when it puts it in a login.
 };
 
 // The secrets of one entry of the settings.

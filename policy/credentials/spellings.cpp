@@ -18,7 +18,6 @@ namespace {
 
 // Only what fits in a header can be part of a login or of a URL.
 constexpr std::size_t longest_respelt = 32 * kib;
-constexpr std::size_t longest_escape_end = std::string_view("u0000").size();
 
 // As a server writes a header that it took for Latin-1.
 std::string read_as_latin1(std::string_view text) {
@@ -27,13 +26,22 @@ std::string read_as_latin1(std::string_view text) {
   return result;
 }
 
+// A client can put the start of an escape before it, which then takes in its first characters. That matters only if the
+// origin escapes some of the rest, and a rest of plain letters might be an ordinary word.
+std::string_view after_false_escape(std::string_view real) {
+  const std::string_view digits = real.substr(real.starts_with('u') ? 1 : 0, 4);
+  std::size_t size = std::ranges::find_if_not(digits, is_hex_digit) - real.begin();
+  if (std::string_view("nrt").contains(real.front())) size = 1;
+  const std::string_view rest = real.substr(std::min(size, real.size() - shortest_hidden_secret));
+  return std::ranges::all_of(rest, [](char c) { return is_alnum(c) || c == '-' || c == '_'; }) ? real : rest;
+}
+
 std::set<std::string> text_spellings(std::string_view real) {
   std::string in_form(real);
   std::ranges::replace(in_form, ' ', '+');
   return {
       std::string(trimmed(real)),  // As it is at the end of a header.
-      // A client can put the start of an escape before it, which then takes in its first characters.
-      std::string(real.substr(std::min(longest_escape_end, real.size() - shortest_hidden_secret))),
+      std::string(after_false_escape(real)),
       in_form,
       read_as_latin1(real),
       // What is left of it if it seems to hold escapes of its own, which the origin left as they were.

@@ -30,6 +30,7 @@ class TextDecoder {
   [[nodiscard]] std::string_view take_gap();
   // How many of the next `count` plain bytes come before a gap.
   [[nodiscard]] std::size_t until_gap(std::size_t count);
+  [[nodiscard]] bool is_at_end_of_line() const { return lines_.is_in_gap(); }
 
  private:
   [[nodiscard]] std::string_view take_spelling(std::size_t count);

@@ -82,8 +82,8 @@ EscapeSize read_character_reference(std::string_view text, std::string& plain) {
 }
 
 EscapeSize read_escape(std::string_view text, std::string& plain) {
-  constexpr std::string_view letters = "\"\\/bfnrt";
-  constexpr std::string_view meanings = "\"\\/\b\f\n\r\t";
+  constexpr std::string_view letters = "\"'\\/bfnrt";
+  constexpr std::string_view meanings = "\"'\\/\b\f\n\r\t";
   if (text.front() == '%') return read_percent_escape(text, plain);
   if (text.front() == '&') return read_character_reference(text, plain);
   if (text.size() < 2 || !letters.contains(text[1])) return read_unicode_escape(text, plain);

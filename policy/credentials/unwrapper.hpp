@@ -7,24 +7,23 @@
 
 namespace srt {
 
-// Joins the lines of wrapped base64 in a stream, as mail, PEM and some APIs write it.
-// Other line ends stay, or the last letter of a line could seem to begin a secret, and be held back until the next.
+// Joins the lines of a stream, since mail, PEM and some APIs wrap a long word. A line's end and the indentation after
+// it make a gap. An empty line stays, as it ends an event.
 class Unwrapper {
  public:
-  static constexpr std::size_t shortest_line = 48;
-  static constexpr std::size_t longest_gap = 64;  // With the next line's indentation.
+  static constexpr std::size_t longest_gap = 64;
 
   // Appends to `plain`.
   void feed(std::string_view bytes, bool last, std::string& plain);
 
+  [[nodiscard]] bool is_in_gap() const { return gap_ > 0; }
   [[nodiscard]] Alignment& alignment() { return alignment_; }
 
  private:
   [[nodiscard]] bool extends_gap(char c);
 
-  std::size_t line_ = 0;  // Digits in a row, before any gap.
   std::size_t gap_ = 0;
-  bool gap_has_line_end_ = false;
+  bool gap_has_line_feed_ = false;
   Alignment alignment_;
 };
 

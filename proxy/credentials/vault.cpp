@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "policy/credentials/default_hosts.hpp"
 #include "policy/credentials/spellings.hpp"
+#include "policy/percent.hpp"
 #include "proxy/os/process.hpp"
 
 namespace srt {
@@ -48,9 +49,18 @@ struct Vault::Draft {
     if (into.headers) to_real_in_headers.push_back({.from = sentinel, .to = real, .name = name});
     if (into.body) to_real_in_body.push_back({.from = sentinel, .to = real, .name = name});
   }
-  void hide(const Secret& secret) { add_spellings(to_sentinel, secret.real, secret.sentinel); }
+  void inject(const Secret& secret, const MaskedEntry& entry) {
+    inject(secret.sentinel, secret.real, entry.inject_into, entry.name);
+    if (secret.is_escaped && entry.inject_into.headers)
+      to_real_in_logins.push_back({.from = secret.sentinel, .to = percent_decoded(secret.real), .name = entry.name});
+  }
+  void hide(const Secret& secret) {
+    add_spellings(to_sentinel, secret.real, secret.sentinel);
+    if (secret.is_escaped) add_spellings(to_sentinel, percent_decoded(secret.real), secret.sentinel);
+  }
 
   std::vector<Dictionary::Entry> to_real_in_headers;
+  std::vector<Dictionary::Entry> to_real_in_logins;
   std::vector<Dictionary::Entry> to_real_in_body;
   std::vector<Dictionary::Entry> to_sentinel;
   Keyring keyring;
@@ -159,6 +169,7 @@ OrRefusal<std::shared_ptr<const Keyring>> Vault::build_keyring(const std::vector
   if (!has_room_for(draft)) keyrings_.clear();
   if (!has_room_for(draft)) return refuse(Cause::buffer_limit, "too many of this command's secrets are in use at once");
   draft.keyring.to_real_in_headers = dictionary_of(std::move(draft.to_real_in_headers));
+  draft.keyring.to_real_in_logins = dictionary_of(std::move(draft.to_real_in_logins));
   draft.keyring.to_real_in_body = dictionary_of(std::move(draft.to_real_in_body));
   draft.keyring.to_sentinel = dictionary_of(std::move(draft.to_sentinel));
   return std::make_shared<Keyring>(std::move(draft.keyring));
@@ -167,8 +178,8 @@ OrRefusal<std::shared_ptr<const Keyring>> Vault::build_keyring(const std::vector
 bool Vault::has_room_for(const Draft& draft) {
   if (!max_bytes_) return true;
   std::erase_if(built_, [](const Built& each) { return each.dictionary.expired(); });
-  std::size_t bytes =
-      bytes_in(draft.to_real_in_headers) + bytes_in(draft.to_real_in_body) + bytes_in(draft.to_sentinel);
+  std::size_t bytes = bytes_in(draft.to_real_in_headers) + bytes_in(draft.to_real_in_logins) +
+                      bytes_in(draft.to_real_in_body) + bytes_in(draft.to_sentinel);
   for (const Built& each : built_) bytes += each.bytes;
   return bytes <= *max_bytes_;
 }
@@ -217,7 +228,7 @@ void Vault::add_masked(std::size_t index, Passage passage, Draft& draft) const {
   const MaskedEntry& entry = masked_.entries[index];
   const bool may_inject = passage == Passage::terminated || (plaintext_allowed_ && passage != Passage::hide_only);
   for (const Secret& secret : entry.secrets) {
-    if (may_inject && !secret.signs_only) draft.inject(secret.sentinel, secret.real, entry.inject_into, entry.name);
+    if (may_inject && !secret.signs_only) draft.inject(secret, entry);
     draft.hide(secret);
   }
   const auto secret_at = [&](std::size_t at) -> const Secret& { return masked_.entries[at].secrets.front(); };

@@ -27,6 +27,7 @@ struct Keyring {
   };
 
   std::shared_ptr<const Dictionary> to_real_in_headers;
+  std::shared_ptr<const Dictionary> to_real_in_logins;  // What differs there.
   std::shared_ptr<const Dictionary> to_real_in_body;
   std::shared_ptr<const Dictionary> to_sentinel;
   Fields injected;

@@ -21,12 +21,16 @@ std::unexpected<Refusal> too_large() {
 }
 
 // git and `curl -u` send a token as part of a base64 login. An origin that repeats the login repeats it encoded.
-OrRefusal<> substitute_in_login(Field& field, BodyFilter& to_real, std::vector<Dictionary::Entry>& logins) {
+OrRefusal<> substitute_in_login(Field& field, const Keyring& keyring, CredentialNames& used,
+                                std::vector<Dictionary::Entry>& logins) {
   constexpr std::string_view scheme = "Basic ";
   if (!equal_ignoring_case(field.name, "authorization") || !starts_with_ignoring_case(field.value, scheme)) return {};
   const std::string sent(trimmed(std::string_view(field.value).substr(scheme.size())));
   const auto login = base64::decode(sent);
   if (!login) return {};
+  BodyFilter to_real;
+  to_real.add(keyring.to_real_in_logins, &used);
+  to_real.add(keyring.to_real_in_headers, &used);
   const auto real = to_real.pass(*login, /*last=*/true);
   if (!real || (*real != *login && real->size() > max_login_size)) return too_large();
   if (*real == *login) return {};
@@ -45,7 +49,7 @@ OrRefusal<> substitute_in_fields(const Keyring& keyring, Request& request) {
     if (!value) return too_large();
     if (*value != field.value) {
       field.value = *value;
-    } else if (auto done = substitute_in_login(field, to_real, logins); !done) {
+    } else if (auto done = substitute_in_login(field, keyring, request.facts.credentials, logins); !done) {
       return done;
     }
     size += field.value.size();

@@ -242,6 +242,7 @@ Checked Parser::on_line(std::string_view line) {
       return {};
     case State::trailer:
       if (!line.empty()) return on_trailer(line);
+      std::erase_if(trailers_, is_meaningless);
       state_ = State::complete;
       return {};
     default: return malformed("a line where none belongs");
@@ -280,7 +281,6 @@ Checked Parser::on_end_of_head() {
 
 Checked Parser::on_trailer(std::string_view line) {
   if (auto added = add_field(line, trailers_); !added) return added;
-  if (!is_token(trailers_.back().name)) return malformed("invalid trailer");
   if (!may_be_trailer(trailers_.back().name)) return malformed("a framing field or Host as a trailer");
   return {};
 }

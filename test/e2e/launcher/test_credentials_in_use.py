@@ -152,6 +152,16 @@ def test_botocore_signs_with_the_keys_of_a_masked_profile(box, tls_origin):
     assert [is_signed_with_the_real_key(request) for request in tls_origin.requests] == [True]
 
 
+def test_the_password_of_a_url_is_decoded_only_for_a_login_and_hidden_in_both_forms(box, tls_origin):
+    stored, meant = "made%40up%2Fpassword", "made@up/password"
+    box.env["URL"] = url = tls_origin.url(host=f"me:{stored}@origin.test")
+    tls_origin.reply("/", response(body=base64.b64encode(f"{stored} {meant}".encode())))
+    settings = masking(envVars=[{"name": "URL", "mode": "mask", "extract": "me:([^@]+)"}])
+    assert "password" not in box.ok('curl -sS -H "X-Url: $URL" "$URL" | base64 -d', **settings)
+    login = base64.b64decode(tls_origin.requests[0].header("Authorization").removeprefix("Basic "))
+    assert (login.decode(), tls_origin.requests[0].header("X-Url")) == (f"me:{meant}", url)
+
+
 def test_an_update_changes_the_policy_for_presigned_requests(box, tls_origin, keep):
     ours, theirs = (keep(end) for end in socket.socketpair())
     box.env.update(AWS)

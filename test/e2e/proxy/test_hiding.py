@@ -100,6 +100,16 @@ def test_the_start_of_an_escape_before_it_does_not_uncover_it(fetch, tmp_path, b
     assert b"secret" not in fetch(response(body=before.encode() + rb"3fab0made%2Bup+secret\u003d=")).body
 
 
+def test_a_word_at_the_end_of_a_secret_is_no_secret(fetch, tmp_path):
+    (tmp_path / "token").write_text("3f0a-password")
+    assert fetch(response(body=b"reset-password password")).body == b"reset-password password"
+
+
+def test_pythons_repr_does_not_uncover_it(fetch, tmp_path):
+    (tmp_path / "token").write_text("""made'up"secret""")
+    assert re.fullmatch(rb"'\*+'", fetch(response(body=repr("""made'up"secret""").encode())).body)
+
+
 @pytest.mark.parametrize("user", ["", "a", "me"])
 def test_a_login_in_base64_is_hidden_whatever_its_user(fetch, user):
     login = base64.b64decode(fetch(response(body=base64.b64encode(f"{user}:{SECRET}\n".encode()))).body)
@@ -116,6 +126,7 @@ ENCODINGS = {
         lambda data: json.dumps(in_lines(base64.b64encode(data).decode(), 60, "\n")).replace("/", "\\/").encode(),
         lambda text: base64.b64decode(json.loads(text).replace("\n", ""))),
     "base64 that is indented": (lambda data: in_lines(base64.b64encode(data), 64, b"\r\n    "), base64.b64decode),
+    "folded text": (lambda data: in_lines(data, 76, b"\r\n "), lambda text: text.replace(b"\r\n ", b"")),
     "base64 for URLs": (base64.urlsafe_b64encode, base64.urlsafe_b64decode),
     "hexadecimal": (lambda data: in_lines(data.hex(), 60, "\n").encode(), lambda text: bytes.fromhex(text.decode())),
     "hexadecimal in capitals": (base64.b16encode, base64.b16decode),

@@ -78,6 +78,7 @@ UNTIDY_CHUNKING = {
     "bare LF ending a size": b"4\nbody\r\n0\r\n\r\n",
     "bare LF ending the trailers": b"4\r\nbody\r\n0\r\nX-Sum: 1\r\n\n",
     "bare LF ending no trailers": b"4\r\nbody\r\n0\r\n\n",
+    "a space in a trailer's name": b"4\r\nbody\r\n0\r\nX Sum: 1\r\n\r\n",
     "a folded trailer": b"4\r\nbody\r\n0\r\nX-Sum: 1\r\n 2\r\n\r\n",
 }
 

@@ -145,10 +145,10 @@ TEST_CASE("a file is masked where its entry says") {
             "k=<a>\r\n k=b\r\nk=<c>\r\n"},
            {"and for the whole text", {.extract = "k=([^]+?)$"}, "k=a\nb", "k=<a\nb>"},
            {"a byte order mark is before the start", {.extract = "^k=(.+)"}, "\ufeffk=a", "\ufeffk=<a>"},
-           {"the password of a URL is meant decoded",
-            {.extract = ":(\\w+%\\w+)"},
-            "http://me:a%40b@h:c%40d",
-            "http://me:<a@b>@h:<c%40d>"},
+           {"the password of a URL is also a duplicate when decoded",
+            {.extract = "me:([^@]+)", .mask_duplicates = true},
+            "http://me:a%40b@h a@b",
+            "http://me:<a%40b>@h <a@b>"},
            {"lookbehind", {.extract = "(?<=k=)(\\w+)"}, "k=a", "k=<a>"},
            {"duplicates, longest first",
             {.extract = "k=(\\w+)", .mask_duplicates = true},
@@ -209,16 +209,16 @@ TEST_CASE("escaped text is found wherever two reads split it, and the rest keeps
 
 TEST_CASE("nested escapes and wrapped lines are read however they are split, and the lines keep their ends") {
   const auto dictionary = std::make_shared<Dictionary>(Entries{{"ab+/cd", "ABCDEF"}});
-  const std::string line(Unwrapper::shortest_line, 'x');
+  const std::string line = "xx";
   for (const auto& [text, want] : std::initializer_list<std::pair<std::string, std::string>>{
            {"ab&#43;&sol;cd &#x61;b&amp;#x2B;%252Fcd", "ABCDEF ABCDEF"},
            {R"(ab\u0026#43;\\\/cd)", "ABCDEF"},
            {"&; &#; &#x; &#55296; &#1114112; &none; &amp &aaaaaaaaaaaa;", ""},
-           {line + "ab\r\n  +/cd\n", line + "AB\r\n  CDEF\n"},
+           {line + "ab+\r\n  /cd\n", line + "ABC\r\n  DEF\n"},
            {line + R"(\nab+\/cd\n)", line + R"(\nABCDEF\n)"},
            {line + R"(ab+\/c\\nd)", line + R"(ABCDE\\nF)"},
            {line + "ab\n\n+/cd", ""},
-           {"ab\n+/cd", ""},
+           {"ab +/cd", ""},
        }) {
     for (std::size_t split = 0; split <= text.size(); ++split) {
       Replacer replacer(dictionary);
@@ -231,14 +231,20 @@ TEST_CASE("nested escapes and wrapped lines are read however they are split, and
   }
 }
 
-TEST_CASE("the end of a line or of an event is not held back") {
-  Replacer replacer(std::make_shared<Dictionary>(Entries{{"secret", "X"}}));
+TEST_CASE("a line is not held back for a few letters, and the rest of a secret that they begin is still hidden") {
+  Replacer replacer(std::make_shared<Dictionary>(Entries{{"secret-key", "0123456789"}}));
   replacer.read(TextDecoder::Depth::nested);
-  const std::string line(Unwrapper::shortest_line, 'x');
-  for (const std::string& text : {std::string("10 files\n"), "data: " + line + "s\n\n", line + '\n', line + "s}\n"}) {
+  for (const auto& [text, want] :
+       std::initializer_list<std::pair<std::string_view, std::string_view>>{{"10 files\n", "10 files\n"},
+                                                                            {"data: secret\n\n", "data: secret\n\n"},
+                                                                            {"1 sec\n", "1 sec\n"},
+                                                                            {"re", ""},
+                                                                            {"t-key ", "3456789 "},
+                                                                            {"a secret\n", "a "},
+                                                                            {"-key", "012345\n6789"}}) {
     std::string out;
     CHECK(replacer.feed(text, false, out, SIZE_MAX));
-    CHECK(out == text);
+    CHECK(out == want);
   }
 }
 
@@ -253,6 +259,10 @@ TEST_CASE("the AWS keys of a file are found profile by profile") {
   CHECK(found(R"([{"AccessKeyId":"1","SecretAccessKey":"2"},{"SessionToken":"5","SecretAccessKey":"4"}])") ==
         "(1 2 )( 4 5)");
   CHECK(found("export AWS_ACCESS_KEY_ID='1'\nexport AWS_SECRET_ACCESS_KEY='2'") == "(1 2 )");
+  CHECK(
+      found(
+          "SES_SECRET_ACCESS_KEY=0\nAWS_SESSION_TOKEN=\nAWS_ACCESS_KEY_ID=1\nURL=${HOST}/x\nAWS_SECRET_ACCESS_KEY=2") ==
+      "( 0 )(1 2 )");
 }
 
 TEST_CASE("a secret with no hosts of its own goes to the only one that it could be meant for") {
