@@ -1,4 +1,4 @@
-fuzz_targets = files('fleet.cpp', 'git_config.cpp', 'hiding.cpp', 'policy.cpp', 'wire.cpp')
+fuzz_targets = files('fleet.cpp', 'git_config.cpp', 'git_index.cpp', 'hiding.cpp', 'policy.cpp', 'wire.cpp')
 
 fuzz_replay = {
   'sources': [fuzz_targets, files('replay_test.cpp')],

@@ -169,6 +169,7 @@ std::span<const Target> targets() {
       {"patterns", patterns},
       {"substitution", substitution},
       {"git_config", git_config},
+      {"git_index", git_index},
       {"admin_request", admin_request},
       {"token", token},
   });

@@ -52,6 +52,7 @@ void settings(std::string_view input);
 void patterns(std::string_view input);
 void substitution(std::string_view input);
 void git_config(std::string_view input);
+void git_index(std::string_view input);
 void admin_request(std::string_view input);
 void token(std::string_view input);
 
