@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "base/units.hpp"
+#include "launcher/plan/work_tree.hpp"
 #include "launcher/rules/repositories.hpp"
 
 namespace srt::launcher {
@@ -23,19 +24,17 @@ std::optional<std::string> repository_of_worktree(const std::string& dot_git, co
 }  // namespace
 
 std::optional<std::string> repository_of(std::string_view directory, const Files& files) {
-  for (; directory != "/"; directory = parent_of(directory)) {
-    const std::string dot_git = join(directory, ".git");
-    const Kind kind = files.kind(dot_git);
-    if (kind == Kind::absent) continue;
-    auto found = kind == Kind::file        ? repository_of_worktree(dot_git, files)
-                 : kind == Kind::directory ? std::optional(dot_git)
-                                           : std::nullopt;
-    // A worktree that the project itself has made up may lie in any directory.
-    const bool is_repository = found && files.is_callers(*found) && files.kind(join(*found, "HEAD")) == Kind::file &&
-                               files.kind(join(*found, "objects")) == Kind::directory;
-    return is_repository ? found : std::nullopt;
-  }
-  return std::nullopt;
+  const auto top = top_of_work_tree(directory, files);
+  if (!top || top == "/") return std::nullopt;
+  const std::string dot_git = join(*top, ".git");
+  const Kind kind = files.kind(dot_git);
+  auto found = kind == Kind::file        ? repository_of_worktree(dot_git, files)
+               : kind == Kind::directory ? std::optional(dot_git)
+                                         : std::nullopt;
+  // A worktree that the project itself has made up may lie in any directory.
+  const bool is_repository = found && files.is_callers(*found) && files.kind(join(*found, "HEAD")) == Kind::file &&
+                             files.kind(join(*found, "objects")) == Kind::directory;
+  return is_repository ? found : std::nullopt;
 }
 
 std::vector<std::string> advise_on_commits(const Plan& plan, const Files& files) {

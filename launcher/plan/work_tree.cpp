@@ -13,13 +13,6 @@ namespace {
 constexpr std::size_t max_git_index_size = 256 * mib;
 constexpr std::size_t max_index_size_at_launch = 512 * kib;  // About 5,000 files. More would slow each launch.
 
-std::optional<std::string_view> top_of_work_tree(std::string_view directory, const Files& files) {
-  for (; files.kind(join(directory, ".git")) == Kind::absent; directory = parent_of(directory)) {
-    if (directory == "/") return std::nullopt;
-  }
-  return directory;
-}
-
 class TrackedFiles {
  public:
   TrackedFiles(const Files& files, std::size_t max_index_size) : files_(files), max_index_size_(max_index_size) {}
@@ -61,6 +54,13 @@ bool shows_something_within(const FilePlan& plan, const Region& region) {
 }
 
 }  // namespace
+
+std::optional<std::string_view> top_of_work_tree(std::string_view directory, const Files& files) {
+  for (; files.kind(join(directory, ".git")) == Kind::absent; directory = parent_of(directory)) {
+    if (directory == "/") return std::nullopt;
+  }
+  return directory;
+}
 
 bool has_border_below_repository(const Plan& plan, const Files& files) {
   const auto is_made_up = [&](std::string_view path) { return plan.files.region_of(path).is_made_up(); };

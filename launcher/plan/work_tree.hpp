@@ -8,6 +8,9 @@
 // What git makes of the sandbox's view of a work tree.
 namespace srt::launcher {
 
+// The nearest directory, from this one up, that has a `.git`.
+[[nodiscard]] std::optional<std::string_view> top_of_work_tree(std::string_view directory, const Files& files);
+
 // Whether git, looking upwards for the repository, would stop at the edge of a file system of our making.
 [[nodiscard]] bool has_border_below_repository(const Plan& plan, const Files& files);
 
