@@ -43,6 +43,13 @@ Task<bool> flush_message(http::Channel& sink) {
   co_return sent;
 }
 
+void show_to_filter(const Attempt& attempt, const http::Head& response) {
+  if (!attempt.filter_ruling) return;
+  Fields fields = response.fields;
+  if (response.content_length) fields.push_back({"Content-Length", std::to_string(*response.content_length)});
+  attempt.filter_ruling->tell_of_response(response.status, fields);
+}
+
 }  // namespace
 
 Task<OrRefusal<Disposition>> Exchange::run() {
@@ -159,7 +166,7 @@ Task<OrRefusal<Disposition>> Exchange::switch_protocols(http::Head& response) {
   const Field upgrade{"Upgrade", *chosen};
   if (auto expected = filter_.expect_switch(response); !expected) co_return failure_of(expected);
   if (auto filtered = filter_.apply(response); !filtered) co_return failure_of(filtered);
-  if (const auto& ruling = request_.attempt.filter_ruling) ruling->tell_of_response(response.status, response.fields);
+  show_to_filter(request_.attempt, response);
   response.content_length.reset();
   response.fields.push_back({"Connection", "Upgrade"});
   response.fields.push_back(upgrade);
@@ -196,7 +203,7 @@ OrRefusal<Disposition> Exchange::begin_response(http::Head& response, std::strin
   ends_with_close_ = response.framing == Framing::until_close;
   if (auto filtered = filter_.apply(response); !filtered) return failure_of(filtered);
 
-  if (const auto& ruling = request_.attempt.filter_ruling) ruling->tell_of_response(response.status, response.fields);
+  show_to_filter(request_.attempt, response);
   const Disposition disposition =
       responder_.prepare(response, request_.head, client_.message_complete(), request_.dialect);
   record_.status = static_cast<std::uint16_t>(response.status);

@@ -1,5 +1,6 @@
 // Puts the proxy's questions to the program's callbacks. Whatever is not a proper yes denies.
 import type { IncomingHttpHeaders } from 'node:http'
+import { Body } from './body.js'
 import type { NetworkConfig } from './config.js'
 import type * as native from './native.js'
 import type { FilterRequestCallback, HostRule, RequestInfo, RuleQuestion, SandboxAskCallback } from './types.js'
@@ -41,14 +42,16 @@ async function decideOnHost(question: native.HostQuestion, { askHost }: Deciders
 
 async function decideOnRule(question: native.RuleQuestion, { network }: Deciders, signal: AbortSignal): Promise<void> {
   const { host, port, about, request: head } = question
+  const body = new Body(question)
   const common = { host, port, rules: askRulesOf(question, network) }
   let asked: RuleQuestion = { ...common, about: about === 'address' ? about : 'tunnel' }
   if (head && (about === 'request' || about === 'unlisted')) {
-    const request = requestOf(question, head, signal)
+    const request = requestOf(body, head, signal)
     const method = question.isWrite && ['GET', 'HEAD'].includes(head.method) ? 'POST' : head.method
     asked = { ...common, about, request, method, path: new URL(request.url).pathname }
   }
   const verdict = await network?.ruleCallbacks?.ask?.(asked)
+  await body.untilLeftAlone()
   if (verdict === true) return question.allow([], [])
   refuse(question, verdict)
 }
@@ -66,8 +69,10 @@ async function judgeCondition(
   { network }: Deciders,
   signal: AbortSignal,
 ): Promise<void> {
-  const request = requestOf(question, question.request, signal)
+  const body = new Body(question)
+  const request = requestOf(body, question.request, signal)
   const holds = await network?.ruleCallbacks?.holds?.(JSON.parse(question.when), request)
+  await body.untilLeftAlone()
   if (typeof holds === 'boolean') return question.answer(holds)
   question.fail()
 }
@@ -77,13 +82,19 @@ async function filterRequest(
   { filter }: Deciders,
   signal: AbortSignal,
 ): Promise<void> {
-  const decision = await filter?.(requestOf(question, question.request, signal), infoOf(question))
+  // The filter would see the two joined, and could take the first for the only one.
+  if (valuesOf('authorization', question.request.headers).length > 1)
+    return refuse(question, 'the request has more than one Authorization', 400)
+  const body = new Body(question)
+  const decision = await filter?.(requestOf(body, question.request, signal), infoOf(question, body))
+  await body.untilLeftAlone()
   if (decision?.action === 'deny')
     return refuse(question, decision.reason ?? 'denied by sandbox policy', decision.status)
   if (decision?.action !== 'allow') return question.fail()
 
   const { removeHeaders = [], setHeaders = [], onResponse } = decision
   if (!onResponse) return question.allow(removeHeaders, setHeaders)
+  if (typeof onResponse !== 'function') return question.fail()
   question
     .allowAndAwaitResponse(removeHeaders, setHeaders)
     .then((response) => response && onResponse(response.status, merged(response.headers)))
@@ -93,34 +104,23 @@ async function filterRequest(
 function refuse(reply: native.Reply, reason: unknown, status?: number): void {
   reply.deny(
     typeof reason === 'string' ? reason.slice(0, maxReason) : '',
-    Number.isInteger(status) ? Number(status) : 0,
+    Number.isInteger(status) && Math.abs(Number(status)) < 1000 ? Number(status) : 0,
   )
 }
 
 const showsBody = ({ method }: native.Head): boolean => !['GET', 'HEAD', 'OPTIONS'].includes(method)
 
-function requestOf(question: native.Asked, head: native.Head, signal: AbortSignal): Request {
-  const pull = async (controller: ReadableStreamDefaultController<Uint8Array>): Promise<void> => {
-    const piece = await readPiece(question)
-    if (piece.length === 0) return controller.close()
-    controller.enqueue(piece)
-  }
-  const body = showsBody(head) ? new ReadableStream({ pull }, { highWaterMark: 0 }) : null
+function requestOf(source: Body, head: native.Head, signal: AbortSignal): Request {
+  const body = showsBody(head) ? source.stream() : null
   const url = head.url.replace(/^(\w+:\/\/[^/]*)\*$/, '$1') // Of OPTIONS *.
   return new Request(url, { method: head.method, headers: head.headers, body, duplex: 'half', signal })
 }
 
-async function readPiece(question: native.Asked): Promise<Buffer> {
-  const piece = await question.readBody()
-  if (!piece) throw new Error('the body can be read only while its request waits for a decision')
-  return piece
-}
-
-function infoOf(question: native.RequestQuestion): RequestInfo {
+function infoOf(question: native.RequestQuestion, body: Body): RequestInfo {
   const { host, port, target, normalTarget, serverName, request } = question
   let hasBytes: Promise<boolean> | undefined
   const unshownBody = (): Promise<boolean> => {
-    hasBytes ??= readPiece(question).then((piece) => piece.length > 0)
+    hasBytes ??= body.readPiece().then((piece) => piece.length > 0)
     return hasBytes
   }
   return {
@@ -135,7 +135,11 @@ function infoOf(question: native.RequestQuestion): RequestInfo {
   }
 }
 
+function valuesOf(wanted: string, pairs: native.Pairs): string[] {
+  return pairs.filter(([name]) => name.toLowerCase() === wanted).map(([, value]) => value)
+}
+
 function merged(pairs: native.Pairs): IncomingHttpHeaders {
-  const cookies = pairs.filter(([name]) => name.toLowerCase() === 'set-cookie').map(([, value]) => value)
+  const cookies = valuesOf('set-cookie', pairs)
   return { ...Object.fromEntries(new Headers(pairs)), ...(cookies.length > 0 && { 'set-cookie': cookies }) }
 }

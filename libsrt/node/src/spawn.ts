@@ -2,7 +2,9 @@ import { type ChildProcess, spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { statSync } from 'node:fs'
 import { constants } from 'node:os'
+import { resolve as absolute } from 'node:path'
 import { Readable } from 'node:stream'
+import { setImmediate } from 'node:timers/promises'
 import type { CredentialsConfig } from './config.js'
 import type { Command } from './native.js'
 import type { SandboxedProcess, SpawnSandboxedOptions } from './types.js'
@@ -32,6 +34,14 @@ function keptOutput(child: ChildProcess, source: Readable): Readable {
   return output.once('close', () => source.destroy())
 }
 
+let latestTurn = Promise.resolve()
+
+/** Each `spawn` blocks, so a burst of them would leave the questions of the first commands unanswered. */
+function awaitTurn(): Promise<void> {
+  latestTurn = latestTurn.then(() => setImmediate())
+  return latestTurn
+}
+
 /** Releases `command` when it has ended. */
 export async function start(
   command: Command,
@@ -39,7 +49,9 @@ export async function start(
   credentials?: CredentialsConfig,
 ): Promise<SandboxedProcess> {
   const [launcher, ...words] = command.argv
-  const child = spawn(launcher, words, { cwd, env: { ...inheritedVariables(credentials), ...env } })
+  const options = { cwd: absolute(cwd ?? ''), env: { ...inheritedVariables(credentials), ...env } }
+  await awaitTurn()
+  const child = spawn(launcher, words, options)
   const kill = (): void => void child.kill('SIGKILL')
   let timedOut = false
   const expire = (): void => {

@@ -24,6 +24,25 @@ def test_two_hundred_concurrent_commands_each_get_their_own_violations(node):
     )
 
 
+def test_a_filter_may_leave_a_body_being_read_and_is_not_shown_two_logins(node):
+    node(
+        """
+    const port = await serve(['127.0.0.2'])
+    const seen = []
+    const filterRequest = async (request) => {
+      request.text().then((text) => seen.push(text.length))
+      return { action: 'allow', onResponse: (status, headers) => seen.push(status, 'content-length' in headers) }
+    }
+    await manager.initialize(settings({ allowedDomains: ['127.0.0.2'], filterRequest }))
+    await run(`head -c 300000 /dev/zero | ${curl(`--data-binary @- 127.0.0.2:${port}/`)}`)
+    await until(() => seen.length === 3)
+    assert.deepEqual(seen, [300000, 200, true])
+    const twice = `-H 'Authorization: a' -H 'Authorization: b' 127.0.0.2:${port}/`
+    assert.match((await run(curl(twice))).stdout, / 400$/)
+    """
+    )
+
+
 def test_a_synchronous_call_has_its_violations_and_is_never_left_waiting_for_a_callback(node):
     node(
         """
