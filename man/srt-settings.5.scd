@@ -560,9 +560,10 @@ Spellings
 	A secret is found as it is, and under one or two layers of the escapes of
 	JSON, URLs and HTML. One of up to 32 KiB is also found in base64 of either
 	alphabet, in hexadecimal and, if it is ASCII, in UTF-16. It may be broken
-	over lines, which may be indented. So that no line has to wait for the next,
-	up to 7 of its first characters, and never over a third, pass if the origin
-	pauses at such a break.
+	by blanks or over lines. If the origin pauses after a line that ends
+	with the start of a secret, that end waits for the next line. But up to 7
+	characters, and never over a third of the secret, pass at once, since they
+	are often there by chance.
 
 Compression
 	The origin is asked for *Accept-Encoding: identity*. A body that still comes

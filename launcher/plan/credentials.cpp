@@ -8,6 +8,7 @@
 #include "policy/credentials/aws_profiles.hpp"
 #include "policy/credentials/default_hosts.hpp"
 #include "policy/credentials/replacer.hpp"
+#include "policy/percent.hpp"
 #include "policy/settings/report.hpp"
 
 namespace srt::launcher {
@@ -35,7 +36,8 @@ void expand_sentinels(std::vector<Secret>& secrets, const std::vector<Secret>& e
 }
 
 bool is_too_short_to_hide(const Secret& secret) {
-  return !secret.real.empty() && secret.real.size() < shortest_hidden_secret;
+  return !secret.real.empty() &&
+         (secret.is_escaped ? percent_decoded(secret.real) : secret.real).size() < shortest_hidden_secret;
 }
 
 // The hosts of allow rules are never the default. If there are no others, the secret would silently go nowhere.

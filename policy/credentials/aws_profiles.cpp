@@ -14,7 +14,7 @@ using std::string_view_literals::operator""sv;
 
 std::string letters_of(std::string_view name) {
   std::string letters = lowered(name);
-  std::erase_if(letters, [](char c) { return c == '_' || c == '-'; });
+  std::erase_if(letters, [](char c) { return !is_alnum(c); });
   return letters;
 }
 
@@ -33,6 +33,7 @@ struct AwsKeyName {
 
 std::optional<AwsKeyName> aws_key_name(std::string_view key) {
   std::string letters = letters_of(key);
+  if (letters.starts_with("aws")) letters.erase(0, 3);
   for (const auto& [name, member] :
        {std::pair("secretaccesskey"sv, &AwsProfile::secret), std::pair("accesskeyid"sv, &AwsProfile::id),
         std::pair("sessiontoken"sv, &AwsProfile::session_token)}) {
@@ -44,12 +45,15 @@ std::optional<AwsKeyName> aws_key_name(std::string_view key) {
 class ProfileReader {
  public:
   void read_line(std::string_view line) {
-    if (line.starts_with('#') || line.starts_with(';')) return;
-    if (line.starts_with('[')) in_section_.clear();
+    if (!line.starts_with(' ')) key_.reset();
+    if (trimmed(line).starts_with('[')) in_section_.clear();
     while (!line.empty()) {
       const std::string_view word = take_key_or_value(line);
+      if (word.starts_with('#') || word.starts_with(';')) return;
       if (word.starts_with('{')) in_section_.clear();
-      if (const auto name = aws_key_name(word)) add(*name, take_key_or_value(line));
+      auto name = aws_key_name(word);
+      if (!name && !word.empty() && key_) add(*key_, word);
+      if (!word.empty()) key_ = std::move(name);
     }
   }
 
@@ -63,6 +67,7 @@ class ProfileReader {
     profiles[at].*name.member = value;
   }
 
+  std::optional<AwsKeyName> key_;                  // Whose value is due, which in YAML may be on the next line.
   std::map<std::string, std::size_t> in_section_;  // Positions in `profiles`, by family.
 };
 
@@ -72,7 +77,7 @@ bool mentions_aws_secret_key(std::string_view text) { return letters_of(text).co
 
 std::vector<AwsProfile> aws_profiles_in(std::string_view text) {
   ProfileReader reader;
-  while (!text.empty()) reader.read_line(trimmed(take_until(text, '\n')));
+  while (!text.empty()) reader.read_line(take_until(text, '\n'));
   std::erase_if(reader.profiles, [](const AwsProfile& profile) { return profile.secret.empty(); });
   return std::move(reader.profiles);
 }

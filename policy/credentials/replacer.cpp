@@ -132,7 +132,7 @@ std::size_t Replacer::undecided() const {
   constexpr std::size_t most_let_go = 7;
   const std::size_t begun = dictionary_->nodes_[state_].depth;
   const bool tells_little = begun <= std::min(most_let_go, dictionary_->shortest_ / 3);
-  return tells_little && decoder_ && decoder_->is_at_end_of_line() ? 0 : begun;
+  return tells_little && decoder_ && decoder_->is_in_gap() ? 0 : begun;
 }
 
 void Replacer::pass_up_to(std::size_t end, std::string& out) {

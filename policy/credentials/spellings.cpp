@@ -18,6 +18,7 @@ namespace {
 
 // Only what fits in a header can be part of a login or of a URL.
 constexpr std::size_t longest_respelt = 32 * kib;
+constexpr std::size_t longest_word = 15;
 
 // As a server writes a header that it took for Latin-1.
 std::string read_as_latin1(std::string_view text) {
@@ -27,13 +28,14 @@ std::string read_as_latin1(std::string_view text) {
 }
 
 // A client can put the start of an escape before it, which then takes in its first characters. That matters only if the
-// origin escapes some of the rest, and a rest of plain letters might be an ordinary word.
+// origin escapes some of the rest, or wraps it, and a short rest of plain letters might be an ordinary word.
 std::string_view after_false_escape(std::string_view real) {
   const std::string_view digits = real.substr(real.starts_with('u') ? 1 : 0, 4);
   std::size_t size = std::ranges::find_if_not(digits, is_hex_digit) - real.begin();
   if (std::string_view("nrt").contains(real.front())) size = 1;
   const std::string_view rest = real.substr(std::min(size, real.size() - shortest_hidden_secret));
-  return std::ranges::all_of(rest, [](char c) { return is_alnum(c) || c == '-' || c == '_'; }) ? real : rest;
+  const auto in_word = [](char c) { return is_alnum(c) || c == '-' || c == '_'; };
+  return rest.size() <= longest_word && std::ranges::all_of(rest, in_word) ? real : rest;
 }
 
 std::set<std::string> text_spellings(std::string_view real) {
@@ -47,7 +49,6 @@ std::set<std::string> text_spellings(std::string_view real) {
       // What is left of it if it seems to hold escapes of its own, which the origin left as they were.
       percent_decoded(real),
       TextDecoder::of(real, TextDecoder::Depth::escapes),
-      TextDecoder::of(real, TextDecoder::Depth::nested),
   };
 }
 
@@ -77,12 +78,13 @@ std::vector<std::string> encodings_of(std::string_view text) {
 void add_spellings(std::vector<Dictionary::Entry>& entries, std::string_view real, std::string_view sentinel) {
   if (real.size() < shortest_hidden_secret) return;
   entries.push_back({std::string(real), std::string(sentinel)});
-  if (real.size() > longest_respelt) return;
   std::set<std::string> known = {std::string(real)};
   const auto add = [&](const std::string& from, std::string_view to) {
     if (from.size() >= shortest_hidden_secret && known.insert(from).second)
       entries.push_back({from, std::string(to), /*is_variant=*/true});
   };
+  add(TextDecoder::of(real, TextDecoder::Depth::nested), sentinel);  // Its own white space goes too.
+  if (real.size() > longest_respelt) return;
   for (const std::string& spelling : text_spellings(real)) add(spelling, sentinel);
   const std::vector<std::string> from = encodings_of(real);
   const std::vector<std::string> to = encodings_of(fitted(sentinel, real.size()));

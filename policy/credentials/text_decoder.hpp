@@ -14,7 +14,7 @@ class TextDecoder {
  public:
   enum class Depth : std::uint8_t {
     escapes,
-    nested,  // Two layers of escapes, as of JSON in JSON, and then wrapped lines.
+    nested,  // Two layers of escapes, as of JSON in JSON, and then white space.
   };
 
   explicit TextDecoder(Depth depth) : is_nested_(depth == Depth::nested) {}
@@ -26,11 +26,11 @@ class TextDecoder {
 
   // The spelling of the next `count` plain bytes. Both are valid until feed() is called again.
   [[nodiscard]] std::string_view take(std::size_t count);
-  // What comes next and stands for nothing: the end of a wrapped line.
+  // What comes next and stands for nothing: white space, such as the end of a wrapped line.
   [[nodiscard]] std::string_view take_gap();
   // How many of the next `count` plain bytes come before a gap.
   [[nodiscard]] std::size_t until_gap(std::size_t count);
-  [[nodiscard]] bool is_at_end_of_line() const { return lines_.is_in_gap(); }
+  [[nodiscard]] bool is_in_gap() const { return lines_.is_in_gap(); }
 
  private:
   [[nodiscard]] std::string_view take_spelling(std::size_t count);

@@ -7,8 +7,9 @@
 
 namespace srt {
 
-// Joins the lines of a stream, since mail, PEM and some APIs wrap a long word. A line's end and the indentation after
-// it make a gap. An empty line stays, as it ends an event.
+// Drops the white space of a stream, since mail, PEM and some APIs wrap a long word, and others then put a blank for
+// the line's end. What comes before a gap has no say, or a client could choose that. An empty line stays: it ends an
+// event.
 class Unwrapper {
  public:
   static constexpr std::size_t longest_gap = 64;

@@ -89,8 +89,9 @@ SPELLINGS = {
 def test_an_escaped_secret_is_hidden(fetch, spelling, padding):
     location = f"Location: /?{spelling}".encode().decode("latin-1")
     answer = fetch(response(location, body=padding + f"100%<{spelling}>\\".encode()))
-    assert re.fullmatch(rb"100%<\*+>\\", answer.body.removeprefix(padding))
-    assert re.fullmatch(r"/\?\*+", answer.header("Location"))
+    stars = r"\*+((?: |%2520|%20)\*+)*"  # Under two layers its blanks stay, as the ends of wrapped lines would.
+    assert re.fullmatch(rf"100%<{stars}>\\".encode(), answer.body.removeprefix(padding))
+    assert re.fullmatch(rf"/\?{stars}", answer.header("Location"))
     assert answer.header("Content-Length") == str(len(answer.body))
 
 
@@ -98,6 +99,11 @@ def test_an_escaped_secret_is_hidden(fetch, spelling, padding):
 def test_the_start_of_an_escape_before_it_does_not_uncover_it(fetch, tmp_path, before):
     (tmp_path / "token").write_text("3fab0made+up+secret==")
     assert b"secret" not in fetch(response(body=before.encode() + rb"3fab0made%2Bup+secret\u003d=")).body
+
+
+def test_nor_does_it_if_the_origin_wraps_its_lines(fetch, tmp_path):
+    (tmp_path / "token").write_bytes(token := b"0123456789abcdef" * 4)
+    assert b"89ab" not in fetch(response(body=in_lines(b"%" + token, 60, b"\n"))).body
 
 
 def test_a_word_at_the_end_of_a_secret_is_no_secret(fetch, tmp_path):
@@ -127,6 +133,8 @@ ENCODINGS = {
         lambda text: base64.b64decode(json.loads(text).replace("\n", ""))),
     "base64 that is indented": (lambda data: in_lines(base64.b64encode(data), 64, b"\r\n    "), base64.b64decode),
     "folded text": (lambda data: in_lines(data, 76, b"\r\n "), lambda text: text.replace(b"\r\n ", b"")),
+    "base64 that was unfolded": (lambda data: in_lines(base64.b64encode(data), 76, b" "), base64.b64decode),
+    "flowed text": (lambda data: in_lines(data, 50, b" \r\n"), lambda text: text.replace(b" \r\n", b"")),
     "base64 for URLs": (base64.urlsafe_b64encode, base64.urlsafe_b64decode),
     "hexadecimal": (lambda data: in_lines(data.hex(), 60, "\n").encode(), lambda text: bytes.fromhex(text.decode())),
     "hexadecimal in capitals": (base64.b16encode, base64.b16decode),

@@ -218,7 +218,7 @@ TEST_CASE("nested escapes and wrapped lines are read however they are split, and
            {line + R"(\nab+\/cd\n)", line + R"(\nABCDEF\n)"},
            {line + R"(ab+\/c\\nd)", line + R"(ABCDE\\nF)"},
            {line + "ab\n\n+/cd", ""},
-           {"ab +/cd", ""},
+           {"ab+ /cd", "ABC DEF"},
        }) {
     for (std::size_t split = 0; split <= text.size(); ++split) {
       Replacer replacer(dictionary);
@@ -258,6 +258,8 @@ TEST_CASE("the AWS keys of a file are found profile by profile") {
               "[b]\naws_session_token = 5\naws_secret_access_key = 4\naws_access_key_id = 3\n") == "(1 2 )(3 4 5)");
   CHECK(found(R"([{"AccessKeyId":"1","SecretAccessKey":"2"},{"SessionToken":"5","SecretAccessKey":"4"}])") ==
         "(1 2 )( 4 5)");
+  CHECK(found("s3: {accessKeyId: 1, secretAccessKey: 2 }") == "(1 2 )");
+  CHECK(found("aws_access_key_id: 1 # with secret_access_key below\nsecret_access_key:\n  2") == "(1 2 )");
   CHECK(found("export AWS_ACCESS_KEY_ID='1'\nexport AWS_SECRET_ACCESS_KEY='2'") == "(1 2 )");
   CHECK(
       found(
