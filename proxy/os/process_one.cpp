@@ -5,6 +5,7 @@
 
 #include <csignal>
 #include <cstdlib>
+#include <tuple>
 
 #include "proxy/os/process.hpp"
 

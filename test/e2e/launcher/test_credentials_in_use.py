@@ -143,8 +143,8 @@ def test_botocore_signs_with_the_keys_of_a_masked_profile(box, tls_origin):
         f"[{profile}]\n" + "".join(f"{name.lower()} = {value}\n" for name, value in keys.items())
         for profile, keys in profiles.items()))
     box.env.update(AWS_SHARED_CREDENTIALS_FILE=f"{box.home}/keys", AWS_PROFILE="work", AWS_EC2_METADATA_DISABLED="true")
-    client = ("import botocore.session as s, sys; "
-              "s.get_session().create_client('s3', 'eu-west-1', endpoint_url=sys.argv[1]).get_object(Bucket='b', Key='k')")
+    client = ("import botocore.session, sys; botocore.session.get_session()"
+              ".create_client('s3', 'eu-west-1', endpoint_url=sys.argv[1]).get_object(Bucket='b', Key='k')")
     files = [{"path": "~/keys", "mode": "mask", "extract": r"^aws_\w+ = (.+)$"}]
     result = box.execute(box.argv("/usr/bin/python3", "-c", client, tls_origin.url("", host="origin.test"),
                                   **masking(files=files)))
