@@ -341,7 +341,7 @@ def test_a_sentinel_inside_a_long_one_cannot_keep_the_proxy_busy(attach, inside,
 
 
 def test_tables_of_secrets_make_room_for_others_unless_they_are_in_use(dns, proxy, attach, inside, listener):
-    names = [f"h{n}.test" for n in range(16)]
+    names = [f"h{n}.test" for n in range(32)]
     for name in names:
         dns.set(name, "127.0.0.1")
     network = {"allowedDomains": [*names, "127.0.0.1"]}
