@@ -563,7 +563,8 @@ Spellings
 	by blanks or over lines. If the origin pauses after a line that ends
 	with the start of a secret, that end waits for the next line. But up to 7
 	characters, and never over a third of the secret, pass at once, since they
-	are often there by chance.
+	are often there by chance. A client that puts the start of an escape before
+	the secret may likewise see its first 5.
 
 Compression
 	The origin is asked for *Accept-Encoding: identity*. A body that still comes
