@@ -499,7 +499,8 @@ Git runs the command that the caller chose, by *GIT_SSH_COMMAND*,
 *core.sshCommand* or *GIT_SSH*, in git's own order. If there is none, *GIT_SSH*
 is _/dev/srt/ssh_, which runs *ssh* through *--relay* and shares no connection.
 A host with a ProxyCommand or ProxyJump of its own never goes through the relay.
-A loopback host does only for git, and only if *allowedDomains* lists one.
+Nor does a loopback host, unless git runs ssh and *allowedDomains* lists such a
+host.
 
 With transparent networking, any other ssh connects as usual. Without it, the
 relay becomes ssh's default ProxyCommand: it is added to the end of

@@ -8,6 +8,7 @@
 #include "base/units.hpp"
 #include "launcher/plan/environment.hpp"
 #include "launcher/rules/path.hpp"
+#include "policy/host.hpp"
 
 namespace srt::launcher {
 namespace {
@@ -52,8 +53,9 @@ std::string script_around(std::string_view ssh, std::string_view relay, std::str
 }
 
 bool is_loopback(const HostPattern& entry) {
-  const std::string& host = entry.host;
-  return host == "localhost" || host.ends_with(".localhost") || host.starts_with("127.") || host == "::1";
+  if (const auto range = IpRange::parse(entry.host)) return range->first.is_loopback();
+  const auto host = Host::parse(entry.host);
+  return host && host->is_localhost_name();
 }
 
 // Returns the path by which the command finds the launcher, to run it as ssh's relay.

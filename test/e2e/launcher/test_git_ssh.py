@@ -70,6 +70,8 @@ def test_git_keeps_the_jump_host_that_the_user_chose(box, network):
     assert route == "proxyjump origin.test\n"
 
 
-@pytest.mark.parametrize("allowed, relayed", [(["localhost"], True), (["origin.test"], False)])
+@pytest.mark.parametrize("allowed, relayed", [
+    (["localhost"], True), (["127.0.0.1:22"], True), (["[::1]"], True), (["127.0.0.0/8"], True),
+    (["origin.test"], False)])
 def test_git_reaches_the_hosts_loopback_only_where_that_is_allowed(box, allowed, relayed):
     assert ("--relay" in box.ok("$GIT_SSH -G localhost", network={"allowedDomains": allowed})) == relayed
