@@ -23,6 +23,19 @@ std::string replaced(const Entries& entries, const std::vector<std::string_view>
   return out;
 }
 
+void require_for_any_split(const Entries& entries, TextDecoder::Depth depth, std::string_view text,
+                           std::string_view want) {
+  const auto dictionary = std::make_shared<Dictionary>(entries);
+  for (std::size_t split = 0; split <= text.size(); ++split) {
+    Replacer replacer(dictionary);
+    replacer.read(depth);
+    std::string out;
+    REQUIRE(replacer.feed(text.substr(0, split), false, out, SIZE_MAX));
+    REQUIRE(replacer.feed(text.substr(split), true, out, SIZE_MAX));
+    REQUIRE(out == want);
+  }
+}
+
 std::string replaced_naively(const Entries& entries, std::string_view text) {
   std::string out;
   while (!text.empty()) {
@@ -195,20 +208,11 @@ TEST_CASE("no token beside a masked one stays usable") {
 }
 
 TEST_CASE("escaped text is found wherever two reads split it, and the rest keeps its spelling") {
-  const auto dictionary = std::make_shared<Dictionary>(Entries{{"a/é😀", "X"}});
   const std::string_view text = R"(%41\n%zz\ud83d a\/%C3%a9\ud83d\ude00 \u0061%2f\u00e9😀 a%2F%)";
-  for (std::size_t split = 0; split <= text.size(); ++split) {
-    Replacer replacer(dictionary);
-    replacer.read(TextDecoder::Depth::escapes);
-    std::string out;
-    REQUIRE(replacer.feed(text.substr(0, split), false, out, SIZE_MAX));
-    REQUIRE(replacer.feed(text.substr(split), true, out, SIZE_MAX));
-    REQUIRE(out == R"(%41\n%zz\ud83d X X a%2F%)");
-  }
+  require_for_any_split({{"a/é😀", "X"}}, TextDecoder::Depth::escapes, text, R"(%41\n%zz\ud83d X X a%2F%)");
 }
 
 TEST_CASE("nested escapes and wrapped lines are read however they are split, and the lines keep their ends") {
-  const auto dictionary = std::make_shared<Dictionary>(Entries{{"ab+/cd", "ABCDEF"}});
   const std::string line = "xx";
   for (const auto& [text, want] : std::initializer_list<std::pair<std::string, std::string>>{
            {"ab&#43;&sol;cd &#x61;b&amp;#x2B;%252Fcd", "ABCDEF ABCDEF"},
@@ -220,14 +224,7 @@ TEST_CASE("nested escapes and wrapped lines are read however they are split, and
            {line + "ab\n\n+/cd", ""},
            {"ab+ /cd", "ABC DEF"},
        }) {
-    for (std::size_t split = 0; split <= text.size(); ++split) {
-      Replacer replacer(dictionary);
-      replacer.read(TextDecoder::Depth::nested);
-      std::string out;
-      REQUIRE(replacer.feed(text.substr(0, split), false, out, SIZE_MAX));
-      REQUIRE(replacer.feed(text.substr(split), true, out, SIZE_MAX));
-      REQUIRE(out == (want.empty() ? text : want));
-    }
+    require_for_any_split({{"ab+/cd", "ABCDEF"}}, TextDecoder::Depth::nested, text, want.empty() ? text : want);
   }
 }
 

@@ -93,6 +93,7 @@ TEST_CASE("what has one meaning is mended in a response, and refused in a reques
                "A: 1 Content-Length: 2\r\n" + sized},
            Row{"a bare LF ends a field", "A: 1\n" + sized, "A: 1\r\n" + sized},
            Row{"a bare LF ends the head", "Content-Length: 1\r\n\na", sized},
+           Row{"a space in a name", "A B: 1\r\n" + sized, sized},
            Row{"a repeated length", "Content-Length: 01\r\n" + sized, sized},
            Row{"a list of one length", "Content-Length: 1, 1\r\n\r\na", sized},
            Row{"bare LFs around chunks", chunked + "1\na\n0\n\n", chunked + "a"},
