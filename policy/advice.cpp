@@ -18,11 +18,15 @@ std::optional<Destination> specimen_of(const HostPattern& pattern) {
   return host ? std::optional(Destination{*host, pattern.port}) : std::nullopt;
 }
 
+bool is_for_whole_host(const RuleEntry& rule, const RuleTarget& target) {
+  return target.path.empty() && !rule.when && rule.unless.empty();
+}
+
 std::vector<HostPattern> wholly_denied(const NetworkSettings& network) {
   std::vector<HostPattern> patterns = network.denied_domains;
   for (const RuleEntry& rule : network.rules.deny_read) {
     for (const RuleTarget& target : rule.targets) {
-      if (target.path.empty() && !rule.when && rule.unless.empty()) patterns.push_back(target.host);
+      if (is_for_whole_host(rule, target)) patterns.push_back(target.host);
     }
   }
   return patterns;
@@ -38,8 +42,8 @@ void find_blind_rules(const NetworkSettings& network, const NetworkSettings& eff
         std::pair("denyRead", &rules.deny_read), std::pair("askRead", &rules.ask_read)}) {
     const bool is_for_writes = std::string_view(list).ends_with("Write");
     const auto must_read = [&](const RuleEntry& rule) {
-      return is_for_writes || rule.when || !rule.unless.empty() ||
-             std::ranges::any_of(rule.targets, [](const RuleTarget& target) { return !target.path.empty(); });
+      const auto is_whole = [&](const RuleTarget& target) { return is_for_whole_host(rule, target); };
+      return is_for_writes || !std::ranges::all_of(rule.targets, is_whole);
     };
     if (const auto found = std::ranges::find_if(*entries, must_read); found != entries->end()) {
       advice.push_back(fmt::format("{}.{}.{}: refuses its whole host, since without tlsTerminate no request is read",

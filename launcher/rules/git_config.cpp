@@ -15,7 +15,7 @@ constexpr bool begins_comment(char c) { return c == '#' || c == ';'; }
 // Each step returns false at a fault.
 class GitConfigReader {
  public:
-  explicit GitConfigReader(std::string_view text) : rest_(text) { rest_ = without_byte_order_mark(rest_); }
+  explicit GitConfigReader(std::string_view text) : rest_(without_byte_order_mark(text)) {}
 
   bool read_into(std::vector<GitConfig::Entry>& entries) {
     while (!rest_.empty()) {

@@ -4,7 +4,6 @@
 #include "base/utf8.hpp"
 
 namespace srt::launcher {
-namespace {}  // namespace
 
 void UpdateReader::feed(std::string_view bytes) {
   while (!bytes.empty()) {
@@ -27,8 +26,7 @@ void UpdateReader::end_line() {
     notice(fmt::format("is ignored: it is longer than {} bytes", max_settings_size));
     return;
   }
-  std::string_view text = line;
-  text = without_byte_order_mark(text);
+  const std::string_view text = without_byte_order_mark(line);
   if (trimmed(text, " \t\r").empty()) return;
   auto document = json::parse(text);
   if (!document) {

@@ -159,18 +159,20 @@ class Masker {
       at += values.contains(part.substr(at, size)) && mask(part.substr(at, size)) ? size : 1;
   }
 
+  [[nodiscard]] std::string_view text_before(std::size_t start, std::size_t reach) const {
+    return text_.substr(0, start).substr(start - std::min(start, reach));
+  }
+
   // The `name` of `name = value` or `"name": "value"`.
   [[nodiscard]] std::string_view word_before(std::size_t start) const {
-    constexpr std::size_t reach = 128;
-    std::string_view before = text_.substr(start - std::min(start, reach), std::min(start, reach));
+    std::string_view before = text_before(start, /*reach=*/128);
     before = before.substr(0, before.find_last_not_of(around_keys_and_values) + 1);
     return before.substr(before.find_last_of(around_keys_and_values) + 1);
   }
 
   [[nodiscard]] bool is_password_of_url(std::size_t start, std::size_t size) const {
-    constexpr std::size_t reach = 1024;
     if (!text_.substr(start + size).starts_with('@') || !text_.substr(0, start).ends_with(':')) return false;
-    const std::string_view before = text_.substr(start - std::min(start, reach), std::min(start, reach));
+    const std::string_view before = text_before(start, /*reach=*/1024);
     return before.substr(0, before.find_last_of("/@ \n") + 1).ends_with("://");
   }
 

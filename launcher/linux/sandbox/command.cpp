@@ -94,6 +94,7 @@ Result<> Command::compile_filters() {
   auto refusals = compile_refusals(allowed);
   if (!refusals) return failure_of(refusals);
   refusals_ = std::move(*refusals);
+  if (!broker_) return {};
   notifications_ = compile_notifications({.binds = allowed.unix_sockets, .is_brokered = plan.files.is_brokered});
   return {};
 }
