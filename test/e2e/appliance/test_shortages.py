@@ -16,6 +16,8 @@ from support.waiting import wait_until
 from support.wire import request
 
 LOOPBACK = {"allowedDomains": ["127.0.0.1"]}
+# Otherwise glibc reserves 64 MiB at a thread's first allocation, and which threads have made one is chance.
+ONE_HEAP = {"MALLOC_ARENA_MAX": "1"}
 
 
 @contextlib.contextmanager
@@ -39,7 +41,7 @@ def stopped(process):
 
 @pytest.mark.weighs_memory
 def test_a_reload_and_the_first_audit_line_need_no_new_thread(appliance, origin):
-    proxy = appliance(network=LOOPBACK)
+    proxy = appliance(options={"env": ONE_HEAP}, network=LOOPBACK)
     with little_room(proxy, 4 * MIB):
         assert proxy.reload()
         assert proxy.get(origin.url()).status == 200
@@ -48,7 +50,7 @@ def test_a_reload_and_the_first_audit_line_need_no_new_thread(appliance, origin)
 
 @pytest.mark.weighs_memory
 def test_a_lack_of_memory_ends_only_the_connections_that_meet_it(appliance, keep):
-    proxy = appliance(options={"workers": 1}, network=LOOPBACK, limits={"headBytes": MIB})
+    proxy = appliance(options={"workers": 1, "env": ONE_HEAP}, network=LOOPBACK, limits={"headBytes": MIB})
     bystander = Bystander(proxy, keep)
     with little_room(proxy, 2 * MIB):
         crowd = [proxy.client() for _ in range(200)]
