@@ -560,11 +560,8 @@ Spellings
 	A secret is found as it is, and under one or two layers of the escapes of
 	JSON, URLs and HTML. One of up to 32 KiB is also found in base64 of either
 	alphabet, in hexadecimal and, if it is ASCII, in UTF-16. It may be broken
-	by blanks or over lines. If the origin pauses after a line that ends
-	with the start of a secret, that end waits for the next line. But up to 7
-	characters, and never over a third of the secret, pass at once, since they
-	are often there by chance. A client that puts the start of an escape before
-	the secret may likewise see its first 5.
+	by blanks or over lines. The end of a line that could begin a secret waits
+	for the next line.
 
 Compression
 	The origin is asked for *Accept-Encoding: identity*. A body that still comes
@@ -597,6 +594,9 @@ with it:
 
 - a secret that the origin transforms in some other way or splits up, as in an
   archive, an image, a cipher, or one word in each event;
+- the first 7 characters of a secret, or a third if that is less, if the origin
+  ends a line with them and then pauses for a second: lines often end so by
+  chance, and a client may be waiting for one;
 - a secret inside an opaque tunnel, as in SSH, or from a front end that serves
   the host under another allowed name too; *refuseOpaqueTunnels* refuses these;
 - a secret under 8 bytes, which would occur by chance, and draws a warning;

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -10,7 +9,7 @@
 #include <vector>
 
 #include "base/units.hpp"
-#include "policy/credentials/text_decoder.hpp"
+#include "policy/credentials/detours.hpp"
 
 namespace srt {
 
@@ -31,67 +30,23 @@ class CredentialNames {
   std::vector<std::string> names_;
 };
 
-// Texts to find, and what to put in their place. All are looked for in one pass (Aho and Corasick).
-class Dictionary {
- public:
-  struct Entry {
-    std::string from;
-    std::string to;
-    bool is_variant = false;  // Another way to write an earlier entry.
-    std::string name;         // Of the credential that it puts in, if it does.
-  };
-
-  // Of two entries with the same `from`, the first counts.
-  explicit Dictionary(std::vector<Entry> entries);
-
-  [[nodiscard]] bool has_equal_lengths() const { return equal_lengths_; }  // In each entry but the variants.
-  [[nodiscard]] std::size_t longest() const { return longest_; }           // Of the texts to find.
-
- private:
-  friend class Replacer;
-
-  using State = std::uint32_t;  // Stands for a prefix of some entry; 0 for the empty one.
-  static constexpr std::uint32_t none = UINT32_MAX;
-
-  struct Node {
-    State first_child = 0;
-    State next_sibling = 0;
-    State fallback = 0;          // The longest proper suffix that is also a state.
-    std::uint32_t entry = none;  // The longest one that ends here.
-    std::uint32_t depth = 0;
-    char byte = 0;
-  };
-
-  void insert(std::uint32_t entry);
-  void link_fallbacks();
-  [[nodiscard]] State child(State state, char byte) const;
-  [[nodiscard]] State advance(State state, char byte) const;
-  // How many bytes at the front of `text` certainly begin no entry.
-  [[nodiscard]] std::size_t idle_bytes(std::string_view text) const;
-
-  std::vector<Entry> entries_;
-  std::vector<Node> nodes_;
-  std::array<State, 256> first_step_{};
-  std::array<std::uint64_t, 64> first_pairs_{};  // A bit for the low six bits of the first two bytes of each entry.
-  std::size_t shortest_ = SIZE_MAX;
-  std::size_t longest_ = 0;
-  bool equal_lengths_ = true;
-};
-
 // Applies a dictionary to a stream, however it is split. Where entries overlap, the leftmost wins, then the longest.
 // It holds back only what could still become a match, and never looks at what it has put in.
 class Replacer {
  public:
-  // After a match inside the start of a longer entry, what followed the match is scanned again. Entries and a text that
-  // are made for it would cost their lengths multiplied, so each byte pays for only a few, beyond an allowance.
-  static constexpr std::size_t rescans_per_byte = 8;
+  // Some text is scanned again: what follows a match inside the start of a longer entry, and what a detour reads.
+  // Entries and a text that are made for it would cost their lengths multiplied, so each byte pays for only so many
+  // steps, beyond an allowance.
+  static constexpr std::size_t steps_per_byte = 32;
   static constexpr std::size_t usual_allowance = 256 * kib;
 
   explicit Replacer(std::shared_ptr<const Dictionary> dictionary, std::size_t allowance = usual_allowance)
-      : dictionary_(std::move(dictionary)), allowance_(allowance), credit_(allowance) {}
+      : dictionary_(std::move(dictionary)),
+        allowance_(allowance),
+        scan_{.credit = static_cast<std::int64_t>(allowance)} {}
 
-  // Entries are then found in what the text stands for. Call it before feed().
-  void read(TextDecoder::Depth depth) { decoder_.emplace(depth); }
+  // Entries are then also found where they are escaped or wrapped. Call it before feed().
+  void take_detours() { detours_.emplace(*dictionary_); }
   // From now on what is put in is fitted to the length of what it replaces.
   void keep_length() { fits_ = true; }
   void note_names_in(CredentialNames* names) { names_ = names; }
@@ -101,32 +56,28 @@ class Replacer {
   // would be scanned again.
   [[nodiscard]] bool feed(std::string_view bytes, bool last, std::string& out, std::size_t limit);
 
- private:
-  struct Match {
-    std::size_t start;
-    const Dictionary::Entry* entry;
-  };
+  // Whether it holds back the end of a line for a few letters, which may well begin an entry by chance.
+  [[nodiscard]] bool holds_line() const;
+  // Lets those go. If more text completes the entry after all, the rest of it is replaced.
+  void release_line(std::string& out);
 
-  // Scans on until a match is certain, or held_ is used up.
-  [[nodiscard]] std::optional<Match> next_match(bool last);
-  // Marks held_ as done up to `end`, and returns that part as the text spelt it.
-  [[nodiscard]] std::string_view take_up_to(std::size_t end);
+ private:
+  // Scans on until a match is certain, or the text is used up.
+  [[nodiscard]] std::optional<Occurrence> next_match();
+  void scan_byte();
+  // Where the earliest entry begins that more text could complete.
+  [[nodiscard]] std::size_t earliest_open() const;
   void pass_up_to(std::size_t end, std::string& out);
-  // Puts `to` in the place of held_ up to `end`.
-  void replace_up_to(std::size_t end, std::string_view to, std::string& out);
-  // How much of the end of held_ must wait for more text.
-  [[nodiscard]] std::size_t undecided() const;
+  void replace(const Occurrence& match, std::string& out);
   void forget_what_is_done();
 
   std::shared_ptr<const Dictionary> dictionary_;
   std::size_t allowance_;
-  std::size_t credit_;  // Bytes that may yet be scanned again.
-  std::string held_;
-  std::size_t done_ = 0;     // Of held_: passed on already.
-  std::size_t scanned_ = 0;  // Of held_.
+  Scan scan_;
+  std::size_t done_ = 0;     // Of its text: passed on already.
+  std::size_t scanned_ = 0;  // Of its text.
   Dictionary::State state_ = 0;
-  std::optional<Match> best_;  // Found, though a better one may be under way.
-  std::optional<TextDecoder> decoder_;
+  std::optional<Detours> detours_;
   CredentialNames* names_ = nullptr;
   bool fits_ = false;
   bool has_replaced_ = false;

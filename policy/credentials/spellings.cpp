@@ -18,7 +18,6 @@ namespace {
 
 // Only what fits in a header can be part of a login or of a URL.
 constexpr std::size_t longest_respelt = 32 * kib;
-constexpr std::size_t longest_word = 15;
 
 // As a server writes a header that it took for Latin-1.
 std::string read_as_latin1(std::string_view text) {
@@ -27,15 +26,26 @@ std::string read_as_latin1(std::string_view text) {
   return result;
 }
 
-// A client can put the start of an escape before it, which then takes in its first characters. That matters only if the
-// origin escapes some of the rest, or wraps it, and a short rest of plain letters might be an ordinary word.
-std::string_view after_false_escape(std::string_view real) {
-  const std::string_view digits = real.substr(real.starts_with('u') ? 1 : 0, 4);
-  std::size_t size = std::ranges::find_if_not(digits, is_hex_digit) - real.begin();
-  if (std::string_view("nrt").contains(real.front())) size = 1;
-  const std::string_view rest = real.substr(std::min(size, real.size() - shortest_hidden_secret));
-  const auto in_word = [](char c) { return is_alnum(c) || c == '-' || c == '_'; };
-  return rest.size() <= longest_word && std::ranges::all_of(rest, in_word) ? real : rest;
+// What is left where an origin writes other white space for the secret's own.
+std::string without_gaps(std::string_view text) {
+  std::string result;
+  Gap gap;
+  for (const char c : text) {
+    if (gap.try_to_add(c)) continue;
+    result += c;
+    gap = {};
+  }
+  return result;
+}
+
+std::string unescaped(std::string_view text) {
+  std::string result;
+  while (!text.empty()) {
+    const Unescaped escape = read_escapes(text, /*last=*/true).value_or(std::array<Unescaped, 2>()).front();
+    result += escape.size > 0 ? escape.plain : text.substr(0, 1);
+    text.remove_prefix(std::max<std::size_t>(escape.size, 1));
+  }
+  return result;
 }
 
 std::set<std::string> text_spellings(std::string_view real) {
@@ -43,12 +53,11 @@ std::set<std::string> text_spellings(std::string_view real) {
   std::ranges::replace(in_form, ' ', '+');
   return {
       std::string(trimmed(real)),  // As it is at the end of a header.
-      std::string(after_false_escape(real)),
       in_form,
       read_as_latin1(real),
-      // What is left of it if it seems to hold escapes of its own, which the origin left as they were.
+      // An origin may undo what seem to be escapes of its own.
       percent_decoded(real),
-      TextDecoder::of(real, TextDecoder::Depth::escapes),
+      unescaped(real),
   };
 }
 
@@ -83,7 +92,7 @@ void add_spellings(std::vector<Dictionary::Entry>& entries, std::string_view rea
     if (from.size() >= shortest_hidden_secret && known.insert(from).second)
       entries.push_back({from, std::string(to), /*is_variant=*/true});
   };
-  add(TextDecoder::of(real, TextDecoder::Depth::nested), sentinel);  // Its own white space goes too.
+  add(without_gaps(real), sentinel);
   if (real.size() > longest_respelt) return;
   for (const std::string& spelling : text_spellings(real)) add(spelling, sentinel);
   const std::vector<std::string> from = encodings_of(real);

@@ -8,12 +8,9 @@ void BodyFilter::add(const std::shared_ptr<const Dictionary>& dictionary, Creden
   equal_lengths_ = equal_lengths_ && dictionary->has_equal_lengths();
 }
 
-// Each depth takes a stage, since an entry may itself hold what looks like an escape, or follow the start of one.
 void BodyFilter::add_with_escapes(const std::shared_ptr<const Dictionary>& dictionary) {
-  if (!dictionary) return;
   add(dictionary);
-  for (const auto depth : {TextDecoder::Depth::escapes, TextDecoder::Depth::nested})
-    stages_.emplace_back(dictionary).read(depth);
+  if (dictionary) stages_.back().take_detours();
 }
 
 void BodyFilter::append(BodyFilter later) {
@@ -30,8 +27,10 @@ std::optional<std::string_view> BodyFilter::pass(std::string_view bytes, bool la
   for (Replacer& stage : stages_) {
     std::string next;
     if (!stage.feed(bytes, last || ends_message, next, bytes.size() + max_growth)) return std::nullopt;
+    if (releases_line_) stage.release_line(next);
     bytes = output_ = std::move(next);
   }
+  releases_line_ = false;
   return bytes;
 }
 

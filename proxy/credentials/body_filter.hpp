@@ -36,6 +36,10 @@ class BodyFilter {
   [[nodiscard]] bool has_equal_lengths() const { return equal_lengths_; }
   [[nodiscard]] bool has_replaced() const { return std::ranges::any_of(stages_, &Replacer::has_replaced); }
 
+  // As for a Replacer. The line comes out of the next pass().
+  [[nodiscard]] bool holds_line() const { return std::ranges::any_of(stages_, &Replacer::holds_line); }
+  void release_line() { releases_line_ = true; }
+
   // What can be passed on so far, valid until the next call. Empty if it grew or cost too much. After `last`, the
   // filter is ready for another text.
   [[nodiscard]] std::optional<std::string_view> pass(std::string_view bytes, bool last);
@@ -45,6 +49,7 @@ class BodyFilter {
   std::string output_;
   std::optional<GrpcMessages> messages_;
   bool equal_lengths_ = true;
+  bool releases_line_ = false;
 };
 
 // Stands between an origin and a client, and lets no secret through.
@@ -54,6 +59,9 @@ class StreamFilter {
 
   // What may go on to the client so far, valid until the next call. After a refusal nothing more may.
   [[nodiscard]] virtual OrRefusal<std::string_view> pass(std::string_view bytes, bool last) = 0;
+  // As for a BodyFilter. One whose messages have ends needs neither.
+  [[nodiscard]] virtual bool holds_line() const { return false; }
+  virtual void release_line() {}
 };
 
 [[nodiscard]] inline std::unexpected<Refusal> too_costly_to_hide() {

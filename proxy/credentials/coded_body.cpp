@@ -26,10 +26,8 @@ OrRefusal<std::string_view> CodedBody::pass(std::string_view bytes, bool last) {
     if (pieces_.empty() || pieces_.back().decoded_up_to != decoded_) pieces_.push_back({0, decoded_});
     pieces_.back().size += bytes.size();
   }
-  if (last) {
-    if (auto scanned = scan({}, /*last=*/true); !scanned) return failure_of(scanned);
-    decoder_.reset();
-  }
+  if (auto scanned = scan({}, last); !scanned) return failure_of(scanned);
+  if (last) decoder_.reset();
   const std::string_view released = release();
   if (held_.size() > max_held) return unreadable_body("too much of it decodes to nothing");
   return released;

@@ -20,6 +20,8 @@ class CodedBody final : public StreamFilter {
   CodedBody(std::string coding, BodyFilter hider);
 
   [[nodiscard]] OrRefusal<std::string_view> pass(std::string_view bytes, bool last) override;
+  [[nodiscard]] bool holds_line() const override { return hider_.holds_line(); }
+  void release_line() override { hider_.release_line(); }
 
  private:
   struct Piece {

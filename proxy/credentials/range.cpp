@@ -1,6 +1,7 @@
 #include "proxy/credentials/range.hpp"
 
 #include "base/error.hpp"
+#include "policy/credentials/escapes.hpp"
 
 namespace srt {
 namespace {
@@ -65,7 +66,7 @@ std::optional<WidenedRange> WidenedRange::widen(http::Head& request, std::size_t
   request.remove("range");
   request.remove(name);
   if (!range) return std::nullopt;
-  range->margin_ = Unescaper::longest_escape * longest_secret + longest_code_table;
+  range->margin_ = longest_escape * longest_secret + longest_code_table;
   request.set(name, range->text());
   return range;
 }

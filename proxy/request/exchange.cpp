@@ -12,6 +12,9 @@ using NoInput = http::Channel::NoInput;
 
 constexpr std::size_t max_queued = 256 * kib;  // Reached only when a filter makes more of a body than was read.
 constexpr Duration silence_before_probe = 500ms;
+// A client may be waiting for a line whose last letters begin a secret by chance. The lines of wrapped text come
+// faster.
+constexpr Duration pause_after_line = 1s;
 
 bool logs_in_the_connection(const http::Head& head, std::string_view field) {
   bool found = false;
@@ -25,6 +28,10 @@ std::unexpected<Refusal> explain_silence(http::Channel& origin) {
   const auto why = origin.is_stream() ? std::nullopt : origin.connection()->stream().why_rejected();
   if (why) return refuse(Cause::tls_failed, fmt::format("TLS to the origin failed: {}", *why));
   return refuse(Cause::bad_response, "the origin closed the connection without a response");
+}
+
+bool is_blocked(const std::expected<std::string_view, NoInput>& piece) {
+  return !piece && piece.error() == NoInput::blocked;
 }
 
 template <class Outcome>
@@ -182,9 +189,9 @@ Task<OrRefusal<Disposition>> Exchange::switch_protocols(http::Head& response) {
 Task<OrRefusal<std::string>> Exchange::read_start_of_body(http::Head& response) {
   if (auto expected = filter_.expect_body(response, origin_.is_stream()); !expected) co_return failure_of(expected);
   const bool has_length = response.framing == Framing::length;
-  std::expected<std::string_view, NoInput> piece = "";
+  Piece piece = "";
   if (!origin_.message_complete() && (filter_.body_is_coded() || (has_length && origin_.has_unread()))) {
-    while (!(piece = origin_.read_body()) && piece.error() == NoInput::blocked) co_await next(origin_.changed());
+    while (is_blocked(piece = origin_.read_body())) co_await next(origin_.changed());
   }
   if (!piece) co_return refuse(Cause::bad_response, "the origin's response has no proper body");
 
@@ -245,9 +252,10 @@ Task<Exchange::Copied> Exchange::copy_body(http::Channel& source, http::Channel&
       if (!drained) drained = co_await sink.drain(limits_.stall);
       if (!drained) co_return Copied::sink_failed;
     }
-    const auto piece = source.read_body();
+    auto piece = source.read_body();
+    if (!is_upload && is_blocked(piece) && filter_.holds_line()) piece = co_await await_next_line();
     // An origin that stops because we hinted at it has not said all that it had to.
-    if (piece && piece->empty() && origin_told_of_end_ && ends_with_close_) co_return Copied::source_ended;
+    if (piece && source.message_complete() && origin_told_of_end_ && ends_with_close_) co_return Copied::source_ended;
     if (piece) {
       if (!(is_upload ? queue_upload(*piece) : queue_download(*piece))) co_return Copied::source_broken;
       ++pieces_relayed_;
@@ -270,6 +278,16 @@ Task<Exchange::Copied> Exchange::copy_body(http::Channel& source, http::Channel&
   bool sent = co_await flush_message(sink);
   if (!sent) sent = co_await sink.drain(limits_.stall);
   co_return sent ? Copied::whole : Copied::sink_failed;
+}
+
+// If none comes, the piece is empty, and brings out the line that is held.
+Task<Exchange::Piece> Exchange::await_next_line() {
+  for (Timer pause(loop_, pause_after_line); !pause.expired();) {
+    co_await any_of(origin_.changed(), pause);
+    if (const Piece piece = origin_.read_body(); !is_blocked(piece)) co_return piece;
+  }
+  filter_.release_line();
+  co_return "";
 }
 
 bool Exchange::queue_upload(std::string_view piece) {

@@ -50,6 +50,7 @@ class Exchange {
   [[nodiscard]] bool origin_is_personal() const { return origin_is_personal_; }
 
  private:
+  using Piece = std::expected<std::string_view, http::Channel::NoInput>;
   enum class Copied : std::uint8_t { whole, source_ended, source_broken, source_malformed, sink_failed };
 
   // The client's side.
@@ -66,6 +67,7 @@ class Exchange {
   Task<OrRefusal<Disposition>> switch_protocols(http::Head& response);
   Task<OrRefusal<std::string>> read_start_of_body(http::Head& response);
   [[nodiscard]] OrRefusal<Disposition> begin_response(http::Head& response, std::string_view start_of_body);
+  Task<Piece> await_next_line();
   Task<Disposition> cut_response(Copied copied, http::Framing framing);
 
   // Either body.

@@ -103,6 +103,15 @@ OrRefusal<std::string_view> ResponseFilter::pass_body(std::string_view bytes, bo
   return passed && excerpt_ ? excerpt_->of(*passed) : passed;
 }
 
+bool ResponseFilter::holds_line() const {
+  return for_body_.holds_line() || std::ranges::any_of(for_codings_, &StreamFilter::holds_line);
+}
+
+void ResponseFilter::release_line() {
+  for_body_.release_line();
+  for (const auto& filter : for_codings_) filter->release_line();
+}
+
 OrRefusal<> ResponseFilter::apply(http::Head& response) {
   http::remove_hop_by_hop(response);
   std::erase_if(response.fields, [&](const Field& field) {

@@ -30,6 +30,10 @@ class ResponseFilter {
   // Keeps the body's length from now on, unless that would mangle a sentinel for no good reason.
   [[nodiscard]] bool try_to_keep_length();
   [[nodiscard]] OrRefusal<std::string_view> pass_body(std::string_view bytes, bool last);
+  // Whether the end of a line waits, since its last letters might begin a wrapped secret.
+  [[nodiscard]] bool holds_line() const;
+  // It comes out of the next pass_body().
+  void release_line();
 
  private:
   [[nodiscard]] OrRefusal<> expect_part(http::Head& response);

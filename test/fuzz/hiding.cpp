@@ -40,10 +40,7 @@ void check_text(std::string_view input) {
     for (auto rest = input; !rest.empty();) out += hider.pass(take_piece(rest, step), false).value_or("");
     return out.append(hider.pass("", true).value_or(""));
   };
-  // The first letters of a wrapped secret are let go if a piece ends with their line.
-  const auto unescaped = [](std::string_view text) { return TextDecoder::of(text, TextDecoder::Depth::escapes); };
-  if (unescaped(unescaped(input)).find_first_of(" \t\r\n") == std::string::npos || hide(SIZE_MAX) == input)
-    expect_same_for_any_split(input, hide);
+  expect_same_for_any_split(input, hide);
   expect(hide(SIZE_MAX).size() == input.size() && !hide(SIZE_MAX).contains(hidden_secret));
 }
 

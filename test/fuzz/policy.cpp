@@ -143,7 +143,7 @@ void substitution(std::string_view input) {
   }
   const auto dictionary = std::make_shared<Dictionary>(entries);
   const auto replace = [&](std::size_t step) {
-    Replacer replacer(dictionary, /*allowance=*/SIZE_MAX / 2);
+    Replacer replacer(dictionary, /*allowance=*/SIZE_MAX / 4);
     std::string out;
     for (auto rest = text; !rest.empty();) expect(replacer.feed(take_piece(rest, step), false, out, SIZE_MAX));
     expect(replacer.feed("", true, out, SIZE_MAX));

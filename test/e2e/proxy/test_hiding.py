@@ -98,12 +98,34 @@ def test_an_escaped_secret_is_hidden(fetch, spelling, padding):
 @pytest.mark.parametrize("before", ["%", "%0", "\\", "\\u"])
 def test_the_start_of_an_escape_before_it_does_not_uncover_it(fetch, tmp_path, before):
     (tmp_path / "token").write_text("3fab0made+up+secret==")
-    assert b"secret" not in fetch(response(body=before.encode() + rb"3fab0made%2Bup+secret\u003d=")).body
+    body = fetch(response(body=before.encode() + rb"3fab0made%2Bup+secret\u003d=")).body
+    assert body.rstrip(b"*") == before.encode()
 
 
 def test_nor_does_it_if_the_origin_wraps_its_lines(fetch, tmp_path):
     (tmp_path / "token").write_bytes(token := b"0123456789abcdef" * 4)
-    assert b"89ab" not in fetch(response(body=in_lines(b"%" + token, 60, b"\n"))).body
+    assert fetch(response(body=in_lines(b"%" + token, 60, b"\n"))).body == in_lines(b"%" + b"*" * 64, 60, b"\n")
+
+
+def test_a_secret_is_hidden_whole_if_its_lines_come_one_by_one(ends):
+    client, server = ends()
+    server.send(response("Transfer-Encoding: chunked", body=None) + chunk(b"key: ma\n"))
+    pieces = client.body_pieces(client.read_response_head())
+    assert next(pieces) == b"key: "
+    server.send(chunk(REAL[2:]) + LAST_CHUNK)
+    assert b"".join(pieces) == b"**\n" + STARS[2:]
+
+
+@pytest.mark.parametrize("is_coded", [False, True])
+def test_a_line_that_ends_like_a_secret_by_chance_does_not_wait_for_the_next(ends, is_coded):
+    (client, server), coder, decoder = ends(), zlib.compressobj(), zlib.decompressobj()
+    server.send(response("Transfer-Encoding: chunked", *["Content-Encoding: deflate"] * is_coded, body=None))
+    pieces = None
+    for line in b"a comma\n", b"50%\n":
+        server.send(chunk(coder.compress(line) + coder.flush(zlib.Z_SYNC_FLUSH) if is_coded else line))
+        pieces, got = pieces or client.body_pieces(client.read_response_head()), b""
+        while got != line:
+            got += decoder.decompress(next(pieces)) if is_coded else next(pieces)
 
 
 def test_a_word_at_the_end_of_a_secret_is_no_secret(fetch, tmp_path):

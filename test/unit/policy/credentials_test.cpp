@@ -23,19 +23,6 @@ std::string replaced(const Entries& entries, const std::vector<std::string_view>
   return out;
 }
 
-void require_for_any_split(const Entries& entries, TextDecoder::Depth depth, std::string_view text,
-                           std::string_view want) {
-  const auto dictionary = std::make_shared<Dictionary>(entries);
-  for (std::size_t split = 0; split <= text.size(); ++split) {
-    Replacer replacer(dictionary);
-    replacer.read(depth);
-    std::string out;
-    REQUIRE(replacer.feed(text.substr(0, split), false, out, SIZE_MAX));
-    REQUIRE(replacer.feed(text.substr(split), true, out, SIZE_MAX));
-    REQUIRE(out == want);
-  }
-}
-
 std::string replaced_naively(const Entries& entries, std::string_view text) {
   std::string out;
   while (!text.empty()) {
@@ -205,44 +192,6 @@ TEST_CASE("no token beside a masked one stays usable") {
   CHECK(shown(mask_file(entry, text, seeded())) == fmt::format("id=<{}> access=<{}> refresh=<opaque>", with, without));
   entry.mask_claims = {"absent"};
   CHECK(mask_file(entry, text, seeded())->secrets.empty());
-}
-
-TEST_CASE("escaped text is found wherever two reads split it, and the rest keeps its spelling") {
-  const std::string_view text = R"(%41\n%zz\ud83d a\/%C3%a9\ud83d\ude00 \u0061%2f\u00e9😀 a%2F%)";
-  require_for_any_split({{"a/é😀", "X"}}, TextDecoder::Depth::escapes, text, R"(%41\n%zz\ud83d X X a%2F%)");
-}
-
-TEST_CASE("nested escapes and wrapped lines are read however they are split, and the lines keep their ends") {
-  const std::string line = "xx";
-  for (const auto& [text, want] : std::initializer_list<std::pair<std::string, std::string>>{
-           {"ab&#43;&sol;cd &#x61;b&amp;#x2B;%252Fcd", "ABCDEF ABCDEF"},
-           {R"(ab\u0026#43;\\\/cd)", "ABCDEF"},
-           {"&; &#; &#x; &#55296; &#1114112; &none; &amp &aaaaaaaaaaaa;", ""},
-           {line + "ab+\r\n  /cd\n", line + "ABC\r\n  DEF\n"},
-           {line + R"(\nab+\/cd\n)", line + R"(\nABCDEF\n)"},
-           {line + R"(ab+\/c\\nd)", line + R"(ABCDE\\nF)"},
-           {line + "ab\n\n+/cd", ""},
-           {"ab+ /cd", "ABC DEF"},
-       }) {
-    require_for_any_split({{"ab+/cd", "ABCDEF"}}, TextDecoder::Depth::nested, text, want.empty() ? text : want);
-  }
-}
-
-TEST_CASE("a line is not held back for a few letters, and the rest of a secret that they begin is still hidden") {
-  Replacer replacer(std::make_shared<Dictionary>(Entries{{"secret-key", "0123456789"}}));
-  replacer.read(TextDecoder::Depth::nested);
-  for (const auto& [text, want] :
-       std::initializer_list<std::pair<std::string_view, std::string_view>>{{"10 files\n", "10 files\n"},
-                                                                            {"data: secret\n\n", "data: secret\n\n"},
-                                                                            {"1 sec\n", "1 sec\n"},
-                                                                            {"re", ""},
-                                                                            {"t-key ", "3456789 "},
-                                                                            {"a secret\n", "a "},
-                                                                            {"-key", "012345\n6789"}}) {
-    std::string out;
-    CHECK(replacer.feed(text, false, out, SIZE_MAX));
-    CHECK(out == want);
-  }
 }
 
 TEST_CASE("the AWS keys of a file are found profile by profile") {

@@ -3,6 +3,7 @@ policy_tests = files(
   'list_ranges_test.cpp',
   'matcher_test.cpp',
   'credentials_test.cpp',
+  'detours_test.cpp',
   'host_test.cpp',
   'narrowing_test.cpp',
   'network_policy_test.cpp',

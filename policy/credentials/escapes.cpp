@@ -1,14 +1,15 @@
-#include "policy/credentials/unescaper.hpp"
+#include "policy/credentials/escapes.hpp"
 
 #include <algorithm>
-#include <array>
-#include <optional>
+#include <utility>
 
 #include "base/text.hpp"
 #include "base/utf8.hpp"
 
 namespace srt {
 namespace {
+
+constexpr std::size_t longest_pair = std::string_view(R"(\ud83d\ude00)").size();
 
 // Whether text has a form, in which `x` is any hexadecimal digit.
 enum class Fit : std::uint8_t { no, so_far, yes };
@@ -68,12 +69,17 @@ bool append_numbered_character(std::string_view number, std::string& plain) {
   return true;
 }
 
+bool begins_reference(std::string_view name) {
+  const auto is_begun = [&](const auto& each) { return each.first.starts_with(name); };
+  return name.size() + 1 < longest_escape && (name.starts_with('#') || std::ranges::any_of(named_characters, is_begun));
+}
+
 EscapeSize read_character_reference(std::string_view text, std::string& plain) {
-  text = text.substr(0, Unescaper::longest_escape);
+  text = text.substr(0, longest_escape);
   const auto* end = std::ranges::find_if_not(text.substr(1), [](char c) { return is_alnum(c) || c == '#'; });
-  if (end == text.end()) return unless_whole(text.size() < Unescaper::longest_escape ? Fit::so_far : Fit::no);
-  if (*end != ';') return 0;
   const std::string_view name(text.begin() + 1, end);
+  if (end == text.end()) return unless_whole(begins_reference(name) ? Fit::so_far : Fit::no);
+  if (*end != ';') return 0;
   if (name.starts_with('#')) return append_numbered_character(name.substr(1), plain) ? name.size() + 2 : 0;
   const auto* named = std::ranges::find(named_characters, name, [](const auto& each) { return each.first; });
   if (named == named_characters.end()) return 0;
@@ -81,7 +87,7 @@ EscapeSize read_character_reference(std::string_view text, std::string& plain) {
   return name.size() + 2;
 }
 
-EscapeSize read_escape(std::string_view text, std::string& plain) {
+EscapeSize read_unbroken_escape(std::string_view text, std::string& plain) {
   constexpr std::string_view letters = "\"'\\/bfnrt";
   constexpr std::string_view meanings = "\"'\\/\b\f\n\r\t";
   if (text.front() == '%') return read_percent_escape(text, plain);
@@ -91,38 +97,53 @@ EscapeSize read_escape(std::string_view text, std::string& plain) {
   return 2;
 }
 
-std::size_t before_escape(std::string_view text) {
-  static constexpr auto begins_escape = [] {
-    std::array<bool, 256> table{};
-    table['%'] = table['&'] = table['\\'] = true;
-    return table;
-  }();
-  return std::ranges::find_if(text, [](unsigned char c) { return begins_escape[c]; }) - text.begin();
+EscapeSize read_escape(std::string_view text, std::string& plain) {
+  const std::string_view head(text.begin(), std::ranges::find_if(text.substr(0, longest_pair), is_white));
+  const EscapeSize unbroken = read_unbroken_escape(head, plain);
+  if (unbroken || head.size() == text.size()) return unbroken;
+
+  Gap gap;
+  const auto* resumed = std::ranges::find_if_not(text.substr(head.size()), [&](char c) { return gap.try_to_add(c); });
+  const std::string_view rest(resumed, text.end());
+  if (!gap.ends_line()) return unless_whole(rest.empty() ? Fit::so_far : Fit::no);
+  const EscapeSize joined = read_unbroken_escape(std::string(head).append(rest.substr(0, longest_pair)), plain);
+  return joined > 0 ? *joined + text.size() - head.size() - rest.size() : joined;
+}
+
+// The escape that begins with `first`, once a layer has been taken off `text`.
+EscapeSize read_inner_escape(std::string_view text, Unescaped first, bool last, std::string& plain) {
+  auto [once, size] = std::move(first);
+  while (size < text.size()) {
+    const EscapeSize outer = begins_escape(text[size]) ? read_escape(text.substr(size), once) : 0;
+    if (!outer && !last) break;
+    if (outer.value_or(0) == 0) once += text[size];
+    size += std::max<std::size_t>(outer.value_or(0), 1);
+    if (const EscapeSize inner = read_escape(once, plain)) return *inner == 0 ? 0 : size;
+  }
+  return std::nullopt;
 }
 
 }  // namespace
 
-void Unescaper::feed(std::string_view bytes, bool last, std::string& plain) {
-  std::string_view rest = waiting_.empty() ? bytes : waiting_.append(bytes);
-  const auto keep = [&](std::size_t count) {
-    plain += rest.substr(0, count);
-    alignment_.add_same(count);
-    rest.remove_prefix(count);
-  };
-  while (true) {
-    keep(before_escape(rest));
-    if (rest.empty()) break;
-    const std::size_t before = plain.size();
-    const EscapeSize size = read_escape(rest, plain);
-    if (!size && !last) break;
-    if (size.value_or(0) == 0) {
-      keep(1);
-      continue;
-    }
-    alignment_.add_change(*size, plain.size() - before);
-    rest.remove_prefix(*size);
-  }
-  std::string(rest).swap(waiting_);
+bool Gap::try_to_add(char c) {
+  if (size_ == max_size || !is_white(c) || (c == '\n' && std::exchange(ends_line_, true))) return false;
+  ++size_;
+  return true;
+}
+
+std::optional<std::array<Unescaped, 2>> read_escapes(std::string_view text, bool last) {
+  std::array<Unescaped, 2> readings;
+  if (!begins_escape(text.front())) return readings;
+  auto& [once, twice] = readings;
+  const EscapeSize outer = read_escape(text, once.plain);
+  if (!outer && !last) return std::nullopt;
+  once.size = outer.value_or(0);
+  if (once.size > 0 && !begins_escape(once.plain.front())) return readings;
+  const EscapeSize inner =
+      read_inner_escape(text, once.size > 0 ? once : Unescaped{{text.front()}, 1}, last, twice.plain);
+  if (!inner && !last) return std::nullopt;
+  twice.size = inner.value_or(0);
+  return readings;
 }
 
 }  // namespace srt
