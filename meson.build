@@ -67,7 +67,7 @@ yaml_cpp = dependency('yaml-cpp', static: link_statically)
 
 brotli = dependency('libbrotlidec')
 cares = dependency('libcares')
-libuv = dependency('libuv')
+libuv = dependency('libuv', version: '>=1.44.2')
 llhttp = dependency('libllhttp', fallback: ['llhttp', 'llhttp'])
 nghttp2 = dependency('libnghttp2')
 openssl = dependency('openssl', version: '>=3.0')

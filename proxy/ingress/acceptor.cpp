@@ -29,10 +29,15 @@ Acceptor::Acceptor(Loop& loop, Fd listener, Metrics& metrics, Taker take, Option
       metrics_(metrics),
       take_(std::move(take)),
       options_(std::move(options)),
-      listener_(loop, std::move(listener)),
-      sets_reset_(options_.launchers_share || !resets_on_close(listener_.fd())),
-      pause_(loop),
-      runner_(loop, run(), &stopped_) {}
+      listener_(loop, std::move(listener)) {}
+
+Acceptor::Acceptor(Loop& loop, std::shared_ptr<const Fd> listener, Metrics& metrics, Taker take, Options options)
+    : loop_(loop),
+      metrics_(metrics),
+      take_(std::move(take)),
+      options_(std::move(options)),
+      shared_(std::move(listener)),
+      listener_(loop, Descriptor::Shared{shared_->get()}) {}
 
 Acceptor::~Acceptor() {
   if (!options_.launchers_share) return;
@@ -50,11 +55,16 @@ Task<> Acceptor::stopped() {
 }
 
 Task<> stop_all(std::list<Acceptor>& acceptors) {
-  for (Acceptor& acceptor : acceptors) acceptor.stop();
-  for (; !acceptors.empty(); acceptors.pop_front()) co_await acceptors.front().stopped();
+  std::list<Acceptor> stopping = std::exchange(acceptors, {});
+  for (Acceptor& acceptor : stopping) acceptor.stop();
+  for (Acceptor& acceptor : stopping) co_await acceptor.stopped();
 }
 
 Task<> Acceptor::run() {
+  const auto pause = [this] {  // It needs no memory, whose lack may be the failure.
+    pause_.start(pause_after_failure);
+    return next(pause_);
+  };
   for (std::size_t last_batches = SOMAXCONN / max_batch; last_batches > 0 && !listener_.hung_up();) {
     if (options_.keeps_reserve && !reserve_) reserve_.reset(::open("/dev/null", O_RDONLY | O_CLOEXEC));
     while (!listener_.readable() && !is_stopping_) co_await next(listener_.changed());
@@ -69,13 +79,20 @@ Task<> Acceptor::run() {
       metrics_.add(Metrics::Counter::connections_shed);
     }
     if (is_last) last_batches = error == 0 ? last_batches - 1 : 0;
-    if (is_last || error == EAGAIN) continue;
-    if (error != 0 && error != ECONNABORTED) {
-      pause_.start(pause_after_failure);
-      co_await next(pause_);
-    }
-    listener_.look_again();  // In the loop's next turn, after the others.
+    if (is_last || (error == EAGAIN && !has_had_its_turn())) continue;
+    if (error != 0 && error != ECONNABORTED && error != EAGAIN) co_await pause();
+    // In the loop's next turn, after the others.
+    while (!listener_.look_again() && !is_stopping_) co_await pause();
   }
+}
+
+// The kernel wakes the first idle worker in line. To go to its end costs two calls, so in a rush a turn is longer.
+bool Acceptor::has_had_its_turn() {
+  constexpr std::size_t longest_turn = 4;
+  if (!options_.takes_turns || taken_in_turn_ == 0) return false;
+  if (std::exchange(last_took_at_, loop_.now()) == loop_.now() && taken_in_turn_ < longest_turn) return false;
+  taken_in_turn_ = 0;
+  return true;
 }
 
 Acceptor::Batch Acceptor::accept_some(int listener, bool sets_reset, bool may_block) {
@@ -103,6 +120,7 @@ Task<Acceptor::Batch> Acceptor::accept_on_spare_thread() {
 
 // Returns the error that is left to deal with.
 int Acceptor::deliver(Batch batch) {
+  taken_in_turn_ += batch.connections.size();
   for (Accepted& connection : batch.connections) {
     if (!take_(connection)) shed(std::move(connection));
   }

@@ -4,6 +4,7 @@
 #include <list>
 
 #include "proxy/io/socket.hpp"
+#include "proxy/io/socket_address.hpp"
 #include "proxy/io/timer.hpp"
 #include "proxy/record/metrics.hpp"
 
@@ -28,12 +29,14 @@ class Acceptor {
   struct Options {
     bool speaks_http = true;
     bool keeps_reserve = true;  // A descriptor, so that a client can be told when they have run out.
+    bool takes_turns = false;   // With other workers, so that those that are idle get as many as each other.
     // For a listener that someone else holds too, and can make every call on wait.
     std::shared_ptr<void> launchers_share;
   };
 
   Acceptor(Loop& loop, Fd listener, Metrics& metrics, Taker take, Options options);
-
+  // For a listener on which other loops accept too.
+  Acceptor(Loop& loop, std::shared_ptr<const Fd> listener, Metrics& metrics, Taker take, Options options);
   ~Acceptor();
 
   // Takes the connections that the kernel has completed already, which closing the listener would reset, and no more.
@@ -50,21 +53,26 @@ class Acceptor {
   [[nodiscard]] static Batch accept_some(int listener, bool sets_reset, bool may_block = false);
   Task<Batch> accept_on_spare_thread();
   [[nodiscard]] int deliver(Batch batch);
+  [[nodiscard]] bool has_had_its_turn();
   void shed(Accepted connection);
 
   Loop& loop_;
   Metrics& metrics_;
   Taker take_;
   Options options_;
+  std::shared_ptr<const Fd> shared_;
   Descriptor listener_;
-  bool sets_reset_;  // With which every Socket starts. Some listeners hand it on.
+  // With which every Socket starts. Some listeners hand it on.
+  bool sets_reset_ = options_.launchers_share || !resets_on_close(listener_.fd());
   bool is_stopping_ = false;
   Fd reserve_;
-  Timer pause_;
+  Duration last_took_at_{};
+  std::size_t taken_in_turn_ = 0;
+  Timer pause_{loop_};
   Event stopped_;
-  Job<> runner_;
+  Job<> runner_{loop_, run(), &stopped_};
 };
 
-Task<> stop_all(std::list<Acceptor>& acceptors);  // And removes them.
+Task<> stop_all(std::list<Acceptor>& acceptors);  // It takes them out of the list as soon as it begins.
 
 }  // namespace srt

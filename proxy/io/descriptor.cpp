@@ -2,14 +2,22 @@
 
 namespace srt {
 
-Descriptor::Descriptor(Loop& loop, Fd fd, bool expect_writable)
-    : poller_(loop.poller()), fd_(std::move(fd)), writable_(expect_writable), watching_output_(!expect_writable) {
+using Interest = Poller::Interest;
+
+Descriptor::Descriptor(Loop& loop, Fd fd, Interest interest)
+    : poller_(loop.poller()), fd_(std::move(fd)), interest_(interest), writable_(interest == Interest::input) {
   // What cannot be watched would never be heard from again.
-  if (!poller_.add(fd_.get(), watching_output_, *this)) Descriptor::on_ready({.hung_up = true});
+  if (!poller_.add(fd_.get(), interest_, *this)) Descriptor::on_ready({.hung_up = true});
 }
 
+Descriptor::Descriptor(Loop& loop, Fd fd, bool expect_writable)
+    : Descriptor(loop, std::move(fd), expect_writable ? Interest::input : Interest::input_and_output) {}
+
+Descriptor::Descriptor(Loop& loop, Shared shared) : Descriptor(loop, Fd(shared.fd), Interest::shared_input) {}
+
 Fd Descriptor::release() {
-  if (fd_) poller_.forget(fd_.get());
+  if (fd_) poller_.forget(fd_.get(), interest_);
+  if (interest_ == Interest::shared_input) std::ignore = fd_.release();
   return std::move(fd_);
 }
 
@@ -19,16 +27,16 @@ bool Descriptor::take_read_turn() {
   return readable_;
 }
 
-void Descriptor::look_again() {
+bool Descriptor::look_again() {
   readable_ = false;
-  poller_.modify(fd(), watching_output_);
+  return poller_.modify(fd(), interest_);
 }
 
 void Descriptor::write_blocked() {
   writable_ = false;
-  if (watching_output_) return;
-  watching_output_ = true;
-  poller_.modify(fd(), watching_output_);
+  if (interest_ == Interest::input_and_output) return;
+  interest_ = Interest::input_and_output;
+  poller_.modify(fd(), interest_);
 }
 
 void Descriptor::on_ready(Poller::Readiness now) {

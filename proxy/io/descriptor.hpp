@@ -11,8 +11,14 @@ namespace srt {
 // meets EAGAIN must say so.
 class Descriptor : Poller::Watcher {
  public:
+  struct Shared {
+    int fd;
+  };
+
   // An `expect_writable` descriptor is tried before the loop is asked.
   Descriptor(Loop& loop, Fd fd, bool expect_writable = true);
+  // One that other loops read too. It must outlive this.
+  Descriptor(Loop& loop, Shared shared);
   ~Descriptor() override { std::ignore = release(); }
 
   [[nodiscard]] Fd release();  // Nothing else may be called afterwards.
@@ -26,8 +32,9 @@ class Descriptor : Poller::Watcher {
   [[nodiscard]] bool writable() const { return writable_; }
   void read_blocked() { readable_ = false; }
   void write_blocked();
-  // The same as read_blocked(), but the loop reports it once more if it is readable now.
-  void look_again();
+  // The same as read_blocked(), but the loop reports it once more if it is readable now. A shared one goes to the end
+  // of the line; false if it could not, and must try again.
+  bool look_again();
 
   // A short read from a stream means that it is empty, unless an ending or urgent data is in the way.
   void read_was_short() { readable_ = peer_finished_ || urgent_; }
@@ -40,13 +47,15 @@ class Descriptor : Poller::Watcher {
   void on_ready(Poller::Readiness now) override;
 
  private:
+  Descriptor(Loop& loop, Fd fd, Poller::Interest interest);
+
   Poller& poller_;
   Event changed_;
   Fd fd_;
+  Poller::Interest interest_;
   std::uint8_t turns_taken_ = 0;
   bool readable_ : 1 = false;
   bool writable_ : 1;
-  bool watching_output_ : 1;
   bool peer_finished_ : 1 = false;
   bool hung_up_ : 1 = false;
   bool urgent_ : 1 = false;

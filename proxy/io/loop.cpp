@@ -1,5 +1,7 @@
 #include "proxy/io/loop.hpp"
 
+#include <algorithm>
+#include <climits>
 #include <mutex>
 #include <vector>
 
@@ -9,21 +11,18 @@
 namespace srt {
 namespace {
 
-Task<> stop_at(Event& event, uv_loop_t* loop) {
-  co_await next(event);
-  uv_stop(loop);
-}
+Task<> await_event(Event& event) { co_await next(event); }
 
 }  // namespace
 
-struct Loop::Parts {
+// libuv is embedded: its own epoll set is one descriptor in ours.
+struct Loop::Parts final : Poller::Watcher {
+  void on_ready(Poller::Readiness /*now*/) override { has_events = true; }
+
   uv_loop_t loop{};
   bool initialised = false;
-  Handle<uv_prepare_t> before_sleep;
-  Handle<uv_poll_t> sockets_ready;
+  bool has_events = false;
   Handle<uv_async_t> doorbell;
-  Handle<uv_timer_t> alarm;
-  Duration alarm_set_for = Duration::max();
 
   std::mutex mutex;
   std::vector<std::move_only_function<void()>> posted;
@@ -40,48 +39,38 @@ Result<std::unique_ptr<Loop>> Loop::create() {
 Result<> Loop::start() {
   if (const int code = uv_loop_init(uv()); code != 0) return fail("cannot make an event loop: {}", uv_strerror(code));
   parts_->initialised = true;
-  parts_->before_sleep = make_handle(uv_prepare_init, uv(), this);
-  parts_->alarm = make_handle(uv_timer_init, uv(), this);
-  parts_->sockets_ready = make_handle(uv_poll_init, uv(), this, poller_.fd());
   parts_->doorbell =
       make_handle(uv_async_init, uv(), this, [](uv_async_t* bell) { owner_of<Loop>(bell).run_posted(); });
-  if (!parts_->sockets_ready || !parts_->doorbell) return fail("cannot make an event loop: too many open files");
-
-  uv_prepare_start(parts_->before_sleep.get(), [](uv_prepare_t* handle) { owner_of<Loop>(handle).prepare_to_sleep(); });
-  uv_poll_start(parts_->sockets_ready.get(), UV_READABLE,
-                [](uv_poll_t* handle, int, int) { owner_of<Loop>(handle).poller_.dispatch(); });
+  if (!parts_->doorbell || !poller_.add(uv_backend_fd(uv()), Poller::Interest::lasting_input, *parts_))
+    return fail("cannot make an event loop: too many open files");
   return {};
 }
 
 Loop::~Loop() {
   if (!parts_->initialised) return;
   parts_->posted.clear();
-  parts_->before_sleep.reset();
-  parts_->sockets_ready.reset();
   parts_->doorbell.reset();
-  parts_->alarm.reset();
   uv_run(uv(), UV_RUN_NOWAIT);  // Frees the closed handles.
   // Work that hangs on a file still refers to the loop.
   if (uv_loop_close(uv()) == UV_EBUSY) std::ignore = parts_.release();
 }
 
 void Loop::run_until(Event& event) {
-  const Job<> stopper(*this, stop_at(event, uv()));
-  uv_run(uv(), UV_RUN_DEFAULT);
+  const Job<> waiting(*this, await_event(event));
+  for (run(); !waiting.done(); run()) {
+    poller_.wait(time_to_sleep());
+    uv_update_time(uv());
+    if (std::exchange(parts_->has_events, false) || uv_backend_timeout(uv()) == 0) uv_run(uv(), UV_RUN_NOWAIT);
+    while (TimerHeap::Entry* entry = timers_.take_due(now())) static_cast<Timer*>(entry)->on_due();
+  }
   FramePool::clear();
 }
 
-void Loop::prepare_to_sleep() {
-  run();
-  if (timers_.next_time() >= parts_->alarm_set_for) return;
-  parts_->alarm_set_for = timers_.next_time();
-  const auto ring = [](uv_timer_t* handle) { owner_of<Loop>(handle).ring_timers(); };
-  uv_timer_start(parts_->alarm.get(), ring, std::max(timers_.next_time() - now(), 0ms).count(), 0);
-}
-
-void Loop::ring_timers() {
-  parts_->alarm_set_for = Duration::max();
-  while (TimerHeap::Entry* entry = timers_.take_due(now())) static_cast<Timer*>(entry)->on_due();
+int Loop::time_to_sleep() {
+  const int for_libuv = uv_backend_timeout(uv());
+  if (timers_.next_time() == Duration::max()) return for_libuv;
+  const Duration longest(for_libuv < 0 ? INT_MAX : for_libuv);
+  return static_cast<int>(std::clamp(timers_.next_time() - now(), 0ms, longest).count());
 }
 
 void Loop::post(std::move_only_function<void()> function) {

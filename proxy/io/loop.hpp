@@ -58,8 +58,7 @@ class Loop : public RunQueue {
   [[nodiscard]] Result<> start();
   void run_until(Event& event);
   void run_posted();
-  void prepare_to_sleep();
-  void ring_timers();
+  [[nodiscard]] int time_to_sleep();  // As Poller::wait() takes it.
 
   Poller poller_;
   TimerHeap timers_;

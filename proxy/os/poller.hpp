@@ -7,8 +7,8 @@
 
 namespace srt {
 
-// An edge-triggered epoll set, which the loop watches as one descriptor. A socket costs one epoll_ctl() in its life
-// this way, where a uv_poll_t costs four to begin with and two at every change of interest.
+// The epoll set in which a loop sleeps. A socket costs one epoll_ctl() in its life this way, where a uv_poll_t costs
+// four to begin with and two at every change of interest.
 class Poller {
  public:
   struct Readiness {
@@ -25,17 +25,24 @@ class Poller {
     virtual void on_ready(Readiness now) = 0;
   };
 
+  // All but the last are told only of changes.
+  enum class Interest : std::uint8_t {
+    input,
+    input_and_output,
+    shared_input,  // Other loops watch it too. Of those that sleep, only the first in line is woken.
+    lasting_input,
+  };
+
   Poller();
 
-  [[nodiscard]] int fd() const { return epoll_.get(); }  // Negative if the set could not be made.
+  [[nodiscard]] bool add(int fd, Interest interest, Watcher& watcher);
+  // Also reports again whatever is ready now, and goes to the end of the line. Only that can fail.
+  bool modify(int fd, Interest interest);
+  // A descriptor that is not shared is about to be closed, which takes it out of the set.
+  void forget(int fd, Interest interest);
 
-  [[nodiscard]] bool add(int fd, bool with_output, Watcher& watcher);
-  // Also reports again whatever is ready now.
-  void modify(int fd, bool with_output);
-  // For a descriptor that is about to be closed, which takes it out of the set.
-  void forget(int fd) { slots_[fd].watcher = nullptr; }
-
-  void dispatch();
+  // Tells the watchers of what is ready, as soon as anything is. A negative `milliseconds` is no limit.
+  void wait(int milliseconds);
 
  private:
   // A closed socket stays in the set while another process holds it, so an event must prove that it is current.
@@ -44,7 +51,7 @@ class Poller {
     std::uint32_t generation = 0;
   };
 
-  bool control(int operation, int fd, bool with_output);
+  bool control(int operation, int fd, Interest interest);
 
   Fd epoll_;
   std::vector<Slot> slots_;  // By descriptor.

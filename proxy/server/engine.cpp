@@ -29,8 +29,7 @@ Engine::Engine(Loop& loop, std::size_t workers, Log& log, AuditLog* audit, std::
 
 Result<> Engine::start(Arrangement arrangement) {
   adopt(std::move(arrangement.configuration));
-  const WorkerSetup setup{configuration_->limits(),
-                          configuration_->compiler().surroundings().has_admin_api,
+  const WorkerSetup setup{configuration_,
                           std::move(arrangement.own_listeners),
                           recorder_,
                           terminator_,
@@ -41,6 +40,7 @@ Result<> Engine::start(Arrangement arrangement) {
   auto workers = Workers::start(loop_, setup, worker_count_);
   if (!workers) return failure_of(workers);
   workers_ = std::move(*workers);
+  gateway_ = std::make_unique<GatewayPorts>(loop_, recorder_, configuration_, *workers_);
   ready_ = true;
   return {};
 }
@@ -62,32 +62,28 @@ Task<> Engine::review_all() {
 }
 
 Task<> Engine::follow(Change change) {
-  return workers_->tell_each([configuration = configuration_, change = std::move(change)](Worker& worker) {
-    if (change.before) worker.follow(configuration, *change.before);
-    if (change.after) worker.follow(configuration, *change.after);
+  return workers_->tell_each([change = std::move(change)](Worker& worker) {
+    if (change.before) worker.follow(*change.before);
+    if (change.after) worker.follow(*change.after);
   });
 }
 
 void Engine::accept(Listener& listener, ListenerNumber number) {
-  const auto take = [this, number](Accepted& connection) {
-    std::optional<Arrival> arrival = Arrival::admit(connection, configuration_, recorder_);
-    if (!arrival) return false;
-    arrival->listener = number;
-    workers_->serve(std::move(*arrival));
-    return true;
-  };
-  for_clients_.emplace_back(loop_, std::move(listener.socket), metrics(), take, Acceptor::Options());
+  is_accepting_ = true;
+  workers_->accept({Entrance::Kind::proxy, std::make_shared<const Fd>(std::move(listener.socket)),
+                    [number](Arrival& arrival) { arrival.listener = number; }});
 }
 
 void Engine::accept_launchers(Listener& listener) {
   const auto take = [this](Accepted& connection) {
     auto launcher =
         launchers_.admit(std::move(connection.socket), configuration_->limits().attachments_per_user, recorder_);
-    if (launcher) workers_->attach(std::move(*launcher), configuration_);
+    if (launcher) workers_->attach(std::move(*launcher));
     return true;
   };
-  for_clients_.emplace_back(loop_, std::move(listener.socket), metrics(), take,
-                            Acceptor::Options{.speaks_http = false});
+  is_accepting_ = true;
+  for_launchers_.emplace_back(loop_, std::move(listener.socket), metrics(), take,
+                              Acceptor::Options{.speaks_http = false});
 }
 
 void Engine::update_policy(Settings settings) {
@@ -123,9 +119,15 @@ Task<> Engine::finish_connections(bool is_in_a_hurry) {
   }
 }
 
+Task<> Engine::stop_accepting() {
+  is_accepting_ = false;
+  co_await workers_->stop_accepting(Entrance::Kind::proxy);
+  co_await stop_all(for_launchers_);
+  co_await gateway_->close();
+}
+
 Task<> Engine::retire() {
-  co_await stop_all(for_clients_);
-  co_await gateway_.close();
+  co_await stop_accepting();
   co_await stop_all(for_metrics_);
   co_await finish_connections(/*is_in_a_hurry=*/false);
 }
@@ -136,11 +138,10 @@ Task<> Engine::cut_all(Cause cause) {
 
 Task<> Engine::drain() {
   const Limits limits = configuration_->limits();
-  const bool is_accepting = !for_clients_.empty() || !gateway_.empty();
+  const bool is_accepting = is_accepting_ || !gateway_->empty();
   if (is_accepting) ready_ = false;
   if (is_accepting && limits.drain_delay > 0ms) co_await sleep_for(loop_, limits.drain_delay);
-  co_await stop_all(for_clients_);
-  co_await gateway_.close();
+  co_await stop_accepting();
   co_await race(loop_, finish_connections(/*is_in_a_hurry=*/true), sleep_for(loop_, limits.drain));
   co_await cut_all(Cause::shutdown);
 }

@@ -25,7 +25,7 @@ class Engine {
 
   [[nodiscard]] Metrics& metrics() { return recorder_.metrics(); }
   [[nodiscard]] Recorder& recorder() { return recorder_; }
-  [[nodiscard]] GatewayPorts& gateway() { return gateway_; }
+  [[nodiscard]] GatewayPorts& gateway() { return *gateway_; }  // Once it has started.
   [[nodiscard]] const Limits& default_limits() const { return default_limits_; }
   [[nodiscard]] const std::shared_ptr<const Configuration>& configuration() const { return configuration_; }
 
@@ -35,7 +35,7 @@ class Engine {
   void serve_metrics_on(Listener& listener);
 
   // These two are for an engine with one worker. The first serves the launcher that started us, until it lets go.
-  Task<Result<>> attend(Fd channel) { return workers_->local().attend({std::move(channel)}, configuration_); }
+  Task<Result<>> attend(Fd channel) { return workers_->local().attend({std::move(channel)}); }
   void update_policy(Settings settings);
 
   // Finishes when every request that follows will meet the new settings and roots.
@@ -53,6 +53,7 @@ class Engine {
  private:
   void adopt(std::shared_ptr<const Configuration> configuration);
   [[nodiscard]] StatusPages::Renderer prepare_metrics();
+  Task<> stop_accepting();
   Task<> finish_connections(bool is_in_a_hurry);
 
   Loop& loop_;
@@ -64,13 +65,13 @@ class Engine {
   tls::Verifier verifier_;
   LauncherAdmission launchers_;
   bool ready_ = false;
+  bool is_accepting_ = false;
   std::shared_ptr<const Configuration> configuration_;
   std::unique_ptr<Workers> workers_;
   StatusPages status_{loop_, metrics(), [this] { return prepare_metrics(); }, ready_};
   std::list<Acceptor> for_metrics_;
-  std::list<Acceptor> for_clients_;
-  GatewayPorts gateway_{loop_, recorder_, configuration_,
-                        [this](Arrival arrival) { workers_->serve(std::move(arrival)); }};
+  std::list<Acceptor> for_launchers_;
+  std::unique_ptr<GatewayPorts> gateway_;
 };
 
 }  // namespace srt

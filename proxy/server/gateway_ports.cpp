@@ -6,31 +6,50 @@
 #include "proxy/os/sockets.hpp"
 
 namespace srt {
+namespace {
 
 constexpr std::size_t max_lookups_per_second = 5000;  // These two for each workload.
 constexpr std::size_t max_refused_lookups_per_second = 200;
 
+void describe_redirected(std::uint32_t number, std::uint16_t own_port, Arrival& arrival) {
+  const auto& [socket, peer] = arrival.accepted;
+  const sockaddr_storage original = original_destination(socket.get(), peer && peer->address.is_v4());
+  const std::optional<Endpoint> dialled = endpoint_of(reinterpret_cast<const sockaddr*>(&original));
+  const auto own = !dialled || dialled->port == own_port ? bound_endpoint(socket.get()) : std::nullopt;
+  arrival.listener = number;
+  arrival.target = std::make_unique<FixedTarget>(FixedTarget::Gateway{dialled.value_or(Endpoint())});
+  if (!dialled || dialled == own)
+    arrival.target->way = FixedTarget::Redirected{own.value_or(Endpoint()), refuse_unless_redirected()};
+}
+
+}  // namespace
+
+void GatewayPorts::add(Port port) {
+  ports_.push_back(
+      {std::make_shared<const Fd>(std::move(port.listener.socket)), port.listener.endpoint, port.number, port.use});
+}
+
 void GatewayPorts::accept() {
-  if (!acceptors_.empty()) return;
+  if (std::exchange(is_accepting_, true)) return;
   const auto dns_server = [&](std::uint32_t number) -> DnsServer& {
     return dns_servers_.try_emplace(number, loop_, std::bind_front(&GatewayPorts::answer, this, number)).first->second;
   };
-  for (const Port& port : ports_) {
-    Fd socket(::fcntl(port.listener.socket.get(), F_DUPFD_CLOEXEC, 0));
-    if (port.use == Use::dns_datagrams) {
-      dns_server(port.number).serve_datagrams(std::move(socket));
-      continue;
+  for (const auto& [socket, endpoint, number, use] : ports_) {
+    if (use == Use::connections) {
+      const std::uint16_t own_port = endpoint.value_or(Endpoint()).port;
+      workers_.accept({Entrance::Kind::gateway, socket, std::bind_front(describe_redirected, number, own_port)});
+    } else if (use == Use::dns_streams) {
+      const auto take = std::bind_front(&GatewayPorts::take_dns_stream, this, number, std::ref(dns_server(number)));
+      acceptors_.emplace_back(loop_, socket, recorder_.metrics(), take, Acceptor::Options{.speaks_http = false});
+    } else {
+      dns_server(number).serve_datagrams(Fd(::fcntl(socket->get(), F_DUPFD_CLOEXEC, 0)));
     }
-    DnsServer* server = port.use == Use::dns_streams ? &dns_server(port.number) : nullptr;
-    const auto take = [this, &port, server](Accepted& connection) {
-      return server != nullptr ? take_dns_stream(connection, port.number, *server) : take_connection(connection, port);
-    };
-    acceptors_.emplace_back(loop_, std::move(socket), recorder_.metrics(), take,
-                            Acceptor::Options{.speaks_http = false});
   }
 }
 
 Task<> GatewayPorts::pause() {
+  is_accepting_ = false;
+  co_await workers_.stop_accepting(Entrance::Kind::gateway);
   co_await stop_all(acceptors_);
   dns_servers_.clear();
 }
@@ -40,23 +59,8 @@ Task<> GatewayPorts::close() {
   ports_.clear();
 }
 
-bool GatewayPorts::take_connection(Accepted& connection, const Port& port) {
-  const int socket = connection.socket.get();
-  const sockaddr_storage original = original_destination(socket, connection.peer && connection.peer->address.is_v4());
-  const std::optional<Endpoint> dialled = endpoint_of(reinterpret_cast<const sockaddr*>(&original));
-  const auto own = !dialled || dialled->port == port.listener.endpoint->port ? bound_endpoint(socket) : std::nullopt;
-  std::optional<Arrival> arrival = Arrival::admit(connection, configuration_, recorder_);
-  if (!arrival) return false;
-  arrival->listener = port.number;
-  arrival->target = std::make_unique<FixedTarget>(FixedTarget::Gateway{dialled.value_or(Endpoint())});
-  if (!dialled || dialled == own)
-    arrival->target->way = FixedTarget::Redirected{own.value_or(Endpoint()), refuse_unless_redirected()};
-  serve_(std::move(*arrival));
-  return true;
-}
-
 // It counts among its workload's connections, so that no machine can keep the others from asking.
-bool GatewayPorts::take_dns_stream(Accepted& connection, std::uint32_t number, DnsServer& server) {
+bool GatewayPorts::take_dns_stream(std::uint32_t number, DnsServer& server, Accepted& connection) {
   struct Place {
     std::shared_ptr<Account> account;
     Quota::Slot among_own, among_all;

@@ -4,9 +4,9 @@
 #include <map>
 
 #include "proxy/ingress/dns_server.hpp"
-#include "proxy/ingress/ingress.hpp"
 #include "proxy/ingress/name_service.hpp"
 #include "proxy/server/listener.hpp"
+#include "proxy/server/workers.hpp"
 
 namespace srt {
 
@@ -23,10 +23,10 @@ class GatewayPorts {
 
   // `configuration` is the one in force, at any time.
   GatewayPorts(Loop& loop, Recorder& recorder, const std::shared_ptr<const Configuration>& configuration,
-               std::function<void(Arrival)> serve)
-      : loop_(loop), recorder_(recorder), configuration_(configuration), serve_(std::move(serve)) {}
+               Workers& workers)
+      : loop_(loop), recorder_(recorder), configuration_(configuration), workers_(workers) {}
 
-  void add(Port port) { ports_.push_back(std::move(port)); }
+  void add(Port port);
   [[nodiscard]] bool empty() const { return ports_.empty(); }
 
   void accept();  // Unless it does already.
@@ -35,16 +35,23 @@ class GatewayPorts {
   Task<> close();
 
  private:
-  [[nodiscard]] bool take_connection(Accepted& connection, const Port& port);
-  [[nodiscard]] bool take_dns_stream(Accepted& connection, std::uint32_t number, DnsServer& server);
+  struct OpenPort {
+    std::shared_ptr<const Fd> socket;
+    std::optional<Endpoint> endpoint;
+    std::uint32_t number;
+    Use use;
+  };
+
+  [[nodiscard]] bool take_dns_stream(std::uint32_t number, DnsServer& server, Accepted& connection);
   [[nodiscard]] std::string answer(std::uint32_t number, std::string_view query, const Endpoint& source);
 
   Loop& loop_;
   Recorder& recorder_;
   const std::shared_ptr<const Configuration>& configuration_;
-  std::function<void(Arrival)> serve_;
+  Workers& workers_;
   NameService name_service_{""};
-  std::vector<Port> ports_;
+  std::vector<OpenPort> ports_;
+  bool is_accepting_ = false;
   std::map<std::uint32_t, DnsServer> dns_servers_;  // By their listeners' numbers.
   std::list<Acceptor> acceptors_;
 };

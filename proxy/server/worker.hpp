@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "proxy/attach/attachment.hpp"
 #include "proxy/ingress/sessions.hpp"
 #include "proxy/upstream/this_machine.hpp"
@@ -8,8 +10,7 @@ namespace srt {
 
 // What all workers have in common. Each part of a worker is given only what it uses of this.
 struct WorkerSetup {
-  Limits limits;
-  bool has_admin_api;
+  std::shared_ptr<const Configuration> configuration;
   std::vector<Endpoint> own_listeners;  // Those in our network namespace, to which no destination may lead.
   Recorder& recorder;
   tls::Terminator& terminator;
@@ -19,20 +20,31 @@ struct WorkerSetup {
   ResolverFiles resolver_files;
 };
 
-// Serves the connections and the launchers that it is given, on one loop.
+// A listener on which every worker accepts.
+struct Entrance {
+  enum class Kind : std::uint8_t { proxy, gateway };
+
+  Kind kind;
+  std::shared_ptr<const Fd> socket;
+  std::function<void(Arrival&)> describe;  // Says how it came in. Any worker may call this.
+};
+
+// Serves the connections that it accepts and the launchers that it is given, on one loop.
 class Worker {
  public:
   Worker(Loop& loop, WorkerSetup setup) : loop_(loop), setup_(std::move(setup)) {}
 
-  void serve(Arrival arrival) { sessions_.serve(std::move(arrival)); }
+  void accept(const Entrance& entrance, bool takes_turns);
+  // In the background, and keeps `place` until it has.
+  void stop_accepting(Entrance::Kind kind, Quota::Slot place);
   // Both serve a launcher and all its command's connections. The first does so in the background.
-  void attach(Launcher launcher, std::shared_ptr<const Configuration> configuration, Quota::Slot place);
-  Task<Result<>> attend(Launcher launcher, std::shared_ptr<const Configuration> configuration);
+  void attach(Launcher launcher, Quota::Slot place);
+  Task<Result<>> attend(Launcher launcher);
 
   // Moves everyone on to new settings, and cuts off those that they do not allow to go on.
   void follow(const std::shared_ptr<const Configuration>& configuration);
   // The same for those whom a change to one workload may concern.
-  void follow(const std::shared_ptr<const Configuration>& configuration, const Match& changed);
+  void follow(const Match& changed);
   // For when the embedder has replaced the policy.
   void follow_update(const Sigv4Settings& sigv4);
 
@@ -42,7 +54,8 @@ class Worker {
  private:
   Loop& loop_;
   WorkerSetup setup_;
-  Limits& limits_ = setup_.limits;
+  std::shared_ptr<const Configuration>& configuration_ = setup_.configuration;
+  Limits limits_ = configuration_->limits();
   Recorder& recorder_ = setup_.recorder;
   Drain drain_;
 
@@ -62,7 +75,9 @@ class Worker {
 
   ListNode attachments_;
   JobSet attending_{loop_};
-  Sessions sessions_{loop_, ingress_, nullptr, setup_.has_admin_api ? 4096U : 1U};
+  Sessions sessions_{loop_, ingress_, nullptr, configuration_->compiler().surroundings().has_admin_api ? 4096U : 1U};
+  std::map<Entrance::Kind, std::list<Acceptor>> acceptors_;
+  JobSet stopping_{loop_};
 };
 
 }  // namespace srt

@@ -43,19 +43,25 @@ Result<std::unique_ptr<Workers>> Workers::start(Loop& loop, const WorkerSetup& s
   return workers;
 }
 
-void Workers::deal(auto work) {
+void Workers::accept(const Entrance& entrance) {
+  const auto work = [entrance, takes_turns = !threads_.empty()](Worker& worker) noexcept {
+    worker.accept(entrance, takes_turns);
+  };
+  for (const auto& thread : threads_) thread->post(work);
+  work(local_);
+}
+
+Task<> Workers::stop_accepting(Entrance::Kind kind) {
+  co_await tell_each([this, kind](Worker& worker) { worker.stop_accepting(kind, stopping_.take(SIZE_MAX)); });
+  while (stopping_.used() > 0) co_await sleep_for(loop_, 1ms);
+}
+
+void Workers::attach(Launcher launcher) {
+  auto work = [launcher = std::move(launcher), place = launchers_.take(SIZE_MAX)](Worker& worker) mutable {
+    worker.attach(std::move(launcher), std::move(place));
+  };
   const std::size_t index = turn_++ % (threads_.size() + 1);
   index == 0 ? work(local_) : threads_[index - 1]->post(std::move(work));
-}
-
-void Workers::serve(Arrival arrival) {
-  deal([arrival = std::move(arrival)](Worker& worker) mutable { worker.serve(std::move(arrival)); });
-}
-
-void Workers::attach(Launcher launcher, const std::shared_ptr<const Configuration>& configuration) {
-  deal([=, launcher = std::move(launcher), place = launchers_.take(SIZE_MAX)](Worker& worker) mutable {
-    worker.attach(std::move(launcher), configuration, std::move(place));
-  });
 }
 
 Task<> Workers::tell_each(std::function<void(Worker&)> work) {

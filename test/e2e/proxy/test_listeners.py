@@ -1,9 +1,11 @@
 """Where the proxy listens, its workers, and how it stops."""
 
+import contextlib
 import os
 import signal
 import socket
 import time
+from pathlib import Path
 
 import pytest
 
@@ -139,6 +141,27 @@ def test_there_is_one_worker_for_each_usable_core_by_default(start_proxy):
     assert threads(workers=None) == threads(workers=len(cores))
     assert threads(workers=None, prefix=["taskset", "--cpu-list", str(min(cores))]) == threads(workers=1)
     assert threads(workers=4) >= threads(workers=1) + 3
+
+
+def test_every_worker_watches_the_listener_and_takes_its_turn(start_proxy, origin):
+    with socket.create_server(("127.0.0.1", 0)) as listening:
+        fd, address = listening.fileno(), listening.getsockname()
+        proxy = start_proxy("--listen-fd", fd, allow=ALLOW, listen=[], workers=3, pass_fds=[fd])
+        inode = f" ino:{os.fstat(fd).st_ino:x} "
+
+    def sizes_of_epoll_sets():
+        texts = []
+        for path in Path(f"/proc/{proxy.process.pid}/fdinfo").iterdir():
+            with contextlib.suppress(FileNotFoundError):
+                texts.append(path.read_text())
+        return [text.count("tfd:") for text in texts if inode in text]
+
+    def one_more_evens_them_out():
+        assert proxy.client(address).connect(f"127.0.0.1:{origin.port}").status == 200
+        return min(sizes_of_epoll_sets()) > 20
+
+    wait_until(lambda: len(sizes_of_epoll_sets()) == 3)
+    wait_until(one_more_evens_them_out)
 
 
 def test_several_workers_serve_many_clients_and_count_as_one(start_proxy, origin, background):
