@@ -559,9 +559,9 @@ as in a range or a message of gRPC, the sentinel is cut or padded with \*.
 Spellings
 	A secret is found as it is, and under one or two layers of the escapes of
 	JSON, URLs and HTML. One of up to 32 KiB is also found in base64 of either
-	alphabet, in hexadecimal and, if it is ASCII, in UTF-16. It may be broken
-	by blanks or over lines. The end of a line that could begin a secret waits
-	for the next line.
+	alphabet, in hexadecimal and, if it is ASCII, in UTF-16. Up to 255 blanks
+	and one line break may stand anywhere in it, and its own white space may
+	have changed. The end of a line that could begin a secret waits for the next.
 
 Compression
 	The origin is asked for *Accept-Encoding: identity*. A body that still comes
@@ -595,11 +595,13 @@ with it:
 - a secret that the origin transforms in some other way or splits up, as in an
   archive, an image, a cipher, or one word in each event;
 - the first 7 characters of a secret, or a third if that is less, if the origin
-  ends a line with them and then pauses for a second: lines often end so by
-  chance, and a client may be waiting for one;
+  ends a word with them and then pauses for a second or stops: lines often end
+  so by chance, and a client may be waiting for one;
+- in base64, the few bits at either end that share a digit with other text;
 - a secret inside an opaque tunnel, as in SSH, or from a front end that serves
   the host under another allowed name too; *refuseOpaqueTunnels* refuses these;
 - a secret under 8 bytes, which would occur by chance, and draws a warning;
+  white space may not count towards the 8 once the origin has respelt it;
 - guessing: the start of a secret must be held back, so a client whose guess an
   origin streams back can see how much of it is right.
 

@@ -1,7 +1,6 @@
 #include "policy/credentials/detours.hpp"
 
 #include <algorithm>
-#include <functional>
 #include <ranges>
 #include <tuple>
 #include <utility>
@@ -15,14 +14,19 @@ constexpr std::array<std::uint8_t, 256> table_of(bool (*holds_for)(char)) {
   return table;
 }
 
+// Among occurrences that are otherwise alike, so that the choice does not depend on how the text was split.
+bool has_better_breaks(const Occurrence& one, const Occurrence& other) {
+  return one.breaks.size() != other.breaks.size() ? one.breaks.size() < other.breaks.size() : one.breaks < other.breaks;
+}
+
 }  // namespace
 
 void Scan::consider(const Occurrence& match) {
-  // The rest only keeps the choice from depending on how the text was split.
   const auto rank = [](const Occurrence& each) {
     return std::tuple(each.start, SIZE_MAX - each.size, each.breaks.size(), each.entry);
   };
-  if (!best || rank(match) < rank(*best)) best = match;
+  if (!best || rank(match) < rank(*best) || (rank(match) == rank(*best) && has_better_breaks(match, *best)))
+    best = match;
 }
 
 // Every byte of a text comes here, so there is no branch to mispredict.
@@ -35,23 +39,31 @@ std::size_t Detours::idle_bytes(std::string_view text) const {
   });
 }
 
+// An entry that begins with white space takes no detour. It is found without that.
 void Detours::branch(Scan& scan, std::size_t at, Dictionary::State state) {
   const auto leave = [&](std::size_t depth) {
-    follow(scan, {.match = {.start = at - depth, .size = depth}, .state = state, .is_literal = true});
+    scan.pay(1);
+    if (is_white(scan.text[at - depth])) return;
+    step(scan, {.match = {.start = at - depth, .size = depth}, .state = state, .is_literal = true});
+    follow(scan);
   };
   for (; state != 0; state = dictionary_->fallback(state)) leave(dictionary_->depth(state));
-  if (begins_escape(scan.text[at])) leave(0);
+  leave(0);
 }
 
 void Detours::resume(Scan& scan) {
   earliest_start_ = SIZE_MAX;
-  for (Path& path : std::exchange(waiting_, {})) follow(scan, std::move(path));
+  std::vector<Path> paths = std::exchange(waiting_, {});
+  std::ranges::sort(paths, {}, [](const Path& path) { return path.match.start; });
+  for (Path& path : paths) {
+    if (!active_.empty() && active_.front().match.start != path.match.start) follow(scan);
+    add(std::move(path));
+  }
+  follow(scan);
 }
 
-// The shortest goes first, so that readings which come to the same place can be merged.
-void Detours::follow(Scan& scan, Path first) {
-  scan.pay(1);
-  step(scan, std::move(first));
+// They have one start. The shortest goes first, so that readings which come to the same place can be merged.
+void Detours::follow(Scan& scan) {
   while (!active_.empty() && !scan.is_overdrawn()) {
     scan.pay(active_.size());
     const auto shortest = std::ranges::min_element(active_, {}, [](const Path& path) { return path.match.size; });
@@ -75,7 +87,8 @@ void Detours::step(Scan& scan, Path path) {
   find_moves(path, {{rest.front()}, 1}, /*is_followed=*/!path.is_literal);
   if (moves_.empty()) return;
   for (const Move& move : moves_ | std::views::drop(1)) {
-    scan.pay(path.match.breaks.size());
+    constexpr std::size_t copied_in_a_step = 32;
+    scan.pay(path.match.breaks.size() / copied_in_a_step);
     make(scan, path, move);
   }
   make(scan, std::move(path), moves_.front());
@@ -85,13 +98,20 @@ void Detours::find_moves(const Path& path, const Unescaped& reading, bool is_fol
   if (reading.size == 0) return;
   Gap gap = path.gap;
   const bool fits_gap = gap.try_to_add(reading.plain.front());
-  if (fits_gap && path.state != 0 && dictionary_->goes_on_with(path.state, std::not_fn(is_white)))
-    moves_.push_back({path.state, reading.size, gap});
+  if (fits_gap && may_have_gap(path.state)) moves_.push_back({path.state, reading.size, gap});
   // An entry's own white space comes before a gap, or each way to share out a run of it would be a reading.
-  if (!is_followed || (fits_gap && !path.gap.empty())) return;
+  if (!is_followed || (fits_gap && (!path.gap.empty() || path.state == 0))) return;
   Dictionary::State state = path.state;
   const auto leads_on = [&](char byte) { return (state = dictionary_->child(state, byte)) != 0; };
   if (std::ranges::all_of(reading.plain, leads_on)) moves_.push_back({state, reading.size});
+}
+
+// An entry that is whole does not wait for white space that a longer one ends with.
+bool Detours::may_have_gap(Dictionary::State state) const {
+  const auto may_follow_gap = [&](char byte) {
+    return !is_white(byte) || (byte == '\n' && dictionary_->entry_at(state) == nullptr);
+  };
+  return state != 0 && dictionary_->goes_on_with(state, may_follow_gap);
 }
 
 void Detours::make(Scan& scan, Path path, const Move& move) {
@@ -105,16 +125,22 @@ void Detours::make(Scan& scan, Path path, const Move& move) {
   } else if (match.entry != nullptr && match.entry->from.size() == depth) {
     scan.consider(match);
   }
-  const auto is_twin = [&](const Path& other) {
-    return other.match.size == match.size && other.state == move.state && other.gap == move.gap;
-  };
-  if (dictionary_->goes_on(move.state) && std::ranges::none_of(active_, is_twin))
-    active_.push_back({std::move(match), move.state, move.gap});
+  if (dictionary_->goes_on(move.state)) add({std::move(match), move.state, move.gap});
 }
 
-std::size_t Detours::deepest() const {
+void Detours::add(Path path) {
+  const auto place = [](const Path& each) {
+    return std::tuple(each.match.size, each.state, each.gap, each.is_literal);
+  };
+  const auto twin = std::ranges::find(active_, place(path), place);
+  if (twin == active_.end()) return active_.push_back(std::move(path));
+  if (has_better_breaks(path.match, twin->match)) *twin = std::move(path);
+}
+
+std::size_t Detours::deepest(const Scan& scan) const {
   std::size_t depth = 0;
-  for (const Path& path : waiting_) depth = std::max(depth, dictionary_->depth(path.state));
+  for (const auto& [match, state, gap, is_literal] : waiting_)
+    depth = std::max(depth, dictionary_->depth(state) + (match.start + match.size < scan.text.size() ? 1 : 0));
   return depth;
 }
 

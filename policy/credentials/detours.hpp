@@ -17,6 +17,8 @@ struct Occurrence {
     std::size_t begin;
     std::size_t end;
     std::size_t depth;  // How much of the entry comes before it.
+
+    auto operator<=>(const Break&) const = default;
   };
 
   std::size_t start = 0;
@@ -55,7 +57,7 @@ class Detours {
 
   // Of those that wait for more text.
   [[nodiscard]] std::size_t earliest_start() const { return earliest_start_; }
-  [[nodiscard]] std::size_t deepest() const;
+  [[nodiscard]] std::size_t deepest(const Scan& scan) const;  // Part of an escape counts as one.
 
   void clear();
   void forget_text(std::size_t size);
@@ -74,10 +76,12 @@ class Detours {
     Gap gap;
   };
 
-  void follow(Scan& scan, Path first);
+  void follow(Scan& scan);
   void step(Scan& scan, Path path);
   void find_moves(const Path& path, const Unescaped& reading, bool is_followed);
+  [[nodiscard]] bool may_have_gap(Dictionary::State state) const;
   void make(Scan& scan, Path path, const Move& move);
+  void add(Path path);
 
   const Dictionary* dictionary_;
   std::vector<Move> moves_;

@@ -105,7 +105,6 @@ EscapeSize read_escape(std::string_view text, std::string& plain) {
   Gap gap;
   const auto* resumed = std::ranges::find_if_not(text.substr(head.size()), [&](char c) { return gap.try_to_add(c); });
   const std::string_view rest(resumed, text.end());
-  if (!gap.ends_line()) return unless_whole(rest.empty() ? Fit::so_far : Fit::no);
   const EscapeSize joined = read_unbroken_escape(std::string(head).append(rest.substr(0, longest_pair)), plain);
   return joined > 0 ? *joined + text.size() - head.size() - rest.size() : joined;
 }

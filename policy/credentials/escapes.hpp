@@ -17,11 +17,10 @@ constexpr std::size_t longest_escape = std::string_view("&#x00002B;").size();  /
 // for the line's end. An empty line is none: it ends an event.
 class Gap {
  public:
-  static constexpr std::size_t max_size = 64;
+  static constexpr std::size_t max_size = 255;
 
   [[nodiscard]] bool try_to_add(char c);
   [[nodiscard]] bool empty() const { return size_ == 0; }
-  [[nodiscard]] bool ends_line() const { return ends_line_; }
   bool operator==(const Gap&) const = default;
 
  private:
@@ -36,7 +35,7 @@ struct Unescaped {
 };
 
 // The front of `text` under one and under two layers of the escapes of JSON (`\/`, `\u00e9`), URLs (`%2F`) and HTML
-// (`&amp;`, `&#43;`). A line may end inside an escape. Nothing if more text must tell, which with `last` it cannot.
+// (`&amp;`, `&#43;`). An escape may hold a gap. Nothing if more text must tell, which with `last` it cannot.
 [[nodiscard]] std::optional<std::array<Unescaped, 2>> read_escapes(std::string_view text, bool last);
 
 }  // namespace srt

@@ -63,7 +63,7 @@ std::size_t Replacer::earliest_open() const {
 bool Replacer::holds_line() const {
   constexpr std::size_t most_let_go = 7;
   if (!detours_ || done_ == scan_.text.size() || scan_.best || !is_white(scan_.text.back())) return false;
-  const std::size_t begun = std::max(dictionary_->depth(state_), detours_->deepest());
+  const std::size_t begun = std::max(dictionary_->depth(state_), detours_->deepest(scan_));
   return begun <= std::min(most_let_go, dictionary_->shortest() / 3);
 }
 

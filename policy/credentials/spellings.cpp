@@ -26,13 +26,14 @@ std::string read_as_latin1(std::string_view text) {
   return result;
 }
 
-// What is left where an origin writes other white space for the secret's own.
-std::string without_gaps(std::string_view text) {
+// What is left of it where an origin writes other white space for its own. No gap holds an empty line, so one that
+// stays must be in the entry.
+std::string without_gaps(std::string_view text, bool keeps_empty_lines) {
   std::string result;
   Gap gap;
   for (const char c : text) {
     if (gap.try_to_add(c)) continue;
-    result += c;
+    if (!is_white(c) || (keeps_empty_lines && c == '\n')) result += c;
     gap = {};
   }
   return result;
@@ -52,7 +53,7 @@ std::set<std::string> text_spellings(std::string_view real) {
   std::string in_form(real);
   std::ranges::replace(in_form, ' ', '+');
   return {
-      std::string(trimmed(real)),  // As it is at the end of a header.
+      std::string(trimmed(real, " \t\r\n")),  // As it is at the end of a header.
       in_form,
       read_as_latin1(real),
       // An origin may undo what seem to be escapes of its own.
@@ -92,9 +93,13 @@ void add_spellings(std::vector<Dictionary::Entry>& entries, std::string_view rea
     if (from.size() >= shortest_hidden_secret && known.insert(from).second)
       entries.push_back({from, std::string(to), /*is_variant=*/true});
   };
-  add(without_gaps(real), sentinel);
+  const auto add_text = [&](const std::string& text) {
+    add(text, sentinel);
+    for (const bool keeps_empty_lines : {true, false}) add(without_gaps(text, keeps_empty_lines), sentinel);
+  };
+  add_text(std::string(real));
   if (real.size() > longest_respelt) return;
-  for (const std::string& spelling : text_spellings(real)) add(spelling, sentinel);
+  std::ranges::for_each(text_spellings(real), add_text);
   const std::vector<std::string> from = encodings_of(real);
   const std::vector<std::string> to = encodings_of(fitted(sentinel, real.size()));
   for (std::size_t at = 0; at < from.size(); ++at) add(from[at], to[at]);

@@ -228,6 +228,7 @@ Task<Disposition> Exchange::cut_response(Copied copied, Framing framing) {
   if (copied == Copied::sink_failed) co_return Disposition::drop;
   if (origin_.overflowed()) record_.finish(out_of_buffers());
   if (!origin_told_of_end_) record_.finish({Cause::bad_response, "the origin's response is incomplete or malformed"});
+  if (copied == Copied::source_ended) release_line();  // It may say what went wrong.
   const bool cut_shows = copied != Copied::source_broken && framing != Framing::until_close;
   if (cut_shows && !client_.is_stream()) co_return Disposition::close;
   co_await client_.drain(limits_.stall);
@@ -280,14 +281,19 @@ Task<Exchange::Copied> Exchange::copy_body(http::Channel& source, http::Channel&
   co_return sent ? Copied::whole : Copied::sink_failed;
 }
 
-// If none comes, the piece is empty, and brings out the line that is held.
+// If none comes, the line that is held goes on, and the piece is empty.
 Task<Exchange::Piece> Exchange::await_next_line() {
   for (Timer pause(loop_, pause_after_line); !pause.expired();) {
     co_await any_of(origin_.changed(), pause);
     if (const Piece piece = origin_.read_body(); !is_blocked(piece)) co_return piece;
   }
-  filter_.release_line();
+  release_line();
   co_return "";
+}
+
+void Exchange::release_line() {
+  if (!filter_.holds_line()) return;
+  if (const auto line = filter_.release_line()) queue_body(Direction::to_client, *line);
 }
 
 bool Exchange::queue_upload(std::string_view piece) {

@@ -68,6 +68,7 @@ class Exchange {
   Task<OrRefusal<std::string>> read_start_of_body(http::Head& response);
   [[nodiscard]] OrRefusal<Disposition> begin_response(http::Head& response, std::string_view start_of_body);
   Task<Piece> await_next_line();
+  void release_line();
   Task<Disposition> cut_response(Copied copied, http::Framing framing);
 
   // Either body.

@@ -107,9 +107,10 @@ bool ResponseFilter::holds_line() const {
   return for_body_.holds_line() || std::ranges::any_of(for_codings_, &StreamFilter::holds_line);
 }
 
-void ResponseFilter::release_line() {
+OrRefusal<std::string_view> ResponseFilter::release_line() {
   for_body_.release_line();
   for (const auto& filter : for_codings_) filter->release_line();
+  return pass_body({}, /*last=*/false);
 }
 
 OrRefusal<> ResponseFilter::apply(http::Head& response) {

@@ -32,8 +32,7 @@ class ResponseFilter {
   [[nodiscard]] OrRefusal<std::string_view> pass_body(std::string_view bytes, bool last);
   // Whether the end of a line waits, since its last letters might begin a wrapped secret.
   [[nodiscard]] bool holds_line() const;
-  // It comes out of the next pass_body().
-  void release_line();
+  [[nodiscard]] OrRefusal<std::string_view> release_line();
 
  private:
   [[nodiscard]] OrRefusal<> expect_part(http::Head& response);

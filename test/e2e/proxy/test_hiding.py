@@ -128,6 +128,16 @@ def test_a_line_that_ends_like_a_secret_by_chance_does_not_wait_for_the_next(end
             got += decoder.decompress(next(pieces)) if is_coded else next(pieces)
 
 
+def test_the_last_line_of_a_response_that_is_cut_arrives(ends):
+    (client, server), got = ends(), b""
+    server.send(response("Transfer-Encoding: chunked", body=None) + chunk(b"out of ram\n"))
+    server.close()
+    with pytest.raises((Cut, ConnectionResetError)):
+        for piece in client.body_pieces(client.read_response_head()):
+            got += piece
+    assert got == b"out of ram\n"
+
+
 def test_a_word_at_the_end_of_a_secret_is_no_secret(fetch, tmp_path):
     (tmp_path / "token").write_text("3f0a-password")
     assert fetch(response(body=b"reset-password password")).body == b"reset-password password"

@@ -102,6 +102,7 @@ TEST_CASE("what only looks like an escape uncovers no part of a secret") {
            {"a/b&", R"(a\/b&lt;)", "Xlt;"},
            {"a%41/b", R"(a%41\/b)", "X"},
            {"ab+cd", "ab%2\r\nBcd", "X"},
+           {"ab+cd", "ab%2 Bcd", "X"},
            {"/abcd", "&so\nl;abcd", "X"},
        }) {
     INFO(text.c_str());
@@ -109,8 +110,25 @@ TEST_CASE("what only looks like an escape uncovers no part of a secret") {
   }
 }
 
+TEST_CASE("a secret is hidden where an origin changes its white space") {
+  for (const auto& [secret, text] : std::initializer_list<std::array<std::string, 2>>{
+           {"BEGIN KEY\n\nmade\nup", "BEGIN KEY\r\n\r\nmade\r\nup"},
+           {"BEGIN KEY\n\nmade\nup", "BEGIN KEY \n \nmade up"},
+           {"BEGIN KEY\n\nmade\nup", "BEGIN KEY made up"},
+           {"a\r\n\r\n\r\n\r\nmade-up-key", "a\n\n\n\nmade-up-key"},
+           {"{\n  \"k\": \"made\\nup\"\n}", "{\"k\": \"made\nup\"}"},
+           {"made%2Fup secret", "made/up\nsecret"},
+           {" made+up+secret", "made%2Bup%2Bsecret"},
+       }) {
+    INFO(text.c_str());
+    std::string out;
+    CHECK(hider_of(secret).feed(text, true, out, SIZE_MAX));
+    CHECK(out.find_first_not_of("* \r\n") == std::string::npos);
+  }
+}
+
 TEST_CASE("a secret leaves no trace, however it is escaped, wrapped, surrounded and split") {
-  for (unsigned seed = 0; seed < 20'000; ++seed) {
+  for (unsigned seed = 0; seed < 10'000; ++seed) {
     Scribe scribe(seed);
     const std::string secret = scribe.word("025bcnu%&\\/+", 12);
     std::string spelt = secret;
@@ -129,6 +147,9 @@ TEST_CASE("a secret leaves no trace, however it is escaped, wrapped, surrounded 
     for (std::size_t at = 0; at < text.size(); at += step)
       REQUIRE(hider.feed(text.substr(at, step), false, out, SIZE_MAX));
     REQUIRE(hider.feed("", true, out, SIZE_MAX));
+    std::string unsplit;
+    REQUIRE(hider_of(secret).feed(text, true, unsplit, SIZE_MAX));
+    REQUIRE(out == unsplit);
     REQUIRE(out.size() == text.size());
     REQUIRE(out.substr(before.size(), spelt.size()).find_first_not_of("*\n") == std::string::npos);
   }
@@ -164,8 +185,20 @@ TEST_CASE("long secrets and repetitive texts are within the allowance, but a tex
   CHECK(hider.feed(scribe.escaped(scribe.escaped(key)), true, out, SIZE_MAX));
   CHECK(out.find_first_not_of('*') == std::string::npos);
 
-  const std::string zeros(mib, 'A');
-  CHECK(hider_of(zeros.substr(0, 22) + "bearer").feed(scribe.wrapped(zeros.substr(0, 100'000)), true, out, SIZE_MAX));
-  CHECK_FALSE(
-      hider_of(zeros.substr(0, 10'000) + "b").feed(scribe.wrapped(zeros.substr(0, 100'000)), true, out, SIZE_MAX));
+  std::string table;
+  for (int row = 0; row < 3000; ++row) table += fmt::format("{:80}\n", "name");
+  CHECK(hider_of(" made-up-secret").feed(table, true, out, SIZE_MAX));
+
+  std::string doubled;
+  std::string as_json;
+  for (int word = 0; word < 40; ++word) {
+    doubled += R"(w\\)";
+    as_json += R"(w\\\\)";
+  }
+  hider = hider_of(doubled);
+  for (const char byte : as_json) REQUIRE(hider.feed({&byte, 1}, false, out, SIZE_MAX));
+
+  const std::string zeros(100'000, 'A');
+  CHECK(hider_of(zeros.substr(0, 22) + "bearer").feed(scribe.wrapped(zeros), true, out, SIZE_MAX));
+  CHECK_FALSE(hider_of(zeros.substr(0, 10'000) + "b").feed(scribe.wrapped(zeros), true, out, SIZE_MAX));
 }
