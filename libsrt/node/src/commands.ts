@@ -1,5 +1,5 @@
 // From a call of wrapWithSandbox to the library's options, and how long the result stays good.
-import { accessSync, constants, statSync } from 'node:fs'
+import { accessSync, constants, existsSync, statSync } from 'node:fs'
 import { resolve } from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
 import type { Deciders } from './answers.js'
@@ -47,6 +47,7 @@ export function findShell(name: string): string {
 }
 
 function isProgram(path: string): boolean {
+  if (!existsSync(path)) return false // An exception for each place on PATH would cost more than the rest of a wrap.
   try {
     accessSync(path, constants.X_OK)
     return statSync(path).isFile()
