@@ -9,6 +9,7 @@
 #include "launcher/plan/entries.hpp"
 #include "launcher/plan/idle_entries.hpp"
 #include "launcher/plan/network_plan.hpp"
+#include "launcher/plan/proxy_plan.hpp"
 #include "launcher/plan/repository_access.hpp"
 #include "launcher/plan/routes.hpp"
 #include "launcher/plan/work_tree.hpp"
@@ -19,7 +20,7 @@ namespace {
 
 void warn_of_dead_allows(const Settings& settings, const Caller& caller) {
   if (caller.shared_proxy && caller.shared_proxy->lends_policy) return;  // Our lists decide nothing.
-  std::ranges::for_each(advise_on(settings), report_warning);
+  std::ranges::for_each(advise_on(settings, tls_under(caller.shared_proxy) == Tls::terminated), report_warning);
   std::ranges::for_each(advise_on_local_ports(settings.network), report_warning);
 }
 

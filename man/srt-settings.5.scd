@@ -128,7 +128,8 @@ draw a warning. The message says what to write.
   literal entry.
 
 An item of *unless* with neither *path* nor *when* is an error too, since it
-would spare every request. So is an entry of *stripResponseHeaders* that is not
+would spare every request. So are a range of addresses in a deny or ask rule,
+which would be read as a path, and an entry of *stripResponseHeaders* that is not
 the name of a header. A denied _path_ that is not literal stops the launch if it
 is absent, but exists in another Unicode normal form.
 

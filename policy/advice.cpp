@@ -111,7 +111,7 @@ void examine_workloads(const Settings& settings, std::vector<std::string>& advic
       find_dead_allows(workload.network, effective,
                        workload.template_name.empty() ? &top_denies : &template_denies.at(workload.template_name), key,
                        advice);
-      if (workloads == &settings.workloads) find_blind_rules(workload.network, effective, key, advice);
+      find_blind_rules(workload.network, effective, key, advice);
     }
   }
 }
@@ -145,13 +145,13 @@ void find_dead_matches(const Settings& settings, std::vector<std::string>& advic
 
 }  // namespace
 
-std::vector<std::string> advise_on(const Settings& settings) {
+std::vector<std::string> advise_on(const Settings& settings, bool has_tls_terminated) {
   std::vector<std::string> advice;
   if (settings.has_workloads) {
     examine_workloads(settings, advice);
   } else {
     find_dead_allows(settings.network, settings.network, nullptr, "network", advice);
-    find_blind_rules(settings.network, settings.network, "network", advice);
+    if (!has_tls_terminated) find_blind_rules(settings.network, settings.network, "network", advice);
   }
   find_dead_matches(settings, advice);
   return advice;

@@ -68,9 +68,8 @@ RuleTarget target(const Field& field) {
     field.error("could be the path of a file; give a host of one label with its port, as in db:443");
     return {};
   }
-  if (!rest.empty() && IpRange::parse(*text) && purpose_of(Allowed) == Purpose::restriction) {
-    field.warn("is a path on one address, and not a range; ranges go in deniedDomains");
-  }
+  if (!rest.empty() && IpRange::parse(*text) && purpose_of(Allowed) == Purpose::restriction)
+    field.error("would be a path on one address; put a range in deniedDomains, or give that address a port");
   report_dead_entry(field, purpose_of(Allowed), remedy_for_dead_request_path(rest));
   return {parse_host_pattern(field, host, Allowed, purpose_of(Allowed)), rest};
 }

@@ -62,6 +62,8 @@ def test_check_warns_of_an_allow_under_a_wider_deny(check, allow, deny, warned):
 def test_check_warns_of_a_rule_that_can_read_no_request(check, keys, warned):
     done = check({"network": {"allowedDomains": ["*.a.test"], **keys}})
     assert (done.returncode, "refuses its whole host" in done.stderr) == (0, warned)
+    in_template = check({"templates": [{"name": "t", "network": {"allowedDomains": ["*.a.test"], **keys}}]})
+    assert (in_template.returncode, "refuses its whole host" in in_template.stderr) == (0, warned)
 
 
 def test_check_refuses_two_listeners_on_one_address(check):

@@ -67,6 +67,13 @@ def test_a_launcher_can_terminate_what_the_operator_does_not(share, secure, root
     assert proxy.ok(script, network=allowing("a.test", tlsTerminate={}, denyRead=["a.test/ours"])) == "200 403\n"
 
 
+@pytest.mark.parametrize("operators, warned", [({}, True), ({"tlsTerminate": {}}, False)])
+def test_a_dry_run_knows_whether_the_proxy_reads_requests(share, operators, warned):
+    proxy = share("a.test", network=operators)
+    result = proxy.run("true", "--dry-run", network=allowing("a.test", denyWrite=["a.test"]))
+    assert (result.returncode, "refuses its whole host" in result.stderr) == (0, warned)
+
+
 def test_terminating_does_not_get_round_a_ban_on_tunnels(share, secure, roots):
     proxy = share("a.test", network={"refuseOpaqueTunnels": True}, flags=["--upstream-ca", roots])
     result = proxy.run(proxy.probe(*urls(secure, "a")), network=allowing("a.test", tlsTerminate={}))

@@ -90,6 +90,7 @@ TEST_CASE("a deny that can never match is an error") {
       {"network: {askWrite: ['*.a.com.']}", "between single dots"},
       {"network: {mitmProxy: {socketPath: a, domains: [a..com]}}", "between single dots"},
       {"network: {denyRead: ['a.com/search?q=x']}", "do not see the query"},
+      {"network: {denyWrite: [10.0.0.0/8]}", "put a range in deniedDomains"},
       {"network: {denyWrite: ['a.com/*?acl']}", "do not see the query"},
       {"network: {denyRead: ['a.com/page#top']}", "fragment"},
       {"network: {denyWrite: [{path: [a.com/x/../admin]}]}", "no dot segment"},
