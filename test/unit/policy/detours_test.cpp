@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <random>
+#include <utility>
 
 #include "base/text.hpp"
 #include "policy/credentials/spellings.hpp"
