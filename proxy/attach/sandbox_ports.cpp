@@ -69,7 +69,7 @@ void SandboxPorts::open(control::SocketUse use, Fd socket, const std::shared_ptr
   set_option(socket.get(), IPPROTO_TCP, TCP_NODELAY, 1);
   const Endpoint place = bound_endpoint(socket.get()).value_or(Endpoint());
   const Acceptor::Options options{.speaks_http = use.role == Role::http || use.role == Role::socks,
-                                  .keeps_reserve = false,
+                                  .uses_reserve = false,
                                   .launchers_share = share};
   acceptors_.emplace_back(
       loop_, std::move(socket), recorder_.metrics(),

@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <sys/socket.h>
 
+#include "proxy/io/reserve.hpp"
 #include "proxy/io/socket_address.hpp"
 #include "proxy/io/spare_threads.hpp"
 
@@ -12,6 +13,7 @@ namespace {
 
 constexpr std::size_t max_batch = 16;
 constexpr Duration pause_after_failure = 100ms;
+constexpr Duration between_unasked_looks = 1s;
 
 }  // namespace
 
@@ -48,6 +50,7 @@ Acceptor::~Acceptor() {
 void Acceptor::stop() {
   is_stopping_ = true;
   listener_.changed().notify();
+  pause_.notify();
 }
 
 Task<> Acceptor::stopped() {
@@ -61,18 +64,20 @@ Task<> stop_all(std::list<Acceptor>& acceptors) {
 }
 
 Task<> Acceptor::run() {
+  if (options_.uses_reserve) Reserve::of_process().keep();
   const auto pause = [this] {  // It needs no memory, whose lack may be the failure.
     pause_.start(pause_after_failure);
     return next(pause_);
   };
   for (std::size_t last_batches = SOMAXCONN / max_batch; last_batches > 0 && !listener_.hung_up();) {
-    if (options_.keeps_reserve && !reserve_) reserve_.reset(::open("/dev/null", O_RDONLY | O_CLOEXEC));
-    while (!listener_.readable() && !is_stopping_) co_await next(listener_.changed());
+    if (options_.looks_unasked) unasked_look_.start(between_unasked_looks);
+    while (!listener_.readable() && !is_stopping_ && !unasked_look_.expired())
+      co_await any_of(listener_.changed(), unasked_look_);
     listener_.read_blocked();
     const bool is_last = is_stopping_;
     int error = ENOMEM;
     try {
-      Batch batch = options_.launchers_share ? Batch() : accept_some(listener_.fd(), sets_reset_);
+      Batch batch = options_.launchers_share ? Batch() : accept_here();
       if (options_.launchers_share) batch = co_await accept_on_spare_thread();
       error = deliver(std::move(batch));
     } catch (const std::bad_alloc&) {
@@ -108,6 +113,11 @@ Acceptor::Batch Acceptor::accept_some(int listener, bool sets_reset, bool may_bl
   return batch;
 }
 
+Acceptor::Batch Acceptor::accept_here() const {
+  const auto accept = [this] { return accept_some(listener_.fd(), sets_reset_); };
+  return options_.uses_reserve ? Reserve::of_process().without_it(accept) : accept();
+}
+
 Task<Acceptor::Batch> Acceptor::accept_on_spare_thread() {
   if (pollfd waiting{listener_.fd(), POLLIN}; ::poll(&waiting, 1, 0) == 0) co_return Batch{.error = EAGAIN};
   Fd copy(::fcntl(listener_.fd(), F_DUPFD_CLOEXEC, 0));
@@ -124,11 +134,14 @@ int Acceptor::deliver(Batch batch) {
   for (Accepted& connection : batch.connections) {
     if (!take_(connection)) shed(std::move(connection));
   }
-  if ((batch.error != EMFILE && batch.error != ENFILE) || !reserve_) return batch.error;
-  reserve_.reset();
-  Batch unserved = accept_some(listener_.fd(), sets_reset_);
-  for (Accepted& connection : unserved.connections) shed(std::move(connection));
-  return unserved.connections.empty() ? unserved.error : 0;
+  if ((batch.error != EMFILE && batch.error != ENFILE) || !options_.uses_reserve) return batch.error;
+  int error = 0;
+  Reserve::of_process().lend_to([&] {
+    Batch unserved = accept_some(listener_.fd(), sets_reset_);
+    if (unserved.connections.empty()) error = unserved.error;
+    for (Accepted& connection : unserved.connections) shed(std::move(connection));
+  });
+  return error;
 }
 
 void Acceptor::shed(Accepted connection) {

@@ -28,8 +28,10 @@ class Acceptor {
   using Taker = std::function<bool(Accepted& connection)>;  // False if there is no room.
   struct Options {
     bool speaks_http = true;
-    bool keeps_reserve = true;  // A descriptor, so that a client can be told when they have run out.
-    bool takes_turns = false;   // With other workers, so that those that are idle get as many as each other.
+    bool uses_reserve = true;
+    bool takes_turns = false;  // With other workers, so that those that are idle get as many as each other.
+    // Now and then, since a connection wakes only one, and in an upgrade that may be a process that cannot take it.
+    bool looks_unasked = false;
     // For a listener that someone else holds too, and can make every call on wait.
     std::shared_ptr<void> launchers_share;
   };
@@ -51,6 +53,7 @@ class Acceptor {
 
   Task<> run();
   [[nodiscard]] static Batch accept_some(int listener, bool sets_reset, bool may_block = false);
+  [[nodiscard]] Batch accept_here() const;
   Task<Batch> accept_on_spare_thread();
   [[nodiscard]] int deliver(Batch batch);
   [[nodiscard]] bool has_had_its_turn();
@@ -65,10 +68,10 @@ class Acceptor {
   // With which every Socket starts. Some listeners hand it on.
   bool sets_reset_ = options_.launchers_share || !resets_on_close(listener_.fd());
   bool is_stopping_ = false;
-  Fd reserve_;
   Duration last_took_at_{};
   std::size_t taken_in_turn_ = 0;
   Timer pause_{loop_};
+  Timer unasked_look_{loop_};
   Event stopped_;
   Job<> runner_{loop_, run(), &stopped_};
 };

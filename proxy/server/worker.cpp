@@ -10,7 +10,7 @@ Task<> in_background(Task<T> task, [[maybe_unused]] Quota::Slot place) {
 
 }  // namespace
 
-void Worker::accept(const Entrance& entrance, bool takes_turns) {
+void Worker::accept(const Entrance& entrance, Acceptor::Options options) {
   const auto take = [this, describe = entrance.describe](Accepted& connection) {
     std::optional<Arrival> arrival = Arrival::admit(connection, configuration_, recorder_);
     if (!arrival) return false;
@@ -18,8 +18,8 @@ void Worker::accept(const Entrance& entrance, bool takes_turns) {
     sessions_.serve(std::move(*arrival));
     return true;
   };
-  const Acceptor::Options options{.speaks_http = entrance.kind == Entrance::Kind::proxy, .takes_turns = takes_turns};
-  acceptors_[entrance.kind].emplace_back(loop_, entrance.socket, recorder_.metrics(), take, options);
+  options.speaks_http = entrance.kind == Entrance::Kind::proxy;
+  acceptors_[entrance.kind].emplace_back(loop_, entrance.socket, recorder_.metrics(), take, std::move(options));
 }
 
 void Worker::stop_accepting(Entrance::Kind kind, Quota::Slot place) {

@@ -34,7 +34,7 @@ class Worker {
  public:
   Worker(Loop& loop, WorkerSetup setup) : loop_(loop), setup_(std::move(setup)) {}
 
-  void accept(const Entrance& entrance, bool takes_turns);
+  void accept(const Entrance& entrance, Acceptor::Options options);
   // In the background, and keeps `place` until it has.
   void stop_accepting(Entrance::Kind kind, Quota::Slot place);
   // Both serve a launcher and all its command's connections. The first does so in the background.

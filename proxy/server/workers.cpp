@@ -44,11 +44,9 @@ Result<std::unique_ptr<Workers>> Workers::start(Loop& loop, const WorkerSetup& s
 }
 
 void Workers::accept(const Entrance& entrance) {
-  const auto work = [entrance, takes_turns = !threads_.empty()](Worker& worker) noexcept {
-    worker.accept(entrance, takes_turns);
-  };
-  for (const auto& thread : threads_) thread->post(work);
-  work(local_);
+  for (const auto& thread : threads_)
+    thread->post([entrance](Worker& worker) noexcept { worker.accept(entrance, {.takes_turns = true}); });
+  local_.accept(entrance, {.takes_turns = !threads_.empty(), .looks_unasked = true});
 }
 
 Task<> Workers::stop_accepting(Entrance::Kind kind) {

@@ -8,7 +8,7 @@ import time
 import pytest
 
 from support.bystander import assert_echoes
-from support.clients import Client
+from support.clients import Client, is_accepting
 from support.programs import SOURCE
 from support.waiting import wait_until
 from support.wire import chunk, request, response
@@ -91,8 +91,7 @@ def test_a_drain_stops_accepting_and_lets_open_work_finish(appliance, listener):
     assert proxy.scrape("/readyz").status == 200
     proxy.process.send_signal(signal.SIGTERM)
     wait_until(lambda: proxy.scrape("/readyz").status == 503)
-    with pytest.raises(ConnectionRefusedError):
-        proxy.client()
+    wait_until(lambda: not is_accepting(proxy.address))
     time.sleep(1.5)  # Past the default.
     server.send(response(body=b"late"))
     answer = client.read_response()

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import select
 import signal
 import socket
 import time
@@ -9,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from support.clients import Client
+from support.clients import Client, is_accepting
 from support.programs import SRT_PROXY, run
 from support.waiting import wait_until
 from support.wire import request, response
@@ -36,14 +37,6 @@ def assert_serves_every_protocol(address, origin):
         assert socks.socks(origin.host, origin.port) == 0
         for tunnel in connect, socks:
             assert tunnel.get("/", "Host: origin.test").body == origin.GREETING
-
-
-def is_accepting(address):
-    try:
-        Client(address).close()
-    except (ConnectionRefusedError, ConnectionResetError):
-        return False
-    return True
 
 
 @pytest.mark.parametrize("workers", [1, 3])
@@ -162,6 +155,16 @@ def test_every_worker_watches_the_listener_and_takes_its_turn(start_proxy, origi
 
     wait_until(lambda: len(sizes_of_epoll_sets()) == 3)
     wait_until(one_more_evens_them_out)
+
+
+def test_a_client_is_served_although_another_process_was_woken_for_it(start_proxy, origin, background):
+    with socket.create_server(("127.0.0.1", 0)) as listening, select.epoll() as first_in_line:
+        fd = listening.fileno()
+        first_in_line.register(fd, select.EPOLLIN | select.EPOLLEXCLUSIVE)
+        background(first_in_line.poll, 10)
+        proxy = start_proxy("--listen-fd", fd, allow=ALLOW, listen=[], pass_fds=[fd])
+        time.sleep(0.1)
+        assert proxy.client(listening.getsockname()).get(origin.url()).status == 200
 
 
 def test_several_workers_serve_many_clients_and_count_as_one(start_proxy, origin, background):

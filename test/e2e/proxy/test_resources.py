@@ -3,6 +3,7 @@
 import contextlib
 import re
 import resource
+import time
 from pathlib import Path
 
 import pytest
@@ -66,7 +67,16 @@ def test_clients_over_the_cap_are_shed_until_there_is_room(start_proxy, echo, wo
     assert_echoes(proxy.tunnel(echo.host, echo.port))
 
 
-@pytest.mark.parametrize("workers", [1, 2])
+def test_a_listener_takes_no_descriptor_of_each_workers(start_proxy):
+    def descriptors(listeners):
+        proxy = start_proxy(allow=ALLOW, workers=8, listen=["127.0.0.1:0"] * listeners)
+        time.sleep(0.2)
+        return proxy.descriptors()
+
+    assert descriptors(5) - descriptors(1) < 8
+
+
+@pytest.mark.parametrize("workers", [1, 4])
 def test_running_out_of_descriptors_neither_spins_nor_lasts(start_proxy, echo, workers):
     proxy = start_proxy(allow=ALLOW, workers=workers)
     tunnel = proxy.tunnel(echo.host, echo.port)
@@ -76,7 +86,7 @@ def test_running_out_of_descriptors_neither_spins_nor_lasts(start_proxy, echo, w
     crowd = [proxy.client() for _ in range(50)] + [proxy.client(proxy.metrics_address)]
     assert_rests(proxy, tunnel)
     assert_echoes(tunnel)
-    wait_until(lambda: sum(not client.is_quiet() for client in crowd[:50]) >= 40)
+    wait_until(lambda: sum(not client.is_quiet() for client in crowd[:50]) >= 45)
     answers = [client.read_to_any_end()[:12] for client in crowd[:50] if not client.is_quiet()]
     assert set(answers) == {b"HTTP/1.1 503"}
 

@@ -60,3 +60,11 @@ class Client(Connection):
         assert self.socks_greet(methods) in methods
         self.send(socks_request(host, port, command))
         return self.read_socks_reply()
+
+
+def is_accepting(address):
+    try:
+        Client(address).close()
+    except (ConnectionRefusedError, ConnectionResetError):
+        return False
+    return True
