@@ -560,9 +560,10 @@ as in a range or a message of gRPC, the sentinel is cut or padded with \*.
 Spellings
 	A secret is found as it is, and under one or two layers of the escapes of
 	JSON, URLs and HTML. One of up to 32 KiB is also found in base64 of either
-	alphabet, in hexadecimal and, if it is ASCII, in UTF-16. Up to 255 blanks
-	and one line break may stand anywhere in it, and its own white space may
-	have changed. The end of a line that could begin a secret waits for the next.
+	alphabet, in hexadecimal and, if it is ASCII, in UTF-16. White space may
+	stand anywhere in it, up to 255 characters at a time, with no empty line in its
+	first 16. Its own may have changed, unless it was encoded afterwards. The end
+	of a line that could begin a secret waits for the next.
 
 Compression
 	The origin is asked for *Accept-Encoding: identity*. A body that still comes

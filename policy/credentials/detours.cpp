@@ -8,6 +8,8 @@
 namespace srt {
 namespace {
 
+constexpr std::size_t no_longer_chance = 16;  // Bytes of an entry, or blanks in a row.
+
 constexpr std::array<std::uint8_t, 256> table_of(bool (*holds_for)(char)) {
   std::array<std::uint8_t, 256> table{};
   for (std::size_t byte = 0; byte < table.size(); ++byte) table[byte] = holds_for(static_cast<char>(byte)) ? 1 : 0;
@@ -82,6 +84,9 @@ void Detours::step(Scan& scan, Path path) {
     return waiting_.push_back(std::move(path));
   }
 
+  const auto overtakes = [&](const Unescaped& escape) { return is_overtaken(scan, path, escape); };
+  if (std::ranges::any_of(*escapes, overtakes)) return;
+
   moves_.clear();
   for (const Unescaped& escape : *escapes) find_moves(path, escape, /*is_followed=*/true);
   find_moves(path, {{rest.front()}, 1}, /*is_followed=*/!path.is_literal);
@@ -94,10 +99,19 @@ void Detours::step(Scan& scan, Path path) {
   make(scan, std::move(path), moves_.front());
 }
 
+// In a long run of `%20`, each `0` may begin an entry, and to follow them all would cost the square of its length.
+bool Detours::is_overtaken(const Scan& scan, const Path& path, const Unescaped& escape) {
+  const Occurrence& match = path.match;
+  if (path.gap.size() < no_longer_chance || escape.size == 0 || !is_white(escape.plain.front())) return false;
+  const std::string_view text = std::string_view(scan.text).substr(match.start);
+  return match.breaks.size() == 1 &&
+         text.substr(match.size, escape.size).ends_with(text.substr(0, match.breaks[0].begin));
+}
+
 void Detours::find_moves(const Path& path, const Unescaped& reading, bool is_followed) {
   if (reading.size == 0) return;
   Gap gap = path.gap;
-  const bool fits_gap = gap.try_to_add(reading.plain.front());
+  const bool fits_gap = gap.try_to_add(reading.plain.front(), dictionary_->depth(path.state) >= no_longer_chance);
   if (fits_gap && may_have_gap(path.state)) moves_.push_back({path.state, reading.size, gap});
   // An entry's own white space comes before a gap, or each way to share out a run of it would be a reading.
   if (!is_followed || (fits_gap && (!path.gap.empty() || path.state == 0))) return;

@@ -78,6 +78,7 @@ class Detours {
 
   void follow(Scan& scan);
   void step(Scan& scan, Path path);
+  [[nodiscard]] static bool is_overtaken(const Scan& scan, const Path& path, const Unescaped& escape);
   void find_moves(const Path& path, const Unescaped& reading, bool is_followed);
   [[nodiscard]] bool may_have_gap(Dictionary::State state) const;
   void make(Scan& scan, Path path, const Move& move);

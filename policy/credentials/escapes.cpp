@@ -124,8 +124,9 @@ EscapeSize read_inner_escape(std::string_view text, Unescaped first, bool last, 
 
 }  // namespace
 
-bool Gap::try_to_add(char c) {
-  if (size_ == max_size || !is_white(c) || (c == '\n' && std::exchange(ends_line_, true))) return false;
+bool Gap::try_to_add(char c, bool may_hold_empty_line) {
+  if (size_ == max_size || !is_white(c)) return false;
+  if (c == '\n' && std::exchange(ends_line_, true) && !may_hold_empty_line) return false;
   ++size_;
   return true;
 }

@@ -14,12 +14,13 @@ constexpr std::size_t longest_escape = std::string_view("&#x00002B;").size();  /
 [[nodiscard]] constexpr bool is_white(char c) { return c == ' ' || c == '\t' || c == '\r' || c == '\n'; }
 
 // White space that may stand inside a word, since mail, PEM and some APIs wrap a long one, and others then put a blank
-// for the line's end. An empty line is none: it ends an event.
+// for the line's end. An empty line is none unless we say so, since it also ends an event.
 class Gap {
  public:
   static constexpr std::size_t max_size = 255;
 
-  [[nodiscard]] bool try_to_add(char c);
+  [[nodiscard]] bool try_to_add(char c, bool may_hold_empty_line = false);
+  [[nodiscard]] std::size_t size() const { return size_; }
   [[nodiscard]] bool empty() const { return size_ == 0; }
   bool operator==(const Gap&) const = default;
 

@@ -39,6 +39,8 @@ std::string without_gaps(std::string_view text, bool keeps_empty_lines) {
   return result;
 }
 
+std::string_view without_margins(std::string_view text) { return trimmed(text, " \t\r\n"); }
+
 std::string unescaped(std::string_view text) {
   std::string result;
   while (!text.empty()) {
@@ -52,9 +54,12 @@ std::string unescaped(std::string_view text) {
 std::set<std::string> text_spellings(std::string_view real) {
   std::string in_form(real);
   std::ranges::replace(in_form, ' ', '+');
+  std::string flattened_in_form(real);
+  std::ranges::replace_if(flattened_in_form, is_white, '+');
   return {
-      std::string(trimmed(real, " \t\r\n")),  // As it is at the end of a header.
+      std::string(without_margins(real)),  // As it is at the end of a header.
       in_form,
+      flattened_in_form,
       read_as_latin1(real),
       // An origin may undo what seem to be escapes of its own.
       percent_decoded(real),
@@ -100,9 +105,12 @@ void add_spellings(std::vector<Dictionary::Entry>& entries, std::string_view rea
   add_text(std::string(real));
   if (real.size() > longest_respelt) return;
   std::ranges::for_each(text_spellings(real), add_text);
-  const std::vector<std::string> from = encodings_of(real);
-  const std::vector<std::string> to = encodings_of(fitted(sentinel, real.size()));
-  for (std::size_t at = 0; at < from.size(); ++at) add(from[at], to[at]);
+  for (const std::string_view text : std::set{real, without_margins(real)}) {
+    if (text.size() < shortest_hidden_secret) continue;
+    const std::vector<std::string> from = encodings_of(text);
+    const std::vector<std::string> to = encodings_of(fitted(sentinel, text.size()));
+    for (std::size_t at = 0; at < from.size(); ++at) add(from[at], to[at]);
+  }
 }
 
 void add_spellings(std::vector<Dictionary::Entry>& entries, std::string_view real) {

@@ -106,7 +106,8 @@ TEST_CASE("what only looks like an escape uncovers no part of a secret") {
            {"ab+cd", "ab%2 Bcd", "X"},
            {"/abcd", "&so\nl;abcd", "X"},
        }) {
-    INFO(text.c_str());
+    const std::string& spelling = text;  // A binding cannot be captured.
+    INFO(spelling);
     require_for_any_split({{secret, "X"}}, text, want);
   }
 }
@@ -119,13 +120,22 @@ TEST_CASE("a secret is hidden where an origin changes its white space") {
            {"a\r\n\r\n\r\n\r\nmade-up-key", "a\n\n\n\nmade-up-key"},
            {"{\n  \"k\": \"made\\nup\"\n}", "{\"k\": \"made\nup\"}"},
            {"made%2Fup secret", "made/up\nsecret"},
+           {"made-up-key: abc def g\nf g", "made-up-key:\n  abc def g\n\n  f g"},
+           {"made\tup key", "made+up+key"},
            {" made+up+secret", "made%2Bup%2Bsecret"},
        }) {
-    INFO(text.c_str());
+    const std::string& spelling = text;  // A binding cannot be captured.
+    INFO(spelling);
     std::string out;
     CHECK(hider_of(secret).feed(text, true, out, SIZE_MAX));
     CHECK(out.find_first_not_of("* \r\n") == std::string::npos);
   }
+}
+
+TEST_CASE("a secret is hidden where an origin has trimmed it and then encoded it") {
+  std::string out;
+  CHECK(hider_of("made-up-key\n").feed("6d6164652d75702d6b6579", true, out, SIZE_MAX));
+  CHECK(out == "2a2a2a2a2a2a2a2a2a2a2a");
 }
 
 TEST_CASE("a secret leaves no trace, however it is escaped, wrapped, surrounded and split") {
@@ -189,6 +199,15 @@ TEST_CASE("long secrets and repetitive texts are within the allowance, but a tex
   std::string table;
   for (int row = 0; row < 3000; ++row) table += fmt::format("{:80}\n", "name");
   CHECK(hider_of(" made-up-secret").feed(table, true, out, SIZE_MAX));
+
+  for (const auto& [blank, secret] :
+       {std::pair("%20", "0made-up-key"), {"\\t", "token-made-up"}, {"%2520", "20made-up"}}) {
+    std::string blanks;
+    for (int count = 0; count < 100'000; ++count) blanks += blank;
+    out.clear();
+    CHECK(hider_of(secret).feed(blanks, true, out, SIZE_MAX));
+    CHECK(out == blanks);
+  }
 
   std::string doubled;
   std::string as_json;
