@@ -9,6 +9,7 @@ namespace srt {
 namespace {
 
 constexpr std::size_t no_longer_chance = 16;  // Bytes of an entry, or blanks in a row.
+constexpr std::size_t bytes_in_a_step = 32;   // To read so many, or to copy as many breaks, costs about as much.
 
 constexpr std::array<std::uint8_t, 256> table_of(bool (*holds_for)(char)) {
   std::array<std::uint8_t, 256> table{};
@@ -77,7 +78,8 @@ void Detours::follow(Scan& scan) {
 
 void Detours::step(Scan& scan, Path path) {
   const std::string_view rest = std::string_view(scan.text).substr(path.match.start + path.match.size);
-  const auto escapes = rest.empty() ? std::nullopt : read_escapes(rest, scan.is_whole);
+  const auto [escapes, bytes_read] = rest.empty() ? Escapes() : read_escapes(rest, scan.is_whole);
+  scan.pay(bytes_read / bytes_in_a_step);
   if (!escapes) {
     if (scan.is_whole) return;
     earliest_start_ = std::min(earliest_start_, path.match.start);
@@ -92,8 +94,7 @@ void Detours::step(Scan& scan, Path path) {
   find_moves(path, {{rest.front()}, 1}, /*is_followed=*/!path.is_literal);
   if (moves_.empty()) return;
   for (const Move& move : moves_ | std::views::drop(1)) {
-    constexpr std::size_t copied_in_a_step = 32;
-    scan.pay(path.match.breaks.size() / copied_in_a_step);
+    scan.pay(path.match.breaks.size() / bytes_in_a_step);
     make(scan, path, move);
   }
   make(scan, std::move(path), moves_.front());

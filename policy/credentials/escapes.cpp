@@ -110,13 +110,21 @@ EscapeSize read_escape(std::string_view text, std::string& plain) {
 }
 
 // The escape that begins with `first`, once a layer has been taken off `text`.
-EscapeSize read_inner_escape(std::string_view text, Unescaped first, bool last, std::string& plain) {
+EscapeSize read_inner_escape(std::string_view text, Unescaped first, bool last, std::string& plain,
+                             std::size_t& bytes_read) {
   auto [once, size] = std::move(first);
   while (size < text.size()) {
-    const EscapeSize outer = begins_escape(text[size]) ? read_escape(text.substr(size), once) : 0;
+    const std::string_view rest = text.substr(size);
+    const EscapeSize outer = begins_escape(rest.front()) ? read_escape(rest, once) : 0;
     if (!outer && !last) break;
-    if (outer.value_or(0) == 0) once += text[size];
-    size += std::max<std::size_t>(outer.value_or(0), 1);
+    std::size_t taken = outer.value_or(0);
+    if (taken == 0) {
+      const auto* word = std::ranges::find_if_not(rest.substr(0, Gap::max_size), is_white);
+      taken = std::max<std::size_t>(word - rest.begin(), 1);
+      once += rest.substr(0, taken);
+    }
+    size += taken;
+    bytes_read += taken + once.size();
     if (const EscapeSize inner = read_escape(once, plain)) return *inner == 0 ? 0 : size;
   }
   return std::nullopt;
@@ -131,19 +139,19 @@ bool Gap::try_to_add(char c, bool may_hold_empty_line) {
   return true;
 }
 
-std::optional<std::array<Unescaped, 2>> read_escapes(std::string_view text, bool last) {
-  std::array<Unescaped, 2> readings;
-  if (!begins_escape(text.front())) return readings;
-  auto& [once, twice] = readings;
+Escapes read_escapes(std::string_view text, bool last) {
+  Escapes escapes{.readings = std::array<Unescaped, 2>()};
+  if (!begins_escape(text.front())) return escapes;
+  auto& [once, twice] = *escapes.readings;
   const EscapeSize outer = read_escape(text, once.plain);
-  if (!outer && !last) return std::nullopt;
+  if (!outer && !last) return {};
   once.size = outer.value_or(0);
-  if (once.size > 0 && !begins_escape(once.plain.front())) return readings;
-  const EscapeSize inner =
-      read_inner_escape(text, once.size > 0 ? once : Unescaped{{text.front()}, 1}, last, twice.plain);
-  if (!inner && !last) return std::nullopt;
+  if (once.size > 0 && !begins_escape(once.plain.front())) return escapes;
+  const Unescaped first = once.size > 0 ? once : Unescaped{{text.front()}, 1};
+  const EscapeSize inner = read_inner_escape(text, first, last, twice.plain, escapes.bytes_read);
   twice.size = inner.value_or(0);
-  return readings;
+  if (!inner && !last) escapes.readings.reset();
+  return escapes;
 }
 
 }  // namespace srt

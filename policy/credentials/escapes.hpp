@@ -35,8 +35,13 @@ struct Unescaped {
   std::size_t size = 0;  // Of its spelling. 0 if the text cannot be read in this way.
 };
 
+struct Escapes {
+  std::optional<std::array<Unescaped, 2>> readings;  // Nothing if more text must tell, which with `last` it cannot.
+  std::size_t bytes_read = 0;                        // In all, for the second layer.
+};
+
 // The front of `text` under one and under two layers of the escapes of JSON (`\/`, `\u00e9`), URLs (`%2F`) and HTML
-// (`&amp;`, `&#43;`). An escape may hold a gap. Nothing if more text must tell, which with `last` it cannot.
-[[nodiscard]] std::optional<std::array<Unescaped, 2>> read_escapes(std::string_view text, bool last);
+// (`&amp;`, `&#43;`). An escape may hold a gap.
+[[nodiscard]] Escapes read_escapes(std::string_view text, bool last);
 
 }  // namespace srt

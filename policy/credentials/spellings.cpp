@@ -44,7 +44,7 @@ std::string_view without_margins(std::string_view text) { return trimmed(text, "
 std::string unescaped(std::string_view text) {
   std::string result;
   while (!text.empty()) {
-    const Unescaped escape = read_escapes(text, /*last=*/true).value_or(std::array<Unescaped, 2>()).front();
+    const Unescaped escape = read_escapes(text, /*last=*/true).readings.value_or(std::array<Unescaped, 2>()).front();
     result += escape.size > 0 ? escape.plain : text.substr(0, 1);
     text.remove_prefix(std::max<std::size_t>(escape.size, 1));
   }

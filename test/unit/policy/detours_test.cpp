@@ -197,8 +197,10 @@ TEST_CASE("long secrets and repetitive texts are within the allowance, but a tex
   CHECK(out.find_first_not_of('*') == std::string::npos);
 
   std::string table;
-  for (int row = 0; row < 3000; ++row) table += fmt::format("{:80}\n", "name");
+  for (int row = 0; row < 3000; ++row) table += fmt::format("{:80}{:250}\n", "name", "50%");
   CHECK(hider_of(" made-up-secret").feed(table, true, out, SIZE_MAX));
+  hider = hider_of("0made-up-secret");
+  for (const char byte : table.substr(0, 100'000)) REQUIRE(hider.feed({&byte, 1}, false, out, SIZE_MAX));
 
   for (const auto& [blank, secret] :
        {std::pair("%20", "0made-up-key"), {"\\t", "token-made-up"}, {"%2520", "20made-up"}}) {
@@ -221,4 +223,13 @@ TEST_CASE("long secrets and repetitive texts are within the allowance, but a tex
   const std::string zeros(100'000, 'A');
   CHECK(hider_of(zeros.substr(0, 22) + "bearer").feed(scribe.wrapped(zeros), true, out, SIZE_MAX));
   CHECK_FALSE(hider_of(zeros.substr(0, 10'000) + "b").feed(scribe.wrapped(zeros), true, out, SIZE_MAX));
+}
+
+TEST_CASE("an escape that is long to read costs each entry that has come to it") {
+  const std::string run(8000, 'A');
+  std::string text = run + '%';
+  for (int count = 0; count < 200; ++count) text += "&#32;";
+  std::string out;
+  CHECK(hider_of("made-up-secret").feed(text, true, out, SIZE_MAX));
+  CHECK_FALSE(hider_of(run + 'b').feed(text, true, out, SIZE_MAX));
 }
