@@ -132,7 +132,7 @@ Result<std::shared_ptr<Workload>> workload_to_explain(WorkloadSettings& settings
   Workload::Parts parts{std::make_shared<Account>(settings.name), std::make_shared<MetricGroup>()};
   if (settings.decider) {
     parts.decider = std::make_shared<Decider>(Dialect::for_decider(*settings.decider));
-    parts.decider->session = std::make_shared<Decider::Session>();
+    parts.decider->session.store(std::make_shared<Decider::Session>());
   }
   return std::make_shared<Workload>(std::make_shared<NetworkPolicy>(std::move(settings.network), std::move(*parents)),
                                     std::move(parts));

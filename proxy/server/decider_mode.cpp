@@ -138,7 +138,7 @@ Task<Result<>> DeciderMode::await_hello(Settings& settings) {
     settings.network.denied_domains = std::move(hello->denied);
     settings.network.closes_private_ranges = true;
   }
-  decider_->session = session;
+  decider_->session.store(session);
   co_return Result<>();
 }
 

@@ -94,8 +94,8 @@ Task<std::string> Deciders::run_once(Kept& kept) {
   Result<decider::Hello> hello = co_await race(loop_, link->hello(), std::move(too_late));
   if (!hello) co_return hello.error().message;
   if (const auto decider = kept.decider.lock()) {
-    decider->session = std::make_shared<Decider::Session>(
-        HostLists(std::move(hello->allowed), std::move(hello->denied)), hello->wants_identity, link);
+    decider->session.store(std::make_shared<Decider::Session>(
+        HostLists(std::move(hello->allowed), std::move(hello->denied)), hello->wants_identity, link));
   }
   if (!kept.first_try) log_.say("the decider {} is back", name_of(kept.settings));
   set_down(kept, false);

@@ -194,7 +194,7 @@ Result<std::shared_ptr<certs::Authority>> Compiler::authority_for(
   const auto load = [&] { return certs::Authority::from_settings(*settings); };
   if (is_generated) {
     auto generated = lasting_->authorities.get("", load);
-    if (generated) lasting_->generated_authority = *generated;
+    if (generated) lasting_->generated_authority.store(*generated);
     return generated;
   }
   return authorities_.get(*settings->ca_cert_path + '\0' + *settings->ca_key_path,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "policy/settings/settings.hpp"
+#include "proxy/io/latest.hpp"
 #include "proxy/tenancy/directory.hpp"
 
 namespace srt {
@@ -68,7 +69,7 @@ class Compiler {
     Interned<KeyFile> key_files;
     Interned<Decider> deciders;
     Interned<MetricGroup> groups;
-    std::atomic<std::shared_ptr<certs::Authority>> generated_authority;
+    Latest<certs::Authority> generated_authority;
   };
 
   Compiler(Settings settings, Surroundings surroundings, const Limits& limits, bool has_one_workload);

@@ -1,10 +1,10 @@
 #pragma once
 
-#include <atomic>
 #include <memory>
 
 #include "policy/host_lists.hpp"
 #include "policy/settings/appliance.hpp"
+#include "proxy/io/latest.hpp"
 #include "proxy/tenancy/dialect.hpp"
 
 namespace srt {
@@ -21,9 +21,9 @@ struct Decider {
   };
 
   Dialect dialect;
-  DeciderSettings settings;                             // Unless it is the command line's.
-  std::atomic<std::shared_ptr<const Session>> session;  // Null while it is down.
-  bool is_kept_running = false;                         // The main loop's.
+  DeciderSettings settings;       // Unless it is the command line's.
+  Latest<const Session> session;  // Null while it is down.
+  bool is_kept_running = false;   // The main loop's.
 };
 
 }  // namespace srt

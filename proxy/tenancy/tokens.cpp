@@ -24,7 +24,7 @@ Result<bool> KeyFile::read(bool insists) {
     return insists || fault_ != earlier_fault ? fail("{}", fault_) : Result<bool>(news());
   }
   has_changed_ = keys() != nullptr;
-  keys_ = std::make_shared<certs::KeySet>(std::move(*parsed));
+  keys_.store(std::make_shared<certs::KeySet>(std::move(*parsed)));
   text_ = std::move(*text);
   return news();
 }

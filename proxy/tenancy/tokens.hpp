@@ -1,6 +1,7 @@
 #pragma once
 
 #include "certs/key_set.hpp"
+#include "proxy/io/latest.hpp"
 #include "proxy/tenancy/interned.hpp"
 #include "proxy/tenancy/workload.hpp"
 
@@ -21,7 +22,7 @@ class KeyFile {
 
  private:
   const std::string path_;
-  std::atomic<std::shared_ptr<const certs::KeySet>> keys_;
+  Latest<const certs::KeySet> keys_;
   std::mutex mutex_;  // For all that follows.
   std::string text_;  // Of those keys.
   std::string fault_;

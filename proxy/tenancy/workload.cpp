@@ -26,7 +26,7 @@ Account::Account(std::string workload, std::string of_subject)
     : id(++accounts_opened), name(std::move(workload)), subject(std::move(of_subject)) {}
 
 NameTable& Account::name_table() {
-  if (!names.load()) names = std::make_shared<NameTable>();
+  if (!names.load()) names.store(std::make_shared<NameTable>());
   return *names.load();
 }
 

@@ -7,6 +7,7 @@
 #include "policy/network_policy.hpp"
 #include "proxy/credentials/origin_certificates.hpp"
 #include "proxy/credentials/vault.hpp"
+#include "proxy/io/latest.hpp"
 #include "proxy/io/quota.hpp"
 #include "proxy/io/rate_limit.hpp"
 #include "proxy/tenancy/budget.hpp"
@@ -50,7 +51,7 @@ struct Account {
   RateLimit new_connections, lookups, refused_lookups;
   Budget budget;
   std::atomic<bool> out_of_tunnels = false;
-  std::atomic<std::shared_ptr<NameTable>> names;  // From its first lookup at the gateway on.
+  Latest<NameTable> names;  // From its first lookup at the gateway on.
 };
 
 // The clients that one policy governs. Safe to use from any thread.
@@ -78,7 +79,7 @@ class Workload {
   [[nodiscard]] bool still_has(const NetworkPolicy& policy) const { return latest_ == &policy; }  // It only reads.
   void set_policy(std::shared_ptr<const NetworkPolicy> next) {
     const NetworkPolicy* latest = next.get();
-    policy_ = std::move(next);
+    policy_.store(std::move(next));
     latest_ = latest;
   }
   void update(NetworkSettings next) { set_policy(policy()->updated(std::move(next))); }
@@ -103,7 +104,7 @@ class Workload {
 
  private:
   std::atomic<const NetworkPolicy*> latest_;
-  std::atomic<std::shared_ptr<const NetworkPolicy>> policy_;
+  Latest<const NetworkPolicy> policy_;
   const Parts parts_;
 };
 

@@ -98,9 +98,10 @@ inline std::shared_ptr<const Configuration> configuration_of(
   REQUIRE_MESSAGE(loaded, loaded.error().message);
   std::vector<std::string> warnings;
   Surroundings surroundings{.defaults = Limits::for_descriptors(1024, 1), .has_admin_api = true};
-  if (of_decider)
-    surroundings.decider =
-        std::make_shared<Decider>(*of_decider, DeciderSettings(), std::make_shared<const Decider::Session>());
+  if (of_decider) {
+    surroundings.decider = std::make_shared<Decider>(*of_decider);
+    surroundings.decider->session.store(std::make_shared<const Decider::Session>());
+  }
   return Configuration::build(loaded->settings, surroundings, previous.get(), warnings).value();
 }
 
