@@ -575,7 +575,8 @@ Compression
 
 Ranges
 	The origin is asked for a wider range, which is cut back once it has been
-	read. A request for several ranges gets the whole. A compressed body can be
+	read. That finds a secret whose spelling is up to 10 times its length.
+	A request for several ranges gets the whole. A compressed body can be
 	read only from its start, so any later range of it gets 502. So does a range
 	under an AWS signature that the proxy does not make again.
 

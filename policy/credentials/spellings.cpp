@@ -26,8 +26,8 @@ std::string read_as_latin1(std::string_view text) {
   return result;
 }
 
-// What is left of it where an origin writes other white space for its own. No gap holds an empty line, so one that
-// stays must be in the entry.
+// What is left of it where an origin writes other white space for its own. Near its start no gap holds an empty line,
+// so one that stays there must be in the entry.
 std::string without_gaps(std::string_view text, bool keeps_empty_lines) {
   std::string result;
   Gap gap;
