@@ -22,7 +22,7 @@
 #include "launcher/linux/process.hpp"
 #include "launcher/linux/report.hpp"
 #include "launcher/linux/sandbox/network.hpp"
-#include "launcher/linux/sandbox/seccomp.hpp"
+#include "launcher/linux/sandbox/refusals.hpp"
 #include "launcher/linux/view/mount.hpp"
 
 namespace srt::launcher {
@@ -86,9 +86,9 @@ Result<> try_transparency() {
 }
 
 Result<> try_filter() {
-  auto program = compile_refusals({});
-  if (!program) return failure_of(program);
-  if (!drop_privileges() || !apply_refusals(*program)) return fail_errno("cannot install the seccomp filter");
+  auto filter = compile_filter(refusals({}));
+  if (!filter) return failure_of(filter);
+  if (!drop_privileges() || !apply_filter(*filter)) return fail_errno("cannot install the seccomp filter");
   return {};
 }
 

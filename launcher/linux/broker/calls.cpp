@@ -2,14 +2,10 @@
 
 #include <linux/fs.h>
 #include <seccomp.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
-#include <bit>
-#include <cerrno>
-#include <map>
 
 namespace srt::launcher {
 namespace {
@@ -122,90 +118,25 @@ constexpr auto call_kinds = [] {
 }();
 // clang-format on
 
-// setxattrat, removexattrat and file_setattr are so new that every program can do without them, and a call that is
-// newer than the last we know might change files too.
-constexpr std::array<std::uint32_t, 3> unbrokered_calls{463, 466, 469};
-constexpr std::uint32_t last_known_call = 471;
-
-// Keeps a signal from interrupting a call that the broker has received. It came with Linux 5.19, and libseccomp cannot
-// ask for it, which is why the filter is written out here.
-constexpr unsigned wait_killable = 1U << 5;
-
-constexpr sock_filter notify = BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_USER_NOTIF);
-constexpr sock_filter let_pass = BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW);
-constexpr sock_filter no_such_call = BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | ENOSYS);
-
-constexpr sock_filter load_argument(int index) {
-  constexpr std::size_t low_half = std::endian::native == std::endian::big ? 4 : 0;
-  return BPF_STMT(BPF_LD | BPF_W | BPF_ABS, static_cast<std::uint32_t>(offsetof(seccomp_data, args) +
-                                                                       (index * sizeof(std::uint64_t)) + low_half));
-}
-
-using Steps = std::vector<sock_filter>;
-
-Steps steps_for(const CallKind& kind, Notifications wanted) {
-  const auto if_any_of = [&](std::uint32_t bits) -> Steps {
-    return {load_argument(kind.argument), BPF_JUMP(BPF_JMP | BPF_JSET | BPF_K, bits, 0, 1), notify, let_pass};
+void add_notifications(std::vector<CallRule>& rules, const CallKind& kind, Notifications wanted) {
+  const auto notify = [&](std::optional<ArgumentTest> when) {
+    rules.push_back({kind.number, SECCOMP_RET_USER_NOTIF, when});
   };
   switch (kind.condition) {
-    case Condition::always: return {notify};
-    case Condition::opens_to_write: return if_any_of(O_ACCMODE | O_CREAT | O_TRUNC);
-    case Condition::asks_to_write: return wanted.is_brokered ? if_any_of(W_OK) : Steps{let_pass};
-    case Condition::may_bind_path: return {wanted.binds ? notify : let_pass};
+    case Condition::always: notify({}); break;
+    case Condition::opens_to_write: notify(argument_has_any_of(kind.argument, O_ACCMODE | O_CREAT | O_TRUNC)); break;
+    case Condition::asks_to_write:
+      if (wanted.is_brokered) notify(argument_has_any_of(kind.argument, W_OK));
+      break;
+    case Condition::may_bind_path:
+      if (wanted.binds) notify({});
+      break;
     case Condition::sets_flags:
-      return {load_argument(kind.argument), BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, FS_IOC_SETFLAGS, 1, 0),
-              BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, FS_IOC_FSSETXATTR, 0, 1), notify, let_pass};
+      notify(argument_is(kind.argument, FS_IOC_SETFLAGS));
+      notify(argument_is(kind.argument, FS_IOC_FSSETXATTR));
+      break;
   }
-  return {notify};
 }
-
-// The calls from this number up to the next range's.
-struct CallRange {
-  std::uint32_t first;
-  Steps steps;
-};
-
-std::vector<CallRange> ranges_for(Notifications wanted) {
-  std::map<std::uint32_t, Steps> starts{{0, {let_pass}}};
-  const auto add = [&](std::uint32_t number, Steps steps) {
-    starts[number] = std::move(steps);
-    starts.try_emplace(number + 1, Steps{let_pass});
-  };
-  for (const CallKind& kind : call_kinds) {
-    if (kind.number >= 0) add(kind.number, steps_for(kind, wanted));
-  }
-  if (wanted.is_brokered) {
-    for (const std::uint32_t number : unbrokered_calls) add(number, {no_such_call});
-    starts[last_known_call + 1] = {no_such_call};
-  }
-  std::vector<CallRange> ranges;
-  const auto is_same = [](sock_filter one, sock_filter other) { return one.code == other.code && one.k == other.k; };
-  for (auto& [first, steps] : starts) {
-    if (ranges.empty() || !std::ranges::equal(ranges.back().steps, steps, is_same))
-      ranges.push_back({first, std::move(steps)});
-  }
-  return ranges;
-}
-
-// The kernel tries a new filter on every call number, so a list in the place of this tree would cost each launch 0.3
-// ms.
-void append_search(Steps& program, std::span<const CallRange> ranges) {
-  if (ranges.size() == 1) {
-    std::ranges::copy(ranges.front().steps, std::back_inserter(program));
-    return;
-  }
-  const std::size_t half = ranges.size() / 2;
-  const std::size_t jump = program.size();
-  program.push_back(BPF_JUMP(BPF_JMP | BPF_JGE | BPF_K, ranges[half].first, 0, 0));
-  append_search(program, ranges.first(half));
-  program[jump].jt = static_cast<std::uint8_t>(program.size() - jump - 1);
-  append_search(program, ranges.subspan(half));
-}
-
-// A jump is a byte. Each call adds at most two ranges, with their jumps, and half of the ranges lie on either side.
-static_assert(2 * (call_kinds.size() + unbrokered_calls.size() + 1) +
-                  4 * (call_kinds.size() - std::ranges::count(call_kinds, Condition::always, &CallKind::condition)) <=
-              UINT8_MAX);
 
 }  // namespace
 
@@ -214,24 +145,10 @@ Call decode_call(const seccomp_data& data) {
   return kind != call_kinds.end() ? Call{kind->name, kind->decode(Arguments(data))} : Call();
 }
 
-std::vector<sock_filter> compile_notifications(Notifications wanted) {
-  Steps program{BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, arch)),
-                BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, seccomp_arch_native(), 1, 0),
-                BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
-                BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr))};
-  append_search(program, ranges_for(wanted));
-  return program;
-}
-
-// A kernel that lacks wait_killable is too old for the broker to make calls, and can still have them reported.
-int apply_notifications(std::span<sock_filter> program) {
-  const sock_fprog filter{static_cast<unsigned short>(program.size()), program.data()};
-  const auto install = [&](unsigned flags) {
-    return static_cast<int>(
-        syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_NEW_LISTENER | flags, &filter));
-  };
-  const int listener = install(wait_killable);
-  return listener < 0 && errno == EINVAL ? install(0) : listener;
+std::vector<CallRule> notifications(Notifications wanted) {
+  std::vector<CallRule> rules;
+  for (const CallKind& kind : call_kinds) add_notifications(rules, kind, wanted);
+  return rules;
 }
 
 }  // namespace srt::launcher

@@ -1,16 +1,16 @@
 #pragma once
 
 #include <fcntl.h>
-#include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <sys/types.h>
 
 #include <cstdint>
 #include <optional>
-#include <span>
 #include <string_view>
 #include <variant>
 #include <vector>
+
+#include "launcher/linux/call_filter.hpp"
 
 // The system calls that change files, and the filter that sends them to the broker.
 namespace srt::launcher {
@@ -124,8 +124,6 @@ struct Notifications {
   bool is_brokered;  // Otherwise the calls are only to be reported.
 };
 
-[[nodiscard]] std::vector<sock_filter> compile_notifications(Notifications wanted);
-// Installs it in this process, and allocates nothing. Returns the listener, or -1 with errno set.
-[[nodiscard]] int apply_notifications(std::span<sock_filter> program);
+[[nodiscard]] std::vector<CallRule> notifications(Notifications wanted);
 
 }  // namespace srt::launcher

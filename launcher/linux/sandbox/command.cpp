@@ -9,7 +9,7 @@
 #include "launcher/linux/privileges.hpp"
 #include "launcher/linux/process.hpp"
 #include "launcher/linux/report.hpp"
-#include "launcher/linux/sandbox/seccomp.hpp"
+#include "launcher/linux/sandbox/refusals.hpp"
 #include "launcher/plan/environment.hpp"
 
 namespace srt::launcher {
@@ -85,17 +85,18 @@ bool Command::find_program() {
   return program.has_value();
 }
 
-Result<> Command::compile_filters() {
+Result<> Command::prepare_filter() {
   const Plan& plan = sandbox_.plan;
   const SyscallExceptions allowed{.unix_sockets = plan.any_unix_socket || sandbox_.landlock.unix_sockets,
                                   .namespaces = plan.nested_user_namespaces,
                                   .signal_own_group = sandbox_.landlock.signals || !sandbox_.shares_process_group,
                                   .bypass_broker = !plan.files.is_brokered};
-  auto refusals = compile_refusals(allowed);
-  if (!refusals) return failure_of(refusals);
-  refusals_ = std::move(*refusals);
-  if (!broker_) return {};
-  notifications_ = compile_notifications({.binds = allowed.unix_sockets, .is_brokered = plan.files.is_brokered});
+  std::vector<CallRule> rules = refusals(allowed);
+  const Notifications wanted{.binds = allowed.unix_sockets, .is_brokered = plan.files.is_brokered};
+  if (broker_) std::ranges::copy(notifications(wanted), std::back_inserter(rules));
+  auto filter = compile_filter(std::move(rules));
+  if (!filter) return failure_of(filter);
+  filter_ = std::move(*filter);
   return {};
 }
 
@@ -117,12 +118,13 @@ const char* Command::confine() noexcept {
   if (!drop_privileges()) return "drop privileges";
   if (!apply_landlock(ruleset_)) return "apply Landlock";
   if (broker_) {
-    const int listener = apply_notifications(notifications_);
+    const int listener = apply_filter_with_listener(filter_);
     if (listener < 0) return "install the broker's seccomp filter";
     if (!broker_.send(Message::Type::listener, 0, {}, std::array{listener, mount_namespace_.get()}))
       return "reach the broker";
+  } else if (!apply_filter(filter_)) {
+    return "install the seccomp filter";
   }
-  if (!apply_refusals(refusals_)) return "install the seccomp filter";
   setrlimit(RLIMIT_NOFILE, &descriptors_);
   sigprocmask(SIG_SETMASK, &sandbox_.callers_signal_mask, nullptr);
   return nullptr;

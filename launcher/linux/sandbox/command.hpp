@@ -1,8 +1,8 @@
 #pragma once
 
-#include <linux/filter.h>
 #include <sys/resource.h>
 
+#include "launcher/linux/call_filter.hpp"
 #include "launcher/linux/sandbox/sandbox.hpp"
 
 namespace srt::launcher {
@@ -21,7 +21,7 @@ class Command {
   Command(const Sandbox& sandbox, const Channel& broker, const rlimit& descriptors)
       : sandbox_(sandbox), broker_(broker), descriptors_(descriptors) {}
 
-  [[nodiscard]] Result<> compile_filters();  // Call it first. It does not need the sandbox to be ready.
+  [[nodiscard]] Result<> prepare_filter();  // Call it first. It does not need the sandbox to be ready.
   [[nodiscard]] OrFailure<Started> start(bool has_transparent_network);
 
  private:
@@ -36,7 +36,7 @@ class Command {
   std::vector<std::string> words_, environment_;
   std::string program_;
   Fd ruleset_, mount_namespace_;
-  std::vector<sock_filter> refusals_, notifications_;
+  CallFilter filter_;
   // The child's answer.
   const char* failed_step_ = nullptr;
   int error_ = 0;

@@ -104,14 +104,14 @@ class Init {
     return during(Stage::other, std::move(started));
   }
 
-  // The network and the filters take almost as long as the mounts.
+  // The network takes almost as long as the mounts.
   OrFailure<> build_in_parallel(Command& command) {
     OrFailure<> has_network;
     OrFailure<> has_files;
     {
       const SideJob network([&] {
         has_network = hand_over_sockets();
-        if (has_network) has_network = during(Stage::confinement, command.compile_filters());
+        if (has_network) has_network = during(Stage::confinement, command.prepare_filter());
       });
       has_files = set_up_files();
     }

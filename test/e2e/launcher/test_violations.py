@@ -1,6 +1,7 @@
 """--violations and --annotate tell what the sandbox refused."""
 
 import datetime
+import errno
 import json
 import os
 import re
@@ -163,8 +164,11 @@ def test_an_unusable_destination_stops_the_launch(box, path):
 
 @pytest.mark.parametrize("rules", [{"allowWrite": []}, {"broker": False}], ids=["no rule needs it", "turned off"])
 def test_no_call_goes_to_the_broker_unless_a_rule_or_a_report_needs_it(box, rules):
-    def filters(*flags):
-        status = box.execute(box.argv(*flags, "grep", "Seccomp_filters", "/proc/self/status", **rules)).stdout
-        return int(status.split()[1])
-
-    assert filters("--annotate") == filters() + 1
+    """A process can have only one listener, so it asks for one with a filter that lets everything pass."""
+    source = """import ctypes, platform, struct
+allow = ctypes.create_string_buffer(struct.pack("HBBI", 6, 0, 0, 0x7fff0000))
+libc, seccomp = ctypes.CDLL(None, use_errno=True), {"x86_64": 317, "aarch64": 277}[platform.machine()]
+libc.syscall(seccomp, 1, 8, struct.pack("HP", 1, ctypes.addressof(allow)))
+print(ctypes.get_errno())"""
+    answers = [box.execute(box.argv(*flags, "python3", "-c", source, **rules)).stdout for flags in ([], ["--annotate"])]
+    assert answers == ["0\n", f"{errno.EBUSY}\n"]

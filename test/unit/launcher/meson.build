@@ -1,6 +1,7 @@
 unit_tests += {
   'launcher': {
     'sources': files(
+      'call_filter_test.cpp',
       'certificates_test.cpp',
       'credentials_test.cpp',
       'environment_test.cpp',
@@ -13,6 +14,6 @@ unit_tests += {
       'proxy_plan_test.cpp',
       'updates_test.cpp',
     ),
-    'dependencies': launcher,
+    'dependencies': launcher_linux,
   },
 }

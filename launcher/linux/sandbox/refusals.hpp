@@ -1,11 +1,8 @@
 #pragma once
 
-#include <linux/filter.h>
-
-#include <span>
 #include <vector>
 
-#include "base/error.hpp"
+#include "launcher/linux/call_filter.hpp"
 
 namespace srt::launcher {
 
@@ -17,8 +14,6 @@ struct SyscallExceptions {
   bool bypass_broker = true;  // Calls that would change files unseen by the broker, or that it would undermine.
 };
 
-[[nodiscard]] Result<std::vector<sock_filter>> compile_refusals(const SyscallExceptions& allowed);
-// Allocates nothing. False, with errno set, on failure.
-[[nodiscard]] bool apply_refusals(std::span<sock_filter> program);
+[[nodiscard]] std::vector<CallRule> refusals(const SyscallExceptions& allowed);
 
 }  // namespace srt::launcher
