@@ -245,7 +245,9 @@ One that git tracks stays closed.
 
 Inside the writable trees, and for patterns, a new or replaced file is hidden
 within 50 ms, or 2 seconds where the file system sends no events, as with NFS
-and FUSE.
+and FUSE. A directory of scratch space, and one that is granted there or in a
+hidden tree, can stay in place when the host moves it. The sandbox is then ended,
+if a deny names something there or a pattern could match it.
 
 ## Scratch space
 
@@ -365,7 +367,9 @@ they stay until a later launch.
 With *allowNestedUserNamespaces*, a hostile command can rename or replace
 anything in a writable tree, whatever guards it: a denied path, a protected
 name, a directory that *--dry-run* lists as pinned. What lies outside those
-trees stays read-only.
+trees stays read-only, apart from the command's own control group: it can mount
+that anew, and change the files that its user owns there. To refuse cgroup
+namespaces would stop *bwrap --unshare-all*.
 
 So the launch is refused if the settings file in use, *srt-launch*, *srt-proxy*
 or a *--guard-file* lies in a writable tree, or is reached through a link in

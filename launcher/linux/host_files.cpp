@@ -24,7 +24,7 @@ Kind kind_of(unsigned char type) {
 
 // False if the directory could not be read to its end.
 bool visit_entries(int directory, const auto& visit) {
-  alignas(dirent64) std::array<char, 32 * kib> buffer;
+  alignas(dirent64) std::array<char, 12 * kib> buffer;
   for (;;) {
     const ssize_t size = getdents64(directory, buffer.data(), buffer.size());
     if (size <= 0) return size == 0;
@@ -98,6 +98,12 @@ std::optional<std::vector<RawEntry>> read_directory(int directory) {
   const auto add = [&](std::string_view name, unsigned char type) { entries.push_back({std::string(name), type}); };
   if (!visit_entries(directory, add)) return std::nullopt;
   return entries;
+}
+
+// Its count of links would not tell on overlayfs.
+bool is_removed(const Fd& directory) {
+  const Fd listing = open_without_links(directory.get(), ".", O_RDONLY | O_DIRECTORY);
+  return (!listing || !read_directory(listing.get())) && is_gone(errno);
 }
 
 }  // namespace srt::launcher

@@ -39,4 +39,6 @@ struct RawEntry {
 // The rest of an open directory, less the dots.
 [[nodiscard]] std::optional<std::vector<RawEntry>> read_directory(int directory);
 
+[[nodiscard]] bool is_removed(const Fd& directory);
+
 }  // namespace srt::launcher

@@ -24,8 +24,15 @@ bool FilePlan::is_made_up(std::string_view directory) const {
   return region.is_mirror ? is_mirror(directory) : region.is_made_up() && !region.is_overlay();
 }
 
-bool FilePlan::differs_from_host() const {
-  return !mirrors.empty() || std::ranges::any_of(regions, &Region::is_overlay);
+bool FilePlan::starts_empty(const std::string& scratch) const {
+  return rules.access(parent_of(scratch)) == Access::hidden && !rules.has(scratch, Purpose::allow_read);
+}
+
+// A mirror follows the host for its other entries, but not for scratch space.
+bool FilePlan::is_island(const Region& region) const {
+  const Region& around = region_of(parent_of(region.path));
+  if (!region.is_directory || !around.is_made_up()) return false;
+  return region.is_overlay() ? !starts_empty(region.path) : !region.is_made_up() && !around.is_mirror;
 }
 
 bool FilePlan::is_write_guard(const Region& region) const {

@@ -67,8 +67,11 @@ struct FilePlan {
   [[nodiscard]] bool is_mirror(std::string_view directory) const;
   [[nodiscard]] bool is_made_up(std::string_view directory) const;
 
-  // Whether the sandbox can have something else than the host at a path that is not hidden.
-  [[nodiscard]] bool differs_from_host() const;
+  // Scratch space reopens nothing that a read deny hides.
+  [[nodiscard]] bool starts_empty(const std::string& scratch) const;
+
+  // Whether it shows a directory of the host's amid others of our making. It stays in place if the host moves it.
+  [[nodiscard]] bool is_island(const Region& region) const;
 
   // Whether the region denies writes in a writable one. It then needs a stand-in if the host removes it.
   [[nodiscard]] bool is_write_guard(const Region& region) const;

@@ -33,7 +33,20 @@ Result<> unless_out_of_reach(std::string_view what, const std::string& path) {
   return fail_errno("cannot {} {}", what, path);
 }
 
+// The watch goes by the host's paths, and hears no more of a directory that stays in the sandbox after a move.
+std::unexpected<Error> lost_sight_of(const std::string& directory) {
+  return fail("the host moved {}, in which paths are denied", directory);
+}
+
 }  // namespace
+
+void Covers::note_islands() {
+  const Purposes needs_watch = plan_.is_brokered ? read_denies : restrictions;
+  for (const Region& region : plan_.regions) {
+    if (plan_.is_island(region) && has_rule_below(region.path, needs_watch))
+      islands_.emplace(region.path, host_.open(region.path, O_PATH | O_DIRECTORY));
+  }
+}
 
 Result<> Covers::start(std::span<const ReplacedFile> replaced) {
   replaced_ = replaced;
@@ -41,6 +54,9 @@ Result<> Covers::start(std::span<const ReplacedFile> replaced) {
 }
 
 Result<> Covers::update(const PathSet& changed) {
+  for (const std::string& directory : watch_.take_moved()) {
+    if (stays_in_overlay(directory) && has_rule_below(directory, read_denies)) return lost_sight_of(directory);
+  }
   if (std::ranges::any_of(changed, [&](const std::string& path) { return on_the_way_.contains(path); })) {
     if (auto covered = cover_named(); !covered) return covered;
   }
@@ -62,12 +78,7 @@ Result<> Covers::cover_named() {
     const Resolved resolved = resolve(files, path);
     return resolved.exists() ? hide(resolved.path, purpose) : Result<>();
   };
-  for (const Region& region : plan_.regions) {
-    if (!region.is_overlay() || plan_.is_made_up(parent_of(region.path))) continue;
-    std::ignore = resolve(files, region.path);
-    if (!is_mount_root(AT_FDCWD, region.path))
-      return fail("the host removed or replaced {}, which is scratch space", region.path);
-  }
+  if (auto checked = check_regions(files); !checked) return checked;
   for (const Denial& denial : plan_.book.denials) {
     if (!has_any(read_denies, denial.purpose)) continue;
     if (!denial.pattern.empty()) {
@@ -89,6 +100,34 @@ Result<> Covers::cover_named() {
     if (auto replaced = replace(file); !replaced) return replaced;
   }
   return {};
+}
+
+Result<> Covers::check_regions(const Files& watched) const {
+  for (const Region& region : plan_.regions) {
+    if (!region.is_overlay() || plan_.is_made_up(parent_of(region.path))) continue;
+    std::ignore = resolve(watched, region.path);
+    if (!is_mount_root(AT_FDCWD, region.path))
+      return fail("the host removed or replaced {}, which is scratch space", region.path);
+  }
+  for (const auto& [path, island] : islands_) {
+    std::ignore = resolve(watched, path);
+    const auto on_host = host_.status(path);
+    const auto shown = island ? status_at(island.get(), "") : std::nullopt;
+    if (shown && (!on_host || FileId(*on_host) != FileId(*shown)) && !is_removed(island)) return lost_sight_of(path);
+  }
+  return {};
+}
+
+bool Covers::has_rule_below(const std::string& directory, Purposes purposes) const {
+  const Standing standing = plan_.rules.standing_of(directory);
+  return ((standing.below | standing.pending) & purposes) != 0;
+}
+
+// An overlay keeps showing a directory that has once been looked up in it.
+bool Covers::stays_in_overlay(const std::string& directory) const {
+  const Region& region = plan_.region_of(directory);
+  if (!region.is_overlay() || region.path == directory || plan_.starts_empty(region.path)) return false;
+  return open_without_links(AT_FDCWD, directory, O_PATH | O_DIRECTORY) || !is_gone(errno);
 }
 
 void Covers::add(Search::Visit visit, bool is_urgent) {

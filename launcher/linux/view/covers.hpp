@@ -17,6 +17,7 @@ class Covers {
   Covers(const FilePlan& plan, const HostFiles& host, Scaffold& scaffold, DirectoryWatch& watch)
       : plan_(plan), host_(host), scaffold_(scaffold), watch_(watch), search_(host) {}
 
+  void note_islands();  // Before they are mounted, so that no move falls between.
   // The view must be this process's root by now.
   [[nodiscard]] Result<> start(std::span<const ReplacedFile> replaced);
   [[nodiscard]] Result<> update(const PathSet& changed);
@@ -26,6 +27,9 @@ class Covers {
 
  private:
   [[nodiscard]] Result<> cover_named();
+  [[nodiscard]] Result<> check_regions(const Files& watched) const;
+  [[nodiscard]] bool has_rule_below(const std::string& directory, Purposes purposes) const;
+  [[nodiscard]] bool stays_in_overlay(const std::string& directory) const;
   void add(Search::Visit visit, bool is_urgent);
   [[nodiscard]] Result<> look_into(const std::string& directory, bool is_urgent);
   [[nodiscard]] Result<> hide(const std::string& path, Purpose purpose);
@@ -37,7 +41,8 @@ class Covers {
   DirectoryWatch& watch_;
   std::span<const ReplacedFile> replaced_;
   std::size_t replacements_made_ = 0;
-  PathSet on_the_way_;  // The directories that cover_named() depends on.
+  std::map<std::string, Fd> islands_;  // Those in which a rule needs the watch.
+  PathSet on_the_way_;                 // The directories that cover_named() depends on.
 
   Search search_;
   std::set<std::pair<const Denial*, std::string>> started_;

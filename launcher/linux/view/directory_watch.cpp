@@ -147,10 +147,12 @@ bool DirectoryWatch::is_replaced(const Entries::value_type& entry) const {
 void DirectoryWatch::follow(const std::string& path, PathSet& changed) {
   const auto entry = entries_.find(path);
   if (entry == entries_.end()) return;
-  if (!is_replaced(*entry)) {
-    if (entry->second.directory) ask_for_signal(entry->second.directory);
-  } else if (!start(path, entry->second)) {
-    forget(entry);
+  const Fd& directory = entry->second.directory;
+  if (is_replaced(*entry)) {
+    if (!directory || !is_removed(directory)) moved_.insert(path);
+    if (!start(path, entry->second)) forget(entry);
+  } else if (directory) {
+    ask_for_signal(directory);
   }
   const auto past = [&](const std::string& tree) {
     return entries_.lower_bound(tree + std::numeric_limits<char>::min());

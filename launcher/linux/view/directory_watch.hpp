@@ -6,6 +6,7 @@
 #include <chrono>
 #include <csignal>
 #include <map>
+#include <utility>
 
 #include "launcher/linux/descriptors.hpp"
 #include "launcher/linux/host_files.hpp"
@@ -34,6 +35,8 @@ class DirectoryWatch {
   [[nodiscard]] pollfd interest() const;
   [[nodiscard]] int timeout_ms() const;
   [[nodiscard]] PathSet take();
+  // Those among the changed ones that have left their paths and may still exist.
+  [[nodiscard]] PathSet take_moved() { return std::exchange(moved_, {}); }
   // Call it once the changes have been dealt with. A busy directory then takes only a share of the time.
   void rest();
 
@@ -60,6 +63,7 @@ class DirectoryWatch {
   const HostFiles& files_;
   Fd signals_;
   Entries entries_;
+  PathSet moved_;
   std::map<int, std::string> paths_;                           // Of open directories.
   std::array<std::optional<Clock::time_point>, 2> next_poll_;  // Of local and of remote ones.
   Clock::time_point taken_at_, rests_until_;

@@ -4,12 +4,15 @@
 
 namespace srt::launcher {
 
+bool set_attributes(const Fd& tree, std::uint64_t attributes) {
+  mount_attr change{.attr_set = attributes};
+  return mount_setattr(tree.get(), "", AT_EMPTY_PATH | AT_RECURSIVE, &change, sizeof change) == 0;
+}
+
 Fd copy_tree(const Fd& source, std::uint64_t attributes) {
   if (!source) return {};
   Fd tree(open_tree(source.get(), "", OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_EMPTY_PATH | AT_RECURSIVE));
-  mount_attr change{.attr_set = attributes};
-  if (tree && mount_setattr(tree.get(), "", AT_EMPTY_PATH | AT_RECURSIVE, &change, sizeof change) != 0) tree.reset();
-  return tree;
+  return tree && set_attributes(tree, attributes) ? std::move(tree) : Fd();
 }
 
 bool has_mounts_below(const Fd& directory) {

@@ -16,7 +16,10 @@ inline constexpr unsigned writable_mount = MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV;
 inline constexpr unsigned read_only_mount = writable_mount | MOUNT_ATTR_RDONLY;
 inline constexpr unsigned device_mount = MOUNT_ATTR_NOSUID | MOUNT_ATTR_NOEXEC | MOUNT_ATTR_RDONLY;  // Takes writes.
 
-// A detached copy of `source` and the mounts below it, with the MOUNT_ATTR_* in `attributes` added.
+// Adds these MOUNT_ATTR_* to a mount and to those below it.
+[[nodiscard]] bool set_attributes(const Fd& tree, std::uint64_t attributes);
+
+// A detached copy of `source` and the mounts below it, with `attributes` added.
 [[nodiscard]] Fd copy_tree(const Fd& source, std::uint64_t attributes);
 
 // Of the host's, which our namespace may not look under.

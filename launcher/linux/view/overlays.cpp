@@ -25,15 +25,10 @@ bool Overlays::mount(const Region& region, const Fd& target) {
   if (!store_ && !create_store()) return false;
   if (!region.is_directory) return mount_copy(region.path, target);
   if (!make_in_layer(region.path, S_IFDIR) || !make_mount_points(region)) return false;
-  const Fd source = starts_empty(region.path) ? Fd() : at(host_, region.path);
+  const Fd source = files_.starts_empty(region.path) ? Fd() : at(host_, region.path);
   if (source && !has_mounts_below(source)) return attach(overlay_of(region.path, source), target);
   return attach(copy_tree(at(store_, in_layer(region.path)), writable_mount), target) &&
          (!source || show_entries(region.path, source));
-}
-
-// Scratch space reopens nothing that a read deny hides.
-bool Overlays::starts_empty(const std::string& path) const {
-  return files_.rules.access(parent_of(path)) == Access::hidden && !files_.rules.has(path, Purpose::allow_read);
 }
 
 bool Overlays::create_store() {
@@ -66,7 +61,7 @@ bool Overlays::make_mount_points(const Region& region) const {
 
 bool Overlays::mount_copy(const std::string& path, const Fd& target) const {
   const mode_t mode = status_of(at(host_, path)).st_mode;
-  const Fd source = S_ISREG(mode) && !starts_empty(path)
+  const Fd source = S_ISREG(mode) && !files_.starts_empty(path)
                         ? open_without_links(host_.get(), path.substr(1), O_RDONLY | O_NONBLOCK)
                         : Fd();
   const Fd copy = make_in_layer(path, S_IFREG) ? open_without_links(store_.get(), in_layer(path), O_WRONLY) : Fd();

@@ -16,7 +16,6 @@ class Overlays {
   [[nodiscard]] bool mount(const Region& region, const Fd& target);
 
  private:
-  [[nodiscard]] bool starts_empty(const std::string& path) const;
   [[nodiscard]] bool create_store();
   [[nodiscard]] bool make_in_layer(std::string_view path, mode_t type) const;
   [[nodiscard]] bool make_mount_points(const Region& region) const;

@@ -5,7 +5,6 @@
 #include <linux/major.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
@@ -28,7 +27,7 @@ constexpr std::array<std::pair<const char*, const char*>, 5> device_links{{{"dev
                                                                            {"dev/stdout", "/proc/self/fd/1"},
                                                                            {"dev/stderr", "/proc/self/fd/2"}}};
 
-// Sources come from the host's tree, which stays as it is until the end, and are mounted into the new one.
+// Sources come from the host's tree, which stays as it is, and are mounted into the new one.
 class RootBuilder {
  public:
   RootBuilder(const Plan& plan, HostPlaces host, Scaffold& scaffold, Mirrors& mirrors, Fd& root)
@@ -45,9 +44,7 @@ class RootBuilder {
     if (auto mounted = during(Stage::mounts, mount_files()); !mounted) return mounted;
     if (auto written = during(Stage::other, write_scripts()); !written) return written;
     if (auto mounted = during(Stage::proc, mount_proc()); !mounted) return mounted;
-    if (fchdir(root_.get()) != 0 || syscall(SYS_pivot_root, ".", ".") != 0 || umount2(".", MNT_DETACH) != 0) {
-      return during(Stage::mounts, fail_errno("cannot change to the sandbox's root"));
-    }
+    if (!scaffold_.enter(root_)) return during(Stage::mounts, fail_errno("cannot change to the sandbox's root"));
     if (chdir(plan_.directory.c_str()) != 0)
       return during(Stage::other, fail_errno("cannot enter {}", plan_.directory));
     return {};
@@ -91,7 +88,7 @@ class RootBuilder {
     if (region.mask && !scaffold_.make_file(scaffold_.name_for(region, path), *region.mask)) return false;
     if (path == "/") {
       root_ = tree_for(region, /*is_directory=*/true);
-      if (!attach(root_, host_) || !scaffold_.make_room("/dev", true) || !scaffold_.make_room("/proc", true))
+      if (!attach(root_, scaffold_.root()) || !scaffold_.make_room("/dev", true) || !scaffold_.make_room("/proc", true))
         return false;
     } else {
       if (!region.is_made_up() && files_.is_mirror(parent_of(path))) return true;  // It has been shown already.
@@ -134,10 +131,9 @@ class RootBuilder {
     const auto make_link = [&](const auto& link) {
       return symlinkat(link.second, scaffold_.root().get(), link.first) == 0;
     };
-    // The scaffold moves to where /dev then covers it.
-    return attach(scaffold_.root(), at(root_, "dev")) && mount_directory("dev", 0755, read_only_mount) &&
-           std::ranges::all_of(devices, mount_device) && std::ranges::all_of(device_links, make_link) &&
-           mount_directory("dev/shm", 01777, writable_mount) && mount_terminals() && mount_relay();
+    return mount_directory("dev", 0755, read_only_mount) && std::ranges::all_of(devices, mount_device) &&
+           std::ranges::all_of(device_links, make_link) && mount_directory("dev/shm", 01777, writable_mount) &&
+           mount_terminals() && mount_relay();
   }
 
   [[nodiscard]] bool pass_in_device(std::string_view path) const {
@@ -184,10 +180,8 @@ class RootBuilder {
       const char* name = entry.name.c_str();
       return entry.type == DT_LNK || is_digit(*name) || mount(name, name, nullptr, MS_BIND | MS_REC, nullptr) == 0;
     };
-    mount_attr close{.attr_set = MOUNT_ATTR_RDONLY};
     mount_attr reopen{.attr_clr = MOUNT_ATTR_RDONLY};
-    return entries && fchdir(proc.get()) == 0 &&
-           mount_setattr(proc.get(), "", AT_EMPTY_PATH | AT_RECURSIVE, &close, sizeof close) == 0 &&
+    return entries && fchdir(proc.get()) == 0 && set_attributes(proc, MOUNT_ATTR_RDONLY) &&
            std::ranges::all_of(*entries, guard) &&
            mount_setattr(proc.get(), "", AT_EMPTY_PATH, &reopen, sizeof reopen) == 0;
   }

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "launcher/linux/descriptors.hpp"
@@ -24,9 +25,13 @@ bool Scaffold::create(const Fd& mount_point) {
   return attach(root_, mount_point) && make("closed", S_IFREG) && make("blank", S_IFREG | 0444);
 }
 
-bool Scaffold::keep(const Fd& tree, std::string_view name) const {
-  const std::string place = join("kept", name);
-  return make("kept", S_IFDIR) && make(place, S_IFDIR) && attach(tree, at(root_, place));
+bool Scaffold::keep(const Fd& tree, const std::string& name) const {
+  return make(name, S_IFDIR) && attach(tree, at(root_, name));
+}
+
+bool Scaffold::enter(const Fd& new_root) const {
+  return make("host", S_IFDIR) && fchdir(root_.get()) == 0 && syscall(SYS_pivot_root, ".", "host") == 0 &&
+         fchdir(new_root.get()) == 0 && chroot(".") == 0;
 }
 
 bool Scaffold::make(const std::string& name, mode_t mode) const {

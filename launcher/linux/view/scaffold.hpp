@@ -20,7 +20,10 @@ class Scaffold {
 
   [[nodiscard]] bool create(const Fd& mount_point);
   // Keeps a detached tree, so that it can be copied from.
-  [[nodiscard]] bool keep(const Fd& tree, std::string_view name) const;
+  [[nodiscard]] bool keep(const Fd& tree, const std::string& name) const;
+  // Makes `new_root`, which is mounted on the scaffold's own root, this process's. The scaffold becomes the bottom of
+  // the namespace and keeps the host's tree, so `..` leads to neither, and the table of mounts lists neither.
+  [[nodiscard]] bool enter(const Fd& new_root) const;
   [[nodiscard]] const Fd& root() const { return root_; }
   [[nodiscard]] bool holds(dev_t device) const { return device == device_; }
 

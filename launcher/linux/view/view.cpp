@@ -4,22 +4,32 @@
 #include "launcher/linux/view/root.hpp"
 
 namespace srt::launcher {
+namespace {
+
+// A nested namespace may mount a new proc or sysfs if ours has one with nothing mounted in it, even where no path
+// leads, and may write there if ours is writable. There is then no broker, so no mirror needs a writable copy any more.
+bool seal(const Fd& host_root) {
+  const Fd in_sysfs = at(host_root, "sys/kernel");
+  return (!in_sysfs || attach(copy_tree(in_sysfs, read_only_mount), in_sysfs)) &&
+         set_attributes(host_root, read_only_mount);
+}
+
+}  // namespace
 
 OrFailure<> View::build() {
   const auto unprepared = [] { return during(Stage::mounts, fail_errno("cannot prepare the sandbox's mounts")); };
   if (mount(nullptr, "/", nullptr, MS_REC | MS_PRIVATE, nullptr) != 0) return unprepared();
-  const Fd host = open_without_links(AT_FDCWD, "/", O_PATH);
-  if (plan_.files.differs_from_host()) {
-    host_root_ = copy_tree(host, writable_mount);
-    if (!host_root_) return unprepared();
-    host_ = HostFiles(host_root_);
-  }
+  host_root_ = open_without_links(AT_FDCWD, "/", O_PATH);
+  host_ = HostFiles(host_root_);
+  covers_.note_islands();
+  const Fd host_dev = at(host_root_, "dev");  // The one place that no region needs.
+  const Fd terminal = find_terminal();
   const mode_t callers_mask = umask(0);
-  const Fd host_dev = at(host, "dev");  // The one place that no region needs.
-  Fd terminal = find_terminal();
-  if (!scaffold_.create(host_dev) || (host_root_ && !scaffold_.keep(host_root_, "host"))) return unprepared();
-  auto built = enter_new_root(plan_, {host, host_dev, terminal}, scaffold_, mirrors_, root_);
+  auto built = scaffold_.create(host_dev)
+                   ? enter_new_root(plan_, {host_root_, host_dev, terminal}, scaffold_, mirrors_, root_)
+                   : unprepared();
   umask(callers_mask);
+  if (built && plan_.nested_user_namespaces && !seal(host_root_)) return unprepared();
   return built;
 }
 

@@ -28,7 +28,7 @@ class View {
  private:
   const Plan& plan_;
   Fd root_;
-  Fd host_root_;  // Only with mirrors or overlays. Otherwise the view shows all that we need to see of the host.
+  Fd host_root_;  // The scaffold keeps it, for mirrors to copy from.
   HostFiles host_;
   Scaffold scaffold_{plan_.files};
   DirectoryWatch watch_{host_};

@@ -28,6 +28,7 @@ except OSError as error:
 
 KEYCTL, ADD_KEY = {"x86_64": (250, 248), "aarch64": (219, 217)}[platform.machine()]
 NESTED = {"allowNestedUserNamespaces": True}
+SYSTEM = ["/usr", "/etc", "/bin", "/lib", "/lib64"]
 
 
 def works(box, statement, **settings):
@@ -190,6 +191,46 @@ def test_kernel_settings_cannot_be_changed(box, any_kernel, top):
     assert len(box.host(ask).split()) == (3 if box.uid == 0 else 0)
     result = box.run(ask, top=top, default="allow")
     assert (result.returncode, result.stdout) == (0, "")
+
+
+@pytest.mark.parametrize("kind, setting", [("proc", "sys/kernel/core_pattern"), ("sysfs", "kernel")])
+def test_a_nested_namespace_cannot_mount_the_kernels_settings_for_writing(box, kind, setting):
+    """Only asks, and changes nothing."""
+    box.host("mkdir new")
+    steps = f"mount -t {kind} none new; mount -o remount,rw new; test -w new/{setting} && echo writable; echo asked"
+    ask = f"unshare --user --keep-caps --mount --net --pid --fork sh -c '{steps}'"
+    assert box.execute([*box.prefix, "sh", "-c", ask]).stdout == ("writable\nasked\n" if box.uid == 0 else "asked\n")
+    for hidden in ([], ["~/absent"]):  # With a mirror, init looks at the host's tree while the command runs.
+        assert box.run(ask, top=NESTED, denyRead=hidden).stdout == "asked\n"
+
+
+@pytest.mark.parametrize("hidden", [["/sys/firmware"], ["/", "/sys"]])
+def test_a_nested_namespace_cannot_mount_what_is_denied_in_sys(box, hidden):
+    box.host("mkdir new")
+    ask = "unshare --user --keep-caps --mount --net sh -c 'mount -rt sysfs none new; test -d new/kernel; echo $?'"
+    assert box.host(ask) == "0\n"
+    assert box.run(ask, top=NESTED, denyRead=hidden, allowRead=SYSTEM).stdout == "1\n"
+
+
+def test_a_nested_namespace_cannot_get_under_the_root(box):
+    """Tries to unmount it, and to climb out of a chroot."""
+    box.host(f"mkdir jail; touch {box.other}/secret")
+    source = f"""import ctypes, os
+libc = ctypes.CDLL(None)
+assert libc.unshare(0x10020000) == 0 and libc.umount2(b"/", 2) == -1
+os.chroot("jail")
+os.chdir("../" * 50)
+os.chroot(".")
+print(os.path.exists("/usr"), os.path.exists("{box.other}/secret"))"""
+    result = box.execute(box.argv("python3", "-c", source, top=NESTED, denyRead=[str(box.other)]))
+    assert result.stdout == "True False\n"
+
+
+def test_the_table_of_mounts_lists_none_of_the_hosts_twice_and_none_under_a_hidden_root(box):
+    """A program takes the first control group that it finds there, and df the first mount of a disk."""
+    places = "grep ' - sysfs ' /proc/self/mountinfo | cut -d ' ' -f 5"
+    assert box.ok(places, denyRead=["~/absent"]) == box.host(places) != ""
+    assert box.ok(places, denyRead=["/", "/sys"], allowRead=SYSTEM) == ""
 
 
 def test_root_cannot_change_modes_in_proc_but_a_process_can_write_its_own_files(box):

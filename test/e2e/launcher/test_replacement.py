@@ -1,5 +1,8 @@
 """What the host replaces during a run is guarded again."""
 
+import os
+import time
+
 import pytest
 from support.waiting import PATIENCE, wait_until
 
@@ -80,6 +83,74 @@ def test_the_sandbox_ends_when_a_guarded_path_leads_elsewhere(box, mounts_alone,
     box.host(change)
     assert process.wait(PATIENCE) == 1
     assert "its rules no longer hold" in process.stderr.read()
+
+
+@pytest.mark.parametrize("rules, change, ends", [
+    ({"denyRead": ["~", "~/a/b/**/*.key"]}, "mv a/b a/moved", True),
+    ({"denyRead": ["~", "~/a/b/file"]}, "mv a moved; mkdir -p a/b", True),
+    ({"denyRead": ["~"], "denyWrite": ["~/a/b/file"], "broker": False}, "mv a/b a/moved", True),
+    ({"denyRead": ["~", "~/a/b/**/*.key"]}, "rm -r a; mkdir -p a/b", False),
+    ({"denyRead": ["~"], "denyWrite": ["~/a/b/file"]}, "mv a/b a/moved", False),
+])
+def test_the_sandbox_ends_when_the_host_moves_an_island_that_needs_the_watch(box, rules, change, ends):
+    """It stays in the sandbox under its old name, where a file that the host then made would not be hidden."""
+    box.host("mkdir -p ~/a/b; touch ~/a/b/file")
+    process = box.oracle(allowWrite=[".", "~/a/b"], **rules)
+    box.host(f"cd; {change}")
+    if ends:
+        assert process.wait(PATIENCE) == 1 and f"the host moved {box.home}/a/b," in process.stderr.read()
+    else:
+        time.sleep(0.2)
+        assert process.works("true") and not process.works("touch ~/a/b/file")
+
+
+@pytest.mark.parametrize("hidden, shown, ends", [("~", ["~/a/b"], True), ("~/a/absent", [], True), ("~", [], False)],
+                         ids=["in a hidden tree", "in a mirror", "empty at first"])
+def test_so_it_does_for_scratch_space_that_shows_the_hosts_files(box, hidden, shown, ends):
+    box.host("mkdir -p ~/a/b")
+    process = box.oracle(denyRead=[hidden, "~/a/b/**/*.key"], allowRead=shown, scratch=["~/a/b"])
+    box.host("cd; mv a/b a/moved; echo secret > a/moved/new.key")
+    if ends:
+        assert process.wait(PATIENCE) == 1 and f"the host moved {box.home}/a/b," in process.stderr.read()
+    else:
+        time.sleep(0.2)
+        assert process.works("test -d ~/a/b && test ! -e ~/a/b/new.key")
+
+
+UNTIL_WATCHED = "while cat ~/a/b/first.key; do sleep 0.01; done"
+
+
+@pytest.mark.parametrize("pattern, look, change, ends", [
+    ("~/**/*.key", UNTIL_WATCHED, "mv a/b moved", True),
+    ("~/**/*.key", UNTIL_WATCHED, "mv a/b moved; mkdir a/b", True),
+    ("~/a/b/absent/**/*.key", "ls ~/a/b", "mv a/b a/moved", True),
+    ("~/**/*.pem", "true", "mv a/b moved", False),
+    ("~/**/*.key", UNTIL_WATCHED, "rm -r a/b; mkdir a/b", False),
+    ("~/a/*.key", "ls ~/a/b", "mv a/b moved", False),
+])
+def test_and_for_a_directory_that_scratch_space_goes_on_showing(box, pattern, look, change, ends):
+    box.host("mkdir -p ~/a/b/c; touch ~/a/known")
+    process = box.oracle(denyRead=[pattern], scratch=["~/a"])
+    box.host("touch ~/a/b/first.key")
+    assert process.works(look)
+    box.host(f"cd; {change}")
+    if ends:
+        assert process.wait(PATIENCE) == 1 and f"the host moved {box.home}/a/b," in process.stderr.read()
+    else:
+        time.sleep(0.2)
+        assert process.works("test -e ~/a/known")
+
+
+def test_an_island_that_the_host_removes_from_an_overlay_is_not_taken_to_have_moved(box):
+    box.host("cd ../other; mkdir -p lower/a/b upper")
+    script = f"""cd {box.other}; mount -t tmpfs none upper; mkdir upper/changes upper/work
+                 mount -t overlay none -o lowerdir=lower,upperdir=upper/changes,workdir=upper/work {box.home}
+                 cd {box.project}; exec "$@" """
+    process = box.oracle("unshare", "--mount", "bash", "-ec", script, "-",
+                         denyRead=["~", "~/a/b/**/*.key"], allowRead=["~/a/b"])
+    os.rmdir(f"/proc/{process.pid}/root{box.home}/a/b")
+    time.sleep(0.2)
+    assert process.works("true")
 
 
 SECRETS = "cd ../other; mkdir v1 v2; touch v1/token v2/token; ln -s v1 data; ln -s data/token token"
