@@ -157,7 +157,7 @@ Result<int> launch(Options options) {
   if (!prepared) return failure_of(prepared);
   if (prepared->launch.has_secrets) wipe_unused_stack();
   const auto status = supervise(prepared->launch, std::move(prepared->to_shared_proxy));
-  if (status) return *status;
+  if (status) _exit(*status);  // To free the plan would only keep the caller waiting.
   const std::string advice = diagnose(status.error());
   return fail("{}{}{}", status.error().error.message, advice.empty() ? "" : "\n", trimmed(advice, "\n"));
 }

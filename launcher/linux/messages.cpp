@@ -1,6 +1,5 @@
 #include "launcher/linux/messages.hpp"
 
-#include <poll.h>
 #include <sys/socket.h>
 
 #include <array>
@@ -37,6 +36,14 @@ bool send_packet(int socket, MessageHeader header, std::string_view text, std::s
   return TEMP_FAILURE_RETRY(sendmsg(socket, &packet, flags | MSG_NOSIGNAL)) >= 0;
 }
 
+// A peer that has left something unread is reported first, though its last messages are still there.
+long past_reset(const auto& receive) {
+  for (;;) {
+    const long size = receive();
+    if (size >= 0 || (errno != EINTR && errno != ECONNRESET)) return size;
+  }
+}
+
 }  // namespace
 
 Result<std::pair<Channel, Channel>> Channel::pair() {
@@ -58,23 +65,22 @@ bool Channel::send(const Failure& failure) const {
 }
 
 std::optional<Message> Channel::receive(Wait wait) {
-  pollfd waiting{fd(), POLLIN};
-  if (!socket_ || (wait == Wait::no && poll(&waiting, 1, 0) != 1)) return std::nullopt;
-  std::array<char, sizeof(MessageHeader) + max_message_text> buffer;
+  if (!socket_) return std::nullopt;
+  // Its size comes first, since a buffer for the largest would cost each process eight page faults.
+  const int flags = MSG_PEEK | MSG_TRUNC | (wait == Wait::no ? MSG_DONTWAIT : 0);
+  long size = past_reset([&] { return recv(fd(), nullptr, 0, flags); });
+  if (size < 0 && errno == EAGAIN) return std::nullopt;
+  std::string buffer(std::max(size, 0L), '\0');
   std::vector<Fd> fds;
-  long size = -1;
-  // A peer that has left something unread is reported first, though its last messages are still there.
-  do {
-    size = receive_with_fds(fd(), buffer, fds);
-  } while (size < 0 && (errno == EINTR || errno == ECONNRESET));
+  if (size > 0) size = past_reset([&] { return receive_with_fds(fd(), buffer, fds); });
   if (std::cmp_less(size, sizeof(MessageHeader))) {
     close();
     return std::nullopt;
   }
   MessageHeader header{};
   std::memcpy(&header, buffer.data(), sizeof header);
-  return Message{header.type, header.number, header.stage,
-                 std::string(std::string_view(buffer.data(), size).substr(sizeof header)), std::move(fds)};
+  return Message{header.type, header.number, header.stage, buffer.substr(sizeof header, size - sizeof header),
+                 std::move(fds)};
 }
 
 }  // namespace srt::launcher

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <ranges>
 
-#include "base/text.hpp"
 #include "launcher/rules/path.hpp"
 
 namespace srt::launcher {
@@ -12,11 +11,12 @@ namespace {
 constexpr std::size_t max_links = 40;  // As in the kernel.
 
 void push_names(std::vector<std::string>& stack, std::string_view path) {
-  const std::size_t below = stack.size();
-  for (const std::string_view name : split(path, '/')) {
+  stack.reserve(stack.size() + std::ranges::count(path, '/') + 1);
+  while (!path.empty()) {
+    const std::string_view name = name_of(path);
     if (!name.empty()) stack.emplace_back(name);
+    path.remove_suffix(std::min(path.size(), name.size() + 1));
   }
-  std::reverse(stack.begin() + static_cast<std::ptrdiff_t>(below), stack.end());
 }
 
 std::string with_names(std::string path, const std::vector<std::string>& stack) {

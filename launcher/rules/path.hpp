@@ -21,7 +21,10 @@ constexpr std::string_view parent_of(std::string_view path) {
 constexpr std::string_view name_of(std::string_view path) { return path.substr(path.rfind('/') + 1); }
 
 inline std::string join(std::string_view directory, std::string_view name) {
-  return std::string(directory).append(directory == "/" ? "" : "/").append(name);
+  std::string path;
+  path.reserve(directory.size() + 1 + name.size());
+  path.append(directory == "/" ? "" : directory).append(1, '/').append(name);
+  return path;
 }
 
 // `path` as someone who works in `directory` means it.

@@ -28,6 +28,12 @@ class BrokerThreads {
  public:
   explicit BrokerThreads(BrokerState& state) : state_(state) {}
 
+  [[noreturn]] void run() {
+    add_thread();  // While the command loads. Its first call would have to wait for that.
+    serve();
+  }
+
+ private:
   [[noreturn]] void serve() {
     if (unshare(CLONE_FS) != 0 || fchdir(state_.own_descriptors.get()) != 0) _exit(launch_failed);
     for (Handler handler(state_);;) {
@@ -41,7 +47,6 @@ class BrokerThreads {
     }
   }
 
- private:
   void end_if_unused() const {
     if (errno != ENOENT && errno != EINTR) _exit(launch_failed);
     pollfd listener{state_.listener.get(), POLLIN};
@@ -50,10 +55,10 @@ class BrokerThreads {
 
   // Without one, calls only have to wait.
   void add_thread() {
-    const auto run = [](void* threads) -> void* { static_cast<BrokerThreads*>(threads)->serve(); };
+    const auto begin = [](void* threads) -> void* { static_cast<BrokerThreads*>(threads)->serve(); };
     pthread_t thread{};
     ++state_.free_threads;
-    if (++threads_ <= max_broker_threads && pthread_create(&thread, nullptr, run, this) == 0) return;
+    if (++threads_ <= max_broker_threads && pthread_create(&thread, nullptr, begin, this) == 0) return;
     --threads_;
     --state_.free_threads;
   }
@@ -125,7 +130,7 @@ void run_broker(const Plan& plan, Channel init, Channel supervisor) {
                     .reports = supervisor,
                     .init = init};
   ioctl(state.listener.get(), set_listener_flags, wake_synchronously);
-  BrokerThreads(state).serve();
+  BrokerThreads(state).run();
 }
 
 }  // namespace srt::launcher

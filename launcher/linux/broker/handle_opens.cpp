@@ -69,7 +69,7 @@ Handler::Outcome Handler::handle(const call::Open& call) {
   operand.follows_link = !opening.has(O_NOFOLLOW) && !opening.has(O_CREAT | O_EXCL);
   auto name = locator_.read(operand, opening.how.resolve);
   if (!name) return failure_of(name);
-  if (name->text == "/dev/null" && !name->start) return Reply::proceed;
+  if ((name->text == "/dev/null" || name->text == "/dev/tty") && !name->start) return Reply::proceed;  // Every shell's.
 
   // Another caller or the host may make the file between our look and our call. It is then judged again.
   for (int attempt = 1;; ++attempt) {
