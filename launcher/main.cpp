@@ -46,6 +46,7 @@ void note_own_files(const Options& options, Caller& caller) {
   for (const std::string& path : options.guarded_files)
     caller.guarded_files.push_back(seen_from(caller.directory, path));
   for (const std::string& path : options.secret_files) caller.secret_files.push_back(seen_from(caller.directory, path));
+  if (options.sentinel_key_file) caller.sentinel_key_file = seen_from(caller.directory, *options.sentinel_key_file);
   if (const auto& file = options.reporting.file; file && *file != "-") {
     caller.violations_file = seen_from(caller.directory, *file);
     caller.violations_file_is_pipe = is_pipe(*file);
@@ -75,9 +76,16 @@ Result<> create_directories(const FilesystemSettings& settings, const Caller& ca
 }
 
 Result<Plan> plan_launch(const LoadedSettings& loaded, const Caller& caller) {
-  if (auto prepared = prepare_for_secrets(loaded.settings.credentials); !prepared) return failure_of(prepared);
+  const CredentialSettings& credentials = loaded.settings.credentials;
+  if (auto prepared = prepare_for_secrets(credentials); !prepared) return failure_of(prepared);
+  SecretSource secrets = host_secret_source();
+  if (!caller.sentinel_key_file.empty() && (!credentials.env_vars.empty() || !credentials.files.empty())) {
+    auto key = read_sentinel_key(caller.sentinel_key_file);
+    if (!key) return fail("--sentinel-key: {}", key.error().message);
+    secrets.key = std::move(*key);
+  }
   const LoweredCapabilities as_the_command;
-  auto plan = make_plan(loaded.settings, caller, HostFiles(), host_secret_source());
+  auto plan = make_plan(loaded.settings, caller, HostFiles(), secrets);
   if (plan) plan->proxy.credential_options = credential_options(loaded.document);
   return plan;
 }

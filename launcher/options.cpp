@@ -64,6 +64,10 @@ Result<> set_proxy_socket(Options& options, std::string_view value) {
   return value.empty() ? fail("needs the path of a socket") : set_once(options.proxy_socket, value);
 }
 
+Result<> set_sentinel_key(Options& options, std::string_view value) {
+  return value.empty() ? fail("needs a path") : set_once(options.sentinel_key_file, value);
+}
+
 Result<> set_violations(Options& options, std::string_view value) {
   return value.empty() ? fail("needs a file, or - for standard error") : set_once(options.reporting.file, value);
 }
@@ -144,6 +148,7 @@ constexpr std::array rows = {
     Row{{"project", "DIR", "protect names in DIR as in the working directory"}, add_path<&Options::projects>},
     Row{{"guard-file", "PATH", "keep PATH unchanged, whatever the settings say"}, add_path<&Options::guarded_files>},
     Row{{"secret-file", "PATH", "hide PATH, whatever the settings say"}, add_path<&Options::secret_files>},
+    Row{{"sentinel-key", "PATH", "give the same sentinels as other launches with this key"}, set_sentinel_key},
     Row{{"publish", "[HOSTPORT:]PORT", "make PORT inside reachable on the host's loopback"}, publish},
     Row{{"", "SCRIPT", "run SCRIPT with bash", 'c', /*takes_any_text=*/true}, set_script},
     Row{{"ask", "", "let srt-ctl approve hosts that are not listed"}, turn_on<&Options::asks>},

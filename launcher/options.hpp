@@ -39,6 +39,7 @@ struct Options {
   std::vector<std::string> projects;
   std::vector<std::string> guarded_files;
   std::vector<std::string> secret_files;
+  std::optional<std::string> sentinel_key_file;
   std::vector<PublishedPort> published;
   bool debug = false;
   std::optional<int> control_fd;

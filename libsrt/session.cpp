@@ -1,5 +1,7 @@
 #include "libsrt/session.hpp"
 
+#include <unistd.h>
+
 #include "libsrt/questions.hpp"
 
 namespace srt::library {
@@ -11,6 +13,15 @@ constexpr std::chrono::seconds max_wait_for_callbacks(2);
 
 std::shared_ptr<const IgnoreLists> ignore_lists_of(const Terms& terms) {
   return std::make_shared<IgnoreLists>(terms.effective.settings.ignore_violations);
+}
+
+// Returns its path.
+Result<std::string> make_sentinel_key(const PrivateDirectory& directory) {
+  const std::string name = "sentinel.key";
+  std::string key(32, '\0');
+  if (::getentropy(key.data(), key.size()) != 0) return fail_errno("cannot get random bytes");
+  if (auto written = directory.write(name, key); !written) return failure_of(written);
+  return directory.path_of(name);
 }
 
 }  // namespace
@@ -36,6 +47,7 @@ Warnings Session::start(const SandboxConfig& config, Monitor monitor) {
   adopt(first_terms_);
 
   control_socket_ = directory->path_of("proxy.sock");
+  sentinel_key_file_ = or_throw(Code::system, make_sentinel_key(*directory));
   roster_ = std::make_shared<Roster>(std::move(directory));
   auto [ours, theirs] = or_throw(Code::system, make_socket_pair());
   auto process = or_throw(Code::proxy_failed, setup_->start(theirs, control_socket_));
@@ -74,7 +86,7 @@ launcher::Plan Session::plan() const {
 
 Command Session::wrap(std::string_view script, const CommandOptions& options) {
   or_throw(Code::proxy_failed, proxy_->health());
-  auto host = or_throw(Code::invalid_argument, observe_host(programs_, options.directory));
+  auto host = or_throw(Code::invalid_argument, surroundings_in(options.directory));
   const auto present = terms();
   Warnings warnings;
   const std::string settings = or_throw(Code::invalid_config, present->for_command(options.overrides, host, warnings));
@@ -87,7 +99,8 @@ Command Session::wrap(std::string_view script, const CommandOptions& options) {
   argv.insert(argv.end(), {"--project", host.directory});  // The command may be started elsewhere.
   for (const std::string& path : present->guarded_files) argv.insert(argv.end(), {"--guard-file", path});
   for (const std::string& path : present->secret_files) argv.insert(argv.end(), {"--secret-file", path});
-  argv.insert(argv.end(), {"--proxy-policy", "--command-id", name, "--", options.shell, "-c"});
+  argv.insert(argv.end(), {"--sentinel-key", sentinel_key_file_, "--proxy-policy", "--command-id", name, "--",
+                           options.shell, "-c"});
   if (script.starts_with('-') || script.starts_with('+')) argv.emplace_back("--");
   argv.emplace_back(script);
   return {std::move(argv), std::move(host.environment), std::move(warnings), std::move(lease)};

@@ -52,6 +52,7 @@ class Session final : private ProxyChannel::Observer {
   std::shared_ptr<const Terms> first_terms_;
   std::optional<ProxySetup> setup_;
   std::string control_socket_;
+  std::string sentinel_key_file_;
   std::shared_ptr<Roster> roster_;
   std::shared_ptr<ProxyChannel> proxy_;
 

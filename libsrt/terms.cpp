@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "launcher/linux/caller.hpp"
 #include "launcher/linux/host_files.hpp"
 #include "launcher/linux/host_secrets.hpp"
 #include "launcher/plan/parent_proxies.hpp"
@@ -18,9 +17,9 @@ using launcher::Caller;
 using launcher::HostFiles;
 
 // An entry that is a link grants nothing, and `~` does not count as one.
-Anchors anchors_of(const Caller& host) {
-  const launcher::Resolved home = launcher::resolve(HostFiles(), host.home);
-  return {host.directory, home.ends_in_link && home.exists() ? home.path : host.home};
+Anchors anchors_of(const std::string& directory, const std::string& home) {
+  const launcher::Resolved real = launcher::resolve(HostFiles(), home);
+  return {directory, real.ends_in_link && real.exists() ? real.path : home};
 }
 
 // Unlike a pipe, through which settings may also come.
@@ -53,12 +52,17 @@ Result<> override_and_check(json::Value& document, std::string_view overrides, c
 
 }  // namespace
 
-Result<Caller> observe_host(const SandboxPrograms& programs, const std::string& directory) {
+Result<Caller> observe_host(const SandboxPrograms& programs) {
   auto host = launcher::observe_caller();
   if (!host) return host;
   host->launcher_program = programs.launcher;
   host->proxy_program = programs.proxy;
-  if (directory.empty()) return host;
+  return host;
+}
+
+Result<launcher::Surroundings> surroundings_in(const std::string& directory) {
+  auto host = launcher::observe_surroundings();
+  if (!host || directory.empty()) return host;
   const auto place = launcher::resolve(HostFiles(), launcher::seen_from(host->directory, directory));
   if (place.kind != launcher::Kind::directory) return fail("{} is not a directory", directory);
   host->directory = place.path;
@@ -69,7 +73,8 @@ Result<Terms> Terms::from(const SandboxConfig& config, const Caller& host, const
   const Config& given = Access::inside(config);
   warnings.insert(warnings.end(), given.warnings.begin(), given.warnings.end());
   json::Value document = given.document;
-  if (auto anchored = anchor_proxy_paths(document, anchors_of(host)); !anchored) return failure_of(anchored);
+  if (auto anchored = anchor_proxy_paths(document, anchors_of(host.directory, host.home)); !anchored)
+    return failure_of(anchored);
   if (first != nullptr) keep_fixed_keys(document, first->effective.document, warnings);
   const char* source = first != nullptr ? "the settings, with what the proxy started with" : "the settings";
   auto effective = read_settings(std::move(document), source, Program::launcher);
@@ -81,11 +86,12 @@ Result<Terms> Terms::from(const SandboxConfig& config, const Caller& host, const
   return terms;
 }
 
-Result<std::string> Terms::for_command(std::string_view overrides, const Caller& host, Warnings& warnings) const {
+Result<std::string> Terms::for_command(std::string_view overrides, const launcher::Surroundings& host,
+                                       Warnings& warnings) const {
   json::Value document = effective.document;
   Result<> done =
       overrides.empty() ? Result<>() : override_and_check(document, overrides, effective.warnings, warnings);
-  if (done) done = anchor_file_rules(document, anchors_of(host));
+  if (done) done = anchor_file_rules(document, anchors_of(host.directory, host.home));
   if (!done) return failure_of(done);
   return json::to_text(document);
 }

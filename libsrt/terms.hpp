@@ -2,14 +2,16 @@
 
 #include <srt/srt.hpp>
 
-#include "launcher/plan/plan.hpp"
+#include "launcher/linux/caller.hpp"
 #include "libsrt/overrides.hpp"
 #include "policy/settings/load.hpp"
 
 namespace srt::library {
 
-// The host as a launcher would find it in `directory`, or here if that is empty.
-[[nodiscard]] Result<launcher::Caller> observe_host(const SandboxPrograms& programs, const std::string& directory = "");
+// The host as a launcher would find it.
+[[nodiscard]] Result<launcher::Caller> observe_host(const SandboxPrograms& programs);
+// Those of a command in `directory`, or here if that is empty.
+[[nodiscard]] Result<launcher::Surroundings> surroundings_in(const std::string& directory);
 
 // A configuration as it takes effect.
 struct Terms {
@@ -23,7 +25,7 @@ struct Terms {
                                           Warnings& warnings);
 
   // The text of one command's settings file.
-  [[nodiscard]] Result<std::string> for_command(std::string_view overrides, const launcher::Caller& host,
+  [[nodiscard]] Result<std::string> for_command(std::string_view overrides, const launcher::Surroundings& host,
                                                 Warnings& warnings) const;
 
   // What a launcher would make of them, without reading any secret.

@@ -67,6 +67,13 @@ abbreviated.
 	No setting undoes either. Each may be repeated, and takes no pattern. They
 	are for the files of a program that runs the launcher.
 
+*--sentinel-key* _path_
+	Launches with the same key give an entry of *credentials* the same sentinels
+	until its variable or file changes, so one command can use a login that
+	another has saved. The file holds 16 to 1024 random bytes. It is hidden, so
+	_path_ cannot lead through _/dev_ or _/proc_, unless it names a file in
+	_/dev/shm_ directly.
+
 *--publish* [_hostport_:]_port_
 	Make a server on _port_ in the sandbox reachable on the host's loopback, at
 	_hostport_ or else the same number. May be repeated. See *Ports*.

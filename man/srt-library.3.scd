@@ -88,7 +88,9 @@ working directory. A child of *fork*(2) may destroy a manager, but not use it.
 the present *environment*(), and a *shell_line*() that is safe for any bytes.
 Keep it until the command has exited; destroying it releases the command's
 settings. After its *end_with_this_process*(), the sandbox ends when your
-process does, or the shell that runs the line. These are the _options_:
+process does, or the shell that runs the line. A masked secret has the same
+sentinel in every command, until a reset or until its variable or file changes.
+These are the _options_:
 
 *id*, *text*
 	What violations and questions call the command. Both default to the command,
@@ -216,10 +218,10 @@ paths are resolved by *initialize* and *update_config*.
 # FILES
 
 _/dev/shm/srt-library-XXXXXX_
-	The control socket and the commands' settings, with mode 0700. Every sandbox
-	has a _/dev_ of its own, so none can reach it. It is removed at a reset or
-	when your process ends. If the proxy is killed too, it is removed when the
-	same user next initializes a manager.
+	The control socket, the key of the sentinels and the commands' settings, with
+	mode 0700. Every sandbox has a _/dev_ of its own, so none can reach it. It is
+	removed at a reset or when your process ends. If the proxy is killed too, it
+	is removed when the same user next initializes a manager.
 
 # LIMITS
 

@@ -441,9 +441,10 @@ reads their values once; *inject* is for *srt-proxy*, and an error under
 
 *envVars*, *files*: lists of objects with *name* or *path*, and *mode*
 	"deny" unsets the variable, or hides the _path_ so that no allow reopens
-	it. "mask" replaces the secret with a _sentinel_: fake_value\_, a new random
-	UUID, and padding up to the secret's length. It needs *tlsTerminate* or
-	*allowPlaintextInject*, or a shared proxy that terminates TLS.
+	it. "mask" replaces the secret with a _sentinel_: fake_value\_, a random
+	UUID, and padding up to the secret's length. Each launch has a new one, unless
+	it has *--sentinel-key*. It needs *tlsTerminate* or *allowPlaintextInject*, or
+	a shared proxy that terminates TLS.
 
 A variable that is empty stays so.
 

@@ -35,19 +35,28 @@ std::string home_directory(const Environment& environment) {
 
 }  // namespace
 
-Result<Caller> observe_caller() {
+Result<Surroundings> observe_surroundings() {
   std::array<char, PATH_MAX> directory;
   if (getcwd(directory.data(), directory.size()) == nullptr) return fail_errno("cannot find the working directory");
+  Surroundings found{.directory = directory.data()};
+  for (char** variable = environ; *variable != nullptr; ++variable) found.environment.emplace_back(*variable);
+  found.home = home_directory(found.environment);
+  return found;
+}
+
+Result<Caller> observe_caller() {
+  auto surroundings = observe_surroundings();
+  if (!surroundings) return failure_of(surroundings);
   auto launcher = own_program();
   if (!launcher) return failure_of(launcher);
 
-  Caller caller{.directory = directory.data(),
+  Caller caller{.directory = std::move(surroundings->directory),
+                .home = std::move(surroundings->home),
+                .environment = std::move(surroundings->environment),
                 .is_root = geteuid() == 0,
                 .launcher_program = *launcher,
                 .proxy_program = find_proxy(*launcher),
                 .broker_obstacle = obstacle_to_broker()};
-  for (char** variable = environ; *variable != nullptr; ++variable) caller.environment.emplace_back(*variable);
-  caller.home = home_directory(caller.environment);
   if (utsname system{}; uname(&system) == 0) caller.machine_name = system.nodename;
   return caller;
 }

@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "base/text.hpp"
+#include "base/units.hpp"
 #include "launcher/linux/descriptors.hpp"
 #include "launcher/linux/report.hpp"
 
@@ -44,6 +45,13 @@ Result<> prepare_for_secrets(const CredentialSettings& credentials) {
     explicit_bzero(*variable + name.size() + 1, value.size());
   }
   return {};
+}
+
+Result<std::string> read_sentinel_key(const std::string& path) {
+  constexpr std::size_t shortest = 16;
+  auto key = read_file(path, kib);
+  if (key && key->size() < shortest) return fail("{} has fewer than {} bytes", path, shortest);
+  return key;
 }
 
 SecretSource host_secret_source() { return {read_secret, fill_randomly}; }

@@ -10,4 +10,6 @@ namespace srt::launcher {
 
 [[nodiscard]] SecretSource host_secret_source();
 
+[[nodiscard]] Result<std::string> read_sentinel_key(const std::string& path);
+
 }  // namespace srt::launcher

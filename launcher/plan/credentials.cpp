@@ -1,6 +1,10 @@
 #include "launcher/plan/credentials.hpp"
 
+#include <fmt/ranges.h>
+#include <sha2.h>
+
 #include <algorithm>
+#include <array>
 #include <random>
 
 #include "base/utf8.hpp"
@@ -59,6 +63,24 @@ std::vector<AwsPair> with_usual_pair(std::vector<AwsPair> pairs) {
   return pairs;
 }
 
+Random seeded_with(std::string_view text) {
+  std::seed_seq seed(text.begin(), text.end());
+  return [engine = std::mt19937(seed)](std::span<std::uint8_t> bytes) mutable {
+    for (std::uint8_t& byte : bytes) byte = static_cast<std::uint8_t>(engine());
+  };
+}
+
+std::string digest_of(std::initializer_list<std::string_view> parts) {
+  SHA2_CTX context;
+  SHA256Init(&context);
+  for (const std::string_view part : parts) {
+    const std::string framed = fmt::format("{}:{}", part.size(), part);
+    SHA256Update(&context, reinterpret_cast<const std::uint8_t*>(framed.data()), framed.size());
+  }
+  std::array<char, SHA256_DIGEST_STRING_LENGTH> digest{};
+  return SHA256End(&context, digest.data());
+}
+
 }  // namespace
 
 CredentialPlanner::CredentialPlanner(const Settings& settings, const SecretSource& source, Plan& plan)
@@ -68,14 +90,14 @@ CredentialPlanner::CredentialPlanner(const Settings& settings, const SecretSourc
       secrets_(plan.proxy.secrets),
       warnings_(plan.warnings) {}
 
-// A stable sentinel follows from the entry's name alone, so it tells nothing of the secret.
-Random CredentialPlanner::randomness_for(const CredentialEntry& entry, std::size_t earlier_secrets) const {
-  if (!entry.stable_sentinel) return source_.random;
-  const std::string name = fmt::format("{} {}", earlier_secrets, entry.name);
-  std::seed_seq seed(name.begin(), name.end());
-  return [engine = std::mt19937(seed)](std::span<std::uint8_t> bytes) mutable {
-    for (std::uint8_t& byte : bytes) byte = static_cast<std::uint8_t>(engine());
-  };
+// A stable sentinel follows from the entry's name alone, so it tells nothing of the secret. One under a key follows
+// from the whole text and how it is read too, so that it never comes to stand for another secret there.
+Random CredentialPlanner::randomness_for(const CredentialEntry& entry, const std::string& label,
+                                         const Text& text) const {
+  if (entry.stable_sentinel) return seeded_with(fmt::format("{} {}", text.secrets.size(), entry.name));
+  if (source_.key.empty()) return source_.random;
+  const std::string decoding = fmt::format("{} {}", std::to_underlying(entry.decode), entry.mask_claims);
+  return seeded_with(digest_of({source_.key, label, entry.extract.value_or(""), decoding, text.shown}));
 }
 
 Result<> CredentialPlanner::check_hosts() const {
@@ -109,11 +131,12 @@ Result<> CredentialPlanner::protect_variables(Environment& environment) {
     const auto value = find_variable(environment, entry.name);
     if (!value || value->empty()) continue;  // With a sentinel, the command would take it to have a credential.
     Text& text = texts.try_emplace(entry.name, std::string(*value)).first->second;
-    Result<Masked> masked = mask_variable(entry, text.shown, randomness_for(entry, text.secrets.size()));
+    const std::string label = label_of("envVars", entry);
+    Result<Masked> masked = mask_variable(entry, text.shown, randomness_for(entry, label, text));
     if (masked && is_aws_secret_key(entry)) {
       for (Secret& secret : masked->secrets) secret.signs_only = true;
     }
-    if (auto taken = take(entry, label_of("envVars", entry), std::move(masked), text); !taken) return taken;
+    if (auto taken = take(entry, label, std::move(masked), text); !taken) return taken;
     if (text.is_denied) {
       unset_variable(environment, entry.name);
       masked_whole.erase(entry.name);
@@ -173,11 +196,8 @@ Result<> CredentialPlanner::mask_files(const Caller& caller, const Files& files,
     Text& text = texts.at(file.path);
     if (!text.is_denied) {
       const std::size_t size = text.shown.size();
-      if (auto taken =
-              take(entry, rule.origin, mask_file(entry, text.shown, randomness_for(entry, text.secrets.size())), text);
-          !taken) {
-        return taken;
-      }
+      Result<Masked> masked = mask_file(entry, text.shown, randomness_for(entry, rule.origin, text));
+      if (auto taken = take(entry, rule.origin, std::move(masked), text); !taken) return taken;
       total_size += std::max(size, text.shown.size());
     }
     if (total_size > max_masked_files_size) {

@@ -46,7 +46,7 @@ class CredentialPlanner {
                               Text& text);
   [[nodiscard]] Result<Text> read(const Resolved& file, const std::string& label);
   [[nodiscard]] bool is_aws_secret_key(const CredentialEntry& variable) const;
-  [[nodiscard]] Random randomness_for(const CredentialEntry& entry, std::size_t earlier_secrets) const;
+  [[nodiscard]] Random randomness_for(const CredentialEntry& entry, const std::string& label, const Text& text) const;
   void pair_aws_keys(const std::map<std::string, std::size_t>& masked_whole);
   void pair_aws_keys(const std::string& path, const Text& file);
 

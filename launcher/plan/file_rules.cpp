@@ -60,7 +60,7 @@ class FilePlanner {
     if (confines_writes(lists_)) protect_names();
     apply_matches();
     if (confines_writes(lists_)) add_log_directories();
-    add_own_rules(caller_, files_, resolver_);
+    if (auto added = add_own_rules(caller_, files_, resolver_); !added) return added;
     guard_proxy_files(plan.proxy, files_, resolver_);
     if (auto done = credentials.mask_files(caller_, files_, resolver_); !done) return done;
     if (plan.proxy.termination) link_browser_policy(files_, resolver_);

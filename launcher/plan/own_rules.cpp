@@ -10,6 +10,15 @@ void conceal_channel(const Rule& rule, const Files& files, RuleResolver& rules) 
   if (resolved.exists() && !is_in_dev_or_proc(resolved.path)) rules.conceal(rule);
 }
 
+Result<> conceal_sentinel_key(const std::string& path, const Files& files, RuleResolver& rules) {
+  const Resolved key = resolve(files, path);
+  if (key.whole == path && is_within(path, "/dev/shm")) return {};  // The sandbox has its own.
+  if (is_in_dev_or_proc(key.whole) || std::ranges::any_of(key.links, is_in_dev_or_proc, &Link::path))
+    return fail("--sentinel-key: {} cannot be hidden, since it leads through /dev or /proc", path);
+  rules.conceal({path, "--sentinel-key"});
+  return {};
+}
+
 // The next launch runs these unconfined.
 void protect_programs(const std::string& launcher, const Files& files, RuleResolver& rules) {
   const std::string origin = "one of srt's programs";
@@ -41,7 +50,7 @@ std::optional<std::string> replaceable_own_file(const Caller& caller, const File
 
 }  // namespace
 
-void add_own_rules(const Caller& caller, const Files& files, RuleResolver& rules) {
+Result<> add_own_rules(const Caller& caller, const Files& files, RuleResolver& rules) {
   const Rule kernel_files{"/sys", "the kernel's files"};
   if (!rules.rules().has(kernel_files.path, Purpose::deny_read)) rules.allow_read(kernel_files);
   rules.deny_write(kernel_files, IfAbsent::nothing);
@@ -59,6 +68,7 @@ void add_own_rules(const Caller& caller, const Files& files, RuleResolver& rules
   // it gets no mirror.
   const Match ssh_includes{"/etc/ssh/ssh_config.d", Purpose::deny_read, "ssh would reject its owner"};
   if (!caller.is_root && files.kind(ssh_includes.path) == Kind::directory) rules.apply(ssh_includes);
+  return caller.sentinel_key_file.empty() ? Result<>() : conceal_sentinel_key(caller.sentinel_key_file, files, rules);
 }
 
 Result<> check_nesting(Plan& plan, const FilesystemSettings& settings, const Caller& caller, const Files& files,

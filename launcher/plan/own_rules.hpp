@@ -6,7 +6,7 @@
 // What holds whatever the settings say: the rules on the launcher's own files, and on the kernel's.
 namespace srt::launcher {
 
-void add_own_rules(const Caller& caller, const Files& files, RuleResolver& rules);
+[[nodiscard]] Result<> add_own_rules(const Caller& caller, const Files& files, RuleResolver& rules);
 
 // A mount keeps a name in place only against its own namespace, and a nested one can shed all of ours. Fails if that
 // would expose a file that later launches trust, and warns of any other guard that it weakens.

@@ -57,6 +57,7 @@ struct Caller {
   std::vector<std::string> projects;        // Where names are protected, besides `directory`.
   std::vector<std::string> guarded_files;   // An embedding program's, which are as precious as our own.
   std::vector<std::string> secret_files;
+  std::string sentinel_key_file;
   std::vector<std::string> login_files;  // The settings files and profiles that hold the login of a parent proxy.
   std::string violations_file;
   bool violations_file_is_pipe = false;
@@ -75,6 +76,7 @@ enum class ReadFailure : std::uint8_t { unreadable, not_regular, too_large };
 struct SecretSource {
   std::function<std::expected<std::string, ReadFailure>(const std::string& path, std::size_t limit)> read;
   Random random;
+  std::string key;  // Unless it is empty, sentinels follow from it and not from `random`.
 };
 
 struct Termination {

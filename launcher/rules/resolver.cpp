@@ -108,6 +108,8 @@ void RuleResolver::grant_pattern(PathRules::Pattern pattern) {
 
 void RuleResolver::deny(Denial denial) {
   resolve_denial(denial);
+  // For the broker and init, which resolve it again, /dev/fd/7 would be one of their own files.
+  if (is_in_dev_or_proc(denial.rule.path)) denial.rule.path = resolve(files_, denial.rule.path).whole;
   book_.denials.push_back(std::move(denial));
 }
 

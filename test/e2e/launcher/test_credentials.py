@@ -34,6 +34,49 @@ def test_variables_are_unset_or_replaced_anew_on_each_run(box):
     assert re.fullmatch(f"no no {SENTINEL} db://me:{SENTINEL}@host\n", first) and first != second
 
 
+def test_under_a_key_a_sentinel_lasts_and_never_stands_for_another_secret(box):
+    def sentinels(key, text, extract=r"=(\S+)"):
+        write(box, "key", key)
+        write(box, "tokens", text)
+        box.env["tokens"] = text
+        settings = credentials(files=[{"path": "tokens", "mode": "mask", "extract": extract}],
+                               envVars=[{"name": "tokens", "mode": "mask"}])
+        result = box.execute(box.argv("--sentinel-key", "key", "-c", "cat tokens; echo $tokens; ! cat key", **settings))
+        assert result.returncode == 0, result
+        return re.findall(SENTINEL, result.stdout)
+
+    staging, both = f"staging={SECRET}\n", f"production=other-{SECRET}\nstaging={SECRET}\n"
+    first = sentinels("a" * 16, staging)
+    assert sentinels("a" * 16, staging) == first
+    assert len({*first, *sentinels("a" * 16, both), *sentinels("b" * 16, staging)}) == 2 + 3 + 2
+    assert sentinels("a" * 16, both, extract=r"staging=(\S+)")[0] != sentinels("a" * 16, both)[0]
+
+
+@pytest.mark.parametrize("key, complaint", [(None, "No such file"), ("a" * 15, "fewer than 16"), ("a" * 1025, "1024")])
+def test_an_unfit_sentinel_key_stops_the_launch(box, key, complaint):
+    if key:
+        write(box, "key", key)
+    result = box.execute(box.argv("--sentinel-key", "key", "true", **masked("tokens")))
+    assert result.returncode == 1 and "--sentinel-key" in result.stderr and complaint in result.stderr
+
+
+@pytest.mark.parametrize("path", ["/dev/stdin", "/proc/self/cwd/key", "link"])
+def test_so_does_one_that_cannot_be_hidden(box, path):
+    write(box, "key", "a" * 16)
+    box.host("ln -s /dev/shm/key link")
+    result = box.execute(["bash", "-c", 'exec "$@" <key', "-", *box.argv("--sentinel-key", path, "true")])
+    assert result.returncode == 1 and f"{path} cannot be hidden" in result.stderr
+
+
+def test_a_rule_on_a_descriptor_is_on_the_callers_file_and_no_other(box):
+    write(box, "key", SECRET)
+    numbers = range(3, 10)
+    options = [word for number in numbers for word in ("--secret-file", f"/dev/fd/{number}")]
+    script = 'exec "$@"' + "".join(f" {number}<key" for number in numbers)
+    result = box.execute(["bash", "-c", script, "-", *box.argv(*options, "-c", "touch made && ! cat key")])
+    assert result.returncode == 0 and SECRET not in result.stdout, result
+
+
 @pytest.mark.parametrize("switch", [{}, {"default": "allow"}, {"disabled": True}], ids=str)
 def test_a_masked_file_is_a_read_only_stand_in_by_every_name(box, switch):
     box.host(f"mkdir keys; echo {SECRET} > keys/token; ln -s keys/token named; ln -s keys other")
