@@ -209,7 +209,7 @@ may hold 4 MiB of text, and a request that needs more is refused.
 The embedder, which the option calls the host, starts *srt-proxy --host-fd* _N_
 *--control-socket* _PATH_. It is that proxy's operator, hears of every violation
 and answers questions. The proxy has one worker, and stops when the channel
-ends. The embedder's frames may have 64 MiB.
+ends, with no drain. The embedder's frames may have 64 MiB.
 
 ## configure
 

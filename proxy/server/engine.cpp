@@ -136,6 +136,11 @@ Task<> Engine::cut_all(Cause cause) {
   return workers_->tell_each([cause](Worker& worker) { worker.cut_all(cause); });
 }
 
+Task<> Engine::halt() {
+  co_await stop_accepting();
+  co_await cut_all(Cause::shutdown);
+}
+
 Task<> Engine::drain() {
   const Limits limits = configuration_->limits();
   const bool is_accepting = is_accepting_ || !gateway_->empty();

@@ -49,6 +49,7 @@ class Engine {
   Task<> cut_all(Cause cause);
   // Fails /readyz, stops accepting, gives open connections their time, and cuts the rest.
   Task<> drain();
+  Task<> halt();  // Stops accepting, and cuts all at once.
 
  private:
   void adopt(std::shared_ptr<const Configuration> configuration);

@@ -73,8 +73,7 @@ class Server {
     const std::string why = co_await shutdown_.beginning();
     if (!operations_ || !operations_->has_successor()) systemd::notify_stopping();
     if (decider_) decider_->link().close(why);
-    Task<> stopping = operations_ ? operations_->stop() : engine_.drain();
-    co_await std::move(stopping);
+    co_await stop();
     co_return why;
   }
 
@@ -90,6 +89,12 @@ class Server {
   }
 
  private:
+  // An embedder that lets go means its commands to have no network, and waits for us.
+  Task<> stop() {
+    if (embedder_) return engine_.halt();
+    return operations_ ? operations_->stop() : engine_.drain();
+  }
+
   Task<Result<>> prepare() {
     Result<Predecessor::Legacy> legacy;
     if (predecessor_) legacy = co_await predecessor_->receive_listeners(listeners_);
