@@ -40,21 +40,11 @@ bool expect_name(SSL* ssl, const Host& host) {
 
 }  // namespace
 
-void Verifier::trust(std::shared_ptr<certs::Roots> roots) {
-  const std::scoped_lock lock(mutex_);
-  roots_.swap(roots);
-}
-
-std::shared_ptr<certs::Roots> Verifier::roots() {
-  const std::scoped_lock lock(mutex_);
-  return roots_;
-}
-
 Context Verifier::make_client_context() {
   Context context = make_context(TLS_client_method());
   if (!context) return nullptr;
   const auto verify = [](X509_STORE_CTX* chain, void* self) {
-    return static_cast<Verifier*>(self)->roots()->verify(chain) ? 1 : 0;
+    return static_cast<Verifier*>(self)->roots_.load()->verify(chain) ? 1 : 0;
   };
   SSL_CTX_set_cert_verify_callback(context.get(), verify, this);
   SSL_CTX_set_verify(context.get(), SSL_VERIFY_PEER, nullptr);

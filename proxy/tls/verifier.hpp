@@ -1,11 +1,11 @@
 #pragma once
 
 #include <memory>
-#include <mutex>
 
 #include "certs/key_pair.hpp"
 #include "certs/roots.hpp"
 #include "policy/host.hpp"
+#include "proxy/io/latest.hpp"
 #include "proxy/tls/contexts.hpp"
 
 struct ssl_session_st;
@@ -23,7 +23,7 @@ class Verifier {
   explicit Verifier(std::shared_ptr<certs::Roots> roots) : roots_(std::move(roots)) {}
 
   // For the handshakes that follow. A resumed session is not verified again, so callers must drop those that they hold.
-  void trust(std::shared_ptr<certs::Roots> roots);
+  void trust(std::shared_ptr<certs::Roots> roots) { roots_.store(std::move(roots)); }
 
   // Nothing can be sent until the certificate has been verified for `host`. `own`, unless it is null, is presented to a
   // server that asks.
@@ -34,10 +34,8 @@ class Verifier {
  private:
   [[nodiscard]] Session session_for(const Host& host, Versions versions, std::shared_ptr<Resumption> resumption);
   [[nodiscard]] Context make_client_context();
-  [[nodiscard]] std::shared_ptr<certs::Roots> roots();
 
-  std::mutex mutex_;
-  std::shared_ptr<certs::Roots> roots_;
+  Latest<certs::Roots> roots_;
   LazyContext context_;
 };
 
