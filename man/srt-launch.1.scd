@@ -658,6 +658,10 @@ The command inherits the caller's variables, with these set:
 *SANDBOX_RUNTIME*
 	1
 
+*SHLVL*
+	1, if it is absent or 0, so that *bash -c* does not run _~/.bashrc_ when its
+	input is a socket.
+
 *TMPDIR*
 	The first of these that applies: the caller's *CLAUDE_CODE_TMPDIR* or
 	*CLAUDE_TMPDIR*; _/tmp_, if it is scratch space; _/tmp/claude_, if it is

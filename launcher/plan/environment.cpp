@@ -198,6 +198,9 @@ Result<Environment> command_environment(Environment inherited, const Environment
   std::ranges::for_each(inherited, drop_java_proxy_passwords);
   std::erase_if(inherited, [&](const std::string& each) { return holds_proxy_login(each, changes.parent_logins); });
   set_variable(inherited, "SANDBOX_RUNTIME", "1");
+  // A bash at the top level takes a socket on its input, as Node.js gives, for a remote login, and runs ~/.bashrc.
+  if (parse_unsigned(find_variable(inherited, "SHLVL").value_or("")).value_or(0) == 0)
+    set_variable(inherited, "SHLVL", "1");
   if (changes.temporary_directory) set_variable(inherited, "TMPDIR", *changes.temporary_directory);
   point_at_proxy(inherited);
   configure_java(inherited, changes.has_trust_bundle);
