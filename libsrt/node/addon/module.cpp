@@ -1,5 +1,6 @@
 // The library's objects, as native.ts declares them.
 #include "libsrt/node/addon/callbacks.hpp"
+#include "libsrt/node/addon/search_path.hpp"
 
 namespace srt::node {
 namespace {
@@ -136,6 +137,8 @@ Napi::Object define_module(Napi::Env env, Napi::Object exports) {
   define(exports, "validate", [=](Arguments given) { return array_of(env, config_in(given[0]).warnings()); });
   define(exports, "isSupportedPlatform",
          [=](Arguments) { return Napi::Value::From(env, SandboxManager::is_supported_platform()); });
+  define(exports, "findProgram",
+         [=](Arguments given) { return Napi::Value::From(env, find_program(text_of(given[0]), text_of(given[1]))); });
   return exports;
 }
 

@@ -103,7 +103,7 @@ async function filterRequest(
 
 function refuse(reply: native.Reply, reason: unknown, status?: number): void {
   reply.deny(
-    typeof reason === 'string' ? reason.slice(0, maxReason) : '',
+    typeof reason === 'string' ? [...reason.slice(0, 2 * maxReason)].slice(0, maxReason).join('') : '',
     Number.isInteger(status) && Math.abs(Number(status)) < 1000 ? Number(status) : 0,
   )
 }

@@ -1,11 +1,9 @@
 // From a call of wrapWithSandbox to the library's options, and how long the result stays good.
-import { accessSync, constants, existsSync, statSync } from 'node:fs'
-import { resolve } from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
 import type { Deciders } from './answers.js'
 import type { SandboxRuntimeConfig } from './config.js'
 import { meanTheSame } from './defaults.js'
-import type { Command } from './native.js'
+import { addon, type Command } from './native.js'
 import { invalid, settingsText } from './schemas.js'
 
 const keysWithoutEffect = new Set(
@@ -40,20 +38,17 @@ export function overridesFor(
 }
 
 export function findShell(name: string): string {
-  const places = name.includes('/') ? [''] : (process.env.PATH ?? '/usr/bin:/bin').split(':')
-  const found = places.map((place) => resolve(place, name)).find(isProgram)
+  const found = addon.findProgram(name, process.env.PATH ?? '/usr/bin:/bin')
   if (!found) throw new Error(`Shell '${name}' not found in PATH`)
-  return found
+  return found.startsWith('/') ? found : `${process.cwd()}/${found}`
 }
 
-function isProgram(path: string): boolean {
-  if (!existsSync(path)) return false // An exception for each place on PATH would cost more than the rest of a wrap.
-  try {
-    accessSync(path, constants.X_OK)
-    return statSync(path).isFile()
-  } catch {
-    return false
-  }
+/** Otherwise `spawn` would throw E2BIG, and name no cause. */
+export function requireRoomFor(what: string, word: string): void {
+  const [size, limit] = [Buffer.byteLength(word), 128 * 1024 - 1]
+  if (size <= limit) return
+  const error = new Error(`${what} takes ${size} bytes, and one argument of a program can have ${limit}`)
+  throw Object.assign(error, { code: 'command_too_long' })
 }
 
 /** We never learn when a command line was last run, so the latest are kept, and more while some may be running. */

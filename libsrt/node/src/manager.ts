@@ -1,3 +1,4 @@
+import { requireRoomFor } from './commands.js'
 import type { SandboxRuntimeConfig } from './config.js'
 import { addon } from './native.js'
 import { networkRestrictionsOf, readRestrictionsOf, writeRestrictionsOf } from './restrictions.js'
@@ -41,6 +42,12 @@ export const SandboxManager = {
     options?: t.WrapWithSandboxOptions,
   ): Promise<string> {
     const wrapped = await session.wrap(command, { ...options, binShell, customConfig }, abortSignal)
+    try {
+      requireRoomFor('the wrapped command', wrapped.line)
+    } catch (error) {
+      wrapped.release()
+      throw error
+    }
     session.commands.add(wrapped)
     return wrapped.line
   },

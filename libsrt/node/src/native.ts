@@ -105,6 +105,8 @@ interface Addon {
   /** Returns the warnings. */
   validate(settings: string): string[]
   isSupportedPlatform(): boolean
+  /** Empty if there is none. */
+  findProgram(name: string, searchPath: string): string
 }
 
 const root = join(__dirname, '..')

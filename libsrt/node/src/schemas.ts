@@ -22,8 +22,25 @@ export interface Schema<T> {
   ): { success: true; data: T; error?: undefined } | { success: false; data?: undefined; error: SchemaError }
 }
 
-const isLostInJson = (value: unknown): boolean =>
-  ['function', 'symbol'].includes(typeof value) || [RegExp, Map, Set].some((kind) => value instanceof kind)
+/** Whether it has a member that is inherited or not enumerable, as a class with a getter has. */
+function hidesMembers(value: object): boolean {
+  for (let holder = value; holder && holder !== Object.prototype; holder = Object.getPrototypeOf(holder)) {
+    for (const name of Object.getOwnPropertyNames(holder)) {
+      const member = Object.getOwnPropertyDescriptor(holder, name)?.value
+      const isBookkeeping = typeof member === 'function' || name.startsWith('__')
+      if (!isBookkeeping && !Object.prototype.propertyIsEnumerable.call(value, name)) return true
+    }
+  }
+  return false
+}
+
+function isLostInJson(value: unknown): boolean {
+  if (typeof value !== 'object')
+    return typeof value === 'function' || typeof value === 'symbol' || typeof value === 'bigint'
+  if (value === null || Array.isArray(value)) return false
+  const kind = Object.prototype.toString.call(value)
+  return (kind !== '[object Object]' && kind !== '[object Module]') || hidesMembers(value)
+}
 
 /** What JSON drops may be a rule, or the condition of one. */
 export function settingsText(config: unknown): string {
@@ -35,7 +52,8 @@ export function settingsText(config: unknown): string {
   }
   return JSON.stringify(config ?? null, function (this: unknown, key: string, value: unknown) {
     const isCallback = network && (this === network ? key === 'filterRequest' : this === network.ruleCallbacks)
-    if (isLostInJson(value) && !(isCallback && typeof value === 'function')) throw invalid(key, 'must be plain data')
+    if (isLostInJson(value) && !(isCallback && typeof value === 'function'))
+      throw invalid(key || 'the top level', 'must be plain data')
     return value
   })
 }

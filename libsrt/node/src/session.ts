@@ -1,6 +1,6 @@
 // The state behind SandboxManager: one of the library's managers, and the callbacks that answer for it.
 import { answer, type Deciders, kindsAnsweredBy } from './answers.js'
-import { findShell, overridesFor, WrappedCommands } from './commands.js'
+import { findShell, overridesFor, requireRoomFor, WrappedCommands } from './commands.js'
 import type { SandboxRuntimeConfig } from './config.js'
 import { addon, type Command, createManager, type Kind, type Manager } from './native.js'
 import { copyOf, invalid, settingsText } from './schemas.js'
@@ -124,6 +124,7 @@ export class Session {
     if (this.#failure) throw this.#failure.error
     // It may have been changed in place, or updated during the start.
     if (this.config !== undefined) this.#apply(this.config, this.#inForce)
+    requireRoomFor('the command', script || '')
     const { commandId, commandText, binShell, customConfig } = options
     const [id, text] = [commandId ?? '', commandText ?? '']
     const shell = findShell(binShell || 'bash')

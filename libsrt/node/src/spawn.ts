@@ -1,6 +1,6 @@
 import { type ChildProcess, spawn } from 'node:child_process'
 import { once } from 'node:events'
-import { statSync } from 'node:fs'
+import { accessSync, constants as fileConstants, statSync } from 'node:fs'
 import { constants } from 'node:os'
 import { resolve as absolute } from 'node:path'
 import { Readable } from 'node:stream'
@@ -10,7 +10,7 @@ import type { Command } from './native.js'
 import type { SandboxedProcess, SpawnSandboxedOptions } from './types.js'
 
 const usualVariables =
-  /^(PATH|HOME|USER|LOGNAME|SHELL|TERM|TZ|LANG|LANGUAGE|LC_\w+|SSL_CERT_(FILE|DIR)|NODE_EXTRA_CA_CERTS)$/
+  /^(PATH|HOME|USER|LOGNAME|SHELL|TERM|TZ|LANG|LANGUAGE|LC_\w+|SSL_CERT_(FILE|DIR)|NODE_EXTRA_CA_CERTS|CLAUDE_(CODE_)?TMPDIR)$/
 
 /** The launcher needs the real value of a variable to mask it. */
 function inheritedVariables(credentials?: CredentialsConfig): NodeJS.ProcessEnv {
@@ -22,6 +22,7 @@ function inheritedVariables(credentials?: CredentialsConfig): NodeJS.ProcessEnv 
 /** The error of `spawn` would blame the launcher. */
 export function requireDirectory(path: string): void {
   if (!statSync(path).isDirectory()) throw new Error(`${path} is not a directory`)
+  accessSync(path, fileConstants.X_OK)
 }
 
 /** Node.js drains a child's own streams when it exits. By then no more than a pipe's worth is left to keep. */
@@ -58,7 +59,7 @@ export async function start(
     timedOut = true
     kill()
   }
-  const timer = timeoutMs ? setTimeout(expire, Math.min(timeoutMs, 2 ** 31 - 1)).unref() : undefined
+  const timer = timeoutMs ? setTimeout(expire, Math.min(Math.max(timeoutMs, 1), 2 ** 31 - 1)).unref() : undefined
   child.once('exit', () => clearTimeout(timer))
   const ended = new Promise<{ exitCode: number; timedOut: boolean }>((resolve) => {
     child.once('close', (code, signal) => {

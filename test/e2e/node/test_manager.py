@@ -432,3 +432,29 @@ def test_nothing_is_left_when_the_program_ends(script, place, keep, ending):
     host.wait(30)
     wait_until(lambda: not directory.exists() and not any(map(is_running, processes)))
     assert not list(place["cwd"].iterdir())
+
+
+def test_settings_with_members_that_json_would_drop_are_refused(node):
+    node("""
+    const lists = { denyRead: ['secret'], allowWrite: [], denyWrite: [] }
+    class WithGetter { allowWrite = []; denyWrite = []; get denyRead() { return ['secret'] } }
+    const unlisted = Object.defineProperty({ ...lists }, 'denyRead', { enumerable: false })
+    const fromBareObject = Object.create(Object.assign(Object.create(null), lists))
+    for (const filesystem of [new WithGetter(), Object.create(lists), unlisted, fromBareObject,
+                              Promise.resolve(lists)]) {
+      await assert.rejects(manager.initialize({ ...settings(), filesystem }), /filesystem: must be plain data/)
+    }
+    await assert.rejects(manager.initialize(Object.create(settings())), /the top level: must be plain data/)
+    await assert.rejects(manager.initialize(settings({}, { scratchBytes: 1n })), /scratchBytes: must be plain data/)
+
+    class WithFields { denyRead = ['secret']; allowWrite = []; denyWrite = []; describe() {} }
+    const ofAnotherRealm = (await import('node:vm')).runInNewContext(`(${JSON.stringify(lists)})`)
+    const withOwnGetter = { ...lists, get denyRead() { return ['secret'] } }
+    fs.writeFileSync('secret', 'secret')
+    const overriding = Object.assign(Object.create(lists), lists)
+    for (const filesystem of [new WithFields(), ofAnotherRealm, withOwnGetter, overriding]) {
+      await manager.initialize({ ...settings(), filesystem })
+      assert.deepEqual((await run('cat secret; echo ran')).stdout, 'ran\\n')
+      await manager.reset()
+    }
+    """)
