@@ -15,10 +15,11 @@ SWITCH = response("Connection: Upgrade", "Upgrade: websocket", status="101 Switc
 @pytest.mark.parametrize("workers", [1, 3])
 def test_need_body_and_a_deny_may_arrive_together(start_proxy, route, refusal, workers):
     proxy = start_proxy(workers=workers)
-    client = route.send(proxy, method="POST", body=b"text")
-    link, asked = proxy.decider, proxy.decider.next()
-    link.send(link.verdict(asked, "need_body", max=10) + link.verdict(asked, "deny", status=409))
-    assert refusal(client.read_response()) == (409, "decider")
+    for _ in range(4 * workers):  # They take turns.
+        client = route.send(proxy, method="POST", body=b"text")
+        link, asked = proxy.decider, proxy.decider.next()
+        link.send(link.verdict(asked, "need_body", max=10) + link.verdict(asked, "deny", status=409))
+        assert refusal(client.read_response()) == (409, "decider")
     proxy.assert_nothing_was_asked()
 
 

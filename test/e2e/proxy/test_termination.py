@@ -127,7 +127,8 @@ def test_a_client_resumes_its_session_on_any_worker(start, enter, proxy_ca, tls_
     context.maximum_version = version
     first = enter(proxy, tls_origin, context=context)
     first.exchange(inner())
-    assert enter(proxy, tls_origin, context=context, session=first.socket.session).socket.session_reused
+    for _ in range(20):  # The workers take turns.
+        assert enter(proxy, tls_origin, context=context, session=first.socket.session).socket.session_reused
 
 
 def test_the_proxy_resumes_its_session_with_an_origin(proxy, enter, tls_origin):
