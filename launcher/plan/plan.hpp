@@ -123,8 +123,8 @@ struct NetworkPlan {
 
   Transparency transparency = Transparency::off;
   std::vector<ReplacedFile> resolver_files;  // Only for a network that does turn out transparent.
-  std::vector<ReplacedFile> relay_files;     // These two lead ssh to the proxy in one that does not.
-  std::optional<std::string> relay_search_path;
+  std::vector<ReplacedFile> relay_files;     // These lead ssh to the proxy in one that does not.
+  std::string relay;                         // The launcher, as the command finds it.
   std::vector<std::uint16_t> local_ports;
   std::vector<PublishedPort> published;
 };
@@ -140,7 +140,7 @@ struct Plan {
   std::string directory;
   std::vector<std::string> environment;
   std::string aliased_relay;  // A program to show at `relay_alias`, when the command could not use its real path.
-  std::vector<Script> scripts;
+  Script ssh_for_git;
 
   bool any_unix_socket = false;
   std::vector<std::string> unix_sockets;  // The host's sockets at or below these may be reached.

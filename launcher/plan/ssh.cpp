@@ -74,17 +74,6 @@ std::optional<std::string> visible_file(const Plan& plan, const Files& files, st
                                                                                   : std::optional(std::move(file.path));
 }
 
-void wrap_ssh_on_path(Plan& plan, std::string_view relay, const Files& files) {
-  const std::string_view search_path = find_variable(plan.environment, "PATH").value_or("");
-  for (const std::string_view directory : split(search_path, ':')) {
-    const std::string ssh = join(directory, "ssh");
-    if (!directory.starts_with('/') || !visible_file(plan, files, ssh)) continue;
-    plan.scripts.push_back({std::string(ssh_on_path), script_around(ssh, relay, loopback_is_direct)});
-    plan.network.relay_search_path = fmt::format("{}:{}", parent_of(ssh_on_path), search_path);
-    return;
-  }
-}
-
 // For scp, for jump hosts, and for whoever else runs ssh by its full path.
 void extend_ssh_config(Plan& plan, std::string_view relay, const Files& files, const SecretSource& source) {
   auto path = visible_file(plan, files, system_ssh_config);
@@ -99,18 +88,25 @@ void extend_ssh_config(Plan& plan, std::string_view relay, const Files& files, c
 
 void plan_ssh(Plan& plan, const NetworkSettings& network, const Caller& caller, const Files& files,
               const SecretSource& source) {
-  const std::string relay = place_relay(plan, caller.launcher_program, files);
+  const std::string& relay = plan.network.relay = place_relay(plan, caller.launcher_program, files);
   const bool proxy_has_loopback = std::ranges::any_of(network.allowed_domains, is_loopback);
-  plan.scripts.push_back(
-      {std::string(ssh_for_git), script_around("ssh", relay, proxy_has_loopback ? "" : loopback_is_direct)});
+  plan.ssh_for_git = {std::string(ssh_for_git),
+                      script_around("ssh", relay, proxy_has_loopback ? "" : loopback_is_direct)};
   // Git takes GIT_SSH_COMMAND first, even if it is empty, then core.sshCommand, and this last.
   if (find_variable(plan.environment, "GIT_SSH_COMMAND") == "") unset_variable(plan.environment, "GIT_SSH_COMMAND");
   if (find_variable(plan.environment, "GIT_SSH").value_or("").empty()) {
     set_variable(plan.environment, "GIT_SSH", ssh_for_git);
   }
-  if (plan.network.transparency == NetworkPlan::Transparency::required) return;
-  wrap_ssh_on_path(plan, relay, files);
-  extend_ssh_config(plan, relay, files, source);
+  if (plan.network.transparency != NetworkPlan::Transparency::required) extend_ssh_config(plan, relay, files, source);
+}
+
+std::optional<Script> wrapper_for_ssh(const Plan& plan, const Files& files) {
+  for (const std::string_view directory : split(find_variable(plan.environment, "PATH").value_or(""), ':')) {
+    const std::string ssh = join(directory, "ssh");
+    if (directory.starts_with('/') && visible_file(plan, files, ssh))
+      return Script{std::string(ssh_on_path), script_around(ssh, plan.network.relay, loopback_is_direct)};
+  }
+  return std::nullopt;
 }
 
 }  // namespace srt::launcher

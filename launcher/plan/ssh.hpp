@@ -9,4 +9,7 @@ namespace srt::launcher {
 void plan_ssh(Plan& plan, const NetworkSettings& network, const Caller& caller, const Files& files,
               const SecretSource& source);
 
+// For a network that turns out not to be transparent. Its directory belongs first on PATH. Nothing if there is no ssh.
+[[nodiscard]] std::optional<Script> wrapper_for_ssh(const Plan& plan, const Files& files);
+
 }  // namespace srt::launcher

@@ -48,12 +48,12 @@ std::string remedy_for_command(std::string_view name) {
 
 }  // namespace
 
-OrFailure<Command::Started> Command::start(bool has_transparent_network) {
-  const Plan& plan = sandbox_.plan;
+OrFailure<Command::Started> Command::start() {
   words_ = sandbox_.command;
-  environment_ = plan.environment;
-  if (!has_transparent_network && plan.network.relay_search_path) {
-    set_variable(environment_, "PATH", *plan.network.relay_search_path);
+  environment_ = sandbox_.plan.environment;
+  if (!first_on_path_.empty()) {
+    const std::string_view rest = find_variable(environment_, "PATH").value_or("");
+    set_variable(environment_, "PATH", fmt::format("{}:{}", first_on_path_, rest));
   }
   if (auto prepared = during(Stage::confinement, prepare_confinement()); !prepared) return failure_of(prepared);
   if (!find_program()) {

@@ -22,7 +22,8 @@ class Command {
       : sandbox_(sandbox), broker_(broker), descriptors_(descriptors) {}
 
   [[nodiscard]] Result<> prepare_filter();  // Call it first. It does not need the sandbox to be ready.
-  [[nodiscard]] OrFailure<Started> start(bool has_transparent_network);
+  void put_first_on_path(std::string_view directory) { first_on_path_ = directory; }
+  [[nodiscard]] OrFailure<Started> start();
 
  private:
   [[nodiscard]] bool find_program();
@@ -34,7 +35,7 @@ class Command {
   const Channel& broker_;
   rlimit descriptors_;
   std::vector<std::string> words_, environment_;
-  std::string program_;
+  std::string first_on_path_, program_;
   Fd ruleset_, mount_namespace_;
   CallFilter filter_;
   // The child's answer.

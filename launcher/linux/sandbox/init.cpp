@@ -16,6 +16,8 @@
 #include "launcher/linux/sandbox/streams.hpp"
 #include "launcher/linux/side_job.hpp"
 #include "launcher/linux/view/view.hpp"
+#include "launcher/plan/ssh.hpp"
+#include "launcher/rules/path.hpp"
 
 namespace srt::launcher {
 namespace {
@@ -80,7 +82,7 @@ class Init {
     const Fd child_signals(signalfd(-1, &child_signal, SFD_CLOEXEC));
     if (!child_signals) return pass_up(during(Stage::other, fail_errno("cannot start the command")).error());
     forget_pending_signals();
-    const auto command = pending->start(network_.is_transparent());
+    const auto command = pending->start();
     pending.reset();
     if (!command) return pass_up(command.error());
     if (command->id == 0) return command->status;
@@ -97,11 +99,24 @@ class Init {
     if (auto entered = during(Stage::namespaces, network_.enter()); !entered) return entered;
 
     const NetworkPlan& planned = sandbox_.plan.network;
-    Result<> started = guards_.start();
+    Result<> started = view_.add_script(sandbox_.plan.ssh_for_git);
+    if (started) started = guards_.start();
+    if (started && !network_.is_transparent()) started = wrap_ssh(command);
     if (started) started = view_.start(network_.is_transparent() ? planned.resolver_files : planned.relay_files);
     if (started && sandbox_.plan.proxy.starts_at_once)
       started = view_.add_trust_files(await(Message::Type::served).fds);
     return during(Stage::other, std::move(started));
+  }
+
+  // Few launches need it, and PATH may be long.
+  Result<> wrap_ssh(Command& command) {
+    const auto wrapper = [&] {
+      const LoweredCapabilities as_the_command;
+      return wrapper_for_ssh(sandbox_.plan, HostFiles());
+    }();
+    if (!wrapper) return {};
+    command.put_first_on_path(parent_of(wrapper->path));
+    return view_.add_script(*wrapper);
   }
 
   // The network takes almost as long as the mounts.

@@ -42,7 +42,6 @@ class RootBuilder {
 
   OrFailure<> build() {
     if (auto mounted = during(Stage::mounts, mount_files()); !mounted) return mounted;
-    if (auto written = during(Stage::other, write_scripts()); !written) return written;
     if (auto mounted = during(Stage::proc, mount_proc()); !mounted) return mounted;
     if (!scaffold_.enter(root_)) return during(Stage::mounts, fail_errno("cannot change to the sandbox's root"));
     if (chdir(plan_.directory.c_str()) != 0)
@@ -68,16 +67,6 @@ class RootBuilder {
     }
     for (const std::string& path : files_.pins) {
       if (!scaffold_.pin(path, at(host_, path)) && !is_gone(errno)) return fail_errno("cannot pin {}", path);
-    }
-    return {};
-  }
-
-  Result<> write_scripts() {
-    for (const auto& [path, content] : plan_.scripts) {
-      const std::string name = path.substr(1);
-      if (!scaffold_.make(std::string(parent_of(name)), S_IFDIR | 0755) || !scaffold_.make_file(name, content, 0555)) {
-        return fail_errno("cannot write {}", path);
-      }
     }
     return {};
   }

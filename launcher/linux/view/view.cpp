@@ -33,6 +33,15 @@ OrFailure<> View::build() {
   return built;
 }
 
+Result<> View::add_script(const Script& script) {
+  const std::string name = script.path.substr(1);
+  const mode_t callers_mask = umask(0);
+  const bool is_written =
+      scaffold_.make(std::string(parent_of(name)), S_IFDIR | 0755) && scaffold_.make_file(name, script.content, 0555);
+  umask(callers_mask);
+  return is_written ? Result<>() : fail_errno("cannot write {}", script.path);
+}
+
 Result<> View::add_trust_files(std::span<const Fd> files) {
   for (std::size_t i = 0; i < files.size(); ++i) {
     const std::string_view path = trust_paths.at(i);

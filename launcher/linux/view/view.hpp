@@ -15,6 +15,7 @@ class View {
 
   // In this process's new mount namespace. It becomes the root, and the stand-ins must be in place.
   [[nodiscard]] OrFailure<> build();
+  [[nodiscard]] Result<> add_script(const Script& script);
   [[nodiscard]] Result<> add_trust_files(std::span<const Fd> files);
   [[nodiscard]] Result<> start(std::span<const ReplacedFile> replaced) { return covers_.start(replaced); }
 
