@@ -1,3 +1,4 @@
+#include <malloc.h>
 #include <unistd.h>
 
 #include "base/remedy.hpp"
@@ -199,6 +200,7 @@ Result<int> run(std::span<char* const> argv) {
 }  // namespace srt::launcher
 
 int main(int argc, char** argv) {
+  mallopt(M_ARENA_MAX, 1);  // Our threads allocate too little to be worth mapping an arena for each.
   const auto status = srt::launcher::run({argv, static_cast<std::size_t>(argc)});
   if (!status) srt::launcher::report(status.error().message);
   return status.value_or(srt::launcher::launch_failed);

@@ -157,7 +157,7 @@ class Supervisor {
     }
     if (*forked) return std::move(**forked);
     if (launch_.has_secrets) forget_secrets(launch_);
-    _exit(run_init(sandbox, std::move(to_supervisor), std::move(to_broker)));
+    run_init(sandbox, std::move(to_supervisor), std::move(to_broker));
   }
 
   // A proxy that has to start first loads while init builds the sandbox.

@@ -65,12 +65,13 @@ int earlier(int a, int b) { return a < 0 || b < 0 ? std::max(a, b) : std::min(a,
 
 class Init {
  public:
-  Init(const Sandbox& sandbox, Channel supervisor, Channel broker)
+  Init(const Sandbox& sandbox, Channel supervisor, Channel broker, Streams& streams)
       : sandbox_(sandbox),
         supervisor_(std::move(supervisor)),
         broker_(std::move(broker)),
         view_(sandbox.plan),
-        guards_(sandbox.plan.files, view_.scaffold(), view_.watch(), sandbox.janitor) {}
+        guards_(sandbox.plan.files, view_.scaffold(), view_.watch(), sandbox.janitor),
+        streams_(streams) {}
 
   int run() {
     close_all_except({STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO, supervisor_.fd(), broker_.fd(), sandbox_.janitor});
@@ -242,13 +243,17 @@ class Init {
   View view_;
   Guards guards_;
   SandboxNetwork network_;
-  Streams streams_;
+  Streams& streams_;
 };
 
 }  // namespace
 
-int run_init(const Sandbox& sandbox, Channel supervisor, Channel broker) {
-  return Init(sandbox, std::move(supervisor), std::move(broker)).run();
+void run_init(const Sandbox& sandbox, Channel supervisor, Channel broker) {
+  std::optional<Streams> streams(std::in_place);
+  Init init(sandbox, std::move(supervisor), std::move(broker), *streams);
+  const int status = init.run();
+  streams.reset();
+  _exit(status);  // To free the rest would only keep the caller waiting.
 }
 
 }  // namespace srt::launcher

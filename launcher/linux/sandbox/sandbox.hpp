@@ -26,8 +26,8 @@ struct Sandbox {
   int janitor = -1;  // From StandInKeeper::open_mailbox().
 };
 
-// PID 1 of the new namespaces: sets them up, starts the command and reaps. Returns the command's exit status. It sends
+// PID 1 of the new namespaces: sets them up, starts the command and reaps. Exits with the command's status. It sends
 // the supervisor the sockets for the proxy, and waits for `proceed`. `broker` is closed if there is none.
-[[nodiscard]] int run_init(const Sandbox& sandbox, Channel supervisor, Channel broker);
+[[noreturn]] void run_init(const Sandbox& sandbox, Channel supervisor, Channel broker);
 
 }  // namespace srt::launcher
