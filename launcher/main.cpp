@@ -29,17 +29,23 @@
 namespace srt::launcher {
 namespace {
 
-// Also notes in `caller` what the proxy says of itself. The link is closed if there is to be a private one.
+// The link leads nowhere if there is to be a private proxy.
 Result<ProxyLink> find_shared_proxy(const Options& options, Caller& caller) {
   if (!options.proxy_socket) return ProxyLink();
-  const std::string socket = seen_from(caller.directory, *options.proxy_socket);
-  auto reception = reach_shared_proxy(socket);
-  if (!reception) return failure_of(reception);
-  caller.shared_proxy = {.socket = socket,
-                         .lends_policy = options.proxy_policy,
-                         .terminates_tls = reception->welcome.terminates_tls,
-                         .wants_writes = reception->welcome.wants_writes};
-  return std::move(reception->link);
+  caller.shared_proxy = {.socket = seen_from(caller.directory, *options.proxy_socket),
+                         .lends_policy = options.proxy_policy};
+  return ProxyLink::to_socket(caller.shared_proxy->socket);
+}
+
+// Notes what it says of itself.
+Result<> greet_shared_proxy(ProxyLink& link, std::optional<SharedProxy>& proxy) {
+  if (!proxy || proxy->is_greeted) return {};
+  auto welcome = link.greet();
+  if (!welcome) return failure_of(welcome);
+  proxy->is_greeted = true;
+  proxy->terminates_tls = welcome->terminates_tls;
+  proxy->wants_writes = welcome->wants_writes;
+  return {};
 }
 
 void note_own_files(const Options& options, Caller& caller) {
@@ -80,7 +86,7 @@ Result<Plan> plan_launch(const LoadedSettings& loaded, const Caller& caller) {
   const CredentialSettings& credentials = loaded.settings.credentials;
   if (auto prepared = prepare_for_secrets(credentials); !prepared) return failure_of(prepared);
   SecretSource secrets = host_secret_source();
-  if (!caller.sentinel_key_file.empty() && (!credentials.env_vars.empty() || !credentials.files.empty())) {
+  if (!caller.sentinel_key_file.empty() && has_entries(credentials)) {
     auto key = read_sentinel_key(caller.sentinel_key_file);
     if (!key) return fail("--sentinel-key: {}", key.error().message);
     secrets.key = std::move(*key);
@@ -94,9 +100,9 @@ Result<Plan> plan_launch(const LoadedSettings& loaded, const Caller& caller) {
 Result<int> status_of(Result<> outcome) { return outcome ? Result<int>(0) : failure_of(outcome); }
 
 bool has_secrets(const Settings& settings, const Caller& caller) {
-  return !settings.credentials.env_vars.empty() || settings.environment.allow || !settings.environment.deny.empty() ||
-         !settings.credentials.files.empty() || holds_login(settings.network.parent_proxy) ||
-         !caller.login_files.empty() || has_proxy_login(caller.environment);
+  return has_entries(settings.credentials) || settings.environment.allow || !settings.environment.deny.empty() ||
+         holds_login(settings.network.parent_proxy) || !caller.login_files.empty() ||
+         has_proxy_login(caller.environment);
 }
 
 bool masks_lack_hosts(const CredentialSettings& credentials) {
@@ -120,8 +126,13 @@ struct Prepared {
 
   auto to_shared_proxy = find_shared_proxy(options, *caller);
   if (!to_shared_proxy) return failure_of(to_shared_proxy);
+  const auto greet = [&] { return greet_shared_proxy(*to_shared_proxy, caller->shared_proxy); };
+  if (auto greeted = options.proxy_on_demand ? Result<>() : greet(); !greeted) return failure_of(greeted);
   auto loaded = find_settings(options, *caller);
   if (!loaded) return failure_of(loaded);
+  // Once we hold secrets, the proxy can no longer examine us. Published ports need a proxy of ours as well.
+  const bool cannot_wait = has_entries(loaded->settings.credentials) || !options.published.empty();
+  if (auto greeted = cannot_wait ? greet() : Result<>(); !greeted) return failure_of(greeted);
   std::ranges::for_each(loaded->warnings, report_warning);
 
   note_own_files(options, *caller);

@@ -157,6 +157,7 @@ constexpr std::array rows = {
     Row{{"end-with", "PID", "end the sandbox when process PID ends"}, add_end_with},
     Row{{"proxy-socket", "PATH", "attach to the shared srt-proxy at PATH"}, set_proxy_socket},
     Row{{"proxy-policy", "", "and take its network policy as it is"}, turn_on<&Options::proxy_policy>},
+    Row{{"proxy-on-demand", "", "and only once the command uses the network"}, turn_on<&Options::proxy_on_demand>},
     Row{{"violations", "FILE", "write what is refused to FILE as JSON lines (- is stderr)"}, set_violations},
     Row{{"annotate", "", "end stderr with a list of what was refused"}, annotate},
     Row{{"command-id", "ID", "the command's id in those reports", 0, /*takes_any_text=*/true},
@@ -175,6 +176,7 @@ Result<> check_choice_of_proxy(const Options& options) {
   if (options.ask_timeout && !options.asks) return fail("--ask-timeout needs --ask");
   if (options.asks && options.proxy_socket)
     return fail("--ask needs a proxy of its own, and so excludes --proxy-socket");
+  if (options.proxy_on_demand && !options.proxy_socket) return fail("--proxy-on-demand needs --proxy-socket");
   if (!options.proxy_policy) return {};
   if (!options.proxy_socket) return fail("--proxy-policy needs --proxy-socket");
   if (options.control_fd) return fail("--proxy-policy leaves no policy for --control-fd to update");

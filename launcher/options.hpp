@@ -46,6 +46,7 @@ struct Options {
   std::vector<int> end_with;
   std::optional<std::string> proxy_socket;
   bool proxy_policy = false;
+  bool proxy_on_demand = false;
   bool asks = false;
   std::optional<std::chrono::seconds> ask_timeout;
   Reporting reporting;

@@ -43,6 +43,7 @@ Warnings Session::start(const SandboxConfig& config, Monitor monitor) {
   Warnings in_the_plan_too;
   const control::Configure message{setup_->settings_for(terms, host, in_the_plan_too), kinds_answered_by(*callbacks_),
                                    monitor == Monitor::network_and_writes, directory->path()};
+  attaches_on_demand_ = monitor != Monitor::network_and_writes && !terms.effective.settings.network.tls_terminate;
   first_terms_ = std::make_shared<Terms>(std::move(terms));
   adopt(first_terms_);
 
@@ -96,6 +97,7 @@ Command Session::wrap(std::string_view script, const CommandOptions& options) {
       or_throw(Code::system, roster_->enrol({options.id, attribution, ignore_lists_of(*present)}, settings));
 
   std::vector<std::string> argv{programs_.launcher, "--settings", file, "--proxy-socket", control_socket_};
+  if (attaches_on_demand_) argv.emplace_back("--proxy-on-demand");
   argv.insert(argv.end(), {"--project", host.directory});  // The command may be started elsewhere.
   for (const std::string& path : present->guarded_files) argv.insert(argv.end(), {"--guard-file", path});
   for (const std::string& path : present->secret_files) argv.insert(argv.end(), {"--secret-file", path});

@@ -53,6 +53,7 @@ class Session final : private ProxyChannel::Observer {
   std::optional<ProxySetup> setup_;
   std::string control_socket_;
   std::string sentinel_key_file_;
+  bool attaches_on_demand_ = false;
   std::shared_ptr<Roster> roster_;
   std::shared_ptr<ProxyChannel> proxy_;
 

@@ -111,6 +111,10 @@ abbreviated.
 	Take that proxy's network policy as it is. Needs *--proxy-socket*, and
 	excludes *--control-fd*.
 
+*--proxy-on-demand*
+	Attach only once the command uses the network, which makes one that does not
+	start and end sooner. Needs *--proxy-socket*.
+
 *--violations* _file_
 	Append what is refused to _file_ as JSON lines; *-* is stderr. See
 	*VIOLATIONS*.
@@ -574,6 +578,13 @@ warning says so and its domains get 502.
 With *--proxy-socket*, the command runs only once that proxy has taken its
 ports. *--dry-run* connects too, but does not attach. If the proxy dies or cuts
 the command off, the command runs on with no network, and the launcher says so.
+
+With *--proxy-on-demand*, the socket need only exist at the launch, and is
+dialled at the first connection or query. Until then the proxy knows nothing of
+the command. If it then refuses, the command runs on with no network. So it does
+if the proxy terminates TLS or wants to be told of refused writes, since either
+must be prepared for at the launch. The option has no effect with *--publish*,
+or with entries in *credentials*.
 
 The policy of the proxy's operator is the ceiling, and the settings can only
 narrow it; see *srt-control*(7). Settings that would choose a route or a CA are

@@ -90,6 +90,8 @@ Keep it until the command has exited; destroying it releases the command's
 settings. After its *end_with_this_process*(), the sandbox ends when your
 process does, or the shell that runs the line. A masked secret has the same
 sentinel in every command, until a reset or until its variable or file changes.
+A command gets *srt-launch --proxy-on-demand*, unless the proxy terminates TLS or
+writes are monitored.
 These are the _options_:
 
 *id*, *text*

@@ -36,7 +36,7 @@ void fill_randomly(std::span<std::uint8_t> bytes) {
 }  // namespace
 
 Result<> prepare_for_secrets(const CredentialSettings& credentials) {
-  if (credentials.env_vars.empty() && credentials.files.empty()) return {};
+  if (!has_entries(credentials)) return {};
   if (prctl(PR_SET_DUMPABLE, 0) != 0) return fail_errno("cannot keep secrets out of core dumps");
   for (char** variable = environ; *variable != nullptr; ++variable) {
     std::string_view value = *variable;

@@ -11,7 +11,8 @@ namespace {
 
 std::string describe_proxy(const ProxyPlan& proxy) {
   if (!proxy.shared) return proxy.starts_at_once ? "starts at once" : "starts at the first connection";
-  return fmt::format("shared, at {}; {}{}", proxy.shared->socket,
+  return fmt::format("shared, at {}{}; {}{}", proxy.shared->socket,
+                     proxy.starts_at_once ? "" : ", from the first connection",
                      proxy.shared->lends_policy ? "its policy applies" : "its policy is the ceiling",
                      proxy.shared->terminates_tls ? ", and it terminates TLS" : "");
 }

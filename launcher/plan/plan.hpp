@@ -35,6 +35,7 @@ inline constexpr std::array trust_paths{trust_bundle_path, java_trust_store_path
 struct SharedProxy {
   std::string socket;
   bool lends_policy = false;  // Our network settings do not narrow its own.
+  bool is_greeted = false;    // Otherwise it is dialled at the first connection, and these two are taken to be false.
   bool terminates_tls = false;
   bool wants_writes = false;
 };

@@ -110,6 +110,11 @@ bool command_could_influence_proxy(const ProxyPlan& proxy, const FilePlan& plan)
          std::ranges::any_of(plan.rules.entries(), exposes_proxy);
 }
 
+bool must_start_first(const ProxyPlan& own, const FilePlan& files) {
+  return own.termination || !own.secrets.entries.empty() ||
+         (!own.program.empty() && (own.speaks_tls || command_could_influence_proxy(own, files)));
+}
+
 }  // namespace
 
 std::array<std::string, 2> proxy_candidates(std::string_view launcher_program) {
@@ -169,9 +174,7 @@ void guard_proxy_files(const ProxyPlan& proxy, const Files& files, RuleResolver&
 
 void fit_proxy_to_files(Plan& plan, const Settings& settings, const Files& files) {
   ProxyPlan& proxy = plan.proxy;
-  proxy.starts_at_once =
-      proxy.shared || proxy.termination || !proxy.secrets.entries.empty() ||
-      (!proxy.program.empty() && (proxy.speaks_tls || command_could_influence_proxy(proxy, plan.files)));
+  proxy.starts_at_once = proxy.shared ? proxy.shared->is_greeted : must_start_first(proxy, plan.files);
   if (proxy.shared && proxy.shared->lends_policy && !proxy.shared->terminates_tls && !proxy.secrets.entries.empty() &&
       !settings.credentials.allow_plaintext_inject) {
     plan.warnings.emplace_back("masked credentials will not be sent: the shared proxy does not terminate TLS");

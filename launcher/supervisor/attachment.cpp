@@ -108,6 +108,7 @@ std::span<const pollfd> Attachment::attend(std::span<const pollfd> found) {
 bool Attachment::finish() {
   const Deadline deadline(process_ != nullptr ? time_for_own_proxy_to_finish : time_for_shared_proxy_to_finish);
   catch_up(deadline);
+  sockets_.clear();  // Now, while the kernel takes the sandbox apart.
   if (process_ != nullptr && !has_handed_over_) {
     process_->stop();
     return true;
@@ -133,7 +134,7 @@ Result<> Attachment::exchange() {
   if (auto sent = send_available(); !sent) return sent;
   link_.receive();
   for (;;) {
-    auto frame = link_.next_frame();
+    auto frame = link_.next_after_welcome();
     if (!frame) return failure_of(frame);
     if (!*frame) return {};
     if (auto taken = take(**frame); !taken) return taken;

@@ -28,6 +28,9 @@ class FrameLink {
   void receive();
   [[nodiscard]] Result<std::optional<std::string_view>> next_frame() { return incoming_.next(); }
 
+ protected:
+  void open_on(Fd channel) { channel_ = std::move(channel); }
+
  private:
   Fd channel_;
   Outbox outgoing_;

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "launcher/linux/deadline.hpp"
 #include "launcher/linux/descriptors.hpp"
@@ -14,16 +15,23 @@
 namespace srt::launcher {
 namespace {
 
-Result<Fd> connect_to(const Fd& socket_file) {
+constexpr std::string_view remedy_at_launch = "; it must run with that --control-socket, writable to you";
+
+// Leaves errno set on failure.
+Fd connect_to(const Fd& socket_file) {
   sockaddr_un address{.sun_family = AF_UNIX};
   std::ranges::copy(link_to(socket_file.get()), std::begin(address.sun_path));
   Fd channel(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
   const timeval patience{.tv_sec = max_answer_time.count()};  // For room in the listener's queue.
-  if (channel && setsockopt(channel.get(), SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience) == 0 &&
-      connect(channel.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0) {
-    return channel;
-  }
-  return fail("{}", errno_text(errno == EAGAIN ? ETIMEDOUT : errno));
+  const bool is_connected = channel &&
+                            setsockopt(channel.get(), SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience) == 0 &&
+                            connect(channel.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0;
+  return is_connected ? std::move(channel) : Fd();
+}
+
+std::unexpected<Error> out_of_reach(const std::string& socket_path, std::string_view remedy) {
+  return fail("cannot reach the shared proxy at {}: {}{}", socket_path, errno_text(errno == EAGAIN ? ETIMEDOUT : errno),
+              remedy);
 }
 
 Result<control::Welcome> await_welcome(ProxyLink& link) {
@@ -40,6 +48,30 @@ Result<control::Welcome> await_welcome(ProxyLink& link) {
 
 }  // namespace
 
+Result<ProxyLink> ProxyLink::to_socket(std::string path) {
+  ProxyLink link(Fd(), control::max_frame_to_shared_proxy);
+  link.socket_file_.reset(open(path.c_str(), O_PATH | O_CLOEXEC));  // So that what is checked is what is dialled.
+  if (!link.socket_file_) return out_of_reach(path, remedy_at_launch);
+  link.socket_path_ = std::move(path);
+  return link;
+}
+
+Result<control::Welcome> ProxyLink::greet() {
+  if (auto dialled = dial(remedy_at_launch); !dialled) return failure_of(dialled);
+  auto welcome = await_welcome(*this);
+  return welcome ? welcome : fail("cannot attach to the shared proxy at {}: {}", socket_path_, welcome.error().message);
+}
+
+Result<> ProxyLink::dial(std::string_view remedy) {
+  const Fd file = std::move(socket_file_);
+  Fd channel = connect_to(file);
+  if (!channel) return out_of_reach(socket_path_, remedy);
+  if (auto checked = check_listener(channel, file, socket_path_); !checked)
+    return fail("will not use the shared proxy at {}: {}", socket_path_, checked.error().message);
+  open_on(std::move(channel));
+  return {};
+}
+
 Result<> ProxyLink::check_size(std::string_view frame) const {
   if (frame.size() - sizeof(std::uint32_t) <= max_sent_frame_) return {};
   return fail("the settings and secrets take {} bytes, and the proxy's limit is {} MiB", frame.size(),
@@ -53,6 +85,10 @@ Result<> ProxyLink::send(std::string_view frame) {
 }
 
 Result<> ProxyLink::attach(control::Attach message, const ProxySockets& sockets) {
+  if (socket_file_) {
+    if (auto dialled = dial(/*remedy=*/""); !dialled) return dialled;
+    owes_welcome_ = true;  // To wait for it would hold up the signals of a command that is running.
+  }
   for (const ProxySocket& socket : sockets) message.sockets.push_back(socket.use);
   const std::string frame = control::encode(message);
   if (auto checked = check_size(frame); !checked) return checked;
@@ -68,20 +104,14 @@ Result<> ProxyLink::attach(control::Attach message, const ProxySockets& sockets)
   return {};
 }
 
-Result<Reception> reach_shared_proxy(const std::string& socket_path) {
-  const Fd file(open(socket_path.c_str(), O_PATH | O_CLOEXEC));  // So that what is checked is what was dialled.
-  auto channel = file ? connect_to(file) : fail("{}", errno_text(errno));
-  if (!channel) {
-    return fail("cannot reach the shared proxy at {}: {}; it must run with that --control-socket, writable to you",
-                socket_path, channel.error().message);
-  }
-  if (auto checked = check_listener(*channel, file, socket_path); !checked) {
-    return fail("will not use the shared proxy at {}: {}", socket_path, checked.error().message);
-  }
-  ProxyLink link(std::move(*channel), control::max_frame_to_shared_proxy);
-  const auto welcome = await_welcome(link);
-  if (!welcome) return fail("cannot attach to the shared proxy at {}: {}", socket_path, welcome.error().message);
-  return Reception{std::move(link), *welcome};
+Result<std::optional<std::string_view>> ProxyLink::next_after_welcome() {
+  auto frame = next_frame();
+  if (!frame || !*frame || !std::exchange(owes_welcome_, false)) return frame;
+  auto welcome = control::decode_welcome(**frame);
+  if (!welcome) return failure_of(welcome);
+  if (welcome->terminates_tls) return fail("it terminates TLS, which rules out --proxy-on-demand");
+  if (welcome->wants_writes) return fail("it wants to be told of refused writes, which rules out --proxy-on-demand");
+  return next_frame();
 }
 
 }  // namespace srt::launcher

@@ -18,23 +18,27 @@ class ProxyLink : public FrameLink {
   ProxyLink() = default;
   ProxyLink(Fd channel, std::size_t max_sent_frame) : FrameLink(std::move(channel)), max_sent_frame_(max_sent_frame) {}
 
+  // To a shared proxy, which is not dialled yet. The path is absolute, and is followed only now. Nothing is ever read
+  // or sent unless the listener passes check_listener().
+  [[nodiscard]] static Result<ProxyLink> to_socket(std::string path);
+  // Dials it. The proxy looks at us in /proc before its welcome, so call this while we can still be examined.
+  [[nodiscard]] Result<control::Welcome> greet();
+
   // These fail for a frame that is more than the proxy takes.
   [[nodiscard]] Result<> send(std::string_view frame);
+  // It dials if greet() has not. The proxy must then be one that neither terminates TLS nor wants writes.
   [[nodiscard]] Result<> attach(control::Attach message, const ProxySockets& sockets);
 
+  [[nodiscard]] Result<std::optional<std::string_view>> next_after_welcome();
+
  private:
+  [[nodiscard]] Result<> dial(std::string_view remedy);
   [[nodiscard]] Result<> check_size(std::string_view frame) const;
 
   std::size_t max_sent_frame_ = 0;
+  std::string socket_path_;
+  Fd socket_file_;  // Until it is dialled.
+  bool owes_welcome_ = false;
 };
-
-struct Reception {
-  ProxyLink link;
-  control::Welcome welcome;
-};
-
-// The proxy looks at us in /proc before its welcome, so call this while we can still be examined. The path is
-// absolute. Nothing is read or sent unless the listener passes check_listener().
-[[nodiscard]] Result<Reception> reach_shared_proxy(const std::string& socket_path);
 
 }  // namespace srt::launcher

@@ -8,7 +8,7 @@ _srt_launch_options() {
     --allow-write=file --deny-read=file --deny-write=file --scratch=file --ask --ask-timeout=text --end-with=text \
     --guard-file=file --secret-file=file --publish=text -c=text --control-fd=text --proxy-socket=file --proxy-policy \
     --violations=file --annotate --command-id=text --command-text=text --dry-run --doctor -d --debug --relay=text \
-    --project=file --sentinel-key=file -V --version -h --help
+    --project=file --sentinel-key=file --proxy-on-demand -V --version -h --help
 }
 
 _srt_proxy_options() {

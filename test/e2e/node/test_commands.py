@@ -67,3 +67,18 @@ def test_a_spawned_command_gets_the_hosts_choice_of_temporary_directory_and_no_b
     const late = await manager.spawnSandboxed('sleep 600', { timeoutMs: -1 })
     assert.ok((await late.wait()).timedOut)
     """)
+
+
+def test_a_command_attaches_on_demand_unless_the_proxy_needs_it_at_once(node):
+    node("""
+    for (const [network, reportsWrites, waits] of [[{}, false, true], [{ tlsTerminate: {} }, false, false],
+                                                   [{}, true, false]]) {
+      await manager.initialize(settings(network), undefined, reportsWrites)
+      const { argv } = await manager.wrapWithSandboxArgv('true')
+      assert.equal(argv.includes('--proxy-on-demand'), waits)
+      await run(curl('http://refused.test'))
+      assert.match(manager.getSandboxViolationStore().getViolations().at(-1).line, /refused\\.test/)
+      manager.getSandboxViolationStore().clear()
+      await manager.reset()
+    }
+    """)

@@ -60,6 +60,7 @@ TEST_CASE("bad usage is refused by name") {
            Row{{"x", "--publish=80", "--publish=80:81"}, "--publish names the host's port 80 twice"},
            Row{{"x", "--violations=", "a"}, "--violations needs a file, or - for standard error"},
            Row{{"x", "--proxy-socket=", "a"}, "--proxy-socket needs the path of a socket"},
+           Row{{"x", "--proxy-on-demand", "a"}, "--proxy-on-demand needs --proxy-socket"},
            Row{{"x", "--proxy-policy", "a"}, "--proxy-policy needs --proxy-socket"},
            Row{{"x", "--proxy-policy", "--proxy-socket=s", "--control-fd=3", "a"},
                "--proxy-policy leaves no policy for --control-fd to update"},

@@ -1,0 +1,126 @@
+"""With --proxy-on-demand, a shared proxy hears of a command only when that uses the network."""
+
+import os
+import signal
+import socket
+
+import pytest
+from support.commands import ask, update_line
+from support.daemons import free_port
+from support.waiting import PATIENCE, wait_until
+
+ON_DEMAND = ("--proxy-on-demand", "--proxy-policy")
+NO_NETWORK = ", so the command has no network\n"
+
+
+def test_the_first_connection_attaches(share, origin):
+    proxy = share("a.test")
+    process = proxy.start(f"while read; do {proxy.probe(origin.url(host='a.test'), origin.url(host='b.test'))}; done",
+                          *ON_DEMAND)
+    assert proxy.attached() == 0
+    assert [ask(process), ask(process), proxy.attached()] == ["200 403", "200 403", 1]
+    assert process.communicate(timeout=PATIENCE)[1] == ""
+
+
+def test_a_command_that_uses_no_network_never_waits_for_the_proxy(share):
+    proxy = share()
+    proxy.process.send_signal(signal.SIGSTOP)
+    try:
+        assert proxy.ok("echo ran", *ON_DEMAND) == "ran\n"
+    finally:
+        proxy.process.send_signal(signal.SIGCONT)
+
+
+def test_an_update_from_before_the_first_connection_holds(box, share, origin, keep):
+    proxy = share("a.test", "b.test")
+    theirs, ours = (keep(end) for end in socket.socketpair())
+    ours.sendall(update_line("b.test", "127.0.0.1"))
+    script = proxy.probe(origin.url(host="a.test"), origin.url(host="b.test"))
+    argv = proxy.argv("--proxy-on-demand", "--control-fd", str(theirs.fileno()), "-c", script,
+                      network={"allowedDomains": ["a.test", "127.0.0.1"]})
+    assert box.spawn(argv, pass_fds=[theirs.fileno()]).stdout.readline() == "403 200\n"
+
+
+def test_the_socket_must_exist_at_the_launch(box):
+    result = box.execute(box.argv("--proxy-socket", "../other/absent", *ON_DEMAND, "echo", "ran"))
+    assert (result.returncode, result.stdout) == (1, "") and "cannot reach the shared proxy" in result.stderr
+
+
+def test_the_socket_is_the_one_that_had_the_name_at_the_launch(box, share, origin, keep):
+    proxy = share("a.test")
+    link = box.other / "link"
+    link.symlink_to(proxy.path)
+    script = f"echo up; read; {proxy.probe(origin.url(host='a.test'))}"
+    process = box.spawn_until_up(box.argv("--proxy-socket", str(link), *ON_DEMAND, "-c", script,
+                                          denyWrite=[], allowWrite=[]))
+    keep(socket.create_server(str(box.other / "another"), family=socket.AF_UNIX))
+    (box.other / "next").symlink_to("another")
+    os.replace(box.other / "next", link)
+    assert ask(process) == "200"
+
+
+def test_a_proxy_that_has_gone_leaves_no_network(share, origin):
+    proxy = share("a.test")
+    process = proxy.start(f"read; {proxy.probe(origin.url(host='a.test'))}; exit 7", *ON_DEMAND)
+    proxy.stop(signal.SIGKILL)
+    assert ask(process) == "000" and process.wait(PATIENCE) == 7
+    assert process.stderr.read() == (
+        f"srt-launch: cannot reach the shared proxy at {proxy.path}: Connection refused{NO_NETWORK}")
+
+
+@pytest.fixture
+def dialled(box, keep, control_frames):
+    """A launcher whose command waits on a connection, and the proxy's end of its channel."""
+    server = keep(socket.create_server(str(box.other / "mock"), family=socket.AF_UNIX))
+    server.settimeout(PATIENCE)
+    box.adopt(box.other / "mock")
+    script = "exec 3<>/dev/tcp/127.0.0.1/3128; read; exit 7"
+    process = box.spawn(box.argv("--proxy-socket", "../other/mock", *ON_DEMAND, "-c", script))
+    return process, keep(control_frames(server.accept()[0]))
+
+
+@pytest.mark.parametrize("script, cause", [
+    (lambda frame: frame("error", message="not today"), "not today"),
+    (lambda frame: frame("welcome") + frame("error", message="not today"), "not today"),
+    (lambda frame: frame("welcome", terminatesTls=True), "it terminates TLS"),
+    (lambda frame: frame("welcome", wantsWrites=True), "refused writes"),
+    (lambda frame: frame("welcome", proto=2), "version 1"),
+])
+def test_so_does_one_that_refuses_or_needed_preparing_for(dialled, script, cause):
+    process, channel = dialled
+    channel.send(script(channel.frame))
+    notice = process.stderr.readline()
+    assert cause in notice and notice.endswith(NO_NETWORK)
+    process.stdin.close()
+    assert process.wait(PATIENCE) == 7
+
+
+def test_a_silent_proxy_holds_up_no_signal(box, dialled):
+    process, channel = dialled
+    assert channel.next()["t"] == "attach"
+    process.terminate()
+    assert channel.read_some() == b""  # The command has ended.
+    channel.close()
+    assert process.wait(PATIENCE) == 128 + signal.SIGTERM
+
+
+@pytest.mark.parametrize("mode", ["deny", "mask"])
+def test_credentials_make_it_attach_at_once(box, share, origin, mode):
+    box.env["TOKEN"] = "made-up-own-secret-0123456789"
+    proxy = share("a.test")
+    top = {"credentials": {"envVars": [{"name": "TOKEN", "mode": mode}], "allowPlaintextInject": True}}
+    process = proxy.start(f"read; {proxy.probe(origin.url(host='a.test'))}", *ON_DEMAND, top=top,
+                          network={"allowedDomains": ["a.test"]})
+    assert proxy.attached() == 1 and ask(process) == "200"
+
+
+def test_so_does_a_published_port(share):
+    proxy = share()
+    proxy.start("read", *ON_DEMAND, "--publish", f"{free_port()}:8000")
+    wait_until(lambda: proxy.attached() == 1)
+
+
+def test_a_dry_run_tells_when_it_attaches(box, share):
+    proxy = share()
+    plan = box.execute(proxy.argv("--dry-run", *ON_DEMAND)).stdout
+    assert f"shared, at {proxy.path}, from the first connection;" in plan
