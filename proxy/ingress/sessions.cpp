@@ -68,6 +68,8 @@ void Sessions::close_all(std::optional<Cause> cause) {
 
 Task<> Sessions::deliver_last_bytes(Duration patience) {
   constexpr Duration between_looks = 2ms;  // No event tells that the kernel has sent it all.
+  // A request may lie unread. One turn of the loop finds it, and it has been judged before the next.
+  for (int turn = 0; turn < 2; ++turn) co_await sleep_for(loop_, 0ms);
   for (Timer deadline(loop_, patience); true;) {
     bool any_in_transit = false;
     roster_.for_each([&](Client& session) {

@@ -115,6 +115,20 @@ def test_all_refused_connections_are_there_at_the_exit(box):
         f"no.test:{port}" for port in range(1, 301)]
 
 
+@pytest.mark.parametrize("flags", [None, [], ["--proxy-on-demand"]], ids=["private", "shared", "on demand"])
+@pytest.mark.parametrize("port, sent", [
+    (3128, r"CONNECT no.test:80 HTTP/1.1\r\nHost: no.test:80\r\n\r\n"),
+    (3128, r"GET http://no.test/ HTTP/1.1\r\nHost: no.test\r\n\r\n"),
+    (1080, r"\x05\x01\x00\x05\x01\x00\x03\x07no.test\x00\x50"),
+], ids=["CONNECT", "HTTP", "SOCKS"])
+def test_so_is_one_whose_answer_the_command_did_not_wait_for(box, share, flags, port, sent):
+    attaching = [] if flags is None else ["--proxy-socket", str(share().path), *flags]
+    send = f"printf '{sent}' > /dev/tcp/127.0.0.1/{port}"
+    for script in [send] * 10 + [f"for n in {{1..900}}; do {send}; done"]:
+        found = violations(box, script, *attaching)
+    assert [each["target"] for each in found] == ["no.test:80"] * 910
+
+
 def flood(box):
     """Has refused more than a pipe and the queue hold, with nobody reading."""
     return box.spawn_until_up(box.argv("--violations", "-", "--command-text", "x" * 100_000, "python3", "-uc",
