@@ -48,6 +48,11 @@ Result<> greet_shared_proxy(ProxyLink& link, std::optional<SharedProxy>& proxy) 
   return {};
 }
 
+// Once we hold secrets, the proxy can no longer examine us. A CA and published ports must be there before the command.
+bool needs_proxy_at_launch(const Settings& settings, const Options& options) {
+  return has_entries(settings.credentials) || settings.network.tls_terminate || !options.published.empty();
+}
+
 void note_own_files(const Options& options, Caller& caller) {
   for (const std::string& path : options.projects) caller.projects.push_back(seen_from(caller.directory, path));
   for (const std::string& path : options.guarded_files)
@@ -130,9 +135,8 @@ struct Prepared {
   if (auto greeted = options.proxy_on_demand ? Result<>() : greet(); !greeted) return failure_of(greeted);
   auto loaded = find_settings(options, *caller);
   if (!loaded) return failure_of(loaded);
-  // Once we hold secrets, the proxy can no longer examine us. Published ports need a proxy of ours as well.
-  const bool cannot_wait = has_entries(loaded->settings.credentials) || !options.published.empty();
-  if (auto greeted = cannot_wait ? greet() : Result<>(); !greeted) return failure_of(greeted);
+  if (auto greeted = needs_proxy_at_launch(loaded->settings, options) ? greet() : Result<>(); !greeted)
+    return failure_of(greeted);
   std::ranges::for_each(loaded->warnings, report_warning);
 
   note_own_files(options, *caller);

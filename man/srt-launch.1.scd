@@ -579,12 +579,13 @@ With *--proxy-socket*, the command runs only once that proxy has taken its
 ports. *--dry-run* connects too, but does not attach. If the proxy dies or cuts
 the command off, the command runs on with no network, and the launcher says so.
 
-With *--proxy-on-demand*, the socket need only exist at the launch, and is
-dialled at the first connection or query. Until then the proxy knows nothing of
-the command. If it then refuses, the command runs on with no network. So it does
-if the proxy terminates TLS or wants to be told of refused writes, since either
-must be prepared for at the launch. The option has no effect with *--publish*,
-or with entries in *credentials*.
+With *--proxy-on-demand*, the socket need only exist at the launch. It is dialled
+at the first connection or query, and not by *--dry-run*. Until then the proxy
+knows nothing of the command. If it is then out of reach or refuses, the command
+runs on with no network. So it does if the proxy terminates TLS or wants to be
+told of refused writes, since either must be prepared for at the launch. The
+option has no effect with *--publish*, *tlsTerminate* or entries in
+*credentials*.
 
 The policy of the proxy's operator is the ceiling, and the settings can only
 narrow it; see *srt-control*(7). Settings that would choose a route or a CA are
@@ -723,8 +724,8 @@ SIGINT that the launcher got too, the launcher also dies of SIGINT. Otherwise:
 
 *1*
 	Bad usage or settings, a bad CA or parent proxy, a shared proxy that is out
-	of reach or refuses, or a sandbox that could not be set up or had to be
-	ended.
+	of reach or refuses at the launch, or a sandbox that could not be set up or
+	had to be ended.
 
 *126*, *127*
 	The command is not executable, or was not found.

@@ -91,7 +91,9 @@ settings. After its *end_with_this_process*(), the sandbox ends when your
 process does, or the shell that runs the line. A masked secret has the same
 sentinel in every command, until a reset or until its variable or file changes.
 A command gets *srt-launch --proxy-on-demand*, unless the proxy terminates TLS or
-writes are monitored.
+writes are monitored. If the proxy has died or is at its limit by the command's
+first connection, the command runs on with no network and says so on stderr, and
+its connections are no violations.
 These are the _options_:
 
 *id*, *text*
@@ -229,7 +231,7 @@ _/dev/shm/srt-library-XXXXXX_
 
 [[ *What*
 :[ *Limit*
-|  Running commands
+|  Running commands that are attached
 :  4096, and the proxy's limit on open files
 |  An id
 :  1024 bytes of UTF-8

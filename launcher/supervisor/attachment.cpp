@@ -26,6 +26,7 @@ Result<> Attachment::begin() {
 }
 
 Result<control::Ready> Attachment::await_ready() {
+  is_awaited_ = true;
   const Result<> answered = await_answer();
   if (!answered) return not_attached(answered.error());
   return ready_.value_or(control::Ready());
@@ -154,6 +155,8 @@ Result<> Attachment::take(std::string_view frame) {
     auto ready = control::decode_ready(frame);
     if (!ready) return failure_of(ready);
     ready_ = std::move(*ready);
+    if (is_awaited_) return {};
+    for (const std::string& warning : ready_->warnings) terms_.errors.report("warning: " + without_controls(warning));
     return {};
   }
   auto report = control::decode_report(frame);

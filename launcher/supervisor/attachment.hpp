@@ -63,6 +63,7 @@ class Attachment {
   ProxyLink link_;
   ProxySockets sockets_;
   bool has_handed_over_ = false;
+  bool is_awaited_ = false;  // Otherwise it falls to us to pass on the warnings of `ready`.
   bool is_lost_ = false;
   std::size_t unconfirmed_ = 0;
   std::optional<control::Update> update_;

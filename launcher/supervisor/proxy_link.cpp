@@ -15,13 +15,11 @@
 namespace srt::launcher {
 namespace {
 
-constexpr std::string_view remedy_at_launch = "; it must run with that --control-socket, writable to you";
-
 // Leaves errno set on failure.
-Fd connect_to(const Fd& socket_file) {
+Fd connect_to(const Fd& socket_file, bool may_wait) {
   sockaddr_un address{.sun_family = AF_UNIX};
   std::ranges::copy(link_to(socket_file.get()), std::begin(address.sun_path));
-  Fd channel(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  Fd channel(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | (may_wait ? 0 : SOCK_NONBLOCK), 0));
   const timeval patience{.tv_sec = max_answer_time.count()};  // For room in the listener's queue.
   const bool is_connected = channel &&
                             setsockopt(channel.get(), SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience) == 0 &&
@@ -29,9 +27,9 @@ Fd connect_to(const Fd& socket_file) {
   return is_connected ? std::move(channel) : Fd();
 }
 
-std::unexpected<Error> out_of_reach(const std::string& socket_path, std::string_view remedy) {
-  return fail("cannot reach the shared proxy at {}: {}{}", socket_path, errno_text(errno == EAGAIN ? ETIMEDOUT : errno),
-              remedy);
+std::unexpected<Error> out_of_reach(const std::string& socket_path, int error, bool is_at_launch) {
+  return fail("cannot reach the shared proxy at {}: {}{}", socket_path, errno_text(error == EAGAIN ? ETIMEDOUT : error),
+              is_at_launch ? "; it must run with that --control-socket, writable to you" : "");
 }
 
 Result<control::Welcome> await_welcome(ProxyLink& link) {
@@ -51,21 +49,22 @@ Result<control::Welcome> await_welcome(ProxyLink& link) {
 Result<ProxyLink> ProxyLink::to_socket(std::string path) {
   ProxyLink link(Fd(), control::max_frame_to_shared_proxy);
   link.socket_file_.reset(open(path.c_str(), O_PATH | O_CLOEXEC));  // So that what is checked is what is dialled.
-  if (!link.socket_file_) return out_of_reach(path, remedy_at_launch);
+  if (!link.socket_file_) return out_of_reach(path, errno, /*is_at_launch=*/true);
+  if (!S_ISSOCK(status_of(link.socket_file_).st_mode)) return out_of_reach(path, ENOTSOCK, /*is_at_launch=*/true);
   link.socket_path_ = std::move(path);
   return link;
 }
 
 Result<control::Welcome> ProxyLink::greet() {
-  if (auto dialled = dial(remedy_at_launch); !dialled) return failure_of(dialled);
+  if (auto dialled = dial(/*is_at_launch=*/true); !dialled) return failure_of(dialled);
   auto welcome = await_welcome(*this);
   return welcome ? welcome : fail("cannot attach to the shared proxy at {}: {}", socket_path_, welcome.error().message);
 }
 
-Result<> ProxyLink::dial(std::string_view remedy) {
+Result<> ProxyLink::dial(bool is_at_launch) {
   const Fd file = std::move(socket_file_);
-  Fd channel = connect_to(file);
-  if (!channel) return out_of_reach(socket_path_, remedy);
+  Fd channel = connect_to(file, is_at_launch);
+  if (!channel) return out_of_reach(socket_path_, errno, is_at_launch);
   if (auto checked = check_listener(channel, file, socket_path_); !checked)
     return fail("will not use the shared proxy at {}: {}", socket_path_, checked.error().message);
   open_on(std::move(channel));
@@ -86,8 +85,9 @@ Result<> ProxyLink::send(std::string_view frame) {
 
 Result<> ProxyLink::attach(control::Attach message, const ProxySockets& sockets) {
   if (socket_file_) {
-    if (auto dialled = dial(/*remedy=*/""); !dialled) return dialled;
-    owes_welcome_ = true;  // To wait for it would hold up the signals of a command that is running.
+    // The command is running, and any wait would hold up its signals.
+    if (auto dialled = dial(/*is_at_launch=*/false); !dialled) return dialled;
+    owes_welcome_ = true;
   }
   for (const ProxySocket& socket : sockets) message.sockets.push_back(socket.use);
   const std::string frame = control::encode(message);

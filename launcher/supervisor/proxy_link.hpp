@@ -32,7 +32,7 @@ class ProxyLink : public FrameLink {
   [[nodiscard]] Result<std::optional<std::string_view>> next_after_welcome();
 
  private:
-  [[nodiscard]] Result<> dial(std::string_view remedy);
+  [[nodiscard]] Result<> dial(bool is_at_launch);
   [[nodiscard]] Result<> check_size(std::string_view frame) const;
 
   std::size_t max_sent_frame_ = 0;

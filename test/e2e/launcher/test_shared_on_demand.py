@@ -1,6 +1,7 @@
 """With --proxy-on-demand, a shared proxy hears of a command only when that uses the network."""
 
 import os
+import select
 import signal
 import socket
 
@@ -41,8 +42,17 @@ def test_an_update_from_before_the_first_connection_holds(box, share, origin, ke
     assert box.spawn(argv, pass_fds=[theirs.fileno()]).stdout.readline() == "403 200\n"
 
 
-def test_the_socket_must_exist_at_the_launch(box):
-    result = box.execute(box.argv("--proxy-socket", "../other/absent", *ON_DEMAND, "echo", "ran"))
+def test_the_proxys_warnings_come_with_the_first_connection(share, origin):
+    proxy = share()
+    result = proxy.run(proxy.probe(origin.url(host="localhost")), "--proxy-on-demand",
+                       network={"allowLocalPorts": [origin.port]})
+    assert result.stdout == "000\n" and result.stderr.count(f"does not allow port {origin.port}") == 1
+
+
+@pytest.mark.parametrize("name", ["absent", "file"])
+def test_the_socket_must_exist_at_the_launch(box, name):
+    (box.other / "file").touch()
+    result = box.execute(box.argv("--proxy-socket", f"../other/{name}", *ON_DEMAND, "echo", "ran"))
     assert (result.returncode, result.stdout) == (1, "") and "cannot reach the shared proxy" in result.stderr
 
 
@@ -104,6 +114,16 @@ def test_a_silent_proxy_holds_up_no_signal(box, dialled):
     assert process.wait(PATIENCE) == 128 + signal.SIGTERM
 
 
+def test_nor_does_one_whose_queue_is_full(box, keep):
+    path = str(box.other / "mock")
+    keep(socket.create_server(path, family=socket.AF_UNIX, backlog=0))
+    keep(socket.socket(socket.AF_UNIX)).connect(path)
+    box.adopt(box.other / "mock")
+    process = box.spawn(box.argv("--proxy-socket", path, *ON_DEMAND, "-c", "exec 3<>/dev/tcp/127.0.0.1/3128; read"))
+    assert select.select([process.stderr], [], [], 5)[0], "a launch would wait 10 s"
+    assert process.stderr.readline().endswith(NO_NETWORK)
+
+
 @pytest.mark.parametrize("mode", ["deny", "mask"])
 def test_credentials_make_it_attach_at_once(box, share, origin, mode):
     box.env["TOKEN"] = "made-up-own-secret-0123456789"
@@ -112,6 +132,11 @@ def test_credentials_make_it_attach_at_once(box, share, origin, mode):
     process = proxy.start(f"read; {proxy.probe(origin.url(host='a.test'))}", *ON_DEMAND, top=top,
                           network={"allowedDomains": ["a.test"]})
     assert proxy.attached() == 1 and ask(process) == "200"
+
+
+def test_so_does_a_termination_of_its_own(share):
+    script = 'grep -c "BEGIN CERTIFICATE" "$SSL_CERT_FILE"'
+    assert int(share().ok(script, "--proxy-on-demand", network={"tlsTerminate": {}})) > 0
 
 
 def test_so_does_a_published_port(share):
