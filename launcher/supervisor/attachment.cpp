@@ -37,12 +37,12 @@ std::unexpected<Error> Attachment::not_attached(const Error& why) const {
 }
 
 Result<> Attachment::hand_over() {
-  const ProxySockets sockets = std::exchange(sockets_, {});
+  ProxySockets sockets = std::exchange(sockets_, {});
   if (auto started = start_process(); !started) return started;
   control::Attach message = terms_.message();
   if (auto update = std::exchange(update_, std::nullopt)) message.update = std::move(update->settings);
   has_handed_over_ = true;
-  return link_.attach(std::move(message), sockets);
+  return link_.attach(std::move(message), std::move(sockets));
 }
 
 Result<> Attachment::await_answer() {
@@ -115,7 +115,7 @@ bool Attachment::finish() {
     return true;
   }
   for (bool has_let_go = false; link_.is_open();) {
-    if (link_.backlog() == 0 && !std::exchange(has_let_go, true)) link_.end_stream();
+    if (!link_.awaits_welcome() && link_.backlog() == 0 && !std::exchange(has_let_go, true)) link_.end_stream();
     pollfd watched = link_.interest();
     if (!deadline.poll({&watched, 1}) || !exchange()) return false;
   }
@@ -137,13 +137,13 @@ Result<> Attachment::exchange() {
   for (;;) {
     auto frame = link_.next_after_welcome();
     if (!frame) return failure_of(frame);
-    if (!*frame) return {};
+    if (!*frame) return send_available();  // An update may have waited for the welcome.
     if (auto taken = take(**frame); !taken) return taken;
   }
 }
 
 Result<> Attachment::send_available() {
-  if (!has_handed_over_ || !link_.is_open()) return {};
+  if (!has_handed_over_ || !link_.is_open() || link_.awaits_welcome()) return {};
   link_.flush();
   if (link_.backlog() > 0 || !update_) return {};
   if (update_->wants_done) ++unconfirmed_;

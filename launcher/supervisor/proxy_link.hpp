@@ -26,19 +26,27 @@ class ProxyLink : public FrameLink {
 
   // These fail for a frame that is more than the proxy takes.
   [[nodiscard]] Result<> send(std::string_view frame);
-  // It dials if greet() has not. The proxy must then be one that neither terminates TLS nor wants writes.
-  [[nodiscard]] Result<> attach(control::Attach message, const ProxySockets& sockets);
+  // If greet() has not dialled, this does, and withholds the sockets until the welcome shows that the proxy neither
+  // terminates TLS nor wants writes. Nothing else may be sent in the meantime.
+  [[nodiscard]] Result<> attach(control::Attach message, ProxySockets sockets);
+  [[nodiscard]] bool awaits_welcome() const { return withheld_.has_value(); }
 
   [[nodiscard]] Result<std::optional<std::string_view>> next_after_welcome();
 
  private:
+  struct Withheld {
+    control::Attach message;
+    ProxySockets sockets;
+  };
+
+  [[nodiscard]] Result<> send_attach(control::Attach message, const ProxySockets& sockets);
   [[nodiscard]] Result<> dial(bool is_at_launch);
   [[nodiscard]] Result<> check_size(std::string_view frame) const;
 
   std::size_t max_sent_frame_ = 0;
   std::string socket_path_;
   Fd socket_file_;  // Until it is dialled.
-  bool owes_welcome_ = false;
+  std::optional<Withheld> withheld_;
 };
 
 }  // namespace srt::launcher

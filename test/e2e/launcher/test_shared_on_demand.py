@@ -105,8 +105,17 @@ def test_so_does_one_that_refuses_or_needed_preparing_for(dialled, script, cause
     assert process.wait(PATIENCE) == 7
 
 
+def test_a_proxy_that_is_ruled_out_does_not_even_serve_the_first_connection(share, origin):
+    proxy = share("a.test", network={"tlsTerminate": {}})
+    for _ in range(20):
+        result = proxy.run(proxy.probe(origin.url(host="a.test")), *ON_DEMAND)
+        assert result.stdout == "000\n" and result.stderr.endswith(NO_NETWORK)
+    assert proxy.audit() == []
+
+
 def test_a_silent_proxy_holds_up_no_signal(box, dialled):
     process, channel = dialled
+    channel.send(channel.frame("welcome"))
     assert channel.next()["t"] == "attach"
     process.terminate()
     assert channel.read_some() == b""  # The command has ended.
@@ -114,7 +123,21 @@ def test_a_silent_proxy_holds_up_no_signal(box, dialled):
     assert process.wait(PATIENCE) == 128 + signal.SIGTERM
 
 
-def test_nor_does_one_whose_queue_is_full(box, keep):
+def test_an_update_during_the_wait_for_the_welcome_follows_the_attach(box, keep, control_frames):
+    server = keep(socket.create_server(str(box.other / "mock"), family=socket.AF_UNIX))
+    server.settimeout(PATIENCE)
+    box.adopt(box.other / "mock")
+    theirs, ours = (keep(end) for end in socket.socketpair())
+    box.spawn(box.argv("--proxy-socket", "../other/mock", "--proxy-on-demand", "--control-fd", str(theirs.fileno()),
+                       "-c", "exec 3<>/dev/tcp/127.0.0.1/3128; read"), pass_fds=[theirs.fileno()])
+    channel = keep(control_frames(server.accept()[0]))
+    ours.sendall(update_line("b.test"))
+    wait_until(lambda: not select.select([theirs], [], [], 0)[0])
+    channel.send(channel.frame("welcome"))
+    assert [channel.next()["t"], channel.next()["t"]] == ["attach", "update"]
+
+
+def test_a_proxy_holds_up_nothing_though_its_queue_is_full(box, keep):
     path = str(box.other / "mock")
     keep(socket.create_server(path, family=socket.AF_UNIX, backlog=0))
     keep(socket.socket(socket.AF_UNIX)).connect(path)
