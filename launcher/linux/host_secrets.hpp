@@ -4,10 +4,6 @@
 
 namespace srt::launcher {
 
-inline bool has_entries(const CredentialSettings& credentials) {
-  return !credentials.env_vars.empty() || !credentials.files.empty();
-}
-
 // Keeps this process and its forks out of core dumps and debuggers, and wipes the variables that the settings name
 // from what /proc shows of it. Call it after observe_caller().
 [[nodiscard]] Result<> prepare_for_secrets(const CredentialSettings& credentials);

@@ -72,4 +72,9 @@ struct CredentialSettings {
   std::vector<InjectEntry> inject;
 };
 
+// Those that a launcher denies or masks.
+[[nodiscard]] inline bool has_entries(const CredentialSettings& credentials) {
+  return !credentials.files.empty() || !credentials.env_vars.empty();
+}
+
 }  // namespace srt

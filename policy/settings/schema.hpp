@@ -20,8 +20,7 @@ void describe_keys_without_effect(Members& keys);
 void check_across_keys(const Settings& settings, Tls tls, Report& report);
 
 [[nodiscard]] inline bool has_secrets(const NetworkSettings& network, const CredentialSettings& credentials) {
-  return !credentials.files.empty() || !credentials.env_vars.empty() || !credentials.inject.empty() ||
-         !network.origin_certificates.empty();
+  return has_entries(credentials) || !credentials.inject.empty() || !network.origin_certificates.empty();
 }
 void check_injection(const WorkloadSettings& workload, Tls tls, const std::string& prefix, Findings& errors);
 

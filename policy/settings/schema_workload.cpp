@@ -200,7 +200,7 @@ void check_workload(const WorkloadSettings& workload, const Settings& settings, 
   const bool changes_termination = workload.network.tls_terminate || workload.network.mitm_proxy;
   const bool inherits_secrets = base != nullptr && has_secrets(base->network, base->credentials);
   if (has_secrets(workload.network, workload.credentials) || (changes_termination && inherits_secrets)) {
-    const bool has_masks = !workload.credentials.files.empty() || !workload.credentials.env_vars.empty();
+    const bool has_masks = has_entries(workload.credentials);
     check_injection(with_inheritance(workload, settings, has_masks ? HostListsOf::all : HostListsOf::own),
                     Tls::as_settings_say, prefix, errors);
   }

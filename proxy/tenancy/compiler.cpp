@@ -33,7 +33,7 @@ std::string version_of(const std::string& path) {
 }
 
 void warn_of_masks(const CredentialSettings& credentials, Compiler::Warnings& warnings) {
-  if (credentials.files.empty() && credentials.env_vars.empty()) return;
+  if (!has_entries(credentials)) return;
   warnings.emplace_back("credentials.files and credentials.envVars have an effect only under srt-launch");
 }
 
