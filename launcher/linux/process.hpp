@@ -2,6 +2,7 @@
 
 #include <sys/resource.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/types.h>
 
 #include <csignal>
@@ -14,6 +15,18 @@
 #include "base/fd.hpp"
 
 namespace srt::launcher {
+
+// While it lasts, what this process makes gets exactly the mode that it asks for.
+class WithoutUmask {
+ public:
+  WithoutUmask() = default;
+  WithoutUmask(const WithoutUmask&) = delete;
+  WithoutUmask& operator=(const WithoutUmask&) = delete;
+  ~WithoutUmask() { umask(callers_); }
+
+ private:
+  mode_t callers_ = umask(0);
+};
 
 // A child process, which is killed and reaped if it is still there when this goes.
 class Child {

@@ -12,6 +12,7 @@
 #include "base/fd.hpp"
 #include "launcher/linux/descriptors.hpp"
 #include "launcher/linux/host_files.hpp"
+#include "launcher/linux/process.hpp"
 #include "launcher/rules/path.hpp"
 
 namespace srt::launcher {
@@ -74,10 +75,8 @@ bool gets_the_mark(int directory, const std::string& path, const struct statx& s
 }  // namespace
 
 bool create_stand_in(int directory, const std::string& name, StandIn::Shape shape) {
-  const mode_t callers_mask = umask(0);
-  const bool exists = make_stand_in(directory, name, shape) || errno == EEXIST;
-  umask(callers_mask);
-  return exists;
+  const WithoutUmask exact_modes;
+  return make_stand_in(directory, name, shape) || errno == EEXIST;
 }
 
 bool is_stand_in(int directory, const std::string& path, const struct statx& status) {

@@ -1,5 +1,6 @@
 #include "launcher/linux/view/view.hpp"
 
+#include "launcher/linux/process.hpp"
 #include "launcher/linux/view/mount.hpp"
 #include "launcher/linux/view/root.hpp"
 
@@ -24,21 +25,18 @@ OrFailure<> View::build() {
   covers_.note_islands();
   const Fd host_dev = at(host_root_, "dev");  // The one place that no region needs.
   const Fd terminal = find_terminal();
-  const mode_t callers_mask = umask(0);
-  auto built = scaffold_.create(host_dev)
-                   ? enter_new_root(plan_, {host_root_, host_dev, terminal}, scaffold_, mirrors_, root_)
-                   : unprepared();
-  umask(callers_mask);
+  const WithoutUmask exact_modes;
+  if (!scaffold_.create(host_dev)) return unprepared();
+  auto built = enter_new_root(plan_, {host_root_, host_dev, terminal}, scaffold_, mirrors_, root_);
   if (built && plan_.nested_user_namespaces && !seal(host_root_)) return unprepared();
   return built;
 }
 
 Result<> View::add_script(const Script& script) {
   const std::string name = script.path.substr(1);
-  const mode_t callers_mask = umask(0);
+  const WithoutUmask exact_modes;
   const bool is_written =
       scaffold_.make(std::string(parent_of(name)), S_IFDIR | 0755) && scaffold_.make_file(name, script.content, 0555);
-  umask(callers_mask);
   return is_written ? Result<>() : fail_errno("cannot write {}", script.path);
 }
 
@@ -51,11 +49,9 @@ Result<> View::add_trust_files(std::span<const Fd> files) {
 }
 
 Result<> View::update(const PathSet& changed) {
-  const mode_t callers_mask = umask(0);
+  const WithoutUmask exact_modes;
   for (const std::string& directory : changed) mirrors_.refresh(directory);
-  auto covered = covers_.update(changed);
-  umask(callers_mask);
-  return covered;
+  return covers_.update(changed);
 }
 
 }  // namespace srt::launcher
