@@ -112,8 +112,8 @@ abbreviated.
 	excludes *--control-fd*.
 
 *--proxy-on-demand*
-	Attach only once the command uses the network, which makes one that does not
-	start and end sooner. Needs *--proxy-socket*.
+	Attach only when the command first uses the network. A command that never
+	uses it then takes less time. Needs *--proxy-socket*.
 
 *--violations* _file_
 	Append what is refused to _file_ as JSON lines; *-* is stderr. See
@@ -582,8 +582,8 @@ the command off, the command runs on with no network, and the launcher says so.
 With *--proxy-on-demand*, the socket need only exist at the launch. It is dialled
 at the first connection or query, and not by *--dry-run*. Until then the proxy
 knows nothing of the command. If it is then out of reach or refuses, the command
-runs on with no network. So it does if the proxy terminates TLS or wants to be
-told of refused writes, since either must be prepared for at the launch. The
+runs on with no network. The same holds if the proxy terminates TLS or wants to
+be told of refused writes, since either must be prepared for at the launch. The
 option has no effect with *--publish*, *tlsTerminate* or entries in
 *credentials*.
 

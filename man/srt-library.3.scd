@@ -90,10 +90,12 @@ Keep it until the command has exited; destroying it releases the command's
 settings. After its *end_with_this_process*(), the sandbox ends when your
 process does, or the shell that runs the line. A masked secret has the same
 sentinel in every command, until a reset or until its variable or file changes.
-A command gets *srt-launch --proxy-on-demand*, unless the proxy terminates TLS or
-writes are monitored. If the proxy has died or is at its limit by the command's
-first connection, the command runs on with no network and says so on stderr, and
-its connections are no violations.
+
+A command attaches to the proxy at its first connection, unless the proxy
+terminates TLS or writes are monitored. If the proxy has died by then, or is at
+its limit, the command runs on with no network. The launcher says so on stderr,
+and no violation is recorded for the connections that fail.
+
 These are the _options_:
 
 *id*, *text*
