@@ -9,6 +9,8 @@
 namespace srt {
 namespace {
 
+constexpr int max_batch = 256;
+
 std::uint32_t events_for(Poller::Interest interest) {
   constexpr std::uint32_t input = EPOLLIN | EPOLLRDHUP | EPOLLPRI | EPOLLET;
   switch (interest) {
@@ -49,7 +51,13 @@ bool Poller::control(int operation, int fd, Interest interest) {
 }
 
 void Poller::wait(int milliseconds) {
-  std::array<epoll_event, 256> events;
+  // Successive batches go round those that are ready, so one round overlooks none.
+  std::size_t seen = 0;
+  while (report_batch(seen == 0 ? milliseconds : 0) == max_batch && seen < slots_.size()) seen += max_batch;
+}
+
+int Poller::report_batch(int milliseconds) {
+  std::array<epoll_event, max_batch> events;
   const int count = ::epoll_wait(epoll_.get(), events.data(), events.size(), milliseconds);
   for (int index = 0; index < count; ++index) {
     const std::uint64_t tag = events[index].data.u64;
@@ -58,6 +66,7 @@ void Poller::wait(int milliseconds) {
     const auto has = [&](std::uint32_t bits) { return (events[index].events & bits) != 0; };
     slot.watcher->on_ready({has(EPOLLIN), has(EPOLLOUT), has(EPOLLPRI), has(EPOLLRDHUP), has(EPOLLERR | EPOLLHUP)});
   }
+  return count;
 }
 
 }  // namespace srt

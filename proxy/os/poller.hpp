@@ -41,7 +41,7 @@ class Poller {
   // A descriptor that is not shared is about to be closed, which takes it out of the set.
   void forget(int fd, Interest interest);
 
-  // Tells the watchers of what is ready, as soon as anything is. A negative `milliseconds` is no limit.
+  // Tells the watchers of all that is ready, as soon as anything is. A negative `milliseconds` is no limit.
   void wait(int milliseconds);
 
  private:
@@ -52,6 +52,7 @@ class Poller {
   };
 
   bool control(int operation, int fd, Interest interest);
+  int report_batch(int milliseconds);  // Returns its size.
 
   Fd epoll_;
   std::vector<Slot> slots_;  // By descriptor.

@@ -11,6 +11,11 @@ import pytest
 from support.commands import ask
 
 CURL = "curl -s -m 10 -o /dev/null"
+SEND_AND_LEAVE = {
+    "CONNECT": r"printf 'CONNECT no.test:80 HTTP/1.1\r\nHost: no.test:80\r\n\r\n' > /dev/tcp/127.0.0.1/3128",
+    "HTTP": r"printf 'GET http://no.test/ HTTP/1.1\r\nHost: no.test\r\n\r\n' > /dev/tcp/127.0.0.1/3128",
+    "SOCKS": r"printf '\x05\x01\x00\x05\x01\x00\x03\x07no.test\x00\x50' > /dev/tcp/127.0.0.1/1080",
+}
 REFUSE_MANY = """
 import os, sys
 for n in range(int(sys.argv[1])):
@@ -116,17 +121,27 @@ def test_all_refused_connections_are_there_at_the_exit(box):
 
 
 @pytest.mark.parametrize("flags", [None, [], ["--proxy-on-demand"]], ids=["private", "shared", "on demand"])
-@pytest.mark.parametrize("port, sent", [
-    (3128, r"CONNECT no.test:80 HTTP/1.1\r\nHost: no.test:80\r\n\r\n"),
-    (3128, r"GET http://no.test/ HTTP/1.1\r\nHost: no.test\r\n\r\n"),
-    (1080, r"\x05\x01\x00\x05\x01\x00\x03\x07no.test\x00\x50"),
-], ids=["CONNECT", "HTTP", "SOCKS"])
-def test_so_is_one_whose_answer_the_command_did_not_wait_for(box, share, flags, port, sent):
+@pytest.mark.parametrize("send", SEND_AND_LEAVE.values(), ids=SEND_AND_LEAVE)
+def test_so_is_one_whose_answer_the_command_did_not_wait_for(box, share, flags, send):
     attaching = [] if flags is None else ["--proxy-socket", str(share().path), *flags]
-    send = f"printf '{sent}' > /dev/tcp/127.0.0.1/{port}"
     for script in [send] * 10 + [f"for n in {{1..900}}; do {send}; done"]:
         found = violations(box, script, *attaching)
     assert [each["target"] for each in found] == ["no.test:80"] * 910
+
+
+@pytest.mark.parametrize("is_shared", [False, True], ids=["private", "shared"])
+@pytest.mark.parametrize("send", SEND_AND_LEAVE.values(), ids=SEND_AND_LEAVE)
+def test_so_are_those_that_still_wait_for_a_proxy_that_has_fallen_behind(box, share, is_shared, send):
+    shared = share() if is_shared else None
+    attaching = ["--proxy-socket", str(shared.path)] if shared else []
+    script = f"{CURL} http://no.test/; echo up; read; for n in {{1..900}}; do {send}; done"
+    process = box.spawn_until_up(box.argv("--violations", "-", *attaching, "-c", script))
+    children = {name: pid for pid, name in box.children(process.pid).items()}
+    proxy = shared.process.pid if shared else children["srt-proxy"]
+    os.kill(proxy, signal.SIGSTOP)
+    assert ask(process) == ""  # The command has ended.
+    os.kill(proxy, signal.SIGCONT)
+    assert [json.loads(line)["target"] for line in process.stderr] == ["no.test:80"] * 901
 
 
 def flood(box):

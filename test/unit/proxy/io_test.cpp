@@ -1,4 +1,5 @@
 #include <doctest/doctest.h>
+#include <sys/eventfd.h>
 
 #include <algorithm>
 #include <random>
@@ -52,6 +53,13 @@ Task<Duration> put_off(Loop& loop) {
   co_return loop.now() - start;
 }
 
+struct AlwaysReady final : Poller::Watcher {
+  void on_ready(Poller::Readiness /*now*/) override { was_reported = true; }
+
+  Fd fd{::eventfd(1, EFD_CLOEXEC)};
+  bool was_reported = false;
+};
+
 }  // namespace
 
 TEST_CASE("coroutines that let the others go first take each step together, and can be cancelled between") {
@@ -85,6 +93,18 @@ TEST_CASE("the loser of a race does not run again, though it was ready to") {
 
 TEST_CASE("tasks that never wait do not deepen the stack") {
   CHECK((*Loop::create())->run_until_done(count_to(1'000'000)) == 1'000'000);
+}
+
+TEST_CASE("one wait reports all that is ready, and ends though they stay ready") {
+  for (const auto interest : {Poller::Interest::input, Poller::Interest::lasting_input}) {
+    for (const int count : {1, 256, 900}) {
+      Poller poller;
+      std::vector<AlwaysReady> watchers(count);
+      for (AlwaysReady& watcher : watchers) REQUIRE(poller.add(watcher.fd.get(), interest, watcher));
+      poller.wait(-1);
+      CHECK(std::ranges::all_of(watchers, &AlwaysReady::was_reported));
+    }
+  }
 }
 
 TEST_CASE("a timer that is put off waits for the later time") {
