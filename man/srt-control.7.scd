@@ -138,10 +138,11 @@ was true.
 
 ## The end
 
-When the launcher has ended its stream, the proxy serves what the command had
-sent already, for at most a second, or *limits.drainTimeoutMs* if that is given.
-Then it drops the command's sockets, connections and secrets, sends the last
-violations, and closes.
+When the launcher has ended its stream, the proxy accepts the connections that
+wait, and serves what the command had sent already, for at most a second, or
+*limits.drainTimeoutMs* if that is given. Then it drops the command's sockets,
+connections and secrets, sends the last violations, and closes. If accepting
+took over 3 s, a shared proxy sends *error* first, since some may be missing.
 
 # WHAT A SHARED PROXY ALLOWS
 

@@ -77,7 +77,7 @@ Task<Result<>> Attachment::serve() {
   if (auto begun = begin(std::move(**message)); !begun) co_return begun;
   Result<> outcome = co_await take_news();
   questions_.end();
-  if (outcome) co_await ports_->finish();
+  if (outcome) outcome = co_await ports_->finish();
   co_return outcome;
 }
 

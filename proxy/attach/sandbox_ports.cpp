@@ -13,7 +13,7 @@ namespace {
 using control::Role;
 
 constexpr std::size_t max_dns_streams = 64;
-constexpr Duration time_for_last_connections = 500ms;
+constexpr Duration time_for_last_connections = 3s;  // A launcher can make accept() wait for ever.
 
 std::string machine_name() {
   utsname system{};
@@ -137,15 +137,19 @@ void SandboxPorts::follow(std::shared_ptr<const Configuration> configuration) {
   sessions_.follow(configuration_);
 }
 
-Task<> SandboxPorts::stop_accepting() {
+Task<Result<>> SandboxPorts::stop_accepting() {
   for (Acceptor& acceptor : acceptors_) acceptor.stop();
   for (Acceptor& acceptor : acceptors_) co_await acceptor.stopped();
+  co_return Result<>();
 }
 
-Task<> SandboxPorts::finish() {
+Task<Result<>> SandboxPorts::finish() {
   dns_.answer_waiting();
-  co_await race(loop_, stop_accepting(), sleep_for(loop_, time_for_last_connections));
+  auto too_late =
+      after<Result<>>(loop_, time_for_last_connections, fail("the last connections were not accepted in time"));
+  Result<> outcome = co_await race(loop_, stop_accepting(), std::move(too_late));
   co_await sessions_.deliver_last_bytes(configuration_->limits().last_bytes);
+  co_return outcome;
 }
 
 }  // namespace srt

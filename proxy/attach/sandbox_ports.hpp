@@ -25,15 +25,15 @@ class SandboxPorts {
   void follow(std::shared_ptr<const Configuration> configuration);
   void close_all(std::optional<Cause> cause) { sessions_.close_all(cause); }
   // For when the sandbox has ended. A client that takes itself to be connected may have sent and gone before we came
-  // to it, so this serves what is waiting.
-  Task<> finish();
+  // to it, so this serves what is waiting. Fails if some of that may be left.
+  Task<Result<>> finish();
 
  private:
   [[nodiscard]] bool take(Accepted& connection, control::SocketUse use, const Endpoint& place);
   [[nodiscard]] std::optional<FixedTarget> target_of(const Accepted& connection, control::SocketUse use,
                                                      const Endpoint& place);
   Task<> lead_inside(Arrival arrival);
-  Task<> stop_accepting();
+  Task<Result<>> stop_accepting();
   [[nodiscard]] std::string answer_query(std::string_view query);
   [[nodiscard]] bool might_be_approved(const Host& name, const Question& question) const;
 

@@ -204,6 +204,20 @@ def test_a_listener_that_is_made_to_block_holds_up_nobody_else(proxy, connect, i
     wait_until(lambda: proxy.descriptors() <= before)
 
 
+def test_a_launcher_is_told_if_its_last_connections_may_have_been_left(connect, inside, origin):
+    def last_word():
+        """None if no accept() lost the race for the connection."""
+        inside.socket.listen()
+        launcher = connect()
+        assert launcher.attach([inside.socket] * 4, ["http"] * 4)["t"] == "ready"
+        os.set_blocking(inside.socket.fileno(), True)
+        assert inside.client().get(origin.url(host="a.test")).status == 200
+        launcher.socket.shutdown(socket.SHUT_WR)
+        return launcher.next()
+
+    assert wait_until(last_word)["message"] == "the last connections were not accepted in time"
+
+
 @pytest.fixture
 def slow_to_close(listener):
     """A socket whose last close() waits for a minute, since its peer takes nothing."""
