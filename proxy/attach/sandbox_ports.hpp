@@ -25,7 +25,7 @@ class SandboxPorts {
   void follow(std::shared_ptr<const Configuration> configuration);
   void close_all(std::optional<Cause> cause) { sessions_.close_all(cause); }
   // For when the sandbox has ended. A client that takes itself to be connected may have sent and gone before we came
-  // to it, so this serves what is waiting. Fails if some of that may be left.
+  // to it, so this serves what is waiting. Fails if accepting takes too long.
   Task<Result<>> finish();
 
  private:

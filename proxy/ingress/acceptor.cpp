@@ -65,8 +65,8 @@ Task<> stop_all(std::list<Acceptor>& acceptors) {
 
 Task<> Acceptor::run() {
   if (options_.uses_reserve) Reserve::of_process().keep();
-  const auto pause = [this] {  // It needs no memory, whose lack may be the failure.
-    pause_.start(pause_after_failure);
+  const auto pause = [this](Duration time) {  // It needs no memory, whose lack may be the failure.
+    pause_.start(time);
     return next(pause_);
   };
   for (std::size_t last_batches = SOMAXCONN / max_batch; last_batches > 0 && !listener_.hung_up();) {
@@ -84,10 +84,11 @@ Task<> Acceptor::run() {
       metrics_.add(Metrics::Counter::connections_shed);
     }
     if (is_last) last_batches = error == 0 ? last_batches - 1 : 0;
+    if (is_last && last_batches > 0) co_await pause(0ms);  // Those that need only a turn make room for the rest.
     if (is_last || (error == EAGAIN && !has_had_its_turn())) continue;
-    if (error != 0 && error != ECONNABORTED && error != EAGAIN) co_await pause();
+    if (error != 0 && error != ECONNABORTED && error != EAGAIN) co_await pause(pause_after_failure);
     // In the loop's next turn, after the others.
-    while (!listener_.look_again() && !is_stopping_) co_await pause();
+    while (!listener_.look_again() && !is_stopping_) co_await pause(pause_after_failure);
   }
 }
 

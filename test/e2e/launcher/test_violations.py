@@ -135,7 +135,8 @@ def test_so_are_those_that_still_wait_for_a_proxy_that_has_fallen_behind(box, sh
     shared = share() if is_shared else None
     attaching = ["--proxy-socket", str(shared.path)] if shared else []
     script = f"{CURL} http://no.test/; echo up; read; for n in {{1..900}}; do {send}; done"
-    process = box.spawn_until_up(box.argv("--violations", "-", *attaching, "-c", script))
+    few_files = ["prlimit", "--nofile=1024"]  # A private proxy then has no room for them all at once.
+    process = box.spawn_until_up([*few_files, *box.argv("--violations", "-", *attaching, "-c", script)])
     children = {name: pid for pid, name in box.children(process.pid).items()}
     proxy = shared.process.pid if shared else children["srt-proxy"]
     os.kill(proxy, signal.SIGSTOP)
