@@ -14,7 +14,7 @@ from support.clients import Client
 from support.http2 import Peer, offering
 from support.isolation import enter_new_network
 from support.waiting import wait_until
-from support.wire import request, response
+from support.wire import Cut, request, response
 
 NETWORK = {"allowedDomains": ["a.test", "127.0.0.1"]}
 KNOCK = """
@@ -213,7 +213,8 @@ def test_a_launcher_is_told_if_its_last_connections_may_have_been_left(connect, 
         os.set_blocking(inside.socket.fileno(), True)
         assert inside.client().get(origin.url(host="a.test")).status == 200
         launcher.socket.shutdown(socket.SHUT_WR)
-        return launcher.next()
+        with contextlib.suppress(Cut):
+            return launcher.next()
 
     assert wait_until(last_word)["message"] == "the last connections were not accepted in time"
 

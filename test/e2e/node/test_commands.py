@@ -29,8 +29,9 @@ def test_a_running_command_has_no_network_once_reset_is_under_way(node):
     node("""
     const port = await serve()
     await manager.initialize(settings({ allowedDomains: ['127.0.0.2'] }))
-    const child = await manager.spawnSandboxed(`echo up; read; ${curl(`-o /dev/null 127.0.0.2:${port}`)}`)
-    await once(child.stdout, 'data')
+    const get = curl(`-o /dev/null 127.0.0.2:${port}`)
+    const child = await manager.spawnSandboxed(`${get}; read; ${get}`)
+    assert.equal(`${await once(child.stdout, 'data')}`, ' 200')
     const [proxy] = children().filter((id) => fs.readFileSync(`/proc/${id}/comm`, 'utf8') === 'srt-proxy\\n')
     const socket = fs.readFileSync(`/proc/${proxy}/cmdline`, 'utf8').match(/[^\\0]+\\.sock/)[0]
     const isListening = () =>  // A connection that was accepted has the same path, and no flag.
