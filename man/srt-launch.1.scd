@@ -657,7 +657,7 @@ in "deny openat /srv/x"), _commandId_ (its first 100 characters) and _command_.
 The file is created with mode 0600, and its path may pass no link in a writable
 tree. If it is a FIFO, it is hidden, and the launch waits for its reader.
 
-Up to 4 MiB of reports wait in the proxy, which has 2 seconds (30 if it is
+Up to 4 MiB of reports wait in the proxy, which has 5 seconds (30 if it is
 shared) after the command's end to send the last. Up to 16 MiB each wait for a
 slow reader of the file and of stderr; what is lost beyond that is counted on
 stderr. At the end the launcher waits for those readers without limit, or for 2
@@ -739,9 +739,10 @@ MiB.
 
 Each hidden path and each entry of a mirror is a mount, of which the kernel
 allows *fs.mount-max* (100,000), and each directory with stand-ins takes a
-descriptor. The launcher waits 10 seconds for each answer of the proxy, and
-1 second for another launcher that is removing stand-ins. *--relay* reads at
-most 16 KiB of the proxy's answer. A file of certificates may have 16 MiB.
+descriptor. A launch waits 10 seconds for each answer of the proxy, and 1 second
+for another launcher that is removing stand-ins. Once the command runs, it is
+its connections that wait for a stalled proxy. *--relay* reads at most 16 KiB of
+the proxy's answer. A file of certificates may have 16 MiB.
 
 There may be 256 local ports and 64 published ones. Synthetic addresses have the
 lifetime and limits given under THE GATEWAY in *srt-appliance*(5). DNS over TCP

@@ -183,8 +183,9 @@ One that takes longer must not then use a manager that has been destroyed.
 # VIOLATIONS
 
 *violations*() returns the *SandboxViolationStore*. When a command has exited,
-all its violations are there, except those that *ignoreViolations* names. A
-*SandboxViolation* has *line*, *kind*, *target* and *rule*, as in
+all its violations are there, except those that *ignoreViolations* names. If the
+proxy did not finish in time, the launcher says on stderr that some may be
+missing. A *SandboxViolation* has *line*, *kind*, *target* and *rule*, as in
 *srt-launch --violations*; *reason*; *key*, which is the first 100 characters of the
 command's id; the key in base64, as *encoded_command*; *command*; and
 *timestamp*. Only *line* is safe to show as it is.

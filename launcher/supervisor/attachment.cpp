@@ -6,7 +6,7 @@
 namespace srt::launcher {
 namespace {
 
-constexpr std::chrono::seconds time_for_own_proxy_to_finish(2);
+constexpr std::chrono::seconds time_for_own_proxy_to_finish(5);      // It may take 3 to accept and 1 to serve.
 constexpr std::chrono::seconds time_for_shared_proxy_to_finish(30);  // It may wait 20 for its host.
 constexpr std::size_t max_backlog = 16 * mib;
 
@@ -36,13 +36,19 @@ std::unexpected<Error> Attachment::not_attached(const Error& why) const {
   return process_ != nullptr ? std::unexpected(why) : fail("cannot attach to the shared proxy: {}", why.message);
 }
 
+Result<> Attachment::attach_on_demand() {
+  if (!link_.is_undialled()) return hand_over();
+  awaits_welcome_ = true;
+  return link_.dial_late();
+}
+
 Result<> Attachment::hand_over() {
-  ProxySockets sockets = std::exchange(sockets_, {});
+  const ProxySockets sockets = std::exchange(sockets_, {});
   if (auto started = start_process(); !started) return started;
   control::Attach message = terms_.message();
   if (auto update = std::exchange(update_, std::nullopt)) message.update = std::move(update->settings);
   has_handed_over_ = true;
-  return link_.attach(std::move(message), std::move(sockets));
+  return link_.attach(std::move(message), sockets);
 }
 
 Result<> Attachment::await_answer() {
@@ -83,43 +89,49 @@ void Attachment::tell_of(const Violation& violation) {
 void Attachment::add_interests(std::vector<pollfd>& interests) const {
   interests.insert(interests.end(), {link_.interest(), process_interest()});
   for (const auto& [use, fd] : sockets_) {
-    interests.push_back({use.role == control::Role::socket_source ? -1 : fd.get(), POLLIN});
+    interests.push_back({awaits_welcome_ || use.role == control::Role::socket_source ? -1 : fd.get(), POLLIN});
   }
 }
 
 std::span<const pollfd> Attachment::attend(std::span<const pollfd> found) {
   const auto sockets = found.subspan(2, sockets_.size());
   if (found[0].revents != 0 && link_.is_open()) {
-    if (auto exchanged = exchange(); !exchanged) {
-      abandon(process_ != nullptr ? exchanged.error().message : "the shared proxy: " + exchanged.error().message);
-    } else if (!link_.is_open() && process_ == nullptr) {
-      abandon("the shared proxy has gone");
-    }
+    const Result<> exchanged = exchange();
+    if (!exchanged || (!link_.is_open() && process_ == nullptr)) abandon_after(exchanged);
   }
   // A proxy of our own has ended once it has nothing more to say.
   if (found[1].revents != 0 && process_interest().fd >= 0 && !process_->copy_available_messages()) {
     abandon("srt-proxy has ended");
   }
   if (std::ranges::any_of(sockets, [](const pollfd& socket) { return socket.revents != 0; })) {
-    if (auto handed = hand_over(); !handed) abandon(handed.error().message);
+    if (auto begun = attach_on_demand(); !begun) abandon(begun.error().message);
   }
   return found.subspan(2 + sockets.size());
 }
 
-bool Attachment::finish() {
+Result<> Attachment::finish() {
   const Deadline deadline(process_ != nullptr ? time_for_own_proxy_to_finish : time_for_shared_proxy_to_finish);
   catch_up(deadline);
-  sockets_.clear();  // Now, while the kernel takes the sandbox apart.
+  if (!awaits_welcome_) sockets_.clear();  // Now, while the kernel takes the sandbox apart.
   if (process_ != nullptr && !has_handed_over_) {
     process_->stop();
-    return true;
+    return {};
   }
+  if (!link_.is_open()) return {};
+  Result<> exchanged = let_go(deadline);
+  if (ready_) return exchanged;
+  abandon_after(exchanged);  // The command wanted the network, and never had it.
+  return {};
+}
+
+Result<> Attachment::let_go(const Deadline& deadline) {
   for (bool has_let_go = false; link_.is_open();) {
-    if (!link_.awaits_welcome() && link_.backlog() == 0 && !std::exchange(has_let_go, true)) link_.end_stream();
+    if (!awaits_welcome_ && link_.backlog() == 0 && !std::exchange(has_let_go, true)) link_.end_stream();
     pollfd watched = link_.interest();
-    if (!deadline.poll({&watched, 1}) || !exchange()) return false;
+    if (!deadline.poll({&watched, 1})) return fail("srt-proxy did not finish in time");
+    if (auto exchanged = exchange(); !exchanged) return exchanged;
   }
-  return true;
+  return {};
 }
 
 // Since we last looked, the command may have connected, sent and ended; or it may have ended because the proxy had.
@@ -135,19 +147,28 @@ Result<> Attachment::exchange() {
   if (auto sent = send_available(); !sent) return sent;
   link_.receive();
   for (;;) {
-    auto frame = link_.next_after_welcome();
+    auto frame = link_.next_frame();
     if (!frame) return failure_of(frame);
-    if (!*frame) return send_available();  // An update may have waited for the welcome.
-    if (auto taken = take(**frame); !taken) return taken;
+    if (!*frame) return {};
+    if (auto taken = awaits_welcome_ ? take_welcome(**frame) : take(**frame); !taken) return taken;
   }
 }
 
 Result<> Attachment::send_available() {
-  if (!has_handed_over_ || !link_.is_open() || link_.awaits_welcome()) return {};
+  if (!has_handed_over_ || !link_.is_open()) return {};
   link_.flush();
   if (link_.backlog() > 0 || !update_) return {};
   if (update_->wants_done) ++unconfirmed_;
   return link_.send(control::encode(*std::exchange(update_, std::nullopt)));
+}
+
+Result<> Attachment::take_welcome(std::string_view frame) {
+  auto welcome = control::decode_welcome(frame);
+  if (!welcome) return failure_of(welcome);
+  if (welcome->terminates_tls) return fail("it terminates TLS, which rules out --proxy-on-demand");
+  if (welcome->wants_writes) return fail("it wants to be told of refused writes, which rules out --proxy-on-demand");
+  awaits_welcome_ = false;
+  return hand_over();
 }
 
 Result<> Attachment::take(std::string_view frame) {
@@ -169,8 +190,15 @@ Result<> Attachment::take(std::string_view frame) {
   return {};
 }
 
+// An exchange that did not fail met the end of the channel.
+void Attachment::abandon_after(const Result<>& exchanged) {
+  if (process_ != nullptr) return abandon(exchanged ? "srt-proxy has ended" : exchanged.error().message);
+  abandon(exchanged ? "the shared proxy has gone" : "the shared proxy: " + exchanged.error().message);
+}
+
 void Attachment::abandon(std::string_view why) {
   if (process_ != nullptr) process_->stop();
+  if (std::exchange(awaits_welcome_, false)) sockets_.clear();
   link_ = {};
   is_lost_ = sockets_.empty();  // Otherwise the first connection starts another.
   if (is_lost_) terms_.errors.report(fmt::format("{}, so {}", why, terms_.loss));

@@ -44,24 +44,29 @@ class Attachment {
   std::span<const pollfd> attend(std::span<const pollfd> found);
 
   // Lets the proxy pass on the last that the command sent, and collects the violations that are still on their way.
-  // False if it did not come to an end in time.
-  [[nodiscard]] bool finish();
+  // Fails if some may be missing.
+  [[nodiscard]] Result<> finish();
 
  private:
+  [[nodiscard]] Result<> attach_on_demand();
   [[nodiscard]] Result<> hand_over();
   [[nodiscard]] Result<> await_answer();
   [[nodiscard]] std::unexpected<Error> not_attached(const Error& why) const;
   [[nodiscard]] Result<> exchange();
   [[nodiscard]] Result<> send_available();
   [[nodiscard]] Result<> take(std::string_view frame);
+  [[nodiscard]] Result<> take_welcome(std::string_view frame);
+  [[nodiscard]] Result<> let_go(const Deadline& deadline);
   [[nodiscard]] pollfd process_interest() const { return process_ != nullptr ? process_->interest() : pollfd{-1}; }
   void catch_up(const Deadline& deadline);
+  void abandon_after(const Result<>& exchanged);
   void abandon(std::string_view why);
 
   Terms terms_;
   ProxyProcess* process_ = nullptr;  // Null if the proxy is shared.
   ProxyLink link_;
   ProxySockets sockets_;
+  bool awaits_welcome_ = false;  // Of a shared proxy that was dialled on demand. It has not got the sockets yet.
   bool has_handed_over_ = false;
   bool is_awaited_ = false;  // Otherwise it falls to us to pass on the warnings of `ready`.
   bool is_lost_ = false;

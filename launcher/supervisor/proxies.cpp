@@ -124,9 +124,9 @@ void Proxies::attend(std::span<const pollfd> found) {
 }
 
 void Proxies::finish() {
-  if (!network_.finish() && launch_.wants_violations()) {
-    errors_.report("violations may be missing: srt-proxy did not send its last ones");
-  }
+  const bool are_gathered = launch_.wants_violations() || launch_.reporting.command_id;  // By us, or by an embedder.
+  if (auto finished = network_.finish(); !finished && are_gathered)
+    errors_.report("violations may be missing: " + finished.error().message);
   if (publishing_) std::ignore = publishing_->finish();
 }
 

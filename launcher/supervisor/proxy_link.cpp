@@ -83,13 +83,7 @@ Result<> ProxyLink::send(std::string_view frame) {
   return {};
 }
 
-Result<> ProxyLink::attach(control::Attach message, ProxySockets sockets) {
-  if (!socket_file_) return send_attach(std::move(message), sockets);
-  withheld_ = {std::move(message), std::move(sockets)};
-  return dial(/*is_at_launch=*/false);  // The command is running, and any wait would hold up its signals.
-}
-
-Result<> ProxyLink::send_attach(control::Attach message, const ProxySockets& sockets) {
+Result<> ProxyLink::attach(control::Attach message, const ProxySockets& sockets) {
   for (const ProxySocket& socket : sockets) message.sockets.push_back(socket.use);
   const std::string frame = control::encode(message);
   if (auto checked = check_size(frame); !checked) return checked;
@@ -103,18 +97,6 @@ Result<> ProxyLink::send_attach(control::Attach message, const ProxySockets& soc
   }
   write(unsent);
   return {};
-}
-
-Result<std::optional<std::string_view>> ProxyLink::next_after_welcome() {
-  auto frame = next_frame();
-  if (!frame || !*frame || !withheld_) return frame;
-  auto welcome = control::decode_welcome(**frame);
-  if (!welcome) return failure_of(welcome);
-  if (welcome->terminates_tls) return fail("it terminates TLS, which rules out --proxy-on-demand");
-  if (welcome->wants_writes) return fail("it wants to be told of refused writes, which rules out --proxy-on-demand");
-  Withheld due = *std::exchange(withheld_, std::nullopt);
-  if (auto sent = send_attach(std::move(due.message), due.sockets); !sent) return failure_of(sent);
-  return next_frame();
 }
 
 }  // namespace srt::launcher

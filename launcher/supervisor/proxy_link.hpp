@@ -1,7 +1,6 @@
 #pragma once
 
 #include <chrono>
-#include <optional>
 #include <string>
 
 #include "control/launcher_messages.hpp"
@@ -23,30 +22,21 @@ class ProxyLink : public FrameLink {
   [[nodiscard]] static Result<ProxyLink> to_socket(std::string path);
   // Dials it. The proxy looks at us in /proc before its welcome, so call this while we can still be examined.
   [[nodiscard]] Result<control::Welcome> greet();
+  // The same for when the command is running, and any wait would hold up its signals. The welcome is the first frame.
+  [[nodiscard]] Result<> dial_late() { return dial(/*is_at_launch=*/false); }
+  [[nodiscard]] bool is_undialled() const { return static_cast<bool>(socket_file_); }
 
   // These fail for a frame that is more than the proxy takes.
   [[nodiscard]] Result<> send(std::string_view frame);
-  // If greet() has not dialled, this does, and withholds the sockets until the welcome shows that the proxy neither
-  // terminates TLS nor wants writes. Nothing else may be sent in the meantime.
-  [[nodiscard]] Result<> attach(control::Attach message, ProxySockets sockets);
-  [[nodiscard]] bool awaits_welcome() const { return withheld_.has_value(); }
-
-  [[nodiscard]] Result<std::optional<std::string_view>> next_after_welcome();
+  [[nodiscard]] Result<> attach(control::Attach message, const ProxySockets& sockets);
 
  private:
-  struct Withheld {
-    control::Attach message;
-    ProxySockets sockets;
-  };
-
-  [[nodiscard]] Result<> send_attach(control::Attach message, const ProxySockets& sockets);
   [[nodiscard]] Result<> dial(bool is_at_launch);
   [[nodiscard]] Result<> check_size(std::string_view frame) const;
 
   std::size_t max_sent_frame_ = 0;
   std::string socket_path_;
   Fd socket_file_;  // Until it is dialled.
-  std::optional<Withheld> withheld_;
 };
 
 }  // namespace srt::launcher

@@ -1,9 +1,11 @@
 """With --proxy-on-demand, a shared proxy hears of a command only when that uses the network."""
 
+import json
 import os
 import select
 import signal
 import socket
+import subprocess
 
 import pytest
 from support.commands import ask, update_line
@@ -11,6 +13,7 @@ from support.daemons import free_port
 from support.waiting import PATIENCE, wait_until
 
 ON_DEMAND = ("--proxy-on-demand", "--proxy-policy")
+CONNECT_AND_WAIT = "exec 2>/dev/null 3<>/dev/tcp/127.0.0.1/3128; read; exit 7"
 NO_NETWORK = ", so the command has no network\n"
 
 
@@ -79,14 +82,18 @@ def test_a_proxy_that_has_gone_leaves_no_network(share, origin):
 
 
 @pytest.fixture
-def dialled(box, keep, control_frames):
-    """A launcher whose command waits on a connection, and the proxy's end of its channel."""
+def dial(box, keep, control_frames):
+    """Gives a launcher whose command has connected and waits for a line, and the proxy's end of its channel."""
     server = keep(socket.create_server(str(box.other / "mock"), family=socket.AF_UNIX))
     server.settimeout(PATIENCE)
     box.adopt(box.other / "mock")
-    script = "exec 3<>/dev/tcp/127.0.0.1/3128; read; exit 7"
-    process = box.spawn(box.argv("--proxy-socket", "../other/mock", *ON_DEMAND, "-c", script))
-    return process, keep(control_frames(server.accept()[0]))
+
+    def start(*flags, **options):
+        argv = box.argv("--proxy-socket", "../other/mock", "--proxy-on-demand", *flags, "-c", CONNECT_AND_WAIT)
+        process = box.spawn(argv, **options)
+        return process, keep(control_frames(server.accept()[0]))
+
+    return start
 
 
 @pytest.mark.parametrize("script, cause", [
@@ -96,12 +103,43 @@ def dialled(box, keep, control_frames):
     (lambda frame: frame("welcome", wantsWrites=True), "refused writes"),
     (lambda frame: frame("welcome", proto=2), "version 1"),
 ])
-def test_so_does_one_that_refuses_or_needed_preparing_for(dialled, script, cause):
-    process, channel = dialled
+def test_so_does_one_that_refuses_or_needed_preparing_for(dial, script, cause):
+    process, channel = dial()
     channel.send(script(channel.frame))
     notice = process.stderr.readline()
     assert cause in notice and notice.endswith(NO_NETWORK)
     process.stdin.close()
+    assert process.wait(PATIENCE) == 7
+
+
+@pytest.mark.parametrize("script, cause", [
+    (lambda frame: frame("error", message="not today"), "not today"),
+    (lambda frame: frame("welcome", terminatesTls=True), "it terminates TLS"),
+    (lambda frame: frame("welcome"), "has gone"),
+    (lambda frame: b"", "has gone"),
+])
+def test_that_is_said_though_the_command_has_ended_meanwhile(dial, script, cause):
+    process, channel = dial()
+    assert ask(process) == ""  # The command has ended.
+    with pytest.raises(subprocess.TimeoutExpired):  # The launcher has seen that, and waits for the welcome.
+        process.wait(0.2)
+    channel.send(script(channel.frame))
+    channel.socket.shutdown(socket.SHUT_WR)
+    notice = process.stderr.read()
+    assert cause in notice and notice.endswith(NO_NETWORK) and notice.count("\n") == 1
+    assert process.wait(PATIENCE) == 7
+
+
+@pytest.mark.parametrize("flags, is_said", [([], False), (["--annotate"], True), (["--command-id", "7"], True)])
+def test_whoever_gathers_violations_is_told_of_a_bad_ending(dial, flags, is_said):
+    process, channel = dial(*flags)
+    channel.send(channel.frame("welcome"))
+    assert channel.next()["t"] == "attach"
+    channel.send(channel.frame("ready"))
+    process.stdin.close()
+    assert channel.read_some() == b""  # The command has ended.
+    channel.send(channel.frame("error", message="too late"))
+    assert process.stderr.read() == "srt-launch: violations may be missing: too late\n" * is_said
     assert process.wait(PATIENCE) == 7
 
 
@@ -113,8 +151,8 @@ def test_a_proxy_that_is_ruled_out_does_not_even_serve_the_first_connection(shar
     assert proxy.audit() == []
 
 
-def test_a_silent_proxy_holds_up_no_signal(box, dialled):
-    process, channel = dialled
+def test_a_silent_proxy_holds_up_no_signal(dial):
+    process, channel = dial()
     channel.send(channel.frame("welcome"))
     assert channel.next()["t"] == "attach"
     process.terminate()
@@ -123,18 +161,14 @@ def test_a_silent_proxy_holds_up_no_signal(box, dialled):
     assert process.wait(PATIENCE) == 128 + signal.SIGTERM
 
 
-def test_an_update_during_the_wait_for_the_welcome_follows_the_attach(box, keep, control_frames):
-    server = keep(socket.create_server(str(box.other / "mock"), family=socket.AF_UNIX))
-    server.settimeout(PATIENCE)
-    box.adopt(box.other / "mock")
+def test_an_update_during_the_wait_for_the_welcome_comes_with_the_sockets(dial, keep):
     theirs, ours = (keep(end) for end in socket.socketpair())
-    box.spawn(box.argv("--proxy-socket", "../other/mock", "--proxy-on-demand", "--control-fd", str(theirs.fileno()),
-                       "-c", "exec 3<>/dev/tcp/127.0.0.1/3128; read"), pass_fds=[theirs.fileno()])
-    channel = keep(control_frames(server.accept()[0]))
+    _, channel = dial("--control-fd", str(theirs.fileno()), pass_fds=[theirs.fileno()])
     ours.sendall(update_line("b.test"))
     wait_until(lambda: not select.select([theirs], [], [], 0)[0])
     channel.send(channel.frame("welcome"))
-    assert [channel.next()["t"], channel.next()["t"]] == ["attach", "update"]
+    attach = channel.next()
+    assert attach["t"] == "attach" and json.loads(attach["update"])["network"]["allowedDomains"] == ["b.test"]
 
 
 def test_a_proxy_holds_up_nothing_though_its_queue_is_full(box, keep):
@@ -142,7 +176,7 @@ def test_a_proxy_holds_up_nothing_though_its_queue_is_full(box, keep):
     keep(socket.create_server(path, family=socket.AF_UNIX, backlog=0))
     keep(socket.socket(socket.AF_UNIX)).connect(path)
     box.adopt(box.other / "mock")
-    process = box.spawn(box.argv("--proxy-socket", path, *ON_DEMAND, "-c", "exec 3<>/dev/tcp/127.0.0.1/3128; read"))
+    process = box.spawn(box.argv("--proxy-socket", path, *ON_DEMAND, "-c", CONNECT_AND_WAIT))
     assert select.select([process.stderr], [], [], 5)[0], "a launch would wait 10 s"
     assert process.stderr.readline().endswith(NO_NETWORK)
 
