@@ -242,7 +242,7 @@ def test_a_proxy_header_counts_only_from_listed_peers(appliance, workload, origi
     with Client(proxy.address) as client:
         client.send(b"PROXY TCP4 127.0.0.9 127.0.0.9 1 2\r\n" + request(origin.url()))
         assert client.read_to_any_end() == b""
-    assert proxy.metric("srt_proxy_decisions_total", reason="listener") == 1
+    wait_until(lambda: proxy.metric("srt_proxy_decisions_total", reason="listener") == 1)  # Counted after the close.
 
 
 @pytest.mark.parametrize("limits, status, reason", [({"connections": 2}, 503, "connection_limit"),
