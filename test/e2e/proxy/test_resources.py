@@ -80,6 +80,9 @@ def test_a_listener_takes_no_descriptor_of_each_workers(start_proxy):
 def test_running_out_of_descriptors_neither_spins_nor_lasts(start_proxy, echo, workers):
     proxy = start_proxy(allow=ALLOW, workers=workers)
     tunnel = proxy.tunnel(echo.host, echo.port)
+    # UBSan needs a pipe to check a type that it has not met, so it meets those of a relay and a scrape first.
+    assert_echoes(tunnel)
+    assert proxy.metric("srt_proxy_connections_open") == 1
     _, hard = limits = resource.prlimit(proxy.process.pid, resource.RLIMIT_NOFILE)
     resource.prlimit(proxy.process.pid, resource.RLIMIT_NOFILE, (proxy.descriptors() + 3, hard))
 
