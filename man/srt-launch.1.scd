@@ -658,10 +658,11 @@ The file is created with mode 0600, and its path may pass no link in a writable
 tree. If it is a FIFO, it is hidden, and the launch waits for its reader.
 
 Up to 4 MiB of reports wait in the proxy, which has 5 seconds (30 if it is
-shared) after the command's end to send the last. Up to 16 MiB each wait for a
-slow reader of the file and of stderr; what is lost beyond that is counted on
-stderr. At the end the launcher waits for those readers without limit, or for 2
-seconds each once it has had a signal.
+shared) after the command's end to send the last. If it does not, and reports or
+a *--command-id* were asked for, the launcher says that some may be missing. Up
+to 16 MiB each wait for a slow reader of the file and of stderr; what is lost
+beyond that is counted on stderr. At the end the launcher waits for those
+readers without limit, or for 2 seconds each once it has had a signal.
 
 # ENVIRONMENT
 
