@@ -112,9 +112,9 @@ std::span<const pollfd> Attachment::attend(std::span<const pollfd> found) {
 Result<> Attachment::finish() {
   const Deadline deadline(process_ != nullptr ? time_for_own_proxy_to_finish : time_for_shared_proxy_to_finish);
   catch_up(deadline);
-  if (!awaits_welcome_) sockets_.clear();  // Now, while the kernel takes the sandbox apart.
-  if (process_ != nullptr && !has_handed_over_) {
-    process_->stop();
+  if (!awaits_welcome_) sockets_.clear();       // Now, while the kernel takes the sandbox apart.
+  if (!has_handed_over_ && !awaits_welcome_) {  // Nothing was asked of the proxy.
+    if (process_ != nullptr) process_->stop();
     return {};
   }
   if (!link_.is_open()) return {};

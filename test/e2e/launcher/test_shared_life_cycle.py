@@ -1,6 +1,7 @@
 """What a shared proxy and its launchers do when the other comes, changes or goes."""
 
 import json
+import os
 import signal
 import socket
 import subprocess
@@ -173,3 +174,10 @@ def test_two_hundred_commands_each_get_their_own_list_and_violations(box, share,
     denials = {(f"command-{n}", f"h{(n + 1) % count}.many.test") for n in range(count)}
     wait_until(lambda: {(x["commandId"], x["host"]) for x in proxy.audit() if x.get("outcome") == "deny"} == denials)
     wait_until(lambda: proxy.descriptors() <= before)
+
+
+def test_the_proxy_is_not_blamed_for_a_sandbox_that_is_killed_before_it_has_its_ports(box, share):
+    # Init's second listen(). The launcher itself has only one.
+    killer = ["strace", "-f", "-o", os.devnull, "-e", "trace=listen", "-e", "inject=listen:signal=KILL:when=2"]
+    result = box.execute([*killer, *share().argv("echo", "ran")])
+    assert (result.returncode, result.stdout, result.stderr) == (128 + signal.SIGKILL, "", "")
